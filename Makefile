@@ -1,0 +1,58 @@
+# README.md lists the targets. Each folder's own rules are in its rules.mk.
+
+VERSION := 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR = $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+BUILD ?= build
+PYTHON ?= /usr/bin/python3
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
+
+# SANITIZE=address,undefined or SANITIZE=thread, best with a BUILD of its own.
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
+
+# Asked only when used, so that `make deps` works on a machine that has none of them yet.
+MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
+libs = $(shell pkg-config --libs $(1))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+ALL_CPPFLAGS = -I. -D_GNU_SOURCE -DPARAMD_VERSION='"$(VERSION)"' -DCL_TARGET_OPENCL_VERSION=120 \
+	$(shell pkg-config --cflags $(MSGPACK) jansson libuv sqlite3 libsystemd) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
+	$(WARNINGS) $(SANITIZERS) $(CFLAGS)
+LINK = $(CC) $(ALL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+
+all:
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.a:
+	@rm -f $@
+	$(AR) rcs $@ $(filter %.o,$^)
+
+# What the programs share. The linker takes from it only what each one uses.
+COMMON := $(BUILD)/obj/common.a
+$(COMMON): $(call objects,$(wildcard proto/*.c tables/*.c tables/*/*.c))
+
+# The programs find their data beside them; see tables/paths.c.
+all: $(BUILD)/data
+$(BUILD)/data:
+	mkdir -p $@
+	ln -sfnr tables/data $@/tables
+	ln -sfnr kernels/builtin $@/kernels
+
+include $(wildcard daemon/rules.mk kernels/rules.mk client/rules.mk test/rules.mk test/*/rules.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,38 @@
+/* An expected failure: a stable code for programs and a sentence for people. */
+#pragma once
+
+enum fault_code {
+    FAULT_BAD_REQUEST,
+    FAULT_UNKNOWN_METHOD,
+    FAULT_UNKNOWN_KERNEL,
+    FAULT_UNKNOWN_DEVICE,
+    FAULT_AMBIGUOUS,
+    FAULT_NO_MATCH,
+    FAULT_NOT_FOUND,
+    FAULT_INVALID,
+    FAULT_UNSUPPORTED,
+    FAULT_BAD_FILE,
+    FAULT_DENIED,
+    FAULT_BUSY,
+    FAULT_CANCELLED,
+    FAULT_STORAGE,
+    FAULT_SYSTEM,
+};
+
+struct fault {
+    enum fault_code code;
+    char message[768];
+};
+
+const char *fault_code_name(enum fault_code code);
+
+__attribute__((format(printf, 3, 4))) void fault_describe(struct fault *fault, enum fault_code code,
+                                                          const char *format, ...);
+
+/* Puts "context: " before the message. */
+__attribute__((format(printf, 2, 3))) void fault_add_context(struct fault *fault,
+                                                             const char *format, ...);
+
+/* The same two, yielding -1 for `return`. As macros, they let the analyser see that value. */
+#define fault_set(...) (fault_describe(__VA_ARGS__), -1)
+#define fault_wrap(...) (fault_add_context(__VA_ARGS__), -1)

@@ -1,0 +1,30 @@
+/* The element types that kernels are tuned for. */
+#pragma once
+
+#include <stddef.h>
+
+#include "tables/fault.h"
+
+enum precision {
+    PRECISION_ANY,
+    PRECISION_HALF,
+    PRECISION_SINGLE,
+    PRECISION_DOUBLE,
+    PRECISION_COMPLEX_SINGLE,
+    PRECISION_COMPLEX_DOUBLE,
+    PRECISION_I8,
+    PRECISION_I16,
+    PRECISION_I32,
+    PRECISION_I64,
+    PRECISION_COUNT,
+};
+
+/* A set of precisions has one bit for each. */
+#define PRECISION_BIT(precision) (1U << (precision))
+
+/* Takes the name, CLBlast's number ("3232") or CUB's name ("f32"). */
+int precision_parse(const char *text, enum precision *out, struct fault *fault);
+
+/* NULL for PRECISION_ANY. */
+const char *precision_name(enum precision precision);
+size_t precision_bytes(enum precision precision);
