@@ -1,0 +1,107 @@
+#include "kernels/backend/cuda_api.h"
+
+#include <dlfcn.h>
+
+#include "kernels/library.h"
+#include "tables/memory.h"
+
+struct cuda_api cuda;
+struct nvrtc_api nvrtc;
+
+/* The names without _v2 are entry points for programs from before CUDA 3.2. */
+static const struct symbol driver_symbols[] = {
+    { "cuInit", &cuda.init },
+    { "cuGetErrorName", &cuda.error_name },
+    { "cuDriverGetVersion", &cuda.driver_version },
+    { "cuDeviceGetCount", &cuda.device_count },
+    { "cuDeviceGet", &cuda.device_get },
+    { "cuDeviceGetName", &cuda.device_name },
+    { "cuDeviceGetAttribute", &cuda.device_attribute },
+    { "cuDeviceTotalMem_v2", &cuda.device_memory },
+    { "cuDeviceGetUuid_v2", &cuda.device_uuid },
+    { "cuDeviceGetPCIBusId", &cuda.device_pci },
+    { "cuDevicePrimaryCtxRetain", &cuda.context_retain },
+    { "cuCtxSetCurrent", &cuda.context_set },
+    { "cuCtxSynchronize", &cuda.synchronize },
+    { "cuMemAlloc_v2", &cuda.allocate },
+    { "cuMemFree_v2", &cuda.release },
+    { "cuMemcpyHtoD_v2", &cuda.write },
+    { "cuMemcpyDtoH_v2", &cuda.read },
+    { "cuMemcpyDtoD_v2", &cuda.copy },
+    { "cuModuleLoadData", &cuda.module_load },
+    { "cuModuleUnload", &cuda.module_unload },
+    { "cuModuleGetFunction", &cuda.module_function },
+    { "cuLaunchKernel", &cuda.launch },
+    { "cuEventCreate", &cuda.event_create },
+    { "cuEventRecord", &cuda.event_record },
+    { "cuEventElapsedTime", &cuda.event_elapsed },
+    { 0 },
+};
+
+static const struct symbol nvrtc_symbols[] = {
+    { "nvrtcCreateProgram", &nvrtc.create },   { "nvrtcDestroyProgram", &nvrtc.destroy },
+    { "nvrtcCompileProgram", &nvrtc.compile }, { "nvrtcGetProgramLogSize", &nvrtc.log_size },
+    { "nvrtcGetProgramLog", &nvrtc.log },      { "nvrtcGetCUBINSize", &nvrtc.cubin_size },
+    { "nvrtcGetCUBIN", &nvrtc.cubin },         { 0 },
+};
+
+static int open_driver(struct fault *fault)
+{
+    void *handle = library_open("libcuda.so.1", driver_symbols, fault);
+
+    if (!handle)
+        return fault_wrap(fault, "no CUDA driver");
+    cuda.parameter_info = dlsym(handle, "cuFuncGetParamInfo");
+    return 0;
+}
+
+int cuda_load(struct fault *fault)
+{
+    int error;
+
+    if (open_driver(fault) < 0)
+        return -1;
+    error = cuda.init(0);
+    if (error == CUDA_STUB_LIBRARY)
+        return fault_set(fault, FAULT_UNSUPPORTED,
+                         "libcuda.so.1 is the toolkit's stub, not NVIDIA's driver");
+    if (error == CUDA_NO_DEVICE)
+        return fault_set(fault, FAULT_UNSUPPORTED,
+                         "the CUDA driver sees no device; is CUDA_VISIBLE_DEVICES set?");
+    if (error)
+        return fault_set(fault, FAULT_UNSUPPORTED, "the CUDA driver does not start: %s (%d)",
+                         cuda_error_name(error), error);
+    return 0;
+}
+
+int nvrtc_load(struct fault *fault)
+{
+    static const struct {
+        const char *soname;
+        int oldest_driver;
+    } releases[] = {
+        { "libnvrtc.so.13", 13000 },
+        { "libnvrtc.so.12", 12000 },
+        { "libnvrtc.so.11.2", 11000 },
+    };
+    int driver = 0;
+
+    if (open_driver(fault) < 0)
+        return -1;
+    cuda.driver_version(&driver);
+    for (size_t i = 0; i < COUNT_OF(releases); i++)
+        if (driver >= releases[i].oldest_driver &&
+            library_open(releases[i].soname, nvrtc_symbols, fault))
+            return 0;
+    return fault_set(fault, FAULT_UNSUPPORTED,
+                     "kernels cannot be built for CUDA: install NVRTC (libnvrtc.so) of CUDA %d",
+                     driver / 1000);
+}
+
+const char *cuda_error_name(int error)
+{
+    const char *name = NULL;
+
+    cuda.error_name(error, &name);
+    return name ?: "unknown error";
+}

@@ -1,0 +1,55 @@
+#include "kernels/backend/nvml.h"
+
+#include <stdio.h>
+
+#include "kernels/library.h"
+
+static struct {
+    int (*init)(void);
+    int (*shutdown)(void);
+    int (*driver_version)(char *version, unsigned size);
+    int (*device)(const char *uuid, void **device);
+    int (*processes)(void *device, unsigned *count, void *list);
+} nvml;
+
+static bool start(void)
+{
+    static const struct symbol symbols[] = {
+        { "nvmlInit_v2", &nvml.init },
+        { "nvmlShutdown", &nvml.shutdown },
+        { "nvmlSystemGetDriverVersion", &nvml.driver_version },
+        { "nvmlDeviceGetHandleByUUID", &nvml.device },
+        { "nvmlDeviceGetComputeRunningProcesses_v2", &nvml.processes },
+        { 0 },
+    };
+    struct fault ignored;
+
+    return library_open("libnvidia-ml.so.1", symbols, &ignored) && nvml.init() == 0;
+}
+
+bool nvml_driver_version(char version[NVML_VERSION_BYTES])
+{
+    bool known;
+
+    if (!start())
+        return false;
+    known = nvml.driver_version(version, NVML_VERSION_BYTES) == 0;
+    nvml.shutdown();
+    return known;
+}
+
+unsigned nvml_process_count(const char *uuid)
+{
+    unsigned count = 0;
+    char name[64];
+    void *device;
+
+    if (!start())
+        return 0;
+    snprintf(name, sizeof(name), "GPU-%s", uuid);
+    /* Given no room for the list, the call fails but says how much it needs. */
+    if (nvml.device(name, &device) == 0)
+        nvml.processes(device, &count, NULL);
+    nvml.shutdown();
+    return count;
+}

@@ -1,0 +1,58 @@
+#include "kernels/event.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "proto/text.h"
+#include "tables/memory.h"
+
+enum {
+    MAX_TEXT_BYTES = 16 * 1024,
+};
+
+static FILE *events;
+
+void event_open(void)
+{
+    events = memory_check(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w"));
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+void event_send(const char *event, json_t *fields)
+{
+    json_auto_t *line = json_pack("{ss}", "event", event);
+
+    json_object_update_new(line, fields);
+    json_dumpf(line, events, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    fputc('\n', events);
+    if (fflush(events) != 0)
+        _exit(EXIT_FAILURE);
+}
+
+void event_say(const char *event, const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+    event_send(event, json_pack("{so}", "message", event_text(message)));
+}
+
+void event_send_fault(const struct fault *fault)
+{
+    event_send("error", json_pack("{ss so}", "code", fault_code_name(fault->code), "message",
+                                  event_text(fault->message)));
+}
+
+json_t *event_text(const char *bytes)
+{
+    char *copy = memory_printf("%.*s", MAX_TEXT_BYTES, bytes);
+    json_t *text = json_string(text_scrub(copy));
+
+    free(copy);
+    return text;
+}
