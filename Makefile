@@ -20,7 +20,7 @@ MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpac
 libs = $(shell pkg-config --libs $(1))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-ALL_CPPFLAGS = -I. -D_GNU_SOURCE -DPARAMD_VERSION='"$(VERSION)"' -DCL_TARGET_OPENCL_VERSION=120 \
+ALL_CPPFLAGS = -I. -I$(BUILD)/obj -D_GNU_SOURCE -DPARAMD_VERSION='"$(VERSION)"' -DCL_TARGET_OPENCL_VERSION=120 \
 	$(shell pkg-config --cflags $(MSGPACK) jansson libuv sqlite3 libsystemd) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	$(WARNINGS) $(SANITIZERS) $(CFLAGS)
@@ -28,7 +28,7 @@ LINK = $(CC) $(ALL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) -o $@ $(filt
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
+.PHONY: all clean FORCE
 
 all:
 
@@ -44,7 +44,17 @@ $(BUILD)/%.a:
 COMMON := $(BUILD)/obj/common.a
 $(COMMON): $(call objects,$(wildcard proto/*.c tables/*.c tables/*/*.c))
 
-# The programs find their data beside them; see tables/paths.c.
+$(BUILD)/obj/tables/names.o: tables/names.json
+
+# The programs find their files from where they are; see tables/paths.c. The header is rewritten
+# only when its text would change, so that `make install LIBDIR=...` rebuilds just what it must.
+LIBDIR_FROM_BINDIR = $(shell realpath -sm --relative-to='$(BINDIR)' '$(LIBDIR)')
+$(BUILD)/obj/tables/paths.o: $(BUILD)/obj/layout.h
+$(BUILD)/obj/layout.h: FORCE
+	@mkdir -p $(@D)
+	@echo '#define LIBDIR_FROM_BINDIR "$(LIBDIR_FROM_BINDIR)"' >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
 all: $(BUILD)/data
 $(BUILD)/data:
 	mkdir -p $@

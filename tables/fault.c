@@ -37,6 +37,16 @@ void fault_describe(struct fault *fault, enum fault_code code, const char *forma
     va_end(args);
 }
 
+void fault_append(struct fault *fault, const char *format, ...)
+{
+    const size_t used = strlen(fault->message);
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(fault->message + used, sizeof(fault->message) - used, format, args);
+    va_end(args);
+}
+
 void fault_add_context(struct fault *fault, const char *format, ...)
 {
     const struct fault cause = *fault;

@@ -29,10 +29,14 @@ const char *fault_code_name(enum fault_code code);
 __attribute__((format(printf, 3, 4))) void fault_describe(struct fault *fault, enum fault_code code,
                                                           const char *format, ...);
 
+__attribute__((format(printf, 2, 3))) void fault_append(struct fault *fault, const char *format,
+                                                        ...);
+
 /* Puts "context: " before the message. */
 __attribute__((format(printf, 2, 3))) void fault_add_context(struct fault *fault,
                                                              const char *format, ...);
 
-/* The same two, yielding -1 for `return`. As macros, they let the analyser see that value. */
+/* fault_describe and fault_add_context, yielding -1 for `return`. As macros, they let the analyser
+ * see that value. */
 #define fault_set(...) (fault_describe(__VA_ARGS__), -1)
 #define fault_wrap(...) (fault_add_context(__VA_ARGS__), -1)

@@ -1,0 +1,189 @@
+#include "tables/catalog.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "tables/suggest.h"
+
+static const char *short_name(const char *name)
+{
+    return strchr(name, '/') + 1;
+}
+
+static struct kernel *intern_kernel(struct catalog *catalog, const char *name)
+{
+    struct kernel *kernel = map_get(&catalog->by_name, names_kernel_key(name));
+
+    if (kernel)
+        return kernel;
+    kernel = arena_new(&catalog->arena, 1, sizeof(*kernel));
+    kernel->name = name;
+    map_put(&catalog->by_name, names_kernel_key(name), kernel);
+    kernel->same_short_name =
+        map_put(&catalog->by_short_name, names_kernel_key(short_name(name)), kernel);
+    catalog->kernels = memory_grow(catalog->kernels, catalog->kernel_count, sizeof(kernel));
+    catalog->kernels[catalog->kernel_count++] = kernel;
+    return kernel;
+}
+
+static void add_axes(struct kernel *kernel, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count && kernel->axes.count < VALUES_MAX; i++)
+        values_set(&kernel->axes, names[i], 0);
+}
+
+static void add_table(struct catalog *catalog, const struct table *table)
+{
+    struct kernel *kernel = intern_kernel(catalog, table->kernel);
+
+    kernel->tables = memory_grow(kernel->tables, kernel->table_count, sizeof(table));
+    kernel->tables[kernel->table_count++] = table;
+    kernel->row_count += table->row_count;
+    kernel->precisions |= table->precisions;
+    kernel->routine = kernel->routine ?: table->routine;
+    kernel->space = kernel->space ?: table->space;
+    kernel->default_precision = kernel->default_precision ?: table->default_precision;
+    if (table->shape_keys)
+        add_axes(kernel, table->shape_keys->names, table->shape_keys->count);
+}
+
+static bool is_same_spelling(const struct identity *a, const struct identity *b)
+{
+    return a->vendor_key == b->vendor_key && a->type == b->type && a->arch_key == b->arch_key &&
+           strcmp(a->name, b->name) == 0;
+}
+
+static void add_identity(struct catalog *catalog, const struct identity *identity)
+{
+    struct known_device *known;
+
+    if (identity->arch && identity->vendor)
+        map_put(&catalog->architectures, identity->arch_key, (void *)identity);
+    if (!identity->name)
+        return;
+    for (known = map_get(&catalog->devices, identity->name_key); known; known = known->next)
+        if (is_same_spelling(known->identity, identity))
+            return;
+    known = arena_new(&catalog->arena, 1, sizeof(*known));
+    known->identity = identity;
+    known->next = map_put(&catalog->devices, identity->name_key, known);
+}
+
+void catalog_add_file(struct catalog *catalog, const struct table_file *file)
+{
+    for (size_t i = 0; i < file->table_count; i++)
+        add_table(catalog, &file->tables[i]);
+    for (size_t i = 0; i < file->identity_count; i++)
+        add_identity(catalog, file->identities[i]);
+}
+
+void catalog_add_description(struct catalog *catalog, const struct description *description)
+{
+    struct kernel *kernel = intern_kernel(catalog, description->kernel);
+
+    kernel->description = kernel->description ?: description;
+}
+
+/* A description has the last word. Without one, single precision unless the rows have none. */
+static void finish_kernel(struct kernel *kernel)
+{
+    const struct description *description = kernel->description;
+    const unsigned single = PRECISION_BIT(PRECISION_SINGLE) | PRECISION_BIT(PRECISION_ANY);
+
+    if (description) {
+        kernel->name = description->kernel;
+        kernel->routine = description->routine ?: kernel->routine;
+        kernel->space = &description->space;
+        kernel->default_precision = description->default_precision;
+        kernel->precisions |= description->precisions;
+        add_axes(kernel, description->shape.names, description->shape.count);
+    } else if (!kernel->default_precision) {
+        kernel->default_precision = !kernel->precisions || kernel->precisions & single
+                                        ? PRECISION_SINGLE
+                                        : (enum precision)__builtin_ctz(kernel->precisions);
+    }
+    kernel->precisions |= PRECISION_BIT(kernel->default_precision);
+    kernel->precisions &= ~PRECISION_BIT(PRECISION_ANY);
+}
+
+static int compare_kernels(const void *a, const void *b)
+{
+    return strcasecmp((*(struct kernel *const *)a)->name, (*(struct kernel *const *)b)->name);
+}
+
+void catalog_finish(struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->kernel_count; i++)
+        finish_kernel(catalog->kernels[i]);
+    if (catalog->kernels)
+        qsort(catalog->kernels, catalog->kernel_count, sizeof(*catalog->kernels), compare_kernels);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->kernel_count; i++)
+        free(catalog->kernels[i]->tables);
+    free(catalog->kernels);
+    map_free(&catalog->by_name);
+    map_free(&catalog->by_short_name);
+    map_free(&catalog->devices);
+    map_free(&catalog->architectures);
+    node_free(&catalog->node);
+    arena_free(&catalog->arena);
+    *catalog = (struct catalog){ 0 };
+}
+
+static int refuse_unknown(const struct catalog *catalog, const char *name, struct fault *fault)
+{
+    struct suggestion suggestion = { .typed = name };
+
+    for (size_t i = 0; i < catalog->kernel_count; i++) {
+        const char *known = catalog->kernels[i]->name;
+
+        suggestion_offer(&suggestion, strchr(name, '/') ? known : short_name(known), known);
+    }
+    fault_describe(fault, FAULT_UNKNOWN_KERNEL, "unknown kernel '%.200s'", name);
+    if (suggestion.best)
+        fault_append(fault, "; did you mean %s?", suggestion.best);
+    return -1;
+}
+
+int catalog_find_kernel(const struct catalog *catalog, const char *name, const struct kernel **out,
+                        struct fault *fault)
+{
+    const bool is_full = strchr(name, '/');
+    const struct kernel *kernel =
+        map_get(is_full ? &catalog->by_name : &catalog->by_short_name, names_kernel_key(name));
+
+    if (!kernel)
+        return refuse_unknown(catalog, name, fault);
+    *out = kernel;
+    if (is_full || !kernel->same_short_name)
+        return 0;
+    fault_describe(fault, FAULT_AMBIGUOUS, "'%.200s' could be %s", name, kernel->name);
+    while ((kernel = kernel->same_short_name))
+        fault_append(fault, " or %s", kernel->name);
+    return -1;
+}
+
+int kernel_check_shape(const struct kernel *kernel, const struct values *shape, struct fault *fault)
+{
+    const struct values *axes = &kernel->axes;
+
+    if (shape->count > SHAPE_MAX_AXES)
+        return fault_set(fault, FAULT_BAD_REQUEST, "a shape has at most %d axes", SHAPE_MAX_AXES);
+    for (size_t i = 0; i < shape->count; i++) {
+        if (shape->numbers[i] < 0)
+            return fault_set(fault, FAULT_BAD_REQUEST, "shape: %.64s is negative", shape->names[i]);
+        if (axes->count == 0 || values_find(axes->names, axes->count, shape->names[i]) >= 0)
+            continue;
+        fault_describe(fault, FAULT_BAD_REQUEST, "shape: %s has no axis '%.64s'; it has",
+                       kernel->name, shape->names[i]);
+        for (size_t j = 0; j < axes->count; j++)
+            fault_append(fault, "%s %s", j ? "," : "", axes->names[j]);
+        return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,48 @@
+/* Every loaded table and description, indexed by kernel and by device. It borrows them. */
+#pragma once
+
+#include "tables/description.h"
+#include "tables/node.h"
+#include "tables/table.h"
+
+struct kernel {
+    const char *name, *routine;
+    const struct description *description; /* or NULL */
+    const struct space *space;             /* or NULL */
+    const struct table **tables;           /* in order of rank */
+    size_t table_count, row_count;
+    enum precision default_precision;
+    unsigned precisions;
+    struct values axes;             /* the names of its shapes' axes */
+    struct kernel *same_short_name; /* the next one, in another library */
+};
+
+struct known_device {
+    const struct identity *identity;
+    struct known_device *next; /* with the same key */
+};
+
+/* A zeroed catalog is empty. Add to it, call catalog_finish, and from then on only read it. */
+struct catalog {
+    struct kernel **kernels; /* sorted by name */
+    size_t kernel_count;
+    struct map by_name, by_short_name;
+    struct map devices;       /* name key → struct known_device */
+    struct map architectures; /* arch key → struct identity */
+    struct node node;
+    struct arena arena;
+};
+
+/* What is added first ranks highest. */
+void catalog_add_file(struct catalog *catalog, const struct table_file *file);
+void catalog_add_description(struct catalog *catalog, const struct description *description);
+void catalog_finish(struct catalog *catalog);
+void catalog_free(struct catalog *catalog);
+
+/* The library may be left out when the name is unique. */
+int catalog_find_kernel(const struct catalog *catalog, const char *name, const struct kernel **out,
+                        struct fault *fault);
+
+/* Refuses an axis that the kernel's shapes do not have, since ignoring it would mislead. */
+int kernel_check_shape(const struct kernel *kernel, const struct values *shape,
+                       struct fault *fault);

@@ -1,0 +1,257 @@
+#include "tables/layers.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "proto/text.h"
+
+enum {
+    MAX_FOLDER_DEPTH = 8,
+    TIMESTAMP_GRAIN_MS = 20,
+};
+
+struct scan {
+    struct layers *layers;
+    bool reread_all, changed;
+    struct layer_file *before; /* an entry's path is NULL once it has been carried over */
+    size_t before_count;
+    struct map before_by_path;
+    struct map taken; /* relative paths that a higher layer serves */
+    size_t layer;
+};
+
+void layers_add(struct layers *layers, char *directory)
+{
+    layers->directories = memory_grow(layers->directories, layers->directory_count, sizeof(char *));
+    layers->directories[layers->directory_count++] = directory;
+}
+
+/* Zero, which never counts as unchanged, if the file could still change within its timestamp. */
+static map_key file_signature(const char *path)
+{
+    struct stat status;
+    struct timespec now;
+    map_key key = KEY_START;
+
+    if (stat(path, &status) < 0)
+        return 0;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (labs((now.tv_sec - status.st_ctim.tv_sec) * 1000 +
+             (now.tv_nsec - status.st_ctim.tv_nsec) / 1000000) < TIMESTAMP_GRAIN_MS)
+        return 0;
+    key = key_add_number(key_add_number(key, status.st_ino), (uint64_t)status.st_size);
+    key = key_add_bytes(key, &status.st_mtim, sizeof(status.st_mtim));
+    return key_add_bytes(key, &status.st_ctim, sizeof(status.st_ctim));
+}
+
+static void append(struct layer_file **files, size_t *count, struct layer_file file)
+{
+    *files = memory_grow(*files, *count, sizeof(file));
+    (*files)[(*count)++] = file;
+}
+
+static map_key place_key(const struct scan *scan, const char *path)
+{
+    return key_add_text(key_add_number(KEY_START, scan->layer), path);
+}
+
+static struct layer_file take_previous(struct scan *scan, const char *path)
+{
+    struct layer_file *previous = map_get(&scan->before_by_path, place_key(scan, path));
+    struct layer_file file = { .layer = scan->layer };
+
+    if (previous && previous->path) {
+        file = *previous;
+        previous->path = NULL;
+    } else {
+        file.path = memory_check(strdup(path));
+        scan->changed = true;
+    }
+    return file;
+}
+
+static void set_error(struct scan *scan, struct layer_file *file, char *message)
+{
+    if (message)
+        text_scrub(message);
+    scan->changed |= strcmp(file->error ?: "", message ?: "") != 0;
+    free(file->error);
+    file->error = message ? memory_check(strdup(message)) : NULL;
+}
+
+static void reread(struct scan *scan, struct layer_file *file)
+{
+    struct layers *layers = scan->layers;
+    struct layer_file old = { .tables = file->tables, .description = file->description };
+    struct fault fault;
+    const int r = layers->content == LAYER_TABLES
+                      ? table_file_load(&file->tables, file->path, &fault)
+                      : description_load(&file->description, file->path, &fault);
+
+    set_error(scan, file, r < 0 ? fault.message : NULL);
+    if (r < 0)
+        return;
+    if (old.description && old.description->version == file->description->version) {
+        description_free(file->description);
+        file->description = old.description;
+        return;
+    }
+    append(&layers->retired, &layers->retired_count, old);
+    scan->changed = true;
+}
+
+static void visit_file(struct scan *scan, const char *path, map_key relative)
+{
+    struct layers *layers = scan->layers;
+    struct layer_file file = take_previous(scan, path);
+    /* Descriptions are few and small, and depend on their sources too: they are always read. */
+    const map_key signature = layers->content == LAYER_TABLES ? file_signature(path) : 0;
+
+    if (scan->reread_all || !signature || signature != file.signature)
+        reread(scan, &file);
+    file.signature = signature;
+    if (file.tables) /* a file that never loaded hides nothing */
+        map_put(&scan->taken, relative, scan);
+    append(&layers->files, &layers->file_count, file);
+}
+
+/* A folder that cannot be read, as on a failing file server, keeps the files that it had. */
+static void note_unreadable(struct scan *scan, const char *folder, int error)
+{
+    struct layers *layers = scan->layers;
+    const size_t root = strlen(layers->directories[scan->layer]), length = strlen(folder);
+    struct layer_file note = take_previous(scan, folder);
+    struct fault fault;
+
+    fault_describe(&fault, FAULT_BAD_FILE, "%s: %s", folder, strerror(error));
+    set_error(scan, &note, fault.message);
+    append(&layers->files, &layers->file_count, note);
+    for (size_t i = 0; error != ENOENT && i < scan->before_count; i++) {
+        struct layer_file *file = &scan->before[i];
+
+        if (!file->path || file->layer != scan->layer || strncmp(file->path, folder, length) != 0 ||
+            file->path[length] != '/')
+            continue;
+        if (file->tables)
+            map_put(&scan->taken, key_add_text(KEY_START, file->path + root), scan);
+        append(&layers->files, &layers->file_count, *file);
+        file->path = NULL;
+    }
+}
+
+static void visit_folder(struct scan *scan, const char *folder, int depth);
+
+static void visit_entry(struct scan *scan, const char *path, int depth)
+{
+    const char *relative = path + strlen(scan->layers->directories[scan->layer]);
+    const map_key key = key_add_text(KEY_START, relative);
+    const char *suffix = strrchr(relative, '.');
+    struct stat status = { 0 };
+
+    stat(path, &status); /* a dangling link is reported when it is read */
+    if (S_ISDIR(status.st_mode))
+        visit_folder(scan, path, depth + 1);
+    else if (S_ISCHR(status.st_mode)) /* a link to /dev/null hides, and holds nothing */
+        map_put(&scan->taken, key, scan);
+    else if (suffix && strcasecmp(suffix, ".json") == 0 && !map_get(&scan->taken, key))
+        visit_file(scan, path, key);
+}
+
+/* Dot files are editors' and tools' own, such as the "..data" of a Kubernetes volume. */
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static void visit_folder(struct scan *scan, const char *folder, int depth)
+{
+    struct dirent **entries;
+    int count;
+
+    if (depth > MAX_FOLDER_DEPTH) {
+        note_unreadable(scan, folder, ELOOP);
+        return;
+    }
+    count = scandir(folder, &entries, is_visible, alphasort);
+    if (count < 0) {
+        if (errno != ENOENT || scan->layers->must_exist)
+            note_unreadable(scan, folder, errno);
+        return;
+    }
+    json_array_append_new(scan->layers->folders, json_string_nocheck(folder));
+    for (int i = 0; i < count; i++) {
+        char *path = memory_printf("%s/%s", folder, entries[i]->d_name);
+
+        visit_entry(scan, path, depth);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+bool layers_scan(struct layers *layers, bool reread_all)
+{
+    struct scan scan = {
+        .layers = layers,
+        .reread_all = reread_all,
+        .before = layers->files,
+        .before_count = layers->file_count,
+    };
+
+    for (size_t i = 0; i < scan.before_count; i++) {
+        scan.layer = scan.before[i].layer;
+        map_put(&scan.before_by_path, place_key(&scan, scan.before[i].path), &scan.before[i]);
+    }
+    layers->files = NULL;
+    layers->file_count = 0;
+    json_decref(layers->folders);
+    layers->folders = json_array();
+
+    for (scan.layer = layers->directory_count; scan.layer-- > 0;)
+        visit_folder(&scan, layers->directories[scan.layer], 0);
+
+    for (size_t i = 0; i < scan.before_count; i++) {
+        if (scan.before[i].path) {
+            append(&layers->retired, &layers->retired_count, scan.before[i]);
+            scan.changed = true;
+        }
+    }
+    free(scan.before);
+    map_free(&scan.before_by_path);
+    map_free(&scan.taken);
+    return scan.changed;
+}
+
+static void free_files(struct layer_file *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(files[i].path);
+        free(files[i].error);
+        table_file_free(files[i].tables);
+        description_free(files[i].description);
+    }
+    free(files);
+}
+
+void layers_sweep(struct layers *layers)
+{
+    free_files(layers->retired, layers->retired_count);
+    layers->retired = NULL;
+    layers->retired_count = 0;
+}
+
+void layers_free(struct layers *layers)
+{
+    layers_sweep(layers);
+    free_files(layers->files, layers->file_count);
+    for (size_t i = 0; i < layers->directory_count; i++)
+        free(layers->directories[i]);
+    free(layers->directories);
+    json_decref(layers->folders);
+    *layers = (struct layers){ 0 };
+}

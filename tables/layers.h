@@ -1,0 +1,47 @@
+/* The files in a stack of directories, kept up to date. A file hides the one of the same relative
+ * path in a lower layer, and a file that turns bad goes on as its last good version. */
+#pragma once
+
+#include <jansson.h>
+
+#include "tables/description.h"
+#include "tables/table.h"
+
+enum layer_content {
+    LAYER_TABLES,
+    LAYER_DESCRIPTIONS,
+};
+
+struct layer_file {
+    char *path;
+    size_t layer;
+    map_key signature; /* of the file as last read, good or bad */
+    char *error;       /* why the file as it stands was refused, or NULL */
+
+    /* The last good version, if there was one. */
+    struct table_file *tables;
+    struct description *description;
+};
+
+struct layers {
+    enum layer_content content;
+    char **directories; /* lowest first */
+    size_t directory_count;
+    bool must_exist; /* report a directory that is missing */
+
+    struct layer_file *files; /* highest layer first, then by path */
+    size_t file_count;
+    json_t *folders; /* every directory that the last scan read, for watching */
+
+    struct layer_file *retired;
+    size_t retired_count;
+};
+
+/* Takes `directory`, as the new highest layer. */
+void layers_add(struct layers *layers, char *directory);
+
+/* Reads the files that changed, or all of them. Returns whether anything is different.
+ * Versions that it replaces stay valid until layers_sweep. */
+bool layers_scan(struct layers *layers, bool reread_all);
+void layers_sweep(struct layers *layers);
+void layers_free(struct layers *layers);

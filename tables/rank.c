@@ -1,0 +1,255 @@
+#include "tables/rank.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CLBLAST_NAME_LENGTH = 50,
+};
+
+/* The order within one file. */
+enum rung {
+    RUNG_DEVICE_UNDER_ARCH,
+    RUNG_ARCH,
+    RUNG_TIER,
+    RUNG_ARCH_AS_DEVICE,
+    RUNG_DEVICE,
+    RUNG_OLDEST_TIER,
+    RUNG_VENDOR,
+    RUNG_DEFAULT,
+    RUNG_FOREIGN_TIER,
+};
+
+static const enum match match_of_rung[] = {
+    [RUNG_DEVICE_UNDER_ARCH] = MATCH_DEVICE,
+    [RUNG_ARCH] = MATCH_ARCH,
+    [RUNG_TIER] = MATCH_ARCH,
+    [RUNG_ARCH_AS_DEVICE] = MATCH_ARCH,
+    [RUNG_DEVICE] = MATCH_DEVICE,
+    [RUNG_OLDEST_TIER] = MATCH_VENDOR,
+    [RUNG_VENDOR] = MATCH_VENDOR,
+    [RUNG_DEFAULT] = MATCH_DEFAULT,
+    [RUNG_FOREIGN_TIER] = MATCH_DEFAULT,
+};
+
+struct search {
+    struct ranking *ranking;
+    const struct target *target;
+    enum precision precision;
+    map_key cut_name_key, arch_as_name_key; /* or zero */
+    const struct table *table;
+    uint32_t file, table_place;
+};
+
+static bool fits_precision(const struct search *search, const struct row_group *group)
+{
+    return !group->precision || group->precision == search->precision;
+}
+
+static bool fits_maker(const struct identity *row, const struct identity *device)
+{
+    return (!row->vendor_key || row->vendor_key == device->vendor_key) &&
+           (!row->type || row->type == device->type);
+}
+
+static bool fits(const struct search *search, const struct row_group *group)
+{
+    const struct identity *row = group->devices, *device = &search->target->identity;
+
+    return fits_precision(search, group) && fits_maker(row, device) &&
+           (!row->arch_key || row->arch_key == device->arch_key);
+}
+
+static struct candidate *add(struct search *search, const struct row_group *group, enum rung rung)
+{
+    struct ranking *ranking = search->ranking;
+    const struct identity *row = group->devices;
+
+    if (ranking->count == ranking->capacity) {
+        ranking->capacity = 2 * ranking->capacity + 16;
+        ranking->candidates = memory_check(
+            reallocarray(ranking->candidates, ranking->capacity, sizeof(struct candidate)));
+    }
+    ranking->candidates[ranking->count] = (struct candidate){
+        .table = search->table,
+        .group = group,
+        .match = match_of_rung[rung],
+        .origin = search->table->file->origin,
+        .standing = match_of_rung[rung],
+        .file = search->file,
+        .rung = rung,
+        .vagueness = !row->vendor + !row->type + !group->precision,
+        .table_place = search->table_place,
+        .row_place = group->first->number,
+    };
+    return &ranking->candidates[ranking->count++];
+}
+
+static void add_named(struct search *search, map_key key)
+{
+    const struct target *target = search->target;
+    const map_key brand = target->identity.brand_key;
+
+    for (const struct row_group *group = table_groups(search->table, key); group;
+         group = group->next_indexed) {
+        const struct identity *row = group->devices;
+        struct candidate *candidate;
+
+        if (!row->name || !fits(search, group) ||
+            (brand && row->brand_key && brand != row->brand_key))
+            continue;
+        candidate = add(search, group, row->arch ? RUNG_DEVICE_UNDER_ARCH : RUNG_DEVICE);
+        if (strcmp(row->name, target->spelling) != 0)
+            candidate->spelling = row->cased_key == target->cased_key ? 1 : 2;
+    }
+}
+
+static void add_unnamed(struct search *search, map_key key, enum rung rung)
+{
+    for (const struct row_group *group = table_groups(search->table, key); group;
+         group = group->next_indexed)
+        if (!group->devices->name && fits(search, group))
+            add(search, group, rung);
+}
+
+/* CLBlast's old tables list AMD's architectures as devices. */
+static void add_arch_as_device(struct search *search)
+{
+    for (const struct row_group *group = table_groups(search->table, search->arch_as_name_key);
+         group; group = group->next_indexed)
+        if (group->devices->name && !group->devices->arch && fits(search, group))
+            add(search, group, RUNG_ARCH_AS_DEVICE);
+}
+
+/* One tier applies: the newest not above the device's, else the vendor's oldest. Another vendor's
+ * oldest is the last resort, as such tables have no default row. */
+static struct tier {
+    enum rung rung;
+    int level;
+} grade_tier(const struct identity *tier, const struct identity *device)
+{
+    if (tier->vendor_key != device->vendor_key || (device->type && !fits_maker(tier, device)))
+        return (struct tier){ RUNG_FOREIGN_TIER, tier->arch_level };
+    if (tier->arch_level > device->arch_level)
+        return (struct tier){ RUNG_OLDEST_TIER, tier->arch_level };
+    return (struct tier){ RUNG_TIER, -tier->arch_level };
+}
+
+static void add_tier(struct search *search)
+{
+    const struct row_group *tiers = table_groups(search->table, TABLE_KEY_TIERS), *group;
+    const struct identity *device = &search->target->identity;
+    struct tier best = { RUNG_FOREIGN_TIER, INT32_MAX };
+
+    for (group = tiers; group; group = group->next_indexed) {
+        const struct tier tier = grade_tier(group->devices, device);
+
+        if (fits_precision(search, group) &&
+            (tier.rung < best.rung || (tier.rung == best.rung && tier.level < best.level)))
+            best = tier;
+    }
+    for (group = tiers; group; group = group->next_indexed) {
+        const struct tier tier = grade_tier(group->devices, device);
+
+        if (fits_precision(search, group) && tier.rung == best.rung && tier.level == best.level)
+            add(search, group, tier.rung);
+    }
+}
+
+static void add_table(struct search *search)
+{
+    const struct identity *device = &search->target->identity;
+
+    if (device->name)
+        add_named(search, device->name_key);
+    if (search->cut_name_key)
+        add_named(search, search->cut_name_key);
+    if (search->table->has_tiers)
+        add_tier(search);
+    else if (device->arch)
+        add_unnamed(search, device->arch_key, RUNG_ARCH);
+    if (search->arch_as_name_key)
+        add_arch_as_device(search);
+    if (device->vendor)
+        add_unnamed(search, device->vendor_key, RUNG_VENDOR);
+    add_unnamed(search, TABLE_KEY_DEFAULT, RUNG_DEFAULT);
+}
+
+/* Within a file, a device's row under no architecture comes after the architecture's row.
+ * Against other files, it then stands no higher than that row does. */
+static void settle_file(struct ranking *ranking, size_t first)
+{
+    bool has_arch_row = false;
+
+    for (size_t i = first; i < ranking->count; i++)
+        has_arch_row |= ranking->candidates[i].rung == RUNG_ARCH;
+    for (size_t i = first; has_arch_row && i < ranking->count; i++)
+        if (ranking->candidates[i].rung == RUNG_DEVICE)
+            ranking->candidates[i].standing = MATCH_ARCH;
+}
+
+/* Zero if it is the name's own key, which is searched anyway. */
+static map_key other_name_key(const struct identity *device, const char *other)
+{
+    struct identity identity;
+
+    identity_rename(&identity, other);
+    return identity.name_key == device->name_key ? 0 : identity.name_key;
+}
+
+static void derive_other_keys(struct search *search)
+{
+    const struct identity *device = &search->target->identity;
+    char cut[CLBLAST_NAME_LENGTH + 1] = "";
+
+    if (device->name && strlen(device->name) > CLBLAST_NAME_LENGTH)
+        search->cut_name_key =
+            other_name_key(device, memcpy(cut, device->name, CLBLAST_NAME_LENGTH));
+    if (device->arch && !device->arch_level)
+        search->arch_as_name_key = other_name_key(device, names_arch_alias(device->arch));
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+
+#define BY(field) ((a->field > b->field) - (a->field < b->field))
+    return BY(origin)      ?: BY(standing)  ?: BY(file)        ?: BY(rung) ?: BY(spelling)
+                           ?: BY(vagueness) ?: BY(table_place) ?: BY(row_place);
+#undef BY
+}
+
+void ranking_fill(struct ranking *ranking, const struct kernel *kernel, const struct target *target,
+                  enum precision precision)
+{
+    struct search search = { .ranking = ranking, .target = target, .precision = precision };
+    size_t file_start = 0;
+
+    ranking->count = 0;
+    derive_other_keys(&search);
+    for (size_t i = 0; i < kernel->table_count; i++) {
+        search.table = kernel->tables[i];
+        search.table_place = (uint32_t)i;
+        add_table(&search);
+        if (i + 1 == kernel->table_count || kernel->tables[i + 1]->file != search.table->file) {
+            settle_file(ranking, file_start);
+            file_start = ranking->count;
+            search.file++;
+        }
+    }
+    if (ranking->count > 1)
+        qsort(ranking->candidates, ranking->count, sizeof(struct candidate), compare_candidates);
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    free(ranking->candidates);
+    *ranking = (struct ranking){ 0 };
+}
+
+const char *match_name(enum match match)
+{
+    static const char *const names[] = { "device", "arch", "vendor", "default" };
+
+    return names[match];
+}

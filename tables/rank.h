@@ -1,0 +1,37 @@
+/* Finds the groups of rows that apply to a device, best first. */
+#pragma once
+
+#include "tables/identify.h"
+
+/* From closest to furthest. */
+enum match {
+    MATCH_DEVICE,
+    MATCH_ARCH,
+    MATCH_VENDOR,
+    MATCH_DEFAULT,
+};
+
+struct candidate {
+    const struct table *table;
+    const struct row_group *group;
+    enum match match;
+
+    /* The order, most significant first; lower wins. */
+    uint8_t origin, standing;
+    uint32_t file;
+    uint8_t rung, spelling;
+    uint8_t vagueness;
+    uint32_t table_place, row_place;
+};
+
+/* Reused from one lookup to the next, so that a lookup allocates nothing. Zeroed is empty. */
+struct ranking {
+    struct candidate *candidates;
+    size_t count, capacity;
+};
+
+void ranking_fill(struct ranking *ranking, const struct kernel *kernel, const struct target *target,
+                  enum precision precision);
+void ranking_free(struct ranking *ranking);
+
+const char *match_name(enum match match);

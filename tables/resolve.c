@@ -1,0 +1,213 @@
+#include "tables/resolve.h"
+
+#include <string.h>
+
+#include "proto/text.h"
+#include "tables/document.h"
+#include "tables/nearest.h"
+
+enum {
+    /* Each step of a walk reads the whole group, so this bounds what one request can cost. */
+    MAX_WITHHELD_IN_GROUP = 256,
+    MAX_LISTED = 32,
+};
+
+struct resolution {
+    const struct catalog *catalog;
+    const struct query *query;
+    struct answer *answer;
+    struct limits limits;
+};
+
+const char *row_source(const struct table *table, const struct row *row)
+{
+    return table->file->origin != ORIGIN_TABLE && row->source ? row->source : table->file->path;
+}
+
+json_t *row_to_json(const struct row_group *group, const struct row *row)
+{
+    const struct identity *devices = group->devices;
+    struct values shape, params;
+
+    row_shape(row, &shape);
+    row_params(row, NULL, &params);
+    return json_pack("{ss* ss* ss* ss* ss* so* so ss* so*}", "precision",
+                     precision_name(group->precision), "vendor", devices->vendor, "type",
+                     device_type_name(devices->type), "arch", devices->arch, "device",
+                     devices->name, "shape", shape.count ? values_to_json(&shape) : NULL, "params",
+                     values_to_json(&params), "needs_library", row->needs_library, "about",
+                     row->about ? json_loads(row->about, 0, NULL) : NULL);
+}
+
+static void list_row(json_t **list, const struct candidate *candidate, const struct row *row,
+                     const char *outcome, const char *reason)
+{
+    json_t *entry;
+
+    if (json_array_size(*list) >= MAX_LISTED && strcmp(outcome, "chosen") != 0)
+        return;
+    entry = row_to_json(candidate->group, row);
+    json_object_update_new(
+        entry, json_pack("{ss ss sI ss ss*}", "match", match_name(candidate->match), "origin",
+                         origin_name(candidate->table->file->origin), "row",
+                         (json_int_t)row->number, "outcome", outcome, "reason", reason));
+    json_object_set_new(entry, "source", json_string_nocheck(row_source(candidate->table, row)));
+    *list = *list ?: json_array();
+    json_array_append_new(*list, entry);
+}
+
+static int check_constraints(const struct resolution *resolution, const struct row *row,
+                             struct fault *why)
+{
+    const struct answer *answer = resolution->answer;
+    const struct values *asked = &resolution->query->shape;
+    struct values shape;
+    const struct conditions conditions = { answer->precision, &shape, resolution->limits,
+                                           resolution->query->library_version };
+
+    row_shape(row, &shape);
+    for (size_t i = 0; i < asked->count; i++)
+        values_set(&shape, asked->names[i], asked->numbers[i]);
+    return constraints_check(answer->kernel->description, &answer->params, &conditions, why);
+}
+
+/* Leaves the row's parameters and record in the answer. Fails if the row is to be withheld. */
+static int admit(const struct resolution *resolution, const struct row *row, struct fault *why)
+{
+    struct answer *answer = resolution->answer;
+    const char *version = resolution->query->library_version;
+    const struct verdict_query record = {
+        .identity = &answer->target.identity,
+        .installed = answer->target.installed,
+        .kernel = answer->kernel->name,
+        .description = answer->kernel->description,
+        .precision = answer->precision,
+        .params = &answer->params,
+        .library_version = version,
+    };
+
+    row_params(row, &resolution->query->shape, &answer->params);
+    if (row->needs_library && (!version || strverscmp(version, row->needs_library) < 0))
+        return fault_set(why, FAULT_INVALID, "needs library version %s or later, not %.40s",
+                         row->needs_library, version ?: "an unknown one");
+    if (record.description && check_constraints(resolution, row, why) < 0)
+        return -1;
+    answer->verified = node_verified(&resolution->catalog->node, &record, why);
+    return answer->verified == VERIFIED_FAILED ? -1 : 0;
+}
+
+static bool try_candidate(const struct resolution *resolution, const struct candidate *candidate)
+{
+    const bool explain = resolution->query->explain;
+    struct answer *answer = resolution->answer;
+    const struct row *row;
+    struct nearest walk;
+    struct fault why;
+    int withheld = 0;
+
+    nearest_start(&walk, candidate->table, candidate->group, &resolution->query->shape);
+    for (; withheld < MAX_WITHHELD_IN_GROUP && (row = nearest_next(&walk)); withheld++) {
+        if (admit(resolution, row, &why) == 0) {
+            answer->candidate = candidate;
+            answer->row = row;
+            if (explain)
+                list_row(&answer->considered, candidate, row, "chosen", NULL);
+            return true;
+        }
+        list_row(&answer->skipped, candidate, row, "withheld", text_scrub(why.message));
+        if (explain)
+            list_row(&answer->considered, candidate, row, "withheld", why.message);
+    }
+    if (explain && withheld == 0)
+        list_row(&answer->considered, candidate, candidate->group->first, "lost",
+                 "it is for another shape");
+    return false;
+}
+
+static const char *why_outranked(const struct candidate *loser, const struct candidate *winner)
+{
+    if (loser->origin != winner->origin)
+        return winner->origin == ORIGIN_PINNED ? "a pin outranks it"
+                                               : "a winner tuned on this node outranks it";
+    if (loser->standing != winner->standing)
+        return "a closer match answers";
+    if (loser->file != winner->file)
+        return "a file that ranks higher matches as closely";
+    if (loser->rung != winner->rung)
+        return "within a file, the architecture's rows come first";
+    if (loser->spelling != winner->spelling)
+        return "another row is nearer to the spelling asked for";
+    if (loser->vagueness != winner->vagueness)
+        return "another row states more fields";
+    return "an earlier row matches as closely";
+}
+
+static void explain_losers(const struct resolution *resolution, const struct ranking *ranking)
+{
+    struct answer *answer = resolution->answer;
+
+    for (const struct candidate *loser = answer->candidate + 1;
+         loser < ranking->candidates + ranking->count; loser++) {
+        struct nearest walk;
+
+        nearest_start(&walk, loser->table, loser->group, &resolution->query->shape);
+        list_row(&answer->considered, loser, nearest_next(&walk) ?: loser->group->first, "lost",
+                 why_outranked(loser, answer->candidate));
+    }
+}
+
+static int refuse_unmatched(const struct answer *answer, struct fault *fault)
+{
+    const struct identity *device = &answer->target.identity;
+    const char *reason = document_text(json_array_get(answer->skipped, 0), "reason");
+
+    fault_describe(fault, FAULT_NO_MATCH, "no row of %s answers for %.100s in %s precision",
+                   answer->kernel->name,
+                   device->name ?: device->arch ?: device->vendor ?: "this device",
+                   precision_name(answer->precision));
+    if (reason)
+        fault_append(fault, "; the best one was withheld: %s", reason);
+    return -1;
+}
+
+int resolve_subject(const struct catalog *catalog, const struct query *query, struct answer *answer,
+                    struct fault *fault)
+{
+    answer->skipped = answer->considered = NULL;
+    if (catalog_find_kernel(catalog, query->kernel, &answer->kernel, fault) < 0 ||
+        kernel_check_shape(answer->kernel, &query->shape, fault) < 0)
+        return -1;
+    answer->precision = query->precision ?: answer->kernel->default_precision;
+    return identify(catalog, &query->device, &answer->target, fault);
+}
+
+int resolve(const struct catalog *catalog, const struct query *query, struct ranking *ranking,
+            struct answer *answer, struct fault *fault)
+{
+    struct resolution resolution = { catalog, query, answer, query->limits };
+    const struct installed *installed;
+
+    if (resolve_subject(catalog, query, answer, fault) < 0)
+        return -1;
+    installed = answer->target.installed;
+    if (installed) {
+        resolution.limits.work_group = query->limits.work_group ?: installed->limits.work_group;
+        resolution.limits.local_bytes = query->limits.local_bytes ?: installed->limits.local_bytes;
+    }
+    ranking_fill(ranking, answer->kernel, &answer->target, answer->precision);
+    for (size_t i = 0; i < ranking->count; i++) {
+        if (!try_candidate(&resolution, &ranking->candidates[i]))
+            continue;
+        if (query->explain)
+            explain_losers(&resolution, ranking);
+        return 0;
+    }
+    return refuse_unmatched(answer, fault);
+}
+
+void answer_clear(struct answer *answer)
+{
+    json_decref(answer->skipped);
+    json_decref(answer->considered);
+    answer->skipped = answer->considered = NULL;
+}

@@ -1,0 +1,43 @@
+/* The one resolver: from a request to the row that answers it. docs/lookup.md gives the rules. */
+#pragma once
+
+#include "tables/rank.h"
+
+struct query {
+    const char *kernel;
+    struct identity device; /* its text and type only */
+    enum precision precision;
+    struct values shape;
+    struct limits limits;
+    const char *library_version;
+    bool explain;
+};
+
+struct answer {
+    const struct kernel *kernel;
+    struct target target;
+    enum precision precision;
+
+    const struct candidate *candidate; /* valid until the ranking is used again */
+    const struct row *row;
+    struct values params;
+    enum verified verified;
+
+    json_t *skipped;    /* the better rows that were withheld, or NULL */
+    json_t *considered; /* with `explain`: every row that applied, and what became of it */
+};
+
+/* Settles the answer's kernel, target and precision, without choosing a row. */
+int resolve_subject(const struct catalog *catalog, const struct query *query, struct answer *answer,
+                    struct fault *fault);
+
+/* The answer borrows from the catalog and the query. Clear it after success or failure. */
+int resolve(const struct catalog *catalog, const struct query *query, struct ranking *ranking,
+            struct answer *answer, struct fault *fault);
+void answer_clear(struct answer *answer);
+
+/* The file that a row is in, or the job or user that made it. */
+const char *row_source(const struct table *table, const struct row *row);
+
+/* A row as a table file would state it, with every field spelt out. */
+json_t *row_to_json(const struct row_group *group, const struct row *row);
