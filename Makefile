@@ -45,6 +45,7 @@ COMMON := $(BUILD)/obj/common.a
 $(COMMON): $(call objects,$(wildcard proto/*.c tables/*.c tables/*/*.c))
 
 $(BUILD)/obj/tables/names.o: tables/names.json
+$(BUILD)/obj/tables/export/report.o: tables/export/report.css
 
 # The programs find their files from where they are; see tables/paths.c. The header is rewritten
 # only when its text would change, so that `make install LIBDIR=...` rebuilds just what it must.
