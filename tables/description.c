@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tables/document.h"
+#include "tables/recipe.h"
 
 static const struct field description_fields[] = {
     { "format", FIELD_INTEGER, true },
@@ -50,6 +51,29 @@ int description_parse_expr(struct description *description, const json_t *value,
     snprintf(digits, sizeof(digits), "%lld", json_integer_value(value));
     return expr_parse(out, json_string_value(value) ?: digits, description->variables,
                       description->variable_count, &description->arena, fault);
+}
+
+bool description_depends(const struct description *description, const struct expr *expr,
+                         size_t first, size_t count)
+{
+    const size_t first_let = description->variable_count - description->let_count;
+    bool depends[DESCRIPTION_MAX_VARIABLES];
+
+    for (size_t i = 0; i < description->variable_count; i++) {
+        depends[i] = i >= first && i < first + count;
+        for (size_t earlier = 0; i >= first_let && earlier < i; earlier++)
+            depends[i] |= depends[earlier] && expr_uses(description->lets[i - first_let], earlier);
+        if (depends[i] && expr_uses(expr, i))
+            return true;
+    }
+    return false;
+}
+
+bool description_source_is_cuda(const struct description *description)
+{
+    const char *extension = strrchr(description->source_path ?: "", '.');
+
+    return extension && strcmp(extension, ".cu") == 0;
 }
 
 static int read_precisions(struct description *description, struct fault *fault)
@@ -203,7 +227,7 @@ static int add_to_version(const char *bytes, size_t size, void *version)
 
 static int read_description(struct description *description, struct fault *fault)
 {
-    json_t *document = description->document;
+    json_t *document = description->document, *run = json_object_get(document, "run");
 
     if (document_check_format(document, DESCRIPTION_FORMAT, fault) < 0 ||
         document_check_fields(document, description_fields, fault) < 0)
@@ -211,7 +235,6 @@ static int read_description(struct description *description, struct fault *fault
     description->kernel = document_text(document, "kernel");
     description->routine = document_text(document, "routine");
     description->summary = document_text(document, "summary");
-    description->run = json_object_get(document, "run");
     description->version = KEY_START;
     json_dump_callback(document, add_to_version, &description->version, JSON_COMPACT);
 
@@ -221,9 +244,12 @@ static int read_description(struct description *description, struct fault *fault
                        fault) < 0 ||
         declare_inputs(description, fault) < 0 || read_lets(description, fault) < 0 ||
         read_constraints(description, fault) < 0 ||
-        read_need(description, "work_group", &description->work_group, fault) < 0)
+        read_need(description, "work_group", &description->work_group, fault) < 0 ||
+        read_need(description, "local_bytes", &description->local_bytes, fault) < 0)
         return -1;
-    return read_need(description, "local_bytes", &description->local_bytes, fault);
+    if (run && recipe_parse(&description->run, description, run, fault) < 0)
+        return fault_wrap(fault, "run");
+    return 0;
 }
 
 int description_load(struct description **out, const char *path, struct fault *fault)

@@ -41,7 +41,7 @@ struct description {
 
     const char *source_path, *source; /* or NULL */
     map_key version;                  /* changes when the description or the source does */
-    json_t *run;                      /* how to run and check the kernel, or NULL */
+    const struct recipe *run;         /* how to run and check the kernel, or NULL */
 
     json_t *document;
     struct arena arena;
@@ -54,6 +54,13 @@ void description_free(struct description *description);
 /* Parses an expression over the description's variables, given as text or as an integer. */
 int description_parse_expr(struct description *description, const json_t *value,
                            const struct expr **out, struct fault *fault);
+
+/* Whether `expr` uses one of `count` variables from `first` on, itself or through a "let". */
+bool description_depends(const struct description *description, const struct expr *expr,
+                         size_t first, size_t count);
+
+/* A source is CUDA if its name ends in .cu, and otherwise OpenCL. */
+bool description_source_is_cuda(const struct description *description);
 
 /* Refuses anything but "library/name" in letters, digits and "_.+-". */
 int description_check_kernel_name(const char *name, struct fault *fault);
