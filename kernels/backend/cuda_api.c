@@ -29,7 +29,6 @@ static const struct symbol driver_symbols[] = {
     { "cuMemcpyDtoH_v2", &cuda.read },
     { "cuMemcpyDtoD_v2", &cuda.copy },
     { "cuModuleLoadData", &cuda.module_load },
-    { "cuModuleUnload", &cuda.module_unload },
     { "cuModuleGetFunction", &cuda.module_function },
     { "cuLaunchKernel", &cuda.launch },
     { "cuEventCreate", &cuda.event_create },

@@ -16,6 +16,10 @@ enum cuda_error {
     CUDA_LAUNCH_OUT_OF_RESOURCES = 701,
 };
 
+enum nvrtc_error {
+    NVRTC_COMPILATION = 6,
+};
+
 enum cuda_attribute {
     CUDA_MAX_THREADS_PER_BLOCK = 1,
     CUDA_MAX_SHARED_PER_BLOCK = 8,
@@ -45,7 +49,6 @@ extern struct cuda_api {
     int (*read)(void *to, uint64_t from, size_t bytes);
     int (*copy)(uint64_t to, uint64_t from, size_t bytes);
     int (*module_load)(void **module, const void *image);
-    int (*module_unload)(void *module);
     int (*module_function)(void **function, void *module, const char *name);
     int (*parameter_info)(void *function, size_t index, size_t *offset,
                           size_t *bytes); /* or NULL */

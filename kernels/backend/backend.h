@@ -1,0 +1,55 @@
+/* What OpenCL and CUDA have in common. A process opens one device, for the rest of its life. */
+#pragma once
+
+#include <stdint.h>
+
+#include "kernels/failure.h"
+#include "tables/recipe.h"
+
+/* Device memory. Kernels see `bytes` of it, with a guard zone on either side. */
+struct memory {
+    size_t bytes, guard;
+    void *whole, *inner; /* OpenCL */
+    uint64_t address;    /* CUDA */
+};
+
+struct argument {
+    const struct memory *memory; /* NULL for a scalar */
+    _Alignas(16) unsigned char value[16];
+    size_t size;
+};
+
+struct call {
+    const char *entry;
+    size_t grid[RECIPE_DIMENSIONS], block[RECIPE_DIMENSIONS];
+    struct argument arguments[RECIPE_MAX_ARGUMENTS];
+    size_t argument_count;
+};
+
+/* Offsets count from the start of the first guard zone. */
+struct backend {
+    int (*open)(json_t *device, struct failure *failure);
+
+    /* The caller has set the sizes. Releasing twice is harmless. */
+    int (*allocate)(struct memory *memory, struct failure *failure);
+    void (*release)(struct memory *memory);
+    int (*write)(const struct memory *memory, size_t offset, const void *from, size_t bytes,
+                 struct failure *failure);
+    int (*read)(const struct memory *memory, size_t offset, void *to, size_t bytes,
+                struct failure *failure);
+    /* Between two of the same size. It may return before the copy is done. */
+    int (*copy)(const struct memory *to, const struct memory *from, struct failure *failure);
+
+    /* Building is faster once another of the job's processes has built the same. */
+    int (*build)(const char *source, const char *options, void **program, struct failure *failure);
+    /* Makes the calls in order, waits, and gives their time on the device's own clock. */
+    int (*run)(void *program, const struct call *calls, size_t count, double *ms,
+               struct failure *failure);
+};
+
+extern const struct backend backend_opencl, backend_cuda;
+
+static inline size_t memory_extent(const struct memory *memory)
+{
+    return memory->bytes + 2 * memory->guard;
+}

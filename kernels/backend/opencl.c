@@ -1,0 +1,232 @@
+#include "kernels/backend/opencl.h"
+
+#include <stdlib.h>
+
+#include "kernels/backend/probe.h"
+#include "kernels/event.h"
+
+struct opencl opencl;
+
+static bool is_out_of_memory(cl_int error)
+{
+    return error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_HOST_MEMORY ||
+           error == CL_INVALID_BUFFER_SIZE;
+}
+
+/* For calls that no kernel's parameters can be blamed for. */
+static int check(cl_int error, const char *what, struct failure *failure)
+{
+    if (error == CL_SUCCESS)
+        return 0;
+    if (is_out_of_memory(error) || error == CL_OUT_OF_RESOURCES || error == CL_DEVICE_NOT_AVAILABLE)
+        return fault_set(&failure->fault, FAULT_BUSY,
+                         "cannot %s: the device is busy or short of memory (OpenCL error %d)", what,
+                         error);
+    return fault_set(&failure->fault, FAULT_SYSTEM, "cannot %s: OpenCL error %d", what, error);
+}
+
+int opencl_launch_failed(cl_int error, const char *what, struct failure *failure)
+{
+    switch (error) {
+    case CL_INVALID_WORK_GROUP_SIZE:
+    case CL_INVALID_WORK_ITEM_SIZE:
+    case CL_INVALID_GLOBAL_WORK_SIZE:
+        return failure_set(failure, OUTCOME_INVALID,
+                           "the device refuses the work-group size of %s (OpenCL error %d)", what,
+                           error);
+    case CL_OUT_OF_RESOURCES:
+        return failure_set(failure, OUTCOME_INVALID,
+                           "%s needs more registers or local memory than the device has", what);
+    default:
+        return check(error, "launch the kernel", failure);
+    }
+}
+
+int opencl_build_failed(cl_program program, struct failure *failure)
+{
+    size_t size = 0;
+    char *log;
+
+    clGetProgramBuildInfo(program, opencl.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    log = memory_new(size + 1, 1);
+    clGetProgramBuildInfo(program, opencl.device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    failure->log = event_text(log);
+    free(log);
+    return failure_set(failure, OUTCOME_BUILD_FAILED, "the OpenCL compiler refused the kernel");
+}
+
+int opencl_finish(cl_event first, cl_profiling_info since, cl_event last, double *ms,
+                  struct failure *failure)
+{
+    cl_int error = clFinish(opencl.queue) ?: clWaitForEvents(1, &last);
+    cl_ulong start = 0, end = 0;
+
+    if (is_out_of_memory(error))
+        return check(error, "run the kernel", failure);
+    if (error) {
+        failure->damaged = true;
+        return failure_set(failure, OUTCOME_CRASHED, "the kernel faulted (OpenCL error %d)", error);
+    }
+    error = clGetEventProfilingInfo(first, since, sizeof(start), &start, NULL)
+                ?: clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof(end), &end, NULL);
+    *ms = (double)(end > start ? end - start : 1) * 1e-6;
+    return check(error, "read the device's clock", failure);
+}
+
+static int open_device(json_t *device, struct failure *failure)
+{
+    json_auto_t *listing = probe_opencl();
+    const int index = probe_find(listing, device, "opencl");
+    cl_int error;
+
+    if (index < 0)
+        return fault_set(&failure->fault, FAULT_UNKNOWN_DEVICE,
+                         "OpenCL no longer lists the device");
+    opencl.device = probe_opencl_device((size_t)index);
+    opencl.context = clCreateContext(NULL, 1, &opencl.device, NULL, NULL, &error);
+    if (error == CL_SUCCESS)
+        opencl.queue =
+            clCreateCommandQueue(opencl.context, opencl.device, CL_QUEUE_PROFILING_ENABLE, &error);
+    return check(error, "open the device", failure);
+}
+
+static int allocate(struct memory *memory, struct failure *failure)
+{
+    const cl_buffer_region inner = { memory->guard, memory->bytes };
+    cl_int error;
+
+    memory->whole =
+        clCreateBuffer(opencl.context, CL_MEM_READ_WRITE, memory_extent(memory), NULL, &error);
+    if (error == CL_SUCCESS && memory->guard)
+        memory->inner =
+            clCreateSubBuffer(memory->whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &inner, &error);
+    else if (error == CL_SUCCESS)
+        error = clRetainMemObject(memory->inner = memory->whole);
+    return check(error, "allocate a buffer", failure);
+}
+
+static void release(struct memory *memory)
+{
+    if (memory->inner)
+        clReleaseMemObject(memory->inner);
+    if (memory->whole)
+        clReleaseMemObject(memory->whole);
+    memory->inner = memory->whole = NULL;
+}
+
+static int write_memory(const struct memory *memory, size_t offset, const void *from, size_t bytes,
+                        struct failure *failure)
+{
+    return check(clEnqueueWriteBuffer(opencl.queue, memory->whole, CL_TRUE, offset, bytes, from, 0,
+                                      NULL, NULL),
+                 "fill a buffer", failure);
+}
+
+static int read_memory(const struct memory *memory, size_t offset, void *to, size_t bytes,
+                       struct failure *failure)
+{
+    return check(
+        clEnqueueReadBuffer(opencl.queue, memory->whole, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
+        "read a buffer", failure);
+}
+
+static int copy(const struct memory *to, const struct memory *from, struct failure *failure)
+{
+    return check(clEnqueueCopyBuffer(opencl.queue, from->whole, to->whole, 0, 0,
+                                     memory_extent(from), 0, NULL, NULL),
+                 "copy a buffer", failure);
+}
+
+/* Drivers keep what they build on disk, which is how one process's work reaches another. */
+static int build(const char *source, const char *options, void **out, struct failure *failure)
+{
+    cl_int error;
+    cl_program program = clCreateProgramWithSource(opencl.context, 1, &source, NULL, &error);
+
+    if (check(error, "create a program", failure) < 0)
+        return -1;
+    error = clBuildProgram(program, 1, &opencl.device, options, NULL, NULL);
+    if (error == CL_SUCCESS) {
+        *out = program;
+        return 0;
+    }
+    /* NVIDIA's assembler reports too much local memory as an invalid binary. */
+    if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
+        opencl_build_failed(program, failure);
+    else
+        check(error, "build the kernel", failure);
+    clReleaseProgram(program);
+    return -1;
+}
+
+static int prepare(cl_program program, const struct call *call, cl_kernel *kernel,
+                   struct failure *failure)
+{
+    cl_uint count = 0;
+
+    *kernel = clCreateKernel(program, call->entry, NULL);
+    if (!*kernel)
+        return failure_set(failure, OUTCOME_UNSUPPORTED, "the source has no kernel '%s'",
+                           call->entry);
+    clGetKernelInfo(*kernel, CL_KERNEL_NUM_ARGS, sizeof(count), &count, NULL);
+    if (count != call->argument_count)
+        return failure_set(failure, OUTCOME_UNSUPPORTED,
+                           "%s takes %u arguments, but the description gives %zu", call->entry,
+                           count, call->argument_count);
+    for (cl_uint i = 0; i < count; i++) {
+        const struct argument *argument = &call->arguments[i];
+
+        if (argument->memory ? clSetKernelArg(*kernel, i, sizeof(cl_mem), &argument->memory->inner)
+                             : clSetKernelArg(*kernel, i, argument->size, argument->value))
+            return failure_set(failure, OUTCOME_UNSUPPORTED,
+                               "argument %u of %s has another type than the description gives",
+                               i + 1, call->entry);
+    }
+    return 0;
+}
+
+static int enqueue(cl_kernel kernel, const struct call *call, cl_event *event,
+                   struct failure *failure)
+{
+    size_t global[RECIPE_DIMENSIONS];
+    cl_int error;
+
+    for (size_t i = 0; i < RECIPE_DIMENSIONS; i++)
+        global[i] = call->grid[i] * call->block[i];
+    error = clEnqueueNDRangeKernel(opencl.queue, kernel, RECIPE_DIMENSIONS, NULL, global,
+                                   call->block, 0, NULL, event);
+    return error ? opencl_launch_failed(error, call->entry, failure) : 0;
+}
+
+static int run(void *program, const struct call *calls, size_t count, double *ms,
+               struct failure *failure)
+{
+    cl_kernel kernels[RECIPE_MAX_STAGES] = { 0 };
+    cl_event events[RECIPE_MAX_STAGES] = { 0 };
+    int r = 0;
+
+    for (size_t i = 0; i < count && r == 0; i++)
+        r = prepare(program, &calls[i], &kernels[i], failure);
+    for (size_t i = 0; i < count && r == 0; i++)
+        r = enqueue(kernels[i], &calls[i], &events[i], failure);
+    if (r == 0)
+        r = opencl_finish(events[0], CL_PROFILING_COMMAND_START, events[count - 1], ms, failure);
+    for (size_t i = 0; i < count; i++) {
+        if (events[i])
+            clReleaseEvent(events[i]);
+        if (kernels[i])
+            clReleaseKernel(kernels[i]);
+    }
+    return r;
+}
+
+const struct backend backend_opencl = {
+    .open = open_device,
+    .allocate = allocate,
+    .release = release,
+    .write = write_memory,
+    .read = read_memory,
+    .copy = copy,
+    .build = build,
+    .run = run,
+};

@@ -1,0 +1,21 @@
+/* The OpenCL back end's insides, for a library that runs on the same queue. */
+#pragma once
+
+#include <CL/cl.h>
+
+#include "kernels/backend/backend.h"
+
+extern struct opencl {
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue;
+} opencl;
+
+/* Each of these describes an error and returns -1. */
+int opencl_launch_failed(cl_int error, const char *what, struct failure *failure);
+int opencl_build_failed(cl_program program, struct failure *failure);
+
+/* Waits for the queue, and gives the time from the `since` stamp of `first` to the end of `last`.
+ */
+int opencl_finish(cl_event first, cl_profiling_info since, cl_event last, double *ms,
+                  struct failure *failure);

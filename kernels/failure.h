@@ -1,0 +1,36 @@
+/* Why a run did not pass: a verdict on the parameters, or a fault that says nothing about them. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "tables/fault.h"
+
+enum outcome {
+    OUTCOME_ERROR, /* no verdict; the fault's code says why */
+    OUTCOME_PASSED,
+    OUTCOME_WRONG,
+    OUTCOME_INVALID,
+    OUTCOME_BUILD_FAILED,
+    OUTCOME_CRASHED,
+    OUTCOME_TIMEOUT,
+    OUTCOME_UNSUPPORTED,
+    OUTCOME_COUNT,
+};
+
+extern const char *const outcome_names[OUTCOME_COUNT];
+
+/* Starts zeroed, so a plain fault_set on `fault` is an error without a verdict. */
+struct failure {
+    enum outcome outcome;
+    struct fault fault;
+    bool damaged; /* the device's memory or context can no longer be trusted */
+    json_t *log;  /* the compiler's, or NULL */
+};
+
+#define failure_set(failure, verdict, ...)                                                         \
+    ((failure)->outcome = (verdict), fault_set(&(failure)->fault, FAULT_INVALID, __VA_ARGS__))
+#define failure_wrap(failure, ...) fault_wrap(&(failure)->fault, __VA_ARGS__)
+
+/* {verdict, detail, log?}. Takes the log out of the failure. */
+json_t *failure_to_json(struct failure *failure);

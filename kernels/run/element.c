@@ -1,0 +1,141 @@
+#include "kernels/run/element.h"
+
+#include <float.h>
+
+#include "kernels/random.h"
+
+const struct element_type element_types[PRECISION_COUNT] = {
+    [PRECISION_HALF] = { "unsigned short", 1, 11, 0x1p-10, 0x1p-14 },
+    [PRECISION_SINGLE] = { "float", 1, FLT_MANT_DIG, FLT_EPSILON, FLT_MIN },
+    [PRECISION_DOUBLE] = { "double", 1, DBL_MANT_DIG, DBL_EPSILON, DBL_MIN },
+    [PRECISION_COMPLEX_SINGLE] = { "float2", 2, FLT_MANT_DIG, FLT_EPSILON, FLT_MIN },
+    [PRECISION_COMPLEX_DOUBLE] = { "double2", 2, DBL_MANT_DIG, DBL_EPSILON, DBL_MIN },
+    [PRECISION_I8] = { "signed char", 1, 7, 0, 1 },
+    [PRECISION_I16] = { "short", 1, 15, 0, 1 },
+    [PRECISION_I32] = { "int", 1, 31, 0, 1 },
+    [PRECISION_I64] = { "long", 1, 63, 0, 1 },
+};
+
+union float_bits {
+    float value;
+    uint32_t bits;
+};
+
+/* Scaling by 2^112 turns one format's exponent bias into the other's, subnormals included. */
+static float from_half(uint16_t half)
+{
+    const union float_bits scaled = { .bits = (half & 0x8000U) << 16 | (half & 0x7fffU) << 13 };
+
+    return (half & 0x7c00) == 0x7c00 ? NAN : scaled.value * 0x1p112F;
+}
+
+static uint16_t to_half(float value)
+{
+    const union float_bits scaled = { .value = value * 0x1p-112F };
+
+    return (uint16_t)((scaled.bits >> 16 & 0x8000) | ((scaled.bits + 0x1000) >> 13 & 0x7fff));
+}
+
+static long double read_part(enum precision type, const void *parts, size_t at)
+{
+    switch (type) {
+    case PRECISION_HALF:
+        return from_half(((const uint16_t *)parts)[at]);
+    case PRECISION_SINGLE:
+    case PRECISION_COMPLEX_SINGLE:
+        return ((const float *)parts)[at];
+    case PRECISION_I8:
+        return ((const int8_t *)parts)[at];
+    case PRECISION_I16:
+        return ((const int16_t *)parts)[at];
+    case PRECISION_I32:
+        return ((const int32_t *)parts)[at];
+    case PRECISION_I64:
+        return (long double)((const int64_t *)parts)[at];
+    default:
+        return ((const double *)parts)[at];
+    }
+}
+
+static inline void write_part(enum precision type, void *parts, size_t at, double value)
+{
+    switch (type) {
+    case PRECISION_HALF:
+        ((uint16_t *)parts)[at] = to_half((float)value);
+        break;
+    case PRECISION_SINGLE:
+    case PRECISION_COMPLEX_SINGLE:
+        ((float *)parts)[at] = (float)value;
+        break;
+    case PRECISION_I8:
+        ((int8_t *)parts)[at] = (int8_t)value;
+        break;
+    case PRECISION_I16:
+        ((int16_t *)parts)[at] = (int16_t)value;
+        break;
+    case PRECISION_I32:
+        ((int32_t *)parts)[at] = (int32_t)value;
+        break;
+    case PRECISION_I64:
+        ((int64_t *)parts)[at] = (int64_t)value;
+        break;
+    default:
+        ((double *)parts)[at] = value;
+    }
+}
+
+number element_read(enum precision type, const void *elements, size_t index)
+{
+    if (element_types[type].parts == 1)
+        return read_part(type, elements, index);
+    return __builtin_complex(read_part(type, elements, 2 * index),
+                             read_part(type, elements, 2 * index + 1));
+}
+
+void element_write(enum precision type, void *elements, size_t index, number value)
+{
+    const size_t parts = (size_t)element_types[type].parts;
+
+    write_part(type, elements, parts * index, (double)creall(value));
+    if (parts == 2)
+        write_part(type, elements, 2 * index + 1, (double)cimagl(value));
+}
+
+/* The running maximum of plain noise settles at once, after which any look-back would pass. */
+static inline double rising_part(const struct input *input, int digits, size_t at, double noise)
+{
+    const bool in_dip = (at >> 5) % 3 == 1 || (at >> 12) % 5 >= 3 || (at >> 18) % 4 == 2;
+    const double place = (double)(int64_t)at + 16;
+    const double height = in_dip ? place * (noise - 0.5) : place - 32 * noise;
+    const double top = (double)(INT64_C(1) << (digits < 52 ? digits : 52));
+
+    return (double)(int64_t)(top * height / ((double)(int64_t)input->count + 32));
+}
+
+static inline double input_part(const struct input *input, size_t at)
+{
+    const struct element_type *type = &element_types[input->type];
+    const uint64_t bits = random_at(input->seed, at);
+
+    if (input->rising)
+        return rising_part(input, type->digits, at / (size_t)type->parts, random_to_fraction(bits));
+    if (type->epsilon == 0)
+        return (double)(bits % (uint64_t)input->below);
+    return (double)((int64_t)bits >> (64 - type->digits)) * type->epsilon;
+}
+
+number input_at(const struct input *input, size_t index)
+{
+    if (element_types[input->type].parts == 1)
+        return input_part(input, index);
+    return __builtin_complex(input_part(input, 2 * index), input_part(input, 2 * index + 1));
+}
+
+void input_generate(const struct input *input, size_t first, size_t count, void *elements)
+{
+    const struct input local = *input; /* which the stores below cannot alias */
+    const size_t parts = (size_t)element_types[local.type].parts;
+
+    for (size_t i = 0; i < count * parts; i++)
+        write_part(local.type, elements, i, input_part(&local, first * parts + i));
+}

@@ -1,0 +1,51 @@
+/* What a problem's outputs should be, and whether they are. */
+#pragma once
+
+#include "kernels/run/problem.h"
+
+/* Computes a built-in kernel's only output on the CPU: each sample's value, and as its scale the
+ * sum of the sizes of the terms that went into it. */
+struct reference {
+    const char *name;
+    void (*compute)(const struct problem *problem, struct sample *samples, size_t count);
+    struct reference *next;
+};
+
+void reference_register(struct reference *reference);
+
+/* Defines the function that a description names in "reference": {"function": "NAME"}. */
+#define REFERENCE(name)                                                                            \
+    static void compute_##name(const struct problem *, struct sample *, size_t);                   \
+    __attribute__((constructor)) static void register_##name(void)                                 \
+    {                                                                                              \
+        static struct reference reference = { #name, compute_##name, NULL };                       \
+        reference_register(&reference);                                                            \
+    }                                                                                              \
+    static void compute_##name(const struct problem *problem, struct sample *samples, size_t count)
+
+/* For those functions. An input that the recipe lacks ends the worker. */
+const struct input *reference_input(const struct problem *problem, const char *name);
+
+static inline size_t reference_size(const struct problem *problem, const char *name)
+{
+    return (size_t)variant_get(&problem->variant, name);
+}
+
+static inline void sample_add(struct sample *sample, number term)
+{
+    sample->value += term;
+    sample->scale += number_size(term);
+}
+
+/* Fills in the problem's samples from the recipe's function, or from the run that just ended. */
+int reference_compute(struct problem *problem, struct failure *failure);
+int reference_capture(struct problem *problem, struct failure *failure);
+
+/* The largest error so far, relative to the samples' scales, and the most that was allowed. */
+struct accuracy {
+    double error, tolerance;
+};
+
+/* Compares the run that just ended with the samples. */
+int reference_compare(const struct problem *problem, struct accuracy *accuracy,
+                      struct failure *failure);

@@ -1,0 +1,39 @@
+/* An open device with a job's runner on it: where variants are built, checked and timed. */
+#pragma once
+
+#include "kernels/run/reference.h"
+#include "kernels/run/runner.h"
+
+struct rig {
+    const struct job *job;
+    const struct backend *backend;
+    const struct runner *runner;
+    struct problem *timed;    /* at the job's shape; kept, because filling it takes seconds */
+    struct memory sweep[2];   /* copied between timed runs, to push the data out of the cache */
+    struct accuracy accuracy; /* the worst of all checks so far */
+    size_t shapes_checked;
+};
+
+int rig_open(struct rig *rig, const struct job *job, struct failure *failure);
+void rig_close(struct rig *rig);
+
+int rig_build(struct rig *rig, const struct variant *variant, struct failure *failure);
+
+/* Checks every output at the first `count` test shapes. Those that the constraints rule out for
+ * these parameters are passed over. */
+int rig_check_tests(struct rig *rig, const struct variant *variant, size_t count,
+                    struct failure *failure);
+
+/* Checks a sample of the outputs at the variant's own shape, which must be the same each time.
+ * This is also the warm-up that timing needs. */
+int rig_check_timed(struct rig *rig, const struct variant *variant, struct failure *failure);
+
+/* One run, after any variant's rig_check_timed. */
+int rig_run(struct rig *rig, const struct variant *variant, double *ms, struct failure *failure);
+
+/* The median of several runs, or of few if the variant is clearly slower than `rival_ms`. */
+int rig_time(struct rig *rig, const struct variant *variant, double rival_ms, double *ms,
+             struct failure *failure);
+
+/* Sorts the values. */
+double median(double *values, size_t count);

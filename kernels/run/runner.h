@@ -1,0 +1,21 @@
+/* The two ways to run a variant: the description's own source, or the installed library. */
+#pragma once
+
+#include "kernels/run/problem.h"
+
+struct runner {
+    /* Compiles, unless this process has done so before. Launches nothing. */
+    int (*build)(const struct backend *backend, const struct variant *variant,
+                 struct failure *failure);
+    int (*run)(const struct problem *problem, const struct variant *variant, double *ms,
+               struct failure *failure);
+};
+
+extern const struct runner runner_source, runner_clblast;
+
+/* Runs other kernels of the same source, such as a plain one that serves as the reference. */
+int runner_source_launch(const struct problem *problem, const struct variant *variant,
+                         const struct recipe_launch *launch, double *ms, struct failure *failure);
+
+/* The row that CLBlast would choose by itself. Ask before anything has overridden it. */
+int runner_clblast_own_row(const struct job *job, struct values *row, struct failure *failure);

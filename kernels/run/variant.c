@@ -1,0 +1,175 @@
+#include "kernels/run/variant.h"
+
+#include <inttypes.h>
+
+static int bind_at(struct variant *variant, const struct job *job, const struct values *params,
+                   const struct values *shape, const char *library_version, struct fault *fault)
+{
+    const struct conditions conditions = { job->precision, shape, job->limits, library_version };
+
+    variant->job = job;
+    if (constraints_check(job->description, params, &conditions, fault) < 0)
+        return -1;
+    return constraints_bind(job->description, params, &conditions, variant->variables, fault);
+}
+
+int variant_bind(struct variant *variant, const struct job *job, const struct values *params,
+                 const char *library_version, struct fault *fault)
+{
+    return bind_at(variant, job, params, &job->shape, library_version, fault);
+}
+
+static int place_of(const struct variant *variant, const char *name)
+{
+    const struct description *description = variant->job->description;
+
+    return values_find(description->variables, description->variable_count, name);
+}
+
+static int round_shape(const struct variant *variant, struct values *shape, struct fault *fault)
+{
+    const struct formulas *multiples = &variant->job->recipe->multiples;
+
+    for (size_t i = 0; i < multiples->count; i++) {
+        const int64_t size = values_get(shape, multiples->items[i].name, 1);
+        int64_t unit;
+
+        if (variant_evaluate(variant, multiples->items[i].expr, 1, INT32_MAX, &unit, fault) < 0)
+            return -1;
+        values_set(shape, multiples->items[i].name, size + (unit - size % unit) % unit);
+    }
+    return 0;
+}
+
+int variant_reshape(struct variant *variant, const struct variant *from,
+                    const struct formulas *test, struct fault *fault)
+{
+    struct values params, shape, lets = { 0 };
+
+    variant_params(from, &params);
+    variant_shape(from, &shape);
+    for (size_t i = 0; test && i < test->count; i++) {
+        const struct formula *size = &test->items[i];
+        const bool is_axis = values_find(shape.names, shape.count, size->name) >= 0;
+        int64_t value;
+
+        if (variant_evaluate(from, size->expr, is_axis, INT64_MAX, &value, fault) < 0)
+            return -1;
+        values_set(is_axis ? &shape : &lets, size->name, value);
+    }
+    if (round_shape(from, &shape, fault) < 0 ||
+        bind_at(variant, from->job, &params, &shape, LIBRARY_NEWEST, fault) < 0)
+        return -1;
+    for (size_t i = 0; i < lets.count; i++)
+        variant->variables[place_of(variant, lets.names[i])] = lets.numbers[i];
+    return 0;
+}
+
+bool variant_fits(const struct variant *variant)
+{
+    const struct formulas *multiples = &variant->job->recipe->multiples;
+    int64_t unit;
+
+    for (size_t i = 0; i < multiples->count; i++)
+        if (!expr_evaluate(multiples->items[i].expr, variant->variables, &unit) || unit < 1 ||
+            variant_get(variant, multiples->items[i].name) % unit != 0)
+            return false;
+    return true;
+}
+
+static void copy_variables(const struct variant *variant, size_t first, size_t count,
+                           struct values *values)
+{
+    values->count = count;
+    for (size_t i = 0; i < count; i++) {
+        values->names[i] = variant->job->description->variables[first + i];
+        values->numbers[i] = variant->variables[first + i];
+    }
+}
+
+void variant_params(const struct variant *variant, struct values *params)
+{
+    copy_variables(variant, 0, variant->job->description->param_count, params);
+}
+
+void variant_shape(const struct variant *variant, struct values *shape)
+{
+    const struct description *description = variant->job->description;
+
+    copy_variables(variant, description->param_count, description->shape.count, shape);
+}
+
+int64_t variant_get(const struct variant *variant, const char *name)
+{
+    const int at = place_of(variant, name);
+
+    return at < 0 ? 0 : variant->variables[at];
+}
+
+int variant_evaluate(const struct variant *variant, const struct expr *expr, int64_t least,
+                     int64_t most, int64_t *result, struct fault *fault)
+{
+    if (!expr_evaluate(expr, variant->variables, result))
+        return fault_set(fault, FAULT_BAD_REQUEST, "%s overflows or divides by zero",
+                         expr_text(expr));
+    if (*result < least || *result > most)
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "%s is %" PRId64 ", but must lie between %" PRId64 " and %" PRId64,
+                         expr_text(expr), *result, least, most);
+    return 0;
+}
+
+int variant_scalar(const struct variant *variant, const struct recipe_scalar *scalar, number *value,
+                   struct fault *fault)
+{
+    const enum precision type = scalar->type ?: variant->job->precision;
+    const int digits = element_types[type].digits;
+    const int64_t most = (INT64_C(1) << (digits < 53 ? digits : 53)) - 1;
+    _Alignas(16) unsigned char rounded[ELEMENT_MAX_BYTES];
+    int64_t integer = 0;
+
+    if (scalar->expr && variant_evaluate(variant, scalar->expr, -most, most, &integer, fault) < 0)
+        return -1;
+    element_write(
+        type, rounded, 0,
+        __builtin_complex(scalar->expr ? (double)integer : scalar->real, scalar->imaginary));
+    *value = element_read(type, rounded, 0);
+    return 0;
+}
+
+static map_key add_value(map_key key, const struct variant *variant, const struct expr *expr)
+{
+    int64_t value = 0;
+
+    if (expr)
+        expr_evaluate(expr, variant->variables, &value);
+    return key_add_number(key, (uint64_t)value);
+}
+
+map_key variant_build_key(const struct variant *variant)
+{
+    const struct job *job = variant->job;
+    map_key key = KEY_START;
+
+    for (size_t i = 0; job->use_library && i < job->description->param_count; i++)
+        key = key_add_number(key, (uint64_t)variant->variables[i]);
+    for (size_t i = 0; !job->use_library && i < job->recipe->defines.count; i++)
+        key = add_value(key, variant, job->recipe->defines.items[i].expr);
+    return key;
+}
+
+map_key variant_run_key(const struct variant *variant)
+{
+    const struct recipe_launch *launch = &variant->job->recipe->launch;
+    map_key key = variant_build_key(variant);
+
+    for (size_t s = 0; !variant->job->use_library && s < launch->count; s++) {
+        const struct recipe_stage *stage = &launch->stages[s];
+
+        for (size_t i = 0; i < RECIPE_DIMENSIONS; i++)
+            key = add_value(add_value(key, variant, stage->grid[i]), variant, stage->block[i]);
+        for (size_t i = 0; i < stage->argument_count; i++)
+            key = add_value(key, variant, stage->arguments[i].scalar.expr);
+    }
+    return key;
+}

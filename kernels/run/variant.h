@@ -1,0 +1,40 @@
+/* One set of parameters at one shape: a value for everything that an expression can name. */
+#pragma once
+
+#include "kernels/job.h"
+#include "kernels/run/element.h"
+
+struct variant {
+    const struct job *job;
+    int64_t variables[DESCRIPTION_MAX_VARIABLES]; /* the parameters come first */
+};
+
+/* At the job's own shape. Fails if the parameters break a constraint or a limit of the device,
+ * with the "before_library" rules applied for `library_version`. */
+int variant_bind(struct variant *variant, const struct job *job, const struct values *params,
+                 const char *library_version, struct fault *fault);
+
+/* The same parameters at a test's shape, or with a NULL test at their own shape; in both cases
+ * rounded up as "multiple_of" asks. Fails if the constraints rule that shape out. */
+int variant_reshape(struct variant *variant, const struct variant *from,
+                    const struct formulas *test, struct fault *fault);
+
+/* Whether the shape needs no rounding. */
+bool variant_fits(const struct variant *variant);
+
+void variant_params(const struct variant *variant, struct values *params);
+void variant_shape(const struct variant *variant, struct values *shape);
+
+/* 0 for a name that the description does not have. */
+int64_t variant_get(const struct variant *variant, const char *name);
+
+/* Refuses a result outside `least`..`most` as a bad shape. */
+int variant_evaluate(const struct variant *variant, const struct expr *expr, int64_t least,
+                     int64_t most, int64_t *result, struct fault *fault);
+int variant_scalar(const struct variant *variant, const struct recipe_scalar *scalar, number *value,
+                   struct fault *fault);
+
+/* Variants with the same build key share a compiled program. With the same run key they also
+ * launch it alike, and so are one variant under two names. */
+map_key variant_build_key(const struct variant *variant);
+map_key variant_run_key(const struct variant *variant);

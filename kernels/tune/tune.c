@@ -1,0 +1,225 @@
+#include "kernels/tune/tune.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/backend/images.h"
+#include "kernels/clock.h"
+#include "kernels/event.h"
+#include "kernels/tune/tuner.h"
+#include "tables/document.h"
+
+enum {
+    MOST_SEEDS = 24,
+};
+
+/* A winner must not depend on a library newer than the one that was there to check it. */
+static const char *library_version(const struct job *job)
+{
+    return job->use_library ? job->version : NULL;
+}
+
+static map_key identify(void *context, const struct point *point)
+{
+    const struct tuner *tuner = context;
+    const struct recipe *recipe = tuner->job->recipe;
+    struct variant variant;
+    int64_t holds;
+
+    if (!tuner_bind(tuner, point, library_version(tuner->job), &variant) || !variant_fits(&variant))
+        return 0;
+    for (size_t i = 0; i < recipe->search_rule_count; i++)
+        if (!expr_evaluate(recipe->search_rules[i], variant.variables, &holds) || !holds)
+            return 0;
+    return variant_run_key(&variant);
+}
+
+/* For points from elsewhere, which need not keep to the space or to the search's rules. */
+static bool read_point(const struct tuner *tuner, json_t *params, const char *version,
+                       struct point *point, struct variant *variant)
+{
+    struct fault ignored;
+    struct values values;
+
+    if (!params || values_from_json(&values, params, &ignored) < 0 ||
+        variant_bind(variant, tuner->job, &values, version, &ignored) < 0)
+        return false;
+    memcpy(point->values, variant->variables, tuner->space.count * sizeof(*point->values));
+    return true;
+}
+
+static void add_opening(struct tuner *tuner, const struct point *point)
+{
+    tuner->openings = memory_grow(tuner->openings, tuner->opening_count, sizeof(*point));
+    tuner->openings[tuner->opening_count++] = *point;
+}
+
+static int survey(struct tuner *tuner, struct fault *fault)
+{
+    const struct job *job = tuner->job;
+    json_auto_t *reply =
+        tuner_call(tuner, json_pack("{ss}", "task", "survey"), tuner_patience(tuner, 0), fault);
+    json_t *params;
+    struct variant variant;
+
+    if (!reply)
+        return -1;
+    if (reply_outcome(reply) != OUTCOME_PASSED)
+        return reply_to_fault(reply, fault);
+    if (document_integer(reply, "others") > 0)
+        event_say("note", "another process is using this GPU, so times may be off");
+    params = json_object_get(reply, "own_row") ?: json_object_get(job->request, "incumbent");
+    /* At a shape that its row does not fit, a library still runs: another kernel, more slowly. */
+    tuner->has_baseline = read_point(tuner, params, LIBRARY_NEWEST, &tuner->baseline, &variant) &&
+                          (job->use_library || variant_fits(&variant));
+    tuner->baseline_is_served = tuner->has_baseline;
+    if (!params && job->recipe->trusted.count > 0) {
+        json_auto_t *trusted = values_to_json(&job->recipe->trusted);
+
+        tuner->has_baseline =
+            read_point(tuner, trusted, NULL, &tuner->baseline, &variant) && variant_fits(&variant);
+    }
+    return 0;
+}
+
+static void narrow_space(struct tuner *tuner)
+{
+    for (size_t i = 0; tuner->job->backend != BACKEND_CUDA && i < tuner->space.count; i++) {
+        struct axis *axis = &tuner->space.axes[i];
+
+        if (!tuner->job->recipe->cuda_only[i] || axis->count == 0)
+            continue;
+        axis->count = 1;
+        if (tuner->has_baseline)
+            axis->listed = &tuner->baseline.values[i];
+    }
+}
+
+static int start_search(struct tuner *tuner, struct fault *fault)
+{
+    json_t *request = tuner->job->request;
+    const char *name = document_text(request, "method") ?: "guided";
+    const int method = values_find(search_method_names, SEARCH_METHOD_COUNT, name);
+
+    if (method < 0)
+        return fault_set(fault, FAULT_BAD_REQUEST, "no search method '%s'", name);
+    narrow_space(tuner);
+    tuner->most_trials = (size_t)document_integer(request, "most_trials");
+    tuner->search = search_new(&tuner->space, (enum search_method)method,
+                               (uint64_t)document_integer(request, "seed"), identify, tuner);
+    return 0;
+}
+
+static bool same_setting(json_t *trial, json_t *setting)
+{
+    const char *field;
+    json_t *value;
+
+    json_object_foreach(setting, field, value)
+        if (!json_equal(value, json_object_get(trial, field)))
+            return false;
+    return true;
+}
+
+/* A variant has a second trial only if it failed in a final, and then the failure stands. The
+ * baseline is always tried afresh. */
+static void resume(struct tuner *tuner, bool passed)
+{
+    json_auto_t *setting = job_to_json(tuner->job);
+    json_t *trial;
+    size_t i;
+
+    json_array_foreach(json_object_get(tuner->job->request, "trials"), i, trial) {
+        const double ms = document_number(trial, "ms");
+        struct point point = { 0 };
+        struct variant variant;
+
+        if ((reply_outcome(trial) == OUTCOME_PASSED && ms > 0) != passed ||
+            !same_setting(trial, setting) ||
+            !read_point(tuner, json_object_get(trial, "params"), library_version(tuner->job),
+                        &point, &variant) ||
+            !variant_fits(&variant) || !search_claim(tuner->search, variant_run_key(&variant)))
+            continue;
+        search_report(tuner->search, &point, passed ? ms : INFINITY);
+        tuner->resumed++;
+    }
+}
+
+static bool add_seed(struct tuner *tuner, json_t *params)
+{
+    struct point point = { 0 };
+    struct variant variant;
+
+    if (!read_point(tuner, params, library_version(tuner->job), &point, &variant) ||
+        !variant_fits(&variant))
+        return false;
+    if (search_claim(tuner->search, variant_run_key(&variant)))
+        add_opening(tuner, &point);
+    return true;
+}
+
+static void plan_openings(struct tuner *tuner)
+{
+    json_t *request = tuner->job->request, *seed;
+    struct variant variant;
+    size_t i, seeds = 0;
+
+    /* With nothing to compare with, the first point that the search draws will do. */
+    if (!tuner->has_baseline && !json_object_get(request, "incumbent"))
+        tuner->has_baseline = search_propose(tuner->search, &tuner->baseline);
+    if (tuner->has_baseline && tuner_bind(tuner, &tuner->baseline, LIBRARY_NEWEST, &variant)) {
+        search_claim(tuner->search, variant_run_key(&variant));
+        add_opening(tuner, &tuner->baseline);
+    }
+    resume(tuner, false);
+    resume(tuner, true);
+    add_seed(tuner, json_object_get(request, "incumbent"));
+    json_array_foreach(json_object_get(request, "seeds"), i, seed)
+        if (seeds < MOST_SEEDS)
+            seeds += add_seed(tuner, seed);
+}
+
+static int run_phases(struct tuner *tuner, json_t *result, struct fault *fault)
+{
+    const double for_final = fmin(tuner->budget / 2, 2 + tuner->budget / 20);
+
+    if (survey(tuner, fault) < 0 || start_search(tuner, fault) < 0)
+        return -1;
+    plan_openings(tuner);
+    event_say("progress", "searching");
+    if (pipeline_run(tuner, tuner->began + tuner->budget - for_final, fault) < 0)
+        return -1;
+    event_say("progress", "verifying the best, and racing it");
+    return final_run(tuner, result, fault);
+}
+
+void tune(struct job *job)
+{
+    struct tuner tuner = {
+        .job = job,
+        .began = clock_seconds(),
+        .budget = document_number(job->request, "budget"),
+        .space = job->description->space,
+    };
+    json_auto_t *result = job_to_json(job);
+    struct fault fault;
+    int r;
+
+    json_object_update_new(result,
+                           json_pack("{ss sf}", "unit", job_unit(job), "work", job_work(job)));
+    event_send("started", json_incref(result));
+    images_share();
+    r = run_phases(&tuner, result, &fault);
+    child_stop(&tuner.timer, 1);
+    search_free(tuner.search);
+    free(tuner.openings);
+    json_object_update_new(
+        result,
+        json_pack("{sI sI sb}", "trials", (json_int_t)tuner.tried, "resumed",
+                  (json_int_t)tuner.resumed, "shape_specific",
+                  job->shape_was_given || (!job->use_library && job->recipe->compiled_for_shape)));
+    if (r < 0)
+        event_send_fault(&fault);
+    else
+        event_send("result", json_incref(result));
+}

@@ -1,0 +1,42 @@
+/* The state of one tuning job, shared by its three phases: tune.c gathers what is known,
+ * pipeline.c tries candidates, and final.c decides whether the best of them is to be served. */
+#pragma once
+
+#include "kernels/run/variant.h"
+#include "kernels/tune/child.h"
+#include "kernels/tune/search.h"
+
+struct tuner {
+    const struct job *job;
+    double began, budget;
+    struct space space; /* the description's, less the axes that mean nothing here */
+    struct search *search;
+    struct child timer; /* the only process that measures */
+    double slowest;     /* the longest that any run on the device has rightly taken, in seconds */
+
+    /* What the winner is compared with. Unless apps get it now, it is only a yardstick. */
+    struct point baseline;
+    bool has_baseline, baseline_is_served;
+
+    struct point *openings; /* to be tried first */
+    size_t opening_count;
+    size_t tried, resumed, most_trials;
+    struct fault first_failure;
+};
+
+int pipeline_run(struct tuner *tuner, double end, struct fault *fault);
+int final_run(struct tuner *tuner, json_t *result, struct fault *fault);
+
+/* False if the point breaks a constraint or one of the device's limits. */
+bool tuner_bind(const struct tuner *tuner, const struct point *point, const char *library_version,
+                struct variant *variant);
+json_t *tuner_params(const struct tuner *tuner, const struct point *point);
+
+/* How many seconds a child may take to run something that took `build_seconds` to build. */
+double tuner_patience(const struct tuner *tuner, double build_seconds);
+
+/* Asks the timer and waits. Takes the request. NULL if there is no verdict on the parameters. */
+json_t *tuner_call(struct tuner *tuner, json_t *request, double patience, struct fault *fault);
+
+/* Tells the daemon of a trial. */
+void tuner_announce(struct tuner *tuner, const struct point *point, const json_t *reply);

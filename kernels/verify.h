@@ -1,0 +1,7 @@
+/* Is this row right on this device, and how fast is it? */
+#pragma once
+
+#include "kernels/job.h"
+
+/* Sends the job's events, up to and including the last. */
+void verify(struct job *job);

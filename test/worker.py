@@ -1,0 +1,54 @@
+"""Drives paramd-worker as the daemon does, for what a socket cannot ask for: runs under a memory
+checker, many jobs at once, and other search methods."""
+
+import functools
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WORKER = ROOT / os.environ.get("PARAMD_BUILD", "build") / "paramd-worker"
+BUILTIN = ROOT / "kernels" / "builtin"
+
+
+def events(*command, job=None, under=(), timeout=600):
+    done = subprocess.run(
+        [*under, WORKER, *command],
+        input=json.dumps(job),
+        stdout=subprocess.PIPE,
+        text=True,
+        timeout=timeout,
+        check=True,
+    )
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@functools.cache
+def device(kind, under=()):
+    """The first device of this type, with every back end that lists it; or None."""
+    found = None
+    for backend in ("cuda", "opencl"):
+        for listed in events("probe", backend, under=under)[-1]["devices"]:
+            if kind in (None, listed["type"]) and not found:
+                found = {**listed, "backends": {}}
+            if found and all(listed.get(key) == found.get(key) for key in ("name", "uuid")):
+                found["backends"].setdefault(backend, {"index": listed["index"]})
+    return found
+
+
+def job(command, on, description, precision, under=(), **fields):
+    """All events of a job. `description` is a path, or a built-in kernel's file less `.json`."""
+    path = description if isinstance(description, Path) else BUILTIN / f"{description}.json"
+    request = {"device": on, "description": str(path), "precision": precision, **fields}
+    return events(command, job=request, under=under)
+
+
+def verify(on, description, precision, params, **fields):
+    return job("verify", on, description, precision, params=params, **fields)[-1]
+
+
+def parse(text):
+    """'A=1 B=2' as a map."""
+    pairs = (pair.split("=") for pair in text.split())
+    return {name: int(value) for name, value in pairs}
