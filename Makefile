@@ -28,7 +28,7 @@ LINK = $(CC) $(ALL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) -o $@ $(filt
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean FORCE
+.PHONY: all clean demo deps FORCE
 
 all:
 
@@ -62,8 +62,28 @@ $(BUILD)/data:
 	ln -sfnr tables/data $@/tables
 	ln -sfnr kernels/builtin $@/kernels
 
-include $(wildcard daemon/rules.mk kernels/rules.mk client/rules.mk test/rules.mk test/*/rules.mk)
+include daemon/rules.mk kernels/rules.mk client/rules.mk systemd/rules.mk test/rules.mk \
+	$(wildcard docs/rules.mk test/*/rules.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
+	libsqlite3-dev libsystemd-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
+	libcmocka-dev python3-pytest python3-msgpack oclgrind strace systemd
+
+# For Debian and Ubuntu. MORE_PACKAGES is for CI's and the benchmarks' extras.
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+deps:
+	$(SUDO) apt-get update -q
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
+		$(DEBIAN_PACKAGES) $(MORE_PACKAGES)
+
+# `make -j deps test` must not start compiling before the packages are there.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+demo: all
+	@client/examples/demo.sh $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

@@ -24,10 +24,21 @@ static size_t character_length(const unsigned char *bytes, size_t size)
     return code < least[length] || code > 0x10ffff || (code >> 11) == 0xd800 >> 11 ? 0 : length;
 }
 
+static bool is_plain_ascii(const char bytes[8])
+{
+    uint64_t word;
+
+    memcpy(&word, bytes, sizeof(word));
+    /* The subtraction sets a high bit if any byte is zero. */
+    return !((word | (word - UINT64_C(0x0101010101010101))) & UINT64_C(0x8080808080808080));
+}
+
 static size_t valid_prefix(const char *bytes, size_t size)
 {
     size_t at = 0, length;
 
+    while (size - at >= 8 && is_plain_ascii(bytes + at))
+        at += 8;
     while (at < size && (length = character_length((const unsigned char *)bytes + at, size - at)))
         at += length;
     return at;
@@ -38,11 +49,14 @@ bool text_is_valid(const char *bytes, size_t size)
     return valid_prefix(bytes, size) == size;
 }
 
+void text_scrub_bytes(char *bytes, size_t size)
+{
+    for (size_t at = 0; (at += valid_prefix(bytes + at, size - at)) < size;)
+        bytes[at] = '?';
+}
+
 char *text_scrub(char *text)
 {
-    const size_t size = strlen(text);
-
-    for (size_t at = 0; (at += valid_prefix(text + at, size - at)) < size;)
-        text[at] = '?';
+    text_scrub_bytes(text, strlen(text));
     return text;
 }

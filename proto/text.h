@@ -9,3 +9,4 @@ bool text_is_valid(const char *bytes, size_t size);
 /* Replaces each byte that is not UTF-8 with '?'. For drivers' names and logs, and for messages
  * that were cut to fit. Returns `text`. */
 char *text_scrub(char *text);
+void text_scrub_bytes(char *bytes, size_t size);

@@ -20,7 +20,8 @@ static struct kernel *intern_kernel(struct catalog *catalog, const char *name)
         return kernel;
     kernel = arena_new(&catalog->arena, 1, sizeof(*kernel));
     kernel->name = name;
-    map_put(&catalog->by_name, names_kernel_key(name), kernel);
+    kernel->key = names_kernel_key(name);
+    map_put(&catalog->by_name, kernel->key, kernel);
     kernel->same_short_name =
         map_put(&catalog->by_short_name, names_kernel_key(short_name(name)), kernel);
     catalog->kernels = memory_grow(catalog->kernels, catalog->kernel_count, sizeof(kernel));
@@ -31,7 +32,7 @@ static struct kernel *intern_kernel(struct catalog *catalog, const char *name)
 static void add_axes(struct kernel *kernel, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count && kernel->axes.count < VALUES_MAX; i++)
-        values_set(&kernel->axes, names[i], 0);
+        values_set(&kernel->axes, names[i], 1);
 }
 
 static void add_table(struct catalog *catalog, const struct table *table)
@@ -104,6 +105,9 @@ static void finish_kernel(struct kernel *kernel)
                                         ? PRECISION_SINGLE
                                         : (enum precision)__builtin_ctz(kernel->precisions);
     }
+    for (size_t i = 0; kernel->space && i < kernel->space->count; i++)
+        kernel->has_macros |=
+            strcmp(kernel->space->axes[i].name, kernel->space->axes[i].macro) != 0;
     kernel->precisions |= PRECISION_BIT(kernel->default_precision);
     kernel->precisions &= ~PRECISION_BIT(PRECISION_ANY);
 }

@@ -7,13 +7,15 @@
 
 struct kernel {
     const char *name, *routine;
+    map_key key;
+    bool has_macros;                       /* its source knows some parameter by another name */
     const struct description *description; /* or NULL */
     const struct space *space;             /* or NULL */
     const struct table **tables;           /* in order of rank */
     size_t table_count, row_count;
     enum precision default_precision;
     unsigned precisions;
-    struct values axes;             /* the names of its shapes' axes */
+    struct values axes;             /* its shapes' axes, each of size 1 */
     struct kernel *same_short_name; /* the next one, in another library */
 };
 

@@ -19,12 +19,23 @@ const char *fault_code_name(enum fault_code code)
         [FAULT_BAD_FILE] = "bad_file",
         [FAULT_DENIED] = "denied",
         [FAULT_BUSY] = "busy",
+        [FAULT_PROBING] = "busy",
         [FAULT_CANCELLED] = "cancelled",
         [FAULT_STORAGE] = "storage",
+        [FAULT_NO_DAEMON] = "no_daemon",
         [FAULT_SYSTEM] = "system",
     };
 
     return names[code];
+}
+
+enum fault_code fault_code_parse(const char *name)
+{
+    enum fault_code code = 0;
+
+    while (code < FAULT_SYSTEM && strcmp(fault_code_name(code), name) != 0)
+        code++;
+    return code;
 }
 
 void fault_describe(struct fault *fault, enum fault_code code, const char *format, ...)

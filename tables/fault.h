@@ -14,8 +14,10 @@ enum fault_code {
     FAULT_BAD_FILE,
     FAULT_DENIED,
     FAULT_BUSY,
+    FAULT_PROBING, /* "busy" too, but worth trying again as soon as the devices are known */
     FAULT_CANCELLED,
     FAULT_STORAGE,
+    FAULT_NO_DAEMON, /* only ever a client's own */
     FAULT_SYSTEM,
 };
 
@@ -25,6 +27,9 @@ struct fault {
 };
 
 const char *fault_code_name(enum fault_code code);
+
+/* FAULT_SYSTEM for a name that is not known. */
+enum fault_code fault_code_parse(const char *name);
 
 __attribute__((format(printf, 3, 4))) void fault_describe(struct fault *fault, enum fault_code code,
                                                           const char *format, ...);

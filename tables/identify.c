@@ -16,7 +16,7 @@ static int pick_installed(const struct node *node, const char *selector, struct 
     const struct installed *device = node_select(node, selector ?: "0");
 
     if (!device && node->is_probing)
-        return fault_set(fault, FAULT_BUSY, "the installed devices are still being probed");
+        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
     if (!device && selector)
         return fault_set(fault, FAULT_UNKNOWN_DEVICE,
                          "no installed device is '%s'; `paramctl devices` lists them", selector);

@@ -13,7 +13,7 @@ struct target {
 };
 
 /* `asked` needs no keys. The target borrows from it and from the catalog.
- * FAULT_BUSY means that the answer depends on a probe that has not ended. */
+ * FAULT_PROBING means that the answer depends on a probe that has not ended. */
 int identify(const struct catalog *catalog, const struct identity *asked, struct target *target,
              struct fault *fault);
 

@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "proto/text.h"
-
 enum {
     MAX_FOLDER_DEPTH = 8,
     TIMESTAMP_GRAIN_MS = 20,
@@ -25,10 +23,11 @@ struct scan {
     size_t layer;
 };
 
-void layers_add(struct layers *layers, char *directory)
+void layers_add(struct layers *layers, char *directory, bool must_exist)
 {
-    layers->directories = memory_grow(layers->directories, layers->directory_count, sizeof(char *));
-    layers->directories[layers->directory_count++] = directory;
+    layers->directories =
+        memory_grow(layers->directories, layers->directory_count, sizeof(struct layer));
+    layers->directories[layers->directory_count++] = (struct layer){ directory, must_exist };
 }
 
 /* Zero, which never counts as unchanged, if the file could still change within its timestamp. */
@@ -75,10 +74,8 @@ static struct layer_file take_previous(struct scan *scan, const char *path)
     return file;
 }
 
-static void set_error(struct scan *scan, struct layer_file *file, char *message)
+static void set_error(struct scan *scan, struct layer_file *file, const char *message)
 {
-    if (message)
-        text_scrub(message);
     scan->changed |= strcmp(file->error ?: "", message ?: "") != 0;
     free(file->error);
     file->error = message ? memory_check(strdup(message)) : NULL;
@@ -112,7 +109,8 @@ static void visit_file(struct scan *scan, const char *path, map_key relative)
     /* Descriptions are few and small, and depend on their sources too: they are always read. */
     const map_key signature = layers->content == LAYER_TABLES ? file_signature(path) : 0;
 
-    if (scan->reread_all || !signature || signature != file.signature)
+    if (layers->content != LAYER_PATHS &&
+        (scan->reread_all || !signature || signature != file.signature))
         reread(scan, &file);
     file.signature = signature;
     if (file.tables) /* a file that never loaded hides nothing */
@@ -124,7 +122,7 @@ static void visit_file(struct scan *scan, const char *path, map_key relative)
 static void note_unreadable(struct scan *scan, const char *folder, int error)
 {
     struct layers *layers = scan->layers;
-    const size_t root = strlen(layers->directories[scan->layer]), length = strlen(folder);
+    const size_t root = strlen(layers->directories[scan->layer].path), length = strlen(folder);
     struct layer_file note = take_previous(scan, folder);
     struct fault fault;
 
@@ -148,7 +146,7 @@ static void visit_folder(struct scan *scan, const char *folder, int depth);
 
 static void visit_entry(struct scan *scan, const char *path, int depth)
 {
-    const char *relative = path + strlen(scan->layers->directories[scan->layer]);
+    const char *relative = path + strlen(scan->layers->directories[scan->layer].path);
     const map_key key = key_add_text(KEY_START, relative);
     const char *suffix = strrchr(relative, '.');
     struct stat status = { 0 };
@@ -177,13 +175,14 @@ static void visit_folder(struct scan *scan, const char *folder, int depth)
         note_unreadable(scan, folder, ELOOP);
         return;
     }
+    if (scan->layers->on_folder)
+        scan->layers->on_folder(scan->layers->context, folder, depth == 0);
     count = scandir(folder, &entries, is_visible, alphasort);
     if (count < 0) {
-        if (errno != ENOENT || scan->layers->must_exist)
+        if (errno != ENOENT || scan->layers->directories[scan->layer].must_exist)
             note_unreadable(scan, folder, errno);
         return;
     }
-    json_array_append_new(scan->layers->folders, json_string_nocheck(folder));
     for (int i = 0; i < count; i++) {
         char *path = memory_printf("%s/%s", folder, entries[i]->d_name);
 
@@ -209,11 +208,9 @@ bool layers_scan(struct layers *layers, bool reread_all)
     }
     layers->files = NULL;
     layers->file_count = 0;
-    json_decref(layers->folders);
-    layers->folders = json_array();
 
     for (scan.layer = layers->directory_count; scan.layer-- > 0;)
-        visit_folder(&scan, layers->directories[scan.layer], 0);
+        visit_folder(&scan, layers->directories[scan.layer].path, 0);
 
     for (size_t i = 0; i < scan.before_count; i++) {
         if (scan.before[i].path) {
@@ -250,8 +247,7 @@ void layers_free(struct layers *layers)
     layers_sweep(layers);
     free_files(layers->files, layers->file_count);
     for (size_t i = 0; i < layers->directory_count; i++)
-        free(layers->directories[i]);
+        free(layers->directories[i].path);
     free(layers->directories);
-    json_decref(layers->folders);
     *layers = (struct layers){ 0 };
 }

@@ -2,14 +2,13 @@
  * path in a lower layer, and a file that turns bad goes on as its last good version. */
 #pragma once
 
-#include <jansson.h>
-
 #include "tables/description.h"
 #include "tables/table.h"
 
 enum layer_content {
     LAYER_TABLES,
     LAYER_DESCRIPTIONS,
+    LAYER_PATHS, /* only lists the files */
 };
 
 struct layer_file {
@@ -25,20 +24,25 @@ struct layer_file {
 
 struct layers {
     enum layer_content content;
-    char **directories; /* lowest first */
+    struct layer {
+        char *path;
+        bool must_exist; /* report it if it is missing */
+    } * directories;     /* lowest first */
     size_t directory_count;
-    bool must_exist; /* report a directory that is missing */
+
+    /* Told of each folder before it is read, so that a watch set here misses no change. */
+    void (*on_folder)(void *context, const char *folder, bool is_top);
+    void *context;
 
     struct layer_file *files; /* highest layer first, then by path */
     size_t file_count;
-    json_t *folders; /* every directory that the last scan read, for watching */
 
     struct layer_file *retired;
     size_t retired_count;
 };
 
 /* Takes `directory`, as the new highest layer. */
-void layers_add(struct layers *layers, char *directory);
+void layers_add(struct layers *layers, char *directory, bool must_exist);
 
 /* Reads the files that changed, or all of them. Returns whether anything is different.
  * Versions that it replaces stay valid until layers_sweep. */

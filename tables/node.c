@@ -45,9 +45,15 @@ static void add_device(struct node *node, json_t *json)
     device->json = json;
 }
 
-static void add_verdict(struct node *node, json_t *json)
+const char *node_library_version(const struct node *node, const char *kernel)
 {
     const json_t *libraries = json_object_get(node->hardware, "libraries");
+
+    return json_string_value(json_object_getn(libraries, kernel, strcspn(kernel, "/")));
+}
+
+static void add_verdict(struct node *node, json_t *json)
+{
     const char *kernel = document_text(json, "kernel") ?: "";
     struct verdict *verdict = arena_new(&node->arena, 1, sizeof(*verdict));
     enum precision precision;
@@ -66,8 +72,7 @@ static void add_verdict(struct node *node, json_t *json)
     verdict->word = document_text(json, "verdict") ?: "";
     verdict->by_library = strcmp(verdict->runner, "library") == 0;
     verdict->passed = strcmp(verdict->word, "passed") == 0;
-    verdict->library_here =
-        json_string_value(json_object_getn(libraries, kernel, strcspn(kernel, "/")));
+    verdict->library_here = node_library_version(node, kernel);
     verdict->next =
         map_put(&node->verdicts, verdict_key(device.name_key, kernel, precision, &params), verdict);
 }

@@ -39,6 +39,9 @@ void node_free(struct node *node);
 bool node_is_selector(const char *text);
 const struct installed *node_select(const struct node *node, const char *selector);
 
+/* That of the installed library that `kernel` belongs to, or NULL. */
+const char *node_library_version(const struct node *node, const char *kernel);
+
 /* The parameters whose record is wanted, and what they would run with. */
 struct verdict_query {
     const struct identity *identity;

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "proto/text.h"
 #include "tables/document.h"
 #include "tables/nearest.h"
 
@@ -47,10 +46,11 @@ static void list_row(json_t **list, const struct candidate *candidate, const str
     if (json_array_size(*list) >= MAX_LISTED && strcmp(outcome, "chosen") != 0)
         return;
     entry = row_to_json(candidate->group, row);
-    json_object_update_new(
-        entry, json_pack("{ss ss sI ss ss*}", "match", match_name(candidate->match), "origin",
-                         origin_name(candidate->table->file->origin), "row",
-                         (json_int_t)row->number, "outcome", outcome, "reason", reason));
+    json_object_update_new(entry, json_pack("{ss ss sI ss}", "match", match_name(candidate->match),
+                                            "origin", origin_name(candidate->table->file->origin),
+                                            "row", (json_int_t)row->number, "outcome", outcome));
+    if (reason)
+        json_object_set_new(entry, "reason", json_string_nocheck(reason));
     json_object_set_new(entry, "source", json_string_nocheck(row_source(candidate->table, row)));
     *list = *list ?: json_array();
     json_array_append_new(*list, entry);
@@ -114,7 +114,7 @@ static bool try_candidate(const struct resolution *resolution, const struct cand
                 list_row(&answer->considered, candidate, row, "chosen", NULL);
             return true;
         }
-        list_row(&answer->skipped, candidate, row, "withheld", text_scrub(why.message));
+        list_row(&answer->skipped, candidate, row, "withheld", why.message);
         if (explain)
             list_row(&answer->considered, candidate, row, "withheld", why.message);
     }

@@ -68,8 +68,8 @@ static json_t *look_up(const struct current_rows *current, const char *kernel, c
     struct fault no_row;
     json_t *params = NULL;
 
-    layers_add(&layers, memory_check(strdup(current->shipped)));
-    layers_add(&layers, memory_check(strdup(current->imported)));
+    layers_add(&layers, memory_check(strdup(current->shipped)), false);
+    layers_add(&layers, memory_check(strdup(current->imported)), false);
     layers_scan(&layers, true);
     for (size_t i = 0; i < layers.file_count; i++)
         if (layers.files[i].tables)

@@ -1,0 +1,196 @@
+/* paramctl check: what the daemon would make of these files, without a daemon. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "client/paramctl/command.h"
+#include "client/paramctl/print.h"
+#include "tables/document.h"
+#include "tables/layers.h"
+#include "tables/paths.h"
+#include "tables/resolve.h"
+
+struct checker {
+    struct layers installed; /* the descriptions that the daemon loads by default */
+    struct catalog catalog;
+    json_t *paths;
+    bool as_json, has_failed;
+};
+
+static void report(struct checker *checker, const char *path, json_t *findings, json_t *errors)
+{
+    json_t *error;
+    size_t i;
+
+    checker->has_failed |= json_array_size(errors) > 0;
+    if (checker->as_json) {
+        json_auto_t *result = json_pack("{so sb sO}", "file", json_string_nocheck(path), "ok",
+                                        json_array_size(errors) == 0, "errors", errors);
+
+        json_object_update(result, findings);
+        print_json(result);
+        return;
+    }
+    json_array_foreach(errors, i, error)
+        print_line(findings ? stdout : stderr, "%s", json_string_value(error));
+    if (json_object_get(findings, "kernel"))
+        print_line(stdout, "%s: ok, describes %s", path, document_text(findings, "kernel"));
+    else if (findings && json_array_size(errors))
+        print_line(stdout, "%s: %zu of %s rows would be withheld", path, json_array_size(errors),
+                   show_count(document_integer(findings, "rows")));
+    else if (findings)
+        print_line(stdout, "%s: ok, %s rows", path, show_count(document_integer(findings, "rows")));
+}
+
+static void report_fault(struct checker *checker, const char *path, struct fault *fault)
+{
+    json_auto_t *errors = json_pack("[s]", text_scrub(fault->message));
+
+    report(checker, path, NULL, errors);
+}
+
+static void check_group(const struct table *table, const struct row_group *group,
+                        const struct description *description, json_t *errors)
+{
+    for (const struct row *row = group->first; row; row = row->next) {
+        struct values shape, params;
+        const struct conditions conditions = { group->precision, &shape, { 0 }, LIBRARY_NEWEST };
+        json_auto_t *stated = NULL;
+        struct fault why, where;
+
+        row_shape(row, &shape);
+        row_params(row, NULL, &params);
+        if (constraints_check(description, &params, &conditions, &why) == 0)
+            continue;
+        stated = row_to_json(group, row);
+        fault_describe(&where, FAULT_INVALID, "%s: %s, row %u (%s, %s precision): %s",
+                       table->file->path, table->kernel, row->number, show_row_devices(stated),
+                       precision_name(group->precision) ?: "any", why.message);
+        json_array_append_new(errors, json_string(text_scrub(where.message)));
+    }
+}
+
+static void check_tables(struct checker *checker, const char *path, json_t *document)
+{
+    json_auto_t *errors = json_array(), *findings = NULL;
+    struct table_file *file;
+    struct fault fault;
+
+    if (table_file_from_json(&file, document, path, &fault) < 0) {
+        report_fault(checker, path, &fault);
+        return;
+    }
+    for (const struct table *table = file->tables; table < file->tables + file->table_count;
+         table++) {
+        const struct kernel *kernel;
+
+        if (catalog_find_kernel(&checker->catalog, table->kernel, &kernel, &fault) < 0)
+            continue;
+        for (const struct row_group *group = table->groups; group; group = group->next_in_table)
+            check_group(table, group, kernel->description, errors);
+    }
+    findings = json_pack("{sI}", "rows", (json_int_t)file->row_count);
+    report(checker, path, findings, errors);
+    table_file_free(file);
+}
+
+/* A good description goes into the catalog, so that the tables named with it are held to it. */
+static struct description *check_description(struct checker *checker, const char *path)
+{
+    json_auto_t *errors = json_array(), *findings = NULL;
+    struct description *description;
+    struct fault fault;
+
+    if (description_load(&description, path, &fault) < 0) {
+        report_fault(checker, path, &fault);
+        return NULL;
+    }
+    catalog_add_description(&checker->catalog, description);
+    findings = json_pack("{ss}", "kernel", description->kernel);
+    report(checker, path, findings, errors);
+    return description;
+}
+
+static void add_paths(struct checker *checker, const char *path)
+{
+    struct layers folder = { .content = LAYER_PATHS };
+    struct stat status;
+    struct fault fault;
+
+    if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode)) {
+        json_array_append_new(checker->paths, json_string_nocheck(path));
+        return;
+    }
+    layers_add(&folder, memory_check(strdup(path)), true);
+    layers_scan(&folder, true);
+    for (size_t i = 0; i < folder.file_count; i++)
+        json_array_append_new(checker->paths, json_string_nocheck(folder.files[i].path));
+    if (folder.file_count == 0) {
+        fault_describe(&fault, FAULT_BAD_FILE, "%s: holds no .json files", path);
+        report_fault(checker, path, &fault);
+    }
+    layers_free(&folder);
+}
+
+static void add_installed_descriptions(struct checker *checker)
+{
+    struct layers *installed = &checker->installed;
+
+    installed->content = LAYER_DESCRIPTIONS;
+    layers_add(installed, paths_shipped("kernels"), false);
+    layers_add(installed, paths_site_kernels(paths_scope()), false);
+    layers_scan(installed, true);
+    for (size_t i = 0; i < installed->file_count; i++)
+        if (installed->files[i].description)
+            catalog_add_description(&checker->catalog, installed->files[i].description);
+}
+
+static bool is_description(const char *path)
+{
+    json_auto_t *document = NULL;
+    struct fault ignored;
+
+    return document_read(path, &document, &ignored) == 0 && json_object_get(document, "kernel") &&
+           !json_object_get(document, "rows");
+}
+
+static void check_table_file(struct checker *checker, const char *path)
+{
+    json_auto_t *document = NULL;
+    struct fault fault;
+
+    if (document_read(path, &document, &fault) == 0) {
+        check_tables(checker, path, document);
+        return;
+    }
+    fault_add_context(&fault, "%s", path);
+    report_fault(checker, path, &fault);
+}
+
+enum exit_code command_check(struct invocation *invocation)
+{
+    json_auto_t *paths = json_array(), *table_paths = json_array();
+    struct checker checker = { .paths = paths, .as_json = invocation->options[OPTION_JSON] };
+    struct description **descriptions;
+    json_t *path;
+    size_t i;
+
+    for (char **operand = invocation->operands; *operand; operand++)
+        add_paths(&checker, *operand);
+    descriptions = memory_new(json_array_size(paths), sizeof(*descriptions));
+    json_array_foreach(paths, i, path) {
+        if (is_description(json_string_value(path)))
+            descriptions[i] = check_description(&checker, json_string_value(path));
+        else
+            json_array_append(table_paths, path);
+    }
+    add_installed_descriptions(&checker);
+    json_array_foreach(table_paths, i, path)
+        check_table_file(&checker, json_string_value(path));
+
+    catalog_free(&checker.catalog);
+    layers_free(&checker.installed);
+    for (i = 0; i < json_array_size(paths); i++)
+        description_free(descriptions[i]);
+    free(descriptions);
+    return checker.has_failed ? EXIT_FAILED : EXIT_DONE;
+}

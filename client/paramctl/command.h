@@ -1,0 +1,63 @@
+/* What a command is given, and the commands. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "client/connection.h"
+#include "tables/fault.h"
+
+enum exit_code {
+    EXIT_DONE,
+    EXIT_FAILED, /* no answer, or a failed check */
+    EXIT_MISUSE,
+    EXIT_NO_DAEMON,
+};
+
+enum option_id {
+    OPTION_SOCKET,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_PRECISION,
+    OPTION_SHAPE,
+    OPTION_VENDOR,
+    OPTION_TYPE,
+    OPTION_ARCH,
+    OPTION_LIMITS,
+    OPTION_LIBRARY_VERSION,
+    OPTION_EXPLAIN,
+    OPTION_FORMAT,
+    OPTION_PARAMS,
+    OPTION_RUNNER,
+    OPTION_BACKEND,
+    OPTION_TIMEOUT,
+    OPTION_BUDGET,
+    OPTION_ALL,
+    OPTION_WINNER,
+    OPTION_INTO,
+    OPTION_COUNT,
+};
+
+#define OPTION(name) (1U << OPTION_##name)
+
+struct invocation {
+    const char *options[OPTION_COUNT]; /* NULL if absent, and "" for a flag */
+    char **operands;                   /* after the command's name; NULL-terminated */
+    int operand_count;
+
+    struct connection connection;
+    uint32_t last_id;
+};
+
+typedef enum exit_code command_fn(struct invocation *invocation);
+
+command_fn command_lookup, command_devices, command_kernels, command_space, command_status,
+    command_reload, command_check, command_verify, command_tune, command_pin, command_unpin,
+    command_revert, command_history, command_jobs, command_cancel, command_run;
+
+/* Both write "paramctl: ..." on stderr. */
+__attribute__((format(printf, 1, 2))) void note(const char *format, ...);
+enum exit_code complain(const struct fault *fault); /* and gives the exit code that fits */
+
+#define misuse(...) (note(__VA_ARGS__), EXIT_MISUSE)

@@ -1,0 +1,137 @@
+/* paramctl: the table of commands, and help. */
+#include <limits.h>
+
+#include "client/paramctl/options.h"
+#include "client/paramctl/print.h"
+#include "tables/suggest.h"
+
+#define EVERYWHERE (OPTION(SOCKET) | OPTION(JSON) | OPTION(HELP) | OPTION(VERSION))
+#define IDENTITY (OPTION(VENDOR) | OPTION(TYPE) | OPTION(ARCH))
+#define PROBLEM (OPTION(PRECISION) | OPTION(SHAPE))
+#define JOB (PROBLEM | OPTION(RUNNER) | OPTION(BACKEND) | OPTION(ALL))
+
+/* clang-format off */
+static const struct command {
+    const char *name, *operands, *summary;
+    int least, most; /* operands */
+    unsigned options;
+    command_fn *run;
+    const char *formats;
+} commands[] = {
+    { "lookup", "[DEVICE] KERNEL", "show the parameters for a kernel, or for each of a routine", 1, 2,
+      PROBLEM | IDENTITY | OPTION(LIMITS) | OPTION(LIBRARY_VERSION) | OPTION(EXPLAIN) | OPTION(FORMAT),
+      command_lookup, "text, defines, env, variant" },
+    { "devices", "", "list the installed devices", 0, 0, 0, command_devices, NULL },
+    { "kernels", "", "list the kernels", 0, 0, 0, command_kernels, NULL },
+    { "space", "KERNEL", "show a kernel's search space", 1, 1, 0, command_space, NULL },
+    { "status", "", "show tables, errors, jobs and what to tune next", 0, 0, OPTION(FORMAT),
+      command_status, "text, prometheus" },
+    { "reload", "", "read the tables and probe the devices again", 0, 0, 0, command_reload, NULL },
+    { "check", "FILE...", "check table files and kernel descriptions", 1, INT_MAX, 0, command_check, NULL },
+    { "verify", "DEVICE KERNEL", "run a kernel and check its results", 1, 2,
+      JOB | OPTION(PARAMS) | OPTION(TIMEOUT), command_verify, NULL },
+    { "tune", "DEVICE KERNEL", "search for faster parameters, and serve the winner", 1, 2,
+      JOB | OPTION(BUDGET), command_tune, NULL },
+    { "pin", "DEVICE KERNEL A=1,B=2", "serve these parameters, whatever the tables say", 3, INT_MAX,
+      PROBLEM | IDENTITY, command_pin, NULL },
+    { "unpin", "DEVICE KERNEL", "remove a pin or a winner", 2, 2, PROBLEM | IDENTITY | OPTION(WINNER),
+      command_unpin, NULL },
+    { "history", "[DEVICE [KERNEL]]", "list past pins, winners and searches", 0, 2, OPTION(PRECISION),
+      command_history, NULL },
+    { "revert", "ENTRY", "serve an earlier entry of the history again", 1, 1, 0, command_revert, NULL },
+    { "jobs", "", "list queued, running and recent jobs", 0, 0, 0, command_jobs, NULL },
+    { "cancel", "JOB", "stop a job", 1, 1, 0, command_cancel, NULL },
+    { "run", "-- COMMAND...", "run a CLBlast program with this node's parameters", 1, INT_MAX, 0,
+      command_run, NULL },
+};
+/* clang-format on */
+
+static void print_help(void)
+{
+    struct grid grid = { .headings = "|" };
+
+    puts("Usage: paramctl [OPTION]... COMMAND [ARGUMENT]...\n\nCommands:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        grid_add(&grid, "  %s %s", commands[i].name, commands[i].operands);
+        grid_add(&grid, "%s", commands[i].summary);
+    }
+    grid_print(&grid);
+    puts("\nOptions:");
+    options_print_help(EVERYWHERE);
+    puts("\nA DEVICE is a name (\"RTX 4090\", Tonga) or an installed one (0, cuda:0, opencl:0, a "
+         "UUID).\n"
+         "`paramctl COMMAND --help` lists a command's own options.\n"
+         "Exit codes: 0 done, 1 no answer or a failed check, 2 misuse, 3 no daemon.");
+}
+
+static void print_command_help(const struct command *command)
+{
+    printf("Usage: paramctl %s [OPTION]... %s\n  %s\n\nOptions:\n", command->name,
+           command->operands, command->summary);
+    options_print_help(command->options | OPTION(SOCKET) | OPTION(JSON));
+    if (command->formats)
+        printf("\nFormats: %s\n", command->formats);
+}
+
+static const struct command *find_command(const char *name)
+{
+    struct suggestion suggestion = { .typed = name };
+
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(commands[i].name, name) == 0)
+            return &commands[i];
+        suggestion_offer(&suggestion, commands[i].name, commands[i].name);
+    }
+    if (suggestion.best)
+        note("unknown command '%s'; did you mean %s?", name, suggestion.best);
+    else
+        note("unknown command '%s'; `paramctl --help` lists them", name);
+    return NULL;
+}
+
+static enum exit_code run_command(const struct command *command, struct invocation *invocation)
+{
+    if (invocation->options[OPTION_HELP]) {
+        print_command_help(command);
+        return EXIT_DONE;
+    }
+    for (enum option_id option = 0; option < OPTION_COUNT; option++)
+        if (invocation->options[option] && !((command->options | EVERYWHERE) & 1U << option))
+            return misuse("%s does not take --%s", command->name, option_name(option));
+    invocation->operands++;
+    invocation->operand_count--;
+    if (invocation->operand_count < command->least || invocation->operand_count > command->most)
+        return misuse("usage: paramctl %s %s", command->name, command->operands);
+    return command->run(invocation);
+}
+
+static enum exit_code dispatch(struct invocation *invocation)
+{
+    const struct command *command;
+
+    if (invocation->options[OPTION_VERSION]) {
+        puts("paramctl " PARAMD_VERSION);
+        return EXIT_DONE;
+    }
+    if (invocation->operand_count == 0 && !invocation->options[OPTION_HELP])
+        return misuse("give a command; `paramctl --help` lists them");
+    if (invocation->operand_count == 0 || strcmp(invocation->operands[0], "help") == 0) {
+        print_help();
+        return EXIT_DONE;
+    }
+    command = find_command(invocation->operands[0]);
+    return command ? run_command(command, invocation) : EXIT_MISUSE;
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation invocation = { .connection = CONNECTION_CLOSED };
+    const enum exit_code code = options_parse(&invocation, argc, argv) ?: dispatch(&invocation);
+
+    connection_close(&invocation.connection);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        note("cannot write the output: %m");
+        return EXIT_FAILED;
+    }
+    return (int)code;
+}

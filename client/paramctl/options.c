@@ -1,0 +1,130 @@
+#include "client/paramctl/options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+
+#include "tables/values.h"
+
+enum passing {
+    KEPT_HERE,
+    AS_TEXT,
+    AS_VALUES,
+    AS_NUMBER,
+    AS_FLAG,
+};
+
+/* clang-format off */
+static const struct {
+    const char *name, *value, *help;
+    enum passing passing;
+} known[OPTION_COUNT] = {
+    [OPTION_SOCKET] = { "socket", "PATH", "the daemon's socket (else $PARAMD_SOCKET, yours, the system's)", KEPT_HERE },
+    [OPTION_JSON] = { "json", NULL, "print each result as JSON, one to a line", KEPT_HERE },
+    [OPTION_HELP] = { "help", NULL, "show the help, or a command's", KEPT_HERE },
+    [OPTION_VERSION] = { "version", NULL, "show the version", KEPT_HERE },
+    [OPTION_PRECISION] = { "precision", "P", "half, single, double, complex-single, complex-double, i8 to i64", AS_TEXT },
+    [OPTION_SHAPE] = { "shape", "m=4,n=512", "the problem's size", AS_VALUES },
+    [OPTION_VENDOR] = { "vendor", "NAME", "as the driver reports it; the device is then taken as given", AS_TEXT },
+    [OPTION_TYPE] = { "type", "TYPE", "gpu, cpu or accelerator", AS_TEXT },
+    [OPTION_ARCH] = { "arch", "ARCH", "such as SM9.0 or gfx90a", AS_TEXT },
+    [OPTION_LIMITS] = { "limits", "LIMITS", "such as work_group=256,local_bytes=32768", AS_VALUES },
+    [OPTION_LIBRARY_VERSION] = { "library-version", "V", "of the library that will use the answer", AS_TEXT },
+    [OPTION_EXPLAIN] = { "explain", NULL, "show the rows considered, and why each lost", KEPT_HERE },
+    [OPTION_FORMAT] = { "format", "FORMAT", "the form of the output", KEPT_HERE },
+    [OPTION_PARAMS] = { "params", "A=1,B=2", "check these, not the row that is served", AS_VALUES },
+    [OPTION_RUNNER] = { "runner", "RUNNER", "builtin, or library (the default where it is installed)", AS_TEXT },
+    [OPTION_BACKEND] = { "backend", "BACKEND", "opencl or cuda", AS_TEXT },
+    [OPTION_TIMEOUT] = { "timeout", "SECONDS", "give up on a kernel after this long (120)", AS_NUMBER },
+    [OPTION_BUDGET] = { "budget", "SECONDS", "how long to search (60 for each kernel)", AS_NUMBER },
+    [OPTION_ALL] = { "all", NULL, "every kernel, in place of one", KEPT_HERE },
+    [OPTION_WINNER] = { "winner", NULL, "stop serving the tuned winner, not a pin", AS_FLAG },
+    [OPTION_INTO] = { "into", "DIR", "write the tables here", KEPT_HERE },
+};
+/* clang-format on */
+
+const char *option_name(enum option_id option)
+{
+    return known[option].name;
+}
+
+enum exit_code options_parse(struct invocation *invocation, int argc, char **argv)
+{
+    struct option table[OPTION_COUNT + 1] = { 0 };
+    int found;
+
+    for (int i = 0; i < OPTION_COUNT; i++)
+        table[i] = (struct option){ known[i].name, known[i].value != NULL, NULL, i };
+    argv[0] = "paramctl"; /* getopt's messages start with it */
+    while ((found = getopt_long(argc, argv, "h", table, NULL)) >= 0) {
+        if (found == '?')
+            return misuse("try 'paramctl --help'");
+        invocation->options[found == 'h' ? OPTION_HELP : found] = optarg ?: "";
+    }
+    invocation->operands = argv + optind;
+    invocation->operand_count = argc - optind;
+    return EXIT_DONE;
+}
+
+void options_print_help(unsigned options)
+{
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        if (options & 1U << i) {
+            const int width = printf("  --%s %s", known[i].name, known[i].value ?: "");
+
+            printf("%*s%s\n", 24 - width, "", known[i].help);
+        }
+    }
+}
+
+static int convert(enum passing passing, const char *text, json_t **value, struct fault *fault)
+{
+    char *end;
+
+    if (passing == AS_VALUES)
+        return values_parse(text, value, fault);
+    if (passing == AS_NUMBER) {
+        *value = json_real(strtod(text, &end));
+        if (end == text || *end || !*value)
+            return fault_set(fault, FAULT_BAD_REQUEST, "'%s' is not a number of seconds", text);
+        return 0;
+    }
+    /* Bytes that are not UTF-8 go out as '?', as they are in the names that the daemon knows. */
+    *value = passing == AS_FLAG ? json_true() : json_string_nocheck(text);
+    return 0;
+}
+
+int options_to_arguments(const struct invocation *invocation, const char *device,
+                         const char *kernel, json_t **arguments, struct fault *fault)
+{
+    json_auto_t *map = json_pack("{so* so*}", "device", json_string_nocheck(device), "kernel",
+                                 json_string_nocheck(kernel));
+
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        json_auto_t *value = NULL;
+
+        if (!invocation->options[i] || known[i].passing == KEPT_HERE)
+            continue;
+        if (convert(known[i].passing, invocation->options[i], &value, fault) < 0)
+            return fault_wrap(fault, "--%s", known[i].name);
+        json_object_set(map, i == OPTION_LIBRARY_VERSION ? "library_version" : known[i].name,
+                        value);
+    }
+    *arguments = json_incref(map);
+    return 0;
+}
+
+int options_format(const struct invocation *invocation, const char *const *formats,
+                   struct fault *fault)
+{
+    const char *format = invocation->options[OPTION_FORMAT];
+
+    if (format && invocation->options[OPTION_JSON])
+        return fault_set(fault, FAULT_BAD_REQUEST, "give --json or --format, not both");
+    for (int i = 0; formats[i]; i++)
+        if (!format || strcmp(format, formats[i]) == 0)
+            return i;
+    fault_describe(fault, FAULT_BAD_REQUEST, "unknown format '%s'; use", format);
+    for (int i = 0; formats[i]; i++)
+        fault_append(fault, "%s %s", i == 0 ? "" : formats[i + 1] ? "," : " or", formats[i]);
+    return -1;
+}

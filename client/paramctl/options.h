@@ -1,0 +1,18 @@
+/* paramctl's options, and their translation into a request's arguments. */
+#pragma once
+
+#include "client/paramctl/command.h"
+
+/* Takes the options from anywhere before "--", and leaves the rest as the operands. */
+enum exit_code options_parse(struct invocation *invocation, int argc, char **argv);
+
+const char *option_name(enum option_id option);
+void options_print_help(unsigned options);
+
+/* The options that are also arguments of the protocol, with the device and kernel if not NULL. */
+int options_to_arguments(const struct invocation *invocation, const char *device,
+                         const char *kernel, json_t **arguments, struct fault *fault);
+
+/* The place of --format's value among `formats`, which end with NULL. The first is the default. */
+int options_format(const struct invocation *invocation, const char *const *formats,
+                   struct fault *fault);

@@ -1,0 +1,251 @@
+#include "client/paramctl/print.h"
+
+#include <math.h>
+#include <pwd.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "client/paramctl/command.h"
+#include "proto/text.h"
+#include "tables/document.h"
+#include "tables/values.h"
+
+enum {
+    MAX_COLUMNS = 12,
+    SHOWN_TEXTS = 16,
+};
+
+char *print_make_safe(char *text)
+{
+    for (unsigned char *at = (unsigned char *)text_scrub(text); *at; at++) {
+        if (at[0] == 0xc2 && at[1] < 0xa0) /* U+0080 to U+009F are controls too */
+            at[0] = at[1] = '?';
+        if (*at < ' ' || *at == 0x7f)
+            *at = '?';
+    }
+    return text;
+}
+
+#define FORMAT_SAFELY(format)                                                                      \
+    ({                                                                                             \
+        va_list args;                                                                              \
+        char *formatted;                                                                           \
+                                                                                                   \
+        va_start(args, format);                                                                    \
+        if (vasprintf(&formatted, format, args) < 0)                                               \
+            formatted = NULL;                                                                      \
+        va_end(args);                                                                              \
+        print_make_safe(memory_check(formatted));                                                  \
+    })
+
+void print_line(FILE *to, const char *format, ...)
+{
+    char *text = FORMAT_SAFELY(format);
+
+    fprintf(to, "%s\n", text);
+    free(text);
+}
+
+void note(const char *format, ...)
+{
+    char *text = FORMAT_SAFELY(format);
+
+    fflush(stdout); /* keeps the two streams in order */
+    fprintf(stderr, "paramctl: %s\n", text);
+    free(text);
+}
+
+enum exit_code complain(const struct fault *fault)
+{
+    note("%s", fault->message);
+    if (fault->code == FAULT_NO_DAEMON)
+        return EXIT_NO_DAEMON;
+    return fault->code == FAULT_BAD_REQUEST ? EXIT_MISUSE : EXIT_FAILED;
+}
+
+void print_json(json_t *value)
+{
+    json_dumpf(value, stdout, JSON_REAL_PRECISION(12));
+    putchar('\n');
+    fflush(stdout);
+}
+
+void grid_add(struct grid *grid, const char *format, ...)
+{
+    grid->cells = memory_grow(grid->cells, grid->count, sizeof(char *));
+    grid->cells[grid->count++] = FORMAT_SAFELY(format);
+}
+
+void grid_add_fields(struct grid *grid, const json_t *object, ...)
+{
+    va_list fields;
+
+    va_start(fields, object);
+    for (const char *field; (field = va_arg(fields, const char *));)
+        grid_add(grid, "%s", document_text(object, field) ?: "-");
+    va_end(fields);
+}
+
+struct columns_layout {
+    size_t count;
+    char *headings[MAX_COLUMNS];
+    bool to_right[MAX_COLUMNS];
+    int widths[MAX_COLUMNS];
+};
+
+static int count_characters(const char *text)
+{
+    int count = 0;
+
+    for (; *text; text++)
+        count += (*text & 0xc0) != 0x80;
+    return count;
+}
+
+static void print_row(const struct columns_layout *layout, char *const *cells)
+{
+    int owed = 0; /* spaces, written only if something follows them */
+
+    for (size_t i = 0; i < layout->count; i++) {
+        const int padding = layout->widths[i] - count_characters(cells[i]);
+
+        owed += layout->to_right[i] ? padding : 0;
+        if (*cells[i]) {
+            printf("%*s%s", owed, "", cells[i]);
+            owed = 0;
+        }
+        owed += 2 + (layout->to_right[i] ? 0 : padding);
+    }
+    putchar('\n');
+}
+
+void grid_print(struct grid *grid)
+{
+    char *headings = memory_check(strdup(grid->headings)), *rest = headings;
+    struct columns_layout layout = { 0 };
+
+    do {
+        char *heading = strsep(&rest, "|");
+
+        layout.to_right[layout.count] = *heading == '>';
+        layout.headings[layout.count] = heading + (*heading == '>');
+        layout.widths[layout.count] = count_characters(layout.headings[layout.count]);
+    } while (++layout.count < MAX_COLUMNS && rest);
+    for (size_t i = 0; i < grid->count; i++)
+        layout.widths[i % layout.count] =
+            MAX(layout.widths[i % layout.count], count_characters(grid->cells[i]));
+
+    if (grid->count && *layout.headings[0])
+        print_row(&layout, layout.headings);
+    for (size_t i = 0; i + layout.count <= grid->count; i += layout.count)
+        print_row(&layout, grid->cells + i);
+    for (size_t i = 0; i < grid->count; i++)
+        free(grid->cells[i]);
+    free(grid->cells);
+    free(headings);
+    *grid = (struct grid){ .headings = grid->headings };
+}
+
+static const char *keep_briefly(char *text)
+{
+    static char *kept[SHOWN_TEXTS];
+    static size_t next;
+
+    next = (next + 1) % SHOWN_TEXTS;
+    free(kept[next]);
+    return kept[next] = text;
+}
+
+const char *show_values(json_t *values)
+{
+    struct values read;
+    struct fault ignored;
+
+    values_from_json(&read, values, &ignored);
+    return read.count ? keep_briefly(values_format(&read)) : "-";
+}
+
+const char *show_list(json_t *texts, const char *between)
+{
+    char *joined = NULL;
+    size_t size, i;
+    FILE *out = memory_check(open_memstream(&joined, &size));
+    json_t *text;
+
+    json_array_foreach(texts, i, text)
+        fprintf(out, "%s%s", i ? between : "", json_string_value(text) ?: "");
+    fputs(json_array_size(texts) ? "" : "-", out);
+    fclose(out);
+    return keep_briefly(joined);
+}
+
+const char *show_digits(const char *digits)
+{
+    char *grouped = memory_new(2 * strlen(digits) + 1, 1), *end = grouped;
+
+    for (size_t left = strlen(digits); left > 0; left--) {
+        *end++ = *digits++;
+        if (left > 1 && left % 3 == 1)
+            *end++ = ',';
+    }
+    return keep_briefly(grouped);
+}
+
+const char *show_count(json_int_t count)
+{
+    return show_digits(keep_briefly(memory_printf("%lld", count)));
+}
+
+const char *show_time(json_int_t seconds)
+{
+    const time_t when = (time_t)seconds;
+    char text[32] = "-";
+    struct tm local;
+
+    if (localtime_r(&when, &local))
+        strftime(text, sizeof(text), "%F %T", &local);
+    return keep_briefly(memory_printf("%s", text));
+}
+
+const char *show_user(json_int_t uid)
+{
+    const struct passwd *account = getpwuid((uid_t)uid);
+
+    return keep_briefly(account ? memory_printf("%s", account->pw_name)
+                                : memory_printf("%lld", uid));
+}
+
+const char *show_row_devices(const json_t *row)
+{
+    const char *device = document_text(row, "device"), *arch = document_text(row, "arch");
+    const char *vendor = document_text(row, "vendor"), *type = document_text(row, "type");
+
+    if (device && arch && strcmp(device, arch) != 0)
+        return keep_briefly(memory_printf("%s (%s)", device, arch));
+    if (device || arch)
+        return device ?: arch;
+    return keep_briefly(
+        memory_printf("any %s%s%s", vendor ?: "", vendor ? " " : "", type ?: "device"));
+}
+
+const char *show_row_params(const json_t *row)
+{
+    const char *params = show_values(json_object_get(row, "params"));
+    json_t *shape = json_object_get(row, "shape");
+
+    return shape ? keep_briefly(memory_printf("%s at %s", params, show_values(shape))) : params;
+}
+
+const char *show_speed(const json_t *timing, const char *unit)
+{
+    const double rate = document_number(timing, "rate"), ms = document_number(timing, "ms");
+
+    if (!unit || rate <= 0)
+        return ms > 0 ? keep_briefly(memory_printf("%.4g ms", ms)) : "-";
+    if (rate >= 99.5 && rate < 1e18)
+        return keep_briefly(memory_printf("%s %s", show_count(llround(rate)), unit));
+    return keep_briefly(memory_printf("%#.3g %s", rate, unit));
+}

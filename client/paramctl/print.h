@@ -1,0 +1,42 @@
+/* Output for people. Names come from drivers, files and other users, so control characters in them
+ * never reach the terminal. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "tables/memory.h"
+
+/* Replaces, in place, what a terminal would not show as text. */
+char *print_make_safe(char *text);
+
+/* One line, and its newline. */
+__attribute__((format(printf, 2, 3))) void print_line(FILE *to, const char *format, ...);
+
+void print_json(json_t *value);
+
+/* Aligned columns. Add the cells row by row; a zeroed grid is empty. */
+struct grid {
+    const char *headings; /* separated by '|'; a leading '>' aligns a column to the right */
+    char **cells;
+    size_t count;
+};
+
+__attribute__((format(printf, 2, 3))) void grid_add(struct grid *grid, const char *format, ...);
+
+/* Adds these text fields of `object`, with "-" for a missing one. The list ends with NULL. */
+__attribute__((sentinel)) void grid_add_fields(struct grid *grid, const json_t *object, ...);
+
+/* Prints the grid if it has any rows, and empties it. */
+void grid_print(struct grid *grid);
+
+/* These return text that lasts for the next few calls of any of them. */
+const char *show_values(json_t *values);                   /* "A=1 B=2" */
+const char *show_list(json_t *texts, const char *between); /* "a, b" */
+const char *show_digits(const char *digits);               /* "3,097,748" */
+const char *show_count(json_int_t count);                  /* the same */
+const char *show_time(json_int_t seconds);                 /* "2026-01-31 12:00:00" */
+const char *show_user(json_int_t uid);
+const char *show_row_devices(const json_t *row);                /* whom a table's row is for */
+const char *show_row_params(const json_t *row);                 /* "NB=4 at m=3 n=1024" */
+const char *show_speed(const json_t *timing, const char *unit); /* "2,932 GB/s" */

@@ -1,0 +1,108 @@
+#include "client/paramctl/remote.h"
+
+#include <stdlib.h>
+
+#include "client/paramctl/print.h"
+#include "proto/json.h"
+
+enum {
+    PATIENCE_MS = 60 * 1000, /* a reload of very large tables takes seconds */
+    TICK_MS = 250,
+};
+
+static int connect_once(struct invocation *invocation, struct fault *fault)
+{
+    const char *path = invocation->options[OPTION_SOCKET], *named = path ?: getenv("PARAMD_SOCKET");
+    int r;
+
+    if (invocation->connection.fd >= 0)
+        return 0;
+    r = connection_open(&invocation->connection, path, deadline_after(PATIENCE_MS));
+    if (r == PARAMD_EINVAL)
+        return fault_set(fault, FAULT_BAD_REQUEST, "a socket's path must have 1 to 107 bytes");
+    if (r < 0)
+        return fault_set(fault, FAULT_NO_DAEMON,
+                         "no daemon at %s: %m. Start the system's with `sudo systemctl enable "
+                         "--now paramd.socket`, or your own with `paramd &`",
+                         named && *named ? named : ADDRESS_SYSTEM);
+    return 0;
+}
+
+static int send_request(struct invocation *invocation, const char *method, json_t *arguments,
+                        bool wants_progress)
+{
+    json_auto_t *map = json_copy(arguments) ?: json_object();
+    struct buffer request = { 0 };
+    int r;
+
+    if (wants_progress)
+        json_object_set_new(map, "progress", json_true());
+    message_begin_request(&request, ++invocation->last_id, method);
+    pack_json(&request, map);
+    r = connection_send(&invocation->connection, &request, deadline_after(PATIENCE_MS));
+    buffer_free(&request);
+    return r;
+}
+
+static int await_reply(struct invocation *invocation, const struct listener *listener,
+                       struct message *message)
+{
+    for (;;) {
+        const int r = connection_receive(&invocation->connection, message,
+                                         deadline_after(listener ? TICK_MS : PATIENCE_MS));
+        json_auto_t *event = NULL;
+
+        if (!listener || (r == 0 ? message->kind == MESSAGE_REPLY : r != PARAMD_ETIMEOUT))
+            return r;
+        event = r == 0 ? object_to_json(message->body) : NULL;
+        listener->on_progress(listener->context, event);
+    }
+}
+
+int remote_call(struct invocation *invocation, const char *method, json_t *arguments,
+                const struct listener *listener, json_t **result, struct fault *fault)
+{
+    struct message reply;
+    int r;
+
+    if (connect_once(invocation, fault) < 0)
+        return -1;
+    r = send_request(invocation, method, arguments, listener != NULL);
+    if (r == 0)
+        r = await_reply(invocation, listener, &reply);
+    if (r < 0) {
+        connection_close(&invocation->connection);
+        return fault_set(fault, FAULT_NO_DAEMON, "the daemon %s",
+                         r == PARAMD_ETIMEOUT    ? "does not answer"
+                         : r == PARAMD_ENODAEMON ? "went away before it answered"
+                                                 : "sent a reply that cannot be read");
+    }
+    if (reply.error_code)
+        return fault_set(fault, fault_code_parse(reply.error_code), "%s", reply.error_message);
+    *result = object_to_json(reply.body);
+    return 0;
+}
+
+enum exit_code remote_show(struct invocation *invocation, const char *method, json_t *arguments,
+                           void (*print)(json_t *result))
+{
+    json_auto_t *result = NULL;
+    struct fault fault;
+
+    if (remote_call(invocation, method, arguments, NULL, &result, &fault) < 0)
+        return complain(&fault);
+    (invocation->options[OPTION_JSON] ? print_json : print)(result);
+    return EXIT_DONE;
+}
+
+enum exit_code remote_show_for_id(struct invocation *invocation, const char *method,
+                                  const char *name, void (*print)(json_t *result))
+{
+    const char *text = invocation->operands[0];
+    char *end;
+    json_auto_t *arguments = json_pack("{sI}", name, strtoll(text, &end, 10));
+
+    if (end == text || *end)
+        return misuse("'%s' is not a number", text);
+    return remote_show(invocation, method, arguments, print);
+}

@@ -1,0 +1,23 @@
+/* Calling the daemon. It connects at the first call. */
+#pragma once
+
+#include "client/paramctl/command.h"
+
+struct listener {
+    /* Gets each notification, and NULL a few times a second in between. */
+    void (*on_progress)(void *context, json_t *event);
+    void *context;
+};
+
+/* `arguments` may be NULL. With a listener, the call asks for progress and waits as long as it
+ * takes. The fault is the daemon's own, or FAULT_NO_DAEMON. */
+int remote_call(struct invocation *invocation, const char *method, json_t *arguments,
+                const struct listener *listener, json_t **result, struct fault *fault);
+
+/* For a command that is one call: prints the result with `print`, or as JSON if that was asked. */
+enum exit_code remote_show(struct invocation *invocation, const char *method, json_t *arguments,
+                           void (*print)(json_t *result));
+
+/* The same, where the one operand is a number that goes in the argument `name`. */
+enum exit_code remote_show_for_id(struct invocation *invocation, const char *method,
+                                  const char *name, void (*print)(json_t *result));

@@ -1,0 +1,133 @@
+/* paramctl status and reload */
+#include "client/paramctl/listings.h"
+#include "client/paramctl/metrics.h"
+#include "client/paramctl/options.h"
+#include "client/paramctl/print.h"
+#include "client/paramctl/remote.h"
+#include "tables/document.h"
+
+enum {
+    FALLBACKS_SHOWN = 15,
+};
+
+/* Returns how many. */
+static size_t print_problems(FILE *to, const json_t *report)
+{
+    const char *state_error = document_text(json_object_get(report, "state"), "error");
+    json_t *errors = json_object_get(report, "load_errors"), *error;
+    size_t i;
+
+    json_array_foreach(errors, i, error)
+        print_line(to, "error: %s%s", document_text(error, "message"),
+                   json_is_true(json_object_get(error, "serving_last_good"))
+                       ? "; its last good version goes on serving"
+                       : "");
+    if (state_error)
+        print_line(to, "error: %s; nothing new can be saved", state_error);
+    return json_array_size(errors) + (state_error != NULL);
+}
+
+static void print_totals(const json_t *report)
+{
+    print_line(stdout, "%s rows for %s kernels in %s files",
+               show_count(document_integer(report, "rows")),
+               show_count(document_integer(report, "kernels")),
+               show_count((json_int_t)json_array_size(json_object_get(report, "files"))));
+}
+
+static void print_layers(const json_t *status)
+{
+    struct grid grid = { .headings = "TABLES, LOWEST RANK FIRST|>FILES|>ROWS" };
+    json_t *directory, *file;
+    size_t layer, i;
+
+    json_array_foreach(json_object_get(status, "table_directories"), layer, directory) {
+        json_int_t files = 0, rows = 0;
+
+        json_array_foreach(json_object_get(status, "files"), i, file) {
+            if (document_integer(file, "layer") == (json_int_t)layer) {
+                files++;
+                rows += document_integer(file, "rows");
+            }
+        }
+        grid_add(&grid, "%s", json_string_value(directory));
+        grid_add(&grid, "%s", show_count(files));
+        grid_add(&grid, "%s", show_count(rows));
+    }
+    grid_print(&grid);
+}
+
+static void print_lookups(const json_t *status)
+{
+    struct grid grid = { .headings = ">LOOKUPS|FELL BACK TO|DEVICE|KERNEL|PRECISION" };
+    const json_t *lookups = json_object_get(status, "lookups");
+    const json_t *fallbacks = json_object_get(status, "fallbacks");
+
+    print_line(stdout, "Lookups by match: %s device, %s arch, %s vendor, %s default",
+               show_count(document_integer(lookups, "device")),
+               show_count(document_integer(lookups, "arch")),
+               show_count(document_integer(lookups, "vendor")),
+               show_count(document_integer(lookups, "default")));
+    for (size_t i = 0; i < json_array_size(fallbacks) && i < FALLBACKS_SHOWN; i++) {
+        const json_t *fallback = json_array_get(fallbacks, i);
+
+        grid_add(&grid, "%s", show_count(document_integer(fallback, "count")));
+        grid_add_fields(&grid, fallback, "match", "device", "kernel", "precision", NULL);
+    }
+    if (grid.count)
+        puts("These had no row for their device, and are worth tuning:");
+    grid_print(&grid);
+}
+
+static void print_status(json_t *status)
+{
+    print_line(stdout, "paramd %s on %s, process %lld, since %s", document_text(status, "version"),
+               document_text(status, "socket"), document_integer(status, "pid"),
+               show_time(document_integer(status, "started")));
+    print_line(stdout, "%s connections, %s requests, %s errors, %s refusals, %s reloads",
+               show_count(document_integer(status, "connections")),
+               show_count(document_integer(status, "requests")),
+               show_count(document_integer(status, "errors")),
+               show_count(document_integer(status, "refusals")),
+               show_count(document_integer(status, "reloads")));
+    print_line(stdout, "%s pins, %s winners and %s verdicts in %s",
+               show_count(document_integer(status, "pins")),
+               show_count(document_integer(status, "winners")),
+               show_count(document_integer(status, "verdicts")),
+               document_text(json_object_get(status, "state"), "path"));
+    print_totals(status);
+    print_problems(stdout, status);
+    putchar('\n');
+    print_layers(status);
+    putchar('\n');
+    print_devices(status);
+    putchar('\n');
+    print_jobs(status);
+    putchar('\n');
+    print_lookups(status);
+}
+
+enum exit_code command_status(struct invocation *invocation)
+{
+    static const char *const formats[] = { "text", "prometheus", NULL };
+    struct fault fault;
+    const int format = options_format(invocation, formats, &fault);
+
+    if (format < 0)
+        return complain(&fault);
+    return remote_show(invocation, "status", NULL, format ? print_metrics : print_status);
+}
+
+enum exit_code command_reload(struct invocation *invocation)
+{
+    json_auto_t *report = NULL;
+    struct fault fault;
+
+    if (remote_call(invocation, "reload", NULL, NULL, &report, &fault) < 0)
+        return complain(&fault);
+    if (invocation->options[OPTION_JSON])
+        print_json(report);
+    else
+        print_totals(report);
+    return print_problems(stderr, report) ? EXIT_FAILED : EXIT_DONE;
+}

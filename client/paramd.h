@@ -1,0 +1,80 @@
+/* libparamd: ask this node's paramd for a kernel's parameters.
+ *
+ * The library is a guest. It prints nothing, starts no thread, raises no signal, and no call takes
+ * longer than the handle's timeout. A handle may be shared by threads and used on both sides of a
+ * fork. Functions that return int give 0 or a negative PARAMD_E* code, unless they say otherwise.
+ */
+#ifndef PARAMD_H
+#define PARAMD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct paramd paramd;
+typedef struct paramd_params paramd_params;
+
+enum {
+    PARAMD_ENODAEMON = -1,  /* no daemon is running, or it went away */
+    PARAMD_ETIMEOUT = -2,   /* it did not answer in time */
+    PARAMD_EINVAL = -3,     /* an argument is malformed */
+    PARAMD_EKERNEL = -4,    /* no such kernel */
+    PARAMD_EDEVICE = -5,    /* no such installed device */
+    PARAMD_EAMBIGUOUS = -6, /* the name could be several kernels or devices */
+    PARAMD_ENOMATCH = -7,   /* no row answers, or all were withheld */
+    PARAMD_EBUSY = -8,      /* refused for now */
+    PARAMD_EPROTOCOL = -9,  /* the reply made no sense */
+    PARAMD_ENOMEM = -10
+};
+
+/* Makes a handle. It connects when it needs to, so this succeeds without a daemon.
+ * A NULL `socket_path` means $PARAMD_SOCKET, else the user's own daemon, else the system's.
+ * A `timeout_ms` of 0 means two seconds. */
+int paramd_open(paramd **out, const char *socket_path, int timeout_ms);
+
+/* No other thread may still be using the handle. Answers outlive it. Takes NULL. */
+void paramd_close(paramd *client);
+
+/* `device` is a name, "0", "cuda:0", "opencl:0" or a UUID; NULL is the first installed device.
+ * `precision` is such as "double"; NULL is the kernel's default.
+ * `shape` is such as "m=4,n=51200,k=10", or NULL.
+ *
+ * The caller frees *out, which is NULL after a failure. Asking again makes no system call until
+ * the daemon's tables change. */
+int paramd_lookup(paramd *client, const char *device, const char *kernel, const char *precision,
+                  const char *shape, paramd_params **out);
+
+/* The same, for the given version of the library that will use the answer, such as "1.6.3".
+ * Without a version, rows that need a recent library are withheld. */
+int paramd_lookup_for(paramd *client, const char *library_version, const char *device,
+                      const char *kernel, const char *precision, const char *shape,
+                      paramd_params **out);
+
+/* All that follow take NULL as an answer with no parameters, so an application can ignore a failed
+ * lookup and keep its own defaults. Text that they return lasts as long as the answer. */
+void paramd_params_free(paramd_params *params);
+
+int64_t paramd_params_get(const paramd_params *params, const char *name, int64_t fallback);
+
+size_t paramd_params_count(const paramd_params *params);
+
+/* The name of one parameter, and its value if `value` is not NULL. NULL past the end. */
+const char *paramd_params_at(const paramd_params *params, size_t index, int64_t *value);
+
+/* One of "kernel", "device", "precision", "match", "origin", "source" and "verified", or NULL. */
+const char *paramd_params_info(const paramd_params *params, const char *field);
+
+/* Compiler options, as in "-DVW=4 -DWGS=128". Never NULL. */
+const char *paramd_params_defines(const paramd_params *params);
+
+const char *paramd_strerror(int code);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

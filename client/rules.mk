@@ -1,0 +1,22 @@
+SONAME := libparamd.so.1
+LIBPARAMD_OBJECTS := $(call objects,$(wildcard client/*.c) \
+	$(filter-out proto/json.c,$(wildcard proto/*.c)))
+
+all: $(BUILD)/libparamd.so $(BUILD)/libparamd.a $(BUILD)/paramctl
+
+$(BUILD)/$(SONAME): $(LIBPARAMD_OBJECTS) client/libparamd.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=client/libparamd.map \
+		$(call libs,$(MSGPACK))
+
+$(BUILD)/libparamd.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# One object with only the public names left global, so that ours cannot clash with an app's.
+$(BUILD)/obj/libparamd.o: $(LIBPARAMD_OBJECTS)
+	$(LD) -r -o $@ $^
+	objcopy --localize-hidden $@
+
+$(BUILD)/libparamd.a: $(BUILD)/obj/libparamd.o
+
+$(BUILD)/paramctl: $(call objects,$(wildcard client/paramctl/*.c) client/connection.c) $(COMMON)
+	$(LINK) $(call libs,jansson $(MSGPACK)) -lm

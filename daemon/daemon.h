@@ -1,0 +1,36 @@
+/* The daemon's parts. All belong to the loop's thread, except where keeper.h says otherwise. */
+#pragma once
+
+#include "daemon/generation.h"
+#include "daemon/job.h"
+#include "daemon/keeper.h"
+#include "daemon/listener.h"
+#include "daemon/peer.h"
+#include "daemon/probe.h"
+#include "daemon/reload.h"
+#include "daemon/stats.h"
+#include "tables/rank.h"
+
+#define UNUSED __attribute__((unused))
+
+struct daemon {
+    uv_loop_t loop;
+    struct listener listener;
+    struct users users;
+    struct peers peers;
+
+    const struct snapshot *snapshot; /* what lookups read */
+    struct generation generation;
+    struct keeper keeper;
+    struct reload reload;
+    struct probe probe;
+    struct jobs jobs;
+    struct stats stats;
+
+    /* Reused by each request. */
+    msgpack_zone zone;
+    struct ranking ranking;
+
+    char *worker_path;
+    bool is_stopping;
+};

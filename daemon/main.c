@@ -1,0 +1,134 @@
+/* paramd: starting, signals, systemd's protocol, and stopping. */
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <systemd/sd-daemon.h>
+
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+#include "daemon/options.h"
+#include "tables/document.h"
+#include "tables/paths.h"
+
+enum {
+    MAX_CONNECTIONS = 16384,
+    RESERVED_DESCRIPTORS = 64, /* for files, the database and workers, however many clients come */
+};
+
+static struct daemon the_daemon;
+static uv_signal_t signals[3];
+static uv_timer_t watchdog;
+
+static size_t raise_descriptor_limit(void)
+{
+    struct rlimit limit = { 0 };
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = MIN(limit.rlim_max, MAX_CONNECTIONS + RESERVED_DESCRIPTORS);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur - MIN(RESERVED_DESCRIPTORS, limit.rlim_cur / 2);
+}
+
+/* The loop ends by itself once the workers are reaped and the keeper has written everything. */
+static void stop(struct daemon *daemon)
+{
+    sd_notify(false, "STOPPING=1");
+    daemon->is_stopping = true;
+    listener_stop(&daemon->listener);
+    reload_stop(&daemon->reload);
+    probe_stop(&daemon->probe);
+    jobs_cancel_all(&daemon->jobs);
+    peers_finish(&daemon->peers);
+    uv_close((uv_handle_t *)&watchdog, NULL);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        uv_unref((uv_handle_t *)&signals[i]);
+}
+
+static void on_signal(UNUSED uv_signal_t *handle, int number)
+{
+    if (the_daemon.is_stopping)
+        return;
+    if (number == SIGHUP)
+        reload_everything(&the_daemon);
+    else
+        stop(&the_daemon);
+}
+
+static void handle_signals(uv_loop_t *loop)
+{
+    static const int numbers[COUNT_OF(signals)] = { SIGHUP, SIGINT, SIGTERM };
+
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a failed write, like a full disk */
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        uv_signal_init(loop, &signals[i]);
+        uv_signal_start(&signals[i], on_signal, numbers[i]);
+    }
+}
+
+static void on_watchdog(UNUSED uv_timer_t *timer)
+{
+    sd_notify(false, "WATCHDOG=1");
+}
+
+static void announce(struct daemon *daemon)
+{
+    const json_int_t rows = document_integer(daemon->snapshot->report, "rows");
+    uint64_t microseconds;
+
+    uv_timer_init(&daemon->loop, &watchdog);
+    if (sd_watchdog_enabled(true, &microseconds) > 0)
+        uv_timer_start(&watchdog, on_watchdog, 0, MAX(microseconds / 3000, 1));
+    log_line(LOG_INFO, "serving %lld rows on %s", rows, daemon->listener.address.sun_path);
+    sd_notify(false, "READY=1");
+}
+
+static void release(struct daemon *daemon)
+{
+    keeper_free(&daemon->keeper);
+    ranking_free(&daemon->ranking);
+    msgpack_zone_destroy(&daemon->zone);
+    json_decref(daemon->jobs.ended);
+    free(daemon->worker_path);
+}
+
+int main(int argc, char **argv)
+{
+    struct daemon *daemon = &the_daemon;
+    struct options options;
+    struct fault fault;
+
+    log_init();
+    options_parse(&options, &daemon->keeper.sources, argc, argv);
+    store_init(&daemon->keeper.store, options.state);
+    setenv("UV_THREADPOOL_SIZE", "1", true); /* the keeper is its only user */
+    if (uv_loop_init(&daemon->loop) < 0 ||
+        !msgpack_zone_init(&daemon->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
+        log_line(LOG_ERR, "cannot start: %m");
+        return EXIT_FAILURE;
+    }
+    handle_signals(&daemon->loop);
+
+    /* First, so that clients wait in the backlog while the tables load. */
+    if (listener_open(&daemon->listener, options.socket, &fault) < 0) {
+        log_line(LOG_ERR, "%s", fault.message);
+        return EXIT_FAILURE;
+    }
+    if (generation_init(&daemon->generation, &fault) < 0)
+        log_line(LOG_WARNING, "%s", fault.message);
+    daemon->stats.started = time(NULL);
+    daemon->worker_path = paths_helper_program("paramd-worker");
+    users_init(&daemon->users, raise_descriptor_limit());
+    jobs_init(&daemon->jobs);
+    reload_start(daemon);
+    keeper_start(daemon);
+    probe_start(daemon, options.probe_seconds);
+    listener_start(daemon);
+    announce(daemon);
+
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    peers_close(&daemon->peers);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    release(daemon);
+    return EXIT_SUCCESS;
+}

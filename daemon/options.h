@@ -1,0 +1,13 @@
+/* paramd's command line. */
+#pragma once
+
+#include "daemon/snapshot.h"
+
+struct options {
+    const char *socket; /* or NULL */
+    char *state;
+    double probe_seconds;
+};
+
+/* Also adds the directories to the layers of `sources`. Exits on --help, --version and misuse. */
+void options_parse(struct options *options, struct sources *sources, int argc, char **argv);

@@ -1,0 +1,4 @@
+all: $(BUILD)/paramd
+
+$(BUILD)/paramd: $(call objects,$(wildcard daemon/*.c)) $(COMMON)
+	$(LINK) $(call libs,libuv sqlite3 libsystemd jansson $(MSGPACK))

@@ -1,0 +1,74 @@
+#include "proto/json.h"
+
+#include "proto/message.h"
+
+void pack_json(struct buffer *out, json_t *value)
+{
+    const char *key;
+    json_t *item;
+    size_t i;
+
+    switch (value ? json_typeof(value) : JSON_NULL) {
+    case JSON_OBJECT:
+        pack_map(out, json_object_size(value));
+        json_object_foreach(value, key, item) {
+            pack_text(out, key);
+            pack_json(out, item);
+        }
+        break;
+    case JSON_ARRAY:
+        pack_array(out, json_array_size(value));
+        json_array_foreach(value, i, item)
+            pack_json(out, item);
+        break;
+    case JSON_STRING:
+        pack_text(out, json_string_value(value));
+        break;
+    case JSON_INTEGER:
+        pack_integer(out, json_integer_value(value));
+        break;
+    case JSON_REAL:
+        msgpack_pack_double(PACKER(out), json_real_value(value));
+        break;
+    case JSON_TRUE:
+        pack_true(out);
+        break;
+    case JSON_FALSE:
+        msgpack_pack_false(PACKER(out));
+        break;
+    case JSON_NULL:
+        pack_nil(out);
+        break;
+    }
+}
+
+json_t *object_to_json(const msgpack_object *object)
+{
+    json_t *value;
+    int64_t number;
+
+    if (!object)
+        return json_null();
+    switch (object->type) {
+    case MSGPACK_OBJECT_MAP:
+        value = json_object();
+        for (size_t i = 0; i < object->via.map.size; i++)
+            json_object_set_new(value, object_text(&object->via.map.ptr[i].key),
+                                object_to_json(&object->via.map.ptr[i].val));
+        return value;
+    case MSGPACK_OBJECT_ARRAY:
+        value = json_array();
+        for (size_t i = 0; i < object->via.array.size; i++)
+            json_array_append_new(value, object_to_json(&object->via.array.ptr[i]));
+        return value;
+    case MSGPACK_OBJECT_STR:
+        return json_string(object_text(object));
+    case MSGPACK_OBJECT_BOOLEAN:
+        return json_boolean(object->via.boolean);
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        return json_real(object->via.f64) ?: json_null();
+    default:
+        return object_integer(object, &number) ? json_integer(number) : json_null();
+    }
+}

@@ -1,0 +1,33 @@
+.PHONY: test test-programs test-unit test-sockets
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/programs/*.c))
+FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.so.1
+
+# A test that needs more names it as a further prerequisite, or in TEST_LIBS.
+$(BUILD)/test/unit/%: $(BUILD)/obj/test/unit/%.o $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) $(call libs,cmocka jansson $(MSGPACK)) $(TEST_LIBS) -lm
+
+$(BUILD)/test/programs/%: $(BUILD)/obj/test/programs/%.o $(BUILD)/libparamd.so
+	@mkdir -p $(@D)
+	$(LINK) -L$(BUILD) -lparamd -Wl,-rpath,'$$ORIGIN/../..' $(TEST_LIBS)
+
+$(BUILD)/test/fakes/libfake-icd.so: $(BUILD)/obj/test/fakes/icd.o
+$(BUILD)/test/fakes/libcuda.so.1: $(BUILD)/obj/test/fakes/cuda.o
+$(FAKE_DRIVERS):
+	@mkdir -p $(@D)
+	$(LINK) -shared $(call libs,jansson)
+
+test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(FAKE_DRIVERS)
+
+test-unit: $(UNIT_TESTS)
+	@set -e; for test in $^; do echo $$test; $$test; done
+
+# TESTS='test/test_lookup.py -k tier' picks some.
+TESTS ?= test --ignore=test/gpu --ignore=test/systemd
+test-sockets: test-programs
+	PARAMD_BUILD=$(BUILD) PARAMD_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rs \
+		-p no:cacheprovider $(TESTS)
+
+test: test-unit test-sockets
