@@ -20,3 +20,13 @@ $(BUILD)/libparamd.a: $(BUILD)/obj/libparamd.o
 
 $(BUILD)/paramctl: $(call objects,$(wildcard client/paramctl/*.c) client/connection.c) $(COMMON)
 	$(LINK) $(call libs,jansson $(MSGPACK)) -lm
+
+# With a private copy of libparamd, so that preloading it needs no search path.
+all: $(BUILD)/libparamd-clblast.so
+$(BUILD)/libparamd-clblast.so.1: $(call objects,$(wildcard client/clblast/*.c)) \
+		$(LIBPARAMD_OBJECTS) client/clblast/exports.map
+	$(LINK) -shared -Wl,-soname,$(@F),--version-script=client/clblast/exports.map \
+		$(call libs,$(MSGPACK)) -ldl
+
+$(BUILD)/libparamd-clblast.so: $(BUILD)/libparamd-clblast.so.1
+	ln -sf $(<F) $@

@@ -13,13 +13,20 @@ $(BUILD)/test/programs/%: $(BUILD)/obj/test/programs/%.o $(BUILD)/libparamd.so
 	@mkdir -p $(@D)
 	$(LINK) -L$(BUILD) -lparamd -Wl,-rpath,'$$ORIGIN/../..' $(TEST_LIBS)
 
+# The second is linked with CLBlast; the first loads it.
+SAXPY_APPS := $(BUILD)/test/programs/saxpy_app $(BUILD)/test/programs/saxpy_app_linked
+$(BUILD)/test/programs/saxpy_app_linked: TEST_LIBS = -Wl,--no-as-needed -lclblast
+$(SAXPY_APPS): $(BUILD)/obj/test/programs/saxpy_app.o
+	@mkdir -p $(@D)
+	$(LINK) -rdynamic $(call libs,OpenCL) -ldl $(TEST_LIBS)
+
 $(BUILD)/test/fakes/libfake-icd.so: $(BUILD)/obj/test/fakes/icd.o
 $(BUILD)/test/fakes/libcuda.so.1: $(BUILD)/obj/test/fakes/cuda.o
 $(FAKE_DRIVERS):
 	@mkdir -p $(@D)
 	$(LINK) -shared $(call libs,jansson)
 
-test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(FAKE_DRIVERS)
+test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(SAXPY_APPS) $(FAKE_DRIVERS)
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do echo $$test; $$test; done
