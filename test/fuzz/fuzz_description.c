@@ -1,0 +1,71 @@
+/* A kernel's description with its expressions and recipe, and then its rules at work. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tables/document.h"
+#include "test/fuzz/fuzz.h"
+
+/* An input may not choose what is opened: its source is one of the built-in kernels', or none. */
+static bool confine_source(json_t *document)
+{
+    const char *name = document_text(document, "source");
+
+    if (!name)
+        return true;
+    if (strchr(name, '/'))
+        return false;
+    json_object_set_new(document, "source",
+                        json_sprintf("/proc/self/cwd/kernels/builtin/%s", name));
+    return true;
+}
+
+static int load(struct description **out, const json_t *document)
+{
+    const int fd = memfd_create("description", 0);
+    char *path = memory_printf("/proc/self/fd/%d", fd);
+    char *text = memory_check(json_dumps(document, JSON_COMPACT));
+    struct fault fault;
+    int r;
+
+    require(write(fd, text, strlen(text)) == (ssize_t)strlen(text));
+    r = description_load(out, path, &fault);
+    free(text);
+    free(path);
+    close(fd);
+    return r;
+}
+
+static void check_corner(const struct description *description, bool is_highest)
+{
+    const struct conditions conditions = {
+        .precision = description->default_precision,
+        .limits = { .work_group = 256, .local_bytes = 16384 },
+    };
+    struct values params = { 0 };
+    struct fault fault;
+
+    for (size_t i = 0; i < description->space.count; i++) {
+        const struct axis *axis = &description->space.axes[i];
+
+        if (axis->count > 0)
+            values_set(&params, axis->name, axis_value(axis, is_highest ? axis->count - 1 : 0));
+    }
+    if (constraints_check(description, &params, &conditions, &fault) < 0)
+        require(fault.code == FAULT_INVALID);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    json_auto_t *document = NULL;
+    struct description *description;
+    struct fault fault;
+
+    if (document_parse((const char *)data, size, &document, &fault) < 0 ||
+        !confine_source(document) || load(&description, document) < 0)
+        return 0;
+    fuzz_check_space(&description->space);
+    check_corner(description, false);
+    check_corner(description, true);
+    description_free(description);
+    return 0;
+}

@@ -1,0 +1,64 @@
+/* A client's bytes, through the frame scanner and the daemon's own dispatcher. The client has no
+ * rights and no share of the queue, so what would reach the disk or a device is refused. */
+#include "daemon/daemon.h"
+#include "daemon/methods.h"
+#include "test/fuzz/fuzz.h"
+
+static struct daemon the_daemon;
+
+static enum frame_state scan_bytewise(const char *bytes, size_t size, size_t *length)
+{
+    struct frame_scanner scanner = { 0 };
+    enum frame_state state = FRAME_PARTIAL;
+
+    for (size_t arrived = 1; arrived <= size && state == FRAME_PARTIAL; arrived++)
+        state = frame_scan(&scanner, bytes, arrived, FRAME_REQUEST_BYTES, FRAME_REQUEST_DEPTH);
+    *length = frame_take(&scanner);
+    return state;
+}
+
+static void require_one_reply(const struct buffer *output)
+{
+    struct frame_scanner scanner = { 0 };
+    struct message reply;
+
+    require(frame_scan(&scanner, output->data, output->size, FRAME_REPLY_BYTES,
+                       FRAME_REPLY_DEPTH) == FRAME_COMPLETE);
+    require(frame_take(&scanner) == output->size);
+    require(!message_decode(&reply, output->data, output->size, &the_daemon.zone));
+    require(reply.kind == MESSAGE_REPLY);
+    msgpack_zone_clear(&the_daemon.zone);
+}
+
+static void dispatch(const char *frame, size_t size)
+{
+    struct user user = { .all = &the_daemon.users };
+    struct peer peer = { .daemon = &the_daemon, .user = &user, .fd = -1 };
+
+    require(methods_dispatch(&peer, frame, size));
+    require_one_reply(&peer.output);
+    buffer_free(&peer.output);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *bytes = (const char *)data;
+    struct frame_scanner scanner = { 0 };
+    enum frame_state state;
+    size_t length;
+
+    if (!the_daemon.snapshot) {
+        the_daemon.snapshot = fuzz_snapshot();
+        require(msgpack_zone_init(&the_daemon.zone, MSGPACK_ZONE_CHUNK_SIZE));
+        jobs_init(&the_daemon.jobs);
+    }
+    for (;; bytes += length, size -= length) {
+        state = frame_scan(&scanner, bytes, size, FRAME_REQUEST_BYTES, FRAME_REQUEST_DEPTH);
+        require(scan_bytewise(bytes, size, &length) == state && length == frame_take(&scanner));
+        if (state != FRAME_COMPLETE)
+            break;
+        dispatch(bytes, length);
+    }
+    message_peek_id(bytes, size);
+    return 0;
+}

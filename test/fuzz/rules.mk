@@ -1,0 +1,34 @@
+# `make fuzz` is a short run that is the same each time. `make fuzz FUZZ_SECONDS=600` gives each
+# target that long, and keeps what it learns in build/fuzz/corpus. `make fuzz-table` runs one.
+# An input that found a fault goes into corpus/ here, so that every later run tries it.
+
+FUZZ_TARGETS := request reply table description words import-clblast import-libceed \
+	import-tuner import-csv import-header import-ranges
+FUZZ_PROGRAMS := $(patsubst test/fuzz/%.c,%,$(wildcard test/fuzz/fuzz_*.c))
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_RUNS ?= 10000
+
+FUZZ_INPUTS_description := $(wildcard kernels/builtin/*.json)
+FUZZ_INPUTS_import-clblast := $(addprefix test/import/,architectures.hpp named.h positional.hpp)
+FUZZ_INPUTS_import-libceed := test/import/libceed.h
+FUZZ_INPUTS_import-tuner := test/import/clblast_xaxpy_32.json
+FUZZ_INPUTS_import-ranges := test/import/ranges.cu
+
+.PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzz-programs:
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -gline-tables-only' \
+		SANITIZE=address,undefined,fuzzer-no-link $(FUZZ_PROGRAMS:%=$(FUZZ_BUILD)/%)
+
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
+	@test/fuzz/run $(FUZZ_BUILD) $* \
+		$(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-runs=$(FUZZ_RUNS)) \
+		$(FUZZ_INPUTS_$*) $(wildcard test/fuzz/corpus/$*/*)
+
+$(BUILD)/obj/fuzzed.a: $(call objects,test/fuzz/fuzz.c $(wildcard client/*.c) \
+	$(filter-out daemon/main.c,$(wildcard daemon/*.c)))
+
+$(BUILD)/fuzz_%: $(BUILD)/obj/test/fuzz/fuzz_%.o $(BUILD)/obj/fuzzed.a $(COMMON)
+	$(LINK) -fsanitize=fuzzer $(call libs,libuv sqlite3 libsystemd jansson $(MSGPACK))
