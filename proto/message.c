@@ -16,7 +16,8 @@ static const char *prepare_text(msgpack_object_str *text, msgpack_zone *zone)
     copy = msgpack_zone_malloc_no_align(zone, text->size + 1);
     if (!copy)
         return "out of memory";
-    memcpy(copy, text->ptr, text->size);
+    if (text->size) /* msgpack-c leaves an empty string's pointer NULL */
+        memcpy(copy, text->ptr, text->size);
     copy[text->size] = '\0';
     text->ptr = copy;
     return NULL;
