@@ -183,5 +183,6 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
     free(keys);
     json_decref(merge->tables);
     merge->tables = NULL;
+    rows_raise_pins(tables);
     return rows_new_document(tables);
 }

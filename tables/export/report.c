@@ -95,7 +95,8 @@ static void write_overview(FILE *out, json_t *runs)
         write_subject(out, run);
         write_between(out, "</span><td>", document_text(run, "device"), "<td>");
         write_bar(out, &search, search.before, "");
-        write_bar(out, &search, search.after, "won");
+        if (search.after != search.before)
+            write_bar(out, &search, search.after, "won");
         fputs("<td>", out);
         write_gain(out, run);
         fprintf(out, "<td>%zu\n", json_array_size(search.trials));
@@ -159,9 +160,10 @@ static void write_params(FILE *out, const struct search *search)
     json_object_foreach(names, name, value)
         write_between(out, "<th>", name, "");
     fputs("<th>ms", out);
-    if (json_object_get(search->before, "params"))
+    if (search->after != search->before && json_object_get(search->before, "params"))
         write_params_row(out, "before", names, search->before, NULL);
-    write_params_row(out, "after", names, search->after, search->before);
+    write_params_row(out, search->after == search->before ? "kept" : "after", names, search->after,
+                     search->before);
     fputs("</table></div>\n", out);
 }
 

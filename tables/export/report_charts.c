@@ -12,6 +12,7 @@
 enum {
     SPREAD_BINS = 30,
     EFFECT_BINS = 7,
+    EFFECT_RANGES = 6, /* when there are more values than bins; their labels are wider */
 };
 
 bool trial_has_passed(const json_t *trial)
@@ -42,6 +43,8 @@ struct search search_of_run(json_t *run)
     json_t *trial;
     size_t i;
 
+    if (!json_is_true(json_object_get(result, "improved"))) /* "after" is the one that lost */
+        search.after = search.before;
     search.has_rates = document_number(search.after, "rate") > 0;
     json_array_foreach(search.trials, i, trial)
         search.has_rates |= document_number(trial, "rate") > 0;
@@ -196,14 +199,15 @@ static struct bin summarise(struct sample *samples, size_t count)
 /* `samples` are in order of value. */
 static void fill_bins(struct effect *effect, struct sample *samples, size_t count)
 {
-    size_t distinct = 0, seen = 0, start = 0;
+    size_t distinct = 0, seen = 0, start = 0, bins;
 
     for (size_t i = 0; i < count; i++)
         distinct += i == 0 || samples[i].value != samples[i - 1].value;
+    bins = distinct <= EFFECT_BINS ? distinct : EFFECT_RANGES;
     for (size_t end = 1; end <= count; end++) {
         if (end < count && samples[end].value == samples[end - 1].value)
             continue;
-        if (++seen * MIN(distinct, EFFECT_BINS) < (effect->count + 1) * distinct)
+        if (++seen * bins < (effect->count + 1) * distinct)
             continue;
         effect->bins[effect->count++] = summarise(samples + start, end - start);
         start = end;

@@ -8,7 +8,7 @@
 /* A run from the `history` method, with its "trials". It borrows from the run. */
 struct search {
     json_t *trials;
-    json_t *before, *after; /* {"params", "ms", "rate"}, or NULL */
+    json_t *before, *after; /* {"params", "ms", "rate"}, or NULL; the same if nothing was gained */
     const char *unit;
     bool has_rates; /* false if the kernel states no work: speeds are then runs a second */
     size_t passed;

@@ -144,6 +144,43 @@ bool rows_is_pin(const json_t *row)
     return origin && strcmp(origin, origin_name(ORIGIN_PINNED)) == 0;
 }
 
+static void raise_pin(json_t *pin, json_t *tables)
+{
+    json_t *table, *row;
+    size_t i, j;
+
+    json_array_foreach(tables, i, table) {
+        json_array_foreach(json_object_get(table, "rows"), j, row) {
+            if (rows_is_pin(row) ||
+                !json_equal(json_object_get(row, "device"), json_object_get(pin, "device")) ||
+                (json_object_get(pin, "arch") &&
+                 !json_equal(json_object_get(row, "arch"), json_object_get(pin, "arch"))))
+                continue;
+            for (const char *const *field = rows_device_fields + 1; *field; field++)
+                if (!json_object_get(pin, *field))
+                    json_object_set(pin, *field, json_object_get(row, *field));
+            return;
+        }
+    }
+}
+
+void rows_raise_pins(json_t *tables)
+{
+    json_t *table, *row;
+    size_t i, j;
+
+    json_array_foreach(tables, i, table) {
+        json_t *rows = json_object_get(table, "rows");
+
+        json_array_foreach(rows, j, row) {
+            if (rows_is_pin(row)) {
+                raise_pin(row, tables);
+                json_array_set_new(rows, j, spell_out_row(NULL, row)); /* the fields' order */
+            }
+        }
+    }
+}
+
 char *rows_key(const json_t *object, const char *const *fields)
 {
     json_auto_t *values = json_array();

@@ -33,6 +33,10 @@ void rows_append(json_t *tables, const char *kernel, json_t *row);
 
 bool rows_is_pin(const json_t *row);
 
+/* In a file, a row that states its device's architecture outranks one that does not, and a pin does
+ * not. This gives each pin what the winners for its device state, so that it still comes first. */
+void rows_raise_pins(json_t *tables);
+
 /* Text that is the same for two objects exactly when these fields are. The caller frees it. */
 char *rows_key(const json_t *object, const char *const *fields);
 

@@ -11,7 +11,7 @@ static const char *const measures[] = { "origin", "node", "ms", "rate", "unit" }
 
 static void write_cell(FILE *out, const char *text)
 {
-    const bool is_quoted = text[strcspn(text, "\",;\t\r\n")];
+    const bool is_quoted = text[strcspn(text, " \",;\t\r\n")];
 
     if (is_quoted)
         fputc('"', out);

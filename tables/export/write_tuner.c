@@ -37,7 +37,8 @@ static json_t *type_name(const char *type)
 static void add_arguments(json_t *file, const struct family *family, const json_t *row)
 {
     static const char *const scalars[] = { "arg_alpha", "arg_beta" };
-    const json_t *shape = json_object_get(row, "shape");
+    const json_t *shape =
+        json_object_get(row, "shape") ?: json_object_get(json_object_get(row, "about"), "shape");
 
     for (const char *const *axis = family->axes; *axis; axis++) {
         char field[32];

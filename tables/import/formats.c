@@ -5,11 +5,18 @@
 #include "tables/document.h"
 #include "tables/export/rows.h"
 
+bool source_is_json(const struct source *source)
+{
+    return source->text[strspn(source->text, " \t\r\n")] == '{' ||
+           strcmp(strrchr(source->path, '.') ?: "", ".json") == 0;
+}
+
 static int read_table_file(struct source *source, struct fault *fault)
 {
     json_auto_t *document = NULL;
 
-    if (source->text[strspn(source->text, " \t\r\n")] != '{' || !strstr(source->text, "\"format\""))
+    if (!source_is_json(source) || !strstr(source->text, "\"format\"") ||
+        !strstr(source->text, "\"tables\""))
         return 0;
     if (document_parse(source->text, source->size, &document, fault) < 0)
         return -1;
@@ -46,9 +53,6 @@ static int finish(struct source *source, struct fault *fault)
 {
     json_auto_t *document = rows_new_document(json_incref(source->tables));
 
-    if (strlen(source->text) < source->size)
-        return fault_set(fault, FAULT_BAD_FILE, "a NUL byte at offset %zu; is the file damaged?",
-                         strlen(source->text));
     if (rows_check_document(document, fault) < 0)
         return -1;
     json_decref(source->tables);
@@ -60,13 +64,17 @@ int source_read(struct source *source, struct fault *fault)
 {
     source->tables = json_array();
     for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++) {
+        const int r = format->read(source, fault);
+
+        if (r == 0 && json_array_size(source->tables) == 0)
+            continue;
+        if (strlen(source->text) < source->size)
+            return fault_set(fault, FAULT_BAD_FILE,
+                             "a NUL byte at offset %zu; is the file damaged?",
+                             strlen(source->text));
         source->kind = format->kind;
-        if (format->read(source, fault) < 0) {
-            fault->code = FAULT_BAD_FILE;
-            return -1;
-        }
-        if (json_array_size(source->tables) > 0)
-            return finish(source, fault);
+        fault->code = FAULT_BAD_FILE;
+        return r ?: finish(source, fault);
     }
     return refuse_foreign(source, fault);
 }

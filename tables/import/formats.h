@@ -40,5 +40,8 @@ int read_tuner(struct source *source, struct fault *fault);
 int read_csv(struct source *source, struct fault *fault);
 int read_header(struct source *source, struct fault *fault);
 
+/* Whether it is meant to be JSON, valid or not. */
+bool source_is_json(const struct source *source);
+
 /* Reads {{"A", 1}, {"B", 2}} into `object`. */
 int read_named_numbers(const struct brace *list, json_t *object, struct fault *fault);

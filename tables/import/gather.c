@@ -37,9 +37,9 @@ static char *file_for(enum source_kind kind, const json_t *table)
     const char *kernel = document_text(table, "kernel"), *name = strchr(kernel, '/') + 1;
     const char *precision = first_row_text(table, "precision");
 
-    if (folders[kind]) /* the daemon would pass over a name that starts with a dot */
-        return memory_printf("%s/%s%.*s.%s.json", folders[kind], *kernel == '.' ? "_" : "",
-                             (int)(name - 1 - kernel), kernel, name);
+    if (folders[kind])
+        return memory_printf("%s/%.*s.%s.json", folders[kind], (int)(name - 1 - kernel), kernel,
+                             name);
     /* The largest file sets the daemon's peak memory, and libCEED's GEMM tables are large. */
     if (kind == SOURCE_LIBCEED && precision)
         return memory_printf("%s.%s.%s.json", kernel, precision, first_row_text(table, "vendor"));

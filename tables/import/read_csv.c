@@ -8,6 +8,10 @@
 #include "tables/import/formats.h"
 #include "tables/values.h"
 
+enum {
+    LAST_HEADING_LINE = 10,
+};
+
 struct csv {
     const char *at;
     char separator;
@@ -28,15 +32,28 @@ static int read_quoted(struct csv *csv, FILE *cell)
     return 0;
 }
 
+/* Spaces count only inside quotes. */
+static void read_unquoted(struct csv *csv, FILE *cell)
+{
+    const size_t length = strcspn(csv->at, (char[]){ csv->separator, '\r', '\n', '\0' });
+    size_t kept = length;
+
+    while (kept > 0 && csv->at[kept - 1] == ' ')
+        kept--;
+    fwrite(csv->at, 1, kept, cell);
+    csv->at += length;
+}
+
 static int read_cell(struct csv *csv, json_t *cells)
 {
     char *text = NULL;
     size_t size, guard;
     FILE *cell = memory_check(open_memstream(&text, &size));
-    int r = *csv->at == '"' ? read_quoted(csv, cell) : 0;
+    int r;
 
-    for (; r == 0 && *csv->at != csv->separator && !strchr("\r\n", *csv->at); csv->at++)
-        fputc(*csv->at, cell);
+    csv->at += strspn(csv->at, " ");
+    r = *csv->at == '"' ? read_quoted(csv, cell) : 0;
+    read_unquoted(csv, cell);
     fclose(cell);
     guard = *text == '\''; /* what keeps a spreadsheet from running the text as a formula */
     if (r == 0 && json_array_append_new(cells, json_string(text + guard)) < 0)
@@ -71,6 +88,14 @@ static const char *find_cell(const json_t *heading, const json_t *cells, const c
     return NULL;
 }
 
+static bool is_blank(const json_t *cells)
+{
+    for (size_t i = 0; i < json_array_size(cells); i++)
+        if (json_string_length(json_array_get(cells, i)) > 0)
+            return false;
+    return true;
+}
+
 static int read_values(const char *text, const char *column, json_t *row, struct fault *fault)
 {
     json_t *values;
@@ -89,8 +114,8 @@ static int read_row(const json_t *heading, const json_t *cells, json_t *tables, 
     const char *about_text = find_cell(heading, cells, "about");
     json_auto_t *row = json_object(), *about = NULL;
 
-    if (!kernel && !params && !find_cell(heading, cells, "device"))
-        return 0; /* a blank line */
+    if (is_blank(cells))
+        return 0;
     if (json_array_size(cells) != json_array_size(heading))
         return fault_set(fault, FAULT_BAD_FILE, "%zu cells under a heading of %zu",
                          json_array_size(cells), json_array_size(heading));
@@ -116,21 +141,35 @@ static int check_heading(const json_t *heading, struct fault *fault)
 
     for (const char *const *field = rows_device_fields; *field; field++)
         missing = find_cell(heading, heading, *field) ? missing : *field;
-    return missing ? fault_set(fault, FAULT_BAD_FILE, "line 1: no column is named %s", missing) : 0;
+    return missing ? fault_set(fault, FAULT_BAD_FILE, "no column is named %s", missing) : 0;
+}
+
+/* Passes over a title or notes above the heading. */
+static bool find_heading(struct csv *csv, json_t *heading)
+{
+    while (*csv->at && csv->line <= LAST_HEADING_LINE) {
+        const char mark = csv->at[strcspn(csv->at, ",;\t\r\n")];
+
+        /* Spreadsheets use a semicolon where the comma is the decimal mark. */
+        csv->separator = (char)(strchr("\r\n", mark) ? ',' : mark);
+        if (read_record(csv, heading) < 0)
+            return false;
+        if (find_cell(heading, heading, "kernel") && find_cell(heading, heading, "params") &&
+            find_cell(heading, heading, "precision"))
+            return true;
+    }
+    return false;
 }
 
 int read_csv(struct source *source, struct fault *fault)
 {
-    /* Spreadsheets use a semicolon where the comma is the decimal mark. */
-    const char separator = source->text[strcspn(source->text, ",;\t\r\n")];
-    struct csv csv = { source->text, separator, 1, fault };
+    struct csv csv = { .at = source->text, .line = 1, .fault = fault };
     json_auto_t *heading = json_array(), *cells = json_array();
 
-    if (strchr("\r\n", separator) || read_record(&csv, heading) < 0 ||
-        !find_cell(heading, heading, "kernel") || !find_cell(heading, heading, "params"))
+    if (!find_heading(&csv, heading))
         return 0;
     if (check_heading(heading, fault) < 0)
-        return -1;
+        return fault_wrap(fault, "line %u", csv.line - 1);
     while (*csv.at) {
         const unsigned line = csv.line;
 

@@ -128,7 +128,7 @@ int read_tuner(struct source *source, struct fault *fault)
 {
     json_auto_t *document = NULL;
 
-    if (source->text[strspn(source->text, " \t\r\n")] != '{' ||
+    if (!source_is_json(source) ||
         (!strstr(source->text, "\"kernel_family\"") && !strstr(source->text, "\"best_kernel\"")))
         return 0;
     if (document_parse(source->text, source->size, &document, fault) < 0)

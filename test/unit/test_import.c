@@ -52,7 +52,7 @@ static void what_is_not_understood_is_refused_with_its_line(void **state)
         { "\n// %RANGE% TUNE_A a 1:2\n", "line 2: '1:2' is not start:end:step" },
         { "{\"kernel_family\": \"xfft\"}", "'xfft' is not a tuner that paramd knows" },
         { "{\"format\": 2, \"tables\": []}", "format 2 is newer" },
-        { "kernel,params\na/b,A=1\n", "line 1: no column is named" },
+        { "kernel,precision,params\na/b,,A=1\n", "line 1: no column is named" },
     };
 
     (void)state;

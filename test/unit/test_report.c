@@ -76,6 +76,20 @@ static void the_page_shows_gain_effects_and_failures(void **state)
     free(page);
 }
 
+static void a_challenger_that_lost_is_not_shown_as_served(void **state)
+{
+    json_t *run = new_run("GB/s");
+    char *page;
+
+    (void)state;
+    json_object_set_new(json_object_get(run, "result"), "improved", json_false());
+    page = render(run);
+    find(page, "no gain");
+    find(page, "<th>kept<td>1<td>1<td>1");
+    assert_null(strstr(page, "</i>40 GB/s"));
+    free(page);
+}
+
 static void markup_in_any_name_stays_text(void **state)
 {
     char *page = render(new_run(MARKUP));
@@ -141,6 +155,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_page_shows_gain_effects_and_failures),
+        cmocka_unit_test(a_challenger_that_lost_is_not_shown_as_served),
         cmocka_unit_test(markup_in_any_name_stays_text),
         cmocka_unit_test(a_search_with_little_to_show_has_no_stray_numbers),
         cmocka_unit_test(axes_end_on_a_round_number),
