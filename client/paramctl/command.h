@@ -36,6 +36,8 @@ enum option_id {
     OPTION_ALL,
     OPTION_WINNER,
     OPTION_INTO,
+    OPTION_OUTPUT,
+    OPTION_JOB,
     OPTION_COUNT,
 };
 
@@ -54,7 +56,8 @@ typedef enum exit_code command_fn(struct invocation *invocation);
 
 command_fn command_lookup, command_devices, command_kernels, command_space, command_status,
     command_reload, command_check, command_verify, command_tune, command_pin, command_unpin,
-    command_revert, command_history, command_jobs, command_cancel, command_run;
+    command_revert, command_history, command_jobs, command_cancel, command_run, command_import,
+    command_export, command_merge, command_report;
 
 /* Both write "paramctl: ..." on stderr. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);

@@ -41,6 +41,15 @@ static const struct command {
     { "revert", "ENTRY", "serve an earlier entry of the history again", 1, 1, 0, command_revert, NULL },
     { "jobs", "", "list queued, running and recent jobs", 0, 0, 0, command_jobs, NULL },
     { "cancel", "JOB", "stop a job", 1, 1, 0, command_cancel, NULL },
+    { "import", "PATH...", "take in upstream's tables, tuners' results and exports", 1, INT_MAX,
+      OPTION(INTO), command_import, NULL },
+    { "export", "[DEVICE [KERNEL]]", "write this node's pins and winners, or a device's answers", 0, 2,
+      IDENTITY | OPTION(PRECISION) | OPTION(LIBRARY_VERSION) | OPTION(FORMAT) | OPTION(OUTPUT) |
+      OPTION(INTO) | OPTION(JOB), command_export, "table, csv, header, clblast, t4" },
+    { "merge", "PATH...", "merge many nodes' exports, and list their conflicts", 1, INT_MAX,
+      OPTION(OUTPUT), command_merge, NULL },
+    { "report", "[DEVICE [KERNEL]]", "write a web page about this node's searches", 0, 2,
+      OPTION(PRECISION) | OPTION(OUTPUT) | OPTION(JOB), command_report, NULL },
     { "run", "-- COMMAND...", "run a CLBlast program with this node's parameters", 1, INT_MAX, 0,
       command_run, NULL },
 };

@@ -38,7 +38,9 @@ static const struct {
     [OPTION_BUDGET] = { "budget", "SECONDS", "how long to search (60 for each kernel)", AS_NUMBER },
     [OPTION_ALL] = { "all", NULL, "every kernel, in place of one", KEPT_HERE },
     [OPTION_WINNER] = { "winner", NULL, "stop serving the tuned winner, not a pin", AS_FLAG },
-    [OPTION_INTO] = { "into", "DIR", "write the tables here", KEPT_HERE },
+    [OPTION_INTO] = { "into", "DIR", "write the files here", KEPT_HERE },
+    [OPTION_OUTPUT] = { "output", "FILE", "replace this file in one step, in place of stdout", KEPT_HERE },
+    [OPTION_JOB] = { "job", "N", "only this search", KEPT_HERE },
 };
 /* clang-format on */
 

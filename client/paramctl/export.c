@@ -1,0 +1,155 @@
+/* paramctl export: this node's pins and winners, or a device's answers, or one search's trials. */
+#include <stdlib.h>
+
+#include "client/paramctl/options.h"
+#include "client/paramctl/output.h"
+#include "client/paramctl/remote.h"
+#include "client/paramctl/report.h"
+#include "tables/document.h"
+#include "tables/export/rows.h"
+#include "tables/export/writers.h"
+#include "tables/memory.h"
+
+enum format {
+    FORMAT_TABLE,
+    FORMAT_CSV,
+    FORMAT_HEADER,
+    FORMAT_CLBLAST,
+    FORMAT_T4,
+};
+
+static json_t *row_of_answer(const json_t *device, const json_t *answer)
+{
+    static const char *const provenance[] = { "origin", "source", "match", "verified" };
+    json_t *about = json_object();
+
+    for (size_t i = 0; i < COUNT_OF(provenance); i++)
+        json_object_set(about, provenance[i], json_object_get(answer, provenance[i]));
+    return json_pack("{ss ss* ss* ss* ss* sO* sO so}", "precision",
+                     document_text(answer, "precision"), "vendor", document_text(device, "vendor"),
+                     "type", document_text(device, "type"), "arch", document_text(device, "arch"),
+                     "device", document_text(device, "name"), "shape",
+                     json_object_get(answer, "shape"), "params", json_object_get(answer, "params"),
+                     "about", about);
+}
+
+static json_t *document_of_answers(const json_t *served)
+{
+    const json_t *device = json_object_get(served, "device");
+    json_t *tables = json_array(), *answer;
+    size_t i;
+
+    if (json_is_false(json_object_get(device, "known")))
+        note("'%s' is not a known device; these are the defaults", document_text(device, "name"));
+    json_array_foreach(json_object_get(served, "answers"), i, answer) {
+        json_auto_t *row = row_of_answer(device, answer);
+
+        rows_append(tables, document_text(answer, "kernel"), row);
+    }
+    return rows_new_document(tables);
+}
+
+static int fetch_tables(struct invocation *invocation, json_t **tables, struct fault *fault)
+{
+    const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
+    json_auto_t *arguments = NULL, *result = NULL, *document = NULL;
+
+    if (options_to_arguments(invocation, device, kernel, &arguments, fault) < 0)
+        return -1;
+    if (!device && json_object_size(arguments) > 0)
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "these options choose among a device's answers; give the DEVICE too");
+    if (remote_call(invocation, device ? "served" : "export", arguments, NULL, &result, fault) < 0)
+        return -1;
+    document = device ? document_of_answers(result) : json_incref(result);
+    *tables = rows_spell_out(document);
+    rows_raise_pins(*tables);
+    if (json_array_size(*tables) == 0)
+        note(device ? "no row answers for that device"
+                    : "nothing is pinned or tuned here; `paramctl export DEVICE` gives a device's "
+                      "answers");
+    return 0;
+}
+
+static enum exit_code export_tuner_files(const struct invocation *invocation, json_t *tables)
+{
+    json_auto_t *notes = json_array(), *files = write_tuner_files(tables, notes);
+    const char *into = invocation->options[OPTION_INTO], *name;
+    enum exit_code code = EXIT_DONE;
+    json_t *each;
+    size_t i;
+
+    json_array_foreach(notes, i, each)
+        note("%s", json_string_value(each));
+    if (json_object_size(files) == 0)
+        return EXIT_FAILED;
+    if (!into && json_object_size(files) > 1)
+        return misuse("CLBlast's format needs %zu files for these rows; give --into DIR",
+                      json_object_size(files));
+    json_object_foreach(files, name, each) {
+        char *path = into ? memory_printf("%s/%s", into, name) : NULL;
+
+        code = code ?: output_json(each, path ?: invocation->options[OPTION_OUTPUT]);
+        if (path && code == EXIT_DONE)
+            puts(path);
+        free(path);
+    }
+    return code;
+}
+
+static enum exit_code export_trials(struct invocation *invocation)
+{
+    json_auto_t *runs = NULL, *document = NULL;
+    struct fault fault;
+
+    if (report_fetch_runs(invocation, 1, &runs, &fault) < 0)
+        return complain(&fault);
+    if (json_array_size(runs) == 0) {
+        note("no search matches; `paramctl history` lists them");
+        return EXIT_FAILED;
+    }
+    document = write_t4(json_array_get(runs, 0));
+    return output_json(document, invocation->options[OPTION_OUTPUT]);
+}
+
+static enum exit_code export_rows(const struct invocation *invocation, enum format format,
+                                  json_t *tables)
+{
+    json_auto_t *document = rows_new_document(json_incref(tables));
+    struct output output;
+    FILE *out = output_open(&output);
+
+    if (format == FORMAT_CSV) {
+        write_csv(out, tables);
+    } else if (format == FORMAT_HEADER) {
+        write_header(out, tables);
+    } else if (invocation->options[OPTION_JSON]) {
+        json_dumpf(document, out, WRITE_DIGITS);
+        fputc('\n', out);
+    } else {
+        write_table_file(out, document);
+    }
+    return output_close(&output, invocation->options[OPTION_OUTPUT]);
+}
+
+enum exit_code command_export(struct invocation *invocation)
+{
+    static const char *const formats[] = { "table", "csv", "header", "clblast", "t4", NULL };
+    const char *into = invocation->options[OPTION_INTO];
+    json_auto_t *tables = NULL;
+    struct fault fault;
+    const int format = options_format(invocation, formats, &fault);
+
+    if (format < 0)
+        return complain(&fault);
+    if (into && (!*into || format != FORMAT_CLBLAST || invocation->options[OPTION_OUTPUT]))
+        return misuse("--into DIR is for --format clblast; the others take --output FILE");
+    if (format == FORMAT_T4)
+        return export_trials(invocation);
+    if (invocation->options[OPTION_JOB])
+        return misuse("--job is for --format t4");
+    if (fetch_tables(invocation, &tables, &fault) < 0)
+        return complain(&fault);
+    return format == FORMAT_CLBLAST ? export_tuner_files(invocation, tables)
+                                    : export_rows(invocation, format, tables);
+}

@@ -1,0 +1,92 @@
+/* paramctl merge: many nodes' exports as one table file. It needs no daemon. */
+#include <string.h>
+
+#include "client/paramctl/output.h"
+#include "client/paramctl/print.h"
+#include "tables/document.h"
+#include "tables/export/merge.h"
+#include "tables/export/rows.h"
+#include "tables/export/writers.h"
+
+static void print_claim(const char *fate, const json_t *claim)
+{
+    const json_t *about = json_object_get(claim, "about");
+    const size_t others = json_array_size(json_object_get(claim, "nodes")) - 1;
+
+    print_line(stderr, "  %-7s %s  %s on %s%s%s%s", fate,
+               show_values(json_object_get(claim, "params")),
+               document_number(about, "ms") > 0 ? show_speed(about, document_text(about, "unit"))
+                                                : document_text(about, "origin") ?: "stated",
+               document_text(about, "node"), others ? "; " : "",
+               others ? show_count((json_int_t)others) : "", others ? " more chose the same" : "");
+}
+
+static void print_conflict(const json_t *conflict)
+{
+    json_t *shape = json_object_get(conflict, "shape"), *claim;
+    size_t i;
+
+    note("conflict: %s on %s, %s precision%s%s", document_text(conflict, "kernel"),
+         show_row_devices(conflict), document_text(conflict, "precision") ?: "any",
+         shape ? ", at " : "", shape ? show_values(shape) : "");
+    print_claim("kept", json_object_get(conflict, "kept"));
+    json_array_foreach(json_object_get(conflict, "dropped"), i, claim)
+        print_claim("dropped", claim);
+}
+
+/* One node's pin will outrank the whole fleet's winners, which must not come as a surprise. */
+static size_t note_pins_and_count(const json_t *document)
+{
+    json_t *table, *row;
+    size_t i, j, count = 0;
+
+    json_array_foreach(json_object_get(document, "tables"), i, table) {
+        count += json_array_size(json_object_get(table, "rows"));
+        json_array_foreach(json_object_get(table, "rows"), j, row)
+            if (rows_is_pin(row))
+                note("pinned on %s, and so for every node: %s on %s, %s",
+                     document_text(json_object_get(row, "about"), "node"),
+                     document_text(table, "kernel"), show_row_devices(row), show_row_params(row));
+    }
+    return count;
+}
+
+static int add_operands(struct merge *merge, char **operands, struct fault *fault)
+{
+    for (; *operands; operands++)
+        if (merge_add_path(merge, *operands, fault) < 0)
+            return -1;
+    /* An empty result would take the fleet's rows away, and a missing mount looks just like this.
+     */
+    return merge->files ? 0 : fault_set(fault, FAULT_NOT_FOUND, "no .json files to merge");
+}
+
+enum exit_code command_merge(struct invocation *invocation)
+{
+    const char *path = invocation->options[OPTION_OUTPUT];
+    const bool as_json = invocation->options[OPTION_JSON];
+    json_auto_t *conflicts = json_array(), *document = NULL;
+    struct merge merge = { 0 };
+    struct output output;
+    struct fault fault;
+    json_t *conflict;
+    size_t i;
+    int r;
+
+    if (as_json && (!path || strcmp(path, "-") == 0))
+        return misuse("--json prints the conflicts, so the table needs --output FILE");
+    r = add_operands(&merge, invocation->operands, &fault);
+    document = merge_finish(&merge, conflicts);
+    if (r < 0)
+        return complain(&fault);
+    json_array_foreach(conflicts, i, conflict) {
+        if (as_json)
+            print_json(conflict);
+        else
+            print_conflict(conflict);
+    }
+    note("files: %zu, rows read: %zu, rows kept: %zu, conflicts: %zu", merge.files, merge.rows,
+         note_pins_and_count(document), json_array_size(conflicts));
+    write_table_file(output_open(&output), document);
+    return output_close(&output, path);
+}

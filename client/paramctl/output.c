@@ -1,0 +1,36 @@
+#include "client/paramctl/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/export/writers.h"
+#include "tables/memory.h"
+
+FILE *output_open(struct output *output)
+{
+    output->stream = memory_check(open_memstream(&output->text, &output->size));
+    return output->stream;
+}
+
+enum exit_code output_close(struct output *output, const char *path)
+{
+    struct fault fault;
+    int r = 0;
+
+    fclose(output->stream);
+    if (path && strcmp(path, "-") != 0)
+        r = write_atomically(path, output->text, output->size, &fault);
+    else
+        fwrite(output->text, 1, output->size, stdout);
+    free(output->text);
+    return r < 0 ? complain(&fault) : EXIT_DONE;
+}
+
+enum exit_code output_json(json_t *document, const char *path)
+{
+    struct output output;
+
+    json_dumpf(document, output_open(&output), JSON_INDENT(2) | WRITE_DIGITS);
+    fputc('\n', output.stream);
+    return output_close(&output, path);
+}

@@ -1,0 +1,21 @@
+/* A command's product, which goes to stdout, or whole and at once to the file of --output. */
+#pragma once
+
+#include <stdio.h>
+
+#include "client/paramctl/command.h"
+
+struct output {
+    FILE *stream;
+    char *text;
+    size_t size;
+};
+
+/* Returns the stream. `output` must stay where it is until it is closed. */
+FILE *output_open(struct output *output);
+
+/* `path` is NULL or "-" for stdout. */
+enum exit_code output_close(struct output *output, const char *path);
+
+/* Indented, for the files of other programs. */
+enum exit_code output_json(json_t *document, const char *path);
