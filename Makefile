@@ -68,7 +68,7 @@ include daemon/rules.mk kernels/rules.mk client/rules.mk systemd/rules.mk test/r
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
 	libsqlite3-dev libsystemd-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
-	libcmocka-dev python3-pytest python3-msgpack oclgrind strace systemd
+	libcmocka-dev python3-pytest python3-msgpack libnss-wrapper oclgrind strace systemd
 
 # For Debian and Ubuntu. MORE_PACKAGES is for CI's and the benchmarks' extras.
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

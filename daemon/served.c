@@ -59,7 +59,7 @@ static void add_kernel(struct listing *listing, const struct kernel *kernel,
     if (!listing->library_version && target->installed)
         listing->query.library_version =
             node_library_version(&listing->catalog->node, kernel->name);
-    ranking_fill(&listing->shapes, kernel, target, precision);
+    ranking_fill(&listing->shapes, kernel, target, precision, &(struct values){ 0 });
     for (size_t i = 0; i < listing->shapes.count; i++) {
         for (const struct row *row = listing->shapes.candidates[i].group->first;
              row && listing->count <= MAX_ANSWERS; row = row->next) {

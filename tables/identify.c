@@ -112,7 +112,9 @@ static int complete_from_tables(const struct catalog *catalog, struct target *ta
                                 struct fault *fault)
 {
     const struct identity asked = target->identity;
-    const struct known_device *first = map_get(&catalog->devices, asked.name_key);
+    const struct known_device *whole = map_get(&catalog->devices, asked.name_key);
+    const struct known_device *first =
+        whole ?: map_get(&catalog->devices, identity_cut_name_key(&asked));
     int found = 0;
 
     for (const struct known_device *known = first; known; known = known->next) {
@@ -121,7 +123,7 @@ static int complete_from_tables(const struct catalog *catalog, struct target *ta
         if (!identity_agrees(&target->identity, known->identity))
             return refuse_ambiguous(&asked, first, exactly, fault);
         fill_gaps(&target->identity, known->identity);
-        if (!found || known->identity->cased_key == asked.cased_key)
+        if (whole && (!found || known->identity->cased_key == asked.cased_key))
             target->identity.name = known->identity->name;
         found = 1;
     }

@@ -17,6 +17,7 @@ extern const char names_json[] __attribute__((visibility("hidden")));
 
 enum {
     MAX_AFFIXES = 8,
+    CUT_NAME_LENGTH = 50,
 };
 
 struct vendor {
@@ -164,6 +165,17 @@ void identity_rename(struct identity *identity, const char *name)
 
         identity->name_key = add_words(identity->name_key, chip, chip + strcspn(chip, ",)"));
     }
+}
+
+map_key identity_cut_name_key(const struct identity *identity)
+{
+    char name[CUT_NAME_LENGTH + 1] = "";
+    struct identity cut;
+
+    if (!identity->name || strlen(identity->name) <= CUT_NAME_LENGTH)
+        return 0;
+    identity_rename(&cut, memcpy(name, identity->name, CUT_NAME_LENGTH));
+    return cut.name_key == identity->name_key ? 0 : cut.name_key;
 }
 
 /* "SM9.0", "sm_90a" and "9.0" are all level 900. */

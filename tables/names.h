@@ -38,6 +38,9 @@ void identity_derive(struct identity *identity);
 /* Sets only the name and its keys. */
 void identity_rename(struct identity *identity, const char *name);
 
+/* The key of the name as CLBlast's rows keep it, cut to 50 characters. Zero if that is no other. */
+map_key identity_cut_name_key(const struct identity *identity);
+
 /* False if the two disagree on a vendor, type or architecture that both state. */
 bool identity_agrees(const struct identity *a, const struct identity *b);
 

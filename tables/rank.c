@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    CLBLAST_NAME_LENGTH = 50,
-};
+#include "tables/nearest.h"
 
 /* The order within one file. */
 enum rung {
@@ -175,38 +173,33 @@ static void add_table(struct search *search)
     add_unnamed(search, TABLE_KEY_DEFAULT, RUNG_DEFAULT);
 }
 
+static bool has_row_for_shape(const struct candidate *candidate, const struct values *shape)
+{
+    struct nearest walk;
+
+    nearest_start(&walk, candidate->table, candidate->group, shape);
+    return nearest_next(&walk);
+}
+
 /* Within a file, a device's row under no architecture comes after the architecture's row.
  * Against other files, it then stands no higher than that row does. */
-static void settle_file(struct ranking *ranking, size_t first)
+static void settle_file(struct candidate *first, struct candidate *end, const struct values *shape)
 {
-    bool has_arch_row = false;
-
-    for (size_t i = first; i < ranking->count; i++)
-        has_arch_row |= ranking->candidates[i].rung == RUNG_ARCH;
-    for (size_t i = first; has_arch_row && i < ranking->count; i++)
-        if (ranking->candidates[i].rung == RUNG_DEVICE)
-            ranking->candidates[i].standing = MATCH_ARCH;
+    for (struct candidate *device = first; device < end; device++)
+        for (const struct candidate *arch = first; device->rung == RUNG_DEVICE && arch < end;
+             arch++)
+            if (arch->rung == RUNG_ARCH && has_row_for_shape(arch, shape))
+                device->standing = MATCH_ARCH;
 }
 
-/* Zero if it is the name's own key, which is searched anyway. */
-static map_key other_name_key(const struct identity *device, const char *other)
+static map_key key_of_arch_as_name(const struct identity *device)
 {
-    struct identity identity;
+    struct identity named;
 
-    identity_rename(&identity, other);
-    return identity.name_key == device->name_key ? 0 : identity.name_key;
-}
-
-static void derive_other_keys(struct search *search)
-{
-    const struct identity *device = &search->target->identity;
-    char cut[CLBLAST_NAME_LENGTH + 1] = "";
-
-    if (device->name && strlen(device->name) > CLBLAST_NAME_LENGTH)
-        search->cut_name_key =
-            other_name_key(device, memcpy(cut, device->name, CLBLAST_NAME_LENGTH));
-    if (device->arch && !device->arch_level)
-        search->arch_as_name_key = other_name_key(device, names_arch_alias(device->arch));
+    if (!device->arch || device->arch_level)
+        return 0;
+    identity_rename(&named, names_arch_alias(device->arch));
+    return named.name_key == device->name_key ? 0 : named.name_key;
 }
 
 static int compare_candidates(const void *left, const void *right)
@@ -220,19 +213,22 @@ static int compare_candidates(const void *left, const void *right)
 }
 
 void ranking_fill(struct ranking *ranking, const struct kernel *kernel, const struct target *target,
-                  enum precision precision)
+                  enum precision precision, const struct values *shape)
 {
     struct search search = { .ranking = ranking, .target = target, .precision = precision };
     size_t file_start = 0;
 
     ranking->count = 0;
-    derive_other_keys(&search);
+    search.cut_name_key = identity_cut_name_key(&target->identity);
+    search.arch_as_name_key = key_of_arch_as_name(&target->identity);
     for (size_t i = 0; i < kernel->table_count; i++) {
         search.table = kernel->tables[i];
         search.table_place = (uint32_t)i;
         add_table(&search);
         if (i + 1 == kernel->table_count || kernel->tables[i + 1]->file != search.table->file) {
-            settle_file(ranking, file_start);
+            if (ranking->count - file_start > 1)
+                settle_file(ranking->candidates + file_start, ranking->candidates + ranking->count,
+                            shape);
             file_start = ranking->count;
             search.file++;
         }

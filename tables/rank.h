@@ -31,7 +31,7 @@ struct ranking {
 };
 
 void ranking_fill(struct ranking *ranking, const struct kernel *kernel, const struct target *target,
-                  enum precision precision);
+                  enum precision precision, const struct values *shape);
 void ranking_free(struct ranking *ranking);
 
 const char *match_name(enum match match);

@@ -194,7 +194,7 @@ int resolve(const struct catalog *catalog, const struct query *query, struct ran
         resolution.limits.work_group = query->limits.work_group ?: installed->limits.work_group;
         resolution.limits.local_bytes = query->limits.local_bytes ?: installed->limits.local_bytes;
     }
-    ranking_fill(ranking, answer->kernel, &answer->target, answer->precision);
+    ranking_fill(ranking, answer->kernel, &answer->target, answer->precision, &query->shape);
     for (size_t i = 0; i < ranking->count; i++) {
         if (!try_candidate(&resolution, &ranking->candidates[i]))
             continue;

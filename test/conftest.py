@@ -1,8 +1,11 @@
 import contextlib
 import os
+import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
-from harness import ROOT, Daemon
+from harness import BUILD, ROOT, Daemon
 
 # One cache for every build's tests: compiling is most of their time.
 os.environ.setdefault("POCL_CACHE_DIR", str(ROOT / "build/pocl-cache"))
@@ -34,3 +37,29 @@ def daemon(start):
 def node(start):
     """With this machine's devices, which include PoCL's."""
     return start(devices=True)
+
+
+@pytest.fixture
+def other_user():
+    """Arguments that make subprocess run a program without privileges."""
+    if os.getuid() != 0:
+        pytest.skip("only root can act as other users")
+    return {"user": 64001, "group": 64001, "extra_groups": []}
+
+
+@pytest.fixture
+def open_folder():
+    """Unlike tmp_path, other users can reach and write it."""
+    with tempfile.TemporaryDirectory(prefix="paramd-") as folder:
+        os.chmod(folder, 0o777)
+        yield Path(folder)
+
+
+@pytest.fixture
+def scripted_worker(tmp_path):
+    """A copy of paramd that finds test/fakes/worker.sh as its worker."""
+    folder = tmp_path / "scripted"
+    folder.mkdir()
+    (folder / "data").symlink_to(BUILD / "data")
+    (folder / "paramd-worker").symlink_to(ROOT / "test/fakes/worker.sh")
+    return shutil.copy(BUILD / "paramd", folder)

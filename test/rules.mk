@@ -1,7 +1,8 @@
 .PHONY: test test-programs test-unit test-sockets
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
-TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/programs/*.c))
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/programs/*.c)) \
+	$(BUILD)/test/programs/example_lookup
 FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.so.1
 
 # A test that needs more names it as a further prerequisite, or in TEST_LIBS.
@@ -12,6 +13,11 @@ $(BUILD)/test/unit/%: $(BUILD)/obj/test/unit/%.o $(COMMON)
 $(BUILD)/test/programs/%: $(BUILD)/obj/test/programs/%.o $(BUILD)/libparamd.so
 	@mkdir -p $(@D)
 	$(LINK) -L$(BUILD) -lparamd -Wl,-rpath,'$$ORIGIN/../..' $(TEST_LIBS)
+
+$(BUILD)/obj/client/examples/lookup.o: override CPPFLAGS += -Iclient
+$(BUILD)/obj/test/programs/example_lookup.o: $(BUILD)/obj/client/examples/lookup.o
+	@mkdir -p $(@D)
+	cp $< $@
 
 # The second is linked with CLBlast; the first loads it.
 SAXPY_APPS := $(BUILD)/test/programs/saxpy_app $(BUILD)/test/programs/saxpy_app_linked
