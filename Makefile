@@ -63,7 +63,7 @@ $(BUILD)/data:
 	ln -sfnr kernels/builtin $@/kernels
 
 include daemon/rules.mk kernels/rules.mk client/rules.mk systemd/rules.mk test/rules.mk \
-	$(wildcard docs/rules.mk test/*/rules.mk)
+	$(wildcard docs/rules.mk test/*/rules.mk test/bench/*/rules.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \

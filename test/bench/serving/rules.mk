@@ -1,0 +1,14 @@
+.PHONY: bench
+
+SERVING_BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/bench/serving/*.c))
+
+$(SERVING_BENCHMARKS): $(BUILD)/%: $(BUILD)/obj/%.o $(COMMON) $(BUILD)/libparamd.so
+	@mkdir -p $(@D)
+	$(LINK) -L$(BUILD) -lparamd -Wl,-rpath,'$$ORIGIN/../../..'
+
+# So that CI compiles them.
+test-programs: $(SERVING_BENCHMARKS)
+
+# BENCH=speed, reload or soak picks one.
+bench: all $(SERVING_BENCHMARKS)
+	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/serving/run.py $(BENCH)
