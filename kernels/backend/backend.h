@@ -14,16 +14,16 @@ struct memory {
 };
 
 struct argument {
-    const struct memory *memory; /* NULL for a scalar */
     _Alignas(16) unsigned char value[16];
     size_t size;
+    const struct memory *memory; /* NULL for a scalar */
 };
 
 struct call {
-    const char *entry;
-    size_t grid[RECIPE_DIMENSIONS], block[RECIPE_DIMENSIONS];
     struct argument arguments[RECIPE_MAX_ARGUMENTS];
     size_t argument_count;
+    const char *entry;
+    size_t grid[RECIPE_DIMENSIONS], block[RECIPE_DIMENSIONS];
 };
 
 /* Offsets count from the start of the first guard zone. */

@@ -13,13 +13,13 @@ static cl_program newest_program;
  * program that it creates, so the worker stands between it and the ICD loader for this call. */
 __attribute__((visibility("default"))) cl_program
 clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
-                          const size_t *lengths, cl_int *error)
+                          const size_t *lengths, cl_int *errcode_ret)
 {
     __typeof__(clCreateProgramWithSource) *create = dlsym(RTLD_NEXT, "clCreateProgramWithSource");
 
     if (newest_program)
         clReleaseProgram(newest_program);
-    newest_program = create(context, count, strings, lengths, error);
+    newest_program = create(context, count, strings, lengths, errcode_ret);
     if (newest_program)
         clRetainProgram(newest_program);
     return newest_program;
