@@ -8,8 +8,9 @@ GPU_PYTHON = PARAMD_BUILD=$(BUILD) PYTHONPATH=test:test/bench NVCC=$(NVCC) $(PYT
 test-gpu: all
 	$(GPU_PYTHON) -m pytest -rs test/gpu/gpu_checks.py
 
-bench-gpu: all $(BUILD)/bench/ceilings $(BUILD)/bench/clblast_app
+bench-gpu: all $(addprefix $(BUILD)/bench/,ceilings clblast_app replay_search)
 	$(GPU_PYTHON) test/gpu/bench_kernels.py
+	$(GPU_PYTHON) test/gpu/bench_search.py
 	$(GPU_PYTHON) test/gpu/bench_tuning.py
 
 $(BUILD)/bench/ceilings: test/gpu/ceilings.cu
@@ -19,3 +20,8 @@ $(BUILD)/bench/ceilings: test/gpu/ceilings.cu
 $(BUILD)/bench/clblast_app: $(call objects,test/bench/clblast_app.c)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,clblast OpenCL)
+
+$(BUILD)/bench/replay_search: $(call objects,test/gpu/replay_search.c \
+		kernels/tune/search.c kernels/tune/forest.c) $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) $(call libs,jansson) -lm
