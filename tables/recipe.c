@@ -107,6 +107,7 @@ static int read_library(struct reader *reader)
     static const struct field fields[] = {
         { "routine", FIELD_TEXT, true },
         { "other_rows", FIELD_MAP, false },
+        { "several_kernels", FIELD_FLAG, false },
         { 0 },
     };
     json_t *library = json_object_get(reader->run, "library"), *row;
@@ -119,6 +120,7 @@ static int read_library(struct reader *reader)
         return fault_wrap(reader->fault, "library");
     reader->recipe->routine = document_text(library, "routine");
     reader->recipe->other_rows = json_object_get(library, "other_rows");
+    reader->recipe->several_kernels = json_is_true(json_object_get(library, "several_kernels"));
     json_object_foreach(reader->recipe->other_rows, kernel, row)
         if (values_from_json(&values, row, reader->fault) < 0)
             return fault_wrap(reader->fault, "library: %s", kernel);

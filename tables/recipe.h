@@ -84,6 +84,7 @@ struct recipe {
      * make it do so. */
     const char *routine;
     json_t *other_rows;
+    bool several_kernels; /* the routine launches more than one */
 
     /* A function in the worker; or else a launch, built with trusted parameters if any. */
     const char *reference_function;

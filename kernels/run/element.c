@@ -109,7 +109,7 @@ static inline double rising_part(const struct input *input, int digits, size_t a
     const double height = in_dip ? place * (noise - 0.5) : place - 32 * noise;
     const double top = (double)(INT64_C(1) << (digits < 52 ? digits : 52));
 
-    return (double)(int64_t)(top * height / ((double)(int64_t)input->count + 32));
+    return (double)(int64_t)(height * (top / ((double)(int64_t)input->count + 32)));
 }
 
 static inline double input_part(const struct input *input, size_t at)
@@ -118,9 +118,9 @@ static inline double input_part(const struct input *input, size_t at)
     const uint64_t bits = random_at(input->seed, at);
 
     if (input->rising)
-        return rising_part(input, type->digits, at / (size_t)type->parts, random_to_fraction(bits));
+        return rising_part(input, type->digits, at >> (type->parts - 1), random_to_fraction(bits));
     if (type->epsilon == 0)
-        return (double)(bits % (uint64_t)input->below);
+        return (double)(int64_t)((bits >> 32) * (uint64_t)input->below >> 32);
     return (double)((int64_t)bits >> (64 - type->digits)) * type->epsilon;
 }
 

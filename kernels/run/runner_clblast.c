@@ -119,7 +119,8 @@ static void bind_call(struct clblast_call *call, const struct problem *problem,
     element_write(call->precision, &call->beta, 0, problem_scalar(problem, "beta"));
 }
 
-/* A routine hands back only its last kernel's event, so the time runs from a marker before it. */
+/* A routine hands back only its last kernel's event. If it has others, the time runs from a
+ * marker before it, and so includes some of the host's work. */
 static int run(const struct problem *problem, const struct variant *variant, double *ms,
                struct failure *failure)
 {
@@ -137,7 +138,10 @@ static int run(const struct problem *problem, const struct variant *variant, dou
     if (status != 0) {
         r = call_failed(variant->job, status, failure);
     } else {
-        r = opencl_finish(marker, CL_PROFILING_COMMAND_END, call.last_kernel, ms, failure);
+        r = variant->job->recipe->several_kernels
+                ? opencl_finish(marker, CL_PROFILING_COMMAND_END, call.last_kernel, ms, failure)
+                : opencl_finish(call.last_kernel, CL_PROFILING_COMMAND_START, call.last_kernel, ms,
+                                failure);
         clReleaseEvent(call.last_kernel);
     }
     clReleaseEvent(marker);

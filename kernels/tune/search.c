@@ -213,7 +213,7 @@ static void refit(struct search *search)
     search->fitted_count = search->count;
 }
 
-static double promise(const struct search *search, const struct candidate *candidate)
+static double promise(const struct search *search, const struct candidate *candidate, double daring)
 {
     float features[VALUES_MAX];
     double doubt, score;
@@ -221,12 +221,14 @@ static double promise(const struct search *search, const struct candidate *candi
     for (size_t i = 0; i < search->space->count; i++)
         features[i] = (float)candidate->places[i];
     score = forest_predict(&search->forest, features, &doubt);
-    return score + doubt;
+    return score + daring * doubt;
 }
 
 static bool pick_from_brood(struct search *search, struct candidate *chosen)
 {
     const size_t wanted = search->method == SEARCH_GUIDED ? BROOD : 1;
+    /* Mostly near 1; now and then so large that the model's doubt alone decides. */
+    const double daring = -1.5 * log(1 - random_fraction(&search->random));
     double highest = -INFINITY;
     size_t found = 0;
 
@@ -239,7 +241,7 @@ static bool pick_from_brood(struct search *search, struct candidate *chosen)
         if (!breed(search, &candidate))
             continue;
         found++;
-        value = wanted > 1 ? promise(search, &candidate) : 0;
+        value = wanted > 1 ? promise(search, &candidate, daring) : 0;
         if (value > highest) {
             highest = value;
             *chosen = candidate;
