@@ -80,6 +80,13 @@ def test_tuner_files_are_split_into_halves_and_import_again(pinned, start, tmp_p
     assert other.lookup(AWKWARD, "Xaxpy")["params"] == {"VW": 2, "WGS": 128, "WPT": 4}
 
 
+def test_tuner_files_spell_a_device_as_clblast_does(daemon):
+    done = daemon.ctl("export", "pthread-haswell-AMD EPYC", "Xaxpy", "--vendor", "AuthenticAMD", "--type", "cpu",
+                      "--precision", "single", "--format", "clblast")
+    spelt = [json.loads(done.stdout)[f"clblast_device_{field}"] for field in ("name", "vendor", "type")]
+    assert spelt == ["haswell-AMD EPYC", "AuthenticAMD", "CPU"]
+
+
 def test_a_devices_answers_serve_it_without_any_other_table(daemon, start, tmp_path):
     daemon.ctl("export", "Tonga", "--output", tmp_path / "tables/tonga.json")
     other = start(tables=[tmp_path / "tables"])

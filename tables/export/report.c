@@ -116,7 +116,8 @@ static void write_facts(FILE *out, const json_t *run, const struct search *searc
         write_between(out, "", document_text(started, "runner"), " runner on ");
         write_between(out, "", document_text(started, "backend"), " · ");
     }
-    fprintf(out, "%zu trials in ", json_array_size(search->trials));
+    fprintf(out, "%zu trial%s in ", json_array_size(search->trials),
+            json_array_size(search->trials) == 1 ? "" : "s");
     html_number(out, search->seconds);
     fputs(" s · ", out);
     if (json_is_number(noise))
@@ -179,7 +180,7 @@ static void write_charts(FILE *out, const struct search *search)
     if (search->passed < 2)
         return;
     fputs("<h3>Each parameter's effect</h3><p class=\"dim\">Range, quartiles and median of the "
-          "trials at each value; <span class=\"won\">the winner's value</span> is coloured. The "
+          "trials at each value; <span class=\"won\">the value served</span> is coloured. The "
           "percentage is the gap between the medians, as a share of the top speed. A search "
           "favours what looks fast, so read these as hints.</p><div class=\"effects\">",
           out);

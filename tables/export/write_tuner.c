@@ -7,6 +7,7 @@
 #include "tables/export/writers.h"
 #include "tables/import/families.h"
 #include "tables/memory.h"
+#include "tables/names.h"
 #include "tables/precision.h"
 
 /* Zero if CLBlast has no such precision. */
@@ -26,11 +27,11 @@ static int precision_number(const json_t *row)
     return numbers[precision];
 }
 
-static json_t *type_name(const char *type)
+static const char *type_name(const char *type)
 {
     if (strcmp(type, "accelerator") == 0)
-        return json_string(type);
-    return json_string(strcmp(type, "cpu") == 0 ? "CPU" : "GPU");
+        return type;
+    return strcmp(type, "cpu") == 0 ? "CPU" : "GPU";
 }
 
 /* The script groups results by these, and needs the same ones that its own tuners state. */
@@ -52,17 +53,22 @@ static void add_arguments(json_t *file, const struct family *family, const json_
                             json_string(precision_number(row) > 64 ? "2.00+0.50i" : "2.00"));
 }
 
+/* The library matches names exactly, so these are spelt as it will ask for them. */
 static void add_device(json_t *file, const json_t *row)
 {
+    static const char dropped[] = "pthread-";
     const char *name = document_text(row, "device"), *vendor = document_text(row, "vendor") ?: "";
-    json_auto_t *type = type_name(document_text(row, "type") ?: "gpu");
+    const char *arch = names_arch_alias(document_text(row, "arch") ?: "");
+    const char *bare = name + (strncmp(name, dropped, strlen(dropped)) ? 0 : strlen(dropped));
+    const char *type = type_name(document_text(row, "type") ?: "gpu");
 
-    json_object_update_new(file,
-                           json_pack("{sO ss ss ss ss ss sO ss ss}", "clblast_device_type", type,
-                                     "clblast_device_vendor", vendor, "clblast_device_architecture",
-                                     document_text(row, "arch") ?: "", "clblast_device_name", name,
-                                     "device", name, "device_vendor", vendor, "device_type", type,
-                                     "device_core_clock", "", "device_compute_units", ""));
+    if (strcmp(type, "CPU") == 0 && strcmp(vendor, "AMD") == 0)
+        vendor = "AuthenticAMD";
+    json_object_update_new(
+        file, json_pack("{ss ss ss ss ss ss ss ss ss}", "clblast_device_type", type,
+                        "clblast_device_vendor", vendor, "clblast_device_architecture", arch,
+                        "clblast_device_name", bare, "device", name, "device_vendor", vendor,
+                        "device_type", type, "device_core_clock", "", "device_compute_units", ""));
 }
 
 static json_t *new_file(const struct family *family, const json_t *row)
