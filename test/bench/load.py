@@ -56,15 +56,18 @@ def megabytes(pid: int, field: str) -> float:
     return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024e-6
 
 
+def processor_seconds(pid: int) -> float:
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
 def lookup_microseconds(pid: int, client: Client) -> float:
     """On the daemon's own clock, since a Python client is the slower of the two."""
-    clock = Path(f"/proc/{pid}/schedstat")
-    before = int(clock.read_text().split()[0])
+    before = processor_seconds(pid)
     for _ in range(BATCHES):
         client.socket.sendall(request("lookup", **QUESTION) * BATCH)
         for _ in range(BATCH):
             client.reply()
-    return (int(clock.read_text().split()[0]) - before) / 1000 / (BATCH * BATCHES)
+    return (processor_seconds(pid) - before) * 1e6 / (BATCH * BATCHES)
 
 
 def measure(folder: Path, tables: Path) -> dict[str, float]:
@@ -75,6 +78,7 @@ def measure(folder: Path, tables: Path) -> dict[str, float]:
             client.call("lookup", **QUESTION)
             seconds, pid = time.perf_counter() - began, daemon.process.pid
             return {"rows": client.call("status")["rows"], "first answer, ms": seconds * 1000,
+                    "of that, CPU ms": processor_seconds(pid) * 1000,
                     "held, MB": megabytes(pid, "VmRSS"), "peak, MB": megabytes(pid, "VmHWM"),
                     "lookup, µs": lookup_microseconds(pid, client)}
     finally:
