@@ -82,6 +82,12 @@ ifneq ($(filter deps,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
+TIDY := $(addprefix tidy/,$(shell find client daemon kernels proto tables test -name '*.c'))
+.PHONY: tidy $(TIDY)
+tidy: $(TIDY)
+$(TIDY): tidy/%: $(BUILD)/obj/layout.h
+	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -Iclient -std=gnu11 -fno-caret-diagnostics
+
 demo: all
 	@client/examples/demo.sh $(BUILD)
 

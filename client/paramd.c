@@ -129,7 +129,7 @@ static int exchange(paramd *client, const struct buffer *request, uint32_t id,
 
     if (r == 0)
         r = connection_receive(&client->connection, reply, deadline);
-    if (r < 0 || (reply->kind == MESSAGE_REPLY && reply->id == id))
+    if (r != 0 || (reply->kind == MESSAGE_REPLY && reply->id == id))
         return r;
     /* The daemon's last word on a connection that it refuses answers no request. */
     return reply->id == 0 && reply->error_code ? PARAMD_EBUSY : PARAMD_EPROTOCOL;
@@ -174,7 +174,7 @@ static int ask_once(paramd *client, const struct buffer *request, const struct q
         r = exchange(client, request, client->last_id, &reply, deadline);
     if (r == 0)
         r = params_from_reply(&reply, out);
-    if (r < 0) {
+    if (r != 0) {
         connection_close(&client->connection); /* a late reply must not answer the next question */
     } else if ((*out)->code != PARAMD_EBUSY) {
         pthread_mutex_lock(&client->cache_lock);
@@ -241,7 +241,7 @@ int paramd_lookup_for(paramd *client, const char *library_version, const char *d
     pthread_mutex_unlock(&client->cache_lock);
     if (!params)
         r = ask(client, &question, &key, &params);
-    if (r < 0)
+    if (r != 0)
         return r;
     r = params->code;
     if (r < 0)

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "daemon/memo.h"
 #include "daemon/peer.h"
 #include "proto/arguments.h"
 #include "tables/fault.h"
@@ -14,6 +15,7 @@ struct call {
     uint32_t id;
     bool wants_progress;
     const struct arguments *arguments; /* only while the method runs */
+    struct memo_text question;         /* likewise; empty if the id was written in an unusual way */
 
     LIST_ENTRY(call) link;
     void (*on_abandoned)(void *context); /* optional */

@@ -20,6 +20,7 @@ struct daemon {
     struct peers peers;
 
     const struct snapshot *snapshot; /* what lookups read */
+    struct memo memo;                /* of that snapshot */
     struct generation generation;
     struct keeper keeper;
     struct reload reload;

@@ -1,13 +1,20 @@
 #include "daemon/keeper.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "daemon/choices.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "proto/json.h"
 #include "tables/document.h"
+
+enum {
+    KEEPER_NICENESS = 10,
+};
 
 void keeper_scan_files(struct keeper *keeper, bool reread_all)
 {
@@ -91,6 +98,14 @@ static int sweep(struct keeper *keeper, UNUSED struct task *task)
     return 0;
 }
 
+/* Where cores are short, lookups come first. On Linux these settings are the thread's own. */
+static int give_way(UNUSED struct keeper *keeper, UNUSED struct task *task)
+{
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
+    setpriority(PRIO_PROCESS, (id_t)gettid(), KEEPER_NICENESS);
+    return 0;
+}
+
 static void run_task(uv_work_t *request)
 {
     struct keeper *keeper = &((struct daemon *)request->data)->keeper;
@@ -114,6 +129,7 @@ static void finish_task(uv_work_t *request, UNUSED int status)
         struct task *sweeper = keeper_task(sweep, NULL);
 
         daemon->snapshot = keeper->latest;
+        memo_clear(&daemon->memo);
         generation_advance(&daemon->generation);
         STAILQ_INSERT_HEAD(&keeper->waiting, sweeper, link);
     }
@@ -194,6 +210,7 @@ void keeper_start(struct daemon *daemon)
     daemon->snapshot = keeper->latest;
     generation_advance(&daemon->generation);
     keeper_submit(daemon, keeper_task(sweep, NULL));
+    keeper_submit(daemon, keeper_task(give_way, NULL));
 }
 
 void keeper_free(struct keeper *keeper)

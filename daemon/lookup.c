@@ -86,24 +86,47 @@ static json_t *explain(const struct catalog *catalog, const struct answer *answe
                      target->is_unknown ? identify_suggest(catalog, target->spelling) : NULL);
 }
 
-int method_lookup(struct call *call, struct fault *fault)
+static void reply(struct call *call, const struct answer *answer, json_t *explanation)
 {
     struct daemon *daemon = call->daemon;
-    const struct catalog *catalog = &daemon->snapshot->catalog;
+    struct buffer *out = &call->peer->output;
+    const struct lookup_tally tally = stats_count_lookup(&daemon->stats, answer);
+    size_t start;
+
+    message_begin_result(out, call->id);
+    start = out->size;
+    lookup_pack_answer(out, answer, explanation);
+    if (call->question.size && !out->failed)
+        memo_add(&daemon->memo, call->question,
+                 (struct memo_text){ out->data + start, out->size - start }, tally);
+}
+
+int method_lookup(struct call *call, struct fault *fault)
+{
+    const struct catalog *catalog = &call->daemon->snapshot->catalog;
     struct answer answer;
     struct query query;
     int r;
 
     if (query_read(call, &query, fault) < 0)
         return -1;
-    r = resolve(catalog, &query, &daemon->ranking, &answer, fault);
+    r = resolve(catalog, &query, &call->daemon->ranking, &answer, fault);
     if (r == 0) {
         json_auto_t *explanation = query.explain ? explain(catalog, &answer) : NULL;
 
-        stats_count_lookup(&daemon->stats, &answer);
-        message_begin_result(&call->peer->output, call->id);
-        lookup_pack_answer(&call->peer->output, &answer, explanation);
+        reply(call, &answer, explanation);
     }
     answer_clear(&answer);
     return r;
+}
+
+bool lookup_repeat(struct peer *peer, uint32_t id, struct memo_text question)
+{
+    const struct memo_entry *entry = memo_find(&peer->daemon->memo, question);
+
+    if (!entry || !stats_count_repeat(&peer->daemon->stats, entry->tally))
+        return false;
+    message_begin_result(&peer->output, id);
+    buffer_append(&peer->output, entry->bytes + entry->question_size, entry->result_size);
+    return true;
 }

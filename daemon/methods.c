@@ -1,6 +1,7 @@
 #include "daemon/methods.h"
 
 #include "daemon/daemon.h"
+#include "daemon/lookup.h"
 
 enum right {
     RIGHT_READ,
@@ -50,7 +51,8 @@ static const struct method *find_method(const char *name)
     return NULL;
 }
 
-static int run_request(struct peer *peer, const struct message *request, struct fault *fault)
+static int run_request(struct peer *peer, const struct message *request, struct memo_text question,
+                       struct fault *fault)
 {
     const struct method *method = find_method(request->name);
     struct daemon *daemon = peer->daemon;
@@ -61,6 +63,7 @@ static int run_request(struct peer *peer, const struct message *request, struct 
         .user = peer->user,
         .id = request->id,
         .arguments = &arguments,
+        .question = question,
     };
 
     if (!method)
@@ -77,7 +80,8 @@ static int run_request(struct peer *peer, const struct message *request, struct 
     return method->run(&call, fault);
 }
 
-bool methods_dispatch(struct peer *peer, const char *frame, size_t size)
+static bool decode_and_run(struct peer *peer, const char *frame, size_t size,
+                           struct memo_text question)
 {
     struct daemon *daemon = peer->daemon;
     struct message request;
@@ -88,15 +92,26 @@ bool methods_dispatch(struct peer *peer, const char *frame, size_t size)
     if (!problem && request.kind != MESSAGE_REQUEST)
         problem = "the daemon takes only requests: [0, id, method, [args]]";
     r = problem ? fault_set(&fault, FAULT_BAD_REQUEST, "%s", problem)
-                : run_request(peer, &request, &fault);
+                : run_request(peer, &request, question, &fault);
     msgpack_zone_clear(&daemon->zone);
 
     if (r < 0 && fault.code == FAULT_PROBING && probe_is_worth_awaiting(&daemon->probe))
         return false;
-    daemon->stats.requests++;
     if (r < 0) {
         daemon->stats.errors++;
         message_pack_error(&peer->output, request.id, fault_code_name(fault.code), fault.message);
     }
     return true;
+}
+
+bool methods_dispatch(struct peer *peer, const char *frame, size_t size)
+{
+    uint32_t id;
+    const size_t head = message_peek_id(frame, size, &id);
+    const struct memo_text question = { frame + head, head ? size - head : 0 };
+    const bool is_served =
+        lookup_repeat(peer, id, question) || decode_and_run(peer, frame, size, question);
+
+    peer->daemon->stats.requests += is_served;
+    return is_served;
 }

@@ -119,10 +119,11 @@ static void reject_frame(struct peer *peer, enum frame_state state, const char *
         [FRAME_TOO_DEEP] = "a request is at most 8 levels deep",
         [FRAME_MALFORMED] = "these bytes are not MessagePack",
     };
+    uint32_t id;
 
     peer->daemon->stats.refusals++;
-    message_pack_error(&peer->output, message_peek_id(frame, size),
-                       fault_code_name(FAULT_BAD_REQUEST), reasons[state]);
+    message_peek_id(frame, size, &id);
+    message_pack_error(&peer->output, id, fault_code_name(FAULT_BAD_REQUEST), reasons[state]);
     peer->input_ended = true;
 }
 

@@ -21,30 +21,42 @@ static struct fallback *find_slot(struct stats *stats, map_key key)
     return rarest;
 }
 
-void stats_count_lookup(struct stats *stats, const struct answer *answer)
+bool stats_count_repeat(struct stats *stats, struct lookup_tally tally)
+{
+    struct fallback *slot = find_slot(stats, tally.fallback_key);
+    const bool is_listed = slot->key == tally.fallback_key;
+
+    if (tally.match > MATCH_ARCH && !is_listed)
+        return false;
+    stats->lookups[tally.match]++;
+    if (tally.match > MATCH_ARCH) {
+        slot->match = tally.match;
+        slot->count++;
+    } else if (is_listed) { /* it has been tuned or imported since */
+        slot->key = slot->count = 0;
+    }
+    return true;
+}
+
+struct lookup_tally stats_count_lookup(struct stats *stats, const struct answer *answer)
 {
     const struct identity *device = &answer->target.identity;
-    const enum match match = answer->candidate->match;
     const map_key who = device->name_key ?: device->arch_key ?: device->vendor_key;
-    const map_key key = key_add_number(key_add_number(answer->kernel->key, who), answer->precision);
-    struct fallback *slot = find_slot(stats, key);
+    const struct lookup_tally tally = {
+        key_add_number(key_add_number(answer->kernel->key, who), answer->precision),
+        answer->candidate->match,
+    };
 
-    stats->lookups[match]++;
-    if (match <= MATCH_ARCH) {
-        if (slot->key == key) /* it has been tuned or imported since */
-            slot->key = slot->count = 0;
-        return;
+    if (!stats_count_repeat(stats, tally)) {
+        struct fallback *slot = find_slot(stats, tally.fallback_key);
+
+        *slot = (struct fallback){ .key = tally.fallback_key, .precision = answer->precision };
+        strncpy(slot->kernel, answer->kernel->name, sizeof(slot->kernel) - 1);
+        strncpy(slot->device, device->name ?: device->arch ?: device->vendor ?: "(none)",
+                sizeof(slot->device) - 1);
+        stats_count_repeat(stats, tally);
     }
-    if (slot->key != key) {
-        slot->key = key;
-        slot->count = 0;
-        slot->precision = answer->precision;
-        *stpncpy(slot->kernel, answer->kernel->name, sizeof(slot->kernel) - 1) = '\0';
-        *stpncpy(slot->device, device->name ?: device->arch ?: device->vendor ?: "(none)",
-                 sizeof(slot->device) - 1) = '\0';
-    }
-    slot->match = match;
-    slot->count++;
+    return tally;
 }
 
 static int compare_counts(const void *left, const void *right)

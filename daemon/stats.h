@@ -6,7 +6,7 @@
 #include "tables/resolve.h"
 
 enum {
-    STATS_FALLBACKS = 256,
+    STATS_FALLBACKS = 512,
 };
 
 struct fallback {
@@ -26,7 +26,16 @@ struct stats {
     struct fallback fallbacks[STATS_FALLBACKS];
 };
 
-void stats_count_lookup(struct stats *stats, const struct answer *answer);
+/* Enough to count the same lookup again. */
+struct lookup_tally {
+    map_key fallback_key;
+    enum match match;
+};
+
+struct lookup_tally stats_count_lookup(struct stats *stats, const struct answer *answer);
+
+/* False, counting nothing, if its entry among the fallbacks has given way and needs the names. */
+bool stats_count_repeat(struct stats *stats, struct lookup_tally tally);
 
 /* Adds its fields to a `status` result. */
 void stats_report(const struct stats *stats, json_t *status);

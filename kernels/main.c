@@ -1,7 +1,9 @@
 /* paramd-worker: the only program of paramd's that loads a GPU driver. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -57,6 +59,8 @@ int main(int argc, char **argv)
 {
     const char *command = argc > 1 ? argv[1] : "", *backend = argc > 2 ? argv[2] : "";
 
+    /* A daemon that is killed outright cannot end us, and a kernel may be endless. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     event_open();
     if (strcmp(command, "probe") == 0 && strcmp(backend, "opencl") == 0) {
         event_send("result", probe_opencl_and_libraries());

@@ -117,20 +117,24 @@ const char *message_decode(struct message *message, const char *frame, size_t si
                ?: (kind == MESSAGE_REPLY ? read_outcome : read_call)(message, parts);
 }
 
-uint32_t message_peek_id(const char *bytes, size_t size)
+size_t message_peek_id(const char *bytes, size_t size, uint32_t *id)
 {
     const unsigned char *at = (const unsigned char *)bytes;
-    uint32_t id = 0;
-    size_t width;
+    size_t end;
 
+    *id = 0;
     if (size < 3 || at[0] != 0x94 || at[1] != MESSAGE_REQUEST)
         return 0;
-    if (at[2] < 0xcc || at[2] > 0xce)
-        return at[2] < 0x80 ? at[2] : 0;
-    width = (size_t)1 << (at[2] - 0xcc);
-    for (size_t i = 0; i < width && 3 + width <= size; i++)
-        id = id << 8 | at[3 + i];
-    return id;
+    if (at[2] < 0x80) {
+        *id = at[2];
+        return 3;
+    }
+    if (at[2] < 0xcc || at[2] > 0xce) /* uint 8, 16 and 32 */
+        return 0;
+    end = 3 + ((size_t)1 << (at[2] - 0xcc));
+    for (size_t i = 3; i < end && end <= size; i++)
+        *id = *id << 8 | at[i];
+    return end <= size ? end : 0;
 }
 
 static void begin(struct buffer *out, enum message_kind kind, uint32_t id)

@@ -27,8 +27,9 @@ struct message {
 const char *message_decode(struct message *message, const char *frame, size_t size,
                            msgpack_zone *zone);
 
-/* The id of a request that is too broken to decode, or 0. */
-uint32_t message_peek_id(const char *bytes, size_t size);
+/* Reads only a request's id, and returns where its method starts. Both are 0 if the bytes do not
+ * start as a request usually does. */
+size_t message_peek_id(const char *bytes, size_t size, uint32_t *id);
 
 /* After each of these three, pack one value: the arguments, the result or the details. */
 void message_begin_request(struct buffer *out, uint32_t id, const char *method);

@@ -34,6 +34,13 @@ def wait_for(condition, seconds=20):
     return value
 
 
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
 def write_table(path, kernel, rows, **fields):
     """Replaces the file in one step, as a careful tool would."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import BUILD, wait_for
+from harness import BUILD, is_gone, wait_for
 
 GPU, CPU = 4, 2
 H100 = {"name": "NVIDIA H100 80GB HBM3", "vendor": "NVIDIA Corporation", "type": GPU, "driver": "580.1",
@@ -106,3 +106,16 @@ def test_a_device_that_appears_late_is_found(with_hardware, tmp_path):
     (tmp_path / "devices.json").write_text(json.dumps({"opencl": [TONGA]}))
     (tmp_path / "vendors/fake.icd").rename(tmp_path / "vendors/installed-now.icd")
     assert wait_for(lambda: daemon.call("devices")["devices"])[0]["arch"] == "Tonga"
+
+
+def test_a_worker_dies_with_a_daemon_that_is_killed(with_hardware):
+    daemon = with_hardware(opencl="hang")
+
+    def hung_workers():
+        pid = daemon.process.pid
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return len(children) == 1 and "fake-icd" in Path(f"/proc/{children[0]}/maps").read_text() and children
+
+    [worker] = wait_for(hung_workers)
+    daemon.kill()
+    wait_for(lambda: is_gone(worker))

@@ -1,8 +1,6 @@
 """The daemon's queue and its memory of verdicts, on two imitated GPUs."""
-from pathlib import Path
-
 import pytest
-from harness import Refused, wait_for
+from harness import Refused, is_gone, wait_for
 
 ENDLESS, WRONG, NO_MEMORY, GARBLED, KILLED = ({"n": n} for n in range(1, 6))
 
@@ -19,13 +17,6 @@ def begin_endless(daemon, device=0):
     while (event := client.receive()[2][0])["event"] != "note":
         pass
     return client, event["job"], event["message"].split()
-
-
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 def states(daemon):

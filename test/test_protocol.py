@@ -37,6 +37,16 @@ def test_pipelined_requests_are_answered_in_order_under_back_pressure(daemon):
         sender.join()
 
 
+def test_a_repeated_request_is_answered_and_counted_like_the_first(daemon):
+    ids = [0, 127, 128, 65536, 2**32 - 1]
+    with daemon.connect() as client:
+        client.socket.sendall(b"".join(request("lookup", id, device="Card", kernel="xdot") for id in ids))
+        client.socket.sendall(b"\x94\x00\xd0\x05" + request("lookup", device="Card", kernel="xdot")[3:])
+        replies = [client.receive() for _ in range(6)]
+    assert replies == [[1, id, None, replies[0][3]] for id in [*ids, 5]]
+    assert daemon.call("status")["fallbacks"][0]["count"] == 6
+
+
 def test_a_client_that_has_finished_sending_gets_every_reply(daemon):
     with daemon.connect() as client:
         client.socket.sendall(request("lookup", **LOOKUP) * 2000 + request("reload", 2) + b"\x94\x00")

@@ -70,7 +70,7 @@ int remote_call(struct invocation *invocation, const char *method, json_t *argum
     r = send_request(invocation, method, arguments, listener != NULL);
     if (r == 0)
         r = await_reply(invocation, listener, &reply);
-    if (r < 0) {
+    if (r != 0) {
         connection_close(&invocation->connection);
         return fault_set(fault, FAULT_NO_DAEMON, "the daemon %s",
                          r == PARAMD_ETIMEOUT    ? "does not answer"

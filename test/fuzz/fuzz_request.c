@@ -59,6 +59,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             break;
         dispatch(bytes, length);
     }
-    message_peek_id(bytes, size);
+    message_peek_id(bytes, size, &(uint32_t){ 0 });
     return 0;
 }

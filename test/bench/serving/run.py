@@ -21,6 +21,7 @@ from harness import BUILD, SHIPPED, Daemon, request, wait_for, write_table  # no
 
 PROGRAMS = BUILD / "test/bench/serving"
 KEYS, ROUNDS = 4096, 21
+MORE_KEYS_THAN_REMEMBERED = 32768
 Exchange = tuple[bytes, int]  # a request, and the size of its reply
 
 
@@ -28,21 +29,21 @@ def run_json(*command: object) -> dict:
     return json.loads(subprocess.check_output(list(map(str, command))))
 
 
-def varied_lookups() -> list[dict]:
-    """Four in five are by a device's name. The rest are by shape, and each scans 77 rows."""
+def varied_lookups(count: int) -> list[dict]:
+    """All differ. Four in five are by a device's name; the rest are by shape, and each scans 77 rows."""
     dice = random.Random(1)
     tables = {name: json.loads((SHIPPED / f"clblast/{name}.json").read_text())["tables"][0]
               for name in ["Xaxpy", "Xdot", "XgemvFast"]}
     devices = sorted({row["device"] for table in tables.values() for row in table["rows"] if "device" in row})
 
-    def one() -> dict:
+    def one(size: int) -> dict:
         if dice.random() < 0.2:
             return {"kernel": "libceed/dgrad_n", "device": "A100",
-                    "shape": {"m": dice.randint(1, 36), "n": dice.randint(1, 10**6), "k": dice.randint(1, 36)}}
-        return {"kernel": f"clblast/{dice.choice(list(tables))}", "device": dice.choice(devices),
+                    "shape": {"m": dice.randint(1, 36), "n": size, "k": dice.randint(1, 36)}}
+        return {"kernel": f"clblast/{dice.choice(list(tables))}", "device": dice.choice(devices), "shape": {"n": size},
                 "precision": dice.choice(["single", "double", "complex-single", "complex-double"])}
 
-    return [one() for _ in range(KEYS)]
+    return [one(size) for size in dice.sample(range(1, 10**6), count)]
 
 
 def write_script(path: Path, exchanges: list[Exchange]) -> Path:
@@ -50,10 +51,10 @@ def write_script(path: Path, exchanges: list[Exchange]) -> Path:
     return path
 
 
-def record_replies(daemon: Daemon) -> list[tuple[bytes, bytes]]:
+def record_replies(daemon: Daemon, count: int) -> list[tuple[bytes, bytes]]:
     with daemon.connect() as client:
         return [(request("lookup", **ask), msgpack.packb([1, 1, None, client.call("lookup", **ask)]))
-                for ask in varied_lookups()]
+                for ask in varied_lookups(count)]
 
 
 @contextlib.contextmanager
@@ -101,22 +102,25 @@ def start_peers(stack: contextlib.ExitStack, folder: Path, replies: list[bytes])
 
 
 def speed(daemon: Daemon, folder: Path) -> None:
-    recorded = record_replies(daemon)
-    (folder / "paramd").symlink_to(daemon.socket)
+    recorded = record_replies(daemon, MORE_KEYS_THAN_REMEMBERED)
+    exchanges = [(sent, len(reply)) for sent, reply in recorded]
+    for name in ["paramd", "all new"]:
+        (folder / name).symlink_to(daemon.socket)
     with contextlib.ExitStack() as stack:
-        servers = {"paramd": [(sent, len(reply)) for sent, reply in recorded],
-                   **start_peers(stack, folder, [reply for _, reply in recorded])}
+        servers = {"paramd": exchanges[:KEYS], "all new": exchanges,
+                   **start_peers(stack, folder, [reply for _, reply in recorded[:KEYS]])}
         scripts = {name: write_script(folder / f"{name}.script", each) for name, each in servers.items()}
         trips, rates, cached = {name: [] for name in servers}, {name: [] for name in servers}, []
         for turn in range(ROUNDS):
             for name in random.Random(turn).sample(list(servers), len(servers)):
                 replay = [PROGRAMS / "replay", folder / name, scripts[name]]
-                trips[name].append(run_json(*replay, 1, 1, 5000)["median_ns"])
-                rates[name].append(run_json(*replay, 8, 64, 2000)["per_second"])
+                rates[name].append(run_json(*replay, 8, 64, 2048)["per_second"])
+                trips[name].append(run_json(*replay, 1, 1, 4096)["median_ns"])
             cached.append(run_json(PROGRAMS / "lookups", daemon.socket, "cached")["median_ns"])
 
     trip = median(trips["paramd"])
     print(f"Medians of {ROUNDS} interleaved rounds, {KEYS} keys. Pipelined is 8 clients, 64 deep.")
+    print("'all new' is paramd again, with more keys than it remembers, so that it resolves each.")
     print(f"{'':10} {'round trip':>12} {'least to most':>17} {'paramd/this':>12} {'pipelined':>14} {'paramd/this':>12}")
     for name in servers:
         print(f"{name:10} {median(trips[name]) / 1000:9.1f} us {min(trips[name]) / 1000:6.1f} to "
@@ -168,7 +172,8 @@ def soak(daemon: Daemon, folder: Path) -> None:
         while not done.wait(0.02):
             daemon.call("reload")
 
-    script = write_script(folder / "soak", [(sent, len(reply)) for sent, reply in record_replies(daemon)])
+    recorded = record_replies(daemon, MORE_KEYS_THAN_REMEMBERED)
+    script = write_script(folder / "soak", [(sent, len(reply)) for sent, reply in recorded])
     for millions in range(2, 11, 2):
         done = threading.Event()
         reloader = threading.Thread(target=keep_reloading, args=[done])
