@@ -78,6 +78,8 @@ static int choose_params(struct call *call, const struct query *query, const str
     r = resolve(&call->daemon->snapshot->catalog, query, &call->daemon->ranking, &served, fault);
     if (r == 0)
         *params = served.params;
+    else if (fault->code == FAULT_NO_MATCH)
+        fault_append(fault, "; give the parameters to check, or import or tune some");
     answer_clear(&served);
     return r;
 }

@@ -83,6 +83,10 @@ int document_check_format(json_t *document, int newest, struct fault *fault)
 {
     const json_int_t format = document_integer(document, "format");
 
+    if (format < 1 && json_object_get(document, "format"))
+        return fault_set(
+            fault, FAULT_BAD_FILE,
+            "\"format\" must be an integer such as %d, without quotes or a decimal point", newest);
     if (format < 1)
         return fault_set(fault, FAULT_BAD_FILE, "not a paramd file: it lacks \"format\": %d",
                          newest);

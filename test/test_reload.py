@@ -60,6 +60,7 @@ def test_sighup_reloads(daemon):
     ("", "not valid JSON"),
     ('{"name": "something else"}', "not a paramd file"),
     (json.dumps({**GOOD, "format": 2, "novelty": 1}), "format 2 is newer"),
+    (json.dumps({**GOOD, "format": "1"}), '"format" must be an integer'),
     ('{"format": 1, "format": 1, "tables": []}', "duplicate"),
     (with_row({"params": {"X": 64.0}}), "table 1 (test/k), row 2: params: X must be an integer"),
     (with_row({"params": {"X": "64"}}), "X must be an integer"),

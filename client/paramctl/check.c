@@ -35,10 +35,11 @@ static void report(struct checker *checker, const char *path, json_t *findings, 
     if (json_object_get(findings, "kernel"))
         print_line(stdout, "%s: ok, describes %s", path, document_text(findings, "kernel"));
     else if (findings && json_array_size(errors))
-        print_line(stdout, "%s: %zu of %s rows would be withheld", path, json_array_size(errors),
-                   show_count(document_integer(findings, "rows")));
+        print_line(stdout, "%s: %zu of %s would be withheld", path, json_array_size(errors),
+                   show_amount(document_integer(findings, "rows"), "row"));
     else if (findings)
-        print_line(stdout, "%s: ok, %s rows", path, show_count(document_integer(findings, "rows")));
+        print_line(stdout, "%s: ok, %s", path,
+                   show_amount(document_integer(findings, "rows"), "row"));
 }
 
 static void report_fault(struct checker *checker, const char *path, struct fault *fault)

@@ -15,7 +15,7 @@
 
 enum {
     MAX_COLUMNS = 12,
-    SHOWN_TEXTS = 16,
+    SHOWN_TEXTS = 32,
 };
 
 char *print_make_safe(char *text)
@@ -197,6 +197,11 @@ const char *show_digits(const char *digits)
 const char *show_count(json_int_t count)
 {
     return show_digits(keep_briefly(memory_printf("%lld", count)));
+}
+
+const char *show_amount(json_int_t count, const char *noun)
+{
+    return keep_briefly(memory_printf("%s %s%s", show_count(count), noun, count == 1 ? "" : "s"));
 }
 
 const char *show_time(json_int_t seconds)

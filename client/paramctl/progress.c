@@ -34,8 +34,8 @@ static void draw(const struct progress *progress)
     if (!progress->began)
         fault_append(&line, " waiting for the device");
     if (progress->began && progress->budget > 0)
-        fault_append(&line, " %.0f s left, %lld trials", MAX(0, progress->budget - elapsed),
-                     progress->trials);
+        fault_append(&line, " %.0f s left, %s", MAX(0, progress->budget - elapsed),
+                     show_amount(progress->trials, "trial"));
     if (progress->failures)
         fault_append(&line, " (%lld failed)", progress->failures);
     if (progress->best)

@@ -29,10 +29,9 @@ static size_t print_problems(FILE *to, const json_t *report)
 
 static void print_totals(const json_t *report)
 {
-    print_line(stdout, "%s rows for %s kernels in %s files",
-               show_count(document_integer(report, "rows")),
-               show_count(document_integer(report, "kernels")),
-               show_count((json_int_t)json_array_size(json_object_get(report, "files"))));
+    print_line(stdout, "%s for %s in %s", show_amount(document_integer(report, "rows"), "row"),
+               show_amount(document_integer(report, "kernels"), "kernel"),
+               show_amount((json_int_t)json_array_size(json_object_get(report, "files")), "file"));
 }
 
 static void print_layers(const json_t *status)
@@ -84,16 +83,15 @@ static void print_status(json_t *status)
     print_line(stdout, "paramd %s on %s, process %lld, since %s", document_text(status, "version"),
                document_text(status, "socket"), document_integer(status, "pid"),
                show_time(document_integer(status, "started")));
-    print_line(stdout, "%s connections, %s requests, %s errors, %s refusals, %s reloads",
-               show_count(document_integer(status, "connections")),
-               show_count(document_integer(status, "requests")),
-               show_count(document_integer(status, "errors")),
-               show_count(document_integer(status, "refusals")),
-               show_count(document_integer(status, "reloads")));
-    print_line(stdout, "%s pins, %s winners and %s verdicts in %s",
-               show_count(document_integer(status, "pins")),
-               show_count(document_integer(status, "winners")),
-               show_count(document_integer(status, "verdicts")),
+    print_line(stdout, "%s, %s, %s, %s, %s",
+               show_amount(document_integer(status, "connections"), "connection"),
+               show_amount(document_integer(status, "requests"), "request"),
+               show_amount(document_integer(status, "errors"), "error"),
+               show_amount(document_integer(status, "refusals"), "refusal"),
+               show_amount(document_integer(status, "reloads"), "reload"));
+    print_line(stdout, "%s, %s and %s in %s", show_amount(document_integer(status, "pins"), "pin"),
+               show_amount(document_integer(status, "winners"), "winner"),
+               show_amount(document_integer(status, "verdicts"), "verdict"),
                document_text(json_object_get(status, "state"), "path"));
     print_totals(status);
     print_problems(stdout, status);

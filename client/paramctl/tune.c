@@ -28,13 +28,13 @@ static void print_outcome(json_t *result)
     const char *unit = document_text(result, "unit");
     struct grid grid = { .headings = "|>|>|" };
 
-    print_line(stdout, "%s on %s, %s precision, at %s: %lld trials",
-               document_text(result, "kernel"), document_text(result, "device"),
-               document_text(result, "precision"), show_values(json_object_get(result, "shape")),
-               document_integer(result, "trials"));
+    print_line(stdout, "%s on %s, %s precision, at %s: %s", document_text(result, "kernel"),
+               document_text(result, "device"), document_text(result, "precision"),
+               show_values(json_object_get(result, "shape")),
+               show_amount(document_integer(result, "trials"), "trial"));
     if (document_integer(result, "resumed"))
-        printf("  %lld trials of earlier searches were used again.\n",
-               document_integer(result, "resumed"));
+        printf("  It went on from %s of earlier searches.\n",
+               show_amount(document_integer(result, "resumed"), "trial"));
     if (json_object_get(json_object_get(result, "before"), "ms"))
         add_side(&grid, "before", json_object_get(result, "before"), unit);
     if (improved)

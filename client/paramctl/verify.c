@@ -38,9 +38,9 @@ static void print_verdict(json_t *result)
                    strcmp(runner, "library") ? "" : " ", strcmp(runner, "library") ? "" : version,
                    document_text(result, "backend"));
     if (has_verdict(result, "passed"))
-        print_line(stdout, "  error       %.2g, of %.2g allowed, over %lld shapes",
+        print_line(stdout, "  error       %.2g, of %.2g allowed, over %s",
                    document_number(result, "error"), document_number(result, "tolerance"),
-                   document_integer(result, "shapes"));
+                   show_amount(document_integer(result, "shapes"), "shape"));
     if (json_object_get(result, "ms"))
         print_line(stdout, "  speed       %s, %.4g ms at %s",
                    show_speed(result, document_text(result, "unit")), document_number(result, "ms"),
