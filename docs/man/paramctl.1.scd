@@ -1,0 +1,203 @@
+paramctl(1) "paramd"
+
+# NAME
+
+paramctl - look up, verify and tune GPU kernel parameters
+
+# SYNOPSIS
+
+*paramctl* [*--socket* _path_] [*--json*] _command_ [_option_]... [_argument_]...
+
+# DESCRIPTION
+
+*paramctl* talks to *paramd*(8). Results go to standard output; progress and
+notes go to standard error. *paramctl* _command_ *--help* lists the options that
+a command takes.
+
+A _device_ is a name, such as "RTX 4090" or Tonga, or an installed device: *0*,
+*cuda:0*, *opencl:0* or a UUID.
+
+A _kernel_ is _library/name_, such as clblast/XgemvFast. The library may be left
+out when the name is unique. Case, hyphens and underscores do not matter.
+
+# COMMANDS
+
+## Asking
+
+*lookup* [_device_] _kernel_
+	Show the parameters, and where they come from. For a routine, such as xgemv,
+	show each of its kernels. The default device is the first installed one.
+
+*devices*
+	List the installed devices, and say why a driver shows none.
+
+*kernels*
+	List the kernels.
+
+*space* _kernel_
+	Show a kernel's search space and constraints.
+
+*status*
+	Show tables, load errors, devices, jobs, and the lookups that had no row for
+	their device, which are the ones worth tuning.
+
+*history* [_device_ [_kernel_]]
+	List past pins, winners and searches.
+
+*jobs*
+	List queued, running and recent jobs.
+
+*run* *--* _command_...
+	Run a program that uses CLBlast with this node's parameters. Without a daemon
+	it runs with CLBlast's own.
+
+## Changing
+
+These are for root, the daemon's own user and the group *paramd*.
+
+*verify* _device_ _kernel_
+	Run a kernel and compare its results with a reference. The verdict is passed,
+	wrong, invalid, build_failed, crashed, timeout or unsupported. Parameters
+	that fail are no longer served to that device.
+
+*tune* _device_ _kernel_
+	Search for faster parameters, and serve the winner if it beats what is served
+	now.
+
+*cancel* _job_
+	Stop a job.
+
+*pin* _device_ _kernel_ _A=1,B=2_
+	Serve these parameters, whatever the tables say.
+
+*unpin* _device_ _kernel_
+	Remove a pin, or with *--winner* a tuned winner.
+
+*revert* _entry_
+	Serve an earlier entry of the history again.
+
+*reload*
+	Read the tables and probe the devices again. Fails if a file is bad.
+
+## Files
+
+*check*, *import* and *merge* need no daemon.
+
+*check* _file_...
+	Check table files and kernel descriptions.
+
+*import* _path_...
+	Take in checkouts of CLBlast and libCEED, results of CLBlast's tuners,
+	%RANGE% lines, and paramd's exports. Run it as root to import for the
+	system's daemon.
+
+*export* [_device_ [_kernel_]]
+	Write this node's pins and winners, or every answer that a device would get.
+
+*merge* _path_...
+	Merge many nodes' exports into one table file, and list their conflicts.
+
+*report* [_device_ [_kernel_]]
+	Write a self-contained web page about this node's searches.
+
+# OPTIONS
+
+## Every command
+
+*--socket* _path_
+	The daemon's socket. The default is *PARAMD_SOCKET*, else the user's own
+	daemon, else the system's.
+
+*--json*
+	Print each result as JSON, one to a line.
+
+*--help*, *--version*
+	Print the help or the version.
+
+## The question
+
+*--precision* _precision_
+	half, single, double, complex-single, complex-double, i8, i16, i32 or i64.
+	The default is the kernel's own.
+
+*--shape* _m=4,n=512_
+	The problem's size. *kernels* lists each kernel's axes.
+
+*--vendor* _name_, *--type* _type_, *--arch* _arch_
+	The device as its driver reports it. The type is gpu, cpu or accelerator.
+	With a vendor, the device's name is taken as given.
+
+*--limits* _work_group=256,local_bytes=32768_
+	Withhold rows that need more. An installed device supplies its own.
+
+*--library-version* _version_
+	Of the library that will use the answer. Without it, rows that need a recent
+	library are withheld.
+
+## Jobs
+
+*--all*
+	*verify* everything that the device is served, or *tune* every kernel.
+
+*--params* _A=1,B=2_
+	*verify* these, not the row that is served.
+
+*--runner* builtin|library
+	Run paramd's own kernel, or the installed library's. The default is the
+	library, where it is installed.
+
+*--backend* opencl|cuda
+	The driver interface to run on.
+
+*--timeout* _seconds_
+	*verify* gives up on a kernel after this long. The default is 120.
+
+*--budget* _seconds_
+	How long *tune* searches in all. The default is 60 for each kernel.
+
+*--winner*
+	*unpin* the tuned winner, not a pin.
+
+## Output
+
+*--explain*
+	*lookup* also shows the rows considered, and why each lost.
+
+*--format* _format_
+	For *lookup*: text, defines, env or variant. For *status*: text or
+	prometheus. For *export*: table, csv, header, clblast or t4.
+
+*--output* _file_
+	Replace this file in one step, in place of writing to standard output.
+
+*--into* _dir_
+	Where *import* and *export --format clblast* write their files.
+
+*--job* _number_
+	Only this search, for *report* and *export --format t4*.
+
+# ENVIRONMENT
+
+*PARAMD_SOCKET*
+	The daemon's socket.
+
+*PARAMD_VERBOSE*
+	If set, a program under *run* prints each override to standard error.
+
+# EXIT STATUS
+
+0 when done, 1 for no answer or a failed check, 2 for misuse, and 3 if there is
+no daemon. *run* exits as its command does.
+
+# EXAMPLES
+
+```
+paramctl lookup Tonga xgemv --explain
+paramctl lookup 0 Xaxpy --precision double --format defines
+sudo paramctl tune 0 Xgemm --budget 300
+paramctl run -- ./solver
+```
+
+# SEE ALSO
+
+*paramd*(8), *libparamd*(3), *paramd-tables*(5)

@@ -1,0 +1,65 @@
+paramd-tables(5) "paramd"
+
+# NAME
+
+paramd-tables - files of GPU kernel parameters
+
+# SYNOPSIS
+
+_/etc/paramd/tables/\*.json_
+
+# DESCRIPTION
+
+A table file is JSON, with one row on each line so that diffs and *grep*(1) work.
+
+```
+{"format": 1, "tables": [
+ {"kernel": "clblast/Xaxpy", "precision": "single", "rows": [
+  {"device": "Tonga", "params": {"VW": 1, "WGS": 256, "WPT": 8}},
+  {"params": {"VW": 1, "WGS": 64, "WPT": 1}}
+ ]}
+]}
+```
+
+*paramd*(8) loads a file when it appears or changes, whole or not at all. A bad
+file is reported by *paramctl status*, and its last good version goes on serving.
+*paramctl check* finds mistakes beforehand.
+
+# FIELDS
+
+A table has a *kernel*, as _library/name_, and *rows*. A row has these fields.
+One that is left out matches anything, and all but the first two may be stated
+once, in the table.
+
+*params*
+	Names and integers. Required.
+
+*shape*
+	The problem size that the row is for, such as {"m": 4, "n": 512}.
+
+*device*, *arch*, *vendor*, *type*
+	As a driver reports them. The type is gpu, cpu or accelerator.
+
+*precision*
+	half, single, double, complex-single, complex-double, i8, i16, i32 or i64.
+
+*needs_library*
+	The oldest version of the library that runs the row correctly.
+
+*about*
+	A map of notes, such as where the row came from.
+
+# WHICH ROW ANSWERS
+
+A pin outranks a winner tuned on this node, and both outrank every file. Among
+files the closest match wins: device, then architecture, vendor and default. On a
+tie the higher layer wins: site, then imported, then shipped. A file hides the
+file of the same relative path in a lower layer.
+
+A row is withheld if it breaks its kernel's constraints or the device's limits,
+or failed verification on the device. The next row then answers.
+
+# SEE ALSO
+
+*paramctl*(1), *paramd*(8). _table-format.md_ in _share/doc/paramd_ also covers
+tiers, shape keys and search spaces.
