@@ -62,13 +62,14 @@ $(BUILD)/data:
 	ln -sfnr tables/data $@/tables
 	ln -sfnr kernels/builtin $@/kernels
 
-include daemon/rules.mk kernels/rules.mk client/rules.mk systemd/rules.mk test/rules.mk \
-	$(wildcard docs/rules.mk test/*/rules.mk test/bench/*/rules.mk)
+include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rules.mk \
+	$(wildcard test/*/rules.mk test/bench/*/rules.mk) install.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
 	libsqlite3-dev libsystemd-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
-	libcmocka-dev python3-pytest python3-msgpack libnss-wrapper oclgrind strace systemd
+	libcmocka-dev python3-pytest python3-msgpack libnss-wrapper oclgrind strace systemd \
+	scdoc bash-completion zsh
 
 # For Debian and Ubuntu. MORE_PACKAGES is for CI's and the benchmarks' extras.
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

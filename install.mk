@@ -1,0 +1,84 @@
+# install, uninstall and deb. The programs find their files from where they are (tables/paths.c),
+# so only LIBDIR, UNITDIR and ZSHDIR may move away from their places under PREFIX.
+
+INCLUDEDIR = $(PREFIX)/include
+LIBEXECDIR = $(PREFIX)/libexec/paramd
+DATADIR = $(PREFIX)/share/paramd
+DOCDIR = $(PREFIX)/share/doc/paramd
+MANDIR = $(PREFIX)/share/man
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
+
+LIBRARIES := $(SONAME) libparamd-clblast.so.1
+FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/libparamd.map client/clblast/exports.map)
+SERVICES := $(BUILD)/paramd.service $(BUILD)/paramd-verify.service
+
+.PHONY: install uninstall deb
+
+# Always made afresh, as PREFIX may differ from the last time.
+$(BUILD)/paramd.pc: client/paramd.pc.in
+$(SERVICES): $(BUILD)/%: systemd/%.in
+$(BUILD)/paramd.pc $(SERVICES): FORCE
+	@mkdir -p $(@D) && rm -f $@
+	sed $(foreach name,PREFIX BINDIR LIBDIR LIBEXECDIR VERSION,-e 's|@$(name)@|$($(name))|g') \
+		-e 's|@PRIVATE_LIBS@|$(call libs,$(MSGPACK))|' $(filter %.in,$^) >$@
+
+# The one list of what is installed. Each target gives `files` and `link` its own meaning.
+define manifest
+$(call files,755,$(BINDIR),$(BUILD)/paramd $(BUILD)/paramctl)
+$(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker systemd/verify-changes)
+$(call files,644,$(LIBDIR),$(LIBRARIES:%=$(BUILD)/%) $(BUILD)/libparamd.a)
+$(foreach name,$(LIBRARIES),$(call link,$(name),$(LIBDIR)/$(basename $(name))))
+$(call files,644,$(LIBDIR)/pkgconfig,$(BUILD)/paramd.pc)
+$(call files,644,$(INCLUDEDIR),client/paramd.h client/paramd-clblast.h)
+$(foreach name,$(notdir $(wildcard tables/data/*)),\
+	$(call files,644,$(DATADIR)/tables/$(name),$(wildcard tables/data/$(name)/*)))
+$(call files,644,$(DATADIR)/kernels,$(filter-out %.c %.h,$(wildcard kernels/builtin/*)))
+$(call files,644,$(UNITDIR),$(SERVICES) systemd/paramd.socket systemd/paramd-verify.path)
+$(call files,644,$(PREFIX)/lib/sysusers.d,systemd/sysusers/paramd.conf)
+$(call files,644,$(PREFIX)/share/bash-completion/completions,client/completion/paramctl)
+$(call files,644,$(ZSHDIR),client/completion/_paramctl)
+$(foreach page,$(MAN_PAGES),$(call files,644,$(MANDIR)/man$(subst .,,$(suffix $(page))),$(page)))
+$(foreach name,$(FUNCTIONS),$(call link,libparamd.3,$(MANDIR)/man3/$(name).3))
+$(call files,644,$(DOCDIR),$(wildcard docs/*.md))
+$(call files,644,$(DOCDIR)/examples,$(wildcard client/examples/lookup.* kernels/examples/*.*))
+endef
+
+define newline
+
+
+endef
+
+# Only when root installs for this machine, and only where the machine runs systemd.
+IS_LIVE = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
+HAS_SYSTEMD = $(and $(IS_LIVE),$(wildcard /run/systemd/system))
+
+install: files = install -Dm$(1) -t '$(DESTDIR)$(2)' $(3)$(newline)
+install: link = ln -sf $(1) '$(DESTDIR)$(2)'$(newline)
+install: all man $(BUILD)/paramd.pc $(SERVICES)
+	$(manifest)
+	$(if $(IS_LIVE),install -d /etc/paramd/tables /etc/paramd/kernels && ldconfig)
+	$(if $(HAS_SYSTEMD),systemd-sysusers '$(PREFIX)/lib/sysusers.d/paramd.conf')
+	$(if $(HAS_SYSTEMD),systemctl daemon-reload && systemctl try-restart paramd.service)
+
+# The site's tables, the state and the account stay. Under ~/.local, DATADIR holds imports too.
+uninstall: files = rm -f $(patsubst %,'$(DESTDIR)'$(2)/%,$(notdir $(3)))$(newline)
+uninstall: link = rm -f '$(DESTDIR)$(2)'$(newline)
+uninstall:
+	$(if $(and $(HAS_SYSTEMD),$(wildcard $(UNITDIR)/paramd.socket)),systemctl disable --now \
+		paramd.socket paramd.service paramd-verify.path paramd-verify.service)
+	$(manifest)
+	for own in $(LIBEXECDIR) $(DATADIR) $(DOCDIR); do \
+		[ ! -d '$(DESTDIR)'$$own ] || find '$(DESTDIR)'$$own -type d -empty -delete; done
+	$(if $(IS_LIVE),ldconfig)
+	$(if $(HAS_SYSTEMD),systemctl daemon-reload)
+
+# From a copy, because dpkg-buildpackage writes into the tree and its parent. It takes no flags
+# from this make.
+deb:
+	rm -rf $(BUILD)/deb
+	mkdir -p $(BUILD)/deb/paramd
+	cp -a $(filter-out build $(BUILD),$(wildcard *)) $(BUILD)/deb/paramd
+	cd $(BUILD)/deb/paramd && env -u MAKEFLAGS -u BUILD -u SANITIZE \
+		dpkg-buildpackage --build=binary --no-sign
+	lintian --fail-on error,warning --display-info --pedantic $(BUILD)/deb/*.changes

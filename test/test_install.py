@@ -1,0 +1,98 @@
+"""`make install`, and what a user of the installed tree gets."""
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness import BUILD, ROOT
+
+pytestmark = pytest.mark.skipif(bool(os.environ.get("PARAMD_SANITIZE")),
+                                reason="a sanitized build is not one to install")
+
+
+def run(*words, env=None, **options):
+    done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, **(env or {})}, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def make(target, stage):
+    # The strict umask is root's on some sites, and must not hide the files from users.
+    run("make", target, f"BUILD={os.path.relpath(BUILD, ROOT)}", f"DESTDIR={stage}", "PREFIX=/opt/gpu",
+        cwd=ROOT, env={"MAKEFLAGS": ""}, umask=0o077 if target == "install" else -1)
+    return stage / "opt/gpu"
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    return make("install", tmp_path_factory.mktemp("stage"))
+
+
+@pytest.fixture
+def installed(prefix, start, tmp_path):
+    """The installed daemon, which must find its own tables."""
+    return start(program=prefix / "bin/paramd", tables=[], devices=True, cwd=tmp_path)
+
+
+def flags(prefix, *options):
+    return run("pkg-config", "--cflags", "--libs", *options, "paramd",
+               env={"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
+                    "PKG_CONFIG_SYSROOT_DIR": str(prefix.parent.parent)}).split()
+
+
+def test_the_programs_find_their_files_outside_the_checkout(prefix, installed, tmp_path):
+    def ctl(*words):
+        return run(prefix / "bin/paramctl", "--socket", installed.socket, *words, cwd=tmp_path)
+
+    answer = ctl("lookup", "Tonga", "xgemv")
+    assert re.findall(r"^clblast/(\w+)", answer, re.M) == ["Xgemv", "XgemvFast", "XgemvFastRot"]
+    assert f"{prefix}/share/paramd/tables/clblast/XgemvFast.json" in answer
+    assert ": passed" in ctl("verify", "0", "Xaxpy", "--runner", "builtin")
+    assert ctl("run", "--", "printenv", "LD_PRELOAD") == f"{prefix}/lib/libparamd-clblast.so.1\n"
+
+
+@pytest.mark.parametrize("compiler, static", [("cc", []), ("cc", ["--static"]), ("c++", [])])
+def test_the_example_builds_with_pkg_config(prefix, installed, tmp_path, compiler, static):
+    run(compiler, "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-include", "paramd-clblast.h", *static,
+        "-o", tmp_path / "lookup", prefix / "share/doc/paramd/examples/lookup.c", *flags(prefix, *static))
+    output = run(tmp_path / "lookup", "Tonga", env={"PARAMD_SOCKET": str(installed.socket),
+                                                    "LD_LIBRARY_PATH": "" if static else f"{prefix}/lib"})
+    assert output.startswith("work-group size: 16\n")
+
+
+def test_the_library_is_small_and_needs_little(prefix, tmp_path):
+    run("strip", "-o", tmp_path / "stripped", prefix / "lib/libparamd.so")
+    assert (tmp_path / "stripped").stat().st_size <= 64 * 1024
+    needed = re.findall(r"NEEDED +(\S+?)\.so", run("objdump", "-p", tmp_path / "stripped"))
+    assert sorted(name.replace("-", "") for name in needed) == ["libc", "libmsgpackc"]
+
+
+@pytest.mark.parametrize("library, which", [("libparamd.so", "--dynamic"), ("libparamd.a", "--extern-only")])
+def test_the_library_exports_only_what_it_promises(prefix, library, which):
+    promised = set(re.findall(r"(\w+);", (ROOT / "client/libparamd.map").read_text()))
+    assert set(re.findall(r" [B-Z] (\w+)", run("nm", "--defined-only", which, prefix / "lib" / library))) == promised
+    assert set(re.findall(r"(paramd_\w+)\(", (prefix / "include/paramd.h").read_text())) == promised
+
+
+@pytest.mark.parametrize("unit", ["paramd.service", "paramd-verify.service"])
+def test_the_units_are_valid_and_hardened(prefix, tmp_path, unit):
+    for each in (prefix / "lib/systemd/system").iterdir():
+        (tmp_path / each.name).write_text(each.read_text().replace("/opt/gpu", str(prefix)))
+    checked = subprocess.run(["systemd-analyze", "verify", "--man=no", tmp_path / unit], capture_output=True, text=True)
+    assert checked.returncode == 0 and "paramd" not in checked.stderr, checked.stderr
+    report = run("systemd-analyze", "security", "--offline=true", tmp_path / unit)
+    assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 1.5
+
+
+def test_everyone_can_read_what_is_installed(prefix):
+    assert [path for path in prefix.rglob("*") if not path.stat().st_mode & 0o004] == []
+
+
+def test_uninstall_removes_its_own_files_only(prefix, tmp_path):
+    copy = shutil.copytree(prefix, tmp_path / "opt/gpu", symlinks=True)
+    imported = copy / "share/paramd/imported/mine.json"  # where it is when PREFIX is ~/.local
+    imported.parent.mkdir()
+    imported.touch()
+    make("uninstall", tmp_path)
+    assert [path for path in copy.rglob("*") if not path.is_dir()] == [imported]
