@@ -13,7 +13,7 @@ struct call {
     struct peer *peer; /* NULL once the client has gone */
     struct user *user;
     uint32_t id;
-    bool wants_progress;
+    bool wants_progress, only_reads;
     const struct arguments *arguments; /* only while the method runs */
     struct memo_text question;         /* likewise; empty if the id was written in an unusual way */
 

@@ -18,6 +18,7 @@ struct daemon {
     struct listener listener;
     struct users users;
     struct peers peers;
+    uv_idle_t turns;
 
     const struct snapshot *snapshot; /* what lookups read */
     struct memo memo;                /* of that snapshot */

@@ -51,7 +51,7 @@ int method_history(struct call *call, struct fault *fault)
 {
     const struct catalog *catalog = &call->daemon->snapshot->catalog;
     struct target target = { 0 };
-    const struct kernel *kernel = NULL;
+    const struct kernel *kernel = NULL, *mistaken;
     struct query query;
     struct task *task;
 
@@ -59,6 +59,9 @@ int method_history(struct call *call, struct fault *fault)
         (query.kernel && catalog_find_kernel(catalog, query.kernel, &kernel, fault) < 0) ||
         (query.device.name && identify(catalog, &query.device, &target, fault) < 0))
         return -1;
+    if (target.is_unknown && catalog_find_kernel(catalog, query.device.name, &mistaken, fault) == 0)
+        return fault_set(fault, FAULT_BAD_REQUEST, "%s is a kernel; name a device first",
+                         mistaken->name);
     query.kernel = kernel ? kernel->name : NULL;
     query.device = target.identity;
     task = keeper_answer(call, read_history, NULL, fault);

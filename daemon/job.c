@@ -254,13 +254,14 @@ json_t *job_record(const struct job *job)
     const char *backend = document_text(job->started, "backend") ?: "";
     const json_t *via = json_object_get(json_object_get(device, "backends"), backend);
 
-    return json_pack("{sI sI ss ss ss ss ss ss ss}", "job", (json_int_t)job->id, "time",
+    return json_pack("{sI sI ss ss ss ss ss ss ss sO*}", "job", (json_int_t)job->id, "time",
                      (json_int_t)time(NULL), "device", document_text(device, "name"), "driver",
                      document_text(via, "driver") ?: "", "kernel",
                      document_text(job->order, "kernel"), "precision",
                      document_text(job->order, "precision"), "runner",
                      document_text(job->started, "runner") ?: "", "backend", backend, "version",
-                     document_text(job->started, "version") ?: "");
+                     document_text(job->started, "version") ?: "", "asked_shape",
+                     json_object_get(job->order, "shape"));
 }
 
 json_t *jobs_list(const struct jobs *jobs, bool with_ended)

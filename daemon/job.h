@@ -65,5 +65,5 @@ void job_notify(struct job *job, const char *name, json_t *event);
 void job_finish(struct job *job, const char *outcome, const struct fault *fault);
 
 /* The columns that say what a job ran, and with what: "job", "time", "device", "driver", "kernel",
- * "precision", "runner", "backend" and "version". The job must have started. */
+ * "precision", "runner", "backend", "version" and "asked_shape". The job must have started. */
 json_t *job_record(const struct job *job);

@@ -148,14 +148,23 @@ static void finish_task(uv_work_t *request, UNUSED int status)
     start_next(daemon);
 }
 
+/* For a read whose client has gone. */
+static int skip(UNUSED struct keeper *keeper, UNUSED struct task *task)
+{
+    return 0;
+}
+
 static void start_next(struct daemon *daemon)
 {
     struct keeper *keeper = &daemon->keeper;
+    struct task_queue *queue = STAILQ_EMPTY(&keeper->waiting) ? &keeper->reads : &keeper->waiting;
 
-    if (keeper->running || STAILQ_EMPTY(&keeper->waiting))
+    if (keeper->running || STAILQ_EMPTY(queue))
         return;
-    keeper->running = STAILQ_FIRST(&keeper->waiting);
-    STAILQ_REMOVE_HEAD(&keeper->waiting, link);
+    keeper->running = STAILQ_FIRST(queue);
+    STAILQ_REMOVE_HEAD(queue, link);
+    if (queue == &keeper->reads && !keeper->running->call->peer)
+        keeper->running->work = skip;
     keeper->request.data = daemon;
     uv_queue_work(&daemon->loop, &keeper->request, run_task, finish_task);
 }
@@ -185,7 +194,11 @@ struct task *keeper_answer(struct call *call, task_work *work, json_t *input, st
 
 void keeper_submit(struct daemon *daemon, struct task *task)
 {
-    STAILQ_INSERT_TAIL(&daemon->keeper.waiting, task, link);
+    struct keeper *keeper = &daemon->keeper;
+    struct task_queue *queue =
+        task->call && task->call->only_reads ? &keeper->reads : &keeper->waiting;
+
+    STAILQ_INSERT_TAIL(queue, task, link);
     start_next(daemon);
 }
 
@@ -203,6 +216,7 @@ void keeper_start(struct daemon *daemon)
     struct keeper *keeper = &daemon->keeper;
 
     STAILQ_INIT(&keeper->waiting);
+    STAILQ_INIT(&keeper->reads);
     keeper->sources.hardware = json_pack("{sb}", "probing", true);
     keeper_scan_files(keeper, true);
     keeper_reopen_state(keeper);

@@ -1,5 +1,5 @@
 /* The keeper does whatever could make a lookup wait: reading files, writing the database, building
- * snapshots. Its tasks run off the loop, one at a time and in order, so nothing here needs a lock.
+ * snapshots. Its tasks run off the loop, one at a time, so nothing here needs a lock.
  */
 #pragma once
 
@@ -46,7 +46,8 @@ struct keeper {
     struct snapshot *retired;
 
     /* Only the loop may touch these. */
-    STAILQ_HEAD(, task) waiting;
+    STAILQ_HEAD(task_queue, task) waiting;
+    struct task_queue reads; /* anyone may ask for these, so they wait for all the others */
     struct task *running;
     uv_work_t request;
 };

@@ -7,6 +7,7 @@
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "daemon/options.h"
+#include "daemon/turns.h"
 #include "tables/document.h"
 #include "tables/paths.h"
 
@@ -24,9 +25,10 @@ static size_t raise_descriptor_limit(void)
     struct rlimit limit = { 0 };
 
     getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = MIN(limit.rlim_max, MAX_CONNECTIONS + RESERVED_DESCRIPTORS);
+    /* All of it: descriptors that clients were sent and have not read count against it too. */
+    limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur - MIN(RESERVED_DESCRIPTORS, limit.rlim_cur / 2);
+    return MIN(MAX_CONNECTIONS, limit.rlim_cur - MIN(RESERVED_DESCRIPTORS, limit.rlim_cur / 2));
 }
 
 /* The loop ends by itself once the workers are reaped and the keeper has written everything. */
@@ -123,6 +125,7 @@ int main(int argc, char **argv)
     reload_start(daemon);
     keeper_start(daemon);
     probe_start(daemon, options.probe_seconds);
+    turns_start(daemon);
     listener_start(daemon);
     announce(daemon);
 

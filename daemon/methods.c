@@ -76,6 +76,7 @@ static int run_request(struct peer *peer, const struct message *request, struct 
     if (!arguments_read(&arguments, request->body, method->required | method->optional,
                         method->required, fault->message, sizeof(fault->message)))
         return -1;
+    call.only_reads = method->needs == RIGHT_READ;
     call.wants_progress = arguments_flag(&arguments, ARG_PROGRESS, false);
     return method->run(&call, fault);
 }
@@ -104,14 +105,15 @@ static bool decode_and_run(struct peer *peer, const char *frame, size_t size,
     return true;
 }
 
-bool methods_dispatch(struct peer *peer, const char *frame, size_t size)
+enum dispatched methods_dispatch(struct peer *peer, const char *frame, size_t size)
 {
     uint32_t id;
     const size_t head = message_peek_id(frame, size, &id);
     const struct memo_text question = { frame + head, head ? size - head : 0 };
-    const bool is_served =
-        lookup_repeat(peer, id, question) || decode_and_run(peer, frame, size, question);
+    const bool is_repeat = lookup_repeat(peer, id, question);
 
-    peer->daemon->stats.requests += is_served;
-    return is_served;
+    if (!is_repeat && !decode_and_run(peer, frame, size, question))
+        return DISPATCHED_LATER;
+    peer->daemon->stats.requests++;
+    return is_repeat ? DISPATCHED_REPEAT : DISPATCHED_ANEW;
 }

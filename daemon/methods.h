@@ -3,8 +3,14 @@
 
 #include "daemon/call.h"
 
-/* Serves one complete frame. False if it must be offered again when the probe has ended. */
-bool methods_dispatch(struct peer *peer, const char *frame, size_t size);
+enum dispatched {
+    DISPATCHED_REPEAT, /* answered from the memo */
+    DISPATCHED_ANEW,
+    DISPATCHED_LATER, /* offer it again when the probe has ended */
+};
+
+/* Serves one complete frame. */
+enum dispatched methods_dispatch(struct peer *peer, const char *frame, size_t size);
 
 /* A method replies or defers and returns 0, or returns -1 and the dispatcher sends the fault. */
 typedef int method_fn(struct call *call, struct fault *fault);

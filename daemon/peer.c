@@ -8,10 +8,10 @@
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "daemon/methods.h"
+#include "daemon/turns.h"
 
 enum {
     READ_BYTES = 16 * 1024,
-    TURN_REQUESTS = 256, /* then other peers get their turn */
     UNSENT_ALWAYS = 32 * 1024,
     UNSENT_AT_MOST = 1024 * 1024,
 };
@@ -20,20 +20,23 @@ static void on_event(uv_poll_t *poll, int status, int events);
 
 static void on_closed(uv_handle_t *handle)
 {
-    free(handle->data);
+    struct peer *peer = handle->data;
+
+    user_refund(peer->user, RESOURCE_CONNECTIONS, 1);
+    free(peer);
 }
 
 static void close_peer(struct peer *peer)
 {
     while (!LIST_EMPTY(&peer->calls))
         call_abandon(LIST_FIRST(&peer->calls));
+    turns_forget(peer);
     LIST_REMOVE(peer, link);
     uv_close((uv_handle_t *)&peer->poll, on_closed);
     close(peer->fd);
     buffer_free(&peer->input);
     buffer_free(&peer->output);
     user_refund(peer->user, RESOURCE_BYTES, peer->billed_bytes);
-    user_refund(peer->user, RESOURCE_CONNECTIONS, 1);
 }
 
 /* A last word to a client that is about to be cut off. It may not get through. */
@@ -127,19 +130,22 @@ static void reject_frame(struct peer *peer, enum frame_state state, const char *
     peer->input_ended = true;
 }
 
-static void serve_requests(struct peer *peer)
+static void serve_requests(struct peer *peer, uint64_t until)
 {
     const size_t turn_end = peer->output.size + UNSENT_ALWAYS;
+    enum dispatched last = DISPATCHED_REPEAT;
     size_t served = 0;
 
     peer->has_backlog = false;
-    for (int count = 0; served < peer->input.size && !peer->is_parked; count++) {
+    while (served < peer->input.size && !peer->is_parked) {
         const char *frame = peer->input.data + served;
         const size_t size = peer->input.size - served;
         enum frame_state state;
         size_t length;
 
-        if (count == TURN_REQUESTS || peer->output.size >= turn_end || !has_room(peer)) {
+        /* A repeat costs little more than reading the clock would. */
+        if (peer->output.size >= turn_end || !has_room(peer) ||
+            (last != DISPATCHED_REPEAT && uv_hrtime() >= until)) {
             peer->has_backlog = true;
             break;
         }
@@ -152,7 +158,8 @@ static void serve_requests(struct peer *peer)
             break;
         }
         length = frame_take(&peer->scanner);
-        peer->is_parked = !methods_dispatch(peer, frame, length);
+        last = methods_dispatch(peer, frame, length);
+        peer->is_parked = last == DISPATCHED_LATER;
         served += peer->is_parked ? 0 : length;
     }
     buffer_consume(&peer->input, served);
@@ -196,18 +203,32 @@ static bool await_next(struct peer *peer)
     return true;
 }
 
-static bool take_turn(struct peer *peer, int events)
+static bool take_turn(struct peer *peer, uint64_t until)
 {
-    if (events & UV_PRIORITIZED || (events & UV_READABLE && !receive(peer)))
+    const bool is_readable = peer->is_readable;
+
+    peer->is_readable = false;
+    if (is_readable && !receive(peer))
         return false;
-    serve_requests(peer);
+    serve_requests(peer, until);
     return flush(peer) && settle_bill(peer) && await_next(peer);
+}
+
+void peer_serve(struct peer *peer, uint64_t until)
+{
+    if (!take_turn(peer, until))
+        close_peer(peer);
 }
 
 static void on_event(uv_poll_t *poll, int status, int events)
 {
-    if (status < 0 || !take_turn(poll->data, events))
-        close_peer(poll->data);
+    struct peer *peer = poll->data;
+
+    peer->is_readable |= events & UV_READABLE;
+    if (status < 0 || events & UV_PRIORITIZED)
+        close_peer(peer);
+    else if (!turns_offer(peer))
+        watch(peer, 0);
 }
 
 void peer_wake(struct peer *peer)
@@ -269,7 +290,8 @@ void peers_close(struct peers *peers)
     while (!LIST_EMPTY(peers)) {
         struct peer *peer = LIST_FIRST(peers);
 
-        take_turn(peer, peer->input_ended ? 0 : UV_READABLE);
+        peer->is_readable = !peer->input_ended;
+        take_turn(peer, uv_hrtime() + TURN_SLICE_NS);
         close_peer(peer);
     }
 }

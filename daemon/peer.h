@@ -12,7 +12,8 @@ struct daemon;
 
 struct peer {
     LIST_ENTRY(peer) link;
-    LIST_HEAD(, call) calls; /* those still to be answered */
+    TAILQ_ENTRY(peer) queue_link; /* see turns.h */
+    LIST_HEAD(, call) calls;      /* those still to be answered */
     struct daemon *daemon;
     struct user *user;
     size_t billed_bytes;
@@ -22,6 +23,7 @@ struct peer {
     struct buffer input, output;
     struct frame_scanner scanner;
 
+    bool is_queued, is_readable;
     bool has_backlog;  /* `input` may hold requests that the last turn did not reach */
     bool is_parked;    /* its next request waits for the probe */
     bool input_ended;  /* answer what is left, then close */
@@ -33,6 +35,9 @@ LIST_HEAD(peers, peer);
 
 /* Takes `fd`. */
 void peer_accept(struct daemon *daemon, int fd);
+
+/* Reads, answers until that time on uv_hrtime, and sends. May close the peer. */
+void peer_serve(struct peer *peer, uint64_t until);
 
 /* Call after adding to `output` outside a request. It is sent on the loop's next turn. */
 void peer_wake(struct peer *peer);

@@ -111,7 +111,9 @@ int query_read_subject(const struct call *call, struct query *query, struct answ
     return resolve_subject(&call->daemon->snapshot->catalog, query, subject, fault);
 }
 
-static int rename_to_space(const struct kernel *kernel, struct values *given, struct fault *fault)
+/* A name outside the space is an error, unless the row that is served has it too. */
+static int rename_to_space(const struct kernel *kernel, const struct values *served,
+                           struct values *given, struct fault *fault)
 {
     const struct space *space = kernel->space;
 
@@ -120,10 +122,10 @@ static int rename_to_space(const struct kernel *kernel, struct values *given, st
 
         if (axis && values_find(given->names, i, axis->name) >= 0)
             return fault_set(fault, FAULT_BAD_REQUEST, "%s is given twice", axis->name);
-        if (axis) {
+        if (axis)
             given->names[i] = axis->name;
+        if (axis || values_find(served->names, served->count, given->names[i]) >= 0)
             continue;
-        }
         fault_describe(fault, FAULT_BAD_REQUEST, "%s has no parameter %s; it has", kernel->name,
                        given->names[i]);
         for (size_t j = 0; j < space->count; j++)
@@ -183,7 +185,7 @@ int query_read_params(const struct call *call, const struct query *query,
         *params = served;
         return overlay_on_served(kernel, &given, params, fault);
     }
-    if (rename_to_space(kernel, &given, fault) < 0)
+    if (rename_to_space(kernel, &served, &given, fault) < 0)
         return -1;
     params->count = 0;
     for (size_t i = 0; i < kernel->space->count; i++) {

@@ -40,6 +40,8 @@ static int scan(struct keeper *keeper, struct task *task)
     const map_key signature = probe_signature();
 
     keeper_scan_files(keeper, false);
+    if (keeper->store.was_locked)
+        keeper_reopen_state(keeper);
     task->result = json_pack("{sb sb}", "files", keeper->has_changes, "hardware",
                              signature != reload->hardware_signature);
     reload->hardware_signature = signature;

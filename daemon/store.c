@@ -19,8 +19,10 @@ static const char *const migrations[] = {
     "  action TEXT NOT NULL, origin TEXT NOT NULL, kernel TEXT NOT NULL, row JSON_TEXT NOT NULL);"
     "CREATE TABLE verdicts ("
     "  device TEXT, driver TEXT, kernel TEXT, precision TEXT, params JSON_TEXT,"
-    "  runner TEXT, backend TEXT, version TEXT, verdict TEXT NOT NULL, detail TEXT, time INTEGER,"
-    "  PRIMARY KEY (device, driver, kernel, precision, params, runner, backend, version));"
+    "  runner TEXT, backend TEXT, version TEXT, asked_shape TEXT,"
+    "  verdict TEXT NOT NULL, detail TEXT, time INTEGER,"
+    "  PRIMARY KEY (device, driver, kernel, precision, params, runner, backend, version, "
+    "asked_shape));"
     "CREATE TABLE runs ("
     "  job INTEGER PRIMARY KEY, time INTEGER NOT NULL, device TEXT NOT NULL, driver TEXT,"
     "  kernel TEXT NOT NULL, precision TEXT NOT NULL, started JSON_TEXT NOT NULL,"
@@ -162,6 +164,7 @@ int store_open(struct store *store)
 {
     sqlite3_close(store->database);
     store->database = NULL;
+    store->was_locked = false;
     if (!paths_make_directory(store->directory))
         return fault_set(&store->why, FAULT_STORAGE, "cannot create %s: %m", store->directory);
     if (sqlite3_open(store->path, &store->database) != SQLITE_OK) {
@@ -171,6 +174,7 @@ int store_open(struct store *store)
         if (check_and_migrate(store, &store->why) == 0)
             return 0;
     }
+    store->was_locked = sqlite3_errcode(store->database) == SQLITE_BUSY;
     sqlite3_close(store->database);
     store->database = NULL;
     return -1;

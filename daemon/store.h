@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 #include <sqlite3.h>
+#include <stdbool.h>
 
 #include "tables/fault.h"
 
@@ -10,6 +11,7 @@ struct store {
     char *directory, *path;
     sqlite3 *database; /* NULL if it could not be opened */
     struct fault why;  /* and why not */
+    bool was_locked;   /* which will pass by itself */
 };
 
 /* Takes `directory`. */

@@ -25,8 +25,10 @@ void users_init(struct users *users, size_t max_connections)
 size_t user_share(const struct user *user, enum resource resource)
 {
     const size_t others = user->all->held[resource] - user->held[resource];
+    const size_t all = user->all->limit[resource];
+    const size_t limit = user->may_use_reserve ? all : all - all / 8;
 
-    return (user->all->limit[resource] - others + 1) / 2;
+    return limit > others ? (limit - others + 1) / 2 : 0;
 }
 
 bool user_charge(struct user *user, enum resource resource, size_t amount)
@@ -62,6 +64,8 @@ struct user *user_connect(struct users *users, uid_t uid)
     if (!user) {
         user = memory_new(1, sizeof(*user));
         *user = (struct user){ .next = users->first, .all = users, .uid = uid };
+        user->may_use_reserve = uid == 0 || uid == geteuid();
+        TAILQ_INIT(&user->queue);
         users->first = user;
     }
     if (user_charge(user, RESOURCE_CONNECTIONS, 1))

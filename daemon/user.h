@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/queue.h>
 #include <sys/types.h>
 
 #include "tables/map.h"
@@ -18,6 +19,11 @@ struct user {
     struct users *all;
     uid_t uid;
     size_t held[RESOURCE_COUNT];
+    bool may_use_reserve;
+
+    /* See turns.h. */
+    TAILQ_HEAD(, peer) queue;
+    uint64_t slice_began, slice_used;
 };
 
 struct users {
@@ -31,7 +37,8 @@ void users_init(struct users *users, size_t max_connections);
 /* Bills a new connection. NULL if its user has too many. */
 struct user *user_connect(struct users *users, uid_t uid);
 
-/* A user may hold half of what the others leave, so no few users can shut out the next one. */
+/* A user may hold half of what the others leave, so no few users can shut out the next one.
+ * An eighth is kept for root and our own user, so that not even many can shut them out. */
 size_t user_share(const struct user *user, enum resource resource);
 
 /* False, and nothing is billed, if that would exceed the user's share. */

@@ -76,7 +76,9 @@ static int choose_params(struct call *call, const struct query *query, const str
     if (call->arguments->of[ARG_PARAMS])
         return query_read_params(call, query, subject->kernel, params, fault);
     r = resolve(&call->daemon->snapshot->catalog, query, &call->daemon->ranking, &served, fault);
-    if (r == 0)
+    if (r == 0 && served.kernel->description)
+        r = constraints_normalise(served.kernel->description, &served.params, params, fault);
+    else if (r == 0)
         *params = served.params;
     else if (fault->code == FAULT_NO_MATCH)
         fault_append(fault, "; give the parameters to check, or import or tune some");

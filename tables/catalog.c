@@ -56,20 +56,23 @@ static bool is_same_spelling(const struct identity *a, const struct identity *b)
            strcmp(a->name, b->name) == 0;
 }
 
-static void add_identity(struct catalog *catalog, const struct identity *identity)
+static void add_identity(struct catalog *catalog, const struct identity *identity, bool is_chosen)
 {
-    struct known_device *known;
+    struct known_device *others, *known;
 
     if (identity->arch && identity->vendor)
         map_put(&catalog->architectures, identity->arch_key, (void *)identity);
     if (!identity->name)
         return;
-    for (known = map_get(&catalog->devices, identity->name_key); known; known = known->next)
+    others = map_get(&catalog->devices, identity->name_key);
+    if (others && others->is_only_chosen && !is_chosen)
+        others = NULL;
+    for (known = others; known; known = known->next)
         if (is_same_spelling(known->identity, identity))
             return;
     known = arena_new(&catalog->arena, 1, sizeof(*known));
-    known->identity = identity;
-    known->next = map_put(&catalog->devices, identity->name_key, known);
+    *known = (struct known_device){ identity, is_chosen, others };
+    map_put(&catalog->devices, identity->name_key, known);
 }
 
 void catalog_add_file(struct catalog *catalog, const struct table_file *file)
@@ -77,7 +80,7 @@ void catalog_add_file(struct catalog *catalog, const struct table_file *file)
     for (size_t i = 0; i < file->table_count; i++)
         add_table(catalog, &file->tables[i]);
     for (size_t i = 0; i < file->identity_count; i++)
-        add_identity(catalog, file->identities[i]);
+        add_identity(catalog, file->identities[i], file->origin != ORIGIN_TABLE);
 }
 
 void catalog_add_description(struct catalog *catalog, const struct description *description)

@@ -21,6 +21,7 @@ struct kernel {
 
 struct known_device {
     const struct identity *identity;
+    bool is_only_chosen; /* known from a pin or a winner, which must not contradict the tables */
     struct known_device *next; /* with the same key */
 };
 

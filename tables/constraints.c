@@ -31,6 +31,18 @@ static int bind_param(const struct description *description, const struct values
     return 0;
 }
 
+int constraints_normalise(const struct description *description, const struct values *params,
+                          struct values *normal, struct fault *fault)
+{
+    for (normal->count = 0; normal->count < description->param_count; normal->count++) {
+        normal->names[normal->count] = description->variables[normal->count];
+        if (bind_param(description, params, normal->count, &normal->numbers[normal->count], fault) <
+            0)
+            return -1;
+    }
+    return 0;
+}
+
 int constraints_bind(const struct description *description, const struct values *params,
                      const struct conditions *conditions,
                      int64_t variables[DESCRIPTION_MAX_VARIABLES], struct fault *fault)

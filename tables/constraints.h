@@ -24,6 +24,11 @@ int constraints_bind(const struct description *description, const struct values 
                      const struct conditions *conditions,
                      int64_t variables[DESCRIPTION_MAX_VARIABLES], struct fault *fault);
 
+/* Just the description's parameters, in its order, with "absent" values filled in. Verdicts are
+ * kept under this form. */
+int constraints_normalise(const struct description *description, const struct values *params,
+                          struct values *normal, struct fault *fault);
+
 /* FAULT_INVALID names the first rule or limit that the parameters break. */
 int constraints_check(const struct description *description, const struct values *params,
                       const struct conditions *conditions, struct fault *fault);

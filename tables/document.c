@@ -17,7 +17,7 @@ static int read_whole(int fd, char **text, size_t *size, struct fault *fault)
     char *bytes;
 
     if (fstat(fd, &status) < 0)
-        return fault_set(fault, FAULT_BAD_FILE, "%m");
+        return fault_set(fault, FAULT_SYSTEM, "%m");
     if (!S_ISREG(status.st_mode))
         return fault_set(fault, FAULT_BAD_FILE, "not a regular file");
     if (status.st_size > DOCUMENT_MAX_BYTES)
@@ -28,7 +28,7 @@ static int read_whole(int fd, char **text, size_t *size, struct fault *fault)
     while ((got = TEMP_FAILURE_RETRY(read(fd, bytes + filled, status.st_size - filled))) > 0)
         filled += (size_t)got;
     if (got < 0) {
-        fault_describe(fault, FAULT_BAD_FILE, "%m");
+        fault_describe(fault, FAULT_SYSTEM, "%m");
         free(bytes);
         return -1;
     }
@@ -45,7 +45,7 @@ int document_read_text(const char *path, char **text, size_t *size, struct fault
     int r;
 
     if (fd < 0)
-        return fault_set(fault, FAULT_BAD_FILE, "%m");
+        return fault_set(fault, FAULT_SYSTEM, "%m");
     r = read_whole(fd, text, size, fault);
     close(fd);
     if (r == 0 && strncmp(*text, bom, strlen(bom)) == 0) {

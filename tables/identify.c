@@ -80,7 +80,7 @@ static int refuse_ambiguous(const struct identity *asked, const struct known_dev
     const char *joint = "";
 
     fault_describe(fault, FAULT_AMBIGUOUS,
-                   "'%.100s' could be several devices; give its arch:", asked->name);
+                   "'%.100s' could be several devices; give its arch or vendor:", asked->name);
     for (; known; known = known->next) {
         const struct identity *each = known->identity;
 
@@ -130,6 +130,16 @@ static int complete_from_tables(const struct catalog *catalog, struct target *ta
     return found;
 }
 
+/* A row that spells the name as asked may say nothing more, where other spellings' rows do. */
+static void borrow_from_other_spellings(const struct catalog *catalog, struct target *target)
+{
+    struct target completed = *target;
+    struct fault ignored;
+
+    if (complete_from_tables(catalog, &completed, false, &ignored) > 0)
+        *target = completed;
+}
+
 static bool complete_as_architecture(const struct catalog *catalog, struct identity *identity,
                                      const char *text)
 {
@@ -162,6 +172,8 @@ static int complete_name(const struct catalog *catalog, struct target *target, s
                 ?: complete_from_tables(catalog, target, false, fault);
     if (found < 0)
         return -1;
+    if (found && (!identity->vendor || !identity->type))
+        borrow_from_other_spellings(catalog, target);
     if (identity->arch || !complete_as_architecture(catalog, identity, target->spelling))
         target->is_unknown = !found;
     else if (!found && identity->arch_level) /* "sm_90" is no device's name, but "Tonga" can be */

@@ -91,6 +91,8 @@ static void reread(struct scan *scan, struct layer_file *file)
                       : description_load(&file->description, file->path, &fault);
 
     set_error(scan, file, r < 0 ? fault.message : NULL);
+    if (r < 0 && fault.code == FAULT_SYSTEM) /* it may be readable next time */
+        file->signature = 0;
     if (r < 0)
         return;
     if (old.description && old.description->version == file->description->version) {
@@ -110,9 +112,10 @@ static void visit_file(struct scan *scan, const char *path, map_key relative)
     const map_key signature = layers->content == LAYER_TABLES ? file_signature(path) : 0;
 
     if (layers->content != LAYER_PATHS &&
-        (scan->reread_all || !signature || signature != file.signature))
+        (scan->reread_all || !signature || signature != file.signature)) {
+        file.signature = signature;
         reread(scan, &file);
-    file.signature = signature;
+    }
     if (file.tables) /* a file that never loaded hides nothing */
         map_put(&scan->taken, relative, scan);
     append(&layers->files, &layers->file_count, file);

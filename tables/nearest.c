@@ -43,8 +43,13 @@ static bool measure(struct nearest *walk, const struct row *row, struct distance
     const bool only_near = !walk->table->shape_keys;
 
     *distance = (struct distance){ row->shape ? 0 : HIGH_NO_SHAPE, 0 };
-    if (!row->shape)
+    if (!row->shape) {
+        /* A pin or a winner without a shape is meant for all sizes, and so suits a request that
+         * names none better than one that was made for a particular size. */
+        if (walk->asked->count == 0 && walk->table->file->origin != ORIGIN_TABLE)
+            distance->high = 0;
         return true;
+    }
     if (row->shape != walk->columns)
         align_asked(walk, row->shape);
     if (!walk->shares_an_axis) {

@@ -12,7 +12,7 @@ enum {
 
 struct verdict {
     const struct verdict *next; /* for the same device, kernel, precision and parameters */
-    const char *driver, *runner, *backend, *version, *word;
+    const char *driver, *runner, *backend, *version, *shape, *word;
     const char *library_here; /* the version installed now, or NULL */
     bool by_library, passed;
 };
@@ -69,6 +69,7 @@ static void add_verdict(struct node *node, json_t *json)
     verdict->runner = document_text(json, "runner") ?: "";
     verdict->backend = document_text(json, "backend") ?: "";
     verdict->version = document_text(json, "version") ?: "";
+    verdict->shape = document_text(json, "asked_shape") ?: "";
     verdict->word = document_text(json, "verdict") ?: "";
     verdict->by_library = strcmp(verdict->runner, "library") == 0;
     verdict->passed = strcmp(verdict->word, "passed") == 0;
@@ -162,27 +163,32 @@ static bool is_current(const struct verdict *verdict, const struct verdict_query
         return false;
     if (verdict->by_library)
         return !library || strcmp(library, verdict->version) == 0;
-    return query->description &&
-           strtoull(verdict->version, NULL, 16) == query->description->version;
+    return strtoull(verdict->version, NULL, 16) == query->description->version;
 }
 
 enum verified node_verified(const struct node *node, const struct verdict_query *query,
                             struct fault *why)
 {
     enum verified verified = VERIFIED_UNKNOWN;
-    const struct verdict *verdict = NULL;
+    const struct verdict *verdict;
+    struct values params;
 
-    if (node->verdicts.count)
-        verdict = map_get(&node->verdicts, verdict_key(query->identity->name_key, query->kernel,
-                                                       query->precision, query->params));
+    if (!node->verdicts.count || !query->description ||
+        constraints_normalise(query->description, query->params, &params, why) < 0)
+        return VERIFIED_UNKNOWN;
+    verdict = map_get(&node->verdicts, verdict_key(query->identity->name_key, query->kernel,
+                                                   query->precision, &params));
     for (; verdict; verdict = verdict->next) {
         if (!is_current(verdict, query)) {
             verified = verified ?: VERIFIED_STALE;
         } else if (verdict->passed) {
             verified = VERIFIED_PASSED;
         } else {
-            fault_describe(why, FAULT_INVALID, "failed verification on this device: %s (%s, %s)",
-                           verdict->word, verdict->runner, verdict->backend);
+            fault_describe(why, FAULT_INVALID,
+                           "failed verification on this device: %s (%s, %s%s%s); to check it "
+                           "again, verify with these parameters",
+                           verdict->word, verdict->runner, verdict->backend,
+                           *verdict->shape ? ", at " : "", verdict->shape);
             return VERIFIED_FAILED;
         }
     }

@@ -31,7 +31,8 @@ struct node {
 };
 
 /* `hardware` has "devices", "libraries" and "probing". Each of `verdicts` has "device", "driver",
- * "kernel", "precision", "params", "runner", "backend", "version" and "verdict". Both are kept. */
+ * "kernel", "precision", "params", "runner", "backend", "version", "asked_shape" and "verdict".
+ * Both are kept. */
 void node_init(struct node *node, json_t *hardware, json_t *verdicts);
 void node_free(struct node *node);
 

@@ -96,7 +96,11 @@ static void add_named(struct search *search, map_key key)
         if (!row->name || !fits(search, group) ||
             (brand && row->brand_key && brand != row->brand_key))
             continue;
-        candidate = add(search, group, row->arch ? RUNG_DEVICE_UNDER_ARCH : RUNG_DEVICE);
+        /* CLBlast's order is for files. A pin for a device outranks one for its architecture. */
+        candidate =
+            add(search, group,
+                row->arch || search->table->file->origin != ORIGIN_TABLE ? RUNG_DEVICE_UNDER_ARCH
+                                                                         : RUNG_DEVICE);
         if (strcmp(row->name, target->spelling) != 0)
             candidate->spelling = row->cased_key == target->cased_key ? 1 : 2;
     }

@@ -48,13 +48,16 @@ void suggestion_offer(struct suggestion *suggestion, const char *spelling, const
     char typed[MAX_LETTERS + 1], offered[MAX_LETTERS + 1];
     const size_t typed_length = keep_letters(suggestion->typed, typed);
     const size_t length = keep_letters(spelling, offered);
-    const size_t slips = count_slips(typed, typed_length, offered, length);
-    /* Among equally many slips, the name that is nearest in length. */
-    const size_t cost =
-        slips * (MAX_LETTERS + 1) + MAX(length, typed_length) - MIN(length, typed_length);
+    const size_t most_slips = MIN(typed_length / 4, 3);
+    size_t slips, cost;
 
-    if (typed_length < 3 || slips > MIN(typed_length / 4, 3))
+    if (typed_length < 3 || typed_length > length + most_slips)
         return;
+    slips = count_slips(typed, typed_length, offered, length);
+    if (slips > most_slips)
+        return;
+    /* Among equally many slips, the name that is nearest in length. */
+    cost = slips * (MAX_LETTERS + 1) + MAX(length, typed_length) - MIN(length, typed_length);
     if (!suggestion->best || cost < suggestion->cost) {
         suggestion->best = name;
         suggestion->cost = cost;

@@ -68,4 +68,5 @@ def test_nothing_changes_in_a_program_without_clblast(pinned):
     assert run(pinned, APP, "properties", "never") == "right\n"
     assert pinned.call("status")["lookups"] == before
     assert pinned.ctl("run", "--", "sh", "-c", 'echo "$0"; exit 7', "--json", status=7, env=ENV).stdout == "--json\n"
+    assert pinned.ctl("run", "echo", "--json", "-h", env=ENV).stdout == "--json -h\n"
     assert "cannot run" in pinned.ctl("run", "--", "/no/such/program", status=127).stderr

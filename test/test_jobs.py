@@ -85,7 +85,25 @@ def test_a_failure_withholds_the_row_on_that_device_until_something_changes(gpus
 
     assert gpus.restart().lookup(0, "xdot")["match"] == "default"
     gpus.call("verify", device=0, kernel="xdot", params={"WGS2": 16, "WGS1": 16})
+    assert gpus.lookup(0, "xdot")["match"] == "default", "a pass at another shape clears nothing"
+    gpus.env["FIXED"] = "yes"
+    gpus.restart().call("verify", device=0, kernel="xdot", shape=WRONG, params={"WGS2": 16, "WGS1": 16})
     assert [gpus.lookup(0, "xdot")[field] for field in ["match", "verified"]] == ["vendor", "passed"]
+
+
+def test_a_verdict_holds_for_a_row_with_more_or_fewer_parameters_than_its_description(gpus):
+    old = {name: 8 for name in ["KWG", "MDIMA", "MDIMC", "MWG", "NDIMB", "NDIMC", "NWG"]}
+    old |= {name: 1 for name in ["KWI", "SA", "SB", "STRM", "STRN", "VWM", "VWN", "EXTRA"]}
+    gpus.serve("x.json", "clblast/Xgemm", [{"precision": "single", "params": old}])
+    gpus.ctl("verify", 0, "xgemm", "--all", "--shape", "n=2", status=1)
+    assert "failed verification" in gpus.refusal("lookup", device=0, kernel="xgemm").message
+
+
+def test_a_routine_means_each_of_its_kernels(gpus):
+    assert [each["kernel"] for each in gpus.ctl_json("verify", 0, "xgemv")] == [
+        "clblast/Xgemv", "clblast/XgemvFast", "clblast/XgemvFastRot"]
+    assert len(gpus.ctl_json("verify", 0, "xgemv", "--params", "WGS1=32")) == 1
+    assert len(gpus.ctl_json("tune", 0, "xgemv", "--budget", 9)) == 3
 
 
 @pytest.mark.parametrize("change", [{"DRIVER": "2"}, {"LIBRARY": "1.6.0"}])

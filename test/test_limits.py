@@ -2,6 +2,7 @@
 import contextlib
 import os
 import resource
+import signal
 import socket
 from pathlib import Path
 
@@ -128,6 +129,27 @@ def test_hostile_users_cost_only_themselves(daemon, connect, attack):
     if not SANITIZED:  # whose own memory would be most of it
         print(f"peak memory: {peak_megabytes(daemon):.1f} MB")
         assert peak_megabytes(daemon) < 64
+
+
+def test_one_users_costly_requests_do_not_go_before_anothers(daemon, connect):
+    polite, hogs = connect(daemon, ALICE), [connect(daemon, MALLORY) for _ in range(100)]
+    before = hogs[-1].call("status")["requests"]
+    daemon.process.send_signal(signal.SIGSTOP)
+    for hog in hogs:
+        hog.socket.sendall(request("lookup", kernel="clblast/Xgemmdirekt") * 100)
+    polite.send("status")
+    daemon.process.send_signal(signal.SIGCONT)
+    assert polite.reply()["requests"] - before < 2000, "it must not wait for all 10,000"
+    assert all(hog.receive()[2]["code"] == "unknown_kernel" for hog in hogs for _ in range(100))
+
+
+def test_many_users_cannot_shut_out_root(start, connect):
+    daemon = start(**with_descriptors(256))
+    for user in range(MALLORY, MALLORY + 12):
+        last = [connect(daemon, user) for _ in range(100)][-1]
+    with pytest.raises(Refused, match="busy"):
+        last.reply()
+    assert daemon.call("status")["refusals"] > 0
 
 
 def test_descriptors_sent_to_the_daemon_are_not_kept(daemon, connect):

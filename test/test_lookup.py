@@ -64,6 +64,13 @@ def test_a_request_with_a_vendor_is_not_completed(daemon):
     assert ask(daemon, "Card", vendor="NVIDIA", type="cpu") == (5, "default")
 
 
+def test_a_loosely_written_row_does_not_hide_what_other_tables_know(daemon):
+    before = daemon.lookup("GTX 980", "xaxpy")["params"]
+    daemon.serve("k.json", "test/k", [row(1, device="GTX 980")])
+    assert ask(daemon, "GTX 980") == (1, "device")
+    assert daemon.lookup("GTX 980", "xaxpy")["params"] == before
+
+
 def test_an_unlisted_card_gets_its_architectures_row(daemon):
     daemon.serve("k.json", "test/k", [row(1, **NVIDIA, arch="SM7.5", device="Sibling"), row(2, **NVIDIA, arch="SM7.5")])
     assert ask(daemon, "Unlisted", **NVIDIA, arch="SM7.5") == (2, "arch")

@@ -68,3 +68,20 @@ def test_variant_names_and_macros_are_read_as_parameters(daemon):
     daemon.ctl("pin", "H100", "scan.exclusive.max", "TUNE_ITEMS=20", "ld=1")
     assert daemon.lookup("H100", "scan.exclusive.max")["params"] == {
         "ipt": 20, "tpb": 384, "ns": 1904, "dcid": 6, "l2w": 830, "trp": 1, "ld": 1}
+
+
+def test_the_closer_pin_wins(daemon):
+    daemon.ctl("pin", "H100", "xdot", "WGS1=256")
+    daemon.ctl("pin", "sm_90", "xdot", "WGS1=512")
+    assert (params(daemon, "H100")[0], params(daemon, "H200")[0]) == (256, 512)
+
+
+def test_a_pin_for_one_shape_does_not_displace_one_for_all(daemon):
+    daemon.ctl("pin", "Tonga", "xdot", "WGS1=256")
+    daemon.ctl("pin", "Tonga", "xdot", "WGS1=8", "--shape", "n=64")
+    assert [params(daemon, shape=shape)[0] for shape in [None, {"n": 64}, {"n": 9999}]] == [256, 8, 256]
+
+
+def test_a_pin_does_not_change_what_a_name_means(daemon):
+    daemon.ctl("pin", "Tonga", "xdot", "WGS1=256", "--vendor", "NVIDIA")
+    assert params(daemon) == (64, "table")

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 
 import pytest
-from harness import BUILD, SHIPPED, Refused
+from harness import BUILD, SHIPPED, Refused, wait_for
 
 PIN = {"device": "Tonga", "kernel": "xdot", "params": {"WGS1": 512}}
 
@@ -51,6 +51,13 @@ def test_a_database_that_cannot_be_used_is_left_alone(daemon, damage, words):
     path.write_bytes(good)
     assert "error" not in daemon.call("reload")["state"]
     assert daemon.lookup("Tonga", "xdot")["origin"] == "pinned"
+
+
+def test_a_database_that_was_locked_is_opened_later(daemon):
+    with contextlib.closing(sqlite3.connect(with_a_pin(daemon))) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert "locked" in daemon.start().call("status")["state"]["error"]
+    wait_for(lambda: daemon.lookup("Tonga", "xdot")["origin"] == "pinned")
 
 
 def test_a_read_only_state_directory_still_serves_its_pins(daemon, start, open_folder, other_user):
@@ -99,6 +106,7 @@ def test_kill_9_loses_nothing_that_was_acknowledged(start, scripted_worker):
                 pass
             pinner = threading.Thread(target=keep_pinning, args=[daemon.connect(), round])
             pinner.start()
+            wait_for(lambda: f"Card {round}x0" in pins)
             pinner.join(dice.uniform(0, 0.1))
             daemon.kill()
             pinner.join()
@@ -107,7 +115,7 @@ def test_kill_9_loses_nothing_that_was_acknowledged(start, scripted_worker):
         daemon.start()
 
     history = daemon.call("history")
-    assert pins and pins <= {entry["row"]["device"] for entry in history["entries"] if entry["active"]}
+    assert pins <= {entry["row"]["device"] for entry in history["entries"] if entry["active"]}
     assert trials <= {(run["job"], trial["params"]["WGS1"]) for run in history["runs"]
                       for trial in daemon.call("trials", job=run["job"])["trials"]}
     print(f"{len(pins)} pins and {len(trials)} trials were acknowledged")

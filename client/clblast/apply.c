@@ -18,6 +18,7 @@
 enum {
     MAX_DEVICES = 64,
     MAX_PARAMS = 32,
+    TIMEOUT_MS = 6000, /* longer than the daemon waits for its probe */
     DEVICE_BOARD_NAME_AMD = 0x4038,
 };
 
@@ -114,6 +115,17 @@ static int apply_row(const struct clblast *clblast, paramd *client, cl_device_id
     return r;
 }
 
+/* A daemon that has only just started answers by name before it knows the device's limits, and we
+ * ask only once. A question about an installed device waits until it does. */
+static int await_probe(paramd *client)
+{
+    paramd_params *params;
+    const int r = paramd_lookup(client, "opencl:999", "clblast/Xaxpy", NULL, NULL, &params);
+
+    paramd_params_free(params);
+    return r == PARAMD_ENODAEMON || r == PARAMD_ETIMEOUT ? r : 0;
+}
+
 static int apply_rows(const struct clblast *clblast, cl_device_id device)
 {
     const size_t precision_count = sizeof(precisions) / sizeof(*precisions);
@@ -125,7 +137,7 @@ static int apply_rows(const struct clblast *clblast, cl_device_id device)
     read_name(device, name, sizeof(name));
     if (!*name) /* the daemon would take no name to mean its first device */
         return PARAMD_EDEVICE;
-    r = paramd_open(&client, NULL, 0);
+    r = paramd_open(&client, NULL, TIMEOUT_MS) ?: await_probe(client);
     for (size_t i = 0; i < total && r >= 0; i++) {
         r = apply_row(clblast, client, device, name, kernels[i / precision_count],
                       precisions[i % precision_count]);

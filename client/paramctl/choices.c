@@ -89,7 +89,7 @@ static void print_entries(const json_t *entries)
         grid_add(&grid, "%s", show_row_params(row));
     }
     if (grid.count == 0)
-        puts("Nothing has been pinned, and no search has found a winner.");
+        puts("No pins or winners were found.");
     grid_print(&grid);
 }
 

@@ -2,8 +2,8 @@
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/routine.h"
 #include "tables/document.h"
-#include "tables/names.h"
 
 enum format {
     FORMAT_TEXT,
@@ -11,25 +11,6 @@ enum format {
     FORMAT_ENV,
     FORMAT_VARIANT,
 };
-
-/* The kernels of the routine that `name` is, else just `name`. */
-static int expand_routine(struct invocation *invocation, const char *name, json_t *names,
-                          struct fault *fault)
-{
-    json_auto_t *listing = NULL;
-    json_t *kernel;
-    size_t i;
-
-    if (!strchr(name, '/') && remote_call(invocation, "kernels", NULL, NULL, &listing, fault) < 0)
-        return -1;
-    json_array_foreach(json_object_get(listing, "kernels"), i, kernel)
-        if (document_text(kernel, "routine") &&
-            names_kernel_key(document_text(kernel, "routine")) == names_kernel_key(name))
-            json_array_append(names, json_object_get(kernel, "kernel"));
-    if (json_array_size(names) == 0)
-        json_array_append_new(names, json_string_nocheck(name));
-    return 0;
-}
 
 static void note_unknown_device(const json_t *answer)
 {
@@ -170,7 +151,7 @@ enum exit_code command_lookup(struct invocation *invocation)
     const int format = options_format(invocation, formats, &fault);
 
     if (format < 0 || options_to_arguments(invocation, device, NULL, &arguments, &fault) < 0 ||
-        expand_routine(invocation, kernel, kernels, &fault) < 0)
+        routine_expand(invocation, kernel, kernels, &fault) < 0)
         return complain(&fault);
     json_object_set_new(arguments, "explain", json_true()); /* for the identity and suggestions */
     for (size_t i = 0; i < json_array_size(kernels); i++) {

@@ -5,6 +5,10 @@
 
 #include "tables/values.h"
 
+enum {
+    FIRST_CODE = 256, /* clear of getopt's own */
+};
+
 enum passing {
     KEPT_HERE,
     AS_TEXT,
@@ -52,18 +56,26 @@ const char *option_name(enum option_id option)
 enum exit_code options_parse(struct invocation *invocation, int argc, char **argv)
 {
     struct option table[OPTION_COUNT + 1] = { 0 };
-    int found;
+    int found, count = 0;
 
     for (int i = 0; i < OPTION_COUNT; i++)
-        table[i] = (struct option){ known[i].name, known[i].value != NULL, NULL, i };
+        table[i] = (struct option){ known[i].name, known[i].value != NULL, NULL, FIRST_CODE + i };
     argv[0] = "paramctl"; /* getopt's messages start with it */
-    while ((found = getopt_long(argc, argv, "h", table, NULL)) >= 0) {
+    invocation->operands = argv + 1;
+    /* The "-" has operands come back in order, as 1. What follows `run`'s program is its own. */
+    while ((count < 2 || strcmp(argv[1], "run") != 0) &&
+           (found = getopt_long(argc, argv, "-h", table, NULL)) >= 0) {
         if (found == '?')
             return misuse("try 'paramctl --help'");
-        invocation->options[found == 'h' ? OPTION_HELP : found] = optarg ?: "";
+        if (found == 1)
+            invocation->operands[count++] = optarg;
+        else
+            invocation->options[found == 'h' ? OPTION_HELP : found - FIRST_CODE] = optarg ?: "";
     }
-    invocation->operands = argv + optind;
-    invocation->operand_count = argc - optind;
+    while (optind < argc)
+        invocation->operands[count++] = argv[optind++];
+    invocation->operands[count] = NULL;
+    invocation->operand_count = count;
     return EXIT_DONE;
 }
 

@@ -5,6 +5,7 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/routine.h"
 #include "tables/document.h"
 #include "tables/precision.h"
 
@@ -100,15 +101,13 @@ static int list_tunable(struct invocation *invocation, json_t *names, struct fau
 
 /* Each kernel gets an equal share of the time that is left, so what one does not use, as when its
  * space is small, goes to the rest. */
-static enum exit_code tune_all(struct invocation *invocation, json_t *arguments)
+static enum exit_code tune_each(struct invocation *invocation, json_t *arguments,
+                                const json_t *kernels)
 {
-    json_auto_t *kernels = json_array();
     enum exit_code worst = EXIT_DONE;
     double budget, left;
     struct fault fault;
 
-    if (list_tunable(invocation, kernels, &fault) < 0)
-        return complain(&fault);
     budget = invocation->options[OPTION_BUDGET] ? document_number(arguments, "budget")
                                                 : DEFAULT_BUDGET * (double)json_array_size(kernels);
     left = budget;
@@ -134,7 +133,7 @@ enum exit_code command_tune(struct invocation *invocation)
 {
     const char *kernel = invocation->operands[1];
     const bool all = invocation->options[OPTION_ALL];
-    json_auto_t *arguments = NULL;
+    json_auto_t *arguments = NULL, *kernels = json_array();
     struct fault fault;
 
     if (!kernel == !all)
@@ -143,8 +142,11 @@ enum exit_code command_tune(struct invocation *invocation)
         return misuse("a shape is for one kernel, so --all takes no --shape");
     if (options_to_arguments(invocation, invocation->operands[0], kernel, &arguments, &fault) < 0)
         return complain(&fault);
-    if (all)
-        return tune_all(invocation, arguments);
+    if ((all ? list_tunable(invocation, kernels, &fault)
+             : routine_expand(invocation, kernel, kernels, &fault)) < 0)
+        return complain(&fault);
+    if (all || json_array_size(kernels) > 1)
+        return tune_each(invocation, arguments, kernels);
     if (!invocation->options[OPTION_BUDGET])
         json_object_set_new(arguments, "budget", json_integer(DEFAULT_BUDGET));
     return tune_one(invocation, arguments, &fault);

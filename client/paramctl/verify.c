@@ -6,6 +6,7 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/routine.h"
 #include "tables/document.h"
 
 static bool has_verdict(const json_t *result, const char *verdict)
@@ -132,10 +133,23 @@ static enum exit_code verify_all(struct invocation *invocation, json_t *argument
     return MAX(code, failed ? EXIT_FAILED : EXIT_DONE);
 }
 
+static enum exit_code verify_one(struct invocation *invocation, json_t *arguments)
+{
+    json_auto_t *result = NULL;
+    struct fault fault;
+
+    if (progress_run_job(invocation, "verify", arguments, document_text(arguments, "kernel"),
+                         &result, &fault) < 0)
+        return complain(&fault);
+    (invocation->options[OPTION_JSON] ? print_json : print_verdict)(result);
+    return was_saved(result) && has_verdict(result, "passed") ? EXIT_DONE : EXIT_FAILED;
+}
+
 enum exit_code command_verify(struct invocation *invocation)
 {
     const char *kernel = invocation->operands[1];
-    json_auto_t *arguments = NULL, *result = NULL;
+    json_auto_t *arguments = NULL, *kernels = json_array();
+    enum exit_code code = EXIT_DONE;
     struct fault fault;
 
     if (!kernel && !invocation->options[OPTION_ALL])
@@ -146,8 +160,14 @@ enum exit_code command_verify(struct invocation *invocation)
         return complain(&fault);
     if (invocation->options[OPTION_ALL])
         return verify_all(invocation, arguments);
-    if (progress_run_job(invocation, "verify", arguments, kernel, &result, &fault) < 0)
+    if (invocation
+            ->options[OPTION_PARAMS]) /* they are one kernel's, even if a routine has its name */
+        return verify_one(invocation, arguments);
+    if (routine_expand(invocation, kernel, kernels, &fault) < 0)
         return complain(&fault);
-    (invocation->options[OPTION_JSON] ? print_json : print_verdict)(result);
-    return was_saved(result) && has_verdict(result, "passed") ? EXIT_DONE : EXIT_FAILED;
+    for (size_t i = 0; i < json_array_size(kernels) && code <= EXIT_FAILED; i++) {
+        json_object_set(arguments, "kernel", json_array_get(kernels, i));
+        code = verify_one(invocation, arguments) ?: code;
+    }
+    return code;
 }

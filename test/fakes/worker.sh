@@ -20,7 +20,7 @@ case "$1 $job" in
     sleep 600 &
     say note "\"message\":\"$$ $!\""
     wait ;;
-*'"shape":{"n":2}'*) say result '"verdict":"wrong","detail":"planted"' ;;
+*'"shape":{"n":2}'*) [ "${FIXED:-}" ] && verdict=passed; say result "\"verdict\":\"${verdict:-wrong}\"" ;;
 *'"shape":{"n":3}'*) say error '"code":"busy","message":"out of device memory"' ;;
 *'"shape":{"n":4}'*) echo "not an event" ;;
 *'"shape":{"n":5}'*) kill -KILL $$ ;;

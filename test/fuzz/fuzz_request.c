@@ -35,7 +35,7 @@ static void dispatch(const char *frame, size_t size)
     struct user user = { .all = &the_daemon.users };
     struct peer peer = { .daemon = &the_daemon, .user = &user, .fd = -1 };
 
-    require(methods_dispatch(&peer, frame, size));
+    require(methods_dispatch(&peer, frame, size) != DISPATCHED_LATER);
     require_one_reply(&peer.output);
     buffer_free(&peer.output);
 }
