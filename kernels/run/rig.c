@@ -120,14 +120,14 @@ int rig_check_timed(struct rig *rig, const struct variant *variant, struct failu
     return check(rig, &rig->timed, variant, false, failure);
 }
 
-/* The copy also keeps the GPU busy while the run is queued, which keeps the host's share of a
- * launch out of the time. A CPU is timed warm: its shapes are small so that jobs stay short. */
+/* Data far larger than the cache needs no sweep, and would pay for writing back what the sweep
+ * left there. A CPU is timed warm: its shapes are small so that jobs stay short. */
 static int sweep_cache(struct rig *rig, struct failure *failure)
 {
     const size_t reported = (size_t)document_integer(rig->job->device, "cache_bytes");
     const size_t cache = reported > LEAST_CACHE_BYTES ? reported : LEAST_CACHE_BYTES;
 
-    if (rig->job->on_cpu)
+    if (rig->job->on_cpu || job_bytes(rig->job) >= 8 * (double)cache)
         return 0;
     for (size_t i = 0; i < COUNT_OF(rig->sweep); i++) {
         if (rig->sweep[i].bytes)

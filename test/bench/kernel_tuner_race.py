@@ -30,7 +30,7 @@ SPACE = {
     "COLUMNS": [1, 2, 4],
     "ROWS": list(range(1, 9)),
 }
-STRATEGIES = ["genetic_algorithm", "bayes_opt", "random_sample"]
+STRATEGIES = ["genetic_algorithm", "bayes_opt"]
 
 Variant = tuple[int, ...]
 Curve = list[tuple[float, Variant]]  # from when on each variant led

@@ -40,7 +40,7 @@ def main() -> None:
     cublas = peers.ceilings()
     for backend in ("cuda", "opencl"):
         show("xaxpy", "VW=4 WGS=256 WPT=1", "cuBLAS", cublas["saxpy"], backend)
-        show("xdot", "WGS1=512 WGS2=1024", "cuBLAS", cublas["sdot"], backend)
+        show("xdot", "WGS1=1024 WGS2=64", "cuBLAS", cublas["sdot"], backend)
     for params in ("VW2=1 WGS2=32 WPT2=1", "VW2=1 WGS2=256 WPT2=1", "VW2=2 WGS2=64 WPT2=2"):
         clblast = rate("xgemv_fast", params, "library", "opencl")
         for backend in ("cuda", "opencl"):
