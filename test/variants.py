@@ -1,6 +1,9 @@
 """Parameters that the tests run each kernel with, by the name of its description's file."""
 
-from worker import parse
+import json
+import shutil
+
+from worker import ROOT, parse
 
 FLOATS = ["half", "single", "double", "complex-single", "complex-double"]
 SCAN_TYPES = ["i8", "i16", "i32", "i64", "single", "double"]
@@ -49,3 +52,13 @@ PLANTED = {
     6: "wrong",
     7: "wrong",
 }
+
+
+def planted(folder, edit=lambda description: None):
+    """Copies the kernel with planted faults into a new `folder`, and gives the description's path."""
+    shutil.copytree(ROOT / "test/kernels", folder, dirs_exist_ok=True)
+    path = folder / "planted.json"
+    description = json.loads(path.read_text())
+    edit(description)
+    path.write_text(json.dumps(description))
+    return path

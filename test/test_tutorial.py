@@ -1,0 +1,32 @@
+"""Runs the tutorial's commands as they stand."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+
+from harness import BUILD, ROOT
+
+
+def test_the_tutorial_ends_with_the_winner_in_the_app(open_folder):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    sanitizers = os.environ.get("PARAMD_SANITIZE")
+    (open_folder / "paramd.pc").write_text(
+        f"Name: paramd\nDescription: not installed\nVersion: 0\nCflags: -I{ROOT}/client\n"
+        f"Libs: -L{BUILD} -lparamd -Wl,-rpath,{BUILD} {f'-fsanitize={sanitizers}' if sanitizers else ''}\n"
+    )
+    env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}", "PKG_CONFIG_PATH": str(open_folder)}
+    with open(open_folder / "output", "w") as output:
+        shell = subprocess.Popen(["sh", "-e", "-c", "\n".join([*blocks, "wait $!"])], cwd=open_folder,
+                                 env=env, stdout=output, start_new_session=True)
+    try:
+        assert shell.wait(180) == 0
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(shell.pid, signal.SIGKILL)
+
+    printed = (open_folder / "output").read_text()
+    assert "12 variants" in printed and "precision: passed" in printed
+    group, items = re.search(r"my/smooth +group=(\d+) items=(\d+) +device +passed +tuned", printed).groups()
+    assert printed.endswith(f"build with -DGROUP={group} -DITEMS={items}, in groups of {group}\n")
