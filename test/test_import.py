@@ -125,7 +125,7 @@ def test_ranges_become_spaces_under_cubs_names(daemon, tmp_path):
         assert [(axis["name"], axis["count"]) for axis in space["axes"]][:2] == [("ipt", 18), ("bias", 9)]
         assert int(space["variants"]) == 18 * 9 * 2**64
     assert daemon.refusal("space", kernel="docs/tuning").code == "unknown_kernel"
-    assert daemon.lookup("H100", "scan.exclusive.max")["params"]["ipt"] == 15
+    assert daemon.lookup("A100", "scan.exclusive.max")["params"]["ipt"] == 15
 
 
 def test_a_tuners_result_beats_the_database_for_its_device_and_size(daemon):
