@@ -42,6 +42,7 @@ $(foreach page,$(MAN_PAGES),$(call files,644,$(MANDIR)/man$(subst .,,$(suffix $(
 $(foreach name,$(FUNCTIONS),$(call link,libparamd.3,$(MANDIR)/man3/$(name).3))
 $(call files,644,$(DOCDIR),$(wildcard docs/*.md))
 $(call files,644,$(DOCDIR)/examples,$(wildcard client/examples/lookup.* kernels/examples/*.*))
+$(call files,644,$(DOCDIR)/examples/cub,client/examples/cub_scan.cu $(wildcard kernels/cub/*))
 endef
 
 define newline
