@@ -17,27 +17,38 @@ static enum frame_state scan_bytewise(const char *bytes, size_t size, size_t *le
     return state;
 }
 
-static void require_one_reply(const struct buffer *output)
+/* Whether the reply, which must be a single valid one, answers a lookup. */
+static bool check_reply(const struct buffer *output)
 {
     struct frame_scanner scanner = { 0 };
     struct message reply;
+    bool is_answer;
 
     require(frame_scan(&scanner, output->data, output->size, FRAME_REPLY_BYTES,
                        FRAME_REPLY_DEPTH) == FRAME_COMPLETE);
     require(frame_take(&scanner) == output->size);
     require(!message_decode(&reply, output->data, output->size, &the_daemon.zone));
     require(reply.kind == MESSAGE_REPLY);
+    is_answer = object_field(reply.body, "match");
     msgpack_zone_clear(&the_daemon.zone);
+    return is_answer;
 }
 
 static void dispatch(const char *frame, size_t size)
 {
     struct user user = { .all = &the_daemon.users };
     struct peer peer = { .daemon = &the_daemon, .user = &user, .fd = -1 };
+    struct buffer *output = &peer.output;
 
     require(methods_dispatch(&peer, frame, size) != DISPATCHED_LATER);
-    require_one_reply(&peer.output);
-    buffer_free(&peer.output);
+    if (check_reply(output)) { /* the second time, it comes from memory */
+        const size_t first = output->size;
+
+        require(methods_dispatch(&peer, frame, size) != DISPATCHED_LATER &&
+                output->size == 2 * first);
+        require(memcmp(output->data, output->data + first, first) == 0);
+    }
+    buffer_free(output);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
