@@ -3,6 +3,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods.h"
 #include "daemon/query.h"
+#include "daemon/verdicts.h"
 #include "tables/document.h"
 
 /* An entry keeps its device and precision in a row. A run is its own. */
@@ -99,17 +100,41 @@ int method_trials(struct call *call, struct fault *fault)
                         fault);
 }
 
+/* What this node withholds must not spread to others. Returns how many that is. */
+static json_int_t set_aside_failed(const struct catalog *catalog, json_t *log)
+{
+    json_int_t count = 0;
+    json_t *entry;
+    size_t i;
+
+    json_array_foreach(log, i, entry) {
+        const json_t *row = json_object_get(entry, "row");
+
+        if (json_is_true(json_object_get(entry, "active")) &&
+            verdicts_has_failed(catalog, document_text(row, "device"),
+                                document_text(entry, "kernel"), document_text(row, "precision"),
+                                json_object_get(row, "params"))) {
+            json_object_set_new(entry, "active", json_false());
+            count++;
+        }
+    }
+    return count;
+}
+
 static int export_choices(struct keeper *keeper, struct task *task)
 {
     json_auto_t *log = NULL;
+    json_int_t failed;
     json_t *tables;
 
     if (choices_read(&keeper->store, &log, &task->fault) < 0)
         return -1;
+    failed = set_aside_failed(&keeper->latest->catalog, log);
     tables = json_array();
     choices_add_tables(log, ORIGIN_PINNED, tables);
     choices_add_tables(log, ORIGIN_TUNED, tables);
-    task->result = json_pack("{si so}", "format", TABLE_FORMAT, "tables", tables);
+    task->result = json_pack("{si so s{sI}}", "format", TABLE_FORMAT, "tables", tables, "about",
+                             "failed", failed);
     return 0;
 }
 

@@ -36,32 +36,24 @@ static int read_subject(const struct call *call, struct query *query, struct ans
 
 /* A pin that lookups would only withhold is refused. A rule about old libraries is left to them,
  * as it depends on who asks. */
-static int check_pin(const struct node *node, const struct query *query,
+static int check_pin(const struct catalog *catalog, const struct query *query,
                      const struct answer *subject, const struct values *params, struct fault *fault)
 {
     const struct installed *installed = subject->target.installed;
     const struct conditions conditions = { subject->precision, &query->shape,
                                            installed ? installed->limits : (struct limits){ 0 },
                                            LIBRARY_NEWEST };
-    const struct verdict_query record = {
-        .identity = &subject->target.identity,
-        .installed = installed,
-        .kernel = subject->kernel->name,
-        .description = subject->kernel->description,
-        .precision = subject->precision,
-        .params = params,
-    };
+    const struct description *description = subject->kernel->description;
 
-    if ((record.description &&
-         constraints_check(record.description, params, &conditions, fault) < 0) ||
-        node_verified(node, &record, fault) == VERIFIED_FAILED)
+    if ((description && constraints_check(description, params, &conditions, fault) < 0) ||
+        resolve_verified(catalog, subject, params, NULL, fault) == VERIFIED_FAILED)
         return fault_wrap(fault, "not pinned");
     return 0;
 }
 
 int method_pin(struct call *call, struct fault *fault)
 {
-    const struct node *node = &call->daemon->snapshot->catalog.node;
+    const struct catalog *catalog = &call->daemon->snapshot->catalog;
     struct answer subject;
     struct values params;
     struct utsname host;
@@ -69,11 +61,11 @@ int method_pin(struct call *call, struct fault *fault)
     json_t *row, *entry;
 
     /* The name may turn out to be an installed device's, whose limits then apply. */
-    if (node->is_probing && probe_is_worth_awaiting(&call->daemon->probe))
+    if (catalog->node.is_probing && probe_is_worth_awaiting(&call->daemon->probe))
         return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
     if (read_subject(call, &query, &subject, fault) < 0 ||
         query_read_params(call, &query, subject.kernel, &params, fault) < 0 ||
-        check_pin(node, &query, &subject, &params, fault) < 0)
+        check_pin(catalog, &query, &subject, &params, fault) < 0)
         return -1;
     uname(&host);
     row = choices_row(&subject.target.identity, ORIGIN_PINNED, subject.precision, &query.shape);

@@ -21,6 +21,28 @@ struct listing {
     size_t count;
 };
 
+/* What a copy of the row needs, beyond the answer, to go on answering as the row does. */
+static json_t *describe_rules(const struct answer *answer)
+{
+    const struct table *table = answer->candidate->table;
+    const struct row *row = answer->row;
+    json_auto_t *rules = json_pack("{ss*}", "needs_library", row->needs_library);
+    json_t *keys = table->shape_keys ? json_pack("{s[] s[]}", "equal", "nearest") : NULL;
+    json_t *from_shape = row->shape && row->from_shape ? json_object() : NULL;
+
+    for (size_t i = 0; keys && i < table->shape_keys->count; i++)
+        json_array_append_new(json_object_get(keys, i < table->equal_keys ? "equal" : "nearest"),
+                              json_string(table->shape_keys->names[i]));
+    for (size_t i = 0; from_shape && i < row->params->count; i++)
+        if (row->from_shape >> i & 1)
+            json_object_set_new(
+                from_shape, row->params->names[i],
+                json_string(row->shape->names[row->numbers[row->shape->count + i]]));
+    json_object_set_new(rules, "shape_keys", keys);
+    json_object_set_new(rules, "params", from_shape);
+    return json_object_size(rules) ? json_pack("{sO}", "rules", rules) : NULL;
+}
+
 static void add_answer(struct listing *listing)
 {
     struct answer answer;
@@ -30,21 +52,26 @@ static void add_answer(struct listing *listing)
         !map_put(&listing->rows_listed,
                  key_add_number(key_add_number(KEY_START, (uintptr_t)answer.row), answer.precision),
                  listing)) {
-        lookup_pack_answer(&listing->answers, &answer, NULL);
+        json_auto_t *rules = describe_rules(&answer);
+
+        lookup_pack_answer(&listing->answers, &answer, rules);
         listing->count++;
     }
     answer_clear(&answer);
 }
 
-/* A row without a shape answers where no shaped row does, as at a shape of all ones. */
-static void add_row(struct listing *listing, const struct kernel *kernel, const struct row *row,
-                    bool has_shaped_rows)
+/* A row without a shape answers where no shaped row does: at sizes of one, or where no row
+ * has the size that must be equal. */
+static void add_row(struct listing *listing, const struct kernel *kernel, const struct table *table,
+                    const struct row *row, bool has_shaped_rows)
 {
     struct values *shape = &listing->query.shape;
 
     row_shape(row, shape);
     if (!row->shape && has_shaped_rows && kernel->axes.count <= SHAPE_MAX_AXES)
         *shape = kernel->axes;
+    for (size_t i = 0; !row->shape && i < table->equal_keys; i++)
+        values_set(shape, table->shape_keys->names[i], INT32_MAX);
     add_answer(listing);
 }
 
@@ -64,7 +91,7 @@ static void add_kernel(struct listing *listing, const struct kernel *kernel,
         for (const struct row *row = listing->shapes.candidates[i].group->first;
              row && listing->count <= MAX_ANSWERS; row = row->next) {
             has_shaped_rows |= row->shape != NULL;
-            add_row(listing, kernel, row, has_shaped_rows);
+            add_row(listing, kernel, listing->shapes.candidates[i].table, row, has_shaped_rows);
         }
     }
 }

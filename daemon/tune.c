@@ -1,91 +1,18 @@
 /* The tune job. The worker searches; this briefs it, stores each trial, and serves the winner. */
 #include <sys/utsname.h>
 
+#include "daemon/briefing.h"
 #include "daemon/choices.h"
 #include "daemon/daemon.h"
-#include "daemon/log.h"
 #include "daemon/methods.h"
 #include "daemon/verdicts.h"
 #include "tables/document.h"
-#include "tables/related.h"
 
 enum {
     DEFAULT_BUDGET = 60,
     MAX_BUDGET = 7 * 24 * 3600,
     OVERRUN_SECONDS = 120, /* for the first build and the final race */
-    MAX_RELATED = 32,
 };
-
-/* Asked when the job's turn comes, as the job before it may have changed the answer. */
-static void add_starting_points(const struct catalog *catalog, json_t *order)
-{
-    const json_t *device = json_object_get(order, "device");
-    struct query query = {
-        .kernel = document_text(order, "kernel"),
-        .device.name = document_text(device, "name"),
-        .device.arch = document_text(device, "arch"),
-    };
-    struct ranking ranking = { 0 };
-    struct values given;
-    struct answer answer;
-    struct fault ignored;
-
-    query.library_version = node_library_version(&catalog->node, query.kernel);
-    if (precision_parse(document_text(order, "precision"), &query.precision, &ignored) < 0 ||
-        values_from_json(&given, json_object_get(order, "shape"), &ignored) < 0 ||
-        resolve_subject(catalog, &query, &answer, &ignored) < 0 || !answer.kernel->description)
-        return;
-    query.shape = answer.kernel->description->shape;
-    for (size_t i = 0; i < given.count; i++)
-        values_set(&query.shape, given.names[i], given.numbers[i]);
-    json_object_set_new(order, "seeds",
-                        related_params(answer.kernel, &answer.target.identity, query.precision,
-                                       &query.shape, MAX_RELATED));
-    if (resolve(catalog, &query, &ranking, &answer, &ignored) == 0)
-        json_object_update_new(
-            order,
-            json_pack("{so sb ss}", "incumbent", values_to_json(&answer.params), "incumbent_is_own",
-                      answer.candidate->match == MATCH_DEVICE, "incumbent_origin",
-                      origin_name(answer.candidate->table->file->origin)));
-    answer_clear(&answer);
-    ranking_free(&ranking);
-}
-
-static bool is_current_driver(const json_t *order, const json_t *run)
-{
-    const json_t *backends = json_object_get(json_object_get(order, "device"), "backends");
-    const char *backend = document_text(json_object_get(run, "started"), "backend") ?: "";
-
-    return json_equal(json_object_get(json_object_get(backends, backend), "driver"),
-                      json_object_get(run, "driver"));
-}
-
-/* A search that could not be stored would be wasted, so that is found out first. */
-static int brief(struct keeper *keeper, struct task *task)
-{
-    json_t *order = task->input, *trials = json_array(), *row;
-    json_auto_t *rows = NULL, *subject = json_copy(order);
-    size_t i;
-
-    json_object_set_new(order, "trials", trials);
-    json_object_set(subject, "device", json_object_get(json_object_get(order, "device"), "name"));
-    if (store_run(&keeper->store, "DELETE FROM trials WHERE 0", NULL, NULL, &task->fault) < 0 ||
-        store_run(&keeper->store,
-                  "SELECT driver, started, trial FROM runs JOIN trials USING (job)"
-                  " WHERE device = :device AND kernel = :kernel AND precision = :precision"
-                  " ORDER BY trials.rowid",
-                  subject, &rows, &task->fault) < 0)
-        return fault_wrap(&task->fault, "a search could not be saved");
-    json_array_foreach(rows, i, row) {
-        json_t *trial = json_object_get(row, "trial");
-
-        if (is_current_driver(order, row) &&
-            json_object_update_missing(trial, json_object_get(row, "started")) == 0)
-            json_array_append(trials, trial);
-    }
-    add_starting_points(&keeper->latest->catalog, order);
-    return 0;
-}
 
 static void after_briefing(UNUSED struct daemon *daemon, struct task *task)
 {
@@ -112,7 +39,7 @@ static void submit(struct job *job, task_work *work, json_t *input,
 
 static void prepare(struct job *job)
 {
-    submit(job, brief, json_copy(job->order), after_briefing);
+    submit(job, briefing_add, json_copy(job->order), after_briefing);
 }
 
 static int save_start(struct keeper *keeper, struct task *task)
@@ -143,11 +70,36 @@ static void after_saving_trial(UNUSED struct daemon *daemon, struct task *task)
     job_notify(job, "trial", trial);
 }
 
+static int save_failure(struct keeper *keeper, struct task *task)
+{
+    const int r = verdicts_save(&keeper->store, task->input, &task->fault);
+
+    keeper_read_state(keeper);
+    return r;
+}
+
+/* If what is being served fails in a search, it is withheld as after `verify`. A trial's deadline
+ * is short and depends on its rivals, so running out of time there proves nothing. */
+static void judge_incumbent(struct job *job, json_t *trial)
+{
+    const char *verdict = document_text(trial, "verdict") ?: "passed";
+    json_t *record;
+
+    if (!json_equal(json_object_get(trial, "params"), json_object_get(job->order, "incumbent")) ||
+        strcmp(verdict, "passed") == 0 || strcmp(verdict, "timeout") == 0 ||
+        strcmp(verdict, "unsupported") == 0)
+        return;
+    record = job_record(job);
+    json_object_update_missing(record, trial);
+    submit(job, save_failure, record, NULL);
+}
+
 static bool on_event(struct job *job, const char *name, json_t *event)
 {
     const bool is_trial = job->started && strcmp(name, "trial") == 0;
 
     if (is_trial) {
+        judge_incumbent(job, event);
         submit(job, save_trial, json_pack("{sI sO}", "job", (json_int_t)job->id, "trial", event),
                after_saving_trial);
     } else if (strcmp(name, "started") == 0) {

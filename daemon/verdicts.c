@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "tables/resolve.h"
+
 /* These are part of the key, so they must always be written the same way. */
 static void spell_out(json_t *columns, const char *name)
 {
@@ -23,4 +25,20 @@ int verdicts_save(struct store *store, const json_t *record, struct fault *fault
                      " :precision, :params, :runner, :backend, :version, :asked_shape, :verdict,"
                      " :detail, :time)",
                      columns, NULL, fault);
+}
+
+bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,
+                         const char *precision, json_t *params)
+{
+    struct query query = { .kernel = kernel, .device.name = device };
+    struct answer subject;
+    struct values values;
+    struct fault ignored;
+
+    if (!device || !kernel || !precision ||
+        precision_parse(precision, &query.precision, &ignored) < 0 ||
+        values_from_json(&values, params, &ignored) < 0 ||
+        resolve_subject(catalog, &query, &subject, &ignored) < 0)
+        return false;
+    return resolve_verified(catalog, &subject, &values, NULL, &ignored) == VERIFIED_FAILED;
 }

@@ -1,7 +1,12 @@
-/* Writing verdicts down. tables/node.h reads them. */
+/* Verdicts, as the jobs need them. Lookups read them through tables/node.h. */
 #pragma once
 
 #include "daemon/store.h"
+#include "tables/catalog.h"
 
 /* `record` is a job_record with "params", "verdict" and perhaps "detail" added. */
 int verdicts_save(struct store *store, const json_t *record, struct fault *fault);
+
+/* Whether lookups on the device of this name now withhold these parameters for a failed verdict. */
+bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,
+                         const char *precision, json_t *params);

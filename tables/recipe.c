@@ -266,3 +266,15 @@ int recipe_parse(const struct recipe **out, struct description *description, jso
     *out = recipe;
     return 0;
 }
+
+void recipe_shape(const struct description *description, bool on_cpu, const struct values *given,
+                  struct values *shape)
+{
+    *shape = description->shape;
+    for (size_t i = 0; i < shape->count; i++) {
+        if (on_cpu && description->run)
+            shape->numbers[i] =
+                values_get(&description->run->cpu_shape, shape->names[i], shape->numbers[i]);
+        shape->numbers[i] = values_get(given, shape->names[i], shape->numbers[i]);
+    }
+}

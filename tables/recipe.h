@@ -107,6 +107,11 @@ struct recipe {
 int recipe_parse(const struct recipe **out, struct description *description, json_t *run,
                  struct fault *fault);
 
+/* The shape that a job runs at: the description's, or its smaller one for a CPU, with the axes
+ * that are `given` in their place. */
+void recipe_shape(const struct description *description, bool on_cpu, const struct values *given,
+                  struct values *shape);
+
 /* The place of the buffer with this name, or -1. */
 int recipe_find_buffer(const struct recipe *recipe, const char *name);
 const struct recipe_scalar *recipe_find_scalar(const struct recipe *recipe, const char *name);

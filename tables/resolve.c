@@ -71,28 +71,36 @@ static int check_constraints(const struct resolution *resolution, const struct r
     return constraints_check(answer->kernel->description, &answer->params, &conditions, why);
 }
 
+enum verified resolve_verified(const struct catalog *catalog, const struct answer *subject,
+                               const struct values *params, const char *library_version,
+                               struct fault *why)
+{
+    const struct verdict_query record = {
+        .identity = &subject->target.identity,
+        .installed = subject->target.installed,
+        .kernel = subject->kernel->name,
+        .description = subject->kernel->description,
+        .precision = subject->precision,
+        .params = params,
+        .library_version = library_version,
+    };
+
+    return node_verified(&catalog->node, &record, why);
+}
+
 /* Leaves the row's parameters and record in the answer. Fails if the row is to be withheld. */
 static int admit(const struct resolution *resolution, const struct row *row, struct fault *why)
 {
     struct answer *answer = resolution->answer;
     const char *version = resolution->query->library_version;
-    const struct verdict_query record = {
-        .identity = &answer->target.identity,
-        .installed = answer->target.installed,
-        .kernel = answer->kernel->name,
-        .description = answer->kernel->description,
-        .precision = answer->precision,
-        .params = &answer->params,
-        .library_version = version,
-    };
 
     row_params(row, &resolution->query->shape, &answer->params);
     if (row->needs_library && (!version || strverscmp(version, row->needs_library) < 0))
         return fault_set(why, FAULT_INVALID, "needs library version %s or later, not %.40s",
                          row->needs_library, version ?: "an unknown one");
-    if (record.description && check_constraints(resolution, row, why) < 0)
+    if (answer->kernel->description && check_constraints(resolution, row, why) < 0)
         return -1;
-    answer->verified = node_verified(&resolution->catalog->node, &record, why);
+    answer->verified = resolve_verified(resolution->catalog, answer, &answer->params, version, why);
     return answer->verified == VERIFIED_FAILED ? -1 : 0;
 }
 

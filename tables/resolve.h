@@ -36,6 +36,11 @@ int resolve(const struct catalog *catalog, const struct query *query, struct ran
             struct answer *answer, struct fault *fault);
 void answer_clear(struct answer *answer);
 
+/* The record of these parameters on the answer's device. With VERIFIED_FAILED, `why` says how. */
+enum verified resolve_verified(const struct catalog *catalog, const struct answer *subject,
+                               const struct values *params, const char *library_version,
+                               struct fault *why);
+
 /* The file that a row is in, or the job or user that made it. */
 const char *row_source(const struct table *table, const struct row *row);
 

@@ -109,3 +109,22 @@ def test_misuse_and_failure_are_named(daemon, tmp_path):
     assert "--output" in daemon.ctl("export", "--into", tmp_path, status=2).stderr
     assert "not a regular file" in daemon.ctl("export", "--output", tmp_path, status=1).stderr
     assert "no search" in daemon.ctl("export", "--format", "t4", status=1).stderr
+
+
+@pytest.mark.parametrize("format", ["table", "csv", "header"])
+def test_a_devices_answers_keep_their_rules(daemon, start, tmp_path, format):
+    daemon.serve("k.json", "test/k", shape_keys={"equal": ["q"], "nearest": ["n"]}, rows=[
+        {"shape": {"q": 1, "n": 10}, "params": {"X": "n"}}, {"shape": {"q": 2, "n": 10}, "params": {"X": 2}},
+        {"shape": {"q": 2, "n": 900}, "params": {"X": 3}, "needs_library": "2"}, {"params": {"X": 4}}])
+    daemon.ctl("export", "H100", "k", "--library-version", "2", "--format", format, "--output", tmp_path / "export")
+    daemon.ctl("import", tmp_path / "export", "--into", tmp_path / "into")
+    other = start(tables=[tmp_path / "into"])
+    for q, n, version, expected in [(1, 77, "1", 77), (2, 100, "1", 2), (2, 900, "1", 2), (2, 9999, "2", 3), (3, 10, "1", 4)]:
+        assert other.lookup("H100", "k", shape={"q": q, "n": n}, library_version=version)["params"] == {"X": expected}
+
+
+def test_output_through_a_link_replaces_its_target(pinned, tmp_path):
+    (tmp_path / "target").write_text("old")
+    (tmp_path / "link").symlink_to("target")
+    pinned.ctl("export", "--output", tmp_path / "link")
+    assert (tmp_path / "link").is_symlink() and len(rows_of((tmp_path / "target").read_text())) == 3

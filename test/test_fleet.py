@@ -100,3 +100,19 @@ def test_a_bad_or_missing_export_leaves_the_output_as_it_was(tmp_path):
     (tmp_path / "nodes/cut.json").write_text(before[:50])
     assert "cut.json: line 1" in paramctl("merge", tmp_path / "nodes", "--output", output, status=1).stderr
     assert output.read_text() == before
+
+
+def test_rates_count_only_between_runs_of_the_same_library(tmp_path):
+    for wgs, rate, runner, version in [(32, 900, "builtin", "ffff"), (64, 800, "library", "1.9.0"), (128, 700, "library", "1.10.0")]:
+        row = winner(f"node{wgs}", wgs, rate)
+        row["about"] |= {"runner": runner, "version": version}
+        export_of(tmp_path / f"nodes/{wgs}.json", row)
+    assert [row["params"]["WGS"] for row in rows_of(paramctl("merge", tmp_path / "nodes").stdout)] == [128]
+
+
+def test_importing_rival_or_empty_exports_is_not_silent(daemon, tmp_path):
+    export_of(tmp_path / "nodes/a.json", winner("a", 32, 3000))
+    export_of(tmp_path / "nodes/b.json", winner("b", 64, 100))
+    (tmp_path / "nodes/c.json").touch()
+    notes = daemon.ctl("import", tmp_path / "nodes", "--into", tmp_path / "into").stderr
+    assert "b.json: replaces what an earlier file gave" in notes and "c.json: left out: the file is empty" in notes

@@ -133,3 +133,11 @@ def test_winners_rank_between_pins_and_files_and_can_be_gone_back_to(gpus):
     assert served() == (16, "tuned")
     gpus.ctl("unpin", 0, "xdot", "--winner")
     assert served()[1] == "table"
+
+
+def test_what_failed_here_is_not_exported(gpus):
+    gpus.call("tune", device=0, kernel="xdot", budget=16)
+    assert '"WGS1": 16' in gpus.ctl("export").stdout
+    gpus.call("verify", device=0, kernel="xdot", shape=WRONG)
+    exported = gpus.ctl("export")
+    assert "WGS1" not in exported.stdout and "left out 1 row that failed" in exported.stderr

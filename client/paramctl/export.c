@@ -3,6 +3,7 @@
 
 #include "client/paramctl/options.h"
 #include "client/paramctl/output.h"
+#include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/report.h"
 #include "tables/document.h"
@@ -20,7 +21,7 @@ enum format {
 
 static json_t *row_of_answer(const json_t *device, const json_t *answer)
 {
-    static const char *const provenance[] = { "origin", "source", "match", "verified" };
+    static const char *const provenance[] = { "origin", "source", "match", "verified", "rules" };
     json_t *about = json_object();
 
     for (size_t i = 0; i < COUNT_OF(provenance); i++)
@@ -33,7 +34,7 @@ static json_t *row_of_answer(const json_t *device, const json_t *answer)
                      "about", about);
 }
 
-static json_t *document_of_answers(const json_t *served)
+static json_t *document_of_answers(const json_t *served, bool is_flat)
 {
     const json_t *device = json_object_get(served, "device");
     json_t *tables = json_array(), *answer;
@@ -44,15 +45,18 @@ static json_t *document_of_answers(const json_t *served)
     json_array_foreach(json_object_get(served, "answers"), i, answer) {
         json_auto_t *row = row_of_answer(device, answer);
 
-        rows_append(tables, document_text(answer, "kernel"), row);
+        (is_flat ? rows_append : rows_append_with_rules)(tables, document_text(answer, "kernel"),
+                                                         row);
     }
     return rows_new_document(tables);
 }
 
-static int fetch_tables(struct invocation *invocation, json_t **tables, struct fault *fault)
+static int fetch_tables(struct invocation *invocation, enum format format, json_t **tables,
+                        struct fault *fault)
 {
     const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
     json_auto_t *arguments = NULL, *result = NULL, *document = NULL;
+    json_int_t failed;
 
     if (options_to_arguments(invocation, device, kernel, &arguments, fault) < 0)
         return -1;
@@ -61,7 +65,10 @@ static int fetch_tables(struct invocation *invocation, json_t **tables, struct f
                          "these options choose among a device's answers; give the DEVICE too");
     if (remote_call(invocation, device ? "served" : "export", arguments, NULL, &result, fault) < 0)
         return -1;
-    document = device ? document_of_answers(result) : json_incref(result);
+    document = device ? document_of_answers(result, format != FORMAT_TABLE) : json_incref(result);
+    failed = document_integer(json_object_get(result, "about"), "failed");
+    if (failed)
+        note("left out %s that failed verification here", show_amount(failed, "row"));
     *tables = rows_spell_out(document);
     rows_raise_pins(*tables);
     if (json_array_size(*tables) == 0)
@@ -148,7 +155,7 @@ enum exit_code command_export(struct invocation *invocation)
         return export_trials(invocation);
     if (invocation->options[OPTION_JOB])
         return misuse("--job is for --format t4");
-    if (fetch_tables(invocation, &tables, &fault) < 0)
+    if (fetch_tables(invocation, format, &tables, &fault) < 0)
         return complain(&fault);
     return format == FORMAT_CLBLAST ? export_tuner_files(invocation, tables)
                                     : export_rows(invocation, format, tables);

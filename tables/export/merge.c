@@ -29,13 +29,22 @@ static int compare_texts(const json_t *a, const json_t *b)
     return order;
 }
 
-/* The higher rate, then the later time, which is all that pins have. Then anything, but always
- * the same. */
+/* Empty for a row that the library itself did not run. */
+static const char *library_version(const json_t *about)
+{
+    return strcmp(document_text(about, "runner") ?: "", "library") == 0
+               ? document_text(about, "version") ?: "0"
+               : "";
+}
+
+/* Rates from different code say little, so the real library, and its newest version, come first.
+ * Then the higher rate; then the later time, which is all that pins have; then anything, but
+ * always the same. */
 static bool is_better(const json_t *row, const json_t *other)
 {
     const json_t *a = json_object_get(row, "about"), *b = json_object_get(other, "about");
 
-    return !other || (compare_numbers(a, b, "rate")
+    return !other || (strverscmp(library_version(a), library_version(b)) ?: compare_numbers(a, b, "rate")
                           ?: compare_numbers(a, b, "time") ?: compare_texts(other, row)) > 0;
 }
 

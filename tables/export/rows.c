@@ -127,14 +127,33 @@ void rows_share_fields(json_t *table)
     }
 }
 
-void rows_append(json_t *tables, const char *kernel, json_t *row)
+static void append_to_table(json_t *tables, const char *kernel, json_t *shape_keys, json_t *row)
 {
     json_t *last = json_array_get(tables, json_array_size(tables) - 1);
+    const json_t *last_keys = json_object_get(last, "shape_keys");
 
-    if (last && strcmp(document_text(last, "kernel"), kernel) == 0)
+    if (last && strcmp(document_text(last, "kernel"), kernel) == 0 &&
+        (last_keys == shape_keys || json_equal(last_keys, shape_keys)))
         json_array_append(json_object_get(last, "rows"), row);
     else
-        json_array_append_new(tables, json_pack("{ss s[O]}", "kernel", kernel, "rows", row));
+        json_array_append_new(tables, json_pack("{ss sO* s[O]}", "kernel", kernel, "shape_keys",
+                                                shape_keys, "rows", row));
+}
+
+void rows_append(json_t *tables, const char *kernel, json_t *row)
+{
+    append_to_table(tables, kernel, NULL, row);
+}
+
+void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row)
+{
+    json_t *about = json_object_get(row, "about");
+    json_auto_t *rules = json_incref(json_object_get(about, "rules"));
+
+    json_object_del(about, "rules");
+    json_object_set(row, "needs_library", json_object_get(rules, "needs_library"));
+    json_object_update_existing(json_object_get(row, "params"), json_object_get(rules, "params"));
+    append_to_table(tables, kernel, json_object_get(rules, "shape_keys"), row);
 }
 
 bool rows_is_pin(const json_t *row)

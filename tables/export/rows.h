@@ -31,6 +31,10 @@ void rows_share_fields(json_t *table);
 /* Adds a row to the last table if that is the kernel's, else to a new one. */
 void rows_append(json_t *tables, const char *kernel, json_t *row);
 
+/* The same for a row of a flat list, such as CSV. Such a row keeps what has no column under
+ * "rules" in its "about": "shape_keys", "needs_library" and "params". This puts them in place. */
+void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row);
+
 bool rows_is_pin(const json_t *row);
 
 /* In a file, a row that states its device's architecture outranks one that does not, and a pin does

@@ -33,7 +33,7 @@ static bool write_durably(const char *path, const char *text, size_t size)
     return fclose(out) == 0 && is_written;
 }
 
-int write_atomically(const char *path, const char *text, size_t size, struct fault *fault)
+static int replace_file(const char *path, const char *text, size_t size, struct fault *fault)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     char *folder, *draft;
@@ -55,5 +55,15 @@ int write_atomically(const char *path, const char *text, size_t size, struct fau
     }
     free(draft);
     free(folder);
+    return r;
+}
+
+/* A link stays a link: it is its target that is replaced. */
+int write_atomically(const char *path, const char *text, size_t size, struct fault *fault)
+{
+    char *target = realpath(path, NULL);
+    const int r = replace_file(target ?: path, text, size, fault);
+
+    free(target);
     return r;
 }

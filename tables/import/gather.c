@@ -114,6 +114,9 @@ static void gather_file(struct import *import, const FTSENT *entry, const char *
 
     source.text = text;
     r = r ?: source_read(&source, &fault) ?: add_parts(import, &source, commit, &fault);
+    if (r < 0 && fault.code == FAULT_UNSUPPORTED && source.size == 0 &&
+        entry->fts_level > FTS_ROOTLEVEL)
+        source.note = "left out: the file is empty";
     if (source.note)
         import_tell(&import->notes, "%s: %s", entry->fts_path, source.note);
     if (r < 0 && (fault.code != FAULT_UNSUPPORTED || entry->fts_level == FTS_ROOTLEVEL))

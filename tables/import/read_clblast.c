@@ -186,7 +186,7 @@ int read_clblast(struct source *source, struct fault *fault)
         else
             r = braces_read(&reader, &list) ?: read_entry(source, &list, fault);
     }
-    if (r == 0 && json_array_size(source->tables) > 0)
+    if (r == 0)
         r = braces_check_complete(&reader);
     braces_end(&reader);
     return r;

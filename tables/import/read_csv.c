@@ -127,10 +127,13 @@ static int read_row(const json_t *heading, const json_t *cells, json_t *tables, 
     if (read_values(find_cell(heading, cells, "shape"), "shape", row, fault) < 0 ||
         read_values(params, "params", row, fault) < 0)
         return -1;
+    if (!about_text && find_cell(heading, heading, "about") && find_cell(heading, cells, "origin"))
+        return fault_set(fault, FAULT_BAD_FILE,
+                         "the row has an origin but no about; is the file cut short?");
     if (about_text && document_parse(about_text, strlen(about_text), &about, fault) < 0)
         return fault_wrap(fault, "about");
     json_object_set(row, "about", about);
-    rows_append(tables, kernel, row);
+    rows_append_with_rules(tables, kernel, row);
     return 0;
 }
 

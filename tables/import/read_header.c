@@ -35,7 +35,7 @@ static int read_row(const struct brace *list, json_t *tables, struct fault *faul
     if (*item[2].text && document_parse(item[2].text, strlen(item[2].text), &about, fault) < 0)
         return fault_wrap(fault, "line %u: about", list->line);
     json_object_set(row, "about", about);
-    rows_append(tables, list->items[0].text, row);
+    rows_append_with_rules(tables, list->items[0].text, row);
     return 0;
 }
 

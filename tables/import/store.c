@@ -71,6 +71,24 @@ static void combine_slots(json_t *slots, json_t *more)
     }
 }
 
+/* Within one import neither has the better claim, so the choice must not pass unsaid. */
+static void note_rivals(const struct store *store, const json_t *part, const json_t *slots,
+                        json_t *more)
+{
+    size_t rivals = 0;
+    const char *key;
+    json_t *rows;
+
+    json_object_foreach(more, key, rows)
+        rivals += json_object_get(slots, key) && !json_equal(json_object_get(slots, key), rows);
+    if (rivals)
+        import_tell(&store->import->notes,
+                    "%s: replaces what an earlier file gave for %s, in %zu of its rows; `paramctl "
+                    "merge` keeps the fastest",
+                    document_text(json_object_get(part, "from"), "path"),
+                    document_text(json_object_get(part, "table"), "kernel"), rivals);
+}
+
 static json_t *content_of_parts(const struct store *store, const json_t *parts)
 {
     json_t *content = json_object(), *part;
@@ -81,6 +99,8 @@ static json_t *content_of_parts(const struct store *store, const json_t *parts)
         json_t *slots = rows_map_at(entry_for(content, table), "slots");
         json_auto_t *more = group_rows(json_object_get(table, "rows"), rules[store->kind].slot);
 
+        if (store->kind == SOURCE_ROWS)
+            note_rivals(store, part, slots, more);
         if (store->kind == SOURCE_TUNER)
             combine_slots(slots, more);
         else
