@@ -3,7 +3,7 @@
 import pytest
 import variants
 import worker
-from harness import ROOT
+from harness import BUILD, ROOT
 
 GOOD = {"fault": 0, "wgs": 32}
 
@@ -108,3 +108,12 @@ def test_a_large_space_yields_only_valid_and_distinct_variants():
     assert len({tuple(trial["params"][name] for name in ("ipt", "tpb", "trp")) for trial in trials}) == 6
     # These knobs mean nothing on OpenCL.
     assert {(trial["params"]["ns"], trial["params"]["dcid"]) for trial in trials} == {(350, 1)}
+
+
+def test_another_process_on_the_gpu_is_mentioned():
+    nvml = ("env", f"LD_LIBRARY_PATH={BUILD}/test/fakes/nvml")
+    device = {**worker.device("cpu"), "uuid": "00000000-0000-0000-0000-000000000001"}
+    events = worker.job("tune", device, ROOT / "test/kernels/busy.json", "single", under=nvml,
+                        budget=60, most_trials=1)
+    assert [event["message"] for event in events if event["event"] == "note"] == [
+        "another process is using this GPU, so times may be off"]
