@@ -6,6 +6,7 @@
 
 #define COLUMNS (GROUPS * NB)
 
+/* clang-format off */
 /* Copies the block's inputs, DEPTH for each element, with zeros past the last element. */
 #define STAGE(staged, from, first, n)                                                              \
     for (uint i = get_local_id(1) * ROWS + get_local_id(0); i < COLUMNS * DEPTH;                   \
@@ -16,6 +17,7 @@
     _Pragma("unroll") for (int e = 0; e < NB; e++)                                                 \
         _Pragma("unroll") for (int i = 0; i < DEPTH; i++)                                          \
             sums[e] += row[i] * staged[(get_local_id(1) * NB + e) * DEPTH + i]
+/* clang-format on */
 
 static inline void store(__global double *to, const double *sums, uint first, uint n)
 {
@@ -30,9 +32,9 @@ static inline void store(__global double *to, const double *sums, uint first, ui
 #if !TRANSPOSED
 
 /* From DEPTH nodes to ROWS points. The inputs are staged once, and serve every component. */
-__kernel __attribute__((reqd_work_group_size(ROWS, GROUPS, 1)))
-void gradient(int n, __global const double *restrict basis, __global const double *restrict nodes,
-              __global double *restrict points)
+__kernel __attribute__((reqd_work_group_size(ROWS, GROUPS, 1))) void
+gradient(int n, __global const double *restrict basis, __global const double *restrict nodes,
+         __global double *restrict points)
 {
     __local double staged[COLUMNS * DEPTH], matrix[ROWS * DEPTH];
     const uint first = get_group_id(0) * COLUMNS, point = get_local_id(0);
@@ -56,9 +58,9 @@ void gradient(int n, __global const double *restrict basis, __global const doubl
 #else
 
 /* From DEPTH points to ROWS nodes. Both operands change with the component; the sums go on. */
-__kernel __attribute__((reqd_work_group_size(ROWS, GROUPS, 1)))
-void gradient_transposed(int n, __global const double *restrict basis,
-                         __global const double *restrict points, __global double *restrict nodes)
+__kernel __attribute__((reqd_work_group_size(ROWS, GROUPS, 1))) void
+gradient_transposed(int n, __global const double *restrict basis,
+                    __global const double *restrict points, __global double *restrict nodes)
 {
     __local double staged[COLUMNS * DEPTH];
     const uint first = get_group_id(0) * COLUMNS, node = get_local_id(0);

@@ -6,9 +6,8 @@ static inline element_t update(element_t alpha, element_t x, element_t y)
 }
 
 /* y += alpha x. A group takes one tile of WGS * WPT vectors. */
-__kernel __attribute__((reqd_work_group_size(WGS, 1, 1)))
-void axpy(int n, element_t alpha, __global const element_t *restrict x,
-          __global element_t *restrict y)
+__kernel __attribute__((reqd_work_group_size(WGS, 1, 1))) void
+axpy(int n, element_t alpha, __global const element_t *restrict x, __global element_t *restrict y)
 {
     const uint tile = WGS * WPT * VW, first = (uint)get_group_id(0) * tile;
     const uint thread = get_local_id(0);

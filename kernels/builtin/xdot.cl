@@ -9,9 +9,9 @@
 #define IN_FLIGHT 4
 
 /* Stage one: 2 * WGS2 groups stride over the input, and each leaves one partial sum. */
-__kernel __attribute__((reqd_work_group_size(WGS1, 1, 1)))
-void dot_partial(int n, __global const element_t *restrict x, __global const element_t *restrict y,
-                 __global number_t *restrict partial)
+__kernel __attribute__((reqd_work_group_size(WGS1, 1, 1))) void
+dot_partial(int n, __global const element_t *restrict x, __global const element_t *restrict y,
+            __global number_t *restrict partial)
 {
     __local number_t sums[WGS1];
     const uint thread = get_local_id(0), stride = 2 * WGS2 * WGS1;
@@ -40,8 +40,8 @@ void dot_partial(int n, __global const element_t *restrict x, __global const ele
 }
 
 /* Stage two: one group adds them up. */
-__kernel __attribute__((reqd_work_group_size(WGS2, 1, 1)))
-void dot_total(__global const number_t *restrict partial, __global element_t *restrict total)
+__kernel __attribute__((reqd_work_group_size(WGS2, 1, 1))) void
+dot_total(__global const number_t *restrict partial, __global element_t *restrict total)
 {
     __local number_t sums[WGS2];
     const uint thread = get_local_id(0);

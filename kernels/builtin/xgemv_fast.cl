@@ -35,6 +35,7 @@ static inline void load(batch_t *batch, __global const vector_t *rows, int heigh
             batch->a[c][v] = (rows + (uint)(min(first + c, n - 1) * height))[v];
 }
 
+/* clang-format off */
 #define ACCUMULATE(batch, first)                                                                   \
     _Pragma("unroll") for (int s = 0, c = thread; s < SHARE; s++, c += WGS2)                       \
         if (c < BATCH)                                                                             \
@@ -44,12 +45,14 @@ static inline void load(batch_t *batch, __global const vector_t *rows, int heigh
         _Pragma("unroll") for (int w = 0; w < WPT2; w++)                                           \
             sums[w] = number_mad(to_number(batch.a[c][w / VW2].at[w % VW2]), staged[c], sums[w]);  \
     barrier(CLK_LOCAL_MEM_FENCE)
+/* clang-format on */
 
 /* y = alpha A x + beta y for a column-major A, where WGS2 * WPT2 divides m. A thread owns WPT2
  * consecutive rows, and the group stages x in local memory. */
-__kernel GROUP_SIZE
-void gemv_fast(int m, int n, element_t alpha, element_t beta, __global const vector_t *restrict a,
-               __global const element_t *restrict x, __global element_t *restrict y)
+__kernel GROUP_SIZE void gemv_fast(int m, int n, element_t alpha, element_t beta,
+                                   __global const vector_t *restrict a,
+                                   __global const element_t *restrict x,
+                                   __global element_t *restrict y)
 {
     __local number_t staged[BATCH];
     const int thread = get_local_id(0), row = get_global_id(0) * WPT2, height = m / VW2;

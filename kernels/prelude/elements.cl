@@ -68,6 +68,6 @@ static inline number_t number_mad(number_t a, number_t b, number_t sum)
 
 /* `width` elements, aligned so that they move in loads of up to 16 bytes. */
 #define ELEMENT_VECTOR(width)                                                                      \
-    struct __attribute__((aligned((width) * ELEMENT_BYTES < 16 ? (width) * ELEMENT_BYTES : 16))) { \
+    struct __attribute__((aligned((width)*ELEMENT_BYTES < 16 ? (width)*ELEMENT_BYTES : 16))) {     \
         element_t at[width];                                                                       \
     }

@@ -59,11 +59,12 @@ int main()
            [&] { return cudaMemcpyAsync(y, x, all * sizeof(float), cudaMemcpyDeviceToDevice); });
     report("saxpy", 12.0 * vector, [&] { return cublasSaxpy(blas, vector, &alpha, x, 1, y, 1); });
     report("sgemv", 4.0 * wide * wide, [&] {
-        return cublasSgemv(blas, CUBLAS_OP_N, wide, wide, &alpha, x, wide, y, 1, &beta, y + wide, 1);
+        return cublasSgemv(blas, CUBLAS_OP_N, wide, wide, &alpha, x, wide, y, 1, &beta, y + wide,
+                           1);
     });
     report("sgemm", 2.0 * square * square * square, [&] {
-        return cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_T, square, square, square, &alpha, x, square,
-                           x + vector, square, &beta, y, square);
+        return cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_T, square, square, square, &alpha, x,
+                           square, x + vector, square, &beta, y, square);
     });
     // With its result left on the device, the dot product does not wait for the host.
     check(cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE));

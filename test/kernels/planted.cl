@@ -3,7 +3,17 @@
 // %RANGE% FAULT fault 0:8:1
 // %VALUES% WGS wgs 32,64,128
 
-enum { NONE, WRONG, OVERRUN, CRASH, ENDLESS, SYNTAX, UNWRITTEN, TO_INPUT, RAGGED };
+enum {
+    NONE,
+    WRONG,
+    OVERRUN,
+    CRASH,
+    ENDLESS,
+    SYNTAX,
+    UNWRITTEN,
+    TO_INPUT,
+    RAGGED
+};
 
 __kernel void twice(int n, __global float *in, __global float *out)
 {
