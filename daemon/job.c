@@ -194,7 +194,7 @@ static void on_event(void *context, const char *name, json_t *event)
         json_decref(job->started);
         job->started = json_incref(event);
     }
-    if (!job->kind->on_event || !job->kind->on_event(job, name, event))
+    if (!job->kind->on_event(job, name, event))
         job_notify(job, name, event);
 }
 

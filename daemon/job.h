@@ -15,7 +15,7 @@ struct job_kind {
     /* Its turn has come. Leads to job_launch or job_finish, now or later. */
     void (*prepare)(struct job *job);
 
-    /* Optional. Returns true if it will pass the event on to the client itself. */
+    /* Returns true if it has dealt with the event, which is otherwise passed on to the client. */
     bool (*on_event)(struct job *job, const char *name, json_t *event);
 
     /* The worker is gone. Leads to job_finish, now or later. */
@@ -37,6 +37,7 @@ struct job {
 
     struct worker *worker;
     bool is_running, is_cancelled;
+    bool is_in_reference; /* if the worker dies now, the parameters are not to blame */
 };
 
 struct jobs {

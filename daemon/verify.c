@@ -39,6 +39,24 @@ static void after_saving(UNUSED struct daemon *daemon, struct task *task)
     job_finish(job, document_text(task->input, "verdict"), NULL);
 }
 
+static bool on_event(struct job *job, const char *name, json_t *event)
+{
+    const bool is_reference = strcmp(name, "reference") == 0;
+
+    if (is_reference)
+        job->is_in_reference = json_is_true(json_object_get(event, "running"));
+    return is_reference;
+}
+
+static json_t *describe_death(const struct job *job, enum worker_end end, const struct fault *fault)
+{
+    if (job->is_in_reference)
+        return json_pack("{ss so}", "verdict", "unsupported", "detail",
+                         json_sprintf("the reference failed: %s", fault->message));
+    return json_pack("{ss ss}", "verdict", end == WORKER_CRASHED ? "crashed" : "timeout", "detail",
+                     fault->message);
+}
+
 static void on_end(struct job *job, enum worker_end end, json_t *result, const struct fault *fault)
 {
     const bool is_kernel_death = job->started && (end == WORKER_CRASHED || end == WORKER_TIMED_OUT);
@@ -49,11 +67,7 @@ static void on_end(struct job *job, enum worker_end end, json_t *result, const s
         job_finish(job, end == WORKER_STOPPED ? "cancelled" : "failed", fault);
         return;
     }
-    job->result =
-        make_result(job->order, result ? json_incref(result)
-                                       : json_pack("{ss ss}", "verdict",
-                                                   end == WORKER_CRASHED ? "crashed" : "timeout",
-                                                   "detail", fault->message));
+    job->result = make_result(job->order, json_incref(result) ?: describe_death(job, end, fault));
     json_object_update_missing(job->result, job->started);
     verdict = document_text(job->result, "verdict") ?: "unsupported";
     if (!job->started || strcmp(verdict, "unsupported") == 0) {
@@ -105,7 +119,7 @@ static const char *judge_unrun(const struct query *query, const struct answer *s
 
 int method_verify(struct call *call, struct fault *fault)
 {
-    static const struct job_kind kind = { "verify", job_launch, NULL, on_end };
+    static const struct job_kind kind = { "verify", job_launch, on_event, on_end };
     const double seconds = arguments_number(call->arguments, ARG_TIMEOUT, DEFAULT_SECONDS);
     json_auto_t *order = NULL;
     struct answer subject;

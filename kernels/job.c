@@ -165,16 +165,13 @@ static int choose_shape(struct job *job, struct fault *fault)
 
     if (values_from_json(&given, json_object_get(job->request, "shape"), fault) < 0)
         return fault_wrap(fault, "shape");
-    job->shape = job->description->shape;
-    for (size_t i = 0; job->on_cpu && i < job->recipe->cpu_shape.count; i++)
-        values_set(&job->shape, job->recipe->cpu_shape.names[i], job->recipe->cpu_shape.numbers[i]);
+    recipe_shape(job->description, job->on_cpu, &given, &job->shape);
     for (size_t i = 0; i < given.count; i++) {
         if (values_find(job->shape.names, job->shape.count, given.names[i]) < 0)
             return fault_set(fault, FAULT_BAD_REQUEST, "the shape of %s has no axis '%s'",
                              job->description->kernel, given.names[i]);
         if (given.numbers[i] < 1)
             return fault_set(fault, FAULT_BAD_REQUEST, "%s must be at least 1", given.names[i]);
-        values_set(&job->shape, given.names[i], given.numbers[i]);
     }
     job->shape_was_given = given.count > 0;
     if (!job->shape_was_given)

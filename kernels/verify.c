@@ -26,6 +26,7 @@ static int examine(struct rig *rig, const struct variant *variant, json_t *resul
     const struct job *job = rig->job;
     double ms;
 
+    rig->talks_to_daemon = true;
     event_say("progress", "building");
     if (rig_build(rig, variant, failure) < 0)
         return -1;

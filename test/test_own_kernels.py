@@ -57,11 +57,39 @@ def test_editing_the_source_makes_its_verdicts_stale(start, tmp_path):
 @pytest.mark.parametrize("change, words", [
     ({"launch": {"entry": "twice", "arguments": ["n", "in"], "grid": [1], "block": [1]}}, "takes 3 arguments"),
     ({"reference": {"params": {"fault": 6, "wgs": 32}}}, "reference failed: out[1023] is unwritten"),
+    ({"reference": {"params": {"fault": 3, "wgs": 32}}}, "reference failed: the worker"),
+    ({"tests": [{"n": 3000000}]}, "too many to check each"),
     ({"reference": {"function": "none"}}, "no reference function")])
 def test_a_mistake_that_shows_only_in_a_run_is_not_held_against_the_row(start, tmp_path, change, words):
     variants.planted(tmp_path / "kernels", lambda kernel: kernel["run"].update(change))
     result = verify(start(devices=True, kernels=[tmp_path / "kernels"]))
     assert result["verdict"] == "unsupported" and words in result["detail"]
+
+
+def test_a_kernel_does_not_pass_when_no_test_could_run(start, tmp_path):
+    variants.planted(tmp_path / "kernels", lambda kernel: kernel.update(constraints=["n % 4096 == 0"]))
+    result = verify(start(devices=True, kernels=[tmp_path / "kernels"]))
+    assert result["verdict"] == "unsupported" and "no test shape suits" in result["detail"]
+
+
+def test_the_trusted_run_solves_the_same_problem(start, tmp_path):
+    def edit(kernel):
+        kernel["let"] = {"count": "n"}
+        kernel["run"]["buffers"]["out"]["direction"] = "inout"
+        kernel["run"]["launch"].update(arguments=["count", "in", "out"], grid=["n / wgs"])
+        kernel["run"].update(multiple_of={"n": "wgs"}, tests=[{"n": 1050}, {"n": 1024, "count": 500}],
+                             reference={"params": {"fault": 0, "wgs": 128}})
+
+    variants.planted(tmp_path / "kernels", edit)
+    assert verify(start(devices=True, kernels=[tmp_path / "kernels"]))["verdict"] == "passed"
+
+
+def test_a_write_far_into_an_input_is_noticed(start, tmp_path):
+    path = variants.planted(tmp_path / "kernels", lambda kernel: kernel["run"].update(tests=[{"n": 9000}]))
+    source = path.with_suffix(".cl")
+    source.write_text(source.read_text().replace("if (FAULT == TO_INPUT)", "if (FAULT == TO_INPUT && i == 8999)"))
+    result = verify(start(devices=True, kernels=[tmp_path / "kernels"]), {"fault": 7, "wgs": 32})
+    assert result["verdict"] == "wrong" and "wrote to its input" in result["detail"]
 
 
 def launch(**changes):

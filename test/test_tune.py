@@ -58,6 +58,24 @@ def test_a_wrong_incumbent_is_replaced_whatever_its_speed(node_with):
     assert node.lookup("0", "planted")["params"] == GOOD
 
 
+def test_a_wrong_incumbent_is_withheld_even_if_nothing_replaces_it(node_with):
+    node = node_with("0", {"fault": 1, "wgs": 32})
+    assert node.refusal("tune", device="0", kernel="planted").code == "no_match"
+    assert "failed verification" in node.refusal("lookup", device="0", kernel="planted").message
+
+
+def test_what_has_failed_verify_is_not_tried(node_with):
+    node = node_with("fault < 2 && wgs == 32")
+    assert node.call("verify", device="0", kernel="planted", params={"fault": 1, "wgs": 32})["verdict"] == "wrong"
+    assert [each["params"] for each in tune(node, "planted", budget=60)[1]] == [GOOD]
+
+
+def test_a_second_search_at_a_partial_shape_races_the_first_ones_winner(start):
+    node = start(devices=True, kernels=[ROOT / "kernels/examples"])
+    tune(node, "row_sum", budget=2, shape={"columns": 64})
+    assert tune(node, "row_sum", budget=2, shape={"columns": 64})[0]["incumbent_origin"] == "tuned"
+
+
 def test_when_nothing_passes_the_first_failure_is_named(node_with):
     refusal = node_with("0", {"fault": 5, "wgs": 32}).refusal("tune", device="0", kernel="planted")
     assert refusal.code == "no_match" and "no_such_name" in refusal.message

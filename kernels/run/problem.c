@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "kernels/random.h"
 
@@ -108,8 +109,7 @@ static int allocate(const struct backend *backend, struct buffer *buffer,
     return 1;
 }
 
-static int create_buffer(struct problem *problem, struct buffer *buffer, bool thorough,
-                         struct failure *failure)
+static int create_buffer(struct problem *problem, struct buffer *buffer, struct failure *failure)
 {
     const struct backend *backend = problem->backend;
     const struct recipe_buffer *recipe = buffer->recipe;
@@ -129,7 +129,13 @@ static int create_buffer(struct problem *problem, struct buffer *buffer, bool th
     buffer->input.seed = random_at(buffer->input.seed, buffer->input.count);
     if (!is_output(buffer))
         return fill(backend, buffer, &buffer->memory, failure);
-    choose_samples(buffer, thorough);
+    if (problem->thorough && buffer->input.count > MOST_SAMPLES &&
+        !problem->variant.job->recipe->reference_function)
+        return failure_set(failure, OUTCOME_UNSUPPORTED,
+                           "%s has over %d elements, too many to check each; give the test a small "
+                           "size on every axis",
+                           recipe->name, MOST_SAMPLES);
+    choose_samples(buffer, problem->thorough);
     buffer->pristine.bytes = buffer->memory.bytes;
     buffer->pristine.guard = buffer->memory.guard;
     if (backend->allocate(&buffer->pristine, failure) < 0)
@@ -144,11 +150,12 @@ int problem_create(struct problem **out, const struct backend *backend,
     struct problem *problem = memory_new(1, sizeof(*problem));
 
     problem->backend = backend;
+    problem->thorough = thorough;
     problem->variant = *variant;
     problem->buffer_count = recipe->buffer_count;
     for (size_t i = 0; i < recipe->buffer_count; i++) {
         problem->buffers[i].recipe = &recipe->buffers[i];
-        if (create_buffer(problem, &problem->buffers[i], thorough, failure) < 0) {
+        if (create_buffer(problem, &problem->buffers[i], failure) < 0) {
             problem_free(problem);
             return -1;
         }
@@ -219,21 +226,28 @@ static int check_guard(const struct problem *problem, const struct buffer *buffe
                        after ? "past the end" : "before the start", buffer->recipe->name);
 }
 
-/* Only the start, where a kernel that mistakes an input for an output will have written. */
+/* At the timed shape, which is gigabytes, only the start. */
 static int check_input(const struct problem *problem, const struct buffer *buffer,
                        struct failure *failure)
 {
     _Alignas(16) unsigned char found[GUARD_BYTES], given[GUARD_BYTES];
-    const size_t bytes = buffer->memory.bytes < GUARD_BYTES ? buffer->memory.bytes : GUARD_BYTES;
+    const struct memory *memory = &buffer->memory;
+    const size_t size = precision_bytes(buffer->input.type);
+    const size_t end = problem->thorough ? memory->bytes : MIN(memory->bytes, sizeof(found));
 
-    if (problem->backend->read(&buffer->memory, buffer->memory.guard, found, bytes, failure) < 0)
-        return -1;
-    input_generate(&buffer->input, 0, bytes / precision_bytes(buffer->input.type), given);
-    if (memcmp(found, given, bytes) == 0)
-        return 0;
-    failure->damaged = true;
-    return failure_set(failure, OUTCOME_WRONG, "the kernel wrote to its input %s",
-                       buffer->recipe->name);
+    for (size_t at = 0; at < end; at += sizeof(found)) {
+        const size_t bytes = MIN(end - at, sizeof(found));
+
+        if (problem->backend->read(memory, memory->guard + at, found, bytes, failure) < 0)
+            return -1;
+        input_generate(&buffer->input, at / size, bytes / size, given);
+        if (memcmp(found, given, bytes) != 0) {
+            failure->damaged = true;
+            return failure_set(failure, OUTCOME_WRONG, "the kernel wrote to its input %s",
+                               buffer->recipe->name);
+        }
+    }
+    return 0;
 }
 
 int problem_check_bounds(const struct problem *problem, struct failure *failure)

@@ -25,6 +25,7 @@ struct problem {
     struct variant variant; /* the one that it was made for; any other of its shape can use it */
     struct buffer buffers[RECIPE_MAX_BUFFERS];
     size_t buffer_count;
+    bool thorough;
 };
 
 /* Fills the inputs and chooses the samples, whose values are then up to a reference. With

@@ -117,10 +117,11 @@ static int compare(const struct buffer *buffer, const void *elements, double tol
     if (wrong == 0)
         return 0;
     return failure_set(
-        failure, OUTCOME_WRONG, "%zu of %zu values checked are wrong; %s[%zu] is %s, not %s", wrong,
+        failure, OUTCOME_WRONG,
+        "%zu of %zu values checked are wrong; %s[%zu] is %s, not %s (the tolerance is %.2g)", wrong,
         buffer->sample_count, buffer->recipe->name, buffer->samples[first].index,
         format_number(found, sizeof(found), type, element_read(type, elements, first)),
-        format_number(expected, sizeof(expected), type, buffer->samples[first].value));
+        format_number(expected, sizeof(expected), type, buffer->samples[first].value), tolerance);
 }
 
 static double tolerance_for(const struct recipe *recipe, enum precision type)

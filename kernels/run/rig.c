@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernels/event.h"
 #include "tables/document.h"
 
 enum {
@@ -37,31 +38,40 @@ int rig_build(struct rig *rig, const struct variant *variant, struct failure *fa
 static int run_reference(struct problem *problem, struct failure *failure)
 {
     const struct job *job = problem->variant.job;
-    struct variant trusted = problem->variant;
-    struct values shape;
+    struct variant trusted;
     double ms;
 
-    variant_shape(&problem->variant, &shape);
-    if (job->recipe->trusted.count > 0 &&
-        constraints_bind(job->description, &job->recipe->trusted,
-                         &(struct conditions){ .precision = job->precision, .shape = &shape },
-                         trusted.variables, &failure->fault) < 0)
+    if (variant_trusted(&trusted, &problem->variant, &failure->fault) < 0)
         return -1;
+    if (!variant_fits(&trusted))
+        return failure_set(failure, OUTCOME_UNSUPPORTED,
+                           "its parameters do not fit \"multiple_of\" at this shape");
     if (problem_reset(problem, &trusted, failure) < 0 ||
         runner_source_launch(problem, &trusted, &job->recipe->reference_launch, &ms, failure) < 0)
         return -1;
     return reference_capture(problem, failure);
 }
 
+/* So that the daemon does not blame the parameters if the process dies in the reference. */
+static void announce_reference(const struct rig *rig, bool is_running)
+{
+    if (rig->talks_to_daemon)
+        event_send("reference", json_pack("{sb}", "running", is_running));
+}
+
 static int pose(struct rig *rig, struct problem **out, const struct variant *variant, bool thorough,
                 struct failure *failure)
 {
     struct problem *problem;
+    int r;
 
     if (problem_create(&problem, rig->backend, variant, thorough, failure) < 0)
         return -1;
-    if ((rig->job->recipe->reference_function ? reference_compute(problem, failure)
-                                              : run_reference(problem, failure)) == 0) {
+    announce_reference(rig, true);
+    r = rig->job->recipe->reference_function ? reference_compute(problem, failure)
+                                             : run_reference(problem, failure);
+    announce_reference(rig, false);
+    if (r == 0) {
         *out = problem;
         return 0;
     }
@@ -100,6 +110,7 @@ int rig_check_tests(struct rig *rig, const struct variant *variant, size_t count
                     struct failure *failure)
 {
     const struct recipe *recipe = rig->job->recipe;
+    const size_t checked_before = rig->shapes_checked;
     int r = 0;
 
     for (size_t i = 0; i < count && i < recipe->test_count && r == 0; i++) {
@@ -111,6 +122,10 @@ int rig_check_tests(struct rig *rig, const struct variant *variant, size_t count
         else if (failure->fault.code != FAULT_INVALID)
             r = failure_wrap(failure, "test %zu", i + 1);
         problem_free(problem);
+    }
+    if (r == 0 && rig->shapes_checked == checked_before) {
+        failure->outcome = OUTCOME_UNSUPPORTED;
+        return failure_wrap(failure, "no test shape suits these parameters; the last one");
     }
     return r;
 }

@@ -12,6 +12,7 @@ struct rig {
     struct memory sweep[2];   /* copied between timed runs, to push the data out of the cache */
     struct accuracy accuracy; /* the worst of all checks so far */
     size_t shapes_checked;
+    bool talks_to_daemon; /* a search's children do not */
 };
 
 int rig_open(struct rig *rig, const struct job *job, struct failure *failure);
@@ -20,7 +21,7 @@ void rig_close(struct rig *rig);
 int rig_build(struct rig *rig, const struct variant *variant, struct failure *failure);
 
 /* Checks every output at the first `count` test shapes. Those that the constraints rule out for
- * these parameters are passed over. */
+ * these parameters are passed over, but at least one must be left. */
 int rig_check_tests(struct rig *rig, const struct variant *variant, size_t count,
                     struct failure *failure);
 

@@ -8,6 +8,7 @@ static int bind_at(struct variant *variant, const struct job *job, const struct 
     const struct conditions conditions = { job->precision, shape, job->limits, library_version };
 
     variant->job = job;
+    variant->set_by_test = 0;
     if (constraints_check(job->description, params, &conditions, fault) < 0)
         return -1;
     return constraints_bind(job->description, params, &conditions, variant->variables, fault);
@@ -26,16 +27,49 @@ static int place_of(const struct variant *variant, const char *name)
     return values_find(description->variables, description->variable_count, name);
 }
 
+int variant_trusted(struct variant *variant, const struct variant *from, struct fault *fault)
+{
+    const struct job *job = from->job;
+    struct values shape;
+
+    *variant = *from;
+    variant_shape(from, &shape);
+    if (job->recipe->trusted.count > 0 &&
+        constraints_bind(job->description, &job->recipe->trusted,
+                         &(struct conditions){ .precision = job->precision, .shape = &shape },
+                         variant->variables, fault) < 0)
+        return -1;
+    for (size_t i = 0; i < job->description->variable_count; i++)
+        if (from->set_by_test >> i & 1)
+            variant->variables[i] = from->variables[i];
+    return 0;
+}
+
+static int64_t common_multiple(int64_t a, int64_t b)
+{
+    int64_t divisor = a;
+
+    for (int64_t rest = b, next; rest; divisor = rest, rest = next)
+        next = divisor % rest;
+    return a / divisor * b;
+}
+
 static int round_shape(const struct variant *variant, struct values *shape, struct fault *fault)
 {
     const struct formulas *multiples = &variant->job->recipe->multiples;
+    struct variant trusted;
 
+    if (variant_trusted(&trusted, variant, fault) < 0)
+        return -1;
     for (size_t i = 0; i < multiples->count; i++) {
+        const struct expr *multiple = multiples->items[i].expr;
         const int64_t size = values_get(shape, multiples->items[i].name, 1);
-        int64_t unit;
+        int64_t unit, trusted_unit;
 
-        if (variant_evaluate(variant, multiples->items[i].expr, 1, INT32_MAX, &unit, fault) < 0)
+        if (variant_evaluate(variant, multiple, 1, INT32_MAX, &unit, fault) < 0 ||
+            variant_evaluate(&trusted, multiple, 1, INT32_MAX, &trusted_unit, fault) < 0)
             return -1;
+        unit = common_multiple(unit, trusted_unit);
         values_set(shape, multiples->items[i].name, size + (unit - size % unit) % unit);
     }
     return 0;
@@ -60,8 +94,12 @@ int variant_reshape(struct variant *variant, const struct variant *from,
     if (round_shape(from, &shape, fault) < 0 ||
         bind_at(variant, from->job, &params, &shape, LIBRARY_NEWEST, fault) < 0)
         return -1;
-    for (size_t i = 0; i < lets.count; i++)
-        variant->variables[place_of(variant, lets.names[i])] = lets.numbers[i];
+    for (size_t i = 0; i < lets.count; i++) {
+        const int at = place_of(variant, lets.names[i]);
+
+        variant->variables[at] = lets.numbers[i];
+        variant->set_by_test |= UINT64_C(1) << at;
+    }
     return 0;
 }
 

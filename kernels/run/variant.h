@@ -7,6 +7,7 @@
 struct variant {
     const struct job *job;
     int64_t variables[DESCRIPTION_MAX_VARIABLES]; /* the parameters come first */
+    uint64_t set_by_test; /* a bit for each "let" value that a test replaced */
 };
 
 /* At the job's own shape. Fails if the parameters break a constraint or a limit of the device,
@@ -15,9 +16,13 @@ int variant_bind(struct variant *variant, const struct job *job, const struct va
                  const char *library_version, struct fault *fault);
 
 /* The same parameters at a test's shape, or with a NULL test at their own shape; in both cases
- * rounded up as "multiple_of" asks. Fails if the constraints rule that shape out. */
+ * rounded up as "multiple_of" asks, for trusted parameters too. Fails if the constraints rule that
+ * shape out. */
 int variant_reshape(struct variant *variant, const struct variant *from,
                     const struct formulas *test, struct fault *fault);
+
+/* The same problem with the recipe's trusted parameters, or `from` itself if there are none. */
+int variant_trusted(struct variant *variant, const struct variant *from, struct fault *fault);
 
 /* Whether the shape needs no rounding. */
 bool variant_fits(const struct variant *variant);

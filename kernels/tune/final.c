@@ -181,8 +181,9 @@ int final_run(struct tuner *tuner, json_t *result, struct fault *fault)
         return -1;
     heat.count += (size_t)has_challenger;
     if (heat.count == 0 && tuner->first_failure.message[0])
-        return fault_set(fault, FAULT_NO_MATCH, "no variant passed; the first failure: %.700s",
-                         tuner->first_failure.message);
+        return fault_set(fault, FAULT_NO_MATCH,
+                         "none of the %zu variants tried passed; the first failure: %.650s",
+                         tuner->tried + tuner->resumed, tuner->first_failure.message);
     if (heat.count == 0)
         return fault_set(fault, FAULT_NO_MATCH,
                          "no variant that fits this device and shape has passed");

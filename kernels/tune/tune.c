@@ -145,6 +145,22 @@ static void resume(struct tuner *tuner, bool passed)
     }
 }
 
+/* What `verify` has found wrong, at whatever shape, would never be served. */
+static void rule_out_failed(struct tuner *tuner)
+{
+    json_t *params;
+    size_t i;
+
+    json_array_foreach(json_object_get(tuner->job->request, "failed"), i, params) {
+        struct point point = { 0 };
+        struct variant variant;
+
+        if (read_point(tuner, params, LIBRARY_NEWEST, &point, &variant) &&
+            search_claim(tuner->search, variant_run_key(&variant)))
+            search_report(tuner->search, &point, INFINITY);
+    }
+}
+
 static bool add_seed(struct tuner *tuner, json_t *params)
 {
     struct point point = { 0 };
@@ -164,6 +180,7 @@ static void plan_openings(struct tuner *tuner)
     struct variant variant;
     size_t i, seeds = 0;
 
+    rule_out_failed(tuner);
     /* With nothing to compare with, the first point that the search draws will do. */
     if (!tuner->has_baseline && !json_object_get(request, "incumbent"))
         tuner->has_baseline = search_propose(tuner->search, &tuner->baseline);
