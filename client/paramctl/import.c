@@ -133,6 +133,8 @@ enum exit_code command_import(struct invocation *invocation)
 
     if (chosen && !*chosen)
         return misuse("--into needs a directory");
+    if (!chosen && paths_scope() == SCOPE_SYSTEM)
+        umask(022); /* the service's account must be able to read what root writes */
     layer = paths_imported_tables(paths_scope());
     shipped = paths_shipped("tables");
     for (char **operand = invocation->operands; *operand; operand++)
