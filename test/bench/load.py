@@ -61,10 +61,12 @@ def processor_seconds(pid: int) -> float:
 
 
 def lookup_microseconds(pid: int, client: Client) -> float:
-    """On the daemon's own clock, since a Python client is the slower of the two."""
+    """On the daemon's own clock, since a Python client is the slower of the two. Each request
+    differs, so that the daemon resolves it and does not just repeat an answer."""
     before = processor_seconds(pid)
-    for _ in range(BATCHES):
-        client.socket.sendall(request("lookup", **QUESTION) * BATCH)
+    for batch in range(BATCHES):
+        client.socket.sendall(b"".join(request("lookup", **QUESTION, shape={"m": 1 + batch, "n": 1 + n})
+                                       for n in range(BATCH)))
         for _ in range(BATCH):
             client.reply()
     return (processor_seconds(pid) - before) * 1e6 / (BATCH * BATCHES)
