@@ -31,7 +31,7 @@ static void add_starting_points(const struct catalog *catalog, json_t *order)
         return;
     recipe_shape(answer.kernel->description, answer.target.identity.type == DEVICE_CPU, &given,
                  &query.shape);
-    json_object_set_new(order, "seeds",
+    json_object_set_new(order, "related",
                         related_params(answer.kernel, &answer.target.identity, query.precision,
                                        &query.shape, MAX_RELATED));
     if (resolve(catalog, &query, &ranking, &answer, &ignored) == 0)

@@ -4,5 +4,5 @@
 #include "daemon/keeper.h"
 
 /* Adds to the task's input, a tune job's order: the earlier "trials", the parameters that have
- * "failed" verification, the "incumbent", and the "seeds" that related devices use. */
+ * "failed" verification, the "incumbent", and what "related" devices use. */
 task_work briefing_add;

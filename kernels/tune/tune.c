@@ -10,7 +10,7 @@
 #include "tables/document.h"
 
 enum {
-    MOST_SEEDS = 24,
+    MOST_RELATED = 24,
 };
 
 /* A winner must not depend on a library newer than the one that was there to check it. */
@@ -161,7 +161,7 @@ static void rule_out_failed(struct tuner *tuner)
     }
 }
 
-static bool add_seed(struct tuner *tuner, json_t *params)
+static bool add_known_point(struct tuner *tuner, json_t *params)
 {
     struct point point = { 0 };
     struct variant variant;
@@ -176,9 +176,9 @@ static bool add_seed(struct tuner *tuner, json_t *params)
 
 static void plan_openings(struct tuner *tuner)
 {
-    json_t *request = tuner->job->request, *seed;
+    json_t *request = tuner->job->request, *params;
     struct variant variant;
-    size_t i, seeds = 0;
+    size_t i, related = 0;
 
     rule_out_failed(tuner);
     /* With nothing to compare with, the first point that the search draws will do. */
@@ -190,10 +190,10 @@ static void plan_openings(struct tuner *tuner)
     }
     resume(tuner, false);
     resume(tuner, true);
-    add_seed(tuner, json_object_get(request, "incumbent"));
-    json_array_foreach(json_object_get(request, "seeds"), i, seed)
-        if (seeds < MOST_SEEDS)
-            seeds += add_seed(tuner, seed);
+    add_known_point(tuner, json_object_get(request, "incumbent"));
+    json_array_foreach(json_object_get(request, "related"), i, params)
+        if (related < MOST_RELATED)
+            related += add_known_point(tuner, params);
 }
 
 static int run_phases(struct tuner *tuner, json_t *result, struct fault *fault)

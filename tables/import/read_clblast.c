@@ -50,7 +50,7 @@ static const char *unless_default(const char *text)
     return strcmp(text, "default") == 0 ? NULL : text;
 }
 
-/* A few hand-written entries have braces to spare: {{32}}. */
+/* A few entries have braces to spare: {{32}}. */
 static const struct brace *unwrap_numbers(const struct brace *list)
 {
     return brace_is(list, "l") && brace_is_list_of(list->items, BRACE_NUMBER) ? list->items : list;
