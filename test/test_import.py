@@ -243,7 +243,7 @@ def resaved(name, text):
         yield text.replace("}, ", '}, /* {"not", {1, 2}}; */\n').replace(" = {", "\n=\n{ // }; it's")
 
 
-@pytest.mark.parametrize("sample", sorted(path.name for path in SAMPLES.iterdir()))
+@pytest.mark.parametrize("sample", sorted(path.name for path in SAMPLES.glob("[!.]*")))
 def test_a_file_as_people_save_it_reads_the_same(tmp_path, sample):
     text, path = (SAMPLES / sample).read_text(), tmp_path / sample
     import_into(tmp_path / "into", saved(path, text))
