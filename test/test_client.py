@@ -54,11 +54,10 @@ def test_errors_leave_the_app_its_defaults(daemon):
 
 
 def test_a_repeated_lookup_asks_once_and_a_reload_shows_at_the_next(daemon):
-    serve(daemon, 1)
-    daemon.call("devices")  # the probe's end would change the generation too
+    daemon.call("devices")  # the probe's end would change the generation, as would a new file
     with App(DRIVER, daemon.socket) as app:
-        assert app.ask("Card", "k", command="repeat").startswith("X=1")
-        assert daemon.call("status")["lookups"]["default"] == 1
+        assert app.ask("Tonga", "xdot", command="repeat").startswith("WGS1=64")
+        assert daemon.call("status")["lookups"]["device"] == 1
         for value in range(2, 12):
             serve(daemon, value)
             assert app.ask("Card", "k").startswith(f"X={value} ")
