@@ -70,14 +70,6 @@ static void after_saving_trial(UNUSED struct daemon *daemon, struct task *task)
     job_notify(job, "trial", trial);
 }
 
-static int save_failure(struct keeper *keeper, struct task *task)
-{
-    const int r = verdicts_save(&keeper->store, task->input, &task->fault);
-
-    keeper_read_state(keeper);
-    return r;
-}
-
 /* If what is being served fails in a search, it is withheld as after `verify`. A trial's deadline
  * is short and depends on its rivals, so running out of time there proves nothing. */
 static void judge_incumbent(struct job *job, json_t *trial)
@@ -91,7 +83,7 @@ static void judge_incumbent(struct job *job, json_t *trial)
         return;
     record = job_record(job);
     json_object_update_missing(record, trial);
-    submit(job, save_failure, record, NULL);
+    submit(job, verdicts_publish, record, NULL);
 }
 
 static bool on_event(struct job *job, const char *name, json_t *event)

@@ -27,6 +27,14 @@ int verdicts_save(struct store *store, const json_t *record, struct fault *fault
                      columns, NULL, fault);
 }
 
+int verdicts_publish(struct keeper *keeper, struct task *task)
+{
+    if (verdicts_save(&keeper->store, task->input, &task->fault) < 0)
+        return -1;
+    keeper_read_state(keeper);
+    return 0;
+}
+
 bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,
                          const char *precision, json_t *params)
 {

@@ -22,14 +22,6 @@ static json_t *make_result(const json_t *order, json_t *fields)
     return result;
 }
 
-static int save_verdict(struct keeper *keeper, struct task *task)
-{
-    if (verdicts_save(&keeper->store, task->input, &task->fault) < 0)
-        return -1;
-    keeper_read_state(keeper);
-    return 0;
-}
-
 static void after_saving(UNUSED struct daemon *daemon, struct task *task)
 {
     struct job *job = task->context;
@@ -74,7 +66,7 @@ static void on_end(struct job *job, enum worker_end end, json_t *result, const s
         job_finish(job, verdict, NULL);
         return;
     }
-    task = keeper_task(save_verdict, job_record(job));
+    task = keeper_task(verdicts_publish, job_record(job));
     json_object_update_missing(task->input, job->result);
     task->done = after_saving;
     task->context = job;
