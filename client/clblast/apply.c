@@ -109,7 +109,9 @@ static int apply_row(const struct clblast *clblast, paramd *client, cl_device_id
     r = paramd_lookup_for(client, clblast->version, name, full_name, precision, NULL, &params);
     if (r < 0)
         return r == PARAMD_ENOMATCH || r == PARAMD_EKERNEL ? 0 : r;
+    /* An override reaches every routine, and GEMMK=1 makes SYRK and batched GEMM wrong. */
     r = strcmp(paramd_params_info(params, "match") ?: "", "device") == 0 &&
+        paramd_params_get(params, "GEMMK", 0) == 0 &&
         override(clblast, device, kernel, precision, params);
     paramd_params_free(params);
     return r;
