@@ -44,13 +44,12 @@ $(BUILD)/%.a:
 COMMON := $(BUILD)/obj/common.a
 $(COMMON): $(call objects,$(wildcard proto/*.c tables/*.c tables/*/*.c))
 
-$(BUILD)/obj/tables/names.o: tables/names.json
-$(BUILD)/obj/tables/export/report.o: tables/export/report.css
+$(BUILD)/obj/tables/device/names.o: tables/device/names.json
 
-# The programs find their files from where they are; see tables/paths.c. The header is rewritten
+# The programs find their files from where they are; see tables/base/paths.c. The header is rewritten
 # only when its text would change, so that `make install LIBDIR=...` rebuilds just what it must.
 LIBDIR_FROM_BINDIR = $(shell realpath -sm --relative-to='$(BINDIR)' '$(LIBDIR)')
-$(BUILD)/obj/tables/paths.o: $(BUILD)/obj/layout.h
+$(BUILD)/obj/tables/base/paths.o: $(BUILD)/obj/layout.h
 $(BUILD)/obj/layout.h: FORCE
 	@mkdir -p $(@D)
 	@echo '#define LIBDIR_FROM_BINDIR "$(LIBDIR_FROM_BINDIR)"' >$@.new
@@ -87,7 +86,7 @@ TIDY := $(addprefix tidy/,$(shell find client daemon kernels proto tables test -
 .PHONY: tidy $(TIDY)
 tidy: $(TIDY)
 $(TIDY): tidy/%: $(BUILD)/obj/layout.h
-	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -Iclient -std=gnu11 -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -Iclient/lib -std=gnu11 -fno-caret-diagnostics
 
 demo: all
 	@client/examples/demo.sh $(BUILD)

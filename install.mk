@@ -1,4 +1,4 @@
-# install, uninstall and deb. The programs find their files from where they are (tables/paths.c),
+# install, uninstall and deb. The programs find their files from where they are (tables/base/paths.c),
 # so only LIBDIR, UNITDIR and ZSHDIR may move away from their places under PREFIX.
 
 INCLUDEDIR = $(PREFIX)/include
@@ -10,13 +10,13 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
 LIBRARIES := $(SONAME) libparamd-clblast.so.1
-FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/libparamd.map client/clblast/exports.map)
+FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/lib/libparamd.map client/clblast/exports.map)
 SERVICES := $(BUILD)/paramd.service $(BUILD)/paramd-verify.service
 
 .PHONY: install uninstall deb
 
 # Always made afresh, as PREFIX may differ from the last time.
-$(BUILD)/paramd.pc: client/paramd.pc.in
+$(BUILD)/paramd.pc: client/lib/paramd.pc.in
 $(SERVICES): $(BUILD)/%: systemd/%.in
 $(BUILD)/paramd.pc $(SERVICES): FORCE
 	@mkdir -p $(@D) && rm -f $@
@@ -30,7 +30,7 @@ $(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker systemd/verify-changes)
 $(call files,644,$(LIBDIR),$(LIBRARIES:%=$(BUILD)/%) $(BUILD)/libparamd.a)
 $(foreach name,$(LIBRARIES),$(call link,$(name),$(LIBDIR)/$(basename $(name))))
 $(call files,644,$(LIBDIR)/pkgconfig,$(BUILD)/paramd.pc)
-$(call files,644,$(INCLUDEDIR),client/paramd.h client/paramd-clblast.h)
+$(call files,644,$(INCLUDEDIR),client/lib/paramd.h client/clblast/paramd-clblast.h)
 $(foreach name,$(notdir $(wildcard tables/data/*)),\
 	$(call files,644,$(DATADIR)/tables/$(name),$(wildcard tables/data/$(name)/*)))
 $(call files,644,$(DATADIR)/kernels,$(filter-out %.c %.h,$(wildcard kernels/builtin/*)))

@@ -1,11 +1,11 @@
 SONAME := libparamd.so.1
-LIBPARAMD_OBJECTS := $(call objects,$(wildcard client/*.c) \
+LIBPARAMD_OBJECTS := $(call objects,$(wildcard client/lib/*.c) tables/base/text.c \
 	$(filter-out proto/json.c,$(wildcard proto/*.c)))
 
 all: $(BUILD)/libparamd.so $(BUILD)/libparamd.a $(BUILD)/paramctl
 
-$(BUILD)/$(SONAME): $(LIBPARAMD_OBJECTS) client/libparamd.map
-	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=client/libparamd.map \
+$(BUILD)/$(SONAME): $(LIBPARAMD_OBJECTS) client/lib/libparamd.map
+	$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=client/lib/libparamd.map \
 		$(call libs,$(MSGPACK))
 
 $(BUILD)/libparamd.so: $(BUILD)/$(SONAME)
@@ -18,7 +18,9 @@ $(BUILD)/obj/libparamd.o: $(LIBPARAMD_OBJECTS)
 
 $(BUILD)/libparamd.a: $(BUILD)/obj/libparamd.o
 
-$(BUILD)/paramctl: $(call objects,$(wildcard client/paramctl/*.c) client/connection.c) $(COMMON)
+$(call objects,client/paramctl/report/page.c): client/paramctl/report/page.css
+$(BUILD)/paramctl: $(call objects,$(wildcard client/paramctl/*.c client/paramctl/*/*.c) \
+		client/lib/connection.c) $(COMMON)
 	$(LINK) $(call libs,jansson $(MSGPACK)) -lm
 
 # With a private copy of libparamd, so that preloading it needs no search path.

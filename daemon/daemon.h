@@ -1,14 +1,14 @@
 /* The daemon's parts. All belong to the loop's thread, except where keeper.h says otherwise. */
 #pragma once
 
-#include "daemon/generation.h"
-#include "daemon/job.h"
-#include "daemon/keeper.h"
-#include "daemon/listener.h"
-#include "daemon/peer.h"
-#include "daemon/probe.h"
-#include "daemon/reload.h"
-#include "daemon/stats.h"
+#include "daemon/jobs/probe.h"
+#include "daemon/jobs/queue.h"
+#include "daemon/rpc/generation.h"
+#include "daemon/rpc/listener.h"
+#include "daemon/rpc/peer.h"
+#include "daemon/rpc/stats.h"
+#include "daemon/state/disk_thread.h"
+#include "daemon/state/reload.h"
 #include "tables/rank.h"
 
 #define UNUSED __attribute__((unused))

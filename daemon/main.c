@@ -7,9 +7,9 @@
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "daemon/options.h"
-#include "daemon/turns.h"
-#include "tables/document.h"
-#include "tables/paths.h"
+#include "daemon/rpc/fairness.h"
+#include "tables/base/document.h"
+#include "tables/base/paths.h"
 
 enum {
     MAX_CONNECTIONS = 16384,

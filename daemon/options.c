@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tables/paths.h"
+#include "tables/base/paths.h"
 
 enum {
     EXIT_MISUSE = 2,

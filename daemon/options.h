@@ -1,7 +1,7 @@
 /* paramd's command line. */
 #pragma once
 
-#include "daemon/snapshot.h"
+#include "daemon/state/snapshot.h"
 
 struct options {
     const char *socket; /* or NULL */

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "proto/text.h"
-#include "tables/memory.h"
+#include "tables/base/memory.h"
+#include "tables/base/text.h"
 
 enum {
     MAX_TEXT_BYTES = 16 * 1024,

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "tables/fault.h"
+#include "tables/base/fault.h"
 
 /* Takes over standard output, and sends whatever drivers print there to standard error. */
 void event_open(void);

@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "tables/fault.h"
+#include "tables/base/fault.h"
 
 enum outcome {
     OUTCOME_ERROR, /* no verdict; the fault's code says why */

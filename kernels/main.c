@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "kernels/backend/probe.h"
+#include "kernels/clblast/api.h"
 #include "kernels/event.h"
-#include "kernels/run/clblast_api.h"
 #include "kernels/tune/tune.h"
 #include "kernels/verify.h"
 

@@ -1,7 +1,7 @@
 #include "kernels/verify.h"
 
 #include "kernels/event.h"
-#include "kernels/run/rig.h"
+#include "kernels/run/bench.h"
 
 /* The daemon has applied the constraints. What fails here is the shape that the worker chose. */
 static int choose_variant(struct job *job, struct variant *variant, struct failure *failure)

@@ -1,7 +1,7 @@
 /* Is this row right on this device, and how fast is it? */
 #pragma once
 
-#include "kernels/job.h"
+#include "kernels/run/device_job.h"
 
 /* Sends the job's events, up to and including the last. */
 void verify(struct job *job);

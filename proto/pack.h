@@ -4,7 +4,7 @@
 #include <msgpack.h>
 
 #include "proto/buffer.h"
-#include "proto/text.h"
+#include "tables/base/text.h"
 
 static inline int pack_write(void *buffer, const char *bytes, size_t size)
 {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "tables/suggest.h"
+#include "tables/base/suggest.h"
 
 static const char *short_name(const char *name)
 {

@@ -1,8 +1,8 @@
 /* Every loaded table and description, indexed by kernel and by device. It borrows them. */
 #pragma once
 
-#include "tables/description.h"
-#include "tables/node.h"
+#include "tables/description/description.h"
+#include "tables/device/node.h"
 #include "tables/table.h"
 
 struct kernel {

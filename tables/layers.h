@@ -2,7 +2,7 @@
  * path in a lower layer, and a file that turns bad goes on as its last good version. */
 #pragma once
 
-#include "tables/description.h"
+#include "tables/description/description.h"
 #include "tables/table.h"
 
 enum layer_content {

@@ -1,7 +1,7 @@
 /* Walks the rows of one group in order of how well they suit a shape. */
 #pragma once
 
-#include "tables/description.h"
+#include "tables/description/description.h"
 #include "tables/table.h"
 
 /* Wide enough for the sum of eight squares of 63-bit numbers. */

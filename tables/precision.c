@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "tables/memory.h"
+#include "tables/base/memory.h"
 
 static const struct {
     const char *spellings[3];

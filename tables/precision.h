@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "tables/fault.h"
+#include "tables/base/fault.h"
 
 enum precision {
     PRECISION_ANY,

@@ -1,7 +1,7 @@
 /* Finds the groups of rows that apply to a device, best first. */
 #pragma once
 
-#include "tables/identify.h"
+#include "tables/device/identify.h"
 
 /* From closest to furthest. */
 enum match {

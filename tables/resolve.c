@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tables/document.h"
+#include "tables/base/document.h"
 #include "tables/nearest.h"
 
 enum {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tables/description.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
+#include "tables/description/description.h"
 
 /* A table may state these once for all its rows. */
 #define SHARED_FIELDS                                                                              \

@@ -3,9 +3,9 @@
 
 #include <jansson.h>
 
-#include "tables/names.h"
+#include "tables/description/space.h"
+#include "tables/device/names.h"
 #include "tables/precision.h"
-#include "tables/space.h"
 #include "tables/values.h"
 
 enum {

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tables/memory.h"
+#include "tables/base/memory.h"
 
 int values_check_name(const char *name, struct fault *fault)
 {

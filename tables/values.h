@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "tables/fault.h"
-#include "tables/map.h"
+#include "tables/base/fault.h"
+#include "tables/base/map.h"
 
 enum {
     VALUES_MAX = 32,

@@ -5,16 +5,18 @@ TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/programs/*.c)) \
 	$(BUILD)/test/programs/example_lookup
 FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.so.1
 
+$(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c page.c plot.c))
+
 # A test that needs more names it as a further prerequisite, or in TEST_LIBS.
 $(BUILD)/test/unit/%: $(BUILD)/obj/test/unit/%.o $(COMMON)
 	@mkdir -p $(@D)
-	$(LINK) $(call libs,cmocka jansson $(MSGPACK)) $(TEST_LIBS) -lm
+	$(LINK) $(COMMON) $(call libs,cmocka jansson $(MSGPACK)) $(TEST_LIBS) -lm
 
 $(BUILD)/test/programs/%: $(BUILD)/obj/test/programs/%.o $(BUILD)/libparamd.so
 	@mkdir -p $(@D)
 	$(LINK) -L$(BUILD) -lparamd -Wl,-rpath,'$$ORIGIN/../..' $(TEST_LIBS)
 
-$(BUILD)/obj/client/examples/lookup.o: override CPPFLAGS += -Iclient
+$(BUILD)/obj/client/examples/lookup.o: override CPPFLAGS += -Iclient/lib
 $(BUILD)/obj/test/programs/example_lookup.o: $(BUILD)/obj/client/examples/lookup.o
 	@mkdir -p $(@D)
 	cp $< $@

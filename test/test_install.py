@@ -70,7 +70,7 @@ def test_the_library_is_small_and_needs_little(prefix, tmp_path):
 
 @pytest.mark.parametrize("library, which", [("libparamd.so", "--dynamic"), ("libparamd.a", "--extern-only")])
 def test_the_library_exports_only_what_it_promises(prefix, library, which):
-    promised = set(re.findall(r"(\w+);", (ROOT / "client/libparamd.map").read_text()))
+    promised = set(re.findall(r"(\w+);", (ROOT / "client/lib/libparamd.map").read_text()))
     assert set(re.findall(r" [B-Z] (\w+)", run("nm", "--defined-only", which, prefix / "lib" / library))) == promised
     assert set(re.findall(r"(paramd_\w+)\(", (prefix / "include/paramd.h").read_text())) == promised
 

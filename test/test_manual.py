@@ -40,7 +40,7 @@ def test_paramds_page_has_each_option():
 
 
 def test_the_librarys_page_has_each_function_and_error():
-    headers = "".join((ROOT / "client" / name).read_text() for name in ["paramd.h", "paramd-clblast.h"])
+    headers = "".join((ROOT / "client" / name).read_text() for name in ["lib/paramd.h", "clblast/paramd-clblast.h"])
     synopsis, _, prose = page("libparamd.3").partition("# DESCRIPTION")
     functions = set(re.findall(r"(paramd_\w+)\(", headers))
     assert set(re.findall(r"(paramd_\w+)\(", synopsis)) == set(re.findall(r"(paramd_\w+)\*\(", prose)) == functions

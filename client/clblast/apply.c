@@ -12,8 +12,8 @@
 #include <string.h>
 
 #include "client/clblast/dispatch.h"
-#include "client/paramd-clblast.h"
-#include "client/paramd.h"
+#include "client/clblast/paramd-clblast.h"
+#include "client/lib/paramd.h"
 
 enum {
     MAX_DEVICES = 64,

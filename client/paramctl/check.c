@@ -4,9 +4,9 @@
 
 #include "client/paramctl/command.h"
 #include "client/paramctl/print.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
+#include "tables/base/paths.h"
 #include "tables/layers.h"
-#include "tables/paths.h"
 #include "tables/resolve.h"
 
 struct checker {

@@ -2,7 +2,7 @@
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 #include "tables/values.h"
 
 static bool has_text(const json_t *object, const char *field, const char *text)

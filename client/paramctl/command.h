@@ -4,8 +4,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "client/connection.h"
-#include "tables/fault.h"
+#include "client/lib/connection.h"
+#include "tables/base/fault.h"
 
 enum exit_code {
     EXIT_DONE,

@@ -5,11 +5,11 @@
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
-#include "client/paramctl/report.h"
-#include "tables/document.h"
-#include "tables/export/rows.h"
-#include "tables/export/writers.h"
-#include "tables/memory.h"
+#include "client/paramctl/report/report.h"
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/formats/rows.h"
+#include "tables/formats/writers.h"
 
 enum format {
     FORMAT_TABLE,

@@ -4,8 +4,8 @@
 
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
-#include "tables/import/import.h"
-#include "tables/paths.h"
+#include "tables/base/paths.h"
+#include "tables/formats/import.h"
 
 static const struct {
     const char *key, *title;

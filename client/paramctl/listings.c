@@ -3,7 +3,7 @@
 
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 
 static const char *show_backends(const json_t *device)
 {

@@ -3,7 +3,7 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 
 enum format {
     FORMAT_TEXT,

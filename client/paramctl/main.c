@@ -3,7 +3,7 @@
 
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
-#include "tables/suggest.h"
+#include "tables/base/suggest.h"
 
 #define EVERYWHERE (OPTION(SOCKET) | OPTION(JSON) | OPTION(HELP) | OPTION(VERSION))
 #define IDENTITY (OPTION(VENDOR) | OPTION(TYPE) | OPTION(ARCH))

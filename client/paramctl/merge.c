@@ -3,10 +3,10 @@
 
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
-#include "tables/document.h"
-#include "tables/export/merge.h"
-#include "tables/export/rows.h"
-#include "tables/export/writers.h"
+#include "tables/base/document.h"
+#include "tables/formats/merge.h"
+#include "tables/formats/rows.h"
+#include "tables/formats/writers.h"
 
 static void print_claim(const char *fate, const json_t *claim)
 {

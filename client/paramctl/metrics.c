@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tables/document.h"
-#include "tables/memory.h"
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
 
 /* A field that is a list counts as its length. */
 static const struct {

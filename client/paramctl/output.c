@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tables/export/writers.h"
-#include "tables/memory.h"
+#include "tables/base/memory.h"
+#include "tables/formats/writers.h"
 
 FILE *output_open(struct output *output)
 {

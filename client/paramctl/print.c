@@ -9,8 +9,8 @@
 #include <time.h>
 
 #include "client/paramctl/command.h"
-#include "proto/text.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
+#include "tables/base/text.h"
 #include "tables/values.h"
 
 enum {

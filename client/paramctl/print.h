@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "tables/memory.h"
+#include "tables/base/memory.h"
 
 /* Replaces, in place, what a terminal would not show as text. */
 char *print_make_safe(char *text);

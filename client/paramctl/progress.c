@@ -6,7 +6,7 @@
 
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 
 struct progress {
     const char *title;

@@ -1,8 +1,8 @@
 #include "client/paramctl/routine.h"
 
 #include "client/paramctl/remote.h"
-#include "tables/document.h"
-#include "tables/names.h"
+#include "tables/base/document.h"
+#include "tables/device/names.h"
 
 int routine_expand(struct invocation *invocation, const char *name, json_t *kernels,
                    struct fault *fault)

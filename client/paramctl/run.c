@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "client/paramctl/command.h"
-#include "tables/memory.h"
-#include "tables/paths.h"
+#include "tables/base/memory.h"
+#include "tables/base/paths.h"
 
 /* As a shell has them. */
 enum {

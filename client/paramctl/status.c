@@ -4,7 +4,7 @@
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 
 enum {
     FALLBACKS_SHOWN = 15,

@@ -6,7 +6,7 @@
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 #include "tables/precision.h"
 
 enum {

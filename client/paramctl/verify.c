@@ -7,7 +7,7 @@
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 
 static bool has_verdict(const json_t *result, const char *verdict)
 {

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "kernels/failure.h"
-#include "tables/recipe.h"
+#include "tables/description/run_spec.h"
 
 /* Device memory. Kernels see `bytes` of it, with a guard zone on either side. */
 struct memory {

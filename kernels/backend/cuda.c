@@ -7,7 +7,7 @@
 #include "kernels/backend/images.h"
 #include "kernels/backend/probe.h"
 #include "kernels/event.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 
 enum {
     MAX_OPTIONS = 64,

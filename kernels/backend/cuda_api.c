@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "kernels/library.h"
-#include "tables/memory.h"
+#include "kernels/backend/shared_object.h"
+#include "tables/base/memory.h"
 
 struct cuda_api cuda;
 struct nvrtc_api nvrtc;

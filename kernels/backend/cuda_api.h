@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "tables/fault.h"
+#include "tables/base/fault.h"
 
 enum cuda_error {
     CUDA_INVALID_VALUE = 1,

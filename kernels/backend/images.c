@@ -6,7 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "tables/memory.h"
+#include "tables/base/memory.h"
 
 struct header {
     map_key key;

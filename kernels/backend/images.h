@@ -2,7 +2,7 @@
  * killed leaves nothing behind. */
 #pragma once
 
-#include "tables/map.h"
+#include "tables/base/map.h"
 
 /* Call before forking. Until then nothing is kept. */
 void images_share(void);

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "kernels/library.h"
+#include "kernels/backend/shared_object.h"
 
 static struct {
     int (*init)(void);

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "tables/document.h"
+#include "tables/base/document.h"
 
 json_t *probe_uuid(const unsigned char bytes[16])
 {

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "kernels/backend/probe.h"
+#include "kernels/backend/shared_object.h"
 #include "kernels/event.h"
-#include "kernels/library.h"
-#include "tables/document.h"
-#include "tables/memory.h"
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
 
 enum {
     MAX_PLATFORMS = 32,

@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "kernels/random.h"
+#include "tables/base/random.h"
 
 const struct element_type element_types[PRECISION_COUNT] = {
     [PRECISION_HALF] = { "unsigned short", 1, 11, 0x1p-10, 0x1p-14 },

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "kernels/random.h"
+#include "tables/base/random.h"
 
 enum {
     GUARD_BYTES = 16 * 1024,

@@ -1,7 +1,7 @@
 /* One set of parameters at one shape: a value for everything that an expression can name. */
 #pragma once
 
-#include "kernels/job.h"
+#include "kernels/run/device_job.h"
 #include "kernels/run/element.h"
 
 struct variant {

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "kernels/clock.h"
-#include "kernels/tune/service.h"
-#include "tables/document.h"
+#include "kernels/tune/child_tasks.h"
+#include "tables/base/document.h"
 
 enum {
     MAX_MESSAGE_BYTES = 64 * 1024,

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "kernels/job.h"
+#include "kernels/run/device_job.h"
 
 /* A zeroed child is not running. */
 struct child {

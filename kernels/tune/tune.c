@@ -7,7 +7,7 @@
 #include "kernels/clock.h"
 #include "kernels/event.h"
 #include "kernels/tune/tuner.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 
 enum {
     MOST_RELATED = 24,

@@ -1,7 +1,7 @@
 /* Searches a kernel's space for parameters that beat what an app gets now. */
 #pragma once
 
-#include "kernels/job.h"
+#include "kernels/run/device_job.h"
 
 /* Sends the job's events, up to and including the last. */
 void tune(struct job *job);

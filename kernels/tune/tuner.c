@@ -2,7 +2,7 @@
 
 #include "kernels/clock.h"
 #include "kernels/event.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
 
 static void to_values(const struct tuner *tuner, const struct point *point, struct values *values)
 {

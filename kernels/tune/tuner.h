@@ -4,7 +4,7 @@
 
 #include "kernels/run/variant.h"
 #include "kernels/tune/child.h"
-#include "kernels/tune/search.h"
+#include "tables/search/search.h"
 
 struct tuner {
     const struct job *job;

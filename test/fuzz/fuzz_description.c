@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "tables/document.h"
+#include "tables/base/document.h"
 #include "test/fuzz/fuzz.h"
 
 /* An input may not choose what is opened: its source is one of the built-in kernels', or none. */

@@ -1,8 +1,8 @@
 /* Every importer: the content picks one, so each has a corpus of its own. What is imported must
  * load, is looked up, and leaves again in each format. */
-#include "tables/export/rows.h"
-#include "tables/export/writers.h"
-#include "tables/import/formats.h"
+#include "tables/formats/readers.h"
+#include "tables/formats/rows.h"
+#include "tables/formats/writers.h"
 #include "test/fuzz/fuzz.h"
 
 static void export_tables(json_t *document)

@@ -1,6 +1,6 @@
 /* A daemon's bytes, as libparamd and paramctl read them. */
-#include "client/connection.h"
-#include "client/params.h"
+#include "client/lib/connection.h"
+#include "client/lib/params.h"
 #include "proto/json.h"
 #include "test/fuzz/fuzz.h"
 

@@ -1,7 +1,7 @@
 /* A client's bytes, through the frame scanner and the daemon's own dispatcher. The client has no
  * rights and no share of the queue, so what would reach the disk or a device is refused. */
 #include "daemon/daemon.h"
-#include "daemon/methods.h"
+#include "daemon/rpc/methods.h"
 #include "test/fuzz/fuzz.h"
 
 static struct daemon the_daemon;

@@ -1,5 +1,5 @@
 /* A table file, and then lookups in it. */
-#include "tables/document.h"
+#include "tables/base/document.h"
 #include "test/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,8 +1,8 @@
 /* What people type. Each input is tried as an expression, as a list of parameters, as a shape,
  * and as the name of a device, an architecture and a kernel. */
-#include "client/question.h"
+#include "client/lib/question.h"
 #include "proto/frame.h"
-#include "tables/identify.h"
+#include "tables/device/identify.h"
 #include "test/fuzz/fuzz.h"
 
 static void try_expression(const char *text)

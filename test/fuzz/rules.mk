@@ -27,8 +27,8 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 		$(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-runs=$(FUZZ_RUNS)) \
 		$(FUZZ_INPUTS_$*) $(wildcard test/fuzz/corpus/$*/*)
 
-$(BUILD)/obj/fuzzed.a: $(call objects,test/fuzz/fuzz.c $(wildcard client/*.c) \
-	$(filter-out daemon/main.c,$(wildcard daemon/*.c)))
+$(BUILD)/obj/fuzzed.a: $(call objects,test/fuzz/fuzz.c $(wildcard client/lib/*.c) \
+	$(filter-out daemon/main.c,$(wildcard daemon/*.c daemon/*/*.c)))
 
 $(BUILD)/fuzz_%: $(BUILD)/obj/test/fuzz/fuzz_%.o $(BUILD)/obj/fuzzed.a $(COMMON)
 	$(LINK) -fsanitize=fuzzer $(call libs,libuv sqlite3 libsystemd jansson $(MSGPACK))

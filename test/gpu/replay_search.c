@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/tune/search.h"
-#include "tables/document.h"
+#include "tables/base/document.h"
+#include "tables/search/search.h"
 
 enum {
     SEEDS = 101,

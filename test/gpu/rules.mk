@@ -21,7 +21,6 @@ $(BUILD)/bench/clblast_app: $(call objects,test/bench/clblast_app.c)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,clblast OpenCL)
 
-$(BUILD)/bench/replay_search: $(call objects,test/gpu/replay_search.c \
-		kernels/tune/search.c kernels/tune/forest.c) $(COMMON)
+$(BUILD)/bench/replay_search: $(call objects,test/gpu/replay_search.c) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,jansson) -lm

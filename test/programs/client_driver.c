@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/paramd.h"
+#include "client/lib/paramd.h"
 
 enum {
     THREADS = 8,

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "tables/expr.h"
+#include "tables/description/expr.h"
 #include "test/unit/unit.h"
 
 static const char *const names[] = { "a", "zero", "least" };

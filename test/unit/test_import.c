@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tables/document.h"
-#include "tables/import/formats.h"
+#include "tables/base/document.h"
+#include "tables/formats/readers.h"
 
 #define ENTRY(names, device)                                                                       \
     "DatabaseEntry X = {\"Xdot\", Precision::kSingle, " names "\n"                                 \

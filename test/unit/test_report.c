@@ -7,10 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tables/document.h"
-#include "tables/export/plot.h"
-#include "tables/export/writers.h"
-#include "tables/memory.h"
+#include "client/paramctl/report/page.h"
+#include "client/paramctl/report/plot.h"
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/formats/writers.h"
 
 #define MARKUP "<img src=x onerror='go()'>\"&"
 

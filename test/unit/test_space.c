@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tables/space.h"
+#include "tables/description/space.h"
 #include "test/unit/unit.h"
 
 static struct arena arena;

@@ -8,8 +8,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "client/paramd.h"
-#include "tables/memory.h"
+#include "client/lib/paramd.h"
+#include "tables/base/memory.h"
 #include "test/bench/serving/timing.h"
 
 enum {

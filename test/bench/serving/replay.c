@@ -9,7 +9,7 @@
 
 #include "proto/address.h"
 #include "proto/buffer.h"
-#include "tables/memory.h"
+#include "tables/base/memory.h"
 #include "test/bench/serving/timing.h"
 
 enum {

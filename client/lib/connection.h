@@ -1,0 +1,33 @@
+/* A client's end of the socket. Every wait has a deadline. Results are 0 or a PARAMD_E* code. */
+#pragma once
+
+#include "client/lib/paramd.h"
+#include "proto/address.h"
+#include "proto/frame.h"
+#include "proto/message.h"
+
+#define DEADLINE_NEVER INT64_MAX
+
+struct connection {
+    int fd;
+    int passed_fd; /* the last descriptor that the daemon sent, or -1; take it or leave it */
+    struct buffer input;
+    size_t delivered; /* bytes at the front of `input` that the last message took */
+    struct frame_scanner scanner;
+    msgpack_zone *zone;
+};
+
+#define CONNECTION_CLOSED ((struct connection){ .fd = -1, .passed_fd = -1 })
+
+/* Milliseconds on the monotonic clock. */
+int64_t deadline_after(int64_t milliseconds);
+
+/* A NULL path means $PARAMD_SOCKET, else the user's own daemon, else the system's.
+ * After PARAMD_ENODAEMON, errno says why. */
+int connection_open(struct connection *connection, const char *path, int64_t deadline);
+void connection_close(struct connection *connection);
+
+int connection_send(struct connection *connection, const struct buffer *bytes, int64_t deadline);
+
+/* The message lasts until the next call. After a timeout, calling again goes on waiting. */
+int connection_receive(struct connection *connection, struct message *message, int64_t deadline);

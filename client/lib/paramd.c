@@ -1,0 +1,258 @@
+/* The handle: its two locks, reconnecting, and surviving a fork. */
+#include "client/lib/paramd.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "client/lib/cache.h"
+#include "client/lib/connection.h"
+#include "proto/arguments.h"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 2000,
+};
+
+struct paramd {
+    LIST_ENTRY(paramd) link;
+    char *socket_path;
+    int timeout_ms;
+
+    /* Held only briefly, so a cached lookup never waits for another thread's round trip. */
+    pthread_mutex_t cache_lock;
+    struct cache cache;
+
+    pthread_mutex_t connection_lock;
+    struct connection connection;
+    uint32_t last_id;
+};
+
+static LIST_HEAD(, paramd) handles;
+static pthread_mutex_t handles_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t fork_handlers_once = PTHREAD_ONCE_INIT;
+static bool has_fork_handlers;
+
+static void before_fork(void)
+{
+    paramd *client;
+
+    pthread_mutex_lock(&handles_lock);
+    LIST_FOREACH(client, &handles, link)
+        pthread_mutex_lock(&client->cache_lock);
+}
+
+static void after_fork_in_parent(void)
+{
+    paramd *client;
+
+    LIST_FOREACH(client, &handles, link)
+        pthread_mutex_unlock(&client->cache_lock);
+    pthread_mutex_unlock(&handles_lock);
+}
+
+/* The child must not read replies that are meant for its parent. If a thread was using the
+ * connection, nothing in it can be trusted, so it is left behind; a fork never waits for a reply.
+ */
+static void after_fork_in_child(void)
+{
+    paramd *client;
+
+    LIST_FOREACH(client, &handles, link) {
+        if (pthread_mutex_trylock(&client->connection_lock) == 0) {
+            connection_close(&client->connection);
+            pthread_mutex_unlock(&client->connection_lock);
+        } else {
+            client->connection = CONNECTION_CLOSED;
+            client->connection_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        }
+    }
+    after_fork_in_parent();
+}
+
+static void install_fork_handlers(void)
+{
+    has_fork_handlers = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+}
+
+int paramd_open(paramd **out, const char *socket_path, int timeout_ms)
+{
+    struct sockaddr_un address;
+    paramd *client;
+
+    if (!out)
+        return PARAMD_EINVAL;
+    *out = NULL;
+    if (timeout_ms < 0 || (socket_path && !address_from_path(&address, socket_path)))
+        return PARAMD_EINVAL;
+    pthread_once(&fork_handlers_once, install_fork_handlers);
+    client = has_fork_handlers ? calloc(1, sizeof(*client)) : NULL;
+    if (!client)
+        return PARAMD_ENOMEM;
+    client->socket_path = socket_path ? strdup(socket_path) : NULL;
+    if (socket_path && !client->socket_path) {
+        free(client);
+        return PARAMD_ENOMEM;
+    }
+    client->timeout_ms = timeout_ms ?: DEFAULT_TIMEOUT_MS;
+    client->connection = CONNECTION_CLOSED;
+    pthread_mutex_init(&client->cache_lock, NULL);
+    pthread_mutex_init(&client->connection_lock, NULL);
+
+    pthread_mutex_lock(&handles_lock);
+    LIST_INSERT_HEAD(&handles, client, link);
+    pthread_mutex_unlock(&handles_lock);
+    *out = client;
+    return 0;
+}
+
+void paramd_close(paramd *client)
+{
+    if (!client)
+        return;
+    pthread_mutex_lock(&handles_lock);
+    LIST_REMOVE(client, link);
+    pthread_mutex_unlock(&handles_lock);
+    connection_close(&client->connection);
+    cache_free(&client->cache);
+    pthread_mutex_destroy(&client->cache_lock);
+    pthread_mutex_destroy(&client->connection_lock);
+    free(client->socket_path);
+    free(client);
+}
+
+static int exchange(paramd *client, const struct buffer *request, uint32_t id,
+                    struct message *reply, int64_t deadline)
+{
+    int r = connection_send(&client->connection, request, deadline);
+
+    if (r == 0)
+        r = connection_receive(&client->connection, reply, deadline);
+    if (r != 0 || (reply->kind == MESSAGE_REPLY && reply->id == id))
+        return r;
+    /* The daemon's last word on a connection that it refuses answers no request. */
+    return reply->id == 0 && reply->error_code ? PARAMD_EBUSY : PARAMD_EPROTOCOL;
+}
+
+static int connect_and_greet(paramd *client, int64_t deadline)
+{
+    struct connection *connection = &client->connection;
+    struct buffer request = { 0 };
+    struct message reply;
+    int r;
+
+    message_begin_request(&request, UINT32_MAX, "hello");
+    pack_map(&request, 1);
+    pack_word(&request, argument_name(ARG_COUNTER));
+    pack_true(&request);
+    r = connection_open(connection, client->socket_path, deadline);
+    if (r == 0)
+        r = exchange(client, &request, UINT32_MAX, &reply, deadline);
+    buffer_free(&request);
+    if (r < 0)
+        return r;
+
+    pthread_mutex_lock(&client->cache_lock);
+    cache_follow(&client->cache, connection->passed_fd);
+    pthread_mutex_unlock(&client->cache_lock);
+    if (connection->passed_fd >= 0)
+        close(connection->passed_fd);
+    connection->passed_fd = -1;
+    return 0;
+}
+
+static int ask_once(paramd *client, const struct buffer *request, const struct question_key *key,
+                    paramd_params **out, int64_t deadline)
+{
+    int r = client->connection.fd < 0 ? connect_and_greet(client, deadline) : 0;
+    /* Read first: if the tables change meanwhile, the answer is cached as already out of date. */
+    const uint64_t generation = cache_generation(&client->cache);
+    struct message reply;
+
+    if (r == 0)
+        r = exchange(client, request, client->last_id, &reply, deadline);
+    if (r == 0)
+        r = params_from_reply(&reply, out);
+    if (r != 0) {
+        connection_close(&client->connection); /* a late reply must not answer the next question */
+    } else if ((*out)->code != PARAMD_EBUSY) {
+        pthread_mutex_lock(&client->cache_lock);
+        cache_add(&client->cache, key, generation, *out);
+        pthread_mutex_unlock(&client->cache_lock);
+    }
+    return r;
+}
+
+static int ask_locked(paramd *client, const struct question *question,
+                      const struct question_key *key, paramd_params **out, int64_t deadline)
+{
+    struct buffer request = { 0 };
+    int r;
+
+    client->last_id = client->last_id % INT32_MAX + 1;
+    r = question_pack(question, client->last_id, &request);
+    if (r == 0)
+        r = ask_once(client, &request, key, out, deadline);
+    if (r == PARAMD_ENODAEMON) /* the one we were talking to may have a successor */
+        r = ask_once(client, &request, key, out, deadline);
+    buffer_free(&request);
+    return r;
+}
+
+static int ask(paramd *client, const struct question *question, const struct question_key *key,
+               paramd_params **out)
+{
+    const int64_t deadline = deadline_after(client->timeout_ms);
+    const int callers_errno = errno;
+    int r = PARAMD_ETIMEOUT, cancel_state;
+    struct timespec until;
+
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += client->timeout_ms % 1000 * 1000000L;
+    until.tv_sec += client->timeout_ms / 1000 + until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    /* A thread cancelled while it waits would leave the lock held. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (pthread_mutex_timedlock(&client->connection_lock, &until) == 0) {
+        r = ask_locked(client, question, key, out, deadline);
+        pthread_mutex_unlock(&client->connection_lock);
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = callers_errno;
+    return r;
+}
+
+int paramd_lookup_for(paramd *client, const char *library_version, const char *device,
+                      const char *kernel, const char *precision, const char *shape,
+                      paramd_params **out)
+{
+    const struct question question = { kernel, device, precision, shape, library_version };
+    struct question_key key;
+    paramd_params *params;
+    int r = 0;
+
+    if (out)
+        *out = NULL;
+    if (!client || !kernel || !out || question_make_key(&question, &key) < 0)
+        return PARAMD_EINVAL;
+    pthread_mutex_lock(&client->cache_lock);
+    params = cache_find(&client->cache, &key);
+    pthread_mutex_unlock(&client->cache_lock);
+    if (!params)
+        r = ask(client, &question, &key, &params);
+    if (r != 0)
+        return r;
+    r = params->code;
+    if (r < 0)
+        paramd_params_free(params);
+    else
+        *out = params;
+    return r;
+}
+
+int paramd_lookup(paramd *client, const char *device, const char *kernel, const char *precision,
+                  const char *shape, paramd_params **out)
+{
+    return paramd_lookup_for(client, NULL, device, kernel, precision, shape, out);
+}

@@ -1,0 +1,163 @@
+#include "client/lib/params.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MAX_TEXT_BYTES = 4096, /* of one field; with the rest, this bounds the cache */
+};
+
+static const char *const info_fields[PARAMS_INFO_FIELDS] = {
+    "kernel", "device", "precision", "match", "origin", "source", "verified",
+};
+
+static const struct {
+    const char *wire_code, *text;
+} errors[] = {
+    [0] = { "", "success" },
+    [-PARAMD_ENODAEMON] = { "", "no paramd is running" },
+    [-PARAMD_ETIMEOUT] = { "", "paramd did not answer in time" },
+    [-PARAMD_EINVAL] = { "bad_request", "an argument is malformed" },
+    [-PARAMD_EKERNEL] = { "unknown_kernel", "unknown kernel" },
+    [-PARAMD_EDEVICE] = { "unknown_device", "no such installed device" },
+    [-PARAMD_EAMBIGUOUS] = { "ambiguous", "the name could be several kernels or devices" },
+    [-PARAMD_ENOMATCH] = { "no_match", "no row answers for this device" },
+    [-PARAMD_EBUSY] = { "busy", "paramd is busy" },
+    [-PARAMD_EPROTOCOL] = { "", "paramd's reply made no sense" },
+    [-PARAMD_ENOMEM] = { "", "out of memory" },
+};
+
+static int code_of(const char *wire_code)
+{
+    for (int code = PARAMD_EINVAL; code >= PARAMD_EBUSY; code--)
+        if (strcmp(errors[-code].wire_code, wire_code) == 0)
+            return code;
+    return PARAMD_EPROTOCOL;
+}
+
+const char *paramd_strerror(int code)
+{
+    return code <= 0 && code >= PARAMD_ENOMEM ? errors[-code].text : "unknown error";
+}
+
+static uint32_t keep_text(paramd_params *params, const char *text)
+{
+    const uint32_t offset = (uint32_t)params->text.size;
+
+    if (text)
+        buffer_append(&params->text, text, strnlen(text, MAX_TEXT_BYTES));
+    buffer_append(&params->text, "", 1);
+    return offset;
+}
+
+/* These go to a compiler, so nothing else is accepted, even from the daemon. */
+static bool is_identifier(const char *name)
+{
+    const size_t length =
+        strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
+
+    return length > 0 && length < 64 && !name[length];
+}
+
+static int keep_defines(paramd_params *params, const msgpack_object_kv *pairs,
+                        const msgpack_object *macros)
+{
+    params->defines = (uint32_t)params->text.size;
+    for (size_t i = 0; i < params->count; i++) {
+        const char *name = object_text(&pairs[i].key);
+        const char *macro = object_text(object_field(macros, name)) ?: name;
+        char option[96];
+
+        if (!is_identifier(macro))
+            return PARAMD_EPROTOCOL;
+        snprintf(option, sizeof(option), "%s-D%s=%" PRId64, i ? " " : "", macro,
+                 params->pairs[i].value);
+        buffer_append(&params->text, option, strlen(option));
+    }
+    keep_text(params, NULL);
+    return params->text.failed ? PARAMD_ENOMEM : 0;
+}
+
+static int keep_answer(paramd_params *params, const msgpack_object *answer,
+                       const msgpack_object_kv *pairs)
+{
+    for (size_t i = 0; i < PARAMS_INFO_FIELDS; i++)
+        params->info[i] = keep_text(params, object_text(object_field(answer, info_fields[i])));
+    for (size_t i = 0; i < params->count; i++) {
+        if (!is_identifier(object_text(&pairs[i].key)) ||
+            !object_integer(&pairs[i].val, &params->pairs[i].value))
+            return PARAMD_EPROTOCOL;
+        params->pairs[i].name = keep_text(params, object_text(&pairs[i].key));
+    }
+    return keep_defines(params, pairs, object_field(answer, "macros"));
+}
+
+int params_from_reply(const struct message *reply, paramd_params **out)
+{
+    const msgpack_object *map = reply->error_code ? NULL : object_field(reply->body, "params");
+    paramd_params *params;
+    int r = 0;
+
+    if (!reply->error_code &&
+        (!map || map->type != MSGPACK_OBJECT_MAP || map->via.map.size > PARAMS_MAX))
+        return PARAMD_EPROTOCOL;
+    params = calloc(1, sizeof(*params) + (map ? map->via.map.size : 0) * sizeof(*params->pairs));
+    if (!params)
+        return PARAMD_ENOMEM;
+    atomic_init(&params->references, 1);
+    if (map) {
+        params->count = map->via.map.size;
+        r = keep_answer(params, reply->body, map->via.map.ptr);
+    } else {
+        params->code = code_of(reply->error_code);
+    }
+    if (r < 0)
+        paramd_params_free(params);
+    else
+        *out = params;
+    return r;
+}
+
+void paramd_params_free(paramd_params *params)
+{
+    if (!params || atomic_fetch_sub_explicit(&params->references, 1, memory_order_acq_rel) > 1)
+        return;
+    buffer_free(&params->text);
+    free(params);
+}
+
+size_t paramd_params_count(const paramd_params *params)
+{
+    return params ? params->count : 0;
+}
+
+const char *paramd_params_at(const paramd_params *params, size_t index, int64_t *value)
+{
+    if (!params || index >= params->count)
+        return NULL;
+    if (value)
+        *value = params->pairs[index].value;
+    return params->text.data + params->pairs[index].name;
+}
+
+int64_t paramd_params_get(const paramd_params *params, const char *name, int64_t fallback)
+{
+    for (size_t i = 0; params && name && i < params->count; i++)
+        if (strcmp(params->text.data + params->pairs[i].name, name) == 0)
+            return params->pairs[i].value;
+    return fallback;
+}
+
+const char *paramd_params_info(const paramd_params *params, const char *field)
+{
+    for (size_t i = 0; params && field && i < PARAMS_INFO_FIELDS; i++)
+        if (strcmp(info_fields[i], field) == 0 && params->text.data[params->info[i]])
+            return params->text.data + params->info[i];
+    return NULL;
+}
+
+const char *paramd_params_defines(const paramd_params *params)
+{
+    return params ? params->text.data + params->defines : "";
+}

@@ -1,0 +1,295 @@
+#include "client/paramctl/report/charts.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "client/paramctl/report/plot.h"
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/formats/rows.h"
+
+enum {
+    SPREAD_BINS = 30,
+    EFFECT_BINS = 7,
+    EFFECT_RANGES = 6, /* when there are more values than bins; their labels are wider */
+};
+
+bool trial_has_passed(const json_t *trial)
+{
+    return strcmp(document_text(trial, "verdict") ?: "passed", "passed") == 0;
+}
+
+double search_speed(const struct search *search, const json_t *measured)
+{
+    const double ms = document_number(measured, "ms");
+
+    if (!trial_has_passed(measured))
+        return 0;
+    if (search->has_rates)
+        return MAX(0, document_number(measured, "rate"));
+    return ms > 0 ? 1000 / ms : 0;
+}
+
+struct search search_of_run(json_t *run)
+{
+    const json_t *result = json_object_get(run, "result");
+    struct search search = {
+        .trials = json_object_get(run, "trials"),
+        .before = json_object_get(result, "before"),
+        .after = json_object_get(result, "after"),
+        .unit = document_text(json_object_get(run, "started"), "unit"),
+    };
+    json_t *trial;
+    size_t i;
+
+    if (!json_is_true(json_object_get(result, "improved"))) /* "after" is the one that lost */
+        search.after = search.before;
+    search.has_rates = document_number(search.after, "rate") > 0;
+    json_array_foreach(search.trials, i, trial)
+        search.has_rates |= document_number(trial, "rate") > 0;
+    search.unit = search.has_rates ? search.unit ?: document_text(result, "unit") ?: "" : "runs/s";
+    search.top_speed =
+        MAX(search_speed(&search, search.before), search_speed(&search, search.after));
+    json_array_foreach(search.trials, i, trial) {
+        search.passed += search_speed(&search, trial) > 0;
+        search.top_speed = MAX(search.top_speed, search_speed(&search, trial));
+        search.seconds = MAX(search.seconds, document_number(trial, "seconds"));
+    }
+    return search;
+}
+
+static void draw_trial(const struct plot *plot, const struct search *search, const json_t *trial)
+{
+    const double speed = search_speed(search, trial);
+    char *params = rows_format_values(json_object_get(trial, "params"));
+    char *tooltip = speed > 0
+                        ? memory_printf("%.4g %s: %s", speed, search->unit, params)
+                        : memory_printf("%s: %s", document_text(trial, "verdict") ?: "", params);
+
+    plot_dot(plot, speed > 0 ? "trial" : "failed", document_number(trial, "seconds"), speed,
+             tooltip);
+    free(tooltip);
+    free(params);
+}
+
+static void draw_best_so_far(const struct plot *plot, const struct search *search)
+{
+    double best = 0;
+    json_t *trial;
+    size_t i;
+
+    fputs("<path class=\"best\" d=\"", plot->out);
+    json_array_foreach(search->trials, i, trial) {
+        const double speed = search_speed(search, trial);
+
+        if (speed > best)
+            fprintf(plot->out, best > 0 ? "H%.1fV%.1f" : "M%.1f %.1f",
+                    plot_x(plot, document_number(trial, "seconds")), plot_y(plot, speed));
+        best = MAX(best, speed);
+    }
+    fprintf(plot->out, "H%.1f\"/>", plot_x(plot, search->seconds));
+}
+
+void chart_progress(FILE *out, const struct search *search)
+{
+    const struct plot plot = { out, 600, 270, plot_round_up(search->seconds),
+                               plot_round_up(search->top_speed) };
+    const double before = search_speed(search, search->before);
+    json_t *trial;
+    size_t i;
+
+    plot_begin(&plot, "The speed of each trial, and the best so far, against time", search->unit);
+    plot_x_axis(&plot, "seconds");
+    json_array_foreach(search->trials, i, trial)
+        draw_trial(&plot, search, trial);
+    if (before > 0) {
+        plot_line(&plot, "before", 0, before, plot.x_max, before);
+        plot_label(&plot, "end mark", plot.x_max, before, -13, "before");
+    }
+    draw_best_so_far(&plot, search);
+    plot_end(&plot);
+}
+
+void chart_spread(FILE *out, const struct search *search)
+{
+    struct plot plot = { out, 400, 270, plot_round_up(search->top_speed), 0 };
+    const double before = search_speed(search, search->before), width = plot.x_max / SPREAD_BINS;
+    const double after = search_speed(search, search->after);
+    size_t counts[SPREAD_BINS] = { 0 }, most = 5; /* so that every tick is a whole number */
+    json_t *trial;
+    size_t i;
+
+    json_array_foreach(search->trials, i, trial) {
+        const double speed = search_speed(search, trial);
+        const size_t bin = (size_t)MIN(speed / width, SPREAD_BINS - 1);
+
+        counts[bin] += speed > 0;
+        most = MAX(most, counts[bin]);
+    }
+    plot.y_max = plot_round_up((double)most);
+    plot_begin(&plot, "How many trials reached each speed", "trials");
+    plot_x_axis(&plot, search->unit);
+    for (int bin = 0; bin < SPREAD_BINS; bin++)
+        if (counts[bin])
+            plot_box(&plot, "box", (bin + 0.05) * width, 0, (bin + 0.95) * width,
+                     (double)counts[bin]);
+    if (before > 0) {
+        plot_line(&plot, "before", before, 0, before, plot.y_max);
+        plot_label(&plot, "end mark", before, plot.y_max, 4, "before");
+    }
+    if (after > before) {
+        plot_line(&plot, "best", after, 0, after, plot.y_max);
+        plot_label(&plot, "middle mark won", after, plot.y_max, 15, "after");
+    }
+    plot_end(&plot);
+}
+
+struct sample {
+    json_int_t value;
+    double speed;
+};
+
+/* The trials that had one value of a parameter, or a run of neighbouring values. */
+struct bin {
+    json_int_t first, last;
+    size_t count;
+    double quartiles[5];
+};
+
+struct effect {
+    const char *name;
+    struct bin bins[EFFECT_BINS];
+    size_t count;
+    double size; /* how far the bins' medians lie apart */
+};
+
+static int compare_values(const void *left, const void *right)
+{
+    const struct sample *a = left, *b = right;
+
+    return (a->value > b->value) - (a->value < b->value);
+}
+
+static int compare_speeds(const void *left, const void *right)
+{
+    const struct sample *a = left, *b = right;
+
+    return (a->speed > b->speed) - (a->speed < b->speed);
+}
+
+static int compare_effects(const void *left, const void *right)
+{
+    const struct effect *a = left, *b = right;
+
+    return (a->size < b->size) - (a->size > b->size) ?: strcmp(a->name, b->name);
+}
+
+static struct bin summarise(struct sample *samples, size_t count)
+{
+    struct bin bin = { samples[0].value, samples[count - 1].value, count, { 0 } };
+
+    qsort(samples, count, sizeof(*samples), compare_speeds);
+    for (size_t i = 0; i < COUNT_OF(bin.quartiles); i++)
+        bin.quartiles[i] =
+            (samples[i * (count - 1) / 4].speed + samples[(i * (count - 1) + 3) / 4].speed) / 2;
+    return bin;
+}
+
+/* `samples` are in order of value. */
+static void fill_bins(struct effect *effect, struct sample *samples, size_t count)
+{
+    size_t distinct = 0, seen = 0, start = 0, bins;
+
+    for (size_t i = 0; i < count; i++)
+        distinct += i == 0 || samples[i].value != samples[i - 1].value;
+    bins = distinct <= EFFECT_BINS ? distinct : EFFECT_RANGES;
+    for (size_t end = 1; end <= count; end++) {
+        if (end < count && samples[end].value == samples[end - 1].value)
+            continue;
+        if (++seen * bins < (effect->count + 1) * distinct)
+            continue;
+        effect->bins[effect->count++] = summarise(samples + start, end - start);
+        start = end;
+    }
+}
+
+static struct effect measure_effect(const struct search *search, const char *name)
+{
+    struct sample *samples = memory_new(search->passed, sizeof(*samples));
+    struct effect effect = { .name = name };
+    double least = search->top_speed, most = 0;
+    size_t i, count = 0;
+    json_t *trial;
+
+    json_array_foreach(search->trials, i, trial)
+        if (search_speed(search, trial) > 0)
+            samples[count++] = (struct sample){
+                document_integer(json_object_get(trial, "params"), name),
+                search_speed(search, trial),
+            };
+    qsort(samples, count, sizeof(*samples), compare_values);
+    fill_bins(&effect, samples, count);
+    free(samples);
+    for (i = 0; i < effect.count; i++) {
+        least = MIN(least, effect.bins[i].quartiles[2]);
+        most = MAX(most, effect.bins[i].quartiles[2]);
+    }
+    effect.size = most - least;
+    return effect;
+}
+
+static void draw_bin(const struct plot *plot, const struct bin *bin, double x, bool has_winner)
+{
+    const double half = MIN(0.3, plot->x_max / 14), *speeds = bin->quartiles;
+    char text[96];
+
+    plot_line(plot, "whisker", x, speeds[0], x, speeds[4]);
+    plot_box(plot, has_winner ? "box won" : "box", x - half, speeds[1], x + half, speeds[3]);
+    plot_line(plot, "median", x - half, speeds[2], x + half, speeds[2]);
+    snprintf(text, sizeof(text), "%zu trials; the best %.4g, the median %.4g", bin->count,
+             speeds[4], speeds[2]);
+    plot_dot(plot, has_winner ? "peak won" : "peak", x, speeds[4], text);
+    snprintf(text, sizeof(text), "%lld", bin->first);
+    plot_label(plot, has_winner ? "middle mark won" : "middle", x, 0, -15, text);
+    if (bin->last == bin->first)
+        return;
+    snprintf(text, sizeof(text), "%lld", bin->last);
+    plot_label(plot, "middle", x, 0, -24, "–");
+    plot_label(plot, has_winner ? "middle mark won" : "middle", x, 0, -34, text);
+}
+
+static void draw_effect(FILE *out, const struct search *search, const struct effect *effect)
+{
+    const struct plot plot = { out, 240, 160, (double)effect->count,
+                               plot_round_up(search->top_speed) };
+    const json_t *winner = json_object_get(json_object_get(search->after, "params"), effect->name);
+    const json_int_t value = json_integer_value(winner);
+
+    fputs("<figure><figcaption><code>", out);
+    html_text(out, effect->name);
+    fprintf(out, "</code> <span class=\"dim\">%.0f%%</span></figcaption>",
+            100 * effect->size / search->top_speed);
+    plot_begin(&plot, "The speed of the trials at each value", search->unit);
+    for (size_t i = 0; i < effect->count; i++)
+        draw_bin(&plot, &effect->bins[i], (double)i + 0.5,
+                 winner && value >= effect->bins[i].first && value <= effect->bins[i].last);
+    plot_end(&plot);
+    fputs("</figure>\n", out);
+}
+
+void chart_effects(FILE *out, const struct search *search)
+{
+    json_t *params = json_object_get(json_array_get(search->trials, 0), "params"), *value;
+    struct effect *effects = memory_new(json_object_size(params), sizeof(*effects));
+    const char *name;
+    size_t count = 0;
+
+    json_object_foreach(params, name, value)
+        effects[count++] = measure_effect(search, name);
+    qsort(effects, count, sizeof(*effects), compare_effects);
+    for (size_t i = 0; i < count; i++)
+        if (effects[i].count > 1)
+            draw_effect(out, search, &effects[i]);
+    free(effects);
+}

@@ -1,0 +1,8 @@
+/* The report as one HTML page that needs no other file. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Each of `runs` is from the `history` method, with its "trials". */
+void write_report(FILE *out, json_t *runs);

@@ -1,0 +1,183 @@
+#include "daemon/jobs/probe.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "daemon/daemon.h"
+#include "daemon/jobs/hardware.h"
+#include "daemon/jobs/worker.h"
+#include "daemon/log.h"
+#include "tables/base/document.h"
+
+enum {
+    PATIENCE_MS = 5000,
+    FIRST_RETRY_MS = 30 * 1000,
+    LAST_RETRY_MS = 3600 * 1000,
+};
+
+static map_key add_paths(map_key key, const char *pattern)
+{
+    glob_t found;
+
+    if (glob(pattern, GLOB_BRACE, NULL, &found) != 0)
+        return key;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct stat status = { 0 };
+
+        stat(found.gl_pathv[i], &status);
+        key = key_add_text(key, found.gl_pathv[i]);
+        if (S_ISREG(status.st_mode))
+            key = key_add_bytes(key, &status.st_ctim, sizeof(status.st_ctim));
+    }
+    globfree(&found);
+    return key;
+}
+
+map_key probe_signature(void)
+{
+    char *drivers =
+        memory_printf("%s{,/*.icd}", getenv("OCL_ICD_VENDORS") ?: "/etc/OpenCL/vendors");
+    map_key key = add_paths(KEY_START, drivers);
+
+    free(drivers);
+    key = add_paths(key, "/dev/{nvidia*,nvidia-caps/*,dri/render*,kfd}");
+    return add_paths(key, "/etc/ld.so.cache");
+}
+
+static void stop_awaiting(struct daemon *daemon)
+{
+    daemon->probe.may_be_awaited = false;
+    peers_unpark(&daemon->peers);
+}
+
+static void on_patience_end(uv_timer_t *timer)
+{
+    stop_awaiting(timer->data);
+}
+
+static void on_retry(uv_timer_t *timer)
+{
+    probe_run(timer->data);
+}
+
+static int adopt_hardware(struct keeper *keeper, struct task *task)
+{
+    keeper->has_changes |= !json_equal(keeper->sources.hardware, task->input);
+    if (keeper->has_changes)
+        hardware_log(task->input);
+    json_decref(keeper->sources.hardware);
+    keeper->sources.hardware = json_incref(task->input);
+    return 0;
+}
+
+static void after_probe(struct daemon *daemon, UNUSED struct task *task)
+{
+    struct probe *probe = &daemon->probe;
+
+    probe->is_running = false;
+    if (daemon->is_stopping)
+        return;
+    if (probe->is_wanted_again) {
+        probe_run(daemon);
+        return;
+    }
+    uv_timer_stop(&probe->patience);
+    stop_awaiting(daemon);
+    if (probe->needs_retry)
+        uv_timer_start(&probe->retry, on_retry, probe->retry_ms, 0);
+    probe->retry_ms = probe->needs_retry ? MIN(2 * probe->retry_ms, LAST_RETRY_MS) : FIRST_RETRY_MS;
+}
+
+/* Only when all have answered, so that devices never change their numbers halfway. */
+static void publish(struct daemon *daemon)
+{
+    struct probe *probe = &daemon->probe;
+    json_auto_t *listings = json_object();
+    bool is_complete = true;
+    struct task *task;
+
+    for (struct probe_part *part = probe->parts; part < probe->parts + PROBE_BACKENDS; part++) {
+        json_object_set(listings, part->backend, part->listing ?: json_null());
+        is_complete &= !part->worker;
+    }
+    if (!is_complete)
+        return;
+    task = keeper_task(adopt_hardware, hardware_merge(listings));
+    task->done = after_probe;
+    keeper_submit(daemon, task);
+}
+
+static void on_end(void *context, enum worker_end end, json_t *result, const struct fault *fault)
+{
+    static const char *const states[] = {
+        [WORKER_FAILED] = "failed",
+        [WORKER_CRASHED] = "crashed",
+        [WORKER_TIMED_OUT] = "timeout",
+        [WORKER_STOPPED] = "failed",
+    };
+    struct probe_part *part = context;
+
+    part->worker = NULL;
+    json_decref(part->listing);
+    part->listing = NULL;
+    if (part->daemon->is_stopping)
+        return;
+    part->listing = result ? json_incref(result)
+                           : json_pack("{ss so}", "state", states[end], "note",
+                                       json_sprintf("The %s while listing its devices: %s.",
+                                                    end == WORKER_TIMED_OUT ? "driver hung"
+                                                    : end == WORKER_CRASHED ? "driver crashed"
+                                                                            : "probe failed",
+                                                    fault->message));
+    part->daemon->probe.needs_retry |= !result;
+    publish(part->daemon);
+}
+
+void probe_run(struct daemon *daemon)
+{
+    static const struct worker_callbacks callbacks = { .on_end = on_end };
+    struct probe *probe = &daemon->probe;
+
+    probe->is_wanted_again = probe->is_running;
+    if (probe->is_running)
+        return;
+    probe->is_running = probe->may_be_awaited = true;
+    probe->needs_retry = false;
+    uv_timer_stop(&probe->retry);
+    uv_timer_start(&probe->patience, on_patience_end, PATIENCE_MS, 0);
+    for (struct probe_part *part = probe->parts; part < probe->parts + PROBE_BACKENDS; part++)
+        part->worker =
+            worker_start(daemon, &(struct worker_order){ "probe", part->backend, NULL,
+                                                         probe->seconds, &callbacks, part });
+}
+
+void probe_start(struct daemon *daemon, double seconds)
+{
+    struct probe *probe = &daemon->probe;
+
+    *probe = (struct probe){
+        .seconds = seconds,
+        .parts = { { .daemon = daemon, .backend = "cuda" },
+                   { .daemon = daemon, .backend = "opencl" } },
+        .retry_ms = FIRST_RETRY_MS,
+    };
+    uv_timer_init(&daemon->loop, &probe->patience);
+    uv_timer_init(&daemon->loop, &probe->retry);
+    probe->patience.data = probe->retry.data = daemon;
+    probe_run(daemon);
+}
+
+void probe_stop(struct probe *probe)
+{
+    probe->may_be_awaited = false;
+    uv_close((uv_handle_t *)&probe->patience, NULL);
+    uv_close((uv_handle_t *)&probe->retry, NULL);
+    for (struct probe_part *part = probe->parts; part < probe->parts + PROBE_BACKENDS; part++) {
+        if (part->worker)
+            worker_stop(part->worker);
+        json_decref(part->listing);
+        part->listing = NULL;
+    }
+}

@@ -1,0 +1,41 @@
+/* Finding the installed devices. Each back end is asked in a worker of its own, so a driver that
+ * hangs or crashes hides only its own devices. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <uv.h>
+
+#include "tables/base/map.h"
+
+struct daemon;
+
+enum {
+    PROBE_BACKENDS = 2,
+};
+
+struct probe {
+    double seconds; /* a driver's deadline */
+    struct probe_part {
+        struct daemon *daemon;
+        const char *backend;
+        struct worker *worker;
+        json_t *listing;
+    } parts[PROBE_BACKENDS];
+    bool is_running, is_wanted_again, may_be_awaited, needs_retry;
+    uint64_t retry_ms;
+    uv_timer_t patience, retry;
+};
+
+void probe_start(struct daemon *daemon, double seconds);
+void probe_run(struct daemon *daemon);
+void probe_stop(struct probe *probe);
+
+/* A request that needs the devices waits for a probe, but not for one that seems to hang. */
+static inline bool probe_is_worth_awaiting(const struct probe *probe)
+{
+    return probe->may_be_awaited;
+}
+
+/* Changes when a device node, an OpenCL driver or a shared library comes or goes. */
+map_key probe_signature(void);

@@ -1,0 +1,230 @@
+/* The tune job. The worker searches; this briefs it, stores each trial, and serves the winner. */
+#include <sys/utsname.h>
+
+#include "daemon/daemon.h"
+#include "daemon/jobs/tune_input.h"
+#include "daemon/rpc/methods.h"
+#include "daemon/state/overrides.h"
+#include "daemon/state/verdicts.h"
+#include "tables/base/document.h"
+
+enum {
+    DEFAULT_BUDGET = 60,
+    MAX_BUDGET = 7 * 24 * 3600,
+    OVERRUN_SECONDS = 120, /* for the first build and the final race */
+};
+
+static void after_briefing(UNUSED struct daemon *daemon, struct task *task)
+{
+    struct job *job = task->context;
+
+    if (task->status < 0) {
+        job_finish(job, "failed", &task->fault);
+        return;
+    }
+    json_object_update(job->order, task->input);
+    job_launch(job);
+}
+
+/* Tasks end in order and the job ends with its last one, so it outlives each of them. */
+static void submit(struct job *job, task_work *work, json_t *input,
+                   void (*done)(struct daemon *, struct task *))
+{
+    struct task *task = keeper_task(work, input);
+
+    task->done = done;
+    task->context = job;
+    keeper_submit(job->daemon, task);
+}
+
+static void prepare(struct job *job)
+{
+    submit(job, briefing_add, json_copy(job->order), after_briefing);
+}
+
+static int save_start(struct keeper *keeper, struct task *task)
+{
+    return store_run(
+        &keeper->store,
+        "INSERT OR REPLACE INTO runs (job, time, device, driver, kernel, precision,"
+        " started) VALUES (:job, :time, :device, :driver, :kernel, :precision, :started)",
+        task->input, NULL, &task->fault);
+}
+
+static int save_trial(struct keeper *keeper, struct task *task)
+{
+    return store_run(&keeper->store, "INSERT INTO trials VALUES (:job, :trial)", task->input, NULL,
+                     &task->fault);
+}
+
+/* A client hears of a trial only once it is on the disk. */
+static void after_saving_trial(UNUSED struct daemon *daemon, struct task *task)
+{
+    struct job *job = task->context;
+    json_auto_t *trial = json_copy(json_object_get(task->input, "trial"));
+
+    if (task->status < 0)
+        json_object_set_new(trial, "not_saved", json_string_nocheck(task->fault.message));
+    json_object_set_new(job->summary, "trials",
+                        json_integer(document_integer(job->summary, "trials") + 1));
+    job_notify(job, "trial", trial);
+}
+
+/* If what is being served fails in a search, it is withheld as after `verify`. A trial's deadline
+ * is short and depends on its rivals, so running out of time there proves nothing. */
+static void judge_incumbent(struct job *job, json_t *trial)
+{
+    const char *verdict = document_text(trial, "verdict") ?: "passed";
+    json_t *record;
+
+    if (!json_equal(json_object_get(trial, "params"), json_object_get(job->order, "incumbent")) ||
+        strcmp(verdict, "passed") == 0 || strcmp(verdict, "timeout") == 0 ||
+        strcmp(verdict, "unsupported") == 0)
+        return;
+    record = job_record(job);
+    json_object_update_missing(record, trial);
+    submit(job, verdicts_publish, record, NULL);
+}
+
+static bool on_event(struct job *job, const char *name, json_t *event)
+{
+    const bool is_trial = job->started && strcmp(name, "trial") == 0;
+
+    if (is_trial) {
+        judge_incumbent(job, event);
+        submit(job, save_trial, json_pack("{sI sO}", "job", (json_int_t)job->id, "trial", event),
+               after_saving_trial);
+    } else if (strcmp(name, "started") == 0) {
+        json_t *record = job_record(job);
+
+        json_object_set(record, "started", event);
+        submit(job, save_start, record, NULL);
+    }
+    return is_trial;
+}
+
+static json_t *describe_winner(const json_t *record, const json_t *result)
+{
+    const json_t *after = json_object_get(result, "after");
+    struct utsname host;
+
+    uname(&host);
+    return json_pack("{ss so so* sO sO sO sO sO sO* sO* sO* sO* sO*}", "origin", "tuned", "source",
+                     json_sprintf("job %lld", document_integer(record, "job")), "node",
+                     json_string(host.nodename), "time", json_object_get(record, "time"), "driver",
+                     json_object_get(record, "driver"), "runner", json_object_get(record, "runner"),
+                     "backend", json_object_get(record, "backend"), "version",
+                     json_object_get(record, "version"), "shape", json_object_get(result, "shape"),
+                     "ms", json_object_get(after, "ms"), "rate", json_object_get(after, "rate"),
+                     "unit", json_object_get(result, "unit"), "speedup",
+                     json_object_get(result, "speedup"));
+}
+
+static json_t *make_winner(const struct job *job, const json_t *record)
+{
+    const json_t *device = json_object_get(job->order, "device");
+    struct identity identity = {
+        .name = document_text(device, "name"),
+        .vendor = document_text(device, "vendor"),
+        .arch = document_text(device, "arch"),
+    };
+    enum precision precision = PRECISION_ANY;
+    struct values shape = { 0 };
+    struct fault ignored;
+    json_t *row;
+
+    device_type_parse(document_text(device, "type"), &identity.type, &ignored);
+    precision_parse(document_text(job->order, "precision"), &precision, &ignored);
+    identity_derive(&identity);
+    if (json_is_true(json_object_get(job->result, "shape_specific")))
+        values_from_json(&shape, json_object_get(job->result, "shape"), &ignored);
+    row = choices_row(&identity, ORIGIN_TUNED, precision, &shape);
+    json_object_set(row, "params", json_object_get(job->result, "params"));
+    json_object_set_new(row, "about", describe_winner(record, job->result));
+    return choices_entry("tune", ORIGIN_TUNED, document_text(job->order, "kernel"), row,
+                         job->call->user->uid);
+}
+
+static int save_end(struct keeper *keeper, struct task *task)
+{
+    json_t *winner = json_object_get(task->input, "winner");
+    struct store *store = &keeper->store;
+    int r = 0;
+
+    if (winner) {
+        r = verdicts_save(store, task->input, &task->fault)
+                ?: choices_append(store, winner, &task->fault);
+        keeper_read_state(keeper);
+    }
+    return r
+               ?: store_run(store,
+                            "UPDATE runs SET outcome = :outcome, result = :result WHERE job = :job",
+                            task->input, NULL, &task->fault);
+}
+
+static void after_saving_end(UNUSED struct daemon *daemon, struct task *task)
+{
+    const json_t *winner = json_object_get(task->input, "winner");
+    const char *message = document_text(task->input, "message");
+    struct job *job = task->context;
+    struct fault fault;
+
+    json_object_set(job->result, "entry", json_object_get(winner, "id"));
+    if (task->status < 0)
+        json_object_set_new(job->result, "not_saved", json_string_nocheck(task->fault.message));
+    if (message)
+        fault_describe(&fault, (enum fault_code)document_integer(task->input, "code"), "%s",
+                       message);
+    job_finish(job, document_text(task->input, "outcome"), message ? &fault : NULL);
+}
+
+static void add_result(struct job *job, json_t *result, json_t *record)
+{
+    const bool improved = json_is_true(json_object_get(result, "improved"));
+
+    job->result = json_pack("{sO sO sO sO*}", "kernel", json_object_get(record, "kernel"), "device",
+                            json_object_get(record, "device"), "precision",
+                            json_object_get(record, "precision"), "incumbent_origin",
+                            json_object_get(job->order, "incumbent_origin"));
+    json_object_update(job->result, result);
+    json_object_set(record, "result", result);
+    json_object_set_new(record, "outcome", json_string(improved ? "improved" : "kept"));
+    if (improved)
+        json_object_update_new(record,
+                               json_pack("{so sO ss}", "winner", make_winner(job, record), "params",
+                                         json_object_get(result, "params"), "verdict", "passed"));
+}
+
+static void on_end(struct job *job, enum worker_end end, json_t *result, const struct fault *fault)
+{
+    json_t *record = job_record(job);
+
+    if (result)
+        add_result(job, result, record);
+    else
+        json_object_update_new(record, json_pack("{ss si so}", "outcome",
+                                                 end == WORKER_STOPPED ? "cancelled" : "failed",
+                                                 "code", fault->code, "message",
+                                                 json_string_nocheck(fault->message)));
+    submit(job, save_end, record, after_saving_end);
+}
+
+int method_tune(struct call *call, struct fault *fault)
+{
+    static const struct job_kind kind = { "tune", prepare, on_event, on_end };
+    const double budget = arguments_number(call->arguments, ARG_BUDGET, DEFAULT_BUDGET);
+    json_auto_t *order = NULL;
+    struct answer subject;
+    struct query query;
+
+    if (!(budget > 0 && budget <= MAX_BUDGET))
+        return fault_set(fault, FAULT_BAD_REQUEST, "budget must be above 0 and at most %d seconds",
+                         MAX_BUDGET);
+    if (job_read_order(call, &query, &subject, &order, fault) < 0)
+        return -1;
+    if (!subject.kernel->description || !subject.kernel->description->run)
+        return fault_set(fault, FAULT_UNSUPPORTED, "paramd has no way to run %s",
+                         subject.kernel->name);
+    json_object_set_new(order, "budget", json_real(budget));
+    return job_submit(call, &kind, order, 2 * budget + OVERRUN_SECONDS, fault);
+}

@@ -1,0 +1,144 @@
+/* The methods that describe the daemon and what it has loaded. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "daemon/daemon.h"
+#include "daemon/rpc/methods.h"
+
+static json_t *introduce(const struct daemon *daemon)
+{
+    return json_pack("{ss ss si sI}", "name", "paramd", "version", PARAMD_VERSION, "protocol",
+                     PROTOCOL_VERSION, "generation", (json_int_t)daemon->generation.value);
+}
+
+int method_hello(struct call *call, UNUSED struct fault *fault)
+{
+    struct daemon *daemon = call->daemon;
+    struct peer *peer = call->peer;
+    json_t *result = introduce(daemon);
+
+    /* Once only, as unread descriptors count against the daemon's limit. */
+    if (arguments_flag(call->arguments, ARG_COUNTER, false) && daemon->generation.fd >= 0 &&
+        !peer->got_counter)
+        peer->owes_counter = peer->got_counter = true;
+    json_object_set_new(result, "admin", json_boolean(users_is_admin(&daemon->users, peer->fd)));
+    return call_reply(call, result);
+}
+
+static json_t *list_names(const char *const *names, size_t count)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_string(names[i]));
+    return list;
+}
+
+static json_t *list_params(const struct kernel *kernel)
+{
+    const struct description *description = kernel->description;
+
+    if (description)
+        return list_names(description->variables, description->param_count);
+    for (size_t i = 0; i < kernel->table_count; i++) {
+        const struct row_group *group = kernel->tables[i]->groups;
+
+        if (group)
+            return list_names(group->first->params->names, group->first->params->count);
+    }
+    return json_array();
+}
+
+static json_t *describe_kernel(const struct kernel *kernel)
+{
+    const struct description *description = kernel->description;
+    json_t *precisions = json_array();
+
+    for (enum precision each = PRECISION_HALF; each < PRECISION_COUNT; each++)
+        if (kernel->precisions & PRECISION_BIT(each))
+            json_array_append_new(precisions, json_string(precision_name(each)));
+    return json_pack("{ss ss* ss* so so ss so sI sb sb}", "kernel", kernel->name, "routine",
+                     kernel->routine, "summary", description ? description->summary : NULL,
+                     "params", list_params(kernel), "precisions", precisions, "default_precision",
+                     precision_name(kernel->default_precision), "shape",
+                     list_names(kernel->axes.names, kernel->axes.count), "rows",
+                     (json_int_t)kernel->row_count, "has_space", kernel->space != NULL, "runnable",
+                     description && description->run);
+}
+
+int method_kernels(struct call *call, UNUSED struct fault *fault)
+{
+    const struct catalog *catalog = &call->daemon->snapshot->catalog;
+    json_t *kernels = json_array();
+
+    for (size_t i = 0; i < catalog->kernel_count; i++)
+        json_array_append_new(kernels, describe_kernel(catalog->kernels[i]));
+    return call_reply(call, json_pack("{so}", "kernels", kernels));
+}
+
+static json_t *list_constraints(const struct description *description)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; description && i < description->constraint_count; i++) {
+        const struct constraint *each = &description->constraints[i];
+
+        json_array_append_new(list, json_pack("{ss ss* ss*}", "rule", expr_text(each->rule), "why",
+                                              each->why, "before_library", each->before_library));
+    }
+    return list;
+}
+
+int method_space(struct call *call, struct fault *fault)
+{
+    const struct kernel *kernel;
+    json_t *axes, *result;
+    char *variants;
+
+    if (catalog_find_kernel(&call->daemon->snapshot->catalog,
+                            object_text(call->arguments->of[ARG_KERNEL]), &kernel, fault) < 0)
+        return -1;
+    if (!kernel->space)
+        return fault_set(fault, FAULT_NO_MATCH, "%s has rows, but no search space", kernel->name);
+    axes = space_to_json(kernel->space);
+    for (size_t i = 0; i < kernel->space->count; i++)
+        json_object_set_new(json_array_get(axes, i), "count",
+                            json_integer((json_int_t)kernel->space->axes[i].count));
+    variants = space_count_variants(kernel->space);
+    result = json_pack("{ss so ss so}", "kernel", kernel->name, "axes", axes, "variants", variants,
+                       "constraints", list_constraints(kernel->description));
+    free(variants);
+    return call_reply(call, result);
+}
+
+static json_t *describe_hardware(const struct daemon *daemon)
+{
+    json_t *result = json_pack("{s[] s{} s{}}", "devices", "backends", "libraries");
+
+    json_object_update(result, daemon->snapshot->catalog.node.hardware);
+    json_object_set_new(result, "probing", json_boolean(daemon->probe.is_running));
+    return result;
+}
+
+int method_devices(struct call *call, struct fault *fault)
+{
+    if (probe_is_worth_awaiting(&call->daemon->probe))
+        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
+    return call_reply(call, describe_hardware(call->daemon));
+}
+
+int method_status(struct call *call, UNUSED struct fault *fault)
+{
+    const struct daemon *daemon = call->daemon;
+    json_t *status = introduce(daemon);
+
+    json_object_update_new(status, json_pack("{si so sI so}", "pid", getpid(), "socket",
+                                             json_string_nocheck(daemon->listener.address.sun_path),
+                                             "connections",
+                                             (json_int_t)daemon->users.held[RESOURCE_CONNECTIONS],
+                                             "jobs", jobs_list(&daemon->jobs, false)));
+    json_object_update(status, daemon->snapshot->report);
+    json_object_update_new(status, describe_hardware(daemon));
+    stats_report(&daemon->stats, status);
+    return call_reply(call, status);
+}

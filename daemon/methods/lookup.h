@@ -1,0 +1,13 @@
+/* The resolver's answer on the wire. */
+#pragma once
+
+#include "daemon/rpc/call.h"
+#include "tables/resolve.h"
+
+/* Packs a lookup's result. `extra` holds further fields for it, or is NULL. */
+void lookup_pack_answer(struct buffer *out, const struct answer *answer, json_t *extra);
+
+json_t *target_to_json(const struct target *target);
+
+/* Answers a request that is, byte for byte, a recent lookup. False if it is not one. */
+bool lookup_repeat(struct peer *peer, uint32_t id, struct memo_text question);

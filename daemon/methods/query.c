@@ -1,0 +1,215 @@
+#include "daemon/methods/query.h"
+
+#include <inttypes.h>
+
+#include "daemon/daemon.h"
+
+enum {
+    MAX_TEXT_BYTES = 512,
+    INTEGER_TEXT_BYTES = 24,
+};
+
+/* A device or a precision may come as an integer. */
+static const char *text_of(const struct call *call, enum argument argument)
+{
+    const msgpack_object *value = call->arguments->of[argument];
+    int64_t number;
+    char *digits;
+
+    if (!object_integer(value, &number))
+        return object_text(value);
+    digits = memory_check(msgpack_zone_malloc_no_align(&call->daemon->zone, INTEGER_TEXT_BYTES));
+    snprintf(digits, INTEGER_TEXT_BYTES, "%" PRId64, number);
+    return digits;
+}
+
+static int read_values(const struct call *call, enum argument argument, struct values *values,
+                       struct fault *fault)
+{
+    const msgpack_object *map = call->arguments->of[argument];
+    const size_t count = map ? map->via.map.size : 0;
+
+    if (count > VALUES_MAX)
+        return fault_set(fault, FAULT_BAD_REQUEST, "%s: more than %d names",
+                         argument_name(argument), VALUES_MAX);
+    for (size_t i = 0; i < count; i++) {
+        values->names[i] = object_text(&map->via.map.ptr[i].key);
+        values->numbers[i] = map->via.map.ptr[i].val.via.i64;
+        if (values_check_name(values->names[i], fault) < 0)
+            return fault_wrap(fault, "%s", argument_name(argument));
+    }
+    values->count = count;
+    return 0;
+}
+
+static int read_limits(const struct call *call, struct limits *limits, struct fault *fault)
+{
+    struct values given;
+
+    *limits = (struct limits){ 0 };
+    if (read_values(call, ARG_LIMITS, &given, fault) < 0)
+        return -1;
+    for (size_t i = 0; i < given.count; i++) {
+        const bool is_group = strcmp(given.names[i], "work_group") == 0;
+
+        if (!is_group && strcmp(given.names[i], "local_bytes") != 0)
+            return fault_set(fault, FAULT_BAD_REQUEST,
+                             "unknown limit '%s'; use work_group or local_bytes", given.names[i]);
+        if (given.numbers[i] <= 0)
+            return fault_set(fault, FAULT_BAD_REQUEST, "the limit %s must be above zero",
+                             given.names[i]);
+        *(is_group ? &limits->work_group : &limits->local_bytes) = given.numbers[i];
+    }
+    return 0;
+}
+
+static int check_texts(const struct call *call, struct fault *fault)
+{
+    const char *version = text_of(call, ARG_LIBRARY_VERSION);
+
+    for (enum argument each = 0; each <= ARG_LIBRARY_VERSION; each++) {
+        const msgpack_object *value = call->arguments->of[each];
+
+        if (value && value->type == MSGPACK_OBJECT_STR && value->via.str.size > MAX_TEXT_BYTES)
+            return fault_set(fault, FAULT_BAD_REQUEST, "the argument '%s' is over %d bytes",
+                             argument_name(each), MAX_TEXT_BYTES);
+    }
+    /* Any other text would compare as newer than every version. */
+    if (version && (version[0] < '0' || version[0] > '9'))
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "library_version must start with a digit, as in 1.6.3, not '%.40s'",
+                         version);
+    return 0;
+}
+
+int query_read(const struct call *call, struct query *query, struct fault *fault)
+{
+    const char *type = text_of(call, ARG_TYPE), *precision = text_of(call, ARG_PRECISION);
+
+    query->kernel = text_of(call, ARG_KERNEL);
+    query->device = (struct identity){
+        .name = text_of(call, ARG_DEVICE),
+        .vendor = text_of(call, ARG_VENDOR),
+        .arch = text_of(call, ARG_ARCH),
+    };
+    query->precision = PRECISION_ANY;
+    query->library_version = text_of(call, ARG_LIBRARY_VERSION);
+    query->explain = arguments_flag(call->arguments, ARG_EXPLAIN, false);
+    if (check_texts(call, fault) < 0 ||
+        (type && device_type_parse(type, &query->device.type, fault) < 0) ||
+        (precision && precision_parse(precision, &query->precision, fault) < 0) ||
+        read_values(call, ARG_SHAPE, &query->shape, fault) < 0)
+        return -1;
+    return read_limits(call, &query->limits, fault);
+}
+
+int query_read_subject(const struct call *call, struct query *query, struct answer *subject,
+                       struct fault *fault)
+{
+    if (query_read(call, query, fault) < 0)
+        return -1;
+    return resolve_subject(&call->daemon->snapshot->catalog, query, subject, fault);
+}
+
+/* A name outside the space is an error, unless the row that is served has it too. */
+static int rename_to_space(const struct kernel *kernel, const struct values *served,
+                           struct values *given, struct fault *fault)
+{
+    const struct space *space = kernel->space;
+
+    for (size_t i = 0; i < given->count; i++) {
+        const struct axis *axis = space_find(space, given->names[i]);
+
+        if (axis && values_find(given->names, i, axis->name) >= 0)
+            return fault_set(fault, FAULT_BAD_REQUEST, "%s is given twice", axis->name);
+        if (axis)
+            given->names[i] = axis->name;
+        if (axis || values_find(served->names, served->count, given->names[i]) >= 0)
+            continue;
+        fault_describe(fault, FAULT_BAD_REQUEST, "%s has no parameter %s; it has", kernel->name,
+                       given->names[i]);
+        for (size_t j = 0; j < space->count; j++)
+            fault_append(fault, " %s", space->axes[j].name);
+        return -1;
+    }
+    return 0;
+}
+
+static void find_served(const struct call *call, const struct query *query, struct values *served)
+{
+    struct answer answer;
+    struct fault ignored;
+
+    served->count = 0;
+    if (resolve(&call->daemon->snapshot->catalog, query, &call->daemon->ranking, &answer,
+                &ignored) == 0)
+        *served = answer.params;
+    answer_clear(&answer);
+}
+
+/* With no space, the row that is served is all that says which parameters there are. */
+static int overlay_on_served(const struct kernel *kernel, const struct values *given,
+                             struct values *params, struct fault *fault)
+{
+    const bool has_row = params->count > 0;
+
+    for (size_t i = 0; i < given->count; i++) {
+        if (has_row && values_find(params->names, params->count, given->names[i]) < 0)
+            return fault_set(fault, FAULT_BAD_REQUEST, "%s has no parameter %s", kernel->name,
+                             given->names[i]);
+        values_set(params, given->names[i], given->numbers[i]);
+    }
+    return 0;
+}
+
+static bool take_from(const struct values *source, const char *name, struct values *params)
+{
+    const int at = values_find(source->names, source->count, name);
+
+    if (at >= 0)
+        values_set(params, name, source->numbers[at]);
+    return at >= 0;
+}
+
+int query_read_params(const struct call *call, const struct query *query,
+                      const struct kernel *kernel, struct values *params, struct fault *fault)
+{
+    struct values given, served;
+
+    if (read_values(call, ARG_PARAMS, &given, fault) < 0)
+        return -1;
+    if (given.count == 0)
+        return fault_set(fault, FAULT_BAD_REQUEST, "the argument 'params' is empty");
+    find_served(call, query, &served);
+    if (!kernel->space) {
+        *params = served;
+        return overlay_on_served(kernel, &given, params, fault);
+    }
+    if (rename_to_space(kernel, &served, &given, fault) < 0)
+        return -1;
+    params->count = 0;
+    for (size_t i = 0; i < kernel->space->count; i++) {
+        const char *name = kernel->space->axes[i].name;
+
+        if (!take_from(&given, name, params) && !take_from(&served, name, params) &&
+            !(kernel->description && take_from(&kernel->description->absent, name, params)))
+            return fault_set(fault, FAULT_BAD_REQUEST,
+                             "give a value for %s too: no row of %s supplies one", name,
+                             kernel->name);
+    }
+    return 0;
+}
+
+const struct query *query_keep(const struct query *borrowed, struct arena *arena)
+{
+    struct query *query = arena_copy(arena, borrowed, 1, sizeof(*borrowed));
+
+    query->kernel = arena_string(arena, query->kernel);
+    query->device.name = arena_string(arena, query->device.name);
+    query->device.vendor = arena_string(arena, query->device.vendor);
+    query->device.arch = arena_string(arena, query->device.arch);
+    query->library_version = arena_string(arena, query->library_version);
+    for (size_t i = 0; i < query->shape.count; i++)
+        query->shape.names[i] = arena_string(arena, query->shape.names[i]);
+    return query;
+}

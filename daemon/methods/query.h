@@ -1,0 +1,20 @@
+/* From a request's arguments to the resolver's terms. */
+#pragma once
+
+#include "daemon/rpc/call.h"
+#include "tables/resolve.h"
+
+/* It borrows from the request, and so lasts only while the method runs. */
+int query_read(const struct call *call, struct query *query, struct fault *fault);
+
+/* Reads the query, and finds its kernel, device and precision in the current snapshot. */
+int query_read_subject(const struct call *call, struct query *query, struct answer *subject,
+                       struct fault *fault);
+
+/* Reads the "params" argument. Names may be a space's macros; they come out as its short names,
+ * in its order. Parameters left out are taken from the row that is served now. */
+int query_read_params(const struct call *call, const struct query *query,
+                      const struct kernel *kernel, struct values *params, struct fault *fault);
+
+/* A copy, text and all, that outlasts the request. */
+const struct query *query_keep(const struct query *borrowed, struct arena *arena);

@@ -1,0 +1,165 @@
+/* Every answer that one device would get. That is thousands of lookups, so the keeper does it. */
+#include <stdlib.h>
+
+#include "daemon/daemon.h"
+#include "daemon/methods/lookup.h"
+#include "daemon/methods/query.h"
+#include "daemon/rpc/methods.h"
+#include "proto/json.h"
+
+enum {
+    MAX_ANSWERS = 20000,
+};
+
+struct listing {
+    const struct catalog *catalog;
+    struct query query;
+    const char *library_version; /* as asked; an installed device defaults to what is installed */
+    struct ranking shapes, ranking;
+    struct map rows_listed;
+    struct buffer answers;
+    size_t count;
+};
+
+/* What a copy of the row needs, beyond the answer, to go on answering as the row does. */
+static json_t *describe_rules(const struct answer *answer)
+{
+    const struct table *table = answer->candidate->table;
+    const struct row *row = answer->row;
+    json_auto_t *rules = json_pack("{ss*}", "needs_library", row->needs_library);
+    json_t *keys = table->shape_keys ? json_pack("{s[] s[]}", "equal", "nearest") : NULL;
+    json_t *from_shape = row->shape && row->from_shape ? json_object() : NULL;
+
+    for (size_t i = 0; keys && i < table->shape_keys->count; i++)
+        json_array_append_new(json_object_get(keys, i < table->equal_keys ? "equal" : "nearest"),
+                              json_string(table->shape_keys->names[i]));
+    for (size_t i = 0; from_shape && i < row->params->count; i++)
+        if (row->from_shape >> i & 1)
+            json_object_set_new(
+                from_shape, row->params->names[i],
+                json_string(row->shape->names[row->numbers[row->shape->count + i]]));
+    json_object_set_new(rules, "shape_keys", keys);
+    json_object_set_new(rules, "params", from_shape);
+    return json_object_size(rules) ? json_pack("{sO}", "rules", rules) : NULL;
+}
+
+static void add_answer(struct listing *listing)
+{
+    struct answer answer;
+    struct fault ignored;
+
+    if (resolve(listing->catalog, &listing->query, &listing->ranking, &answer, &ignored) == 0 &&
+        !map_put(&listing->rows_listed,
+                 key_add_number(key_add_number(KEY_START, (uintptr_t)answer.row), answer.precision),
+                 listing)) {
+        json_auto_t *rules = describe_rules(&answer);
+
+        lookup_pack_answer(&listing->answers, &answer, rules);
+        listing->count++;
+    }
+    answer_clear(&answer);
+}
+
+/* A row without a shape answers where no shaped row does: at sizes of one, or where no row
+ * has the size that must be equal. */
+static void add_row(struct listing *listing, const struct kernel *kernel, const struct table *table,
+                    const struct row *row, bool has_shaped_rows)
+{
+    struct values *shape = &listing->query.shape;
+
+    row_shape(row, shape);
+    if (!row->shape && has_shaped_rows && kernel->axes.count <= SHAPE_MAX_AXES)
+        *shape = kernel->axes;
+    for (size_t i = 0; !row->shape && i < table->equal_keys; i++)
+        values_set(shape, table->shape_keys->names[i], INT32_MAX);
+    add_answer(listing);
+}
+
+static void add_kernel(struct listing *listing, const struct kernel *kernel,
+                       const struct target *target, enum precision precision)
+{
+    bool has_shaped_rows = false;
+
+    listing->query.kernel = kernel->name;
+    listing->query.precision = precision;
+    listing->query.library_version = listing->library_version;
+    if (!listing->library_version && target->installed)
+        listing->query.library_version =
+            node_library_version(&listing->catalog->node, kernel->name);
+    ranking_fill(&listing->shapes, kernel, target, precision, &(struct values){ 0 });
+    for (size_t i = 0; i < listing->shapes.count; i++) {
+        for (const struct row *row = listing->shapes.candidates[i].group->first;
+             row && listing->count <= MAX_ANSWERS; row = row->next) {
+            has_shaped_rows |= row->shape != NULL;
+            add_row(listing, kernel, listing->shapes.candidates[i].table, row, has_shaped_rows);
+        }
+    }
+}
+
+static int add_kernels(struct listing *listing, const struct target *target, struct fault *fault)
+{
+    const struct catalog *catalog = listing->catalog;
+    const enum precision wanted = listing->query.precision;
+    const struct kernel *only = NULL;
+
+    if (listing->query.kernel &&
+        catalog_find_kernel(catalog, listing->query.kernel, &only, fault) < 0)
+        return -1;
+    for (size_t i = 0; i < catalog->kernel_count; i++) {
+        const struct kernel *kernel = catalog->kernels[i];
+
+        for (enum precision each = PRECISION_HALF; each < PRECISION_COUNT; each++)
+            if ((!only || kernel == only) &&
+                (wanted ? each == wanted : kernel->precisions & PRECISION_BIT(each)))
+                add_kernel(listing, kernel, target, each);
+    }
+    if (listing->count > MAX_ANSWERS)
+        return fault_set(fault, FAULT_BUSY, "over %d answers; ask for one kernel at a time",
+                         MAX_ANSWERS);
+    return 0;
+}
+
+static int list_served(struct keeper *keeper, struct task *task)
+{
+    struct listing listing = { .catalog = &keeper->latest->catalog,
+                               .query = *task->query,
+                               .library_version = task->query->library_version };
+    json_auto_t *device = NULL;
+    struct target target;
+    int r;
+
+    if (identify(listing.catalog, &listing.query.device, &target, &task->fault) < 0)
+        return -1;
+    r = add_kernels(&listing, &target, &task->fault);
+    if (r == 0) {
+        device = target_to_json(&target);
+        pack_map(&task->packed, 2);
+        pack_word(&task->packed, "device");
+        pack_json(&task->packed, device);
+        pack_word(&task->packed, "answers");
+        pack_array(&task->packed, listing.count);
+        buffer_append(&task->packed, listing.answers.data, listing.answers.size);
+    }
+    buffer_free(&listing.answers);
+    map_free(&listing.rows_listed);
+    ranking_free(&listing.shapes);
+    ranking_free(&listing.ranking);
+    return r;
+}
+
+int method_served(struct call *call, struct fault *fault)
+{
+    struct target target;
+    struct query query;
+    struct task *task;
+
+    if (query_read(call, &query, fault) < 0 ||
+        identify(&call->daemon->snapshot->catalog, &query.device, &target, fault) < 0)
+        return -1;
+    task = keeper_answer(call, list_served, NULL, fault);
+    if (!task)
+        return -1;
+    task->query = query_keep(&query, &task->arena);
+    keeper_submit(call->daemon, task);
+    return 0;
+}

@@ -1,0 +1,91 @@
+#include "daemon/rpc/call.h"
+
+#include <stdlib.h>
+
+#include "daemon/daemon.h"
+#include "proto/json.h"
+#include "tables/base/memory.h"
+
+enum {
+    /* Progress is dropped for a client that is this far behind. Its result still comes. */
+    MAX_UNSENT_FOR_PROGRESS = 256 * 1024,
+};
+
+int call_reply(struct call *call, json_t *result)
+{
+    message_begin_result(&call->peer->output, call->id);
+    pack_json(&call->peer->output, result);
+    json_decref(result);
+    return 0;
+}
+
+struct call *call_defer(struct call *call, struct fault *fault)
+{
+    struct call *kept;
+
+    if (call->daemon->is_stopping) {
+        fault_describe(fault, FAULT_BUSY, "the daemon is stopping");
+        return NULL;
+    }
+    if (!user_charge(call->user, RESOURCE_CALLS, 1)) {
+        fault_describe(fault, FAULT_BUSY, "this user has too many jobs and requests waiting");
+        return NULL;
+    }
+    kept = memory_new(1, sizeof(*kept));
+    *kept = *call;
+    kept->arguments = NULL;
+    LIST_INSERT_HEAD(&call->peer->calls, kept, link);
+    return kept;
+}
+
+void call_notify(struct call *call, const char *name, json_t *details)
+{
+    if (!call->peer || !call->wants_progress || call->peer->output.size > MAX_UNSENT_FOR_PROGRESS)
+        return;
+    message_begin_notification(&call->peer->output, name);
+    pack_json(&call->peer->output, details);
+    peer_wake(call->peer);
+}
+
+static void release(struct call *call)
+{
+    if (call->peer) {
+        LIST_REMOVE(call, link);
+        peer_wake(call->peer);
+    }
+    user_refund(call->user, RESOURCE_CALLS, 1);
+    free(call);
+}
+
+void call_finish(struct call *call, json_t *result)
+{
+    if (call->peer)
+        call_reply(call, json_incref(result));
+    release(call);
+}
+
+void call_finish_packed(struct call *call, const struct buffer *result)
+{
+    if (call->peer) {
+        message_begin_result(&call->peer->output, call->id);
+        buffer_append(&call->peer->output, result->data, result->size);
+    }
+    release(call);
+}
+
+void call_fail(struct call *call, const struct fault *fault)
+{
+    call->daemon->stats.errors++;
+    if (call->peer)
+        message_pack_error(&call->peer->output, call->id, fault_code_name(fault->code),
+                           fault->message);
+    release(call);
+}
+
+void call_abandon(struct call *call)
+{
+    LIST_REMOVE(call, link);
+    call->peer = NULL;
+    if (call->on_abandoned)
+        call->on_abandoned(call->context);
+}

@@ -1,0 +1,160 @@
+#include "daemon/rpc/listener.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+#include "tables/base/paths.h"
+
+enum {
+    ACCEPTS_PER_TURN = 64,
+    PAUSE_MS = 100,
+};
+
+static int adopt_activated(struct listener *listener, int count, struct fault *fault)
+{
+    socklen_t size = sizeof(listener->address);
+
+    listener->fd = SD_LISTEN_FDS_START;
+    if (count != 1 || sd_is_socket_unix(listener->fd, SOCK_STREAM, 1, NULL, 0) <= 0)
+        return fault_set(fault, FAULT_SYSTEM, "systemd must pass one listening Unix stream socket");
+    getsockname(listener->fd, &listener->address, &size);
+    return 0;
+}
+
+static int choose_default(struct sockaddr_un *address, struct fault *fault)
+{
+    struct sockaddr_un copy;
+    struct stat status;
+    const char *folder;
+
+    if (paths_scope() == SCOPE_SYSTEM)
+        address_from_path(address, ADDRESS_SYSTEM);
+    else
+        address_of_user(address);
+    copy = *address;
+    folder = dirname(copy.sun_path);
+    if (!paths_make_directory(folder) || lstat(folder, &status) < 0)
+        return fault_set(fault, FAULT_SYSTEM, "cannot create %s: %m", folder);
+    /* In /tmp, somebody else could have made it first. */
+    if (status.st_uid != geteuid() && status.st_uid != 0)
+        return fault_set(fault, FAULT_SYSTEM, "%s belongs to another user", folder);
+    return 0;
+}
+
+/* Without the lock, two daemons that start together could both find the socket stale. */
+static int take_lock(struct listener *listener, struct fault *fault)
+{
+    const char *path = listener->address.sun_path;
+    char lock_path[sizeof(listener->address.sun_path) + sizeof(".lock")];
+
+    snprintf(lock_path, sizeof(lock_path), "%s.lock", path);
+    listener->lock_fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (listener->lock_fd < 0)
+        return fault_set(fault, FAULT_SYSTEM, "cannot create %s: %m", lock_path);
+    if (flock(listener->lock_fd, LOCK_EX | LOCK_NB) < 0)
+        return fault_set(fault, FAULT_BUSY, "another paramd is already running on %s", path);
+    return 0;
+}
+
+/* The lock is not enough: systemd listens without taking it. */
+static int remove_stale(const struct sockaddr_un *address, struct fault *fault)
+{
+    const char *path = address->sun_path;
+    struct stat status;
+    bool is_stale;
+    int fd;
+
+    if (lstat(path, &status) < 0)
+        return 0;
+    if (!S_ISSOCK(status.st_mode))
+        return fault_set(fault, FAULT_SYSTEM, "%s exists and is not a socket", path);
+    fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    is_stale = connect(fd, address, sizeof(*address)) < 0 && errno == ECONNREFUSED;
+    close(fd);
+    if (!is_stale)
+        return fault_set(fault, FAULT_BUSY, "another daemon is already running on %s", path);
+    if (unlink(path) < 0)
+        return fault_set(fault, FAULT_SYSTEM, "cannot remove the stale socket %s: %m", path);
+    return 0;
+}
+
+int listener_open(struct listener *listener, const char *path, struct fault *fault)
+{
+    struct sockaddr_un *address = &listener->address;
+    const int activated = sd_listen_fds(true);
+
+    *listener = (struct listener){ .fd = -1, .lock_fd = -1 };
+    if (activated > 0)
+        return adopt_activated(listener, activated, fault);
+    if (path && !address_from_path(address, path))
+        return fault_set(fault, FAULT_SYSTEM, "a socket's path must have 1 to %zu bytes: '%s'",
+                         sizeof(address->sun_path) - 1, path);
+    if ((!path && choose_default(address, fault) < 0) || take_lock(listener, fault) < 0 ||
+        remove_stale(address, fault) < 0)
+        return -1;
+
+    /* Anyone may connect. Rights are checked for each method. */
+    listener->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listener->fd < 0 || bind(listener->fd, address, sizeof(*address)) < 0 ||
+        listen(listener->fd, SOMAXCONN) < 0 || chmod(address->sun_path, 0666) < 0)
+        return fault_set(fault, FAULT_SYSTEM, "cannot listen on %s: %m", address->sun_path);
+    return 0;
+}
+
+static void on_connection(uv_poll_t *poll, int status, int events);
+
+static void on_pause_end(uv_timer_t *timer)
+{
+    struct daemon *daemon = timer->data;
+
+    uv_poll_start(&daemon->listener.poll, UV_READABLE, on_connection);
+}
+
+static void on_connection(uv_poll_t *poll, UNUSED int status, UNUSED int events)
+{
+    struct daemon *daemon = poll->data;
+    struct listener *listener = &daemon->listener;
+
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        const int fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+        if (fd >= 0) {
+            peer_accept(daemon, fd);
+        } else if (errno == EAGAIN) {
+            return;
+        } else if (errno != ECONNABORTED && errno != EINTR) {
+            /* Out of descriptors or memory. Clients wait in the backlog, and we must not spin. */
+            log_limited("cannot accept a connection: %m");
+            uv_poll_stop(poll);
+            uv_timer_start(&listener->pause, on_pause_end, PAUSE_MS, 0);
+            return;
+        }
+    }
+}
+
+void listener_start(struct daemon *daemon)
+{
+    struct listener *listener = &daemon->listener;
+
+    uv_poll_init(&daemon->loop, &listener->poll, listener->fd);
+    uv_timer_init(&daemon->loop, &listener->pause);
+    listener->poll.data = listener->pause.data = daemon;
+    uv_poll_start(&listener->poll, UV_READABLE, on_connection);
+}
+
+void listener_stop(struct listener *listener)
+{
+    uv_close((uv_handle_t *)&listener->poll, NULL);
+    uv_close((uv_handle_t *)&listener->pause, NULL);
+    if (listener->lock_fd >= 0)
+        unlink(listener->address.sun_path);
+    close(listener->fd);
+}

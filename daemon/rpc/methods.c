@@ -1,0 +1,119 @@
+#include "daemon/rpc/methods.h"
+
+#include "daemon/daemon.h"
+#include "daemon/methods/lookup.h"
+
+enum right {
+    RIGHT_READ,
+    RIGHT_ADMIN,
+};
+
+#define ARGS_IDENTITY (ARG(DEVICE) | ARG(VENDOR) | ARG(TYPE) | ARG(ARCH))
+#define ARGS_SUBJECT (ARGS_IDENTITY | ARG(PRECISION) | ARG(SHAPE))
+#define ARGS_JOB                                                                                   \
+    (ARG(DEVICE) | ARG(PRECISION) | ARG(SHAPE) | ARG(RUNNER) | ARG(BACKEND) | ARG(PROGRESS))
+
+/* clang-format off */
+static const struct method {
+    const char *name;
+    enum right needs;
+    method_fn *run;
+    unsigned required, optional;
+} methods[] = {
+    { "lookup",  RIGHT_READ,  method_lookup,  ARG(KERNEL),
+      ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(LIMITS) | ARG(EXPLAIN) },
+    { "hello",   RIGHT_READ,  method_hello,   0, ARG(COUNTER) },
+    { "kernels", RIGHT_READ,  method_kernels, 0, 0 },
+    { "space",   RIGHT_READ,  method_space,   ARG(KERNEL), 0 },
+    { "devices", RIGHT_READ,  method_devices, 0, 0 },
+    { "status",  RIGHT_READ,  method_status,  0, 0 },
+    { "served",  RIGHT_READ,  method_served,  0,
+      ARGS_IDENTITY | ARG(KERNEL) | ARG(PRECISION) | ARG(LIBRARY_VERSION) },
+    { "jobs",    RIGHT_READ,  method_jobs,    0, 0 },
+    { "history", RIGHT_READ,  method_history, 0, ARG(DEVICE) | ARG(KERNEL) | ARG(PRECISION) },
+    { "trials",  RIGHT_READ,  method_trials,  ARG(JOB), 0 },
+    { "export",  RIGHT_READ,  method_export,  0, 0 },
+    { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },
+    { "verify",  RIGHT_ADMIN, method_verify,  ARG(KERNEL), ARGS_JOB | ARG(PARAMS) | ARG(TIMEOUT) },
+    { "tune",    RIGHT_ADMIN, method_tune,    ARG(KERNEL), ARGS_JOB | ARG(BUDGET) },
+    { "cancel",  RIGHT_ADMIN, method_cancel,  ARG(JOB), 0 },
+    { "pin",     RIGHT_ADMIN, method_pin,     ARG(KERNEL) | ARG(PARAMS), ARGS_SUBJECT },
+    { "unpin",   RIGHT_ADMIN, method_unpin,   ARG(KERNEL), ARGS_SUBJECT | ARG(WINNER) },
+    { "revert",  RIGHT_ADMIN, method_revert,  ARG(ENTRY), 0 },
+};
+/* clang-format on */
+
+static const struct method *find_method(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        if (strcmp(methods[i].name, name) == 0)
+            return &methods[i];
+    return NULL;
+}
+
+static int run_request(struct peer *peer, const struct message *request, struct memo_text question,
+                       struct fault *fault)
+{
+    const struct method *method = find_method(request->name);
+    struct daemon *daemon = peer->daemon;
+    struct arguments arguments;
+    struct call call = {
+        .daemon = daemon,
+        .peer = peer,
+        .user = peer->user,
+        .id = request->id,
+        .arguments = &arguments,
+        .question = question,
+    };
+
+    if (!method)
+        return fault_set(fault, FAULT_UNKNOWN_METHOD, "unknown method '%.64s'", request->name);
+    if (method->needs == RIGHT_ADMIN && !users_is_admin(&daemon->users, peer->fd))
+        return fault_set(fault, FAULT_DENIED,
+                         "only root, the daemon's own user and the group 'paramd' may %s",
+                         method->name);
+    fault->code = FAULT_BAD_REQUEST;
+    if (!arguments_read(&arguments, request->body, method->required | method->optional,
+                        method->required, fault->message, sizeof(fault->message)))
+        return -1;
+    call.only_reads = method->needs == RIGHT_READ;
+    call.wants_progress = arguments_flag(&arguments, ARG_PROGRESS, false);
+    return method->run(&call, fault);
+}
+
+static bool decode_and_run(struct peer *peer, const char *frame, size_t size,
+                           struct memo_text question)
+{
+    struct daemon *daemon = peer->daemon;
+    struct message request;
+    struct fault fault;
+    const char *problem = message_decode(&request, frame, size, &daemon->zone);
+    int r;
+
+    if (!problem && request.kind != MESSAGE_REQUEST)
+        problem = "the daemon takes only requests: [0, id, method, [args]]";
+    r = problem ? fault_set(&fault, FAULT_BAD_REQUEST, "%s", problem)
+                : run_request(peer, &request, question, &fault);
+    msgpack_zone_clear(&daemon->zone);
+
+    if (r < 0 && fault.code == FAULT_PROBING && probe_is_worth_awaiting(&daemon->probe))
+        return false;
+    if (r < 0) {
+        daemon->stats.errors++;
+        message_pack_error(&peer->output, request.id, fault_code_name(fault.code), fault.message);
+    }
+    return true;
+}
+
+enum dispatched methods_dispatch(struct peer *peer, const char *frame, size_t size)
+{
+    uint32_t id;
+    const size_t head = message_peek_id(frame, size, &id);
+    const struct memo_text question = { frame + head, head ? size - head : 0 };
+    const bool is_repeat = lookup_repeat(peer, id, question);
+
+    if (!is_repeat && !decode_and_run(peer, frame, size, question))
+        return DISPATCHED_LATER;
+    peer->daemon->stats.requests++;
+    return is_repeat ? DISPATCHED_REPEAT : DISPATCHED_ANEW;
+}

@@ -1,0 +1,297 @@
+#include "daemon/rpc/peer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+#include "daemon/rpc/fairness.h"
+#include "daemon/rpc/methods.h"
+
+enum {
+    READ_BYTES = 16 * 1024,
+    UNSENT_ALWAYS = 32 * 1024,
+    UNSENT_AT_MOST = 1024 * 1024,
+};
+
+static void on_event(uv_poll_t *poll, int status, int events);
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct peer *peer = handle->data;
+
+    user_refund(peer->user, RESOURCE_CONNECTIONS, 1);
+    free(peer);
+}
+
+static void close_peer(struct peer *peer)
+{
+    while (!LIST_EMPTY(&peer->calls))
+        call_abandon(LIST_FIRST(&peer->calls));
+    turns_forget(peer);
+    LIST_REMOVE(peer, link);
+    uv_close((uv_handle_t *)&peer->poll, on_closed);
+    close(peer->fd);
+    buffer_free(&peer->input);
+    buffer_free(&peer->output);
+    user_refund(peer->user, RESOURCE_BYTES, peer->billed_bytes);
+}
+
+/* A last word to a client that is about to be cut off. It may not get through. */
+static void refuse(struct daemon *daemon, int fd, uid_t uid, bool may_send, const char *why)
+{
+    struct buffer reply = { 0 };
+
+    daemon->stats.refusals++;
+    log_limited("closed a connection of user %u: %s", uid, why);
+    message_pack_error(&reply, 0, fault_code_name(FAULT_BUSY), why);
+    if (may_send)
+        send(fd, reply.data, reply.size, MSG_NOSIGNAL);
+    buffer_free(&reply);
+}
+
+static bool receive(struct peer *peer)
+{
+    char bytes[READ_BYTES];
+    const ssize_t size = read(peer->fd, bytes, sizeof(bytes));
+
+    if (size < 0)
+        return errno == EAGAIN || errno == EINTR;
+    peer->input_ended |= size == 0;
+    buffer_append(&peer->input, bytes, (size_t)size);
+    return !peer->input.failed;
+}
+
+static ssize_t send_with_counter(const struct peer *peer)
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } control = { .space = { 0 } };
+    struct iovec part = { peer->output.data, peer->output.size };
+    const struct msghdr message = {
+        .msg_iov = &part,
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = sizeof(control),
+    };
+
+    control.header.cmsg_len = CMSG_LEN(sizeof(int));
+    control.header.cmsg_level = SOL_SOCKET;
+    control.header.cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(&control.header), &peer->daemon->generation.fd, sizeof(int));
+    return sendmsg(peer->fd, &message, MSG_NOSIGNAL);
+}
+
+static bool flush(struct peer *peer)
+{
+    ssize_t sent;
+
+    if (peer->output.failed)
+        return false;
+    if (peer->output.size == 0)
+        return true;
+    sent = peer->owes_counter ? send_with_counter(peer)
+                              : send(peer->fd, peer->output.data, peer->output.size, MSG_NOSIGNAL);
+    if (sent < 0 && (errno == EAGAIN || errno == EINTR))
+        return true;
+    peer->owes_counter = false;
+    if (sent < 0) /* with too many descriptors in flight, the reply goes without one next turn */
+        return errno == ETOOMANYREFS;
+    buffer_consume(&peer->output, (size_t)sent);
+    return true;
+}
+
+/* A client may run well ahead of its replies, unless its user is already holding much. */
+static bool has_room(const struct peer *peer)
+{
+    const struct user *user = peer->user;
+
+    return peer->output.size < UNSENT_ALWAYS ||
+           (peer->output.size < UNSENT_AT_MOST &&
+            user->held[RESOURCE_BYTES] < user_share(user, RESOURCE_BYTES) / 4);
+}
+
+/* Nothing says where the next frame would start, so this is the connection's last request. */
+static void reject_frame(struct peer *peer, enum frame_state state, const char *frame, size_t size)
+{
+    static const char *const reasons[] = {
+        [FRAME_TOO_BIG] = "a request is at most 64 KiB",
+        [FRAME_TOO_DEEP] = "a request is at most 8 levels deep",
+        [FRAME_MALFORMED] = "these bytes are not MessagePack",
+    };
+    uint32_t id;
+
+    peer->daemon->stats.refusals++;
+    message_peek_id(frame, size, &id);
+    message_pack_error(&peer->output, id, fault_code_name(FAULT_BAD_REQUEST), reasons[state]);
+    peer->input_ended = true;
+}
+
+static void serve_requests(struct peer *peer, uint64_t until)
+{
+    const size_t turn_end = peer->output.size + UNSENT_ALWAYS;
+    enum dispatched last = DISPATCHED_REPEAT;
+    size_t served = 0;
+
+    peer->has_backlog = false;
+    while (served < peer->input.size && !peer->is_parked) {
+        const char *frame = peer->input.data + served;
+        const size_t size = peer->input.size - served;
+        enum frame_state state;
+        size_t length;
+
+        /* A repeat costs little more than reading the clock would. */
+        if (peer->output.size >= turn_end || !has_room(peer) ||
+            (last != DISPATCHED_REPEAT && uv_hrtime() >= until)) {
+            peer->has_backlog = true;
+            break;
+        }
+        state = frame_scan(&peer->scanner, frame, size, FRAME_REQUEST_BYTES, FRAME_REQUEST_DEPTH);
+        if (state == FRAME_PARTIAL)
+            break;
+        if (state != FRAME_COMPLETE) {
+            reject_frame(peer, state, frame, size);
+            served = peer->input.size;
+            break;
+        }
+        length = frame_take(&peer->scanner);
+        last = methods_dispatch(peer, frame, length);
+        peer->is_parked = last == DISPATCHED_LATER;
+        served += peer->is_parked ? 0 : length;
+    }
+    buffer_consume(&peer->input, served);
+}
+
+static bool settle_bill(struct peer *peer)
+{
+    const size_t held = peer->input.capacity + peer->output.capacity;
+
+    if (held < peer->billed_bytes)
+        user_refund(peer->user, RESOURCE_BYTES, peer->billed_bytes - held);
+    if (held > peer->billed_bytes &&
+        !user_charge(peer->user, RESOURCE_BYTES, held - peer->billed_bytes)) {
+        refuse(peer->daemon, peer->fd, peer->user->uid, peer->output.size == 0,
+               "this user has too much unread or half-sent data");
+        return false;
+    }
+    peer->billed_bytes = held;
+    return true;
+}
+
+static void watch(struct peer *peer, int events)
+{
+    if (events != peer->events)
+        uv_poll_start(&peer->poll, events, on_event);
+    peer->events = events;
+}
+
+/* False if there is nothing left to wait for. */
+static bool await_next(struct peer *peer)
+{
+    const bool may_read =
+        !peer->input_ended && !peer->is_parked && !peer->has_backlog && has_room(peer);
+    const bool may_write = peer->output.size || peer->has_backlog;
+
+    if (!may_read && !may_write && !peer->is_parked && LIST_EMPTY(&peer->calls))
+        return false;
+    /* libuv reports a hang-up as whatever was asked for. UV_PRIORITIZED asks for nothing else,
+     * and so tells a client that has gone from one that only finished sending. */
+    watch(peer, (may_read ? UV_READABLE : 0) | (may_write ? UV_WRITABLE : 0) ?: UV_PRIORITIZED);
+    return true;
+}
+
+static bool take_turn(struct peer *peer, uint64_t until)
+{
+    const bool is_readable = peer->is_readable;
+
+    peer->is_readable = false;
+    if (is_readable && !receive(peer))
+        return false;
+    serve_requests(peer, until);
+    return flush(peer) && settle_bill(peer) && await_next(peer);
+}
+
+void peer_serve(struct peer *peer, uint64_t until)
+{
+    if (!take_turn(peer, until))
+        close_peer(peer);
+}
+
+static void on_event(uv_poll_t *poll, int status, int events)
+{
+    struct peer *peer = poll->data;
+
+    peer->is_readable |= events & UV_READABLE;
+    if (status < 0 || events & UV_PRIORITIZED)
+        close_peer(peer);
+    else if (!turns_offer(peer))
+        watch(peer, 0);
+}
+
+void peer_wake(struct peer *peer)
+{
+    watch(peer, (peer->events & UV_READABLE) | UV_WRITABLE);
+}
+
+void peer_accept(struct daemon *daemon, int fd)
+{
+    struct ucred who = { .uid = (uid_t)-1 };
+    socklen_t size = sizeof(who);
+    struct user *user;
+    struct peer *peer;
+
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size);
+    user = user_connect(&daemon->users, who.uid);
+    if (!user) {
+        refuse(daemon, fd, who.uid, true, "this user has too many connections");
+        close(fd);
+        return;
+    }
+    peer = memory_new(1, sizeof(*peer));
+    *peer = (struct peer){ .daemon = daemon, .user = user, .fd = fd };
+    if (uv_poll_init(&daemon->loop, &peer->poll, fd) < 0) {
+        user_refund(user, RESOURCE_CONNECTIONS, 1);
+        close(fd);
+        free(peer);
+        return;
+    }
+    peer->poll.data = peer;
+    LIST_INSERT_HEAD(&daemon->peers, peer, link);
+    watch(peer, UV_READABLE);
+}
+
+void peers_unpark(struct peers *peers)
+{
+    struct peer *peer;
+
+    LIST_FOREACH(peer, peers, link) {
+        if (peer->is_parked) {
+            peer->is_parked = false;
+            peer->has_backlog = true;
+            peer_wake(peer);
+        }
+    }
+}
+
+void peers_finish(struct peers *peers)
+{
+    struct peer *peer;
+
+    peers_unpark(peers);
+    LIST_FOREACH(peer, peers, link)
+        uv_unref((uv_handle_t *)&peer->poll);
+}
+
+void peers_close(struct peers *peers)
+{
+    while (!LIST_EMPTY(peers)) {
+        struct peer *peer = LIST_FIRST(peers);
+
+        peer->is_readable = !peer->input_ended;
+        take_turn(peer, uv_hrtime() + TURN_SLICE_NS);
+        close_peer(peer);
+    }
+}

@@ -1,0 +1,172 @@
+#include "daemon/state/reload.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+#include "daemon/rpc/methods.h"
+#include "tables/base/document.h"
+
+enum {
+    SETTLE_MS = 100, /* lets a burst of changes, such as an import, end */
+    SLOW_SCAN_MS = 5000,
+};
+
+/* Events only say "look again". Their names are no use: a ConfigMap's swap names no table. */
+static void watch_folder(void *context, const char *folder, bool is_top)
+{
+    const int fd = ((const struct reload *)context)->inotify_fd;
+    struct stat status;
+    char *copy;
+
+    inotify_add_watch(fd, folder,
+                      IN_ONLYDIR | IN_CREATE | IN_CLOSE_WRITE | IN_ATTRIB | IN_MOVE | IN_DELETE |
+                          IN_MOVE_SELF | IN_DELETE_SELF);
+    if (!is_top || (lstat(folder, &status) == 0 && !S_ISLNK(status.st_mode)))
+        return;
+    /* It has yet to appear, or is a link that may be swapped. */
+    copy = memory_check(strdup(folder));
+    inotify_add_watch(fd, dirname(copy), IN_ONLYDIR | IN_MASK_ADD | IN_CREATE | IN_MOVED_TO);
+    free(copy);
+}
+
+static int scan(struct keeper *keeper, struct task *task)
+{
+    struct reload *reload = task->context;
+    const map_key signature = probe_signature();
+
+    keeper_scan_files(keeper, false);
+    if (keeper->store.was_locked)
+        keeper_reopen_state(keeper);
+    task->result = json_pack("{sb sb}", "files", keeper->has_changes, "hardware",
+                             signature != reload->hardware_signature);
+    reload->hardware_signature = signature;
+    return 0;
+}
+
+static void count_reload(struct daemon *daemon)
+{
+    const json_t *report = daemon->snapshot->report;
+
+    daemon->stats.reloads++;
+    log_line(LOG_INFO, "reloaded: %lld rows in %zu files", document_integer(report, "rows"),
+             json_array_size(json_object_get(report, "files")));
+}
+
+static void on_timer(uv_timer_t *timer);
+
+static void after_scan(struct daemon *daemon, struct task *task)
+{
+    struct reload *reload = &daemon->reload;
+
+    reload->is_scanning = false;
+    if (daemon->is_stopping)
+        return;
+    if (json_is_true(json_object_get(task->result, "files")))
+        count_reload(daemon);
+    if (json_is_true(json_object_get(task->result, "hardware")))
+        probe_run(daemon);
+    uv_timer_start(&reload->timer, on_timer, reload->is_wanted_again ? SETTLE_MS : SLOW_SCAN_MS, 0);
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    struct daemon *daemon = timer->data;
+    struct task *task = keeper_task(scan, NULL);
+
+    daemon->reload.is_scanning = true;
+    daemon->reload.is_wanted_again = false;
+    task->context = &daemon->reload;
+    task->done = after_scan;
+    keeper_submit(daemon, task);
+}
+
+static void on_events(uv_poll_t *poll, UNUSED int status, UNUSED int events)
+{
+    struct reload *reload = poll->data;
+    char ignored[4096];
+
+    while (read(reload->inotify_fd, ignored, sizeof(ignored)) > 0)
+        continue;
+    if (!reload->is_scanning && !reload->is_wanted_again)
+        uv_timer_start(&reload->timer, on_timer, SETTLE_MS, 0);
+    reload->is_wanted_again = true;
+}
+
+void reload_start(struct daemon *daemon)
+{
+    struct reload *reload = &daemon->reload;
+    struct sources *sources = &daemon->keeper.sources;
+
+    reload->hardware_signature = probe_signature();
+    uv_timer_init(&daemon->loop, &reload->timer);
+    reload->timer.data = daemon;
+    uv_timer_start(&reload->timer, on_timer, SLOW_SCAN_MS, 0);
+
+    reload->inotify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    if (reload->inotify_fd < 0) {
+        log_line(LOG_WARNING, "changed tables will take %d s to show: inotify: %m",
+                 SLOW_SCAN_MS / 1000);
+        return;
+    }
+    uv_poll_init(&daemon->loop, &reload->events, reload->inotify_fd);
+    reload->events.data = reload;
+    uv_poll_start(&reload->events, UV_READABLE, on_events);
+    sources->tables.on_folder = sources->descriptions.on_folder = watch_folder;
+    sources->tables.context = sources->descriptions.context = reload;
+}
+
+/* The descriptor stays open, as a scan that is still running may add a watch. */
+void reload_stop(struct reload *reload)
+{
+    uv_close((uv_handle_t *)&reload->timer, NULL);
+    if (reload->inotify_fd >= 0)
+        uv_close((uv_handle_t *)&reload->events, NULL);
+}
+
+static int reread(struct keeper *keeper, UNUSED struct task *task)
+{
+    keeper_scan_files(keeper, true);
+    keeper_reopen_state(keeper);
+    return 0;
+}
+
+static void after_reread(struct daemon *daemon, struct task *task)
+{
+    count_reload(daemon);
+    if (task->call) {
+        json_auto_t *result = json_copy(daemon->snapshot->report);
+
+        json_object_set_new(result, "generation",
+                            json_integer((json_int_t)daemon->generation.value));
+        call_finish(task->call, result);
+        task->call = NULL;
+    }
+}
+
+static void submit_reread(struct daemon *daemon, struct task *task, bool with_probe)
+{
+    task->done = after_reread;
+    keeper_submit(daemon, task);
+    if (with_probe)
+        probe_run(daemon);
+}
+
+void reload_everything(struct daemon *daemon)
+{
+    submit_reread(daemon, keeper_task(reread, NULL), true);
+}
+
+int method_reload(struct call *call, struct fault *fault)
+{
+    struct task *task = keeper_answer(call, reread, NULL, fault);
+
+    if (!task)
+        return -1;
+    submit_reread(call->daemon, task, arguments_flag(call->arguments, ARG_PROBE, true));
+    return 0;
+}

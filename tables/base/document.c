@@ -1,0 +1,143 @@
+#include "tables/base/document.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tables/base/memory.h"
+
+static int read_whole(int fd, char **text, size_t *size, struct fault *fault)
+{
+    struct stat status;
+    size_t filled = 0;
+    ssize_t got;
+    char *bytes;
+
+    if (fstat(fd, &status) < 0)
+        return fault_set(fault, FAULT_SYSTEM, "%m");
+    if (!S_ISREG(status.st_mode))
+        return fault_set(fault, FAULT_BAD_FILE, "not a regular file");
+    if (status.st_size > DOCUMENT_MAX_BYTES)
+        return fault_set(fault, FAULT_BAD_FILE, "larger than the limit of %d MiB",
+                         DOCUMENT_MAX_BYTES >> 20);
+
+    bytes = memory_new((size_t)status.st_size + 1, 1);
+    while ((got = TEMP_FAILURE_RETRY(read(fd, bytes + filled, status.st_size - filled))) > 0)
+        filled += (size_t)got;
+    if (got < 0) {
+        fault_describe(fault, FAULT_SYSTEM, "%m");
+        free(bytes);
+        return -1;
+    }
+    *text = bytes;
+    *size = filled;
+    return 0;
+}
+
+int document_read_text(const char *path, char **text, size_t *size, struct fault *fault)
+{
+    static const char bom[] = "\xef\xbb\xbf";
+    /* Without O_NONBLOCK, a FIFO in a table directory would hang the reload. */
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int r;
+
+    if (fd < 0)
+        return fault_set(fault, FAULT_SYSTEM, "%m");
+    r = read_whole(fd, text, size, fault);
+    close(fd);
+    if (r == 0 && strncmp(*text, bom, strlen(bom)) == 0) {
+        *size -= strlen(bom);
+        memmove(*text, *text + strlen(bom), *size + 1);
+    }
+    return r;
+}
+
+int document_parse(const char *text, size_t size, json_t **document, struct fault *fault)
+{
+    json_error_t error;
+
+    *document = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
+    if (!*document)
+        return fault_set(fault, FAULT_BAD_FILE, "line %d, column %d: not valid JSON in UTF-8: %s",
+                         error.line, error.column, error.text);
+    return 0;
+}
+
+int document_read(const char *path, json_t **document, struct fault *fault)
+{
+    char *text;
+    size_t size;
+    int r;
+
+    if (document_read_text(path, &text, &size, fault) < 0)
+        return -1;
+    r = document_parse(text, size, document, fault);
+    free(text);
+    return r;
+}
+
+int document_check_format(json_t *document, int newest, struct fault *fault)
+{
+    const json_int_t format = document_integer(document, "format");
+
+    if (format < 1 && json_object_get(document, "format"))
+        return fault_set(
+            fault, FAULT_BAD_FILE,
+            "\"format\" must be an integer such as %d, without quotes or a decimal point", newest);
+    if (format < 1)
+        return fault_set(fault, FAULT_BAD_FILE, "not a paramd file: it lacks \"format\": %d",
+                         newest);
+    if (format > newest)
+        return fault_set(fault, FAULT_BAD_FILE,
+                         "format %lld is newer than this paramd, which reads up to format %d",
+                         format, newest);
+    return 0;
+}
+
+const char *document_type_name(unsigned types)
+{
+    if (types & FIELD_TEXT)
+        return "text";
+    if (types & FIELD_LIST)
+        return "a list";
+    if (types & FIELD_MAP)
+        return "a map";
+    if (types & FIELD_FLAG)
+        return "true or false";
+    return types == FIELD_INTEGER ? "an integer" : "a number";
+}
+
+static int check_field(const char *name, const json_t *value, const struct field *fields,
+                       struct fault *fault)
+{
+    for (const struct field *field = fields; field->name; field++) {
+        if (strcmp(field->name, name) != 0)
+            continue;
+        if (field->types & 1U << json_typeof(value))
+            return 0;
+        return fault_set(fault, FAULT_BAD_FILE, "\"%s\" must be %s", name,
+                         document_type_name(field->types));
+    }
+    if (strcmp(name, "comment") == 0)
+        return 0;
+    return fault_set(fault, FAULT_BAD_FILE, "unknown field \"%s\"", name);
+}
+
+int document_check_fields(json_t *object, const struct field *fields, struct fault *fault)
+{
+    const char *name;
+    json_t *value;
+
+    if (!json_is_object(object))
+        return fault_set(fault, FAULT_BAD_FILE, "expected a map in braces");
+    json_object_foreach(object, name, value)
+        if (check_field(name, value, fields, fault) < 0)
+            return -1;
+    for (const struct field *field = fields; field->name; field++)
+        if (field->required && !json_object_get(object, field->name))
+            return fault_set(fault, FAULT_BAD_FILE, "\"%s\" is missing", field->name);
+    return 0;
+}

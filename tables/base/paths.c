@@ -1,0 +1,103 @@
+#include "tables/base/paths.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "layout.h"
+#include "tables/base/memory.h"
+
+enum scope paths_scope(void)
+{
+    const struct passwd *account = geteuid() ? getpwuid(geteuid()) : NULL;
+
+    return geteuid() == 0 || (account && strcmp(account->pw_name, "paramd") == 0) ? SCOPE_SYSTEM
+                                                                                  : SCOPE_USER;
+}
+
+static char *xdg_path(const char *variable, const char *under_home, const char *leaf)
+{
+    const char *base = getenv(variable);
+
+    if (base && base[0] == '/')
+        return memory_printf("%s/paramd%s", base, leaf);
+    return memory_printf("%s/%s/paramd%s", getenv("HOME") ?: "", under_home, leaf);
+}
+
+static char *config_path(enum scope scope, const char *leaf)
+{
+    return scope == SCOPE_SYSTEM ? memory_printf("/etc/paramd%s", leaf)
+                                 : xdg_path("XDG_CONFIG_HOME", ".config", leaf);
+}
+
+char *paths_state(enum scope scope)
+{
+    return scope == SCOPE_SYSTEM ? memory_printf("/var/lib/paramd")
+                                 : xdg_path("XDG_STATE_HOME", ".local/state", "");
+}
+
+char *paths_imported_tables(enum scope scope)
+{
+    return scope == SCOPE_SYSTEM ? memory_printf("/var/lib/paramd/imported")
+                                 : xdg_path("XDG_DATA_HOME", ".local/share", "/imported");
+}
+
+char *paths_site_tables(enum scope scope)
+{
+    return config_path(scope, "/tables");
+}
+
+char *paths_site_kernels(enum scope scope)
+{
+    return config_path(scope, "/kernels");
+}
+
+/* A build folder holds everything side by side, and is known by the worker being there. */
+static char *near_program(const char *if_built, const char *if_installed, const char *name)
+{
+    char *folder = memory_check(realpath("/proc/self/exe", NULL) ?: strdup("./program"));
+    char *worker, *path, *resolved;
+
+    *strrchr(folder, '/') = '\0';
+    worker = memory_printf("%s/paramd-worker", folder);
+    path = memory_printf("%s/%s%s", folder, access(worker, F_OK) ? if_installed : if_built, name);
+    resolved = realpath(path, NULL);
+    free(worker);
+    free(folder);
+    if (!resolved)
+        return path;
+    free(path);
+    return resolved;
+}
+
+char *paths_shipped(const char *name)
+{
+    return near_program("data/", "../share/paramd/", name);
+}
+
+char *paths_helper_program(const char *name)
+{
+    return near_program("", "../libexec/paramd/", name);
+}
+
+char *paths_library(const char *name)
+{
+    return near_program("", LIBDIR_FROM_BINDIR "/", name);
+}
+
+bool paths_make_directory(const char *path)
+{
+    char *copy = memory_printf("%s/", path);
+    bool made = true;
+
+    for (char *slash = strchr(copy + 1, '/'); slash && made; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        made = mkdir(copy, 0755) == 0 || errno == EEXIST;
+        *slash = '/';
+    }
+    free(copy);
+    return made;
+}

@@ -1,0 +1,66 @@
+/* A kernel's description: its parameters, the rules they obey, its search space and its source. */
+#pragma once
+
+#include <jansson.h>
+
+#include "tables/description/expr.h"
+#include "tables/description/space.h"
+#include "tables/precision.h"
+#include "tables/values.h"
+
+enum {
+    DESCRIPTION_FORMAT = 1,
+    SHAPE_MAX_AXES = 8,
+    DESCRIPTION_MAX_LETS = 23,
+    DESCRIPTION_MAX_VARIABLES = VALUES_MAX + SHAPE_MAX_AXES + 1 + DESCRIPTION_MAX_LETS,
+};
+
+struct constraint {
+    const struct expr *rule;
+    const char *before_library; /* if set, only older and unknown libraries need the rule */
+    const char *why;            /* or NULL */
+};
+
+struct description {
+    const char *path, *kernel, *routine, *summary;
+    enum precision default_precision;
+    unsigned precisions;
+
+    /* What expressions may name, in this order: the parameters, the shape's axes,
+     * `size` (the bytes in one element) and the "let" values. */
+    const char *variables[DESCRIPTION_MAX_VARIABLES];
+    size_t param_count, let_count, variable_count;
+    const struct expr *lets[DESCRIPTION_MAX_LETS];
+    struct values shape;  /* the axes, with the sizes assumed when none is given */
+    struct values absent; /* what a row that lacks one of these parameters means by it */
+
+    struct constraint *constraints;
+    size_t constraint_count;
+    const struct expr *work_group, *local_bytes; /* or NULL */
+    struct space space;
+
+    const char *source_path, *source; /* or NULL */
+    map_key version;                  /* changes when the description or the source does */
+    const struct recipe *run;         /* how to run and check the kernel, or NULL */
+
+    json_t *document;
+    struct arena arena;
+};
+
+/* A fault names the file. */
+int description_load(struct description **out, const char *path, struct fault *fault);
+void description_free(struct description *description);
+
+/* Parses an expression over the description's variables, given as text or as an integer. */
+int description_parse_expr(struct description *description, const json_t *value,
+                           const struct expr **out, struct fault *fault);
+
+/* Whether `expr` uses one of `count` variables from `first` on, itself or through a "let". */
+bool description_depends(const struct description *description, const struct expr *expr,
+                         size_t first, size_t count);
+
+/* A source is CUDA if its name ends in .cu, and otherwise OpenCL. */
+bool description_source_is_cuda(const struct description *description);
+
+/* Refuses anything but "library/name" in letters, digits and "_.+-". */
+int description_check_kernel_name(const char *name, struct fault *fault);

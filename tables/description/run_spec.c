@@ -1,0 +1,280 @@
+#include "tables/description/run_spec.h"
+
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/description/constraints.h"
+
+const char *const backend_names[BACKEND_COUNT] = { "opencl", "cuda" };
+
+static const struct field run_fields[] = {
+    { "buffers", FIELD_MAP, true },
+    { "scalars", FIELD_MAP, false },
+    { "launch", FIELD_MAP | FIELD_LIST, false },
+    { "defines", FIELD_MAP, false },
+    { "backends", FIELD_LIST, false },
+    { "options", FIELD_MAP, false },
+    { "library", FIELD_MAP, false },
+    { "reference", FIELD_MAP, true },
+    { "tolerance", FIELD_NUMBER, false },
+    { "tests", FIELD_LIST, true },
+    { "multiple_of", FIELD_MAP, false },
+    { "cpu_shape", FIELD_MAP, false },
+    { "bytes", FIELD_TEXT | FIELD_INTEGER, false },
+    { "flops", FIELD_TEXT | FIELD_INTEGER, false },
+    { "search", FIELD_LIST, false },
+    { "cuda_only", FIELD_LIST, false },
+    { 0 },
+};
+
+struct reader {
+    struct recipe *recipe;
+    struct description *description;
+    json_t *run;
+    struct fault *fault;
+};
+
+static int read_formulas(struct reader *reader, struct formulas *formulas, json_t *map)
+{
+    const char *name;
+    json_t *value;
+
+    formulas->items =
+        arena_new(&reader->description->arena, json_object_size(map), sizeof(*formulas->items));
+    json_object_foreach(map, name, value) {
+        struct formula *formula = &formulas->items[formulas->count++];
+
+        formula->name = name;
+        if (values_check_name(name, reader->fault) < 0 ||
+            description_parse_expr(reader->description, value, &formula->expr, reader->fault) < 0)
+            return fault_wrap(reader->fault, "%s", name);
+    }
+    return 0;
+}
+
+/* Without "defines", each parameter is passed as its macro. */
+static int read_defines(struct reader *reader)
+{
+    struct description *description = reader->description;
+    struct formulas *defines = &reader->recipe->defines;
+    json_auto_t *macros = json_object();
+
+    for (size_t i = 0; i < description->param_count; i++)
+        json_object_set_new(macros, description->space.axes[i].macro,
+                            json_string(description->space.axes[i].name));
+    if (read_formulas(reader, defines, json_object_get(reader->run, "defines") ?: macros) < 0)
+        return fault_wrap(reader->fault, "defines");
+    for (struct formula *each = defines->items; each < defines->items + defines->count; each++) {
+        each->name = arena_string(&description->arena, each->name);
+        reader->recipe->compiled_for_shape |= description_depends(
+            description, each->expr, description->param_count, description->shape.count);
+    }
+    return 0;
+}
+
+static int read_backends(struct reader *reader)
+{
+    static const struct field option_fields[] = {
+        { "opencl", FIELD_TEXT, false },
+        { "cuda", FIELD_TEXT, false },
+        { 0 },
+    };
+    struct recipe *recipe = reader->recipe;
+    json_t *list = json_object_get(reader->run, "backends"), *name;
+    json_t *options = json_object_get(reader->run, "options");
+    size_t i;
+
+    json_array_foreach(list, i, name) {
+        const int kind = values_find(backend_names, BACKEND_COUNT, json_string_value(name) ?: "");
+
+        if (kind < 0 || i >= BACKEND_COUNT)
+            return fault_set(reader->fault, FAULT_BAD_FILE,
+                             "\"backends\" lists \"opencl\", \"cuda\" or both");
+        recipe->backends[recipe->backend_count++] = (enum backend_kind)kind;
+    }
+    if (recipe->backend_count == 0)
+        recipe->backends[recipe->backend_count++] =
+            description_source_is_cuda(reader->description) ? BACKEND_CUDA : BACKEND_OPENCL;
+    if (options && document_check_fields(options, option_fields, reader->fault) < 0)
+        return fault_wrap(reader->fault, "options");
+    for (i = 0; i < BACKEND_COUNT; i++)
+        recipe->options[i] = document_text(options, backend_names[i]) ?: "";
+    return 0;
+}
+
+static int read_library(struct reader *reader)
+{
+    static const struct field fields[] = {
+        { "routine", FIELD_TEXT, true },
+        { "other_rows", FIELD_MAP, false },
+        { "several_kernels", FIELD_FLAG, false },
+        { 0 },
+    };
+    json_t *library = json_object_get(reader->run, "library"), *row;
+    struct values values;
+    const char *kernel;
+
+    if (!library && !reader->recipe->launch.count)
+        return fault_set(reader->fault, FAULT_BAD_FILE, "\"launch\" is missing");
+    if (library && document_check_fields(library, fields, reader->fault) < 0)
+        return fault_wrap(reader->fault, "library");
+    reader->recipe->routine = document_text(library, "routine");
+    reader->recipe->other_rows = json_object_get(library, "other_rows");
+    reader->recipe->several_kernels = json_is_true(json_object_get(library, "several_kernels"));
+    json_object_foreach(reader->recipe->other_rows, kernel, row)
+        if (values_from_json(&values, row, reader->fault) < 0)
+            return fault_wrap(reader->fault, "library: %s", kernel);
+    return 0;
+}
+
+static int read_reference(struct reader *reader, json_t *reference)
+{
+    static const struct field fields[] = {
+        { "function", FIELD_TEXT, false },
+        { "launch", FIELD_MAP | FIELD_LIST, false },
+        { "params", FIELD_MAP, false },
+        { 0 },
+    };
+    struct recipe *recipe = reader->recipe;
+    json_t *launch = json_object_get(reference, "launch");
+    json_t *params = json_object_get(reference, "params");
+
+    if (document_check_fields(reference, fields, reader->fault) < 0)
+        return -1;
+    recipe->reference_function = document_text(reference, "function");
+    if (!recipe->reference_function == !(launch || params))
+        return fault_set(reader->fault, FAULT_BAD_FILE,
+                         "give the \"launch\" of a plain kernel, or trusted \"params\"");
+    if (values_from_json(&recipe->trusted, params, reader->fault) < 0 ||
+        (params && constraints_check(reader->description, &recipe->trusted,
+                                     &(struct conditions){ 0 }, reader->fault) < 0))
+        return fault_wrap(reader->fault, "params");
+    if (!launch)
+        recipe->reference_launch = recipe->launch;
+    return recipe_parse_launch(&recipe->reference_launch, recipe, reader->description, launch,
+                               reader->fault);
+}
+
+/* A map of sizes may name the shape's axes and, in a test, the "let" values. */
+static int check_axes(struct reader *reader, json_t *sizes, bool is_test)
+{
+    const struct description *description = reader->description;
+    const char *const *lets =
+        description->variables + description->variable_count - description->let_count;
+    const char *name;
+    json_t *value;
+
+    if (sizes && !json_is_object(sizes))
+        return fault_set(reader->fault, FAULT_BAD_FILE, "expected a map in braces");
+    json_object_foreach(sizes, name, value)
+        if (values_find(description->shape.names, description->shape.count, name) < 0 &&
+            (!is_test || values_find(lets, description->let_count, name) < 0))
+            return fault_set(reader->fault, FAULT_BAD_FILE, "'%s' is not an axis of \"shape\"",
+                             name);
+    return 0;
+}
+
+static int read_shapes(struct reader *reader)
+{
+    struct recipe *recipe = reader->recipe;
+    json_t *tests = json_object_get(reader->run, "tests"), *test;
+    json_t *multiples = json_object_get(reader->run, "multiple_of");
+    json_t *cpu_shape = json_object_get(reader->run, "cpu_shape");
+    size_t i;
+
+    recipe->test_count = json_array_size(tests);
+    if (recipe->test_count == 0)
+        return fault_set(reader->fault, FAULT_BAD_FILE, "\"tests\" must list at least one shape");
+    recipe->tests =
+        arena_new(&reader->description->arena, recipe->test_count, sizeof(*recipe->tests));
+    json_array_foreach(tests, i, test)
+        if (check_axes(reader, test, true) < 0 ||
+            read_formulas(reader, &recipe->tests[i], test) < 0)
+            return fault_wrap(reader->fault, "test %zu", i + 1);
+    if (check_axes(reader, multiples, false) < 0 ||
+        read_formulas(reader, &recipe->multiples, multiples) < 0)
+        return fault_wrap(reader->fault, "multiple_of");
+    if (check_axes(reader, cpu_shape, false) < 0 ||
+        values_from_json(&recipe->cpu_shape, cpu_shape, reader->fault) < 0)
+        return fault_wrap(reader->fault, "cpu_shape");
+    return 0;
+}
+
+static int read_measures(struct reader *reader)
+{
+    json_t *bytes = json_object_get(reader->run, "bytes");
+    json_t *flops = json_object_get(reader->run, "flops");
+    struct recipe *recipe = reader->recipe;
+
+    recipe->tolerance = document_number(reader->run, "tolerance");
+    if (json_object_get(reader->run, "tolerance") &&
+        (recipe->tolerance <= 0 || recipe->tolerance >= 1))
+        return fault_set(reader->fault, FAULT_BAD_FILE,
+                         "\"tolerance\" is a relative error, above 0 and below 1");
+    if (!bytes == !flops)
+        return fault_set(reader->fault, FAULT_BAD_FILE,
+                         "give the work of one run as either \"bytes\" or \"flops\"");
+    recipe->work_is_flops = flops != NULL;
+    if (description_parse_expr(reader->description, flops ? flops : bytes, &recipe->work,
+                               reader->fault) < 0)
+        return fault_wrap(reader->fault, "%s", flops ? "flops" : "bytes");
+    if (description_depends(reader->description, recipe->work, 0, reader->description->param_count))
+        return fault_set(reader->fault, FAULT_BAD_FILE,
+                         "the work of one run must not depend on the parameters");
+    return 0;
+}
+
+static int read_search(struct reader *reader)
+{
+    struct description *description = reader->description;
+    struct recipe *recipe = reader->recipe;
+    json_t *rules = json_object_get(reader->run, "search"), *value;
+    size_t i;
+
+    recipe->search_rule_count = json_array_size(rules);
+    recipe->search_rules =
+        arena_new(&description->arena, recipe->search_rule_count, sizeof(*recipe->search_rules));
+    json_array_foreach(rules, i, value)
+        if (description_parse_expr(description, value, &recipe->search_rules[i], reader->fault) < 0)
+            return fault_wrap(reader->fault, "search, rule %zu", i + 1);
+    json_array_foreach(json_object_get(reader->run, "cuda_only"), i, value) {
+        const int at = values_find(description->variables, description->param_count,
+                                   json_string_value(value) ?: "");
+
+        if (at < 0)
+            return fault_set(reader->fault, FAULT_BAD_FILE, "\"cuda_only\" must list parameters");
+        recipe->cuda_only[at] = true;
+    }
+    return 0;
+}
+
+int recipe_parse(const struct recipe **out, struct description *description, json_t *run,
+                 struct fault *fault)
+{
+    struct recipe *recipe = arena_new(&description->arena, 1, sizeof(*recipe));
+    struct reader reader = { recipe, description, run, fault };
+
+    if (document_check_fields(run, run_fields, fault) < 0 ||
+        recipe_parse_operands(recipe, description, run, fault) < 0 ||
+        recipe_parse_launch(&recipe->launch, recipe, description, json_object_get(run, "launch"),
+                            fault) < 0 ||
+        read_library(&reader) < 0 || read_defines(&reader) < 0 || read_backends(&reader) < 0 ||
+        read_shapes(&reader) < 0 || read_measures(&reader) < 0 || read_search(&reader) < 0)
+        return -1;
+    if (read_reference(&reader, json_object_get(run, "reference")) < 0)
+        return fault_wrap(fault, "reference");
+    *out = recipe;
+    return 0;
+}
+
+void recipe_shape(const struct description *description, bool on_cpu, const struct values *given,
+                  struct values *shape)
+{
+    *shape = description->shape;
+    for (size_t i = 0; i < shape->count; i++) {
+        if (on_cpu && description->run)
+            shape->numbers[i] =
+                values_get(&description->run->cpu_shape, shape->names[i], shape->numbers[i]);
+        shape->numbers[i] = values_get(given, shape->names[i], shape->numbers[i]);
+    }
+}

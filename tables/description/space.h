@@ -1,0 +1,43 @@
+/* Search spaces: one axis for each parameter. A space is counted and indexed, never listed. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "tables/base/fault.h"
+#include "tables/base/memory.h"
+#include "tables/values.h"
+
+struct axis {
+    const char *name;  /* as in rows and variant names */
+    const char *macro; /* as in the kernel's source */
+    uint64_t count;
+    const int64_t *listed; /* NULL for a range */
+    int64_t start, end, step;
+};
+
+/* A zeroed space is empty. */
+struct space {
+    size_t count;
+    struct axis axes[VALUES_MAX];
+};
+
+/* Adds an axis for each of a source file's lines of these forms:
+ *     // %RANGE% MACRO name start:end:step      (CUB's grammar)
+ *     // %VALUES% MACRO name 1,2,4,8 */
+int space_add_source(struct space *space, const char *text, struct arena *arena,
+                     struct fault *fault);
+
+/* Adds an axis for each {"name", "macro"?, "range": "start:end:step" | "values": [...]}. */
+int space_add_json(struct space *space, json_t *list, struct arena *arena, struct fault *fault);
+
+/* The form that space_add_json reads. */
+json_t *space_to_json(const struct space *space);
+
+/* By name or by macro; NULL if there is none. */
+const struct axis *space_find(const struct space *space, const char *name);
+
+/* The exact number of variants in decimal, however large. The caller frees it. */
+char *space_count_variants(const struct space *space);
+
+int64_t axis_value(const struct axis *axis, uint64_t index);

@@ -1,0 +1,235 @@
+#include "tables/device/identify.h"
+
+#include <string.h>
+
+#include "tables/base/suggest.h"
+
+static void take_installed(struct target *target, const struct installed *device)
+{
+    target->identity = device->identity;
+    target->installed = device;
+}
+
+static int pick_installed(const struct node *node, const char *selector, struct target *target,
+                          struct fault *fault)
+{
+    const struct installed *device = node_select(node, selector ?: "0");
+
+    if (!device && node->is_probing)
+        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
+    if (!device && selector)
+        return fault_set(fault, FAULT_UNKNOWN_DEVICE,
+                         "no installed device is '%s'; `paramctl devices` lists them", selector);
+    if (device)
+        take_installed(target, device);
+    target->spelling = target->identity.name;
+    target->cased_key = target->identity.cased_key;
+    return 0;
+}
+
+/* "Intel Graphics" has the key of "AMD Radeon Graphics", but its brand word rules that out. */
+static bool could_be(const struct identity *asked, const struct identity *known)
+{
+    return identity_agrees(asked, known) &&
+           (!asked->brand_key || !known->brand_key || asked->brand_key == known->brand_key);
+}
+
+static const struct installed *find_installed(const struct node *node, const struct identity *asked)
+{
+    for (const struct installed *each = node->devices; each < node->devices + node->device_count;
+         each++)
+        if (each->identity.name_key == asked->name_key && could_be(asked, &each->identity))
+            return each;
+    return NULL;
+}
+
+/* A family name such as "H100" means the member that is installed, else the first one listed. */
+static bool complete_from_catalogue(const struct node *node, struct target *target)
+{
+    const struct identity asked = target->identity;
+    size_t count;
+    const struct catalogue_entry *entry = names_catalogue(&count), *found = NULL;
+
+    for (; count > 0; count--, entry++) {
+        const bool is_named = entry->identity.name_key == asked.name_key;
+        const struct installed *installed;
+
+        if ((!is_named && entry->family_key != asked.name_key) ||
+            !could_be(&asked, &entry->identity))
+            continue;
+        found = is_named || !found ? entry : found;
+        installed = is_named ? NULL : find_installed(node, &entry->identity);
+        if (installed) {
+            take_installed(target, installed);
+            return true;
+        }
+    }
+    if (found)
+        target->identity = found->identity;
+    return found;
+}
+
+static bool is_candidate(const struct identity *asked, const struct identity *known, bool exactly)
+{
+    return could_be(asked, known) && (!exactly || strcmp(asked->name, known->name) == 0);
+}
+
+static int refuse_ambiguous(const struct identity *asked, const struct known_device *known,
+                            bool exactly, struct fault *fault)
+{
+    const char *joint = "";
+
+    fault_describe(fault, FAULT_AMBIGUOUS,
+                   "'%.100s' could be several devices; give its arch or vendor:", asked->name);
+    for (; known; known = known->next) {
+        const struct identity *each = known->identity;
+
+        if (is_candidate(asked, each, exactly)) {
+            fault_append(fault, "%s %s (%s)", joint, each->name,
+                         each->arch ?: each->vendor ?: "any vendor");
+            joint = ",";
+        }
+    }
+    return -1;
+}
+
+static void fill_gaps(struct identity *identity, const struct identity *from)
+{
+    identity->type = identity->type ?: from->type;
+    if (!identity->vendor) {
+        identity->vendor = from->vendor;
+        identity->vendor_key = from->vendor_key;
+    }
+    if (!identity->arch) {
+        identity->arch = from->arch;
+        identity->arch_key = from->arch_key;
+        identity->arch_level = from->arch_level;
+    }
+}
+
+/* Returns 1 if the tables know the name, and 0 if they do not. */
+static int complete_from_tables(const struct catalog *catalog, struct target *target, bool exactly,
+                                struct fault *fault)
+{
+    const struct identity asked = target->identity;
+    const struct known_device *whole = map_get(&catalog->devices, asked.name_key);
+    const struct known_device *first =
+        whole ?: map_get(&catalog->devices, identity_cut_name_key(&asked));
+    int found = 0;
+
+    for (const struct known_device *known = first; known; known = known->next) {
+        if (!is_candidate(&asked, known->identity, exactly))
+            continue;
+        if (!identity_agrees(&target->identity, known->identity))
+            return refuse_ambiguous(&asked, first, exactly, fault);
+        fill_gaps(&target->identity, known->identity);
+        if (whole && (!found || known->identity->cased_key == asked.cased_key))
+            target->identity.name = known->identity->name;
+        found = 1;
+    }
+    return found;
+}
+
+/* A row that spells the name as asked may say nothing more, where other spellings' rows do. */
+static void borrow_from_other_spellings(const struct catalog *catalog, struct target *target)
+{
+    struct target completed = *target;
+    struct fault ignored;
+
+    if (complete_from_tables(catalog, &completed, false, &ignored) > 0)
+        *target = completed;
+}
+
+static bool complete_as_architecture(const struct catalog *catalog, struct identity *identity,
+                                     const char *text)
+{
+    struct identity arch = { .arch = text, .vendor = names_arch_vendor(text), .type = DEVICE_GPU };
+    const struct identity *known;
+
+    identity_derive(&arch);
+    known = map_get(&catalog->architectures, arch.arch_key);
+    if ((!known && !arch.vendor) || !identity_agrees(identity, known ?: &arch))
+        return false;
+    fill_gaps(identity, known ?: &arch);
+    if (arch.vendor)
+        fill_gaps(identity, &arch);
+    return true;
+}
+
+static int complete_name(const struct catalog *catalog, struct target *target, struct fault *fault)
+{
+    struct identity *identity = &target->identity;
+    const struct installed *installed = find_installed(&catalog->node, identity);
+    int found;
+
+    if (installed) {
+        take_installed(target, installed);
+        return 0;
+    }
+    if (complete_from_catalogue(&catalog->node, target))
+        return 0;
+    found = complete_from_tables(catalog, target, true, fault)
+                ?: complete_from_tables(catalog, target, false, fault);
+    if (found < 0)
+        return -1;
+    if (found && (!identity->vendor || !identity->type))
+        borrow_from_other_spellings(catalog, target);
+    if (identity->arch || !complete_as_architecture(catalog, identity, target->spelling))
+        target->is_unknown = !found;
+    else if (!found && identity->arch_level) /* "sm_90" is no device's name, but "Tonga" can be */
+        identity_rename(identity, NULL);
+    return 0;
+}
+
+int identify(const struct catalog *catalog, const struct identity *asked, struct target *target,
+             struct fault *fault)
+{
+    struct identity *identity = &target->identity;
+
+    *target = (struct target){ .identity = *asked };
+    if (asked->name && node_is_selector(asked->name))
+        return pick_installed(&catalog->node, asked->name, target, fault);
+    identity_derive(identity);
+    target->spelling = identity->name;
+    target->cased_key = identity->cased_key;
+    if (!identity->name && !identity->vendor && !identity->arch && !identity->type)
+        return pick_installed(&catalog->node, NULL, target, fault);
+
+    if (identity->vendor) {
+        target->installed = identity->name ? find_installed(&catalog->node, identity) : NULL;
+        return 0;
+    }
+    if (identity->name && complete_name(catalog, target, fault) < 0)
+        return -1;
+    if (identity->arch && !identity->vendor)
+        complete_as_architecture(catalog, identity, identity->arch);
+    return 0;
+}
+
+const char *identify_suggest(const struct catalog *catalog, const char *name)
+{
+    struct suggestion suggestion = { .typed = name };
+    size_t count;
+    const struct catalogue_entry *catalogue = names_catalogue(&count);
+
+    for (size_t i = 0; i < catalog->node.device_count; i++) {
+        const char *installed = catalog->node.devices[i].identity.name ?: "";
+
+        suggestion_offer(&suggestion, installed, installed);
+    }
+    for (size_t i = 0; i < count; i++)
+        suggestion_offer(&suggestion, catalogue[i].identity.name, catalogue[i].identity.name);
+    for (size_t i = 0; i < catalog->devices.capacity; i++) {
+        const struct known_device *known = catalog->devices.slots[i].value;
+
+        if (known)
+            suggestion_offer(&suggestion, known->identity->name, known->identity->name);
+    }
+    for (size_t i = 0; i < catalog->architectures.capacity; i++) {
+        const struct identity *known = catalog->architectures.slots[i].value;
+
+        if (known)
+            suggestion_offer(&suggestion, known->arch, known->arch);
+    }
+    return suggestion.best;
+}

@@ -1,0 +1,366 @@
+#include "tables/device/names.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+
+/* Compiled in, because the keys of loaded rows depend on it and so it can never be reloaded. */
+__asm__(".pushsection .rodata\n"
+        "names_json: .incbin \"tables/device/names.json\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char names_json[] __attribute__((visibility("hidden")));
+
+enum {
+    MAX_AFFIXES = 8,
+    CUT_NAME_LENGTH = 50,
+};
+
+struct vendor {
+    const char *name;
+    map_key key;
+};
+
+static struct {
+    json_t *document;
+    struct arena arena;
+    struct map vendors;      /* any spelling → struct vendor */
+    struct map brands;       /* word → struct vendor */
+    struct map generic;      /* a set of name keys */
+    struct map arch_aliases; /* numbered architecture → its name */
+    const char *marks[MAX_AFFIXES + 1], *runtime_prefixes[MAX_AFFIXES + 1];
+    struct catalogue_entry *catalogue;
+    size_t catalogue_count;
+} names;
+
+/* These stay clear of <ctype.h>: keys must not depend on the locale. */
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool is_lower(char c)
+{
+    return c >= 'a' && c <= 'z';
+}
+
+static bool is_upper(char c)
+{
+    return c >= 'A' && c <= 'Z';
+}
+
+static unsigned char fold(char c)
+{
+    return is_upper(c) ? c - 'A' + 'a' : c;
+}
+
+static bool is_word_byte(char c)
+{
+    return is_lower(c) || is_upper(c) || is_digit(c) || c == '+' || (unsigned char)c >= 0x80;
+}
+
+static size_t affix_length(const char *const *affixes, const char *text)
+{
+    for (; *affixes; affixes++)
+        if (**affixes == *text && strncasecmp(*affixes, text, strlen(*affixes)) == 0)
+            return strlen(*affixes);
+    return 0;
+}
+
+static size_t mark_length(const char *text)
+{
+    return *text == '(' || (unsigned char)*text >= 0x80 ? affix_length(names.marks, text) : 0;
+}
+
+/* Finds the first word in [*start, end), and returns its length. */
+static size_t next_word(const char **start, const char *end)
+{
+    const char *at = *start;
+    size_t mark;
+
+    while (at < end && ((mark = mark_length(at)) || !is_word_byte(*at)))
+        at += mark ? mark : 1;
+    *start = at;
+    while (at < end && is_word_byte(*at) && !mark_length(at))
+        at++;
+    return (size_t)(at - *start);
+}
+
+static map_key add_folded(map_key key, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        key = key_add_byte(key, fold(text[i]));
+    return key;
+}
+
+static map_key add_words(map_key key, const char *text, const char *end)
+{
+    for (size_t length; (length = next_word(&text, end)); text += length)
+        key = add_folded(key, text, length);
+    return key;
+}
+
+static map_key words_key(const char *text)
+{
+    return add_words(KEY_START, text, strchr(text, '\0'));
+}
+
+/* PoCL puts its driver and LLVM's target first: "cpu-skylake-avx512-Intel(R) Xeon(R) Processor". */
+static const char *skip_runtime_prefix(const char *name)
+{
+    const char *rest = name + affix_length(names.runtime_prefixes, name), *model = rest;
+
+    for (const char *at = rest; is_lower(*at) || is_digit(*at) || *at == '-'; at++)
+        if (*at == '-')
+            model = at + 1;
+    return model > rest && !is_lower(*model) && is_lower(*rest) && strchr(model, ' ') ? model
+                                                                                      : rest;
+}
+
+/* Mesa appends "(radeonsi, polaris10, LLVM 18.1.8, ...)". The comma tells it from "(Pascal)". */
+static const char *find_driver_note(const char *name)
+{
+    for (const char *at = strchr(name, '('); at; at = strchr(at + 1, '('))
+        if (at > name && at[strcspn(at, ",)")] == ',')
+            return at;
+    return strchr(name, '\0');
+}
+
+static void derive_name_keys(struct identity *identity, const char *word, const char *end)
+{
+    identity->name_key = identity->cased_key = KEY_START;
+    for (size_t length; (length = next_word(&word, end)); word += length) {
+        const struct vendor *brand = map_get(&names.brands, add_folded(KEY_START, word, length));
+
+        if (brand) {
+            identity->brand_key = identity->brand_key ?: brand->key;
+            continue;
+        }
+        identity->name_key = add_folded(identity->name_key, word, length);
+        identity->cased_key = key_add_bytes(identity->cased_key, word, length);
+    }
+}
+
+void identity_rename(struct identity *identity, const char *name)
+{
+    const char *model, *note;
+
+    identity->name = name && *name ? name : NULL;
+    identity->name_key = identity->cased_key = identity->brand_key = 0;
+    identity->is_generic = false;
+    if (!identity->name)
+        return;
+    model = skip_runtime_prefix(name);
+    note = find_driver_note(model);
+    derive_name_keys(identity, model, note);
+    if (identity->name_key == KEY_START) /* nothing but brand words and marks */
+        identity->name_key = key_add_text(KEY_START, name);
+    identity->is_generic = map_get(&names.generic, identity->name_key);
+    if (identity->is_generic && *note) { /* then only the chip in Mesa's note tells them apart */
+        const char *chip = strchr(note, ',') + 1;
+
+        identity->name_key = add_words(identity->name_key, chip, chip + strcspn(chip, ",)"));
+    }
+}
+
+map_key identity_cut_name_key(const struct identity *identity)
+{
+    char name[CUT_NAME_LENGTH + 1] = "";
+    struct identity cut;
+
+    if (!identity->name || strlen(identity->name) <= CUT_NAME_LENGTH)
+        return 0;
+    identity_rename(&cut, memcpy(name, identity->name, CUT_NAME_LENGTH));
+    return cut.name_key == identity->name_key ? 0 : cut.name_key;
+}
+
+/* "SM9.0", "sm_90a" and "9.0" are all level 900. */
+static int nvidia_level(const char *arch)
+{
+    const bool prefixed = strncasecmp(arch, "sm", 2) == 0;
+    const char *digits = prefixed ? arch + 2 + strspn(arch + 2, "_ ") : arch;
+    const size_t count = strspn(digits, "0123456789");
+    const char *rest = digits + count;
+    const int number = count <= 3 ? (int)strtol(digits, NULL, 10) : 0;
+
+    if (count >= 1 && count <= 2 && rest[0] == '.' && is_digit(rest[1]) && !rest[2])
+        return number * 100 + (rest[1] - '0') * 10;
+    if (prefixed && count >= 2 && (!rest[0] || (is_lower(rest[0]) && !rest[1])))
+        return number * 10;
+    return 0;
+}
+
+/* "gfx90a:sramecc+:xnack-" is level 0x90a. */
+static int amd_level(const char *arch)
+{
+    size_t count;
+
+    if (strncasecmp(arch, "gfx", 3) != 0)
+        return 0;
+    count = strspn(arch + 3, "0123456789abcdefABCDEF");
+    if (count < 3 || count > 4 || (arch[3 + count] && arch[3 + count] != ':'))
+        return 0;
+    return (int)strtol(arch + 3, NULL, 16);
+}
+
+const char *names_arch_vendor(const char *arch)
+{
+    if (nvidia_level(arch))
+        return "NVIDIA";
+    return amd_level(arch) ? "AMD" : NULL;
+}
+
+const char *names_arch_alias(const char *arch)
+{
+    return map_get(&names.arch_aliases, (map_key)amd_level(arch)) ?: arch;
+}
+
+static void derive_arch_keys(struct identity *identity)
+{
+    const char *arch = names_arch_alias(identity->arch);
+    const int nvidia = nvidia_level(arch);
+
+    identity->arch_level = nvidia ?: amd_level(arch);
+    if (identity->arch_level)
+        identity->arch_key = key_add_number(nvidia ? 'N' : 'A', (uint64_t)identity->arch_level);
+    else
+        identity->arch_key = key_add_byte(words_key(arch), '@');
+}
+
+void identity_derive(struct identity *identity)
+{
+    identity_rename(identity, identity->name);
+    identity->vendor = identity->vendor && *identity->vendor ? identity->vendor : NULL;
+    identity->arch = identity->arch && *identity->arch ? identity->arch : NULL;
+    identity->vendor_key = identity->arch_key = 0;
+    identity->arch_level = 0;
+    if (identity->vendor) {
+        const map_key spelling = words_key(identity->vendor);
+        const struct vendor *known = map_get(&names.vendors, spelling);
+
+        identity->vendor = known ? known->name : identity->vendor;
+        identity->vendor_key = known ? known->key : spelling;
+    }
+    if (identity->arch)
+        derive_arch_keys(identity);
+}
+
+static bool keys_agree(map_key a, map_key b)
+{
+    return !a || !b || a == b;
+}
+
+bool identity_agrees(const struct identity *a, const struct identity *b)
+{
+    return keys_agree(a->vendor_key, b->vendor_key) && keys_agree(a->type, b->type) &&
+           keys_agree(a->arch_key, b->arch_key);
+}
+
+const struct catalogue_entry *names_catalogue(size_t *count)
+{
+    *count = names.catalogue_count;
+    return names.catalogue;
+}
+
+map_key names_kernel_key(const char *name)
+{
+    map_key key = KEY_START;
+
+    for (; *name; name++)
+        if (*name != '_' && *name != '-')
+            key = key_add_byte(key, fold(*name));
+    return key;
+}
+
+const char *device_type_name(enum device_type type)
+{
+    static const char *const type_names[] = { NULL, "gpu", "cpu", "accelerator" };
+
+    return type_names[type];
+}
+
+int device_type_parse(const char *text, enum device_type *out, struct fault *fault)
+{
+    for (*out = DEVICE_GPU; *out <= DEVICE_ACCELERATOR; (*out)++)
+        if (strcasecmp(text, device_type_name(*out)) == 0)
+            return 0;
+    return fault_set(fault, FAULT_BAD_REQUEST, "unknown type '%s'; use gpu, cpu or accelerator",
+                     text);
+}
+
+static map_key key_of_name(const char *name)
+{
+    struct identity identity;
+
+    identity_rename(&identity, name);
+    return identity.name_key;
+}
+
+static void load_vendors(void)
+{
+    json_t *spellings, *each;
+    const char *name;
+    size_t i;
+
+    json_object_foreach(json_object_get(names.document, "vendors"), name, spellings) {
+        struct vendor *vendor = arena_new(&names.arena, 1, sizeof(*vendor));
+
+        *vendor = (struct vendor){ name, words_key(name) };
+        map_put(&names.vendors, vendor->key, vendor);
+        json_array_foreach(spellings, i, each)
+            map_put(&names.vendors, words_key(json_string_value(each)), vendor);
+        json_array_foreach(json_object_get(json_object_get(names.document, "brands"), name), i,
+                           each)
+            map_put(&names.brands, words_key(json_string_value(each)), vendor);
+    }
+}
+
+static void load_catalogue(void)
+{
+    json_t *line, *name;
+    size_t i, j;
+
+    json_array_foreach(json_object_get(names.document, "catalogue"), i, line) {
+        json_array_foreach(json_object_get(line, "names"), j, name) {
+            struct catalogue_entry entry = {
+                { .name = json_string_value(name),
+                  .vendor = document_text(line, "vendor"),
+                  .arch = document_text(line, "arch"),
+                  .type = DEVICE_GPU },
+                key_of_name(document_text(line, "family")),
+            };
+
+            identity_derive(&entry.identity);
+            names.catalogue = memory_grow(names.catalogue, names.catalogue_count, sizeof(entry));
+            names.catalogue[names.catalogue_count++] = entry;
+        }
+    }
+}
+
+static void load_affixes(const char **affixes, const char *field)
+{
+    for (size_t i = 0; i < MAX_AFFIXES; i++)
+        affixes[i] = json_string_value(json_array_get(json_object_get(names.document, field), i));
+}
+
+/* Before main, so that every thread may read the result without a lock. */
+__attribute__((constructor)) static void load_names(void)
+{
+    const char *arch;
+    json_t *each;
+    size_t i;
+
+    names.document = memory_check(json_loads(names_json, 0, NULL));
+    load_affixes(names.marks, "marks");
+    load_affixes(names.runtime_prefixes, "runtime_prefixes");
+    load_vendors();
+    json_array_foreach(json_object_get(names.document, "generic"), i, each)
+        map_put(&names.generic, key_of_name(json_string_value(each)), each);
+    json_object_foreach(json_object_get(names.document, "architectures"), arch, each)
+        map_put(&names.arch_aliases, (map_key)amd_level(arch), (void *)json_string_value(each));
+    load_catalogue();
+}

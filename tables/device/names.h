@@ -1,0 +1,62 @@
+/* Device identity: when two spellings mean the same device. The facts are in names.json. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "tables/base/fault.h"
+#include "tables/base/map.h"
+
+enum device_type {
+    DEVICE_ANY,
+    DEVICE_GPU,
+    DEVICE_CPU,
+    DEVICE_ACCELERATOR,
+};
+
+/* A device, or the devices that a row is for. Any field may be unknown. Text is borrowed. */
+struct identity {
+    const char *name, *vendor, *arch;
+    enum device_type type;
+
+    /* From identity_derive. Each is zero if its text is NULL. */
+    map_key name_key;  /* the same for every spelling */
+    map_key cased_key; /* the same for the spellings that agree in case */
+    map_key vendor_key, arch_key;
+    map_key brand_key; /* the vendor that a word of the name implies */
+    int arch_level;    /* orders one vendor's numbered architectures; zero for the others */
+    bool is_generic;   /* several architectures report this name */
+};
+
+struct catalogue_entry {
+    struct identity identity;
+    map_key family_key; /* of the short name, such as "H100", that covers it */
+};
+
+/* Computes the keys, and shortens a known vendor's name. Empty text counts as NULL. */
+void identity_derive(struct identity *identity);
+
+/* Sets only the name and its keys. */
+void identity_rename(struct identity *identity, const char *name);
+
+/* The key of the name as CLBlast's rows keep it, cut to 50 characters. Zero if that is no other. */
+map_key identity_cut_name_key(const struct identity *identity);
+
+/* False if the two disagree on a vendor, type or architecture that both state. */
+bool identity_agrees(const struct identity *a, const struct identity *b);
+
+/* The vendor whose numbering `arch` follows ("sm_90", "gfx90a"), or NULL. */
+const char *names_arch_vendor(const char *arch);
+
+/* The name that CLBlast gives an architecture in place of its number, else `arch`. */
+const char *names_arch_alias(const char *arch);
+
+/* The data-centre GPUs that are known without any table. */
+const struct catalogue_entry *names_catalogue(size_t *count);
+
+/* Case, '_' and '-' do not matter in the names of kernels and routines. */
+map_key names_kernel_key(const char *name);
+
+int device_type_parse(const char *text, enum device_type *out, struct fault *fault);
+
+/* NULL for DEVICE_ANY. */
+const char *device_type_name(enum device_type type);

@@ -1,0 +1,203 @@
+#include "tables/device/node.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "tables/base/document.h"
+
+enum {
+    UUID_LENGTH = 36,
+};
+
+struct verdict {
+    const struct verdict *next; /* for the same device, kernel, precision and parameters */
+    const char *driver, *runner, *backend, *version, *shape, *word;
+    const char *library_here; /* the version installed now, or NULL */
+    bool by_library, passed;
+};
+
+static map_key verdict_key(map_key device, const char *kernel, enum precision precision,
+                           const struct values *params)
+{
+    const map_key key = key_add_number(key_add_number(device, names_kernel_key(kernel)), precision);
+
+    return key_add_number(key, values_key(params));
+}
+
+static void add_device(struct node *node, json_t *json)
+{
+    struct installed *device = &node->devices[node->device_count++];
+    const json_t *limits = json_object_get(json, "limits");
+    struct fault ignored;
+
+    device->identity = (struct identity){
+        .name = document_text(json, "name"),
+        .vendor = document_text(json, "vendor"),
+        .arch = document_text(json, "arch"),
+    };
+    if (device_type_parse(document_text(json, "type") ?: "", &device->identity.type, &ignored) < 0)
+        device->identity.type = DEVICE_ANY;
+    identity_derive(&device->identity);
+    device->limits.work_group = document_integer(limits, "work_group");
+    device->limits.local_bytes = document_integer(limits, "local_bytes");
+    device->uuid = document_text(json, "uuid");
+    device->json = json;
+}
+
+const char *node_library_version(const struct node *node, const char *kernel)
+{
+    const json_t *libraries = json_object_get(node->hardware, "libraries");
+
+    return json_string_value(json_object_getn(libraries, kernel, strcspn(kernel, "/")));
+}
+
+static void add_verdict(struct node *node, json_t *json)
+{
+    const char *kernel = document_text(json, "kernel") ?: "";
+    struct verdict *verdict = arena_new(&node->arena, 1, sizeof(*verdict));
+    enum precision precision;
+    struct identity device;
+    struct values params;
+    struct fault ignored;
+
+    if (values_from_json(&params, json_object_get(json, "params"), &ignored) < 0 ||
+        precision_parse(document_text(json, "precision") ?: "", &precision, &ignored) < 0)
+        return;
+    identity_rename(&device, document_text(json, "device"));
+    verdict->driver = document_text(json, "driver") ?: "";
+    verdict->runner = document_text(json, "runner") ?: "";
+    verdict->backend = document_text(json, "backend") ?: "";
+    verdict->version = document_text(json, "version") ?: "";
+    verdict->shape = document_text(json, "asked_shape") ?: "";
+    verdict->word = document_text(json, "verdict") ?: "";
+    verdict->by_library = strcmp(verdict->runner, "library") == 0;
+    verdict->passed = strcmp(verdict->word, "passed") == 0;
+    verdict->library_here = node_library_version(node, kernel);
+    verdict->next =
+        map_put(&node->verdicts, verdict_key(device.name_key, kernel, precision, &params), verdict);
+}
+
+void node_init(struct node *node, json_t *hardware, json_t *verdicts)
+{
+    json_t *devices = json_object_get(hardware, "devices"), *each;
+    size_t i;
+
+    *node = (struct node){
+        .hardware = json_incref(hardware),
+        .verdict_list = json_incref(verdicts),
+        .is_probing = json_is_true(json_object_get(hardware, "probing")),
+    };
+    node->devices = arena_new(&node->arena, json_array_size(devices), sizeof(*node->devices));
+    json_array_foreach(devices, i, each)
+        add_device(node, each);
+    json_array_foreach(verdicts, i, each)
+        add_verdict(node, each);
+}
+
+void node_free(struct node *node)
+{
+    json_decref(node->hardware);
+    json_decref(node->verdict_list);
+    map_free(&node->verdicts);
+    arena_free(&node->arena);
+    *node = (struct node){ 0 };
+}
+
+/* Up to three digits, so that "4090" stays a name. */
+static bool is_ordinal(const char *text)
+{
+    const size_t digits = strspn(text, "0123456789");
+
+    return digits >= 1 && digits <= 3 && !text[digits];
+}
+
+/* nvidia-smi puts "GPU-" or "MIG-" first. */
+static const char *as_uuid(const char *text)
+{
+    if (strncasecmp(text, "GPU-", 4) == 0 || strncasecmp(text, "MIG-", 4) == 0)
+        text += 4;
+    return strlen(text) == UUID_LENGTH && strspn(text, "0123456789abcdefABCDEF-") == UUID_LENGTH
+               ? text
+               : NULL;
+}
+
+bool node_is_selector(const char *text)
+{
+    if (strncmp(text, "cuda:", 5) == 0 || strncmp(text, "opencl:", 7) == 0)
+        text = strchr(text, ':') + 1;
+    return is_ordinal(text) || as_uuid(text);
+}
+
+static bool is_selected(const struct installed *device, const char *selector)
+{
+    const json_t *backends = json_object_get(device->json, "backends");
+    const char *colon = strchr(selector, ':'), *rest = colon ? colon + 1 : selector;
+    const json_t *owner = colon ? json_object_getn(backends, selector, colon - selector) : NULL;
+
+    if (colon && !owner)
+        return false;
+    if (as_uuid(rest))
+        return device->uuid && strcasecmp(device->uuid, as_uuid(rest)) == 0;
+    return strtol(rest, NULL, 10) ==
+           (owner ? document_integer(owner, "index") : document_integer(device->json, "id"));
+}
+
+const struct installed *node_select(const struct node *node, const char *selector)
+{
+    for (size_t i = 0; i < node->device_count; i++)
+        if (is_selected(&node->devices[i], selector))
+            return &node->devices[i];
+    return NULL;
+}
+
+/* What cannot be seen to have changed has not: a failure stands while devices are being probed. */
+static bool is_current(const struct verdict *verdict, const struct verdict_query *query)
+{
+    const json_t *backends =
+        query->installed ? json_object_get(query->installed->json, "backends") : NULL;
+    const char *driver = document_text(json_object_get(backends, verdict->backend), "driver");
+    const char *library = query->library_version ?: verdict->library_here;
+
+    if (driver && strcmp(driver, verdict->driver) != 0)
+        return false;
+    if (verdict->by_library)
+        return !library || strcmp(library, verdict->version) == 0;
+    return strtoull(verdict->version, NULL, 16) == query->description->version;
+}
+
+enum verified node_verified(const struct node *node, const struct verdict_query *query,
+                            struct fault *why)
+{
+    enum verified verified = VERIFIED_UNKNOWN;
+    const struct verdict *verdict;
+    struct values params;
+
+    if (!node->verdicts.count || !query->description ||
+        constraints_normalise(query->description, query->params, &params, why) < 0)
+        return VERIFIED_UNKNOWN;
+    verdict = map_get(&node->verdicts, verdict_key(query->identity->name_key, query->kernel,
+                                                   query->precision, &params));
+    for (; verdict; verdict = verdict->next) {
+        if (!is_current(verdict, query)) {
+            verified = verified ?: VERIFIED_STALE;
+        } else if (verdict->passed) {
+            verified = VERIFIED_PASSED;
+        } else {
+            fault_describe(why, FAULT_INVALID,
+                           "failed verification on this device: %s (%s, %s%s%s); to check it "
+                           "again, verify with these parameters",
+                           verdict->word, verdict->runner, verdict->backend,
+                           *verdict->shape ? ", at " : "", verdict->shape);
+            return VERIFIED_FAILED;
+        }
+    }
+    return verified;
+}
+
+const char *verified_name(enum verified verified)
+{
+    static const char *const names[] = { "unknown", "passed", "stale", "failed" };
+
+    return names[verified];
+}

@@ -1,0 +1,23 @@
+/* Merges many nodes' exports. Of the rows for one device, precision and shape it keeps the greatest
+ * in a total order, so the result is the same in any order, and in any number of stages. */
+#pragma once
+
+#include <jansson.h>
+
+#include "tables/base/fault.h"
+
+/* Zeroed is empty. */
+struct merge {
+    json_t *tables; /* table key → {"table", "places": {row key → {parameters → claim}}} */
+    size_t files, rows;
+};
+
+/* Takes a table file, or each one under a folder. A fault names the file. */
+int merge_add_path(struct merge *merge, const char *path, struct fault *fault);
+
+/* `document` must be valid. `name` stands for the node in rows that name none. */
+void merge_add_document(struct merge *merge, const json_t *document, const char *name);
+
+/* Returns the merged document. Wherever nodes disagree, `conflicts` gets the row's kernel, device
+ * and shape, "kept", and a list "dropped"; those are {"params", "nodes", "about"}. */
+json_t *merge_finish(struct merge *merge, json_t *conflicts);

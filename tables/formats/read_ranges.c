@@ -1,0 +1,53 @@
+/* The %RANGE% and %VALUES% lines of a source file, as a table with a space and no rows. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/description/space.h"
+#include "tables/formats/readers.h"
+
+/* Folders become dots, and what a kernel's name may not hold becomes '_'. */
+static char *name_part(const char *start, const char *end)
+{
+    char *part = memory_check(strndup(start, (size_t)(end - start)));
+
+    for (char *at = part; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr(".+-", *at))
+            *at = *at == '/' ? '.' : '_';
+    return part;
+}
+
+/* CUB's benchmarks have CUB's own names: bench/scan/exclusive/sum.cu is cub/scan.exclusive.sum.
+ * Any other file is FOLDER/STEM. */
+static json_t *kernel_name(const char *path)
+{
+    static const char benchmarks[] = "/benchmarks/bench/";
+    const char *in_cub = strstr(path, benchmarks), *slash = strrchr(path, '/');
+    const char *file = slash ? slash + 1 : path, *folder = slash ?: path;
+    const char *end = strrchr(file, '.') ?: strchr(file, '\0');
+    char *library, *name;
+    json_t *joined;
+
+    while (folder > path && folder[-1] != '/')
+        folder--;
+    library = name_part(folder + (*folder == '.'), slash ?: folder + (*folder == '.'));
+    name = name_part(in_cub ? in_cub + strlen(benchmarks) : file, end);
+    joined = json_sprintf("%s/%s", in_cub ? "cub" : *library ? library : "local", name);
+    free(library);
+    free(name);
+    return joined;
+}
+
+int read_ranges(struct source *source, struct fault *fault)
+{
+    struct space space = { 0 };
+    struct arena arena = { 0 };
+    const int r = space_add_source(&space, source->text, &arena, fault);
+
+    if (r == 0 && space.count > 0)
+        json_array_append_new(source->tables,
+                              json_pack("{so so s[]}", "kernel", kernel_name(source->path), "space",
+                                        space_to_json(&space), "rows"));
+    arena_free(&arena);
+    return r;
+}

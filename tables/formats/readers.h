@@ -1,0 +1,47 @@
+/* The formats that can be imported. Each is read from memory into paramd's own tables. */
+#pragma once
+
+#include <jansson.h>
+
+#include "tables/base/fault.h"
+#include "tables/formats/braces.h"
+
+/* What a source is, which decides where its rows are kept and which rows they replace. */
+enum source_kind {
+    SOURCE_CLBLAST,
+    SOURCE_LIBCEED,
+    SOURCE_SPACE,
+    SOURCE_TUNER,
+    SOURCE_ROWS,
+    SOURCE_KIND_COUNT,
+};
+
+struct source {
+    const char *path; /* absolute and in UTF-8; used for names and provenance, never opened */
+    const char *text; /* terminated */
+    size_t size;
+
+    /* Results. */
+    enum source_kind kind;
+    json_t *tables;   /* a list, with every row's fields spelt out; the caller releases it */
+    const char *note; /* about something that was left out on purpose, or NULL */
+};
+
+/* Recognises a source by its content and reads all of it. FAULT_UNSUPPORTED means that it is in no
+ * known format. A fault gives the place and the cause; the caller adds the file's name. */
+int source_read(struct source *source, struct fault *fault);
+
+/* The readers behind source_read. Each appends to source->tables, and leaves it empty if the text
+ * is not in its format. */
+int read_clblast(struct source *source, struct fault *fault);
+int read_libceed(struct source *source, struct fault *fault);
+int read_ranges(struct source *source, struct fault *fault);
+int read_tuner(struct source *source, struct fault *fault);
+int read_csv(struct source *source, struct fault *fault);
+int read_header(struct source *source, struct fault *fault);
+
+/* Whether it is meant to be JSON, valid or not. */
+bool source_is_json(const struct source *source);
+
+/* Reads {{"A", 1}, {"B", 2}} into `object`. */
+int read_named_numbers(const struct brace *list, json_t *object, struct fault *fault);

@@ -1,0 +1,262 @@
+#include "tables/formats/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/table.h"
+
+#define DEVICE_FIELDS "precision", "vendor", "type", "arch", "device"
+
+const char *const rows_device_fields[] = { DEVICE_FIELDS, NULL };
+const char *const rows_place_fields[] = { DEVICE_FIELDS, "shape", NULL };
+
+/* In the order that they are written. */
+static const char *const row_fields[] = {
+    DEVICE_FIELDS, "shape", "params", "needs_library", "about", NULL,
+};
+
+json_t *rows_new_document(json_t *tables)
+{
+    return json_pack("{si so}", "format", TABLE_FORMAT, "tables", tables);
+}
+
+int rows_check_document(json_t *document, struct fault *fault)
+{
+    struct table_file *file;
+
+    if (table_file_from_json(&file, document, "", fault) < 0) {
+        const char *cause = fault->message + strlen(": "); /* past the empty path */
+
+        memmove(fault->message, cause, strlen(cause) + 1);
+        return -1;
+    }
+    table_file_free(file);
+    return 0;
+}
+
+int rows_read_document(const char *path, json_t **document, struct fault *fault)
+{
+    json_auto_t *parsed = NULL;
+
+    if (document_read(path, &parsed, fault) < 0 || rows_check_document(parsed, fault) < 0)
+        return fault_wrap(fault, "%s", path);
+    *document = json_incref(parsed);
+    return 0;
+}
+
+/* 32, "32" and "f32" all become "single". */
+static void respell_precision(json_t *row)
+{
+    const json_t *stated = json_object_get(row, "precision");
+    enum precision precision;
+    struct fault fault;
+    char digits[24];
+
+    snprintf(digits, sizeof(digits), "%lld", json_integer_value(stated));
+    if (stated && precision_parse(json_string_value(stated) ?: digits, &precision, &fault) == 0)
+        json_object_set_new(row, "precision", json_string(precision_name(precision)));
+}
+
+static json_t *spell_out_row(const json_t *table, json_t *row)
+{
+    json_t *spelt = json_object();
+
+    for (const char *const *field = row_fields; *field; field++)
+        json_object_set(spelt, *field,
+                        json_object_get(row, *field) ?: json_object_get(table, *field));
+    json_object_update_missing(spelt, row); /* its comment */
+    respell_precision(spelt);
+    return spelt;
+}
+
+static json_t *new_table_like(json_t *table)
+{
+    json_t *empty = json_copy(table);
+
+    for (const char *const *field = row_fields; *field; field++)
+        json_object_del(empty, *field);
+    json_object_set_new(empty, "rows", json_array());
+    return empty;
+}
+
+/* In one table, a winner at the shape asked for would answer before a pin for every shape. */
+static void spell_out_table(json_t *table, json_t *tables)
+{
+    json_auto_t *pins = new_table_like(table), *others = new_table_like(table);
+    json_t *pin_rows = json_object_get(pins, "rows"), *other_rows = json_object_get(others, "rows");
+    json_t *row;
+    size_t i;
+
+    json_array_foreach(json_object_get(table, "rows"), i, row) {
+        json_t *spelt = spell_out_row(table, row);
+
+        json_array_append_new(rows_is_pin(spelt) ? pin_rows : other_rows, spelt);
+    }
+    if (json_array_size(pin_rows) > 0)
+        json_array_append(tables, pins);
+    if (json_array_size(other_rows) > 0 || json_array_size(pin_rows) == 0)
+        json_array_append(tables, others);
+}
+
+json_t *rows_spell_out(const json_t *document)
+{
+    json_t *tables = json_array(), *table;
+    size_t i;
+
+    json_array_foreach(json_object_get(document, "tables"), i, table)
+        spell_out_table(table, tables);
+    return tables;
+}
+
+void rows_share_fields(json_t *table)
+{
+    json_t *rows = json_object_get(table, "rows"), *row;
+
+    for (const char *const *field = rows_device_fields; *field; field++) {
+        json_t *shared = json_object_get(json_array_get(rows, 0), *field);
+        size_t i;
+
+        json_array_foreach(rows, i, row)
+            shared = json_equal(shared, json_object_get(row, *field)) ? shared : NULL;
+        if (!shared)
+            continue;
+        json_object_set(table, *field, shared);
+        json_array_foreach(rows, i, row)
+            json_object_del(row, *field);
+    }
+}
+
+static void append_to_table(json_t *tables, const char *kernel, json_t *shape_keys, json_t *row)
+{
+    json_t *last = json_array_get(tables, json_array_size(tables) - 1);
+    const json_t *last_keys = json_object_get(last, "shape_keys");
+
+    if (last && strcmp(document_text(last, "kernel"), kernel) == 0 &&
+        (last_keys == shape_keys || json_equal(last_keys, shape_keys)))
+        json_array_append(json_object_get(last, "rows"), row);
+    else
+        json_array_append_new(tables, json_pack("{ss sO* s[O]}", "kernel", kernel, "shape_keys",
+                                                shape_keys, "rows", row));
+}
+
+void rows_append(json_t *tables, const char *kernel, json_t *row)
+{
+    append_to_table(tables, kernel, NULL, row);
+}
+
+void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row)
+{
+    json_t *about = json_object_get(row, "about");
+    json_auto_t *rules = json_incref(json_object_get(about, "rules"));
+
+    json_object_del(about, "rules");
+    json_object_set(row, "needs_library", json_object_get(rules, "needs_library"));
+    json_object_update_existing(json_object_get(row, "params"), json_object_get(rules, "params"));
+    append_to_table(tables, kernel, json_object_get(rules, "shape_keys"), row);
+}
+
+bool rows_is_pin(const json_t *row)
+{
+    const char *origin = document_text(json_object_get(row, "about"), "origin");
+
+    return origin && strcmp(origin, origin_name(ORIGIN_PINNED)) == 0;
+}
+
+static void raise_pin(json_t *pin, json_t *tables)
+{
+    json_t *table, *row;
+    size_t i, j;
+
+    json_array_foreach(tables, i, table) {
+        json_array_foreach(json_object_get(table, "rows"), j, row) {
+            if (rows_is_pin(row) ||
+                !json_equal(json_object_get(row, "device"), json_object_get(pin, "device")) ||
+                (json_object_get(pin, "arch") &&
+                 !json_equal(json_object_get(row, "arch"), json_object_get(pin, "arch"))))
+                continue;
+            for (const char *const *field = rows_device_fields + 1; *field; field++)
+                if (!json_object_get(pin, *field))
+                    json_object_set(pin, *field, json_object_get(row, *field));
+            return;
+        }
+    }
+}
+
+void rows_raise_pins(json_t *tables)
+{
+    json_t *table, *row;
+    size_t i, j;
+
+    json_array_foreach(tables, i, table) {
+        json_t *rows = json_object_get(table, "rows");
+
+        json_array_foreach(rows, j, row) {
+            if (rows_is_pin(row)) {
+                raise_pin(row, tables);
+                json_array_set_new(rows, j, spell_out_row(NULL, row)); /* the fields' order */
+            }
+        }
+    }
+}
+
+char *rows_key(const json_t *object, const char *const *fields)
+{
+    json_auto_t *values = json_array();
+
+    for (; *fields; fields++)
+        json_array_append(values, json_object_get(object, *fields) ?: json_null());
+    return memory_check(json_dumps(values, JSON_COMPACT | JSON_SORT_KEYS));
+}
+
+char *rows_table_key(const json_t *table)
+{
+    static const char *const fields[] = { "tiers", "shape_keys", NULL };
+    const bool has_pins = rows_is_pin(json_array_get(json_object_get(table, "rows"), 0));
+    char *rules = rows_key(table, fields);
+    char *key = memory_printf("%s %d %s", document_text(table, "kernel"), !has_pins, rules);
+
+    free(rules);
+    return key;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char **rows_sorted_keys(json_t *object)
+{
+    const char **keys = memory_new(json_object_size(object) + 1, sizeof(*keys)), *key;
+    size_t count = 0;
+    json_t *value;
+
+    json_object_foreach(object, key, value)
+        keys[count++] = key;
+    qsort(keys, count, sizeof(*keys), compare_keys);
+    return keys;
+}
+
+json_t *rows_map_at(json_t *object, const char *name)
+{
+    if (!json_is_object(json_object_get(object, name)))
+        json_object_set_new(object, name, json_object());
+    return json_object_get(object, name);
+}
+
+json_t *rows_list_at(json_t *object, const char *name)
+{
+    if (!json_is_array(json_object_get(object, name)))
+        json_object_set_new(object, name, json_array());
+    return json_object_get(object, name);
+}
+
+char *rows_format_values(json_t *object)
+{
+    struct values values;
+    struct fault fault;
+
+    if (values_from_json(&values, object, &fault) < 0)
+        return memory_check(json_dumps(object, JSON_ENCODE_ANY));
+    return values_format(&values);
+}

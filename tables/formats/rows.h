@@ -1,0 +1,58 @@
+/* Tables as JSON, on their way in or out. "Spelt out" means that each row states all its fields,
+ * in one order, and that a kernel's pins have a table of their own. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "tables/base/fault.h"
+
+/* The precision and the fields that say which devices a row is for. Ends with NULL. */
+extern const char *const rows_device_fields[];
+
+/* Those and the shape: two rows that agree in all of them compete for the same lookups. */
+extern const char *const rows_place_fields[];
+
+/* Takes `tables`. */
+json_t *rows_new_document(json_t *tables);
+
+/* Whether the daemon would load it. A fault gives the place and the cause. */
+int rows_check_document(json_t *document, struct fault *fault);
+
+/* Reads and checks a table file. A fault names the file. */
+int rows_read_document(const char *path, json_t **document, struct fault *fault);
+
+/* The tables of a valid document, spelt out, in the same order. */
+json_t *rows_spell_out(const json_t *document);
+
+/* The reverse, in place: what all of a table's rows share is stated once. */
+void rows_share_fields(json_t *table);
+
+/* Adds a row to the last table if that is the kernel's, else to a new one. */
+void rows_append(json_t *tables, const char *kernel, json_t *row);
+
+/* The same for a row of a flat list, such as CSV. Such a row keeps what has no column under
+ * "rules" in its "about": "shape_keys", "needs_library" and "params". This puts them in place. */
+void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row);
+
+bool rows_is_pin(const json_t *row);
+
+/* In a file, a row that states its device's architecture outranks one that does not, and a pin does
+ * not. This gives each pin what the winners for its device state, so that it still comes first. */
+void rows_raise_pins(json_t *tables);
+
+/* Text that is the same for two objects exactly when these fields are. The caller frees it. */
+char *rows_key(const json_t *object, const char *const *fields);
+
+/* The same for spelt-out tables whose rows may share one table. It sorts a kernel's pins first. */
+char *rows_table_key(const json_t *table);
+
+/* An object's keys in order, numbers by value, ending with NULL. The caller frees the array. */
+const char **rows_sorted_keys(json_t *object);
+
+/* The field as a map or list, added if it is absent. */
+json_t *rows_map_at(json_t *object, const char *name);
+json_t *rows_list_at(json_t *object, const char *name);
+
+/* A map of integers as "A=1 B=2". The caller frees it. */
+char *rows_format_values(json_t *object);

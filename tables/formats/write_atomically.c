@@ -1,0 +1,69 @@
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/base/paths.h"
+#include "tables/formats/writers.h"
+
+static bool already_holds(const char *path, const char *text, size_t size)
+{
+    struct fault unreadable;
+    size_t old_size;
+    bool is_same;
+    char *old;
+
+    if (document_read_text(path, &old, &old_size, &unreadable) < 0)
+        return false;
+    is_same = old_size == size && memcmp(old, text, size) == 0;
+    free(old);
+    return is_same;
+}
+
+static bool write_durably(const char *path, const char *text, size_t size)
+{
+    FILE *out = fopen(path, "wxe");
+    bool is_written;
+
+    if (!out)
+        return false;
+    is_written = fwrite(text, 1, size, out) == size && fflush(out) == 0 && fsync(fileno(out)) == 0;
+    return fclose(out) == 0 && is_written;
+}
+
+static int replace_file(const char *path, const char *text, size_t size, struct fault *fault)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char *folder, *draft;
+    struct stat status;
+    int r = 1;
+
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return fault_set(fault, FAULT_STORAGE, "cannot replace %s: not a regular file", path);
+    if (already_holds(path, text, size))
+        return 0;
+    folder = memory_printf("%.*s.", (int)(name - path), path);
+    /* The daemon passes over names that start with a dot. */
+    draft = memory_printf("%s/.%s.%d", folder, name, getpid());
+    unlink(draft); /* in case a process that had this id was killed here */
+    if (!paths_make_directory(folder) || !write_durably(draft, text, size) ||
+        rename(draft, path) < 0) {
+        r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %m", path);
+        unlink(draft);
+    }
+    free(draft);
+    free(folder);
+    return r;
+}
+
+/* A link stays a link: it is its target that is replaced. */
+int write_atomically(const char *path, const char *text, size_t size, struct fault *fault)
+{
+    char *target = realpath(path, NULL);
+    const int r = replace_file(target ?: path, text, size, fault);
+
+    free(target);
+    return r;
+}

@@ -1,0 +1,74 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/formats/rows.h"
+#include "tables/formats/writers.h"
+
+/* Copied from "about" into columns of their own, for sorting and plotting. */
+static const char *const measures[] = { "origin", "node", "ms", "rate", "unit" };
+
+static void write_cell(FILE *out, const char *text)
+{
+    const bool is_quoted = text[strcspn(text, " \",;\t\r\n")];
+
+    if (is_quoted)
+        fputc('"', out);
+    /* A spreadsheet would run these as a formula. The importer takes the apostrophe off again. */
+    if (*text && strchr("=+-@\t\r'", *text))
+        fputc('\'', out);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', out);
+        fputc(*text, out);
+    }
+    if (is_quoted)
+        fputc('"', out);
+}
+
+/* Takes `text`, which may be NULL. */
+static void write_next_cell(FILE *out, char *text)
+{
+    fputc(',', out);
+    write_cell(out, text ?: "");
+    free(text);
+}
+
+static char *format_value(const json_t *value)
+{
+    return json_is_string(value) ? memory_check(strdup(json_string_value(value)))
+                                 : json_dumps(value, JSON_ENCODE_ANY | WRITE_DIGITS);
+}
+
+static void write_row(FILE *out, const char *kernel, const json_t *row)
+{
+    const json_t *about = json_object_get(row, "about");
+
+    write_cell(out, kernel);
+    for (const char *const *field = rows_device_fields; *field; field++)
+        write_next_cell(out, format_value(json_object_get(row, *field)));
+    write_next_cell(out, rows_format_values(json_object_get(row, "shape")));
+    write_next_cell(out, rows_format_values(json_object_get(row, "params")));
+    for (size_t i = 0; i < COUNT_OF(measures); i++)
+        write_next_cell(out, format_value(json_object_get(about, measures[i])));
+    write_next_cell(out, format_value(about));
+    fputc('\n', out);
+}
+
+void write_csv(FILE *out, json_t *tables)
+{
+    json_t *table, *row;
+    size_t i, j;
+
+    fputs("kernel", out);
+    for (const char *const *field = rows_place_fields; *field; field++)
+        fprintf(out, ",%s", *field);
+    fputs(",params", out);
+    for (i = 0; i < COUNT_OF(measures); i++)
+        fprintf(out, ",%s", measures[i]);
+    fputs(",about\n", out);
+    json_array_foreach(tables, i, table)
+        json_array_foreach(json_object_get(table, "rows"), j, row)
+            write_row(out, document_text(table, "kernel"), row);
+}

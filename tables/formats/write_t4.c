@@ -1,0 +1,55 @@
+/* The Open Autotuning Results Schema (T4), version 1.0.0. */
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/formats/writers.h"
+
+static const char *invalidity(const char *verdict)
+{
+    static const char *const words[][2] = {
+        { "passed", "correct" },       { "wrong", "correctness" }, { "invalid", "constraints" },
+        { "build_failed", "compile" }, { "timeout", "timeout" },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcmp(verdict, words[i][0]) == 0)
+            return words[i][1];
+    return "runtime";
+}
+
+static json_t *new_result(const json_t *trial, const char *unit)
+{
+    const char *verdict = document_text(trial, "verdict") ?: "";
+    const bool has_passed = strcmp(verdict, "passed") == 0;
+    json_t *ms = json_object_get(trial, "ms"), *rate = json_object_get(trial, "rate");
+    json_t *measurements = json_array();
+
+    if (has_passed) {
+        json_array_append_new(measurements,
+                              json_pack("{ss sO ss}", "name", "time", "value", ms, "unit", "ms"));
+        json_array_append_new(measurements,
+                              json_pack("{ss sO ss}", "name", "rate", "value", rate, "unit", unit));
+    }
+    return json_pack("{sO s{s[O*]} ss si so s[s]}", "configuration",
+                     json_object_get(trial, "params"), "times", "runtimes", has_passed ? ms : NULL,
+                     "invalidity", invalidity(verdict), "correctness", has_passed, "measurements",
+                     measurements, "objectives", "time");
+}
+
+json_t *write_t4(json_t *run)
+{
+    static const char *const described[] = { "kernel", "precision", "device", "driver" };
+    const json_t *started = json_object_get(run, "started");
+    json_t *metadata = json_pack("{ss}", "timeunit", "milliseconds");
+    json_t *results = json_array(), *trial;
+    size_t i;
+
+    for (i = 0; i < COUNT_OF(described); i++)
+        json_object_set(metadata, described[i], json_object_get(run, described[i]));
+    json_object_set(metadata, "shape", json_object_get(started, "shape"));
+    json_array_foreach(json_object_get(run, "trials"), i, trial)
+        json_array_append_new(results, new_result(trial, document_text(started, "unit") ?: ""));
+    return json_pack("{ss so so}", "schema_version", "1.0.0", "metadata", metadata, "results",
+                     results);
+}

@@ -1,0 +1,27 @@
+/* The formats that tables leave in. `tables` is a spelt-out list; see rows.h. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "tables/base/fault.h"
+
+/* Enough digits for any measurement, and few enough that 0.1 stays 0.1. */
+#define WRITE_DIGITS JSON_REAL_PRECISION(15)
+
+/* A table file, one row on each line. */
+void write_table_file(FILE *out, json_t *document);
+
+void write_csv(FILE *out, json_t *tables);
+void write_header(FILE *out, json_t *tables);
+
+/* Result files as CLBlast's tuners write them: a map from file name to content. Rows that the
+ * format cannot hold, or holds only in part, get a sentence in `notes`. */
+json_t *write_tuner_files(json_t *tables, json_t *notes);
+
+/* One search in the T4 results format. `run` is from the `history` method, with its "trials". */
+json_t *write_t4(json_t *run);
+
+/* Gives `path` this content in one step, so that a reader sees the old file or the new one.
+ * Returns 1 if it wrote, and 0 if the file was already so. A fault names the file. */
+int write_atomically(const char *path, const char *text, size_t size, struct fault *fault);

@@ -1,0 +1,267 @@
+#include "tables/search/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/search/forest.h"
+
+enum {
+    FEWEST_RESULTS = 4,  /* before there is anything to breed from */
+    BROOD = 96,          /* the points that the model picks from */
+    MOST_EXAMPLES = 512, /* that the model learns from */
+    BREEDING_TRIES = 1024,
+    RANDOM_TRIES = 1 << 18,
+    LARGEST_SWEEP = 1 << 22,
+};
+
+/* How often a point is bred from two parents, or drawn blindly to find other hills. */
+static const double CROSSOVER = 0.3, EXPLORATION = 0.08;
+
+const char *const search_method_names[SEARCH_METHOD_COUNT] = { "guided", "evolution", "random" };
+
+/* The features are the point's places along the axes. */
+struct entry {
+    struct result result;
+    struct example example;
+};
+
+struct candidate {
+    uint64_t places[VALUES_MAX];
+    struct point point;
+    map_key key;
+};
+
+struct search {
+    const struct space *space;
+    enum search_method method;
+    search_identify *identify;
+    void *context;
+    struct random random;
+
+    struct map taken;
+    struct entry **ranking;
+    size_t count, fitted_count;
+    struct forest forest;
+    uint64_t size, swept; /* the size is 0 if the space is too large to sweep */
+};
+
+struct search *search_new(const struct space *space, enum search_method method, uint64_t seed,
+                          search_identify *identify, void *context)
+{
+    struct search *search = memory_new(1, sizeof(*search));
+
+    *search = (struct search){ space, method, identify, context, { seed, 0 }, .size = 1 };
+    for (size_t i = 0; i < space->count; i++)
+        if (__builtin_mul_overflow(search->size, space->axes[i].count, &search->size) ||
+            search->size > LARGEST_SWEEP)
+            search->size = 0;
+    return search;
+}
+
+void search_free(struct search *search)
+{
+    if (!search)
+        return;
+    for (size_t i = 0; i < search->count; i++)
+        free(search->ranking[i]);
+    free(search->ranking);
+    forest_free(&search->forest);
+    map_free(&search->taken);
+    free(search);
+}
+
+bool search_claim(struct search *search, map_key key)
+{
+    return !map_put(&search->taken, key, search);
+}
+
+static uint64_t nearest_place(const struct axis *axis, int64_t value)
+{
+    uint64_t best = 0;
+
+    if (!axis->listed) {
+        const double place = round(((double)value - (double)axis->start) / (double)axis->step);
+
+        return (uint64_t)fmax(0, fmin(place, (double)axis->count - 1));
+    }
+    for (uint64_t i = 1; i < axis->count; i++)
+        if (fabs((double)axis->listed[i] - (double)value) <
+            fabs((double)axis->listed[best] - (double)value))
+            best = i;
+    return best;
+}
+
+void search_report(struct search *search, const struct point *point, double ms)
+{
+    struct entry *entry = memory_new(1, sizeof(*entry));
+    size_t at = search->count;
+
+    entry->result = (struct result){ *point, ms };
+    for (size_t i = 0; i < search->space->count; i++)
+        entry->example.features[i] =
+            (float)nearest_place(&search->space->axes[i], point->values[i]);
+    search->ranking = memory_grow(search->ranking, search->count++, sizeof(*search->ranking));
+    for (; at > 0 && search->ranking[at - 1]->result.ms > ms; at--)
+        search->ranking[at] = search->ranking[at - 1];
+    search->ranking[at] = entry;
+}
+
+const struct result *search_ranked(const struct search *search, size_t rank)
+{
+    if (rank >= search->count || isinf(search->ranking[rank]->result.ms))
+        return NULL;
+    return &search->ranking[rank]->result;
+}
+
+/* Completes a candidate from its places, and says whether it may be tried. */
+static bool is_new(struct search *search, struct candidate *candidate)
+{
+    for (size_t i = 0; i < search->space->count; i++) {
+        if (candidate->places[i] >= search->space->axes[i].count)
+            return false;
+        candidate->point.values[i] = axis_value(&search->space->axes[i], candidate->places[i]);
+    }
+    candidate->key = search->identify(search->context, &candidate->point);
+    return candidate->key && !map_get(&search->taken, candidate->key);
+}
+
+static bool draw(struct search *search, struct candidate *candidate, size_t tries)
+{
+    while (tries-- > 0) {
+        for (size_t i = 0; i < search->space->count; i++)
+            candidate->places[i] = random_below(&search->random, search->space->axes[i].count);
+        if (is_new(search, candidate))
+            return true;
+    }
+    return false;
+}
+
+/* Finds the last points of a small space, which chance might miss. */
+static bool sweep(struct search *search, struct candidate *candidate)
+{
+    while (search->swept < search->size) {
+        uint64_t rest = search->swept++;
+
+        for (size_t i = 0; i < search->space->count; i++) {
+            candidate->places[i] = rest % search->space->axes[i].count;
+            rest /= search->space->axes[i].count;
+        }
+        if (is_new(search, candidate))
+            return true;
+    }
+    return false;
+}
+
+/* Rank r is chosen about as often as 1 / (r + 1), among the best quarter. */
+static const float *choose_parent(struct search *search)
+{
+    const double rank = pow(2 + (double)search->count / 4, random_fraction(&search->random)) - 1;
+
+    return search->ranking[(size_t)rank]->example.features;
+}
+
+/* Half of the time a short step, where a long axis has longer ones; otherwise a leap. */
+static uint64_t mutate(struct random *random, uint64_t place, uint64_t count)
+{
+    const uint64_t step = 1 + random_below(random, 1 + count / 8);
+
+    if (random_fraction(random) < 0.5)
+        return random_below(random, count);
+    if (random_fraction(random) < 0.5)
+        return place > step ? place - step : 0;
+    return place + step < count ? place + step : count - 1;
+}
+
+static bool breed(struct search *search, struct candidate *candidate)
+{
+    const struct space *space = search->space;
+    struct random *random = &search->random;
+    const float *mother = choose_parent(search);
+    const float *father = random_fraction(random) < CROSSOVER ? choose_parent(search) : mother;
+
+    for (size_t i = 0; i < space->count; i++)
+        candidate->places[i] = (uint64_t)(random_fraction(random) < 0.5 ? mother : father)[i];
+    /* Constraints tie axes together, so that many good moves change several at once. */
+    do {
+        const size_t i = random_below(random, space->count);
+
+        candidate->places[i] = mutate(random, candidate->places[i], space->axes[i].count);
+    } while (random_fraction(random) < 0.6);
+    return is_new(search, candidate);
+}
+
+/* The score is steep near the top, so that the trees spend their splits on telling good from
+ * better. Of a long history they see the best part whole and a sample of the rest. */
+static void refit(struct search *search)
+{
+    const struct example *examples[MOST_EXAMPLES];
+    const size_t half = MOST_EXAMPLES / 2;
+    const size_t count = search->count < MOST_EXAMPLES ? search->count : MOST_EXAMPLES;
+
+    if (search->count <= search->fitted_count + search->fitted_count / 64)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const size_t rank =
+            i <= half ? i : half + (i - half) * (search->count - half) / (count - half);
+        struct entry *entry = search->ranking[rank];
+
+        entry->example.score = (float)pow(search->ranking[0]->result.ms / entry->result.ms, 4);
+        examples[i] = &entry->example;
+    }
+    forest_fit(&search->forest, examples, count, search->space->count, &search->random);
+    search->fitted_count = search->count;
+}
+
+static double promise(const struct search *search, const struct candidate *candidate, double daring)
+{
+    float features[VALUES_MAX];
+    double doubt, score;
+
+    for (size_t i = 0; i < search->space->count; i++)
+        features[i] = (float)candidate->places[i];
+    score = forest_predict(&search->forest, features, &doubt);
+    return score + daring * doubt;
+}
+
+static bool pick_from_brood(struct search *search, struct candidate *chosen)
+{
+    const size_t wanted = search->method == SEARCH_GUIDED ? BROOD : 1;
+    /* Mostly near 1; now and then so large that the model's doubt alone decides. */
+    const double daring = -1.5 * log(1 - random_fraction(&search->random));
+    double highest = -INFINITY;
+    size_t found = 0;
+
+    if (wanted > 1)
+        refit(search);
+    for (size_t tries = 0; tries < BREEDING_TRIES && found < wanted; tries++) {
+        struct candidate candidate = { 0 };
+        double value;
+
+        if (!breed(search, &candidate))
+            continue;
+        found++;
+        value = wanted > 1 ? promise(search, &candidate, daring) : 0;
+        if (value > highest) {
+            highest = value;
+            *chosen = candidate;
+        }
+    }
+    return found > 0;
+}
+
+bool search_propose(struct search *search, struct point *point)
+{
+    const bool can_breed = search->method != SEARCH_RANDOM && search->count >= FEWEST_RESULTS &&
+                           search_ranked(search, 0) &&
+                           random_fraction(&search->random) >= EXPLORATION;
+    struct candidate candidate = { 0 };
+
+    if (!(can_breed && pick_from_brood(search, &candidate)) &&
+        !draw(search, &candidate, search->size ? search->size / 16 : RANDOM_TRIES) &&
+        !sweep(search, &candidate))
+        return false;
+    search_claim(search, candidate.key);
+    *point = candidate.point;
+    return true;
+}
