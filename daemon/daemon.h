@@ -1,4 +1,5 @@
-/* The daemon's parts. All belong to the loop's thread, except where keeper.h says otherwise. */
+/* The daemon's parts. All belong to the loop's thread, except where disk_thread.h says otherwise.
+ */
 #pragma once
 
 #include "daemon/jobs/probe.h"
@@ -18,12 +19,12 @@ struct daemon {
     struct listener listener;
     struct users users;
     struct peers peers;
-    uv_idle_t turns;
+    uv_idle_t fairness;
 
     const struct snapshot *snapshot; /* what lookups read */
-    struct memo memo;                /* of that snapshot */
+    struct reply_cache replies;      /* of that snapshot */
     struct generation generation;
-    struct keeper keeper;
+    struct disk_thread disk;
     struct reload reload;
     struct probe probe;
     struct jobs jobs;

@@ -31,7 +31,8 @@ static size_t raise_descriptor_limit(void)
     return MIN(MAX_CONNECTIONS, limit.rlim_cur - MIN(RESERVED_DESCRIPTORS, limit.rlim_cur / 2));
 }
 
-/* The loop ends by itself once the workers are reaped and the keeper has written everything. */
+/* The loop ends by itself once the workers are reaped and the disk thread has written everything.
+ */
 static void stop(struct daemon *daemon)
 {
     sd_notify(false, "STOPPING=1");
@@ -87,7 +88,7 @@ static void announce(struct daemon *daemon)
 
 static void release(struct daemon *daemon)
 {
-    keeper_free(&daemon->keeper);
+    disk_free(&daemon->disk);
     ranking_free(&daemon->ranking);
     msgpack_zone_destroy(&daemon->zone);
     json_decref(daemon->jobs.ended);
@@ -101,9 +102,9 @@ int main(int argc, char **argv)
     struct fault fault;
 
     log_init();
-    options_parse(&options, &daemon->keeper.sources, argc, argv);
-    store_init(&daemon->keeper.store, options.state);
-    setenv("UV_THREADPOOL_SIZE", "1", true); /* the keeper is its only user */
+    options_parse(&options, &daemon->disk.sources, argc, argv);
+    store_init(&daemon->disk.store, options.state);
+    setenv("UV_THREADPOOL_SIZE", "1", true); /* the disk thread is its only user */
     if (uv_loop_init(&daemon->loop) < 0 ||
         !msgpack_zone_init(&daemon->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
         log_line(LOG_ERR, "cannot start: %m");
@@ -123,9 +124,9 @@ int main(int argc, char **argv)
     users_init(&daemon->users, raise_descriptor_limit());
     jobs_init(&daemon->jobs);
     reload_start(daemon);
-    keeper_start(daemon);
+    disk_start(daemon);
     probe_start(daemon, options.probe_seconds);
-    turns_start(daemon);
+    fairness_start(daemon);
     listener_start(daemon);
     announce(daemon);
 

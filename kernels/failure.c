@@ -2,7 +2,7 @@
 
 #include "kernels/event.h"
 
-const char *const outcome_names[OUTCOME_COUNT] = {
+const char *const verdict_names[VERDICT_COUNT] = {
     "error", "passed", "wrong", "invalid", "build_failed", "crashed", "timeout", "unsupported",
 };
 
@@ -11,6 +11,6 @@ json_t *failure_to_json(struct failure *failure)
     json_t *log = failure->log;
 
     failure->log = NULL;
-    return json_pack("{ss so so*}", "verdict", outcome_names[failure->outcome], "detail",
+    return json_pack("{ss so so*}", "verdict", verdict_names[failure->verdict], "detail",
                      event_text(failure->fault.message), "log", log);
 }

@@ -6,30 +6,30 @@
 
 #include "tables/base/fault.h"
 
-enum outcome {
-    OUTCOME_ERROR, /* no verdict; the fault's code says why */
-    OUTCOME_PASSED,
-    OUTCOME_WRONG,
-    OUTCOME_INVALID,
-    OUTCOME_BUILD_FAILED,
-    OUTCOME_CRASHED,
-    OUTCOME_TIMEOUT,
-    OUTCOME_UNSUPPORTED,
-    OUTCOME_COUNT,
+enum verdict {
+    VERDICT_ERROR, /* no verdict; the fault's code says why */
+    VERDICT_PASSED,
+    VERDICT_WRONG,
+    VERDICT_INVALID,
+    VERDICT_BUILD_FAILED,
+    VERDICT_CRASHED,
+    VERDICT_TIMEOUT,
+    VERDICT_UNSUPPORTED,
+    VERDICT_COUNT,
 };
 
-extern const char *const outcome_names[OUTCOME_COUNT];
+extern const char *const verdict_names[VERDICT_COUNT];
 
 /* Starts zeroed, so a plain fault_set on `fault` is an error without a verdict. */
 struct failure {
-    enum outcome outcome;
+    enum verdict verdict;
     struct fault fault;
     bool damaged; /* the device's memory or context can no longer be trusted */
     json_t *log;  /* the compiler's, or NULL */
 };
 
-#define failure_set(failure, verdict, ...)                                                         \
-    ((failure)->outcome = (verdict), fault_set(&(failure)->fault, FAULT_INVALID, __VA_ARGS__))
+#define failure_set(failure, kind, ...)                                                            \
+    ((failure)->verdict = (kind), fault_set(&(failure)->fault, FAULT_INVALID, __VA_ARGS__))
 #define failure_wrap(failure, ...) fault_wrap(&(failure)->fault, __VA_ARGS__)
 
 /* {verdict, detail, log?}. Takes the log out of the failure. */

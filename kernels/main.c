@@ -38,21 +38,21 @@ static void place_driver_cache(void)
     free(path);
 }
 
-static void do_job(void (*action)(struct job *job))
+static void do_job(void (*action)(struct device_job *job))
 {
     struct failure failure = { 0 };
-    struct job job = { 0 };
+    struct device_job job = { 0 };
 
     /* Crashes are verdicts here, and a core dump would hold gigabytes of test data. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
     place_driver_cache();
-    if (job_read(&job, stdin, &failure) == 0)
+    if (device_job_read(&job, stdin, &failure) == 0)
         action(&job);
-    else if (action == verify && failure.outcome == OUTCOME_UNSUPPORTED)
+    else if (action == verify && failure.verdict == VERDICT_UNSUPPORTED)
         event_send("result", failure_to_json(&failure));
     else
         event_send_fault(&failure.fault);
-    job_free(&job);
+    device_job_free(&job);
 }
 
 int main(int argc, char **argv)

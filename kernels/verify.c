@@ -4,7 +4,7 @@
 #include "kernels/run/bench.h"
 
 /* The daemon has applied the constraints. What fails here is the shape that the worker chose. */
-static int choose_variant(struct job *job, struct variant *variant, struct failure *failure)
+static int choose_variant(struct device_job *job, struct variant *variant, struct failure *failure)
 {
     struct variant unrounded;
     struct values params;
@@ -13,63 +13,64 @@ static int choose_variant(struct job *job, struct variant *variant, struct failu
         return -1;
     if (variant_bind(&unrounded, job, &params, LIBRARY_NEWEST, &failure->fault) < 0 ||
         variant_reshape(variant, &unrounded, NULL, &failure->fault) < 0) {
-        failure->outcome = OUTCOME_UNSUPPORTED;
+        failure->verdict = VERDICT_UNSUPPORTED;
         return failure_wrap(failure, "at the shape chosen for timing");
     }
     variant_shape(variant, &job->shape);
     return 0;
 }
 
-static int examine(struct rig *rig, const struct variant *variant, json_t *result,
+static int examine(struct bench *bench, const struct variant *variant, json_t *result,
                    struct failure *failure)
 {
-    const struct job *job = rig->job;
+    const struct device_job *job = bench->job;
     double ms;
 
-    rig->talks_to_daemon = true;
+    bench->talks_to_daemon = true;
     event_say("progress", "building");
-    if (rig_build(rig, variant, failure) < 0)
+    if (bench_build(bench, variant, failure) < 0)
         return -1;
     event_say("progress", "checking");
     if (job->unguarded_tests)
-        return rig_check_tests(rig, variant, job->unguarded_tests, failure);
-    if (rig_check_tests(rig, variant, SIZE_MAX, failure) < 0)
+        return bench_check_tests(bench, variant, job->unguarded_tests, failure);
+    if (bench_check_tests(bench, variant, SIZE_MAX, failure) < 0)
         return -1;
     event_say("progress", "timing");
-    if (rig_check_timed(rig, variant, failure) < 0 ||
-        rig_time(rig, variant, INFINITY, &ms, failure) < 0)
+    if (bench_check_timed(bench, variant, failure) < 0 ||
+        bench_time(bench, variant, INFINITY, &ms, failure) < 0)
         return -1;
     return json_object_update_new(result, json_pack("{sf sf ss}", "ms", ms, "rate",
-                                                    job_work(job) / ms, "unit", job_unit(job)));
+                                                    device_job_work(job) / ms, "unit",
+                                                    device_job_unit(job)));
 }
 
-static int run_job(const struct job *job, const struct variant *variant, json_t *result,
+static int run_job(const struct device_job *job, const struct variant *variant, json_t *result,
                    struct failure *failure)
 {
-    struct rig rig;
-    const int r = rig_open(&rig, job, failure) ?: examine(&rig, variant, result, failure);
+    struct bench bench;
+    const int r = bench_open(&bench, job, failure) ?: examine(&bench, variant, result, failure);
 
-    if (r == 0 || failure->outcome == OUTCOME_WRONG)
-        json_object_update_new(result, json_pack("{sf sf sI}", "error", rig.accuracy.error,
-                                                 "tolerance", rig.accuracy.tolerance, "shapes",
-                                                 (json_int_t)rig.shapes_checked + (r < 0)));
+    if (r == 0 || failure->verdict == VERDICT_WRONG)
+        json_object_update_new(result, json_pack("{sf sf sI}", "error", bench.accuracy.error,
+                                                 "tolerance", bench.accuracy.tolerance, "shapes",
+                                                 (json_int_t)bench.shapes_checked + (r < 0)));
     /* A kernel that wrote out of bounds on a CPU may have spoilt the heap. */
     if (!failure->damaged)
-        rig_close(&rig);
+        bench_close(&bench);
     return r;
 }
 
-void verify(struct job *job)
+void verify(struct device_job *job)
 {
     struct failure failure = { 0 };
     struct variant variant;
     int r = choose_variant(job, &variant, &failure);
-    json_auto_t *result = job_to_json(job);
+    json_auto_t *result = device_job_to_json(job);
 
     event_send("started", json_incref(result));
     if (r == 0)
         r = run_job(job, &variant, result, &failure);
-    if (r < 0 && failure.outcome == OUTCOME_ERROR) {
+    if (r < 0 && failure.verdict == VERDICT_ERROR) {
         event_send_fault(&failure.fault);
         return;
     }

@@ -4,4 +4,4 @@
 #include "kernels/run/device_job.h"
 
 /* Sends the job's events, up to and including the last. */
-void verify(struct job *job);
+void verify(struct device_job *job);

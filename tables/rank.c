@@ -30,7 +30,7 @@ static const enum match match_of_rung[] = {
     [RUNG_FOREIGN_TIER] = MATCH_DEFAULT,
 };
 
-struct search {
+struct collector {
     struct ranking *ranking;
     const struct target *target;
     enum precision precision;
@@ -39,9 +39,9 @@ struct search {
     uint32_t file, table_place;
 };
 
-static bool fits_precision(const struct search *search, const struct row_group *group)
+static bool fits_precision(const struct collector *collector, const struct row_group *group)
 {
-    return !group->precision || group->precision == search->precision;
+    return !group->precision || group->precision == collector->precision;
 }
 
 static bool fits_maker(const struct identity *row, const struct identity *device)
@@ -50,17 +50,18 @@ static bool fits_maker(const struct identity *row, const struct identity *device
            (!row->type || row->type == device->type);
 }
 
-static bool fits(const struct search *search, const struct row_group *group)
+static bool fits(const struct collector *collector, const struct row_group *group)
 {
-    const struct identity *row = group->devices, *device = &search->target->identity;
+    const struct identity *row = group->devices, *device = &collector->target->identity;
 
-    return fits_precision(search, group) && fits_maker(row, device) &&
+    return fits_precision(collector, group) && fits_maker(row, device) &&
            (!row->arch_key || row->arch_key == device->arch_key);
 }
 
-static struct candidate *add(struct search *search, const struct row_group *group, enum rung rung)
+static struct candidate *add(struct collector *collector, const struct row_group *group,
+                             enum rung rung)
 {
-    struct ranking *ranking = search->ranking;
+    struct ranking *ranking = collector->ranking;
     const struct identity *row = group->devices;
 
     if (ranking->count == ranking->capacity) {
@@ -69,58 +70,59 @@ static struct candidate *add(struct search *search, const struct row_group *grou
             reallocarray(ranking->candidates, ranking->capacity, sizeof(struct candidate)));
     }
     ranking->candidates[ranking->count] = (struct candidate){
-        .table = search->table,
+        .table = collector->table,
         .group = group,
         .match = match_of_rung[rung],
-        .origin = search->table->file->origin,
+        .origin = collector->table->file->origin,
         .standing = match_of_rung[rung],
-        .file = search->file,
+        .file = collector->file,
         .rung = rung,
         .vagueness = !row->vendor + !row->type + !group->precision,
-        .table_place = search->table_place,
+        .table_place = collector->table_place,
         .row_place = group->first->number,
     };
     return &ranking->candidates[ranking->count++];
 }
 
-static void add_named(struct search *search, map_key key)
+static void add_named(struct collector *collector, map_key key)
 {
-    const struct target *target = search->target;
+    const struct target *target = collector->target;
     const map_key brand = target->identity.brand_key;
 
-    for (const struct row_group *group = table_groups(search->table, key); group;
+    for (const struct row_group *group = table_groups(collector->table, key); group;
          group = group->next_indexed) {
         const struct identity *row = group->devices;
         struct candidate *candidate;
 
-        if (!row->name || !fits(search, group) ||
+        if (!row->name || !fits(collector, group) ||
             (brand && row->brand_key && brand != row->brand_key))
             continue;
         /* CLBlast's order is for files. A pin for a device outranks one for its architecture. */
         candidate =
-            add(search, group,
-                row->arch || search->table->file->origin != ORIGIN_TABLE ? RUNG_DEVICE_UNDER_ARCH
-                                                                         : RUNG_DEVICE);
+            add(collector, group,
+                row->arch || collector->table->file->origin != ORIGIN_TABLE ? RUNG_DEVICE_UNDER_ARCH
+                                                                            : RUNG_DEVICE);
         if (strcmp(row->name, target->spelling) != 0)
             candidate->spelling = row->cased_key == target->cased_key ? 1 : 2;
     }
 }
 
-static void add_unnamed(struct search *search, map_key key, enum rung rung)
+static void add_unnamed(struct collector *collector, map_key key, enum rung rung)
 {
-    for (const struct row_group *group = table_groups(search->table, key); group;
+    for (const struct row_group *group = table_groups(collector->table, key); group;
          group = group->next_indexed)
-        if (!group->devices->name && fits(search, group))
-            add(search, group, rung);
+        if (!group->devices->name && fits(collector, group))
+            add(collector, group, rung);
 }
 
 /* CLBlast's old tables list AMD's architectures as devices. */
-static void add_arch_as_device(struct search *search)
+static void add_arch_as_device(struct collector *collector)
 {
-    for (const struct row_group *group = table_groups(search->table, search->arch_as_name_key);
+    for (const struct row_group *group =
+             table_groups(collector->table, collector->arch_as_name_key);
          group; group = group->next_indexed)
-        if (group->devices->name && !group->devices->arch && fits(search, group))
-            add(search, group, RUNG_ARCH_AS_DEVICE);
+        if (group->devices->name && !group->devices->arch && fits(collector, group))
+            add(collector, group, RUNG_ARCH_AS_DEVICE);
 }
 
 /* One tier applies: the newest not above the device's, else the vendor's oldest. Another vendor's
@@ -137,44 +139,44 @@ static struct tier {
     return (struct tier){ RUNG_TIER, -tier->arch_level };
 }
 
-static void add_tier(struct search *search)
+static void add_tier(struct collector *collector)
 {
-    const struct row_group *tiers = table_groups(search->table, TABLE_KEY_TIERS), *group;
-    const struct identity *device = &search->target->identity;
+    const struct row_group *tiers = table_groups(collector->table, TABLE_KEY_TIERS), *group;
+    const struct identity *device = &collector->target->identity;
     struct tier best = { RUNG_FOREIGN_TIER, INT32_MAX };
 
     for (group = tiers; group; group = group->next_indexed) {
         const struct tier tier = grade_tier(group->devices, device);
 
-        if (fits_precision(search, group) &&
+        if (fits_precision(collector, group) &&
             (tier.rung < best.rung || (tier.rung == best.rung && tier.level < best.level)))
             best = tier;
     }
     for (group = tiers; group; group = group->next_indexed) {
         const struct tier tier = grade_tier(group->devices, device);
 
-        if (fits_precision(search, group) && tier.rung == best.rung && tier.level == best.level)
-            add(search, group, tier.rung);
+        if (fits_precision(collector, group) && tier.rung == best.rung && tier.level == best.level)
+            add(collector, group, tier.rung);
     }
 }
 
-static void add_table(struct search *search)
+static void add_table(struct collector *collector)
 {
-    const struct identity *device = &search->target->identity;
+    const struct identity *device = &collector->target->identity;
 
     if (device->name)
-        add_named(search, device->name_key);
-    if (search->cut_name_key)
-        add_named(search, search->cut_name_key);
-    if (search->table->has_tiers)
-        add_tier(search);
+        add_named(collector, device->name_key);
+    if (collector->cut_name_key)
+        add_named(collector, collector->cut_name_key);
+    if (collector->table->has_tiers)
+        add_tier(collector);
     else if (device->arch)
-        add_unnamed(search, device->arch_key, RUNG_ARCH);
-    if (search->arch_as_name_key)
-        add_arch_as_device(search);
+        add_unnamed(collector, device->arch_key, RUNG_ARCH);
+    if (collector->arch_as_name_key)
+        add_arch_as_device(collector);
     if (device->vendor)
-        add_unnamed(search, device->vendor_key, RUNG_VENDOR);
-    add_unnamed(search, TABLE_KEY_DEFAULT, RUNG_DEFAULT);
+        add_unnamed(collector, device->vendor_key, RUNG_VENDOR);
+    add_unnamed(collector, TABLE_KEY_DEFAULT, RUNG_DEFAULT);
 }
 
 static bool has_row_for_shape(const struct candidate *candidate, const struct values *shape)
@@ -219,22 +221,22 @@ static int compare_candidates(const void *left, const void *right)
 void ranking_fill(struct ranking *ranking, const struct kernel *kernel, const struct target *target,
                   enum precision precision, const struct values *shape)
 {
-    struct search search = { .ranking = ranking, .target = target, .precision = precision };
+    struct collector collector = { .ranking = ranking, .target = target, .precision = precision };
     size_t file_start = 0;
 
     ranking->count = 0;
-    search.cut_name_key = identity_cut_name_key(&target->identity);
-    search.arch_as_name_key = key_of_arch_as_name(&target->identity);
+    collector.cut_name_key = identity_cut_name_key(&target->identity);
+    collector.arch_as_name_key = key_of_arch_as_name(&target->identity);
     for (size_t i = 0; i < kernel->table_count; i++) {
-        search.table = kernel->tables[i];
-        search.table_place = (uint32_t)i;
-        add_table(&search);
-        if (i + 1 == kernel->table_count || kernel->tables[i + 1]->file != search.table->file) {
+        collector.table = kernel->tables[i];
+        collector.table_place = (uint32_t)i;
+        add_table(&collector);
+        if (i + 1 == kernel->table_count || kernel->tables[i + 1]->file != collector.table->file) {
             if (ranking->count - file_start > 1)
                 settle_file(ranking->candidates + file_start, ranking->candidates + ranking->count,
                             shape);
             file_start = ranking->count;
-            search.file++;
+            collector.file++;
         }
     }
     if (ranking->count > 1)

@@ -99,7 +99,7 @@ int progress_run_job(struct invocation *invocation, const char *method, json_t *
         .budget = document_number(arguments, "budget"),
         .on_terminal = isatty(STDERR_FILENO),
     };
-    const struct listener listener = { on_progress, &progress };
+    const struct progress_listener listener = { on_progress, &progress };
     const int r = remote_call(invocation, method, arguments, &listener, result, fault);
 
     erase_line(&progress);

@@ -44,7 +44,7 @@ static int send_request(struct invocation *invocation, const char *method, json_
     return r;
 }
 
-static int await_reply(struct invocation *invocation, const struct listener *listener,
+static int await_reply(struct invocation *invocation, const struct progress_listener *listener,
                        struct message *message)
 {
     for (;;) {
@@ -60,7 +60,7 @@ static int await_reply(struct invocation *invocation, const struct listener *lis
 }
 
 int remote_call(struct invocation *invocation, const char *method, json_t *arguments,
-                const struct listener *listener, json_t **result, struct fault *fault)
+                const struct progress_listener *listener, json_t **result, struct fault *fault)
 {
     struct message reply;
     int r;

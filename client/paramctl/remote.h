@@ -3,7 +3,7 @@
 
 #include "client/paramctl/command.h"
 
-struct listener {
+struct progress_listener {
     /* Gets each notification, and NULL a few times a second in between. */
     void (*on_progress)(void *context, json_t *event);
     void *context;
@@ -12,7 +12,7 @@ struct listener {
 /* `arguments` may be NULL. With a listener, the call asks for progress and waits as long as it
  * takes. The fault is the daemon's own, or FAULT_NO_DAEMON. */
 int remote_call(struct invocation *invocation, const char *method, json_t *arguments,
-                const struct listener *listener, json_t **result, struct fault *fault);
+                const struct progress_listener *listener, json_t **result, struct fault *fault);
 
 /* For a command that is one call: prints the result with `print`, or as JSON if that was asked. */
 enum exit_code remote_show(struct invocation *invocation, const char *method, json_t *arguments,

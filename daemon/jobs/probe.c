@@ -62,17 +62,17 @@ static void on_retry(uv_timer_t *timer)
     probe_run(timer->data);
 }
 
-static int adopt_hardware(struct keeper *keeper, struct task *task)
+static int adopt_hardware(struct disk_thread *disk, struct disk_task *task)
 {
-    keeper->has_changes |= !json_equal(keeper->sources.hardware, task->input);
-    if (keeper->has_changes)
+    disk->has_changes |= !json_equal(disk->sources.hardware, task->input);
+    if (disk->has_changes)
         hardware_log(task->input);
-    json_decref(keeper->sources.hardware);
-    keeper->sources.hardware = json_incref(task->input);
+    json_decref(disk->sources.hardware);
+    disk->sources.hardware = json_incref(task->input);
     return 0;
 }
 
-static void after_probe(struct daemon *daemon, UNUSED struct task *task)
+static void after_probe(struct daemon *daemon, UNUSED struct disk_task *task)
 {
     struct probe *probe = &daemon->probe;
 
@@ -96,7 +96,7 @@ static void publish(struct daemon *daemon)
     struct probe *probe = &daemon->probe;
     json_auto_t *listings = json_object();
     bool is_complete = true;
-    struct task *task;
+    struct disk_task *task;
 
     for (struct probe_part *part = probe->parts; part < probe->parts + PROBE_BACKENDS; part++) {
         json_object_set(listings, part->backend, part->listing ?: json_null());
@@ -104,9 +104,9 @@ static void publish(struct daemon *daemon)
     }
     if (!is_complete)
         return;
-    task = keeper_task(adopt_hardware, hardware_merge(listings));
+    task = disk_task_new(adopt_hardware, hardware_merge(listings));
     task->done = after_probe;
-    keeper_submit(daemon, task);
+    disk_submit(daemon, task);
 }
 
 static void on_end(void *context, enum worker_end end, json_t *result, const struct fault *fault)

@@ -122,7 +122,7 @@ static void finish_cancelled(struct job *job)
     job_finish(job, "cancelled", &fault);
 }
 
-/* A running job that has no worker is with the keeper, which will come back to it. */
+/* A running job that has no worker is with the disk thread, which will come back to it. */
 static void cancel(void *context)
 {
     struct job *job = context;

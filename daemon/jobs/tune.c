@@ -14,7 +14,7 @@ enum {
     OVERRUN_SECONDS = 120, /* for the first build and the final race */
 };
 
-static void after_briefing(UNUSED struct daemon *daemon, struct task *task)
+static void after_input(UNUSED struct daemon *daemon, struct disk_task *task)
 {
     struct job *job = task->context;
 
@@ -27,38 +27,38 @@ static void after_briefing(UNUSED struct daemon *daemon, struct task *task)
 }
 
 /* Tasks end in order and the job ends with its last one, so it outlives each of them. */
-static void submit(struct job *job, task_work *work, json_t *input,
-                   void (*done)(struct daemon *, struct task *))
+static void submit(struct job *job, disk_work *work, json_t *input,
+                   void (*done)(struct daemon *, struct disk_task *))
 {
-    struct task *task = keeper_task(work, input);
+    struct disk_task *task = disk_task_new(work, input);
 
     task->done = done;
     task->context = job;
-    keeper_submit(job->daemon, task);
+    disk_submit(job->daemon, task);
 }
 
 static void prepare(struct job *job)
 {
-    submit(job, briefing_add, json_copy(job->order), after_briefing);
+    submit(job, tune_input_add, json_copy(job->order), after_input);
 }
 
-static int save_start(struct keeper *keeper, struct task *task)
+static int save_start(struct disk_thread *disk, struct disk_task *task)
 {
     return store_run(
-        &keeper->store,
+        &disk->store,
         "INSERT OR REPLACE INTO runs (job, time, device, driver, kernel, precision,"
         " started) VALUES (:job, :time, :device, :driver, :kernel, :precision, :started)",
         task->input, NULL, &task->fault);
 }
 
-static int save_trial(struct keeper *keeper, struct task *task)
+static int save_trial(struct disk_thread *disk, struct disk_task *task)
 {
-    return store_run(&keeper->store, "INSERT INTO trials VALUES (:job, :trial)", task->input, NULL,
+    return store_run(&disk->store, "INSERT INTO trials VALUES (:job, :trial)", task->input, NULL,
                      &task->fault);
 }
 
 /* A client hears of a trial only once it is on the disk. */
-static void after_saving_trial(UNUSED struct daemon *daemon, struct task *task)
+static void after_saving_trial(UNUSED struct daemon *daemon, struct disk_task *task)
 {
     struct job *job = task->context;
     json_auto_t *trial = json_copy(json_object_get(task->input, "trial"));
@@ -138,23 +138,23 @@ static json_t *make_winner(const struct job *job, const json_t *record)
     identity_derive(&identity);
     if (json_is_true(json_object_get(job->result, "shape_specific")))
         values_from_json(&shape, json_object_get(job->result, "shape"), &ignored);
-    row = choices_row(&identity, ORIGIN_TUNED, precision, &shape);
+    row = overrides_row(&identity, ORIGIN_TUNED, precision, &shape);
     json_object_set(row, "params", json_object_get(job->result, "params"));
     json_object_set_new(row, "about", describe_winner(record, job->result));
-    return choices_entry("tune", ORIGIN_TUNED, document_text(job->order, "kernel"), row,
-                         job->call->user->uid);
+    return overrides_entry("tune", ORIGIN_TUNED, document_text(job->order, "kernel"), row,
+                           job->call->user->uid);
 }
 
-static int save_end(struct keeper *keeper, struct task *task)
+static int save_end(struct disk_thread *disk, struct disk_task *task)
 {
     json_t *winner = json_object_get(task->input, "winner");
-    struct store *store = &keeper->store;
+    struct store *store = &disk->store;
     int r = 0;
 
     if (winner) {
         r = verdicts_save(store, task->input, &task->fault)
-                ?: choices_append(store, winner, &task->fault);
-        keeper_read_state(keeper);
+                ?: overrides_append(store, winner, &task->fault);
+        disk_read_state(disk);
     }
     return r
                ?: store_run(store,
@@ -162,7 +162,7 @@ static int save_end(struct keeper *keeper, struct task *task)
                             task->input, NULL, &task->fault);
 }
 
-static void after_saving_end(UNUSED struct daemon *daemon, struct task *task)
+static void after_saving_end(UNUSED struct daemon *daemon, struct disk_task *task)
 {
     const json_t *winner = json_object_get(task->input, "winner");
     const char *message = document_text(task->input, "message");

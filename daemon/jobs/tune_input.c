@@ -29,8 +29,8 @@ static void add_starting_points(const struct catalog *catalog, json_t *order)
         values_from_json(&given, json_object_get(order, "shape"), &ignored) < 0 ||
         resolve_subject(catalog, &query, &answer, &ignored) < 0 || !answer.kernel->description)
         return;
-    recipe_shape(answer.kernel->description, answer.target.identity.type == DEVICE_CPU, &given,
-                 &query.shape);
+    run_spec_shape(answer.kernel->description, answer.target.identity.type == DEVICE_CPU, &given,
+                   &query.shape);
     json_object_set_new(order, "related",
                         related_params(answer.kernel, &answer.target.identity, query.precision,
                                        &query.shape, MAX_RELATED));
@@ -69,7 +69,7 @@ static bool is_current_driver(const json_t *order, const json_t *run)
 }
 
 /* A search that could not be stored would be wasted, so that is found out first. */
-int briefing_add(struct keeper *keeper, struct task *task)
+int tune_input_add(struct disk_thread *disk, struct disk_task *task)
 {
     json_t *order = task->input, *trials = json_array(), *row;
     json_auto_t *rows = NULL, *subject = json_copy(order);
@@ -77,8 +77,8 @@ int briefing_add(struct keeper *keeper, struct task *task)
 
     json_object_set_new(order, "trials", trials);
     json_object_set(subject, "device", json_object_get(json_object_get(order, "device"), "name"));
-    if (store_run(&keeper->store, "DELETE FROM trials WHERE 0", NULL, NULL, &task->fault) < 0 ||
-        store_run(&keeper->store,
+    if (store_run(&disk->store, "DELETE FROM trials WHERE 0", NULL, NULL, &task->fault) < 0 ||
+        store_run(&disk->store,
                   "SELECT driver, started, trial FROM runs JOIN trials USING (job)"
                   " WHERE device = :device AND kernel = :kernel AND precision = :precision"
                   " ORDER BY trials.rowid",
@@ -91,7 +91,7 @@ int briefing_add(struct keeper *keeper, struct task *task)
             json_object_update_missing(trial, json_object_get(row, "started")) == 0)
             json_array_append(trials, trial);
     }
-    add_failed(&keeper->latest->catalog, order);
-    add_starting_points(&keeper->latest->catalog, order);
+    add_failed(&disk->latest->catalog, order);
+    add_starting_points(&disk->latest->catalog, order);
     return 0;
 }

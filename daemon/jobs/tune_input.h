@@ -5,4 +5,4 @@
 
 /* Adds to the task's input, a tune job's order: the earlier "trials", the parameters that have
  * "failed" verification, the "incumbent", and what "related" devices use. */
-task_work briefing_add;
+disk_work tune_input_add;

@@ -22,7 +22,7 @@ static json_t *make_result(const json_t *order, json_t *fields)
     return result;
 }
 
-static void after_saving(UNUSED struct daemon *daemon, struct task *task)
+static void after_saving(UNUSED struct daemon *daemon, struct disk_task *task)
 {
     struct job *job = task->context;
 
@@ -53,7 +53,7 @@ static void on_end(struct job *job, enum worker_end end, json_t *result, const s
 {
     const bool is_kernel_death = job->started && (end == WORKER_CRASHED || end == WORKER_TIMED_OUT);
     const char *verdict;
-    struct task *task;
+    struct disk_task *task;
 
     if (!result && !is_kernel_death) {
         job_finish(job, end == WORKER_STOPPED ? "cancelled" : "failed", fault);
@@ -66,11 +66,11 @@ static void on_end(struct job *job, enum worker_end end, json_t *result, const s
         job_finish(job, verdict, NULL);
         return;
     }
-    task = keeper_task(verdicts_publish, job_record(job));
+    task = disk_task_new(verdicts_publish, job_record(job));
     json_object_update_missing(task->input, job->result);
     task->done = after_saving;
     task->context = job;
-    keeper_submit(job->daemon, task);
+    disk_submit(job->daemon, task);
 }
 
 static int choose_params(struct call *call, const struct query *query, const struct answer *subject,

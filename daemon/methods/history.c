@@ -35,15 +35,15 @@ static json_t *keep_wanted(const struct query *wanted, const json_t *items)
     return kept;
 }
 
-static int read_history(struct keeper *keeper, struct task *task)
+static int read_history(struct disk_thread *disk, struct disk_task *task)
 {
     json_auto_t *runs = NULL;
 
-    if (store_run(&keeper->store, "SELECT * FROM runs ORDER BY job DESC", NULL, &runs,
-                  &task->fault) < 0)
+    if (store_run(&disk->store, "SELECT * FROM runs ORDER BY job DESC", NULL, &runs, &task->fault) <
+        0)
         return -1;
     task->result =
-        json_pack("{so so}", "entries", keep_wanted(task->query, keeper->sources.choices), "runs",
+        json_pack("{so so}", "entries", keep_wanted(task->query, disk->sources.overrides), "runs",
                   keep_wanted(task->query, runs));
     return 0;
 }
@@ -54,7 +54,7 @@ int method_history(struct call *call, struct fault *fault)
     struct target target = { 0 };
     const struct kernel *kernel = NULL, *mistaken;
     struct query query;
-    struct task *task;
+    struct disk_task *task;
 
     if (query_read(call, &query, fault) < 0 ||
         (query.kernel && catalog_find_kernel(catalog, query.kernel, &kernel, fault) < 0) ||
@@ -65,21 +65,21 @@ int method_history(struct call *call, struct fault *fault)
                          mistaken->name);
     query.kernel = kernel ? kernel->name : NULL;
     query.device = target.identity;
-    task = keeper_answer(call, read_history, NULL, fault);
+    task = disk_answer(call, read_history, NULL, fault);
     if (!task)
         return -1;
     task->query = query_keep(&query, &task->arena);
-    keeper_submit(call->daemon, task);
+    disk_submit(call->daemon, task);
     return 0;
 }
 
-static int read_trials(struct keeper *keeper, struct task *task)
+static int read_trials(struct disk_thread *disk, struct disk_task *task)
 {
     json_auto_t *rows = NULL, *trials = json_array();
     json_t *row;
     size_t i;
 
-    if (store_run(&keeper->store,
+    if (store_run(&disk->store,
                   "SELECT trial FROM runs LEFT JOIN trials USING (job) WHERE job = :job"
                   " ORDER BY trials.rowid",
                   task->input, &rows, &task->fault) < 0)
@@ -95,9 +95,9 @@ static int read_trials(struct keeper *keeper, struct task *task)
 
 int method_trials(struct call *call, struct fault *fault)
 {
-    return keeper_serve(call, read_trials,
-                        json_pack("{sI}", "job", (json_int_t)call->arguments->of[ARG_JOB]->via.i64),
-                        fault);
+    return disk_serve(call, read_trials,
+                      json_pack("{sI}", "job", (json_int_t)call->arguments->of[ARG_JOB]->via.i64),
+                      fault);
 }
 
 /* What this node withholds must not spread to others. Returns how many that is. */
@@ -121,18 +121,18 @@ static json_int_t set_aside_failed(const struct catalog *catalog, json_t *log)
     return count;
 }
 
-static int export_choices(struct keeper *keeper, struct task *task)
+static int export_overrides(struct disk_thread *disk, struct disk_task *task)
 {
     json_auto_t *log = NULL;
     json_int_t failed;
     json_t *tables;
 
-    if (choices_read(&keeper->store, &log, &task->fault) < 0)
+    if (overrides_read(&disk->store, &log, &task->fault) < 0)
         return -1;
-    failed = set_aside_failed(&keeper->latest->catalog, log);
+    failed = set_aside_failed(&disk->latest->catalog, log);
     tables = json_array();
-    choices_add_tables(log, ORIGIN_PINNED, tables);
-    choices_add_tables(log, ORIGIN_TUNED, tables);
+    overrides_add_tables(log, ORIGIN_PINNED, tables);
+    overrides_add_tables(log, ORIGIN_TUNED, tables);
     task->result = json_pack("{si so s{sI}}", "format", TABLE_FORMAT, "tables", tables, "about",
                              "failed", failed);
     return 0;
@@ -140,5 +140,5 @@ static int export_choices(struct keeper *keeper, struct task *task)
 
 int method_export(struct call *call, struct fault *fault)
 {
-    return keeper_serve(call, export_choices, NULL, fault);
+    return disk_serve(call, export_overrides, NULL, fault);
 }

@@ -97,8 +97,8 @@ static void reply(struct call *call, const struct answer *answer, json_t *explan
     start = out->size;
     lookup_pack_answer(out, answer, explanation);
     if (call->question.size && !out->failed)
-        memo_add(&daemon->memo, call->question,
-                 (struct memo_text){ out->data + start, out->size - start }, tally);
+        reply_cache_add(&daemon->replies, call->question,
+                        (struct frame_bytes){ out->data + start, out->size - start }, tally);
 }
 
 int method_lookup(struct call *call, struct fault *fault)
@@ -120,9 +120,9 @@ int method_lookup(struct call *call, struct fault *fault)
     return r;
 }
 
-bool lookup_repeat(struct peer *peer, uint32_t id, struct memo_text question)
+bool lookup_repeat(struct peer *peer, uint32_t id, struct frame_bytes question)
 {
-    const struct memo_entry *entry = memo_find(&peer->daemon->memo, question);
+    const struct cached_reply *entry = reply_cache_find(&peer->daemon->replies, question);
 
     if (!entry || !stats_count_repeat(&peer->daemon->stats, entry->tally))
         return false;

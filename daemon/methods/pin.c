@@ -8,13 +8,13 @@
 #include "daemon/state/overrides.h"
 #include "tables/base/document.h"
 
-static int append(struct keeper *keeper, struct task *task)
+static int append(struct disk_thread *disk, struct disk_task *task)
 {
     json_t *entry = task->input;
 
-    if (choices_append(&keeper->store, entry, &task->fault) < 0)
+    if (overrides_append(&disk->store, entry, &task->fault) < 0)
         return -1;
-    keeper_read_state(keeper);
+    disk_read_state(disk);
     log_line(LOG_NOTICE, "entry %lld: user %lld: %s, for %s", document_integer(entry, "id"),
              document_integer(entry, "user"), document_text(entry, "action"),
              document_text(entry, "kernel"));
@@ -68,24 +68,24 @@ int method_pin(struct call *call, struct fault *fault)
         check_pin(catalog, &query, &subject, &params, fault) < 0)
         return -1;
     uname(&host);
-    row = choices_row(&subject.target.identity, ORIGIN_PINNED, subject.precision, &query.shape);
+    row = overrides_row(&subject.target.identity, ORIGIN_PINNED, subject.precision, &query.shape);
     json_object_set_new(row, "params", values_to_json(&params));
     json_object_set_new(row, "about",
                         json_pack("{ss so so* sI}", "origin", "pinned", "source",
                                   json_sprintf("pin by user %u", call->user->uid), "node",
                                   json_string(host.nodename), "time", (json_int_t)time(NULL)));
-    entry = choices_entry("pin", ORIGIN_PINNED, subject.kernel->name, row, call->user->uid);
+    entry = overrides_entry("pin", ORIGIN_PINNED, subject.kernel->name, row, call->user->uid);
     json_object_set_new(entry, "device_known", json_boolean(!subject.target.is_unknown));
-    return keeper_serve(call, append, entry, fault);
+    return disk_serve(call, append, entry, fault);
 }
 
-static int remove_active(struct keeper *keeper, struct task *task)
+static int remove_active(struct disk_thread *disk, struct disk_task *task)
 {
-    const json_t *active = choices_find_active(keeper->sources.choices, task->input);
+    const json_t *active = overrides_find_active(disk->sources.overrides, task->input);
     const json_t *row = json_object_get(task->input, "row");
     const bool is_pin = !strcmp(document_text(task->input, "origin"), origin_name(ORIGIN_PINNED));
 
-    if (!active && keeper->store.database)
+    if (!active && disk->store.database)
         return fault_set(&task->fault, FAULT_NOT_FOUND,
                          "%s has no %s for %.100s in %s precision%s; `paramctl history` lists them",
                          document_text(task->input, "kernel"), is_pin ? "pin" : "winner",
@@ -93,7 +93,7 @@ static int remove_active(struct keeper *keeper, struct task *task)
                          document_text(row, "precision"),
                          json_object_get(row, "shape") ? " at that shape" : "");
     json_object_set(task->input, "row", json_object_get(active, "row"));
-    return append(keeper, task);
+    return append(disk, task);
 }
 
 int method_unpin(struct call *call, struct fault *fault)
@@ -106,30 +106,30 @@ int method_unpin(struct call *call, struct fault *fault)
 
     if (read_subject(call, &query, &subject, fault) < 0)
         return -1;
-    row = choices_row(&subject.target.identity, origin, subject.precision, &query.shape);
-    return keeper_serve(call, remove_active,
-                        choices_entry("remove", origin, subject.kernel->name, row, call->user->uid),
-                        fault);
+    row = overrides_row(&subject.target.identity, origin, subject.precision, &query.shape);
+    return disk_serve(call, remove_active,
+                      overrides_entry("remove", origin, subject.kernel->name, row, call->user->uid),
+                      fault);
 }
 
-static int restore(struct keeper *keeper, struct task *task)
+static int restore(struct disk_thread *disk, struct disk_task *task)
 {
     json_auto_t *found = NULL;
 
-    if (store_run(&keeper->store, "SELECT origin, kernel, row FROM choices WHERE id = :restores",
+    if (store_run(&disk->store, "SELECT origin, kernel, row FROM choices WHERE id = :restores",
                   task->input, &found, &task->fault) < 0)
         return -1;
     if (json_object_update(task->input, json_array_get(found, 0)) < 0)
         return fault_set(&task->fault, FAULT_NOT_FOUND,
                          "there is no entry %lld; `paramctl history` lists them",
                          document_integer(task->input, "restores"));
-    return append(keeper, task);
+    return append(disk, task);
 }
 
 int method_revert(struct call *call, struct fault *fault)
 {
-    json_t *entry = choices_entry("revert", ORIGIN_TUNED, "", json_object(), call->user->uid);
+    json_t *entry = overrides_entry("revert", ORIGIN_TUNED, "", json_object(), call->user->uid);
 
     json_object_set_new(entry, "restores", json_integer(call->arguments->of[ARG_ENTRY]->via.i64));
-    return keeper_serve(call, restore, entry, fault);
+    return disk_serve(call, restore, entry, fault);
 }

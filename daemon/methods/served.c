@@ -1,4 +1,5 @@
-/* Every answer that one device would get. That is thousands of lookups, so the keeper does it. */
+/* Every answer that one device would get. That is thousands of lookups, so the disk thread does it.
+ */
 #include <stdlib.h>
 
 #include "daemon/daemon.h"
@@ -119,9 +120,9 @@ static int add_kernels(struct listing *listing, const struct target *target, str
     return 0;
 }
 
-static int list_served(struct keeper *keeper, struct task *task)
+static int list_served(struct disk_thread *disk, struct disk_task *task)
 {
-    struct listing listing = { .catalog = &keeper->latest->catalog,
+    struct listing listing = { .catalog = &disk->latest->catalog,
                                .query = *task->query,
                                .library_version = task->query->library_version };
     json_auto_t *device = NULL;
@@ -151,15 +152,15 @@ int method_served(struct call *call, struct fault *fault)
 {
     struct target target;
     struct query query;
-    struct task *task;
+    struct disk_task *task;
 
     if (query_read(call, &query, fault) < 0 ||
         identify(&call->daemon->snapshot->catalog, &query.device, &target, fault) < 0)
         return -1;
-    task = keeper_answer(call, list_served, NULL, fault);
+    task = disk_answer(call, list_served, NULL, fault);
     if (!task)
         return -1;
     task->query = query_keep(&query, &task->arena);
-    keeper_submit(call->daemon, task);
+    disk_submit(call->daemon, task);
     return 0;
 }

@@ -15,7 +15,7 @@ struct call {
     uint32_t id;
     bool wants_progress, only_reads;
     const struct arguments *arguments; /* only while the method runs */
-    struct memo_text question;         /* likewise; empty if the id was written in an unusual way */
+    struct frame_bytes question;       /* likewise; empty if the id was written in an unusual way */
 
     LIST_ENTRY(call) link;
     void (*on_abandoned)(void *context); /* optional */

@@ -9,7 +9,7 @@ static bool has_time(const struct daemon *daemon, struct user *user)
         user->slice_began = uv_now(&daemon->loop);
         user->slice_used = 0;
     }
-    return user->slice_used < TURN_SLICE_NS;
+    return user->slice_used < FAIRNESS_SLICE_NS;
 }
 
 /* A closing peer is refunded only on the loop's next pass, so its user outlives this. */
@@ -18,7 +18,7 @@ static void serve(struct peer *peer)
     struct user *user = peer->user;
     const uint64_t began = uv_hrtime();
 
-    peer_serve(peer, began + TURN_SLICE_NS);
+    peer_serve(peer, began + FAIRNESS_SLICE_NS);
     user->slice_used += uv_hrtime() - began;
 }
 
@@ -31,7 +31,7 @@ static void serve_queues(uv_idle_t *idle)
         while (!TAILQ_EMPTY(&user->queue) && has_time(daemon, user)) {
             struct peer *peer = TAILQ_FIRST(&user->queue);
 
-            turns_forget(peer);
+            fairness_forget(peer);
             serve(peer);
         }
         has_more |= !TAILQ_EMPTY(&user->queue);
@@ -40,14 +40,14 @@ static void serve_queues(uv_idle_t *idle)
         uv_idle_stop(idle);
 }
 
-void turns_start(struct daemon *daemon)
+void fairness_start(struct daemon *daemon)
 {
-    uv_idle_init(&daemon->loop, &daemon->turns);
-    daemon->turns.data = daemon;
-    uv_unref((uv_handle_t *)&daemon->turns);
+    uv_idle_init(&daemon->loop, &daemon->fairness);
+    daemon->fairness.data = daemon;
+    uv_unref((uv_handle_t *)&daemon->fairness);
 }
 
-bool turns_offer(struct peer *peer)
+bool fairness_offer(struct peer *peer)
 {
     struct user *user = peer->user;
 
@@ -58,11 +58,11 @@ bool turns_offer(struct peer *peer)
     if (!peer->is_queued)
         TAILQ_INSERT_TAIL(&user->queue, peer, queue_link);
     peer->is_queued = true;
-    uv_idle_start(&peer->daemon->turns, serve_queues);
+    uv_idle_start(&peer->daemon->fairness, serve_queues);
     return false;
 }
 
-void turns_forget(struct peer *peer)
+void fairness_forget(struct peer *peer)
 {
     if (peer->is_queued)
         TAILQ_REMOVE(&peer->user->queue, peer, queue_link);

@@ -5,11 +5,11 @@
 #include "daemon/rpc/peer.h"
 
 enum {
-    TURN_SLICE_NS = 1000 * 1000,
+    FAIRNESS_SLICE_NS = 1000 * 1000,
 };
 
-void turns_start(struct daemon *daemon);
+void fairness_start(struct daemon *daemon);
 
 /* Runs peer_serve now, or queues the peer and returns false. */
-bool turns_offer(struct peer *peer);
-void turns_forget(struct peer *peer);
+bool fairness_offer(struct peer *peer);
+void fairness_forget(struct peer *peer);

@@ -51,8 +51,8 @@ static const struct method *find_method(const char *name)
     return NULL;
 }
 
-static int run_request(struct peer *peer, const struct message *request, struct memo_text question,
-                       struct fault *fault)
+static int run_request(struct peer *peer, const struct message *request,
+                       struct frame_bytes question, struct fault *fault)
 {
     const struct method *method = find_method(request->name);
     struct daemon *daemon = peer->daemon;
@@ -82,7 +82,7 @@ static int run_request(struct peer *peer, const struct message *request, struct 
 }
 
 static bool decode_and_run(struct peer *peer, const char *frame, size_t size,
-                           struct memo_text question)
+                           struct frame_bytes question)
 {
     struct daemon *daemon = peer->daemon;
     struct message request;
@@ -109,7 +109,7 @@ enum dispatched methods_dispatch(struct peer *peer, const char *frame, size_t si
 {
     uint32_t id;
     const size_t head = message_peek_id(frame, size, &id);
-    const struct memo_text question = { frame + head, head ? size - head : 0 };
+    const struct frame_bytes question = { frame + head, head ? size - head : 0 };
     const bool is_repeat = lookup_repeat(peer, id, question);
 
     if (!is_repeat && !decode_and_run(peer, frame, size, question))

@@ -4,7 +4,7 @@
 #include "daemon/rpc/call.h"
 
 enum dispatched {
-    DISPATCHED_REPEAT, /* answered from the memo */
+    DISPATCHED_REPEAT, /* answered from the reply cache */
     DISPATCHED_ANEW,
     DISPATCHED_LATER, /* offer it again when the probe has ended */
 };
@@ -19,7 +19,7 @@ method_fn method_hello, method_kernels, method_space, method_devices, method_sta
 method_fn method_lookup;                                                             /* lookup.c */
 method_fn method_served;                                                             /* served.c */
 method_fn method_reload;                                                             /* reload.c */
-method_fn method_jobs, method_cancel;                                                /* job.c */
+method_fn method_jobs, method_cancel;                                                /* queue.c */
 method_fn method_verify;                                                             /* verify.c */
 method_fn method_tune;                                                               /* tune.c */
 method_fn method_pin, method_unpin, method_revert;                                   /* pin.c */

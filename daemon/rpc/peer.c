@@ -30,7 +30,7 @@ static void close_peer(struct peer *peer)
 {
     while (!LIST_EMPTY(&peer->calls))
         call_abandon(LIST_FIRST(&peer->calls));
-    turns_forget(peer);
+    fairness_forget(peer);
     LIST_REMOVE(peer, link);
     uv_close((uv_handle_t *)&peer->poll, on_closed);
     close(peer->fd);
@@ -227,7 +227,7 @@ static void on_event(uv_poll_t *poll, int status, int events)
     peer->is_readable |= events & UV_READABLE;
     if (status < 0 || events & UV_PRIORITIZED)
         close_peer(peer);
-    else if (!turns_offer(peer))
+    else if (!fairness_offer(peer))
         watch(peer, 0);
 }
 
@@ -291,7 +291,7 @@ void peers_close(struct peers *peers)
         struct peer *peer = LIST_FIRST(peers);
 
         peer->is_readable = !peer->input_ended;
-        take_turn(peer, uv_hrtime() + TURN_SLICE_NS);
+        take_turn(peer, uv_hrtime() + FAIRNESS_SLICE_NS);
         close_peer(peer);
     }
 }

@@ -12,7 +12,7 @@ struct daemon;
 
 struct peer {
     LIST_ENTRY(peer) link;
-    TAILQ_ENTRY(peer) queue_link; /* see turns.h */
+    TAILQ_ENTRY(peer) queue_link; /* see fairness.h */
     LIST_HEAD(, call) calls;      /* those still to be answered */
     struct daemon *daemon;
     struct user *user;

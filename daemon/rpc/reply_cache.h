@@ -5,30 +5,31 @@
 #include "daemon/rpc/stats.h"
 
 enum {
-    MEMO_BYTES = 2 * 1024 * 1024,
-    MEMO_SLOTS = 32768,
+    REPLY_CACHE_BYTES = 2 * 1024 * 1024,
+    REPLY_CACHE_SLOTS = 32768,
 };
 
 /* A request's frame after its id, or a reply's. */
-struct memo_text {
+struct frame_bytes {
     const char *bytes;
     size_t size;
 };
 
-struct memo_entry {
+struct cached_reply {
     struct lookup_tally tally;
     uint32_t question_size, result_size;
     char bytes[]; /* the question, then the result */
 };
 
 /* Zeroed, it is empty. When it is full it starts again, so it needs no eviction. */
-struct memo {
+struct reply_cache {
     size_t used;
-    struct memo_entry *slots[MEMO_SLOTS];
-    _Alignas(struct memo_entry) char entries[MEMO_BYTES];
+    struct cached_reply *slots[REPLY_CACHE_SLOTS];
+    _Alignas(struct cached_reply) char entries[REPLY_CACHE_BYTES];
 };
 
-const struct memo_entry *memo_find(const struct memo *memo, struct memo_text question);
-void memo_add(struct memo *memo, struct memo_text question, struct memo_text result,
-              struct lookup_tally tally);
-void memo_clear(struct memo *memo);
+const struct cached_reply *reply_cache_find(const struct reply_cache *replies,
+                                            struct frame_bytes question);
+void reply_cache_add(struct reply_cache *replies, struct frame_bytes question,
+                     struct frame_bytes result, struct lookup_tally tally);
+void reply_cache_clear(struct reply_cache *replies);

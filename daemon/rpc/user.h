@@ -21,7 +21,7 @@ struct user {
     size_t held[RESOURCE_COUNT];
     bool may_use_reserve;
 
-    /* See turns.h. */
+    /* See fairness.h. */
     TAILQ_HEAD(, peer) queue;
     uint64_t slice_began, slice_used;
 };

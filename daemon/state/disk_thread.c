@@ -13,13 +13,13 @@
 #include "tables/base/document.h"
 
 enum {
-    KEEPER_NICENESS = 10,
+    DISK_NICENESS = 10,
 };
 
-void keeper_scan_files(struct keeper *keeper, bool reread_all)
+void disk_scan_files(struct disk_thread *disk, bool reread_all)
 {
-    keeper->has_changes |= layers_scan(&keeper->sources.tables, reread_all);
-    keeper->has_changes |= layers_scan(&keeper->sources.descriptions, reread_all);
+    disk->has_changes |= layers_scan(&disk->sources.tables, reread_all);
+    disk->has_changes |= layers_scan(&disk->sources.descriptions, reread_all);
 }
 
 static void replace(json_t **held, json_t *value)
@@ -29,32 +29,32 @@ static void replace(json_t **held, json_t *value)
 }
 
 /* If the database cannot be read, what was last read from it goes on serving. */
-void keeper_read_state(struct keeper *keeper)
+void disk_read_state(struct disk_thread *disk)
 {
-    struct store *store = &keeper->store;
-    json_auto_t *choices = NULL, *verdicts = NULL, *jobs = NULL;
+    struct store *store = &disk->store;
+    json_auto_t *overrides = NULL, *verdicts = NULL, *jobs = NULL;
     json_t *state = json_pack("{so}", "path", json_string_nocheck(store->path));
     struct fault fault;
 
-    if (choices_read(store, &choices, &fault) < 0 ||
+    if (overrides_read(store, &overrides, &fault) < 0 ||
         store_run(store, "SELECT * FROM verdicts", NULL, &verdicts, &fault) < 0 ||
         store_run(store, "SELECT max(job) AS last_job FROM runs", NULL, &jobs, &fault) < 0) {
         json_object_set_new(state, "error", json_string_nocheck(fault.message));
     } else {
-        replace(&keeper->sources.choices, json_incref(choices));
-        replace(&keeper->sources.verdicts, json_incref(verdicts));
+        replace(&disk->sources.overrides, json_incref(overrides));
+        replace(&disk->sources.verdicts, json_incref(verdicts));
         json_object_update(state, json_array_get(jobs, 0));
         if (sqlite3_db_readonly(store->database, "main"))
             json_object_set_new(state, "error", json_sprintf("%s is read-only", store->path));
     }
-    replace(&keeper->sources.state, state);
-    keeper->has_changes = true;
+    replace(&disk->sources.state, state);
+    disk->has_changes = true;
 }
 
-void keeper_reopen_state(struct keeper *keeper)
+void disk_reopen_state(struct disk_thread *disk)
 {
-    store_open(&keeper->store); /* a failure shows in the first statement */
-    keeper_read_state(keeper);
+    store_open(&disk->store); /* a failure shows in the first statement */
+    disk_read_state(disk);
 }
 
 static void log_new_errors(const json_t *before, const json_t *now)
@@ -77,42 +77,42 @@ static void log_new_errors(const json_t *before, const json_t *now)
         log_line(LOG_ERR, "%s; lookups go on, but nothing new can be saved", state_error);
 }
 
-static void build_if_changed(struct keeper *keeper)
+static void build_if_changed(struct disk_thread *disk)
 {
-    if (!keeper->has_changes)
+    if (!disk->has_changes)
         return;
-    keeper->has_changes = false;
-    keeper->retired = keeper->latest;
-    keeper->latest = snapshot_build(&keeper->sources);
-    log_new_errors(keeper->retired ? keeper->retired->report : NULL, keeper->latest->report);
+    disk->has_changes = false;
+    disk->retired = disk->latest;
+    disk->latest = snapshot_build(&disk->sources);
+    log_new_errors(disk->retired ? disk->retired->report : NULL, disk->latest->report);
 }
 
 /* Freeing a large snapshot takes too long for the loop. This runs right after each swap. */
-static int sweep(struct keeper *keeper, UNUSED struct task *task)
+static int sweep(struct disk_thread *disk, UNUSED struct disk_task *task)
 {
-    snapshot_free(keeper->retired);
-    keeper->retired = NULL;
-    layers_sweep(&keeper->sources.tables);
-    layers_sweep(&keeper->sources.descriptions);
+    snapshot_free(disk->retired);
+    disk->retired = NULL;
+    layers_sweep(&disk->sources.tables);
+    layers_sweep(&disk->sources.descriptions);
     malloc_trim(0); /* parsing leaves several times the tables' size in free chunks */
     return 0;
 }
 
 /* Where cores are short, lookups come first. On Linux these settings are the thread's own. */
-static int give_way(UNUSED struct keeper *keeper, UNUSED struct task *task)
+static int give_way(UNUSED struct disk_thread *disk, UNUSED struct disk_task *task)
 {
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
-    setpriority(PRIO_PROCESS, (id_t)gettid(), KEEPER_NICENESS);
+    setpriority(PRIO_PROCESS, (id_t)gettid(), DISK_NICENESS);
     return 0;
 }
 
 static void run_task(uv_work_t *request)
 {
-    struct keeper *keeper = &((struct daemon *)request->data)->keeper;
-    struct task *task = keeper->running;
+    struct disk_thread *disk = &((struct daemon *)request->data)->disk;
+    struct disk_task *task = disk->running;
 
-    task->status = task->work(keeper, task);
-    build_if_changed(keeper);
+    task->status = task->work(disk, task);
+    build_if_changed(disk);
     if (task->call && task->result)
         pack_json(&task->packed, task->result);
 }
@@ -122,16 +122,16 @@ static void start_next(struct daemon *daemon);
 static void finish_task(uv_work_t *request, UNUSED int status)
 {
     struct daemon *daemon = request->data;
-    struct keeper *keeper = &daemon->keeper;
-    struct task *task = keeper->running;
+    struct disk_thread *disk = &daemon->disk;
+    struct disk_task *task = disk->running;
 
-    if (daemon->snapshot != keeper->latest) {
-        struct task *sweeper = keeper_task(sweep, NULL);
+    if (daemon->snapshot != disk->latest) {
+        struct disk_task *sweeper = disk_task_new(sweep, NULL);
 
-        daemon->snapshot = keeper->latest;
-        memo_clear(&daemon->memo);
+        daemon->snapshot = disk->latest;
+        reply_cache_clear(&daemon->replies);
         generation_advance(&daemon->generation);
-        STAILQ_INSERT_HEAD(&keeper->waiting, sweeper, link);
+        STAILQ_INSERT_HEAD(&disk->waiting, sweeper, link);
     }
     if (task->done)
         task->done(daemon, task);
@@ -144,97 +144,97 @@ static void finish_task(uv_work_t *request, UNUSED int status)
     buffer_free(&task->packed);
     arena_free(&task->arena);
     free(task);
-    keeper->running = NULL;
+    disk->running = NULL;
     start_next(daemon);
 }
 
 /* For a read whose client has gone. */
-static int skip(UNUSED struct keeper *keeper, UNUSED struct task *task)
+static int skip(UNUSED struct disk_thread *disk, UNUSED struct disk_task *task)
 {
     return 0;
 }
 
 static void start_next(struct daemon *daemon)
 {
-    struct keeper *keeper = &daemon->keeper;
-    struct task_queue *queue = STAILQ_EMPTY(&keeper->waiting) ? &keeper->reads : &keeper->waiting;
+    struct disk_thread *disk = &daemon->disk;
+    struct disk_queue *queue = STAILQ_EMPTY(&disk->waiting) ? &disk->reads : &disk->waiting;
 
-    if (keeper->running || STAILQ_EMPTY(queue))
+    if (disk->running || STAILQ_EMPTY(queue))
         return;
-    keeper->running = STAILQ_FIRST(queue);
+    disk->running = STAILQ_FIRST(queue);
     STAILQ_REMOVE_HEAD(queue, link);
-    if (queue == &keeper->reads && !keeper->running->call->peer)
-        keeper->running->work = skip;
-    keeper->request.data = daemon;
-    uv_queue_work(&daemon->loop, &keeper->request, run_task, finish_task);
+    if (queue == &disk->reads && !disk->running->call->peer)
+        disk->running->work = skip;
+    disk->request.data = daemon;
+    uv_queue_work(&daemon->loop, &disk->request, run_task, finish_task);
 }
 
-struct task *keeper_task(task_work *work, json_t *input)
+struct disk_task *disk_task_new(disk_work *work, json_t *input)
 {
-    struct task *task = memory_new(1, sizeof(*task));
+    struct disk_task *task = memory_new(1, sizeof(*task));
 
     task->work = work;
     task->input = input;
     return task;
 }
 
-struct task *keeper_answer(struct call *call, task_work *work, json_t *input, struct fault *fault)
+struct disk_task *disk_answer(struct call *call, disk_work *work, json_t *input,
+                              struct fault *fault)
 {
     struct call *deferred = call_defer(call, fault);
-    struct task *task;
+    struct disk_task *task;
 
     if (!deferred) {
         json_decref(input);
         return NULL;
     }
-    task = keeper_task(work, input);
+    task = disk_task_new(work, input);
     task->call = deferred;
     return task;
 }
 
-void keeper_submit(struct daemon *daemon, struct task *task)
+void disk_submit(struct daemon *daemon, struct disk_task *task)
 {
-    struct keeper *keeper = &daemon->keeper;
-    struct task_queue *queue =
-        task->call && task->call->only_reads ? &keeper->reads : &keeper->waiting;
+    struct disk_thread *disk = &daemon->disk;
+    struct disk_queue *queue = task->call && task->call->only_reads ? &disk->reads : &disk->waiting;
 
     STAILQ_INSERT_TAIL(queue, task, link);
     start_next(daemon);
 }
 
-int keeper_serve(struct call *call, task_work *work, json_t *input, struct fault *fault)
+int disk_serve(struct call *call, disk_work *work, json_t *input, struct fault *fault)
 {
-    struct task *task = keeper_answer(call, work, input, fault);
+    struct disk_task *task = disk_answer(call, work, input, fault);
 
     if (task)
-        keeper_submit(call->daemon, task);
+        disk_submit(call->daemon, task);
     return task ? 0 : -1;
 }
 
-void keeper_start(struct daemon *daemon)
+void disk_start(struct daemon *daemon)
 {
-    struct keeper *keeper = &daemon->keeper;
+    struct disk_thread *disk = &daemon->disk;
 
-    STAILQ_INIT(&keeper->waiting);
-    STAILQ_INIT(&keeper->reads);
-    keeper->sources.hardware = json_pack("{sb}", "probing", true);
-    keeper_scan_files(keeper, true);
-    keeper_reopen_state(keeper);
-    build_if_changed(keeper);
-    daemon->snapshot = keeper->latest;
+    STAILQ_INIT(&disk->waiting);
+    STAILQ_INIT(&disk->reads);
+    disk->sources.hardware = json_pack("{sb}", "probing", true);
+    disk_scan_files(disk, true);
+    disk_reopen_state(disk);
+    build_if_changed(disk);
+    daemon->snapshot = disk->latest;
     generation_advance(&daemon->generation);
-    keeper_submit(daemon, keeper_task(sweep, NULL));
-    keeper_submit(daemon, keeper_task(give_way, NULL));
+    disk_submit(daemon, disk_task_new(sweep, NULL));
+    disk_submit(daemon, disk_task_new(give_way, NULL));
 }
 
-void keeper_free(struct keeper *keeper)
+void disk_free(struct disk_thread *disk)
 {
-    snapshot_free(keeper->latest);
-    layers_free(&keeper->sources.tables);
-    layers_free(&keeper->sources.descriptions);
-    json_decref(keeper->sources.hardware);
-    json_decref(keeper->sources.choices);
-    json_decref(keeper->sources.verdicts);
-    json_decref(keeper->sources.state);
-    store_free(&keeper->store);
+    snapshot_free(disk->latest);
+    layers_free(&disk->sources.tables);
+    layers_free(&disk->sources.descriptions);
+    json_decref(disk->sources.hardware);
+    json_decref(disk->sources.overrides);
+    json_decref(disk->sources.verdicts);
+    json_decref(disk->sources.state);
+    store_free(&disk->store);
 }

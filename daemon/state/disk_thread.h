@@ -1,5 +1,5 @@
-/* The keeper does whatever could make a lookup wait: reading files, writing the database, building
- * snapshots. Its tasks run off the loop, one at a time, so nothing here needs a lock.
+/* The disk thread does whatever could make a lookup wait: reading files, writing the database,
+ * building snapshots. Its tasks run off the loop, one at a time, so nothing here needs a lock.
  */
 #pragma once
 
@@ -10,18 +10,18 @@
 #include "daemon/state/snapshot.h"
 #include "daemon/state/store.h"
 
-struct keeper;
-struct task;
+struct disk_thread;
+struct disk_task;
 
 /* Runs off the loop. Returns -1 after setting the task's fault. */
-typedef int task_work(struct keeper *keeper, struct task *task);
+typedef int disk_work(struct disk_thread *disk, struct disk_task *task);
 
-struct task {
-    STAILQ_ENTRY(task) link;
-    task_work *work;
+struct disk_task {
+    STAILQ_ENTRY(disk_task) link;
+    disk_work *work;
 
     /* Optional. Runs on the loop, after any new snapshot is being served. */
-    void (*done)(struct daemon *daemon, struct task *task);
+    void (*done)(struct daemon *daemon, struct disk_task *task);
     void *context;
 
     /* Optional. It gets `result`, else `packed`, or the fault. */
@@ -37,7 +37,7 @@ struct task {
     struct fault fault;
 };
 
-struct keeper {
+struct disk_thread {
     /* Only a running task may touch these. */
     struct sources sources;
     struct store store;
@@ -46,27 +46,28 @@ struct keeper {
     struct snapshot *retired;
 
     /* Only the loop may touch these. */
-    STAILQ_HEAD(task_queue, task) waiting;
-    struct task_queue reads; /* anyone may ask for these, so they wait for all the others */
-    struct task *running;
+    STAILQ_HEAD(disk_queue, disk_task) waiting;
+    struct disk_queue reads; /* anyone may ask for these, so they wait for all the others */
+    struct disk_task *running;
     uv_work_t request;
 };
 
 /* Reads everything and serves the first snapshot. Set up the layers and the store first. */
-void keeper_start(struct daemon *daemon);
+void disk_start(struct daemon *daemon);
 
 /* Once the loop has ended. */
-void keeper_free(struct keeper *keeper);
+void disk_free(struct disk_thread *disk);
 
-/* Each takes `input`. keeper_answer defers `call`, and gives NULL if that is refused. */
-struct task *keeper_task(task_work *work, json_t *input);
-struct task *keeper_answer(struct call *call, task_work *work, json_t *input, struct fault *fault);
-void keeper_submit(struct daemon *daemon, struct task *task);
+/* Each takes `input`. disk_answer defers `call`, and gives NULL if that is refused. */
+struct disk_task *disk_task_new(disk_work *work, json_t *input);
+struct disk_task *disk_answer(struct call *call, disk_work *work, json_t *input,
+                              struct fault *fault);
+void disk_submit(struct daemon *daemon, struct disk_task *task);
 
-/* For a method with nothing to add to its task: keeper_answer, then keeper_submit. */
-int keeper_serve(struct call *call, task_work *work, json_t *input, struct fault *fault);
+/* For a method with nothing to add to its task: disk_answer, then disk_submit. */
+int disk_serve(struct call *call, disk_work *work, json_t *input, struct fault *fault);
 
 /* For tasks. Each sets `has_changes` if it finds any. */
-void keeper_scan_files(struct keeper *keeper, bool reread_all);
-void keeper_read_state(struct keeper *keeper);
-void keeper_reopen_state(struct keeper *keeper);
+void disk_scan_files(struct disk_thread *disk, bool reread_all);
+void disk_read_state(struct disk_thread *disk);
+void disk_reopen_state(struct disk_thread *disk);

@@ -5,8 +5,8 @@
 
 #include "tables/base/document.h"
 
-json_t *choices_row(const struct identity *device, enum origin origin, enum precision precision,
-                    const struct values *shape)
+json_t *overrides_row(const struct identity *device, enum origin origin, enum precision precision,
+                      const struct values *shape)
 {
     /* A pin is for a name, however much else a request says. A winner is for what was measured. */
     const bool needs_arch = origin == ORIGIN_TUNED || !device->name || device->is_generic;
@@ -18,15 +18,15 @@ json_t *choices_row(const struct identity *device, enum origin origin, enum prec
                      shape->count ? values_to_json(shape) : NULL);
 }
 
-json_t *choices_entry(const char *action, enum origin origin, const char *kernel, json_t *row,
-                      uid_t user)
+json_t *overrides_entry(const char *action, enum origin origin, const char *kernel, json_t *row,
+                        uid_t user)
 {
     return json_pack("{sI sI ss ss ss so}", "time", (json_int_t)time(NULL), "user",
                      (json_int_t)user, "action", action, "origin", origin_name(origin), "kernel",
                      kernel, "row", row);
 }
 
-int choices_append(struct store *store, json_t *entry, struct fault *fault)
+int overrides_append(struct store *store, json_t *entry, struct fault *fault)
 {
     if (store_run(store,
                   "INSERT INTO choices (time, user, action, origin, kernel, row)"
@@ -59,7 +59,7 @@ static map_key slot_of(const json_t *entry)
     return key_add_number(key_add_number(key, device.arch_key), values_key(&shape));
 }
 
-int choices_read(struct store *store, json_t **log, struct fault *fault)
+int overrides_read(struct store *store, json_t **log, struct fault *fault)
 {
     struct map seen = { 0 };
 
@@ -81,7 +81,7 @@ static bool is_active(const json_t *entry)
     return json_is_true(json_object_get(entry, "active"));
 }
 
-json_t *choices_find_active(json_t *log, const json_t *entry)
+json_t *overrides_find_active(json_t *log, const json_t *entry)
 {
     const map_key slot = slot_of(entry);
     json_t *each;
@@ -93,7 +93,7 @@ json_t *choices_find_active(json_t *log, const json_t *entry)
     return NULL;
 }
 
-void choices_add_tables(json_t *log, enum origin origin, json_t *tables)
+void overrides_add_tables(json_t *log, enum origin origin, json_t *tables)
 {
     json_auto_t *rows_by_kernel = json_object();
     json_t *entry;

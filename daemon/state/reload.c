@@ -34,15 +34,15 @@ static void watch_folder(void *context, const char *folder, bool is_top)
     free(copy);
 }
 
-static int scan(struct keeper *keeper, struct task *task)
+static int scan(struct disk_thread *disk, struct disk_task *task)
 {
     struct reload *reload = task->context;
     const map_key signature = probe_signature();
 
-    keeper_scan_files(keeper, false);
-    if (keeper->store.was_locked)
-        keeper_reopen_state(keeper);
-    task->result = json_pack("{sb sb}", "files", keeper->has_changes, "hardware",
+    disk_scan_files(disk, false);
+    if (disk->store.was_locked)
+        disk_reopen_state(disk);
+    task->result = json_pack("{sb sb}", "files", disk->has_changes, "hardware",
                              signature != reload->hardware_signature);
     reload->hardware_signature = signature;
     return 0;
@@ -59,7 +59,7 @@ static void count_reload(struct daemon *daemon)
 
 static void on_timer(uv_timer_t *timer);
 
-static void after_scan(struct daemon *daemon, struct task *task)
+static void after_scan(struct daemon *daemon, struct disk_task *task)
 {
     struct reload *reload = &daemon->reload;
 
@@ -76,13 +76,13 @@ static void after_scan(struct daemon *daemon, struct task *task)
 static void on_timer(uv_timer_t *timer)
 {
     struct daemon *daemon = timer->data;
-    struct task *task = keeper_task(scan, NULL);
+    struct disk_task *task = disk_task_new(scan, NULL);
 
     daemon->reload.is_scanning = true;
     daemon->reload.is_wanted_again = false;
     task->context = &daemon->reload;
     task->done = after_scan;
-    keeper_submit(daemon, task);
+    disk_submit(daemon, task);
 }
 
 static void on_events(uv_poll_t *poll, UNUSED int status, UNUSED int events)
@@ -100,7 +100,7 @@ static void on_events(uv_poll_t *poll, UNUSED int status, UNUSED int events)
 void reload_start(struct daemon *daemon)
 {
     struct reload *reload = &daemon->reload;
-    struct sources *sources = &daemon->keeper.sources;
+    struct sources *sources = &daemon->disk.sources;
 
     reload->hardware_signature = probe_signature();
     uv_timer_init(&daemon->loop, &reload->timer);
@@ -128,14 +128,14 @@ void reload_stop(struct reload *reload)
         uv_close((uv_handle_t *)&reload->events, NULL);
 }
 
-static int reread(struct keeper *keeper, UNUSED struct task *task)
+static int reread(struct disk_thread *disk, UNUSED struct disk_task *task)
 {
-    keeper_scan_files(keeper, true);
-    keeper_reopen_state(keeper);
+    disk_scan_files(disk, true);
+    disk_reopen_state(disk);
     return 0;
 }
 
-static void after_reread(struct daemon *daemon, struct task *task)
+static void after_reread(struct daemon *daemon, struct disk_task *task)
 {
     count_reload(daemon);
     if (task->call) {
@@ -148,22 +148,22 @@ static void after_reread(struct daemon *daemon, struct task *task)
     }
 }
 
-static void submit_reread(struct daemon *daemon, struct task *task, bool with_probe)
+static void submit_reread(struct daemon *daemon, struct disk_task *task, bool with_probe)
 {
     task->done = after_reread;
-    keeper_submit(daemon, task);
+    disk_submit(daemon, task);
     if (with_probe)
         probe_run(daemon);
 }
 
 void reload_everything(struct daemon *daemon)
 {
-    submit_reread(daemon, keeper_task(reread, NULL), true);
+    submit_reread(daemon, disk_task_new(reread, NULL), true);
 }
 
 int method_reload(struct call *call, struct fault *fault)
 {
-    struct task *task = keeper_answer(call, reread, NULL, fault);
+    struct disk_task *task = disk_answer(call, reread, NULL, fault);
 
     if (!task)
         return -1;

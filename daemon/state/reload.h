@@ -14,10 +14,10 @@ struct reload {
     uv_poll_t events;
     uv_timer_t timer;
     bool is_scanning, is_wanted_again;
-    map_key hardware_signature; /* the keeper's */
+    map_key hardware_signature; /* the disk thread's */
 };
 
-/* Before keeper_start, so that the first scan sets the watches. */
+/* Before disk_start, so that the first scan sets the watches. */
 void reload_start(struct daemon *daemon);
 void reload_stop(struct reload *reload);
 

@@ -15,14 +15,14 @@ static void add_error(struct snapshot *snapshot, const char *path, const char *m
 }
 
 /* Pins and winners are a table file like any other, so the resolver has no case for them. */
-static void add_choices(struct snapshot *snapshot, const struct sources *sources,
-                        enum origin origin)
+static void add_overrides(struct snapshot *snapshot, const struct sources *sources,
+                          enum origin origin)
 {
     json_auto_t *document = json_pack("{si s[]}", "format", TABLE_FORMAT, "tables");
     const char *path = document_text(sources->state, "path") ?: "the state database";
     struct fault fault;
 
-    choices_add_tables(sources->choices, origin, json_object_get(document, "tables"));
+    overrides_add_tables(sources->overrides, origin, json_object_get(document, "tables"));
     if (table_file_from_json(&snapshot->chosen[origin], document, path, &fault) < 0) {
         add_error(snapshot, path, fault.message, false);
         return;
@@ -76,8 +76,8 @@ struct snapshot *snapshot_build(const struct sources *sources)
     snapshot->report =
         json_pack("{so s[] s[] sO}", "table_directories", list_directories(&sources->tables),
                   "files", "load_errors", "state", sources->state);
-    add_choices(snapshot, sources, ORIGIN_PINNED);
-    add_choices(snapshot, sources, ORIGIN_TUNED);
+    add_overrides(snapshot, sources, ORIGIN_PINNED);
+    add_overrides(snapshot, sources, ORIGIN_TUNED);
     rows = add_layers(snapshot, &sources->tables);
     add_layers(snapshot, &sources->descriptions);
     node_init(&snapshot->catalog.node, sources->hardware, sources->verdicts);

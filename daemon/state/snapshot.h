@@ -1,4 +1,4 @@
-/* Everything that a lookup reads. It never changes; the keeper builds the next one. */
+/* Everything that a lookup reads. It never changes; the disk thread builds the next one. */
 #pragma once
 
 #include "tables/catalog.h"
@@ -7,9 +7,9 @@
 /* What a snapshot is built from. */
 struct sources {
     struct layers tables, descriptions;
-    json_t *hardware;           /* from the probe */
-    json_t *choices, *verdicts; /* from the state database */
-    json_t *state;              /* its "path", its "last_job", and any "error" */
+    json_t *hardware;             /* from the probe */
+    json_t *overrides, *verdicts; /* from the state database */
+    json_t *state;                /* its "path", its "last_job", and any "error" */
 };
 
 struct snapshot {

@@ -27,11 +27,11 @@ int verdicts_save(struct store *store, const json_t *record, struct fault *fault
                      columns, NULL, fault);
 }
 
-int verdicts_publish(struct keeper *keeper, struct task *task)
+int verdicts_publish(struct disk_thread *disk, struct disk_task *task)
 {
-    if (verdicts_save(&keeper->store, task->input, &task->fault) < 0)
+    if (verdicts_save(&disk->store, task->input, &task->fault) < 0)
         return -1;
-    keeper_read_state(keeper);
+    disk_read_state(disk);
     return 0;
 }
 

@@ -8,7 +8,7 @@
 int verdicts_save(struct store *store, const json_t *record, struct fault *fault);
 
 /* Saves the record that is the task's input, and has lookups act on it. */
-task_work verdicts_publish;
+disk_work verdicts_publish;
 
 /* Whether lookups on the device of this name now withhold these parameters for a failed verdict. */
 bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,

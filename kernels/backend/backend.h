@@ -19,11 +19,11 @@ struct argument {
     const struct memory *memory; /* NULL for a scalar */
 };
 
-struct call {
-    struct argument arguments[RECIPE_MAX_ARGUMENTS];
+struct kernel_launch {
+    struct argument arguments[RUN_SPEC_MAX_ARGUMENTS];
     size_t argument_count;
     const char *entry;
-    size_t grid[RECIPE_DIMENSIONS], block[RECIPE_DIMENSIONS];
+    size_t grid[RUN_SPEC_DIMENSIONS], block[RUN_SPEC_DIMENSIONS];
 };
 
 /* Offsets count from the start of the first guard zone. */
@@ -43,7 +43,7 @@ struct backend {
     /* Building is faster once another of the job's processes has built the same. */
     int (*build)(const char *source, const char *options, void **program, struct failure *failure);
     /* Makes the calls in order, waits, and gives their time on the device's own clock. */
-    int (*run)(void *program, const struct call *calls, size_t count, double *ms,
+    int (*run)(void *program, const struct kernel_launch *calls, size_t count, double *ms,
                struct failure *failure);
 };
 

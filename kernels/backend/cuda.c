@@ -40,7 +40,7 @@ static int open_device(json_t *device, struct failure *failure)
     state.device = device;
     if (nvrtc_load(&failure->fault) == 0)
         return 0;
-    failure->outcome = OUTCOME_UNSUPPORTED;
+    failure->verdict = VERDICT_UNSUPPORTED;
     return -1;
 }
 
@@ -126,9 +126,9 @@ static void build_failed(void *unit, int error, struct failure *failure)
     nvrtc.log(unit, log);
     if (error == NVRTC_COMPILATION) {
         failure->log = event_text(log);
-        (void)failure_set(failure, OUTCOME_BUILD_FAILED, "NVRTC refused the kernel");
+        (void)failure_set(failure, VERDICT_BUILD_FAILED, "NVRTC refused the kernel");
     } else {
-        (void)failure_set(failure, OUTCOME_UNSUPPORTED, "NVRTC cannot build here (error %d): %s",
+        (void)failure_set(failure, VERDICT_UNSUPPORTED, "NVRTC cannot build here (error %d): %s",
                           error, log);
     }
     free(log);
@@ -168,7 +168,8 @@ static int build(const char *source, const char *options, void **out, struct fai
 }
 
 /* The driver would read arguments that are not there, and the row would get the blame. */
-static int check_arguments(void *function, const struct call *call, struct failure *failure)
+static int check_arguments(void *function, const struct kernel_launch *call,
+                           struct failure *failure)
 {
     size_t count = 0, offset, size;
 
@@ -176,21 +177,21 @@ static int check_arguments(void *function, const struct call *call, struct failu
         return 0;
     for (; cuda.parameter_info(function, count, &offset, &size) == 0; count++)
         if (count < call->argument_count && size != call->arguments[count].size)
-            return failure_set(failure, OUTCOME_UNSUPPORTED,
+            return failure_set(failure, VERDICT_UNSUPPORTED,
                                "argument %zu of %s has another type than the description gives",
                                count + 1, call->entry);
     if (count != call->argument_count)
-        return failure_set(failure, OUTCOME_UNSUPPORTED,
+        return failure_set(failure, VERDICT_UNSUPPORTED,
                            "%s takes %zu arguments, but the description gives %zu", call->entry,
                            count, call->argument_count);
     return 0;
 }
 
-static int launch(void *function, const struct call *call, struct failure *failure)
+static int launch(void *function, const struct kernel_launch *call, struct failure *failure)
 {
     const size_t *grid = call->grid, *block = call->block;
-    uint64_t addresses[RECIPE_MAX_ARGUMENTS];
-    void *arguments[RECIPE_MAX_ARGUMENTS];
+    uint64_t addresses[RUN_SPEC_MAX_ARGUMENTS];
+    void *arguments[RUN_SPEC_MAX_ARGUMENTS];
     int error;
 
     for (size_t i = 0; i < call->argument_count; i++) {
@@ -202,12 +203,12 @@ static int launch(void *function, const struct call *call, struct failure *failu
     error = cuda.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], 0, NULL,
                         arguments, NULL);
     if (error == CUDA_INVALID_VALUE || error == CUDA_LAUNCH_OUT_OF_RESOURCES)
-        return failure_set(failure, OUTCOME_INVALID, "the device refuses to launch %s: %s",
+        return failure_set(failure, VERDICT_INVALID, "the device refuses to launch %s: %s",
                            call->entry, cuda_error_name(error));
     return check(error, "launch the kernel", failure);
 }
 
-static int find_functions(struct program *program, const struct call *calls, size_t count,
+static int find_functions(struct program *program, const struct kernel_launch *calls, size_t count,
                           void **functions, struct failure *failure)
 {
     if (!program->module &&
@@ -215,7 +216,7 @@ static int find_functions(struct program *program, const struct call *calls, siz
         return -1;
     for (size_t i = 0; i < count; i++) {
         if (cuda.module_function(&functions[i], program->module, calls[i].entry) != 0)
-            return failure_set(failure, OUTCOME_UNSUPPORTED,
+            return failure_set(failure, VERDICT_UNSUPPORTED,
                                "the source has no extern \"C\" kernel '%s'", calls[i].entry);
         if (check_arguments(functions[i], &calls[i], failure) < 0)
             return -1;
@@ -223,10 +224,10 @@ static int find_functions(struct program *program, const struct call *calls, siz
     return 0;
 }
 
-static int run(void *program, const struct call *calls, size_t count, double *ms,
+static int run(void *program, const struct kernel_launch *calls, size_t count, double *ms,
                struct failure *failure)
 {
-    void *functions[RECIPE_MAX_STAGES];
+    void *functions[RUN_SPEC_MAX_STAGES];
     float elapsed = 0;
     int r = 0, error;
 
@@ -240,7 +241,7 @@ static int run(void *program, const struct call *calls, size_t count, double *ms
     error = cuda.synchronize();
     if (error) {
         failure->damaged = true;
-        return failure_set(failure, OUTCOME_CRASHED, "the kernel faulted: %s",
+        return failure_set(failure, VERDICT_CRASHED, "the kernel faulted: %s",
                            cuda_error_name(error));
     }
     if (r == 0)

@@ -46,7 +46,7 @@ static const struct symbol nvrtc_symbols[] = {
 
 static int open_driver(struct fault *fault)
 {
-    void *handle = library_open("libcuda.so.1", driver_symbols, fault);
+    void *handle = shared_object_open("libcuda.so.1", driver_symbols, fault);
 
     if (!handle)
         return fault_wrap(fault, "no CUDA driver");
@@ -90,7 +90,7 @@ int nvrtc_load(struct fault *fault)
     cuda.driver_version(&driver);
     for (size_t i = 0; i < COUNT_OF(releases); i++)
         if (driver >= releases[i].oldest_driver &&
-            library_open(releases[i].soname, nvrtc_symbols, fault))
+            shared_object_open(releases[i].soname, nvrtc_symbols, fault))
             return 0;
     return fault_set(fault, FAULT_UNSUPPORTED,
                      "kernels cannot be built for CUDA: install NVRTC (libnvrtc.so) of CUDA %d",

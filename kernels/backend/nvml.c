@@ -24,7 +24,7 @@ static bool start(void)
     };
     struct fault ignored;
 
-    return library_open("libnvidia-ml.so.1", symbols, &ignored) && nvml.init() == 0;
+    return shared_object_open("libnvidia-ml.so.1", symbols, &ignored) && nvml.init() == 0;
 }
 
 bool nvml_driver_version(char version[NVML_VERSION_BYTES])

@@ -31,11 +31,11 @@ int opencl_launch_failed(cl_int error, const char *what, struct failure *failure
     case CL_INVALID_WORK_GROUP_SIZE:
     case CL_INVALID_WORK_ITEM_SIZE:
     case CL_INVALID_GLOBAL_WORK_SIZE:
-        return failure_set(failure, OUTCOME_INVALID,
+        return failure_set(failure, VERDICT_INVALID,
                            "the device refuses the work-group size of %s (OpenCL error %d)", what,
                            error);
     case CL_OUT_OF_RESOURCES:
-        return failure_set(failure, OUTCOME_INVALID,
+        return failure_set(failure, VERDICT_INVALID,
                            "%s needs more registers or local memory than the device has", what);
     default:
         return check(error, "launch the kernel", failure);
@@ -52,7 +52,7 @@ int opencl_build_failed(cl_program program, struct failure *failure)
     clGetProgramBuildInfo(program, opencl.device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     failure->log = event_text(log);
     free(log);
-    return failure_set(failure, OUTCOME_BUILD_FAILED, "the OpenCL compiler refused the kernel");
+    return failure_set(failure, VERDICT_BUILD_FAILED, "the OpenCL compiler refused the kernel");
 }
 
 int opencl_finish(cl_event first, cl_profiling_info since, cl_event last, double *ms,
@@ -65,7 +65,7 @@ int opencl_finish(cl_event first, cl_profiling_info since, cl_event last, double
         return check(error, "run the kernel", failure);
     if (error) {
         failure->damaged = true;
-        return failure_set(failure, OUTCOME_CRASHED, "the kernel faulted (OpenCL error %d)", error);
+        return failure_set(failure, VERDICT_CRASHED, "the kernel faulted (OpenCL error %d)", error);
     }
     error = clGetEventProfilingInfo(first, since, sizeof(start), &start, NULL)
                 ?: clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof(end), &end, NULL);
@@ -159,18 +159,18 @@ static int build(const char *source, const char *options, void **out, struct fai
     return -1;
 }
 
-static int prepare(cl_program program, const struct call *call, cl_kernel *kernel,
+static int prepare(cl_program program, const struct kernel_launch *call, cl_kernel *kernel,
                    struct failure *failure)
 {
     cl_uint count = 0;
 
     *kernel = clCreateKernel(program, call->entry, NULL);
     if (!*kernel)
-        return failure_set(failure, OUTCOME_UNSUPPORTED, "the source has no kernel '%s'",
+        return failure_set(failure, VERDICT_UNSUPPORTED, "the source has no kernel '%s'",
                            call->entry);
     clGetKernelInfo(*kernel, CL_KERNEL_NUM_ARGS, sizeof(count), &count, NULL);
     if (count != call->argument_count)
-        return failure_set(failure, OUTCOME_UNSUPPORTED,
+        return failure_set(failure, VERDICT_UNSUPPORTED,
                            "%s takes %u arguments, but the description gives %zu", call->entry,
                            count, call->argument_count);
     for (cl_uint i = 0; i < count; i++) {
@@ -178,31 +178,31 @@ static int prepare(cl_program program, const struct call *call, cl_kernel *kerne
 
         if (argument->memory ? clSetKernelArg(*kernel, i, sizeof(cl_mem), &argument->memory->inner)
                              : clSetKernelArg(*kernel, i, argument->size, argument->value))
-            return failure_set(failure, OUTCOME_UNSUPPORTED,
+            return failure_set(failure, VERDICT_UNSUPPORTED,
                                "argument %u of %s has another type than the description gives",
                                i + 1, call->entry);
     }
     return 0;
 }
 
-static int enqueue(cl_kernel kernel, const struct call *call, cl_event *event,
+static int enqueue(cl_kernel kernel, const struct kernel_launch *call, cl_event *event,
                    struct failure *failure)
 {
-    size_t global[RECIPE_DIMENSIONS];
+    size_t global[RUN_SPEC_DIMENSIONS];
     cl_int error;
 
-    for (size_t i = 0; i < RECIPE_DIMENSIONS; i++)
+    for (size_t i = 0; i < RUN_SPEC_DIMENSIONS; i++)
         global[i] = call->grid[i] * call->block[i];
-    error = clEnqueueNDRangeKernel(opencl.queue, kernel, RECIPE_DIMENSIONS, NULL, global,
+    error = clEnqueueNDRangeKernel(opencl.queue, kernel, RUN_SPEC_DIMENSIONS, NULL, global,
                                    call->block, 0, NULL, event);
     return error ? opencl_launch_failed(error, call->entry, failure) : 0;
 }
 
-static int run(void *program, const struct call *calls, size_t count, double *ms,
+static int run(void *program, const struct kernel_launch *calls, size_t count, double *ms,
                struct failure *failure)
 {
-    cl_kernel kernels[RECIPE_MAX_STAGES] = { 0 };
-    cl_event events[RECIPE_MAX_STAGES] = { 0 };
+    cl_kernel kernels[RUN_SPEC_MAX_STAGES] = { 0 };
+    cl_event events[RUN_SPEC_MAX_STAGES] = { 0 };
     int r = 0;
 
     for (size_t i = 0; i < count && r == 0; i++)

@@ -157,7 +157,7 @@ static const char *explain(const struct inventory *found, json_t *devices)
 
     json_array_foreach(devices, i, device)
         has_nvidia |= strstr(document_text(device, "vendor"), "NVIDIA") != NULL;
-    if (!has_nvidia && library_open("libnvidia-opencl.so.1", NULL, &ignored))
+    if (!has_nvidia && shared_object_open("libnvidia-opencl.so.1", NULL, &ignored))
         return "NVIDIA's OpenCL library is installed but lists no device; if its ICD file is "
                "missing, put the line libnvidia-opencl.so.1 in /etc/OpenCL/vendors/nvidia.icd";
     if (found->platform_count == 0)

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-void *library_open(const char *soname, const struct symbol *symbols, struct fault *fault)
+void *shared_object_open(const char *soname, const struct symbol *symbols, struct fault *fault)
 {
     void *handle = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
 

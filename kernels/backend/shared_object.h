@@ -12,4 +12,4 @@ struct symbol {
 
 /* Fills in `symbols`, which end with a NULL name. Returns the handle, or NULL with
  * FAULT_UNSUPPORTED. A library stays open for the life of the process. */
-void *library_open(const char *soname, const struct symbol *symbols, struct fault *fault);
+void *shared_object_open(const char *soname, const struct symbol *symbols, struct fault *fault);

@@ -34,7 +34,7 @@ void *clblast_open(struct fault *fault)
 {
     static const struct symbol symbols[] = { { "CLBlastOverrideParameters", &override }, { 0 } };
 
-    handle = library_open("libclblast.so.1", symbols, fault);
+    handle = shared_object_open("libclblast.so.1", symbols, fault);
     if (!handle)
         fault_add_context(fault, "CLBlast is not installed");
     return handle;

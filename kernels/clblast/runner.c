@@ -25,25 +25,25 @@ clCreateProgramWithSource(cl_context context, cl_uint count, const char **string
     return newest_program;
 }
 
-static int override(const struct job *job, const char *kernel, const struct values *row,
+static int override(const struct device_job *job, const char *kernel, const struct values *row,
                     struct failure *failure)
 {
     const int status = clblast_override(opencl.device, kernel, job->precision, row);
 
     if (status != 0)
-        return failure_set(failure, OUTCOME_UNSUPPORTED,
+        return failure_set(failure, VERDICT_UNSUPPORTED,
                            "CLBlast %s does not take these parameters for %s (status %d)",
                            job->version, kernel, status);
     return 0;
 }
 
-static int override_others(const struct job *job, struct failure *failure)
+static int override_others(const struct device_job *job, struct failure *failure)
 {
     const char *kernel;
     struct values row;
     json_t *params;
 
-    json_object_foreach(job->recipe->other_rows, kernel, params)
+    json_object_foreach(job->spec->other_rows, kernel, params)
         if (values_from_json(&row, params, &failure->fault) < 0 ||
             override(job, kernel, &row, failure) < 0)
             return -1;
@@ -52,7 +52,7 @@ static int override_others(const struct job *job, struct failure *failure)
 
 static int select_variant(const struct variant *variant, struct failure *failure)
 {
-    const struct job *job = variant->job;
+    const struct device_job *job = variant->job;
     struct values row;
 
     variant_params(variant, &row);
@@ -61,7 +61,7 @@ static int select_variant(const struct variant *variant, struct failure *failure
     return override(job, strchr(job->description->kernel, '/') + 1, &row, failure);
 }
 
-static int call_failed(const struct job *job, int status, struct failure *failure)
+static int call_failed(const struct device_job *job, int status, struct failure *failure)
 {
     if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY)
         return opencl_build_failed(newest_program, failure);
@@ -69,15 +69,15 @@ static int call_failed(const struct job *job, int status, struct failure *failur
         status = CL_OUT_OF_RESOURCES;
     if (status > -1000)
         return opencl_launch_failed(status, job->description->kernel, failure);
-    return failure_set(failure, OUTCOME_UNSUPPORTED, "CLBlast's %s refuses to run (status %d)",
-                       job->recipe->routine, status);
+    return failure_set(failure, VERDICT_UNSUPPORTED, "CLBlast's %s refuses to run (status %d)",
+                       job->spec->routine, status);
 }
 
 /* A routine compiles its kernels before it looks at the sizes, so an empty call only compiles. */
-static int compile(const struct job *job, struct failure *failure)
+static int compile(const struct device_job *job, struct failure *failure)
 {
     struct clblast_call call = { .precision = job->precision, .queue = opencl.queue };
-    const int status = clblast_call(job->recipe->routine, &call);
+    const int status = clblast_call(job->spec->routine, &call);
 
     return status == CLBLAST_INVALID_DIMENSION || !status ? 0 : call_failed(job, status, failure);
 }
@@ -91,7 +91,7 @@ static int build(const struct backend *backend, const struct variant *variant,
 
 static cl_mem operand(const struct problem *problem, const char *name)
 {
-    const struct buffer *buffer = problem_buffer(problem, name);
+    const struct device_buffer *buffer = problem_buffer(problem, name);
 
     return buffer ? buffer->memory.inner : NULL;
 }
@@ -134,11 +134,11 @@ static int run(const struct problem *problem, const struct variant *variant, dou
     status = clEnqueueMarkerWithWaitList(opencl.queue, 0, NULL, &marker);
     if (status != 0)
         return call_failed(variant->job, status, failure);
-    status = clblast_call(variant->job->recipe->routine, &call);
+    status = clblast_call(variant->job->spec->routine, &call);
     if (status != 0) {
         r = call_failed(variant->job, status, failure);
     } else {
-        r = variant->job->recipe->several_kernels
+        r = variant->job->spec->several_kernels
                 ? opencl_finish(marker, CL_PROFILING_COMMAND_END, call.last_kernel, ms, failure)
                 : opencl_finish(call.last_kernel, CL_PROFILING_COMMAND_START, call.last_kernel, ms,
                                 failure);
@@ -151,7 +151,7 @@ static int run(const struct problem *problem, const struct variant *variant, dou
 const struct runner runner_clblast = { build, run };
 
 /* The row comes first in the source, as #define lines; the kernels' own defaults follow. */
-static int read_row(const struct job *job, const char *source, struct values *row,
+static int read_row(const struct device_job *job, const char *source, struct values *row,
                     struct failure *failure)
 {
     row->count = 0;
@@ -165,12 +165,13 @@ static int read_row(const struct job *job, const char *source, struct values *ro
         free(line);
     }
     if (row->count == 0)
-        return failure_set(failure, OUTCOME_UNSUPPORTED, "cannot tell which row CLBlast %s uses",
+        return failure_set(failure, VERDICT_UNSUPPORTED, "cannot tell which row CLBlast %s uses",
                            job->version);
     return 0;
 }
 
-int runner_clblast_own_row(const struct job *job, struct values *row, struct failure *failure)
+int runner_clblast_own_row(const struct device_job *job, struct values *row,
+                           struct failure *failure)
 {
     size_t size = 0;
     char *source;
@@ -178,7 +179,7 @@ int runner_clblast_own_row(const struct job *job, struct values *row, struct fai
 
     /* A row that does not compile is still the library's row. */
     if (override_others(job, failure) < 0 ||
-        (compile(job, failure) < 0 && failure->outcome != OUTCOME_BUILD_FAILED))
+        (compile(job, failure) < 0 && failure->verdict != VERDICT_BUILD_FAILED))
         return -1;
     clGetProgramInfo(newest_program, CL_PROGRAM_SOURCE, 0, NULL, &size);
     source = memory_new(size + 1, 1);

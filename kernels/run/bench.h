@@ -4,8 +4,8 @@
 #include "kernels/run/reference.h"
 #include "kernels/run/runner.h"
 
-struct rig {
-    const struct job *job;
+struct bench {
+    const struct device_job *job;
     const struct backend *backend;
     const struct runner *runner;
     struct problem *timed;    /* at the job's shape; kept, because filling it takes seconds */
@@ -15,26 +15,27 @@ struct rig {
     bool talks_to_daemon; /* a search's children do not */
 };
 
-int rig_open(struct rig *rig, const struct job *job, struct failure *failure);
-void rig_close(struct rig *rig);
+int bench_open(struct bench *bench, const struct device_job *job, struct failure *failure);
+void bench_close(struct bench *bench);
 
-int rig_build(struct rig *rig, const struct variant *variant, struct failure *failure);
+int bench_build(struct bench *bench, const struct variant *variant, struct failure *failure);
 
 /* Checks every output at the first `count` test shapes. Those that the constraints rule out for
  * these parameters are passed over, but at least one must be left. */
-int rig_check_tests(struct rig *rig, const struct variant *variant, size_t count,
-                    struct failure *failure);
+int bench_check_tests(struct bench *bench, const struct variant *variant, size_t count,
+                      struct failure *failure);
 
 /* Checks a sample of the outputs at the variant's own shape, which must be the same each time.
  * This is also the warm-up that timing needs. */
-int rig_check_timed(struct rig *rig, const struct variant *variant, struct failure *failure);
+int bench_check_timed(struct bench *bench, const struct variant *variant, struct failure *failure);
 
-/* One run, after any variant's rig_check_timed. */
-int rig_run(struct rig *rig, const struct variant *variant, double *ms, struct failure *failure);
+/* One run, after any variant's bench_check_timed. */
+int bench_run(struct bench *bench, const struct variant *variant, double *ms,
+              struct failure *failure);
 
 /* The median of several runs, or of few if the variant is clearly slower than `rival_ms`. */
-int rig_time(struct rig *rig, const struct variant *variant, double rival_ms, double *ms,
-             struct failure *failure);
+int bench_time(struct bench *bench, const struct variant *variant, double rival_ms, double *ms,
+               struct failure *failure);
 
 /* Sorts the values. */
 double median(double *values, size_t count);

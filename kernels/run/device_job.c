@@ -24,14 +24,14 @@ static bool lists_precision(json_t *device, enum precision precision)
     return false;
 }
 
-static bool device_has(const struct job *job, enum backend_kind backend)
+static bool device_has(const struct device_job *job, enum backend_kind backend)
 {
     return json_object_get(json_object_get(job->device, "backends"), backend_names[backend]);
 }
 
 /* NVIDIA's GPUs have half precision through CUDA but not through OpenCL. A child asks, since a
  * driver does not survive a later fork. */
-static bool opencl_has_precision(const struct job *job)
+static bool opencl_has_precision(const struct device_job *job)
 {
     int status = 1;
     pid_t child;
@@ -49,14 +49,14 @@ static bool opencl_has_precision(const struct job *job)
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-static bool allows(const struct job *job, const char *field, const char *choice)
+static bool allows(const struct device_job *job, const char *field, const char *choice)
 {
     return strcmp(document_text(job->request, field) ?: choice, choice) == 0;
 }
 
-static int choose_library(struct job *job, struct fault *why_not)
+static int choose_library(struct device_job *job, struct fault *why_not)
 {
-    if (!job->recipe->routine)
+    if (!job->spec->routine)
         return fault_set(why_not, FAULT_UNSUPPORTED, "it has no library runner");
     if (!allows(job, "backend", "opencl") || !device_has(job, BACKEND_OPENCL))
         return fault_set(why_not, FAULT_UNSUPPORTED, "CLBlast runs only through OpenCL");
@@ -71,22 +71,22 @@ static int choose_library(struct job *job, struct fault *why_not)
     return 0;
 }
 
-static int choose_builtin(struct job *job, struct fault *why_not)
+static int choose_builtin(struct device_job *job, struct fault *why_not)
 {
-    if (!job->recipe->launch.count)
+    if (!job->spec->launch.count)
         return fault_set(why_not, FAULT_UNSUPPORTED, "it has no built-in kernel");
     /* Kernels only store halves; their arithmetic is in single precision. */
     if (job->precision != PRECISION_HALF && !lists_precision(job->device, job->precision))
         return fault_set(why_not, FAULT_UNSUPPORTED, "the device lacks %s precision",
                          precision_name(job->precision));
     fault_describe(why_not, FAULT_UNSUPPORTED, "it needs %s, and %s",
-                   job->recipe->backend_count > 1 ? "opencl or cuda"
-                                                  : backend_names[job->recipe->backends[0]],
+                   job->spec->backend_count > 1 ? "opencl or cuda"
+                                                : backend_names[job->spec->backends[0]],
                    document_text(job->request, "backend")
                        ? "the device or the kernel lacks the back end asked for"
                        : "the device lacks that");
-    for (size_t i = 0; i < job->recipe->backend_count; i++) {
-        job->backend = job->recipe->backends[i];
+    for (size_t i = 0; i < job->spec->backend_count; i++) {
+        job->backend = job->spec->backends[i];
         if (allows(job, "backend", backend_names[job->backend]) && device_has(job, job->backend) &&
             (job->backend != BACKEND_CUDA || nvrtc_load(why_not) == 0)) {
             job->version = memory_printf("%016" PRIx64, job->description->version);
@@ -96,9 +96,9 @@ static int choose_builtin(struct job *job, struct fault *why_not)
     return -1;
 }
 
-static int choose_runner(struct job *job, struct fault *why_not)
+static int choose_runner(struct device_job *job, struct fault *why_not)
 {
-    if (!job->recipe)
+    if (!job->spec)
         return fault_set(why_not, FAULT_UNSUPPORTED, "its description has no \"run\"");
     if (!(job->description->precisions & PRECISION_BIT(job->precision)))
         return fault_set(why_not, FAULT_UNSUPPORTED, "it has no %s precision",
@@ -107,13 +107,13 @@ static int choose_runner(struct job *job, struct fault *why_not)
         return choose_builtin(job, why_not);
     if (choose_library(job, why_not) == 0)
         return 0;
-    return allows(job, "runner", "builtin") && job->recipe->launch.count
+    return allows(job, "runner", "builtin") && job->spec->launch.count
                ? choose_builtin(job, why_not)
                : -1;
 }
 
 /* For expressions that do not depend on the parameters. Gives 0 if there is no value. */
-static double evaluate_at_shape(const struct job *job, const struct expr *expr)
+static double evaluate_at_shape(const struct device_job *job, const struct expr *expr)
 {
     const struct description *description = job->description;
     int64_t variables[DESCRIPTION_MAX_VARIABLES] = { 0 }, result;
@@ -128,12 +128,12 @@ static double evaluate_at_shape(const struct job *job, const struct expr *expr)
 }
 
 /* Outputs count twice, as each has a copy to be restored from. */
-double job_bytes(const struct job *job)
+double device_job_bytes(const struct device_job *job)
 {
     double total = 0;
 
-    for (size_t i = 0; i < job->recipe->buffer_count; i++) {
-        const struct recipe_buffer *buffer = &job->recipe->buffers[i];
+    for (size_t i = 0; i < job->spec->buffer_count; i++) {
+        const struct run_spec_buffer *buffer = &job->spec->buffers[i];
 
         if (buffer->direction != DIRECTION_SCRATCH)
             total += evaluate_at_shape(job, buffer->size) *
@@ -144,10 +144,10 @@ double job_bytes(const struct job *job)
 }
 
 /* A quarter of the memory is the most that OpenCL promises for one buffer. */
-static void shrink_to_fit(struct job *job)
+static void shrink_to_fit(struct device_job *job)
 {
     while (job->shape.count > 0 &&
-           job_bytes(job) > document_number(job->device, "memory_bytes") / 4) {
+           device_job_bytes(job) > document_number(job->device, "memory_bytes") / 4) {
         int64_t *largest = job->shape.numbers;
 
         for (size_t i = 1; i < job->shape.count; i++)
@@ -159,13 +159,13 @@ static void shrink_to_fit(struct job *job)
     }
 }
 
-static int choose_shape(struct job *job, struct fault *fault)
+static int choose_shape(struct device_job *job, struct fault *fault)
 {
     struct values given;
 
     if (values_from_json(&given, json_object_get(job->request, "shape"), fault) < 0)
         return fault_wrap(fault, "shape");
-    recipe_shape(job->description, job->on_cpu, &given, &job->shape);
+    run_spec_shape(job->description, job->on_cpu, &given, &job->shape);
     for (size_t i = 0; i < given.count; i++) {
         if (values_find(job->shape.names, job->shape.count, given.names[i]) < 0)
             return fault_set(fault, FAULT_BAD_REQUEST, "the shape of %s has no axis '%s'",
@@ -176,17 +176,17 @@ static int choose_shape(struct job *job, struct fault *fault)
     job->shape_was_given = given.count > 0;
     if (!job->shape_was_given)
         shrink_to_fit(job);
-    else if (job_bytes(job) > document_number(job->device, "memory_bytes"))
+    else if (device_job_bytes(job) > document_number(job->device, "memory_bytes"))
         return fault_set(fault, FAULT_BUSY, "the shape needs %.0f MiB; the device has %.0f MiB",
-                         job_bytes(job) / 0x1p20,
+                         device_job_bytes(job) / 0x1p20,
                          document_number(job->device, "memory_bytes") / 0x1p20);
-    if (job_work(job) <= 0)
+    if (device_job_work(job) <= 0)
         return fault_set(fault, FAULT_BAD_REQUEST, "at this shape, %s is not a positive number",
-                         expr_text(job->recipe->work));
+                         expr_text(job->spec->work));
     return 0;
 }
 
-int job_read(struct job *job, FILE *in, struct failure *failure)
+int device_job_read(struct device_job *job, FILE *in, struct failure *failure)
 {
     struct fault *fault = &failure->fault;
     const char *path, *precision, *type;
@@ -202,41 +202,41 @@ int job_read(struct job *job, FILE *in, struct failure *failure)
     if (precision_parse(precision, &job->precision, fault) < 0 ||
         description_load(&job->description, path, fault) < 0)
         return -1;
-    job->recipe = job->description->run;
+    job->spec = job->description->run;
     job->on_cpu = strcmp(type, "cpu") == 0;
     job->limits.work_group = document_integer(limits, "work_group");
     job->limits.local_bytes = document_integer(limits, "local_bytes");
     job->unguarded_tests = (size_t)document_integer(job->request, "unguarded_tests");
     if (choose_runner(job, fault) < 0) {
-        failure->outcome = OUTCOME_UNSUPPORTED;
+        failure->verdict = VERDICT_UNSUPPORTED;
         return fault_wrap(fault, "%s cannot run here", job->description->kernel);
     }
     return choose_shape(job, fault);
 }
 
-void job_free(struct job *job)
+void device_job_free(struct device_job *job)
 {
     description_free(job->description);
     json_decref(job->request);
     free(job->version);
 }
 
-json_t *job_to_json(const struct job *job)
+json_t *device_job_to_json(const struct device_job *job)
 {
     return json_pack("{ss ss so so}", "runner", job->use_library ? "library" : "builtin", "backend",
                      backend_names[job->backend], "version", event_text(job->version ?: ""),
                      "shape", values_to_json(&job->shape));
 }
 
-const char *job_unit(const struct job *job)
+const char *device_job_unit(const struct device_job *job)
 {
-    return job->recipe->work_is_flops ? "GFLOP/s" : "GB/s";
+    return job->spec->work_is_flops ? "GFLOP/s" : "GB/s";
 }
 
-double job_work(const struct job *job)
+double device_job_work(const struct device_job *job)
 {
     const bool is_complex = element_types[job->precision].parts == 2;
 
-    return evaluate_at_shape(job, job->recipe->work) * 1e-6 *
-           (job->recipe->work_is_flops && is_complex ? 4 : 1);
+    return evaluate_at_shape(job, job->spec->work) * 1e-6 *
+           (job->spec->work_is_flops && is_complex ? 4 : 1);
 }

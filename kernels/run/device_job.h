@@ -5,10 +5,10 @@
 #include "tables/description/constraints.h"
 #include "tables/description/run_spec.h"
 
-struct job {
+struct device_job {
     json_t *request, *device;
     struct description *description;
-    const struct recipe *recipe;
+    const struct run_spec *spec;
     enum precision precision;
     struct limits limits;
     bool on_cpu;
@@ -26,16 +26,16 @@ struct job {
 };
 
 /* Touches no driver, so the caller may still fork. On failure, too, the job is to be freed. */
-int job_read(struct job *job, FILE *in, struct failure *failure);
-void job_free(struct job *job);
+int device_job_read(struct device_job *job, FILE *in, struct failure *failure);
+void device_job_free(struct device_job *job);
 
 /* {runner, backend, version, shape} */
-json_t *job_to_json(const struct job *job);
+json_t *device_job_to_json(const struct device_job *job);
 
-const char *job_unit(const struct job *job);
+const char *device_job_unit(const struct device_job *job);
 
 /* What one run at the job's shape does, in units that give the rate when divided by ms. */
-double job_work(const struct job *job);
+double device_job_work(const struct device_job *job);
 
 /* The device memory that the data takes at the job's shape. */
-double job_bytes(const struct job *job);
+double device_job_bytes(const struct device_job *job);

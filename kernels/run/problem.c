@@ -20,18 +20,17 @@ enum {
     OUTPUT_GUARD = 0x3c,
 };
 
-static bool is_output(const struct buffer *buffer)
+static bool is_output(const struct device_buffer *buffer)
 {
-    return buffer->recipe->direction == DIRECTION_OUT ||
-           buffer->recipe->direction == DIRECTION_INOUT;
+    return buffer->spec->direction == DIRECTION_OUT || buffer->spec->direction == DIRECTION_INOUT;
 }
 
-static int guard_byte(const struct buffer *buffer)
+static int guard_byte(const struct device_buffer *buffer)
 {
-    return buffer->recipe->direction == DIRECTION_IN ? INPUT_GUARD : OUTPUT_GUARD;
+    return buffer->spec->direction == DIRECTION_IN ? INPUT_GUARD : OUTPUT_GUARD;
 }
 
-static int write_guards(const struct backend *backend, const struct buffer *buffer,
+static int write_guards(const struct backend *backend, const struct device_buffer *buffer,
                         const struct memory *memory, struct failure *failure)
 {
     unsigned char zone[GUARD_BYTES];
@@ -44,10 +43,10 @@ static int write_guards(const struct backend *backend, const struct buffer *buff
     return backend->write(memory, memory->guard + memory->bytes, zone, sizeof(zone), failure);
 }
 
-static int fill(const struct backend *backend, const struct buffer *buffer,
+static int fill(const struct backend *backend, const struct device_buffer *buffer,
                 const struct memory *memory, struct failure *failure)
 {
-    const enum direction direction = buffer->recipe->direction;
+    const enum direction direction = buffer->spec->direction;
     const size_t size = precision_bytes(buffer->input.type);
     const size_t room = memory->bytes < CHUNK_BYTES ? memory->bytes : CHUNK_BYTES;
     void *chunk = memory_new(room, 1);
@@ -76,7 +75,7 @@ static size_t window_start(size_t window, size_t count)
     return window ? window * step + random_at(count, window) % (step - WINDOW_LENGTH + 1) : 0;
 }
 
-static void choose_samples(struct buffer *buffer, bool thorough)
+static void choose_samples(struct device_buffer *buffer, bool thorough)
 {
     const size_t count = buffer->input.count, few = (size_t)WINDOW_COUNT * WINDOW_LENGTH;
     const bool all = count <= (thorough ? MOST_SAMPLES : few);
@@ -89,14 +88,14 @@ static void choose_samples(struct buffer *buffer, bool thorough)
 }
 
 /* Gives the buffer memory of the size that `variant` needs. Returns 1 if that memory is new. */
-static int allocate(const struct backend *backend, struct buffer *buffer,
+static int allocate(const struct backend *backend, struct device_buffer *buffer,
                     const struct variant *variant, struct failure *failure)
 {
     int64_t count;
 
     /* Kernels and libraries index with 32 bits. */
-    if (variant_evaluate(variant, buffer->recipe->size, 1, INT32_MAX, &count, &failure->fault) < 0)
-        return failure_wrap(failure, "the size of %s", buffer->recipe->name);
+    if (variant_evaluate(variant, buffer->spec->size, 1, INT32_MAX, &count, &failure->fault) < 0)
+        return failure_wrap(failure, "the size of %s", buffer->spec->name);
     if ((size_t)count == buffer->input.count)
         return 0;
     backend->release(&buffer->memory);
@@ -109,32 +108,33 @@ static int allocate(const struct backend *backend, struct buffer *buffer,
     return 1;
 }
 
-static int create_buffer(struct problem *problem, struct buffer *buffer, struct failure *failure)
+static int create_buffer(struct problem *problem, struct device_buffer *buffer,
+                         struct failure *failure)
 {
     const struct backend *backend = problem->backend;
-    const struct recipe_buffer *recipe = buffer->recipe;
+    const struct run_spec_buffer *spec = buffer->spec;
 
     buffer->input = (struct input){
-        .type = recipe->type ?: problem->variant.job->precision,
-        .seed = key_add_text(KEY_START, recipe->name),
+        .type = spec->type ?: problem->variant.job->precision,
+        .seed = key_add_text(KEY_START, spec->name),
         .below = 100,
-        .rising = recipe->rising,
+        .rising = spec->rising,
     };
-    if (recipe->direction == DIRECTION_SCRATCH)
+    if (spec->direction == DIRECTION_SCRATCH)
         return 0;
-    if ((recipe->below && variant_evaluate(&problem->variant, recipe->below, 1, INT32_MAX,
-                                           &buffer->input.below, &failure->fault) < 0) ||
+    if ((spec->below && variant_evaluate(&problem->variant, spec->below, 1, INT32_MAX,
+                                         &buffer->input.below, &failure->fault) < 0) ||
         allocate(backend, buffer, &problem->variant, failure) < 0)
         return -1;
     buffer->input.seed = random_at(buffer->input.seed, buffer->input.count);
     if (!is_output(buffer))
         return fill(backend, buffer, &buffer->memory, failure);
     if (problem->thorough && buffer->input.count > MOST_SAMPLES &&
-        !problem->variant.job->recipe->reference_function)
-        return failure_set(failure, OUTCOME_UNSUPPORTED,
+        !problem->variant.job->spec->reference_function)
+        return failure_set(failure, VERDICT_UNSUPPORTED,
                            "%s has over %d elements, too many to check each; give the test a small "
                            "size on every axis",
-                           recipe->name, MOST_SAMPLES);
+                           spec->name, MOST_SAMPLES);
     choose_samples(buffer, problem->thorough);
     buffer->pristine.bytes = buffer->memory.bytes;
     buffer->pristine.guard = buffer->memory.guard;
@@ -146,15 +146,15 @@ static int create_buffer(struct problem *problem, struct buffer *buffer, struct 
 int problem_create(struct problem **out, const struct backend *backend,
                    const struct variant *variant, bool thorough, struct failure *failure)
 {
-    const struct recipe *recipe = variant->job->recipe;
+    const struct run_spec *spec = variant->job->spec;
     struct problem *problem = memory_new(1, sizeof(*problem));
 
     problem->backend = backend;
     problem->thorough = thorough;
     problem->variant = *variant;
-    problem->buffer_count = recipe->buffer_count;
-    for (size_t i = 0; i < recipe->buffer_count; i++) {
-        problem->buffers[i].recipe = &recipe->buffers[i];
+    problem->buffer_count = spec->buffer_count;
+    for (size_t i = 0; i < spec->buffer_count; i++) {
+        problem->buffers[i].spec = &spec->buffers[i];
         if (create_buffer(problem, &problem->buffers[i], failure) < 0) {
             problem_free(problem);
             return -1;
@@ -180,10 +180,10 @@ static int prepare_scratch(struct problem *problem, const struct variant *varian
                            struct failure *failure)
 {
     for (size_t i = 0; i < problem->buffer_count; i++) {
-        struct buffer *buffer = &problem->buffers[i];
+        struct device_buffer *buffer = &problem->buffers[i];
         int is_new;
 
-        if (buffer->recipe->direction != DIRECTION_SCRATCH || variant->job->use_library)
+        if (buffer->spec->direction != DIRECTION_SCRATCH || variant->job->use_library)
             continue;
         is_new = allocate(problem->backend, buffer, variant, failure);
         if (is_new < 0 || ((is_new || always_zero) &&
@@ -201,7 +201,7 @@ int problem_adapt(struct problem *problem, const struct variant *variant, struct
 int problem_reset(struct problem *problem, const struct variant *variant, struct failure *failure)
 {
     for (size_t i = 0; i < problem->buffer_count; i++) {
-        const struct buffer *buffer = &problem->buffers[i];
+        const struct device_buffer *buffer = &problem->buffers[i];
 
         if (is_output(buffer) &&
             problem->backend->copy(&buffer->memory, &buffer->pristine, failure) < 0)
@@ -210,8 +210,8 @@ int problem_reset(struct problem *problem, const struct variant *variant, struct
     return prepare_scratch(problem, variant, true, failure);
 }
 
-static int check_guard(const struct problem *problem, const struct buffer *buffer, bool after,
-                       struct failure *failure)
+static int check_guard(const struct problem *problem, const struct device_buffer *buffer,
+                       bool after, struct failure *failure)
 {
     const struct memory *memory = &buffer->memory;
     unsigned char zone[GUARD_BYTES];
@@ -222,12 +222,12 @@ static int check_guard(const struct problem *problem, const struct buffer *buffe
     if (zone[0] == guard_byte(buffer) && memcmp(zone, zone + 1, sizeof(zone) - 1) == 0)
         return 0;
     failure->damaged = true;
-    return failure_set(failure, OUTCOME_WRONG, "the kernel wrote %s of %s",
-                       after ? "past the end" : "before the start", buffer->recipe->name);
+    return failure_set(failure, VERDICT_WRONG, "the kernel wrote %s of %s",
+                       after ? "past the end" : "before the start", buffer->spec->name);
 }
 
 /* At the timed shape, which is gigabytes, only the start. */
-static int check_input(const struct problem *problem, const struct buffer *buffer,
+static int check_input(const struct problem *problem, const struct device_buffer *buffer,
                        struct failure *failure)
 {
     _Alignas(16) unsigned char found[GUARD_BYTES], given[GUARD_BYTES];
@@ -243,8 +243,8 @@ static int check_input(const struct problem *problem, const struct buffer *buffe
         input_generate(&buffer->input, at / size, bytes / size, given);
         if (memcmp(found, given, bytes) != 0) {
             failure->damaged = true;
-            return failure_set(failure, OUTCOME_WRONG, "the kernel wrote to its input %s",
-                               buffer->recipe->name);
+            return failure_set(failure, VERDICT_WRONG, "the kernel wrote to its input %s",
+                               buffer->spec->name);
         }
     }
     return 0;
@@ -253,18 +253,18 @@ static int check_input(const struct problem *problem, const struct buffer *buffe
 int problem_check_bounds(const struct problem *problem, struct failure *failure)
 {
     for (size_t i = 0; i < problem->buffer_count; i++) {
-        const struct buffer *buffer = &problem->buffers[i];
+        const struct device_buffer *buffer = &problem->buffers[i];
 
         if (buffer->memory.guard && (check_guard(problem, buffer, true, failure) < 0 ||
                                      check_guard(problem, buffer, false, failure) < 0))
             return -1;
-        if (buffer->recipe->direction == DIRECTION_IN && check_input(problem, buffer, failure) < 0)
+        if (buffer->spec->direction == DIRECTION_IN && check_input(problem, buffer, failure) < 0)
             return -1;
     }
     return 0;
 }
 
-int problem_read_samples(const struct problem *problem, const struct buffer *buffer,
+int problem_read_samples(const struct problem *problem, const struct device_buffer *buffer,
                          void **elements, struct failure *failure)
 {
     const size_t size = precision_bytes(buffer->input.type), count = buffer->sample_count;
@@ -284,16 +284,16 @@ int problem_read_samples(const struct problem *problem, const struct buffer *buf
     return 0;
 }
 
-const struct buffer *problem_buffer(const struct problem *problem, const char *name)
+const struct device_buffer *problem_buffer(const struct problem *problem, const char *name)
 {
-    const int at = recipe_find_buffer(problem->variant.job->recipe, name);
+    const int at = run_spec_find_buffer(problem->variant.job->spec, name);
 
     return at < 0 ? NULL : &problem->buffers[at];
 }
 
 number problem_scalar(const struct problem *problem, const char *name)
 {
-    const struct recipe_scalar *scalar = recipe_find_scalar(problem->variant.job->recipe, name);
+    const struct run_spec_scalar *scalar = run_spec_find_scalar(problem->variant.job->spec, name);
     struct fault ignored;
     number value = 0;
 

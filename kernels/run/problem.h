@@ -11,8 +11,8 @@ struct sample {
     number value;
 };
 
-struct buffer {
-    const struct recipe_buffer *recipe;
+struct device_buffer {
+    const struct run_spec_buffer *spec;
     struct input input; /* its type and count hold for every direction */
     struct memory memory;
     struct memory pristine; /* what an output is restored from */
@@ -23,7 +23,7 @@ struct buffer {
 struct problem {
     const struct backend *backend;
     struct variant variant; /* the one that it was made for; any other of its shape can use it */
-    struct buffer buffers[RECIPE_MAX_BUFFERS];
+    struct device_buffer buffers[RUN_SPEC_MAX_BUFFERS];
     size_t buffer_count;
     bool thorough;
 };
@@ -40,15 +40,15 @@ int problem_reset(struct problem *problem, const struct variant *variant, struct
 /* Before any other run: only sizes the scratch for this variant. */
 int problem_adapt(struct problem *problem, const struct variant *variant, struct failure *failure);
 
-/* OUTCOME_WRONG if a kernel wrote to a guard zone or to an input. */
+/* VERDICT_WRONG if a kernel wrote to a guard zone or to an input. */
 int problem_check_bounds(const struct problem *problem, struct failure *failure);
 
 /* Reads what the device holds at each of an output's samples. The caller frees it. */
-int problem_read_samples(const struct problem *problem, const struct buffer *buffer,
+int problem_read_samples(const struct problem *problem, const struct device_buffer *buffer,
                          void **elements, struct failure *failure);
 
-/* NULL if the recipe has no buffer of that name. */
-const struct buffer *problem_buffer(const struct problem *problem, const char *name);
+/* NULL if the run spec has no buffer of that name. */
+const struct device_buffer *problem_buffer(const struct problem *problem, const char *name);
 
-/* 0 if the recipe has no scalar of that name. */
+/* 0 if the run spec has no scalar of that name. */
 number problem_scalar(const struct problem *problem, const char *name);

@@ -23,7 +23,7 @@ void reference_register(struct reference *reference)
 
 const struct input *reference_input(const struct problem *problem, const char *name)
 {
-    const struct buffer *buffer = problem_buffer(problem, name);
+    const struct device_buffer *buffer = problem_buffer(problem, name);
     struct fault fault;
 
     if (buffer)
@@ -35,13 +35,13 @@ const struct input *reference_input(const struct problem *problem, const char *n
 
 int reference_compute(struct problem *problem, struct failure *failure)
 {
-    const char *name = problem->variant.job->recipe->reference_function;
+    const char *name = problem->variant.job->spec->reference_function;
     const struct reference *reference = references;
 
     while (reference && strcmp(reference->name, name) != 0)
         reference = reference->next;
     if (!reference)
-        return failure_set(failure, OUTCOME_UNSUPPORTED, "there is no reference function '%s'",
+        return failure_set(failure, VERDICT_UNSUPPORTED, "there is no reference function '%s'",
                            name);
     for (size_t i = 0; i < problem->buffer_count; i++)
         if (problem->buffers[i].samples)
@@ -52,7 +52,7 @@ int reference_compute(struct problem *problem, struct failure *failure)
 
 /* The terms are unknown here, so an element that cancels to nearly nothing is measured against
  * the buffer's mean size instead of its own. */
-static int adopt(struct buffer *buffer, const void *elements, struct failure *failure)
+static int adopt(struct device_buffer *buffer, const void *elements, struct failure *failure)
 {
     double mean = 0;
 
@@ -62,8 +62,8 @@ static int adopt(struct buffer *buffer, const void *elements, struct failure *fa
         sample->value = element_read(buffer->input.type, elements, i);
         sample->scale = number_size(sample->value);
         if (!isfinite(sample->scale))
-            return failure_set(failure, OUTCOME_UNSUPPORTED, "%s[%zu] is unwritten or not finite",
-                               buffer->recipe->name, sample->index);
+            return failure_set(failure, VERDICT_UNSUPPORTED, "%s[%zu] is unwritten or not finite",
+                               buffer->spec->name, sample->index);
         mean += sample->scale / (double)buffer->sample_count;
     }
     for (size_t i = 0; i < buffer->sample_count; i++)
@@ -76,7 +76,7 @@ int reference_capture(struct problem *problem, struct failure *failure)
     int r = problem_check_bounds(problem, failure);
 
     for (size_t i = 0; i < problem->buffer_count && r == 0; i++) {
-        struct buffer *buffer = &problem->buffers[i];
+        struct device_buffer *buffer = &problem->buffers[i];
         void *elements = NULL;
 
         if (buffer->samples)
@@ -96,7 +96,7 @@ static const char *format_number(char *text, size_t size, enum precision type, n
     return text;
 }
 
-static int compare(const struct buffer *buffer, const void *elements, double tolerance,
+static int compare(const struct device_buffer *buffer, const void *elements, double tolerance,
                    struct accuracy *accuracy, struct failure *failure)
 {
     const enum precision type = buffer->input.type;
@@ -117,34 +117,34 @@ static int compare(const struct buffer *buffer, const void *elements, double tol
     if (wrong == 0)
         return 0;
     return failure_set(
-        failure, OUTCOME_WRONG,
+        failure, VERDICT_WRONG,
         "%zu of %zu values checked are wrong; %s[%zu] is %s, not %s (the tolerance is %.2g)", wrong,
-        buffer->sample_count, buffer->recipe->name, buffer->samples[first].index,
+        buffer->sample_count, buffer->spec->name, buffer->samples[first].index,
         format_number(found, sizeof(found), type, element_read(type, elements, first)),
         format_number(expected, sizeof(expected), type, buffer->samples[first].value), tolerance);
 }
 
-static double tolerance_for(const struct recipe *recipe, enum precision type)
+static double tolerance_for(const struct run_spec *spec, enum precision type)
 {
     const double epsilon = element_types[type].epsilon;
 
-    return recipe->tolerance > 0 && epsilon > 0 ? recipe->tolerance : TOLERANCE_EPSILONS * epsilon;
+    return spec->tolerance > 0 && epsilon > 0 ? spec->tolerance : TOLERANCE_EPSILONS * epsilon;
 }
 
 int reference_compare(const struct problem *problem, struct accuracy *accuracy,
                       struct failure *failure)
 {
-    const struct recipe *recipe = problem->variant.job->recipe;
+    const struct run_spec *spec = problem->variant.job->spec;
     int r = problem_check_bounds(problem, failure);
 
     for (size_t i = 0; i < problem->buffer_count && r == 0; i++) {
-        const struct buffer *buffer = &problem->buffers[i];
+        const struct device_buffer *buffer = &problem->buffers[i];
         void *elements = NULL;
 
         if (buffer->samples)
             r = problem_read_samples(problem, buffer, &elements, failure)
-                    ?: compare(buffer, elements, tolerance_for(recipe, buffer->input.type),
-                               accuracy, failure);
+                    ?: compare(buffer, elements, tolerance_for(spec, buffer->input.type), accuracy,
+                               failure);
         free(elements);
     }
     return r;

@@ -23,7 +23,7 @@ void reference_register(struct reference *reference);
     }                                                                                              \
     static void compute_##name(const struct problem *problem, struct sample *samples, size_t count)
 
-/* For those functions. An input that the recipe lacks ends the worker. */
+/* For those functions. An input that the run spec lacks ends the worker. */
 const struct input *reference_input(const struct problem *problem, const char *name);
 
 static inline size_t reference_size(const struct problem *problem, const char *name)
@@ -37,7 +37,7 @@ static inline void sample_add(struct sample *sample, number term)
     sample->scale += number_size(term);
 }
 
-/* Fills in the problem's samples from the recipe's function, or from the run that just ended. */
+/* Fills in the problem's samples from the run spec's function, or from the run that just ended. */
 int reference_compute(struct problem *problem, struct failure *failure);
 int reference_capture(struct problem *problem, struct failure *failure);
 

@@ -14,7 +14,7 @@ EMBED(prelude_elements, "kernels/prelude/elements.cl");
 /* By build key, for the life of the process. */
 static struct map programs;
 
-static void write_preludes(FILE *out, const struct job *job)
+static void write_preludes(FILE *out, const struct device_job *job)
 {
     const struct element_type *type = &element_types[job->precision];
 
@@ -29,12 +29,12 @@ static void write_preludes(FILE *out, const struct job *job)
 
 static int write_source(FILE *out, const struct variant *variant, struct fault *fault)
 {
-    const struct job *job = variant->job;
+    const struct device_job *job = variant->job;
     const char *file = basename(job->description->source_path);
 
     write_preludes(out, job);
-    for (size_t i = 0; i < job->recipe->defines.count; i++) {
-        const struct formula *define = &job->recipe->defines.items[i];
+    for (size_t i = 0; i < job->spec->defines.count; i++) {
+        const struct formula *define = &job->spec->defines.items[i];
         int64_t value;
 
         if (variant_evaluate(variant, define->expr, INT64_MIN, INT64_MAX, &value, fault) < 0)
@@ -50,7 +50,7 @@ static int write_source(FILE *out, const struct variant *variant, struct fault *
 static int find_program(const struct backend *backend, const struct variant *variant,
                         void **program, struct failure *failure)
 {
-    const struct job *job = variant->job;
+    const struct device_job *job = variant->job;
     const map_key key = variant_build_key(variant);
     char *source = NULL;
     size_t size;
@@ -64,7 +64,7 @@ static int find_program(const struct backend *backend, const struct variant *var
     r = write_source(out, variant, &failure->fault);
     fclose(out);
     if (r == 0)
-        r = backend->build(source, job->recipe->options[job->backend], program, failure);
+        r = backend->build(source, job->spec->options[job->backend], program, failure);
     if (r == 0)
         map_put(&programs, key, *program);
     free(source);
@@ -79,19 +79,19 @@ static int build(const struct backend *backend, const struct variant *variant,
     return find_program(backend, variant, &program, failure);
 }
 
-static int bind_argument(struct argument *argument, const struct recipe_argument *recipe,
+static int bind_argument(struct argument *argument, const struct run_spec_argument *spec,
                          const struct problem *problem, const struct variant *variant,
                          struct fault *fault)
 {
-    const enum precision type = recipe->scalar.type ?: variant->job->precision;
+    const enum precision type = spec->scalar.type ?: variant->job->precision;
     number value;
 
-    if (recipe->buffer >= 0) {
-        *argument = (struct argument){ .memory = &problem->buffers[recipe->buffer].memory,
+    if (spec->buffer >= 0) {
+        *argument = (struct argument){ .memory = &problem->buffers[spec->buffer].memory,
                                        .size = sizeof(uint64_t) };
         return 0;
     }
-    if (variant_scalar(variant, &recipe->scalar, &value, fault) < 0)
+    if (variant_scalar(variant, &spec->scalar, &value, fault) < 0)
         return -1;
     *argument = (struct argument){ .size = precision_bytes(type) };
     element_write(type, argument->value, 0, value);
@@ -101,7 +101,7 @@ static int bind_argument(struct argument *argument, const struct recipe_argument
 static int bind_extent(size_t *extent, const struct expr *const *sizes,
                        const struct variant *variant, struct fault *fault)
 {
-    for (size_t i = 0; i < RECIPE_DIMENSIONS; i++) {
+    for (size_t i = 0; i < RUN_SPEC_DIMENSIONS; i++) {
         int64_t size = 1;
 
         if (sizes[i] && variant_evaluate(variant, sizes[i], 1, INT32_MAX, &size, fault) < 0)
@@ -111,7 +111,7 @@ static int bind_extent(size_t *extent, const struct expr *const *sizes,
     return 0;
 }
 
-static int bind_call(struct call *call, const struct recipe_stage *stage,
+static int bind_call(struct kernel_launch *call, const struct run_spec_stage *stage,
                      const struct problem *problem, const struct variant *variant,
                      struct fault *fault)
 {
@@ -126,9 +126,9 @@ static int bind_call(struct call *call, const struct recipe_stage *stage,
 }
 
 int runner_source_launch(const struct problem *problem, const struct variant *variant,
-                         const struct recipe_launch *launch, double *ms, struct failure *failure)
+                         const struct run_spec_launch *launch, double *ms, struct failure *failure)
 {
-    struct call calls[RECIPE_MAX_STAGES];
+    struct kernel_launch calls[RUN_SPEC_MAX_STAGES];
     void *program;
 
     for (size_t i = 0; i < launch->count; i++)
@@ -142,7 +142,7 @@ int runner_source_launch(const struct problem *problem, const struct variant *va
 static int run(const struct problem *problem, const struct variant *variant, double *ms,
                struct failure *failure)
 {
-    return runner_source_launch(problem, variant, &variant->job->recipe->launch, ms, failure);
+    return runner_source_launch(problem, variant, &variant->job->spec->launch, ms, failure);
 }
 
 const struct runner runner_source = { build, run };

@@ -2,8 +2,9 @@
 
 #include <inttypes.h>
 
-static int bind_at(struct variant *variant, const struct job *job, const struct values *params,
-                   const struct values *shape, const char *library_version, struct fault *fault)
+static int bind_at(struct variant *variant, const struct device_job *job,
+                   const struct values *params, const struct values *shape,
+                   const char *library_version, struct fault *fault)
 {
     const struct conditions conditions = { job->precision, shape, job->limits, library_version };
 
@@ -14,7 +15,7 @@ static int bind_at(struct variant *variant, const struct job *job, const struct 
     return constraints_bind(job->description, params, &conditions, variant->variables, fault);
 }
 
-int variant_bind(struct variant *variant, const struct job *job, const struct values *params,
+int variant_bind(struct variant *variant, const struct device_job *job, const struct values *params,
                  const char *library_version, struct fault *fault)
 {
     return bind_at(variant, job, params, &job->shape, library_version, fault);
@@ -29,13 +30,13 @@ static int place_of(const struct variant *variant, const char *name)
 
 int variant_trusted(struct variant *variant, const struct variant *from, struct fault *fault)
 {
-    const struct job *job = from->job;
+    const struct device_job *job = from->job;
     struct values shape;
 
     *variant = *from;
     variant_shape(from, &shape);
-    if (job->recipe->trusted.count > 0 &&
-        constraints_bind(job->description, &job->recipe->trusted,
+    if (job->spec->trusted.count > 0 &&
+        constraints_bind(job->description, &job->spec->trusted,
                          &(struct conditions){ .precision = job->precision, .shape = &shape },
                          variant->variables, fault) < 0)
         return -1;
@@ -56,7 +57,7 @@ static int64_t common_multiple(int64_t a, int64_t b)
 
 static int round_shape(const struct variant *variant, struct values *shape, struct fault *fault)
 {
-    const struct formulas *multiples = &variant->job->recipe->multiples;
+    const struct formulas *multiples = &variant->job->spec->multiples;
     struct variant trusted;
 
     if (variant_trusted(&trusted, variant, fault) < 0)
@@ -105,7 +106,7 @@ int variant_reshape(struct variant *variant, const struct variant *from,
 
 bool variant_fits(const struct variant *variant)
 {
-    const struct formulas *multiples = &variant->job->recipe->multiples;
+    const struct formulas *multiples = &variant->job->spec->multiples;
     int64_t unit;
 
     for (size_t i = 0; i < multiples->count; i++)
@@ -157,8 +158,8 @@ int variant_evaluate(const struct variant *variant, const struct expr *expr, int
     return 0;
 }
 
-int variant_scalar(const struct variant *variant, const struct recipe_scalar *scalar, number *value,
-                   struct fault *fault)
+int variant_scalar(const struct variant *variant, const struct run_spec_scalar *scalar,
+                   number *value, struct fault *fault)
 {
     const enum precision type = scalar->type ?: variant->job->precision;
     const int digits = element_types[type].digits;
@@ -186,25 +187,25 @@ static map_key add_value(map_key key, const struct variant *variant, const struc
 
 map_key variant_build_key(const struct variant *variant)
 {
-    const struct job *job = variant->job;
+    const struct device_job *job = variant->job;
     map_key key = KEY_START;
 
     for (size_t i = 0; job->use_library && i < job->description->param_count; i++)
         key = key_add_number(key, (uint64_t)variant->variables[i]);
-    for (size_t i = 0; !job->use_library && i < job->recipe->defines.count; i++)
-        key = add_value(key, variant, job->recipe->defines.items[i].expr);
+    for (size_t i = 0; !job->use_library && i < job->spec->defines.count; i++)
+        key = add_value(key, variant, job->spec->defines.items[i].expr);
     return key;
 }
 
 map_key variant_run_key(const struct variant *variant)
 {
-    const struct recipe_launch *launch = &variant->job->recipe->launch;
+    const struct run_spec_launch *launch = &variant->job->spec->launch;
     map_key key = variant_build_key(variant);
 
     for (size_t s = 0; !variant->job->use_library && s < launch->count; s++) {
-        const struct recipe_stage *stage = &launch->stages[s];
+        const struct run_spec_stage *stage = &launch->stages[s];
 
-        for (size_t i = 0; i < RECIPE_DIMENSIONS; i++)
+        for (size_t i = 0; i < RUN_SPEC_DIMENSIONS; i++)
             key = add_value(add_value(key, variant, stage->grid[i]), variant, stage->block[i]);
         for (size_t i = 0; i < stage->argument_count; i++)
             key = add_value(key, variant, stage->arguments[i].scalar.expr);

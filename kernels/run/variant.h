@@ -5,14 +5,14 @@
 #include "kernels/run/element.h"
 
 struct variant {
-    const struct job *job;
+    const struct device_job *job;
     int64_t variables[DESCRIPTION_MAX_VARIABLES]; /* the parameters come first */
     uint64_t set_by_test; /* a bit for each "let" value that a test replaced */
 };
 
 /* At the job's own shape. Fails if the parameters break a constraint or a limit of the device,
  * with the "before_library" rules applied for `library_version`. */
-int variant_bind(struct variant *variant, const struct job *job, const struct values *params,
+int variant_bind(struct variant *variant, const struct device_job *job, const struct values *params,
                  const char *library_version, struct fault *fault);
 
 /* The same parameters at a test's shape, or with a NULL test at their own shape; in both cases
@@ -21,7 +21,7 @@ int variant_bind(struct variant *variant, const struct job *job, const struct va
 int variant_reshape(struct variant *variant, const struct variant *from,
                     const struct formulas *test, struct fault *fault);
 
-/* The same problem with the recipe's trusted parameters, or `from` itself if there are none. */
+/* The same problem with the run spec's trusted parameters, or `from` itself if there are none. */
 int variant_trusted(struct variant *variant, const struct variant *from, struct fault *fault);
 
 /* Whether the shape needs no rounding. */
@@ -36,8 +36,8 @@ int64_t variant_get(const struct variant *variant, const char *name);
 /* Refuses a result outside `least`..`most` as a bad shape. */
 int variant_evaluate(const struct variant *variant, const struct expr *expr, int64_t least,
                      int64_t most, int64_t *result, struct fault *fault);
-int variant_scalar(const struct variant *variant, const struct recipe_scalar *scalar, number *value,
-                   struct fault *fault);
+int variant_scalar(const struct variant *variant, const struct run_spec_scalar *scalar,
+                   number *value, struct fault *fault);
 
 /* Variants with the same build key share a compiled program. With the same run key they also
  * launch it alike, and so are one variant under two names. */

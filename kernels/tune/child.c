@@ -36,20 +36,20 @@ static json_t *receive_message(int socket)
     return size > 0 ? json_loadb(text, (size_t)size, 0, NULL) : NULL;
 }
 
-static _Noreturn void serve(int socket, const struct job *job, pid_t parent)
+static _Noreturn void serve(int socket, const struct device_job *job, pid_t parent)
 {
-    struct rig rig = { 0 };
+    struct bench bench = { 0 };
     json_t *request;
 
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     while (getppid() == parent && (request = receive_message(socket))) {
-        send_message(socket, service_answer(&rig, job, request));
+        send_message(socket, child_tasks_answer(&bench, job, request));
         json_decref(request);
     }
     _exit(EXIT_SUCCESS);
 }
 
-static int start(struct child *child, const struct job *job, struct fault *fault)
+static int start(struct child *child, const struct device_job *job, struct fault *fault)
 {
     const pid_t parent = getpid();
     int ends[2];
@@ -70,7 +70,8 @@ static int start(struct child *child, const struct job *job, struct fault *fault
     return pid < 0 ? -1 : 0;
 }
 
-int child_ask(struct child *child, const struct job *job, json_t *request, struct fault *fault)
+int child_ask(struct child *child, const struct device_job *job, json_t *request,
+              struct fault *fault)
 {
     if (!child->pid && start(child, job, fault) < 0) {
         json_decref(request);
@@ -103,7 +104,7 @@ json_t *child_reply(struct child *child, double deadline)
     child->asked_at = 0;
     if (poll(&watch, 1, (int)fmax(0, (deadline - clock_seconds()) * 1000)) <= 0) {
         reap(child);
-        return json_pack("{ss so}", "verdict", outcome_names[OUTCOME_TIMEOUT], "detail",
+        return json_pack("{ss so}", "verdict", verdict_names[VERDICT_TIMEOUT], "detail",
                          json_sprintf("no end after %.0f s", deadline - asked_at));
     }
     reply = receive_message(child->socket);
@@ -111,7 +112,7 @@ json_t *child_reply(struct child *child, double deadline)
         return reply;
     status = reap(child);
     return reply
-               ?: json_pack("{ss so}", "verdict", outcome_names[OUTCOME_CRASHED], "detail",
+               ?: json_pack("{ss so}", "verdict", verdict_names[VERDICT_CRASHED], "detail",
                             json_sprintf("the process died: %s", WIFSIGNALED(status)
                                                                      ? strsignal(WTERMSIG(status))
                                                                      : "it exited"));
@@ -127,20 +128,20 @@ void child_stop(struct child *children, size_t count)
             reap(&children[i]);
 }
 
-enum outcome reply_outcome(const json_t *reply)
+enum verdict reply_verdict(const json_t *reply)
 {
-    const int at = values_find(outcome_names, OUTCOME_COUNT, document_text(reply, "verdict") ?: "");
+    const int at = values_find(verdict_names, VERDICT_COUNT, document_text(reply, "verdict") ?: "");
 
-    return at < 0 ? OUTCOME_ERROR : (enum outcome)at;
+    return at < 0 ? VERDICT_ERROR : (enum verdict)at;
 }
 
 int reply_to_fault(const json_t *reply, struct fault *fault)
 {
-    const enum outcome outcome = reply_outcome(reply);
+    const enum verdict verdict = reply_verdict(reply);
 
     return fault_set(fault,
-                     outcome == OUTCOME_ERROR ? (enum fault_code)document_integer(reply, "code")
-                     : outcome == OUTCOME_UNSUPPORTED ? FAULT_UNSUPPORTED
+                     verdict == VERDICT_ERROR ? (enum fault_code)document_integer(reply, "code")
+                     : verdict == VERDICT_UNSUPPORTED ? FAULT_UNSUPPORTED
                                                       : FAULT_SYSTEM,
                      "%s", document_text(reply, "detail"));
 }

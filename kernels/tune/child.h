@@ -13,8 +13,9 @@ struct child {
     double asked_at; /* 0 when no reply is owed */
 };
 
-/* Starts the child if need be, and takes the request; service.h lists them. */
-int child_ask(struct child *child, const struct job *job, json_t *request, struct fault *fault);
+/* Starts the child if need be, and takes the request; child_tasks.h lists them. */
+int child_ask(struct child *child, const struct device_job *job, json_t *request,
+              struct fault *fault);
 
 /* Waits for the reply until `deadline`, on clock_seconds. There always is one: a child that dies
  * has the verdict "crashed", and one that is late is killed and has "timeout". */
@@ -23,7 +24,7 @@ json_t *child_reply(struct child *child, double deadline);
 /* Kills them all before waiting for any, since a driver takes its time to let go. */
 void child_stop(struct child *children, size_t count);
 
-enum outcome reply_outcome(const json_t *reply);
+enum verdict reply_verdict(const json_t *reply);
 
 /* Turns a reply that did not pass into a fault. Returns -1. */
 int reply_to_fault(const json_t *reply, struct fault *fault);

@@ -11,17 +11,17 @@ enum {
     MOST_ROUNDS = 101,
 };
 
-struct task {
-    struct rig *rig;
+struct child_task {
+    struct bench *bench;
     json_t *request, *reply;
     struct variant variants[RACE_MAX_RUNNERS];
     size_t count;
     struct failure failure;
 };
 
-static int survey(struct task *task)
+static int survey(struct child_task *task)
 {
-    const struct job *job = task->rig->job;
+    const struct device_job *job = task->bench->job;
     struct values row;
 
     if (!job->use_library || json_is_true(json_object_get(job->request, "incumbent_is_own")))
@@ -31,33 +31,33 @@ static int survey(struct task *task)
     return json_object_set_new(task->reply, "own_row", values_to_json(&row));
 }
 
-static int build(struct task *task)
+static int build(struct child_task *task)
 {
-    return rig_build(task->rig, task->variants, &task->failure);
+    return bench_build(task->bench, task->variants, &task->failure);
 }
 
-static int check(struct task *task)
+static int check(struct child_task *task)
 {
     for (size_t i = 0; i < task->count; i++)
-        if (rig_check_timed(task->rig, &task->variants[i], &task->failure) < 0)
+        if (bench_check_timed(task->bench, &task->variants[i], &task->failure) < 0)
             return -1;
     return 0;
 }
 
-static int trial(struct task *task)
+static int trial(struct child_task *task)
 {
     const double rival_ms = document_number(task->request, "rival_ms");
     double ms;
 
-    if (check(task) < 0 || rig_time(task->rig, task->variants, rival_ms > 0 ? rival_ms : INFINITY,
-                                    &ms, &task->failure) < 0)
+    if (check(task) < 0 || bench_time(task->bench, task->variants,
+                                      rival_ms > 0 ? rival_ms : INFINITY, &ms, &task->failure) < 0)
         return -1;
     return json_object_set_new(task->reply, "ms", json_real(ms));
 }
 
-static int verify(struct task *task)
+static int verify(struct child_task *task)
 {
-    return rig_check_tests(task->rig, task->variants, SIZE_MAX, &task->failure);
+    return bench_check_tests(task->bench, task->variants, SIZE_MAX, &task->failure);
 }
 
 /* Each round gives one ratio, so drift in clocks or load cancels. The noise is the distance from
@@ -74,7 +74,7 @@ static json_t *judge(const double *first, const double *last, size_t rounds)
     return json_pack("{sf sf}", "speedup", speedup, "noise", speedup - ratios[(size_t)lower_end]);
 }
 
-static int race(struct task *task)
+static int race(struct child_task *task)
 {
     double times[RACE_MAX_RUNNERS][MOST_ROUNDS] = { 0 }, end;
     json_t *medians;
@@ -88,7 +88,7 @@ static int race(struct task *task)
         for (size_t turn = 0; turn < task->count; turn++) {
             const size_t i = rounds % 2 ? task->count - 1 - turn : turn;
 
-            if (rig_run(task->rig, &task->variants[i], &times[i][rounds], &task->failure) < 0)
+            if (bench_run(task->bench, &task->variants[i], &times[i][rounds], &task->failure) < 0)
                 return -1;
         }
     }
@@ -99,7 +99,7 @@ static int race(struct task *task)
     return json_object_set_new(task->reply, "ms", medians);
 }
 
-static int read_variants(struct task *task, const struct job *job)
+static int read_variants(struct child_task *task, const struct device_job *job)
 {
     json_t *params = json_object_get(task->request, "params");
     struct values values;
@@ -114,11 +114,11 @@ static int read_variants(struct task *task, const struct job *job)
     return 0;
 }
 
-static int perform(struct task *task, const struct job *job)
+static int perform(struct child_task *task, const struct device_job *job)
 {
     static const struct {
         const char *name;
-        int (*run)(struct task *task);
+        int (*run)(struct child_task *task);
     } tasks[] = {
         { "survey", survey }, { "build", build },   { "check", check },
         { "trial", trial },   { "verify", verify }, { "race", race },
@@ -131,7 +131,7 @@ static int perform(struct task *task, const struct job *job)
         json_object_set_new(task->reply, "others", json_integer(nvml_process_count(uuid)));
     if (read_variants(task, job) < 0)
         return -1;
-    if (!task->rig->job && rig_open(task->rig, job, &task->failure) < 0) {
+    if (!task->bench->job && bench_open(task->bench, job, &task->failure) < 0) {
         task->failure.damaged = true;
         return -1;
     }
@@ -155,11 +155,11 @@ static void abridge_log(struct failure *failure)
     failure->log = NULL;
 }
 
-json_t *service_answer(struct rig *rig, const struct job *job, json_t *request)
+json_t *child_tasks_answer(struct bench *bench, const struct device_job *job, json_t *request)
 {
-    struct task task = { .rig = rig, .request = request };
+    struct child_task task = { .bench = bench, .request = request };
 
-    task.reply = json_pack("{ss}", "verdict", outcome_names[OUTCOME_PASSED]);
+    task.reply = json_pack("{ss}", "verdict", verdict_names[VERDICT_PASSED]);
     if (perform(&task, job) == 0)
         return task.reply;
     abridge_log(&task.failure);

@@ -17,5 +17,5 @@ enum {
     RACE_MAX_RUNNERS = 8,
 };
 
-/* `rig` starts zeroed and is opened on first use. */
-json_t *service_answer(struct rig *rig, const struct job *job, json_t *request);
+/* `bench` starts zeroed and is opened on first use. */
+json_t *child_tasks_answer(struct bench *bench, const struct device_job *job, json_t *request);

@@ -44,9 +44,9 @@ struct pipeline {
 };
 
 /* An OpenCL builder needs a context, which takes up to a gigabyte; on a CPU, also the data. */
-static size_t count_builders(const struct job *job)
+static size_t count_builders(const struct device_job *job)
 {
-    const double each = 0x1p30 + (job->on_cpu ? job_bytes(job) : 0);
+    const double each = 0x1p30 + (job->on_cpu ? device_job_bytes(job) : 0);
     double count = 1;
     cpu_set_t cores;
 
@@ -97,7 +97,7 @@ static void conclude(struct pipeline *pipeline, struct slot *slot, const json_t 
 {
     tuner_announce(pipeline->tuner, &slot->point, reply);
     search_report(pipeline->tuner->search, &slot->point,
-                  reply_outcome(reply) == OUTCOME_PASSED ? document_number(reply, "ms") : INFINITY);
+                  reply_verdict(reply) == VERDICT_PASSED ? document_number(reply, "ms") : INFINITY);
     slot->stage = STAGE_FREE;
 }
 
@@ -141,7 +141,7 @@ static int start_builds(struct pipeline *pipeline, struct fault *fault)
             continue;
         built = map_get(&pipeline->builds, slot->build_key);
         builder = built ? NULL : find_builder(pipeline, slot->build_key);
-        if (built && reply_outcome(built) != OUTCOME_PASSED)
+        if (built && reply_verdict(built) != VERDICT_PASSED)
             conclude(pipeline, slot, built);
         else if (built || pipeline->builder_count == 0)
             slot->stage = STAGE_READY;
@@ -193,22 +193,22 @@ static int collect(struct pipeline *pipeline, struct slot *slot, struct fault *f
     struct child *child = slot->child;
     const double seconds = clock_seconds() - child->asked_at;
     json_auto_t *reply = child_reply(child, deadline_of(pipeline, slot));
-    const enum outcome outcome = reply_outcome(reply);
+    const enum verdict verdict = reply_verdict(reply);
 
     slot->child = NULL;
-    if (outcome == OUTCOME_ERROR && slot->stage != STAGE_TIMING) {
+    if (verdict == VERDICT_ERROR && slot->stage != STAGE_TIMING) {
         retire(pipeline, slot, child);
         return 0;
     }
-    if (outcome == OUTCOME_ERROR || outcome == OUTCOME_UNSUPPORTED)
+    if (verdict == VERDICT_ERROR || verdict == VERDICT_UNSUPPORTED)
         return reply_to_fault(reply, fault);
     if (slot->stage == STAGE_BUILDING) {
         json_decref(map_put(&pipeline->builds, slot->build_key, json_incref(reply)));
         slot->build_seconds = seconds;
-    } else if (outcome == OUTCOME_PASSED) {
+    } else if (verdict == VERDICT_PASSED) {
         tuner->slowest = fmax(tuner->slowest, seconds);
     }
-    if (outcome != OUTCOME_PASSED || slot->stage == STAGE_TIMING)
+    if (verdict != VERDICT_PASSED || slot->stage == STAGE_TIMING)
         conclude(pipeline, slot, reply);
     else if (slot->stage == STAGE_BUILDING && tuner->job->on_cpu)
         return assign(pipeline, slot, STAGE_WARMING, child, fault);

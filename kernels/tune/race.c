@@ -33,9 +33,9 @@ static int passes(struct tuner *tuner, const char *task, const struct point *poi
 
     if (!reply)
         return -1;
-    if (reply_outcome(reply) != OUTCOME_PASSED)
+    if (reply_verdict(reply) != VERDICT_PASSED)
         tuner_announce(tuner, point, reply);
-    return reply_outcome(reply) == OUTCOME_PASSED;
+    return reply_verdict(reply) == VERDICT_PASSED;
 }
 
 static json_t *race(struct tuner *tuner, const struct heat *heat, struct fault *fault)
@@ -48,7 +48,7 @@ static json_t *race(struct tuner *tuner, const struct heat *heat, struct fault *
     reply = tuner_call(tuner,
                        json_pack("{ss so sf}", "task", "race", "params", list, "seconds", seconds),
                        seconds + tuner_patience(tuner, BUILD_SECONDS) * (double)heat->count, fault);
-    if (!reply || reply_outcome(reply) == OUTCOME_PASSED)
+    if (!reply || reply_verdict(reply) == VERDICT_PASSED)
         return reply;
     reply_to_fault(reply, fault);
     fault_add_context(fault, "a variant that had passed failed in a race");
@@ -142,7 +142,7 @@ static json_t *standing(const struct tuner *tuner, const struct heat *heat, size
     const double ms = json_number_value(json_array_get(json_object_get(reply, "ms"), at));
 
     return json_pack("{so sf sf}", "params", tuner_params(tuner, &heat->runners[at].point), "ms",
-                     ms, "rate", job_work(tuner->job) / ms);
+                     ms, "rate", device_job_work(tuner->job) / ms);
 }
 
 /* Where nothing is served yet, or nothing that works, any verified variant is a gain. */
@@ -163,7 +163,7 @@ static void decide(const struct tuner *tuner, const struct heat *heat, bool has_
                           "noise", noise));
 }
 
-int final_run(struct tuner *tuner, json_t *result, struct fault *fault)
+int race_run(struct tuner *tuner, json_t *result, struct fault *fault)
 {
     const int has_baseline = baseline_stands(tuner, fault);
     json_auto_t *reply = NULL;

@@ -14,7 +14,7 @@ enum {
 };
 
 /* A winner must not depend on a library newer than the one that was there to check it. */
-static const char *library_version(const struct job *job)
+static const char *library_version(const struct device_job *job)
 {
     return job->use_library ? job->version : NULL;
 }
@@ -22,14 +22,14 @@ static const char *library_version(const struct job *job)
 static map_key identify(void *context, const struct point *point)
 {
     const struct tuner *tuner = context;
-    const struct recipe *recipe = tuner->job->recipe;
+    const struct run_spec *spec = tuner->job->spec;
     struct variant variant;
     int64_t holds;
 
     if (!tuner_bind(tuner, point, library_version(tuner->job), &variant) || !variant_fits(&variant))
         return 0;
-    for (size_t i = 0; i < recipe->search_rule_count; i++)
-        if (!expr_evaluate(recipe->search_rules[i], variant.variables, &holds) || !holds)
+    for (size_t i = 0; i < spec->search_rule_count; i++)
+        if (!expr_evaluate(spec->search_rules[i], variant.variables, &holds) || !holds)
             return 0;
     return variant_run_key(&variant);
 }
@@ -56,7 +56,7 @@ static void add_opening(struct tuner *tuner, const struct point *point)
 
 static int survey(struct tuner *tuner, struct fault *fault)
 {
-    const struct job *job = tuner->job;
+    const struct device_job *job = tuner->job;
     json_auto_t *reply =
         tuner_call(tuner, json_pack("{ss}", "task", "survey"), tuner_patience(tuner, 0), fault);
     json_t *params;
@@ -64,7 +64,7 @@ static int survey(struct tuner *tuner, struct fault *fault)
 
     if (!reply)
         return -1;
-    if (reply_outcome(reply) != OUTCOME_PASSED)
+    if (reply_verdict(reply) != VERDICT_PASSED)
         return reply_to_fault(reply, fault);
     if (document_integer(reply, "others") > 0)
         event_say("note", "another process is using this GPU, so times may be off");
@@ -73,8 +73,8 @@ static int survey(struct tuner *tuner, struct fault *fault)
     tuner->has_baseline = read_point(tuner, params, LIBRARY_NEWEST, &tuner->baseline, &variant) &&
                           (job->use_library || variant_fits(&variant));
     tuner->baseline_is_served = tuner->has_baseline;
-    if (!params && job->recipe->trusted.count > 0) {
-        json_auto_t *trusted = values_to_json(&job->recipe->trusted);
+    if (!params && job->spec->trusted.count > 0) {
+        json_auto_t *trusted = values_to_json(&job->spec->trusted);
 
         tuner->has_baseline =
             read_point(tuner, trusted, NULL, &tuner->baseline, &variant) && variant_fits(&variant);
@@ -87,7 +87,7 @@ static void narrow_space(struct tuner *tuner)
     for (size_t i = 0; tuner->job->backend != BACKEND_CUDA && i < tuner->space.count; i++) {
         struct axis *axis = &tuner->space.axes[i];
 
-        if (!tuner->job->recipe->cuda_only[i] || axis->count == 0)
+        if (!tuner->job->spec->cuda_only[i] || axis->count == 0)
             continue;
         axis->count = 1;
         if (tuner->has_baseline)
@@ -125,7 +125,7 @@ static bool same_setting(json_t *trial, json_t *setting)
  * baseline is always tried afresh. */
 static void resume(struct tuner *tuner, bool passed)
 {
-    json_auto_t *setting = job_to_json(tuner->job);
+    json_auto_t *setting = device_job_to_json(tuner->job);
     json_t *trial;
     size_t i;
 
@@ -134,7 +134,7 @@ static void resume(struct tuner *tuner, bool passed)
         struct point point = { 0 };
         struct variant variant;
 
-        if ((reply_outcome(trial) == OUTCOME_PASSED && ms > 0) != passed ||
+        if ((reply_verdict(trial) == VERDICT_PASSED && ms > 0) != passed ||
             !same_setting(trial, setting) ||
             !read_point(tuner, json_object_get(trial, "params"), library_version(tuner->job),
                         &point, &variant) ||
@@ -207,10 +207,10 @@ static int run_phases(struct tuner *tuner, json_t *result, struct fault *fault)
     if (pipeline_run(tuner, tuner->began + tuner->budget - for_final, fault) < 0)
         return -1;
     event_say("progress", "verifying the best, and racing it");
-    return final_run(tuner, result, fault);
+    return race_run(tuner, result, fault);
 }
 
-void tune(struct job *job)
+void tune(struct device_job *job)
 {
     struct tuner tuner = {
         .job = job,
@@ -218,12 +218,12 @@ void tune(struct job *job)
         .budget = document_number(job->request, "budget"),
         .space = job->description->space,
     };
-    json_auto_t *result = job_to_json(job);
+    json_auto_t *result = device_job_to_json(job);
     struct fault fault;
     int r;
 
-    json_object_update_new(result,
-                           json_pack("{ss sf}", "unit", job_unit(job), "work", job_work(job)));
+    json_object_update_new(
+        result, json_pack("{ss sf}", "unit", device_job_unit(job), "work", device_job_work(job)));
     event_send("started", json_incref(result));
     images_share();
     r = run_phases(&tuner, result, &fault);
@@ -234,7 +234,7 @@ void tune(struct job *job)
         result,
         json_pack("{sI sI sb}", "trials", (json_int_t)tuner.tried, "resumed",
                   (json_int_t)tuner.resumed, "shape_specific",
-                  job->shape_was_given || (!job->use_library && job->recipe->compiled_for_shape)));
+                  job->shape_was_given || (!job->use_library && job->spec->compiled_for_shape)));
     if (r < 0)
         event_send_fault(&fault);
     else

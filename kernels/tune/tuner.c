@@ -44,7 +44,7 @@ json_t *tuner_call(struct tuner *tuner, json_t *request, double patience, struct
     if (child_ask(&tuner->timer, tuner->job, request, fault) < 0)
         return NULL;
     reply = child_reply(&tuner->timer, clock_seconds() + patience);
-    if (reply_outcome(reply) != OUTCOME_ERROR && reply_outcome(reply) != OUTCOME_UNSUPPORTED)
+    if (reply_verdict(reply) != VERDICT_ERROR && reply_verdict(reply) != VERDICT_UNSUPPORTED)
         return json_incref(reply);
     reply_to_fault(reply, fault);
     return NULL;
@@ -59,8 +59,8 @@ void tuner_announce(struct tuner *tuner, const struct point *point, const json_t
                               clock_seconds() - tuner->began, "detail", detail);
 
     if (ms > 0)
-        json_object_update_new(trial,
-                               json_pack("{sf sf}", "ms", ms, "rate", job_work(tuner->job) / ms));
+        json_object_update_new(
+            trial, json_pack("{sf sf}", "ms", ms, "rate", device_job_work(tuner->job) / ms));
     if (detail && !tuner->first_failure.message[0])
         reply_to_fault(reply, &tuner->first_failure);
     event_send("trial", trial);

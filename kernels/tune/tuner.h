@@ -1,5 +1,5 @@
 /* The state of one tuning job, shared by its three phases: tune.c gathers what is known,
- * pipeline.c tries candidates, and final.c decides whether the best of them is to be served. */
+ * pipeline.c tries candidates, and race.c decides whether the best of them is to be served. */
 #pragma once
 
 #include "kernels/run/variant.h"
@@ -7,7 +7,7 @@
 #include "tables/search/search.h"
 
 struct tuner {
-    const struct job *job;
+    const struct device_job *job;
     double began, budget;
     struct space space; /* the description's, less the axes that mean nothing here */
     struct search *search;
@@ -25,7 +25,7 @@ struct tuner {
 };
 
 int pipeline_run(struct tuner *tuner, double end, struct fault *fault);
-int final_run(struct tuner *tuner, json_t *result, struct fault *fault);
+int race_run(struct tuner *tuner, json_t *result, struct fault *fault);
 
 /* False if the point breaks a constraint or one of the device's limits. */
 bool tuner_bind(const struct tuner *tuner, const struct point *point, const char *library_version,

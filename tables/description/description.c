@@ -247,7 +247,7 @@ static int read_description(struct description *description, struct fault *fault
         read_need(description, "work_group", &description->work_group, fault) < 0 ||
         read_need(description, "local_bytes", &description->local_bytes, fault) < 0)
         return -1;
-    if (run && recipe_parse(&description->run, description, run, fault) < 0)
+    if (run && run_spec_parse(&description->run, description, run, fault) < 0)
         return fault_wrap(fault, "run");
     return 0;
 }

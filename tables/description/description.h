@@ -41,7 +41,7 @@ struct description {
 
     const char *source_path, *source; /* or NULL */
     map_key version;                  /* changes when the description or the source does */
-    const struct recipe *run;         /* how to run and check the kernel, or NULL */
+    const struct run_spec *run;       /* how to run and check the kernel, or NULL */
 
     json_t *document;
     struct arena arena;

@@ -36,15 +36,15 @@ enum operation {
     OP_IS_POW2,
 };
 
-struct node {
+struct expr_node {
     enum operation operation;
     int64_t number; /* the constant, or the variable's place */
-    const struct node *operands[3];
+    const struct expr_node *operands[3];
 };
 
 struct expr {
     const char *text;
-    const struct node *root;
+    const struct expr_node *root;
 };
 
 struct parser {
@@ -77,11 +77,11 @@ static const struct function {
     { "round_up", 2, OP_ROUND_UP }, { "is_pow2", 1, OP_IS_POW2 },
 };
 
-static const struct node zero = { .operation = OP_NUMBER };
+static const struct expr_node zero = { .operation = OP_NUMBER };
 
-static const struct node *parse_choice(struct parser *parser);
+static const struct expr_node *parse_choice(struct parser *parser);
 
-static const struct node *expected(struct parser *parser, const char *what)
+static const struct expr_node *expected(struct parser *parser, const char *what)
 {
     fault_describe(parser->fault, FAULT_BAD_FILE, "expected %s at character %td", what,
                    parser->at - parser->text + 1);
@@ -103,15 +103,15 @@ static bool take(struct parser *parser, const char *symbol)
     return true;
 }
 
-static const struct node *keep(struct parser *parser, struct node node)
+static const struct expr_node *keep(struct parser *parser, struct expr_node node)
 {
     return arena_copy(parser->arena, &node, 1, sizeof(node));
 }
 
-static const struct node *join(struct parser *parser, enum operation operation,
-                               const struct node *left, const struct node *right)
+static const struct expr_node *join(struct parser *parser, enum operation operation,
+                                    const struct expr_node *left, const struct expr_node *right)
 {
-    return right ? keep(parser, (struct node){ operation, 0, { left, right } }) : NULL;
+    return right ? keep(parser, (struct expr_node){ operation, 0, { left, right } }) : NULL;
 }
 
 static bool is_word(const char *word, size_t length, const char *name)
@@ -119,9 +119,9 @@ static bool is_word(const char *word, size_t length, const char *name)
     return strncmp(word, name, length) == 0 && name[length] == '\0';
 }
 
-static const struct node *parse_call(struct parser *parser, const struct function *function)
+static const struct expr_node *parse_call(struct parser *parser, const struct function *function)
 {
-    struct node call = { function->operation, 0, { &zero, &zero } };
+    struct expr_node call = { function->operation, 0, { &zero, &zero } };
 
     for (int i = 0; i < function->arguments; i++) {
         if (!take(parser, i ? "," : "("))
@@ -133,7 +133,7 @@ static const struct node *parse_call(struct parser *parser, const struct functio
     return take(parser, ")") ? keep(parser, call) : expected(parser, "')'");
 }
 
-static const struct node *parse_name(struct parser *parser)
+static const struct expr_node *parse_name(struct parser *parser)
 {
     const char *word = parser->at;
     size_t length;
@@ -145,7 +145,8 @@ static const struct node *parse_name(struct parser *parser)
         return expected(parser, "a number, a name or '('");
     for (size_t i = 0; i < parser->name_count; i++)
         if (is_word(word, length, parser->names[i]))
-            return keep(parser, (struct node){ .operation = OP_VARIABLE, .number = (int64_t)i });
+            return keep(parser,
+                        (struct expr_node){ .operation = OP_VARIABLE, .number = (int64_t)i });
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (is_word(word, length, functions[i].name))
             return parse_call(parser, &functions[i]);
@@ -153,9 +154,9 @@ static const struct node *parse_name(struct parser *parser)
     return NULL;
 }
 
-static const struct node *parse_number(struct parser *parser)
+static const struct expr_node *parse_number(struct parser *parser)
 {
-    struct node node = { .operation = OP_NUMBER };
+    struct expr_node node = { .operation = OP_NUMBER };
     char *end;
 
     errno = 0;
@@ -166,9 +167,9 @@ static const struct node *parse_number(struct parser *parser)
     return keep(parser, node);
 }
 
-static const struct node *parse_operand(struct parser *parser)
+static const struct expr_node *parse_operand(struct parser *parser)
 {
-    const struct node *inner;
+    const struct expr_node *inner;
 
     if (++parser->steps > MAX_NODES)
         return expected(parser, "the end of so long an expression");
@@ -190,9 +191,9 @@ static const struct infix *next_infix(struct parser *parser)
     return NULL;
 }
 
-static const struct node *parse_infix(struct parser *parser, int outer_binding)
+static const struct expr_node *parse_infix(struct parser *parser, int outer_binding)
 {
-    const struct node *left = parse_operand(parser);
+    const struct expr_node *left = parse_operand(parser);
     const struct infix *infix;
 
     while (left && (infix = next_infix(parser)) && infix->binding > outer_binding) {
@@ -202,9 +203,9 @@ static const struct node *parse_infix(struct parser *parser, int outer_binding)
     return left;
 }
 
-static const struct node *parse_choice(struct parser *parser)
+static const struct expr_node *parse_choice(struct parser *parser)
 {
-    struct node choice = { OP_CHOOSE, 0, { parse_infix(parser, 0) } };
+    struct expr_node choice = { OP_CHOOSE, 0, { parse_infix(parser, 0) } };
 
     if (!choice.operands[0] || !take(parser, "?"))
         return choice.operands[0];
@@ -293,7 +294,7 @@ static bool apply(enum operation operation, int64_t a, int64_t b, int64_t *resul
     }
 }
 
-static bool evaluate(const struct node *node, const int64_t *variables, int64_t *result)
+static bool evaluate(const struct expr_node *node, const int64_t *variables, int64_t *result)
 {
     const enum operation operation = node->operation;
     int64_t left, right;
@@ -323,7 +324,7 @@ const char *expr_text(const struct expr *expr)
     return expr->text;
 }
 
-static bool uses(const struct node *node, size_t variable)
+static bool uses(const struct expr_node *node, size_t variable)
 {
     if (node->operation == OP_VARIABLE)
         return (size_t)node->number == variable;

@@ -28,7 +28,7 @@ static const struct field run_fields[] = {
 };
 
 struct reader {
-    struct recipe *recipe;
+    struct run_spec *spec;
     struct description *description;
     json_t *run;
     struct fault *fault;
@@ -56,7 +56,7 @@ static int read_formulas(struct reader *reader, struct formulas *formulas, json_
 static int read_defines(struct reader *reader)
 {
     struct description *description = reader->description;
-    struct formulas *defines = &reader->recipe->defines;
+    struct formulas *defines = &reader->spec->defines;
     json_auto_t *macros = json_object();
 
     for (size_t i = 0; i < description->param_count; i++)
@@ -66,7 +66,7 @@ static int read_defines(struct reader *reader)
         return fault_wrap(reader->fault, "defines");
     for (struct formula *each = defines->items; each < defines->items + defines->count; each++) {
         each->name = arena_string(&description->arena, each->name);
-        reader->recipe->compiled_for_shape |= description_depends(
+        reader->spec->compiled_for_shape |= description_depends(
             description, each->expr, description->param_count, description->shape.count);
     }
     return 0;
@@ -79,7 +79,7 @@ static int read_backends(struct reader *reader)
         { "cuda", FIELD_TEXT, false },
         { 0 },
     };
-    struct recipe *recipe = reader->recipe;
+    struct run_spec *spec = reader->spec;
     json_t *list = json_object_get(reader->run, "backends"), *name;
     json_t *options = json_object_get(reader->run, "options");
     size_t i;
@@ -90,15 +90,15 @@ static int read_backends(struct reader *reader)
         if (kind < 0 || i >= BACKEND_COUNT)
             return fault_set(reader->fault, FAULT_BAD_FILE,
                              "\"backends\" lists \"opencl\", \"cuda\" or both");
-        recipe->backends[recipe->backend_count++] = (enum backend_kind)kind;
+        spec->backends[spec->backend_count++] = (enum backend_kind)kind;
     }
-    if (recipe->backend_count == 0)
-        recipe->backends[recipe->backend_count++] =
+    if (spec->backend_count == 0)
+        spec->backends[spec->backend_count++] =
             description_source_is_cuda(reader->description) ? BACKEND_CUDA : BACKEND_OPENCL;
     if (options && document_check_fields(options, option_fields, reader->fault) < 0)
         return fault_wrap(reader->fault, "options");
     for (i = 0; i < BACKEND_COUNT; i++)
-        recipe->options[i] = document_text(options, backend_names[i]) ?: "";
+        spec->options[i] = document_text(options, backend_names[i]) ?: "";
     return 0;
 }
 
@@ -114,14 +114,14 @@ static int read_library(struct reader *reader)
     struct values values;
     const char *kernel;
 
-    if (!library && !reader->recipe->launch.count)
+    if (!library && !reader->spec->launch.count)
         return fault_set(reader->fault, FAULT_BAD_FILE, "\"launch\" is missing");
     if (library && document_check_fields(library, fields, reader->fault) < 0)
         return fault_wrap(reader->fault, "library");
-    reader->recipe->routine = document_text(library, "routine");
-    reader->recipe->other_rows = json_object_get(library, "other_rows");
-    reader->recipe->several_kernels = json_is_true(json_object_get(library, "several_kernels"));
-    json_object_foreach(reader->recipe->other_rows, kernel, row)
+    reader->spec->routine = document_text(library, "routine");
+    reader->spec->other_rows = json_object_get(library, "other_rows");
+    reader->spec->several_kernels = json_is_true(json_object_get(library, "several_kernels"));
+    json_object_foreach(reader->spec->other_rows, kernel, row)
         if (values_from_json(&values, row, reader->fault) < 0)
             return fault_wrap(reader->fault, "library: %s", kernel);
     return 0;
@@ -135,24 +135,24 @@ static int read_reference(struct reader *reader, json_t *reference)
         { "params", FIELD_MAP, false },
         { 0 },
     };
-    struct recipe *recipe = reader->recipe;
+    struct run_spec *spec = reader->spec;
     json_t *launch = json_object_get(reference, "launch");
     json_t *params = json_object_get(reference, "params");
 
     if (document_check_fields(reference, fields, reader->fault) < 0)
         return -1;
-    recipe->reference_function = document_text(reference, "function");
-    if (!recipe->reference_function == !(launch || params))
+    spec->reference_function = document_text(reference, "function");
+    if (!spec->reference_function == !(launch || params))
         return fault_set(reader->fault, FAULT_BAD_FILE,
                          "give the \"launch\" of a plain kernel, or trusted \"params\"");
-    if (values_from_json(&recipe->trusted, params, reader->fault) < 0 ||
-        (params && constraints_check(reader->description, &recipe->trusted,
-                                     &(struct conditions){ 0 }, reader->fault) < 0))
+    if (values_from_json(&spec->trusted, params, reader->fault) < 0 ||
+        (params && constraints_check(reader->description, &spec->trusted, &(struct conditions){ 0 },
+                                     reader->fault) < 0))
         return fault_wrap(reader->fault, "params");
     if (!launch)
-        recipe->reference_launch = recipe->launch;
-    return recipe_parse_launch(&recipe->reference_launch, recipe, reader->description, launch,
-                               reader->fault);
+        spec->reference_launch = spec->launch;
+    return run_spec_parse_launch(&spec->reference_launch, spec, reader->description, launch,
+                                 reader->fault);
 }
 
 /* A map of sizes may name the shape's axes and, in a test, the "let" values. */
@@ -176,26 +176,24 @@ static int check_axes(struct reader *reader, json_t *sizes, bool is_test)
 
 static int read_shapes(struct reader *reader)
 {
-    struct recipe *recipe = reader->recipe;
+    struct run_spec *spec = reader->spec;
     json_t *tests = json_object_get(reader->run, "tests"), *test;
     json_t *multiples = json_object_get(reader->run, "multiple_of");
     json_t *cpu_shape = json_object_get(reader->run, "cpu_shape");
     size_t i;
 
-    recipe->test_count = json_array_size(tests);
-    if (recipe->test_count == 0)
+    spec->test_count = json_array_size(tests);
+    if (spec->test_count == 0)
         return fault_set(reader->fault, FAULT_BAD_FILE, "\"tests\" must list at least one shape");
-    recipe->tests =
-        arena_new(&reader->description->arena, recipe->test_count, sizeof(*recipe->tests));
+    spec->tests = arena_new(&reader->description->arena, spec->test_count, sizeof(*spec->tests));
     json_array_foreach(tests, i, test)
-        if (check_axes(reader, test, true) < 0 ||
-            read_formulas(reader, &recipe->tests[i], test) < 0)
+        if (check_axes(reader, test, true) < 0 || read_formulas(reader, &spec->tests[i], test) < 0)
             return fault_wrap(reader->fault, "test %zu", i + 1);
     if (check_axes(reader, multiples, false) < 0 ||
-        read_formulas(reader, &recipe->multiples, multiples) < 0)
+        read_formulas(reader, &spec->multiples, multiples) < 0)
         return fault_wrap(reader->fault, "multiple_of");
     if (check_axes(reader, cpu_shape, false) < 0 ||
-        values_from_json(&recipe->cpu_shape, cpu_shape, reader->fault) < 0)
+        values_from_json(&spec->cpu_shape, cpu_shape, reader->fault) < 0)
         return fault_wrap(reader->fault, "cpu_shape");
     return 0;
 }
@@ -204,21 +202,20 @@ static int read_measures(struct reader *reader)
 {
     json_t *bytes = json_object_get(reader->run, "bytes");
     json_t *flops = json_object_get(reader->run, "flops");
-    struct recipe *recipe = reader->recipe;
+    struct run_spec *spec = reader->spec;
 
-    recipe->tolerance = document_number(reader->run, "tolerance");
-    if (json_object_get(reader->run, "tolerance") &&
-        (recipe->tolerance <= 0 || recipe->tolerance >= 1))
+    spec->tolerance = document_number(reader->run, "tolerance");
+    if (json_object_get(reader->run, "tolerance") && (spec->tolerance <= 0 || spec->tolerance >= 1))
         return fault_set(reader->fault, FAULT_BAD_FILE,
                          "\"tolerance\" is a relative error, above 0 and below 1");
     if (!bytes == !flops)
         return fault_set(reader->fault, FAULT_BAD_FILE,
                          "give the work of one run as either \"bytes\" or \"flops\"");
-    recipe->work_is_flops = flops != NULL;
-    if (description_parse_expr(reader->description, flops ? flops : bytes, &recipe->work,
+    spec->work_is_flops = flops != NULL;
+    if (description_parse_expr(reader->description, flops ? flops : bytes, &spec->work,
                                reader->fault) < 0)
         return fault_wrap(reader->fault, "%s", flops ? "flops" : "bytes");
-    if (description_depends(reader->description, recipe->work, 0, reader->description->param_count))
+    if (description_depends(reader->description, spec->work, 0, reader->description->param_count))
         return fault_set(reader->fault, FAULT_BAD_FILE,
                          "the work of one run must not depend on the parameters");
     return 0;
@@ -227,15 +224,15 @@ static int read_measures(struct reader *reader)
 static int read_search(struct reader *reader)
 {
     struct description *description = reader->description;
-    struct recipe *recipe = reader->recipe;
+    struct run_spec *spec = reader->spec;
     json_t *rules = json_object_get(reader->run, "search"), *value;
     size_t i;
 
-    recipe->search_rule_count = json_array_size(rules);
-    recipe->search_rules =
-        arena_new(&description->arena, recipe->search_rule_count, sizeof(*recipe->search_rules));
+    spec->search_rule_count = json_array_size(rules);
+    spec->search_rules =
+        arena_new(&description->arena, spec->search_rule_count, sizeof(*spec->search_rules));
     json_array_foreach(rules, i, value)
-        if (description_parse_expr(description, value, &recipe->search_rules[i], reader->fault) < 0)
+        if (description_parse_expr(description, value, &spec->search_rules[i], reader->fault) < 0)
             return fault_wrap(reader->fault, "search, rule %zu", i + 1);
     json_array_foreach(json_object_get(reader->run, "cuda_only"), i, value) {
         const int at = values_find(description->variables, description->param_count,
@@ -243,32 +240,32 @@ static int read_search(struct reader *reader)
 
         if (at < 0)
             return fault_set(reader->fault, FAULT_BAD_FILE, "\"cuda_only\" must list parameters");
-        recipe->cuda_only[at] = true;
+        spec->cuda_only[at] = true;
     }
     return 0;
 }
 
-int recipe_parse(const struct recipe **out, struct description *description, json_t *run,
-                 struct fault *fault)
+int run_spec_parse(const struct run_spec **out, struct description *description, json_t *run,
+                   struct fault *fault)
 {
-    struct recipe *recipe = arena_new(&description->arena, 1, sizeof(*recipe));
-    struct reader reader = { recipe, description, run, fault };
+    struct run_spec *spec = arena_new(&description->arena, 1, sizeof(*spec));
+    struct reader reader = { spec, description, run, fault };
 
     if (document_check_fields(run, run_fields, fault) < 0 ||
-        recipe_parse_operands(recipe, description, run, fault) < 0 ||
-        recipe_parse_launch(&recipe->launch, recipe, description, json_object_get(run, "launch"),
-                            fault) < 0 ||
+        run_spec_parse_operands(spec, description, run, fault) < 0 ||
+        run_spec_parse_launch(&spec->launch, spec, description, json_object_get(run, "launch"),
+                              fault) < 0 ||
         read_library(&reader) < 0 || read_defines(&reader) < 0 || read_backends(&reader) < 0 ||
         read_shapes(&reader) < 0 || read_measures(&reader) < 0 || read_search(&reader) < 0)
         return -1;
     if (read_reference(&reader, json_object_get(run, "reference")) < 0)
         return fault_wrap(fault, "reference");
-    *out = recipe;
+    *out = spec;
     return 0;
 }
 
-void recipe_shape(const struct description *description, bool on_cpu, const struct values *given,
-                  struct values *shape)
+void run_spec_shape(const struct description *description, bool on_cpu, const struct values *given,
+                    struct values *shape)
 {
     *shape = description->shape;
     for (size_t i = 0; i < shape->count; i++) {

@@ -4,10 +4,10 @@
 #include "tables/description/description.h"
 
 enum {
-    RECIPE_MAX_BUFFERS = 16,
-    RECIPE_MAX_STAGES = 8,
-    RECIPE_MAX_ARGUMENTS = 32,
-    RECIPE_DIMENSIONS = 3,
+    RUN_SPEC_MAX_BUFFERS = 16,
+    RUN_SPEC_MAX_STAGES = 8,
+    RUN_SPEC_MAX_ARGUMENTS = 32,
+    RUN_SPEC_DIMENSIONS = 3,
 };
 
 enum backend_kind {
@@ -25,7 +25,7 @@ enum direction {
     DIRECTION_SCRATCH,
 };
 
-struct recipe_buffer {
+struct run_spec_buffer {
     const char *name;
     enum precision type; /* PRECISION_ANY stands for the job's, here and in scalars */
     enum direction direction;
@@ -34,27 +34,27 @@ struct recipe_buffer {
     bool rising;
 };
 
-struct recipe_scalar {
+struct run_spec_scalar {
     const char *name;
     enum precision type;
     const struct expr *expr; /* NULL for the constant below */
     double real, imaginary;
 };
 
-struct recipe_argument {
-    int buffer; /* its place in the recipe, or -1 for the scalar */
-    struct recipe_scalar scalar;
+struct run_spec_argument {
+    int buffer; /* its place in the run spec, or -1 for the scalar */
+    struct run_spec_scalar scalar;
 };
 
-struct recipe_stage {
+struct run_spec_stage {
     const char *entry;
-    struct recipe_argument *arguments;
+    struct run_spec_argument *arguments;
     size_t argument_count;
-    const struct expr *grid[RECIPE_DIMENSIONS], *block[RECIPE_DIMENSIONS]; /* NULL means 1 */
+    const struct expr *grid[RUN_SPEC_DIMENSIONS], *block[RUN_SPEC_DIMENSIONS]; /* NULL means 1 */
 };
 
-struct recipe_launch {
-    struct recipe_stage *stages;
+struct run_spec_launch {
+    struct run_spec_stage *stages;
     size_t count;
 };
 
@@ -67,13 +67,13 @@ struct formulas {
     size_t count;
 };
 
-struct recipe {
-    struct recipe_buffer buffers[RECIPE_MAX_BUFFERS];
-    struct recipe_scalar *scalars;
+struct run_spec {
+    struct run_spec_buffer buffers[RUN_SPEC_MAX_BUFFERS];
+    struct run_spec_scalar *scalars;
     size_t buffer_count, scalar_count;
 
     /* The description's own source, if the launch has stages. */
-    struct recipe_launch launch;
+    struct run_spec_launch launch;
     struct formulas defines;
     enum backend_kind backends[BACKEND_COUNT]; /* best first */
     size_t backend_count;
@@ -88,7 +88,7 @@ struct recipe {
 
     /* A function in the worker; or else a launch, built with trusted parameters if any. */
     const char *reference_function;
-    struct recipe_launch reference_launch;
+    struct run_spec_launch reference_launch;
     struct values trusted;
     double tolerance; /* 0 for the element type's own */
 
@@ -104,20 +104,20 @@ struct recipe {
 };
 
 /* Reads `run` into the description's arena. */
-int recipe_parse(const struct recipe **out, struct description *description, json_t *run,
-                 struct fault *fault);
+int run_spec_parse(const struct run_spec **out, struct description *description, json_t *run,
+                   struct fault *fault);
 
 /* The shape that a job runs at: the description's, or its smaller one for a CPU, with the axes
  * that are `given` in their place. */
-void recipe_shape(const struct description *description, bool on_cpu, const struct values *given,
-                  struct values *shape);
+void run_spec_shape(const struct description *description, bool on_cpu, const struct values *given,
+                    struct values *shape);
 
 /* The place of the buffer with this name, or -1. */
-int recipe_find_buffer(const struct recipe *recipe, const char *name);
-const struct recipe_scalar *recipe_find_scalar(const struct recipe *recipe, const char *name);
+int run_spec_find_buffer(const struct run_spec *spec, const char *name);
+const struct run_spec_scalar *run_spec_find_scalar(const struct run_spec *spec, const char *name);
 
-/* The two halves of recipe_parse that deal with what a kernel is passed, in recipe_launch.c. */
-int recipe_parse_operands(struct recipe *recipe, struct description *description, json_t *run,
-                          struct fault *fault);
-int recipe_parse_launch(struct recipe_launch *launch, const struct recipe *recipe,
-                        struct description *description, json_t *value, struct fault *fault);
+/* The two halves of run_spec_parse that deal with what a kernel is passed, in run_spec_launch.c. */
+int run_spec_parse_operands(struct run_spec *spec, struct description *description, json_t *run,
+                            struct fault *fault);
+int run_spec_parse_launch(struct run_spec_launch *launch, const struct run_spec *spec,
+                          struct description *description, json_t *value, struct fault *fault);

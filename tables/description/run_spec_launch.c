@@ -1,29 +1,29 @@
-/* A recipe's buffers and scalars, and the launches that pass them to kernels. */
+/* A run spec's buffers and scalars, and the launches that pass them to kernels. */
 #include <string.h>
 
 #include "tables/base/document.h"
 #include "tables/description/run_spec.h"
 
-int recipe_find_buffer(const struct recipe *recipe, const char *name)
+int run_spec_find_buffer(const struct run_spec *spec, const char *name)
 {
-    for (size_t i = 0; i < recipe->buffer_count; i++)
-        if (strcmp(recipe->buffers[i].name, name) == 0)
+    for (size_t i = 0; i < spec->buffer_count; i++)
+        if (strcmp(spec->buffers[i].name, name) == 0)
             return (int)i;
     return -1;
 }
 
-const struct recipe_scalar *recipe_find_scalar(const struct recipe *recipe, const char *name)
+const struct run_spec_scalar *run_spec_find_scalar(const struct run_spec *spec, const char *name)
 {
-    for (size_t i = 0; i < recipe->scalar_count; i++)
-        if (strcmp(recipe->scalars[i].name, name) == 0)
-            return &recipe->scalars[i];
+    for (size_t i = 0; i < spec->scalar_count; i++)
+        if (strcmp(spec->scalars[i].name, name) == 0)
+            return &spec->scalars[i];
     return NULL;
 }
 
-static int check_new_name(const struct recipe *recipe, const struct description *description,
+static int check_new_name(const struct run_spec *spec, const struct description *description,
                           const char *name, struct fault *fault)
 {
-    if (recipe_find_buffer(recipe, name) >= 0 ||
+    if (run_spec_find_buffer(spec, name) >= 0 ||
         values_find(description->variables, description->variable_count, name) >= 0)
         return fault_set(fault, FAULT_BAD_FILE, "the name already means something else");
     return values_check_name(name, fault);
@@ -36,8 +36,8 @@ static int read_type(json_t *entry, enum precision *type, struct fault *fault)
     return name ? precision_parse(name, type, fault) : 0;
 }
 
-static int read_buffer(struct recipe_buffer *buffer, struct description *description, json_t *entry,
-                       struct fault *fault)
+static int read_buffer(struct run_spec_buffer *buffer, struct description *description,
+                       json_t *entry, struct fault *fault)
 {
     static const struct field fields[] = {
         { "direction", FIELD_TEXT, true }, { "size", FIELD_TEXT | FIELD_INTEGER, true },
@@ -67,31 +67,31 @@ static int read_buffer(struct recipe_buffer *buffer, struct description *descrip
     return 0;
 }
 
-static int read_buffers(struct recipe *recipe, struct description *description, json_t *buffers,
+static int read_buffers(struct run_spec *spec, struct description *description, json_t *buffers,
                         struct fault *fault)
 {
     bool has_output = false;
     const char *name;
     json_t *entry;
 
-    if (json_object_size(buffers) > RECIPE_MAX_BUFFERS)
-        return fault_set(fault, FAULT_BAD_FILE, "more than %d buffers", RECIPE_MAX_BUFFERS);
+    if (json_object_size(buffers) > RUN_SPEC_MAX_BUFFERS)
+        return fault_set(fault, FAULT_BAD_FILE, "more than %d buffers", RUN_SPEC_MAX_BUFFERS);
     json_object_foreach(buffers, name, entry) {
-        struct recipe_buffer buffer = { .name = name };
+        struct run_spec_buffer buffer = { .name = name };
 
-        if (check_new_name(recipe, description, name, fault) < 0 ||
+        if (check_new_name(spec, description, name, fault) < 0 ||
             read_buffer(&buffer, description, entry, fault) < 0)
             return fault_wrap(fault, "buffer %s", name);
         has_output |= buffer.direction == DIRECTION_OUT || buffer.direction == DIRECTION_INOUT;
-        recipe->buffers[recipe->buffer_count++] = buffer;
+        spec->buffers[spec->buffer_count++] = buffer;
     }
     if (!has_output)
         return fault_set(fault, FAULT_BAD_FILE, "nothing to check: no buffer is out or inout");
     return 0;
 }
 
-static int read_scalar(struct recipe_scalar *scalar, struct description *description, json_t *entry,
-                       struct fault *fault)
+static int read_scalar(struct run_spec_scalar *scalar, struct description *description,
+                       json_t *entry, struct fault *fault)
 {
     static const struct field fields[] = {
         { "value", FIELD_NUMBER | FIELD_TEXT, true },
@@ -110,35 +110,35 @@ static int read_scalar(struct recipe_scalar *scalar, struct description *descrip
                                : description_parse_expr(description, value, &scalar->expr, fault);
 }
 
-int recipe_parse_operands(struct recipe *recipe, struct description *description, json_t *run,
-                          struct fault *fault)
+int run_spec_parse_operands(struct run_spec *spec, struct description *description, json_t *run,
+                            struct fault *fault)
 {
     json_t *scalars = json_object_get(run, "scalars"), *entry;
     const char *name;
 
-    if (read_buffers(recipe, description, json_object_get(run, "buffers"), fault) < 0)
+    if (read_buffers(spec, description, json_object_get(run, "buffers"), fault) < 0)
         return -1;
-    recipe->scalars =
-        arena_new(&description->arena, json_object_size(scalars), sizeof(*recipe->scalars));
+    spec->scalars =
+        arena_new(&description->arena, json_object_size(scalars), sizeof(*spec->scalars));
     json_object_foreach(scalars, name, entry) {
-        struct recipe_scalar *scalar = &recipe->scalars[recipe->scalar_count++];
+        struct run_spec_scalar *scalar = &spec->scalars[spec->scalar_count++];
 
         scalar->name = name;
-        if (check_new_name(recipe, description, name, fault) < 0 ||
+        if (check_new_name(spec, description, name, fault) < 0 ||
             read_scalar(scalar, description, entry, fault) < 0)
             return fault_wrap(fault, "scalar %s", name);
     }
     return 0;
 }
 
-static int read_argument(struct recipe_argument *argument, const struct recipe *recipe,
+static int read_argument(struct run_spec_argument *argument, const struct run_spec *spec,
                          struct description *description, json_t *value, struct fault *fault)
 {
     const char *name = json_string_value(value) ?: "";
-    const struct recipe_scalar *scalar = recipe_find_scalar(recipe, name);
+    const struct run_spec_scalar *scalar = run_spec_find_scalar(spec, name);
 
-    argument->buffer = recipe_find_buffer(recipe, name);
-    argument->scalar = scalar ? *scalar : (struct recipe_scalar){ .type = PRECISION_I32 };
+    argument->buffer = run_spec_find_buffer(spec, name);
+    argument->scalar = scalar ? *scalar : (struct run_spec_scalar){ .type = PRECISION_I32 };
     if (scalar || argument->buffer >= 0)
         return 0;
     return description_parse_expr(description, value, &argument->scalar.expr, fault);
@@ -150,7 +150,7 @@ static int read_extent(const struct expr **extent, struct description *descripti
     json_t *list = json_object_get(entry, field), *value;
     size_t i;
 
-    if (json_array_size(list) < 1 || json_array_size(list) > RECIPE_DIMENSIONS)
+    if (json_array_size(list) < 1 || json_array_size(list) > RUN_SPEC_DIMENSIONS)
         return fault_set(fault, FAULT_BAD_FILE, "\"%s\" must list one to three sizes", field);
     json_array_foreach(list, i, value)
         if (description_parse_expr(description, value, &extent[i], fault) < 0)
@@ -158,7 +158,7 @@ static int read_extent(const struct expr **extent, struct description *descripti
     return 0;
 }
 
-static int read_stage(struct recipe_stage *stage, const struct recipe *recipe,
+static int read_stage(struct run_spec_stage *stage, const struct run_spec *spec,
                       struct description *description, json_t *entry, struct fault *fault)
 {
     static const struct field fields[] = {
@@ -177,31 +177,32 @@ static int read_stage(struct recipe_stage *stage, const struct recipe *recipe,
     if (!strstr(description->source, stage->entry))
         return fault_set(fault, FAULT_BAD_FILE, "the source has no kernel '%s'", stage->entry);
     stage->argument_count = json_array_size(arguments);
-    if (stage->argument_count > RECIPE_MAX_ARGUMENTS)
-        return fault_set(fault, FAULT_BAD_FILE, "more than %d arguments", RECIPE_MAX_ARGUMENTS);
+    if (stage->argument_count > RUN_SPEC_MAX_ARGUMENTS)
+        return fault_set(fault, FAULT_BAD_FILE, "more than %d arguments", RUN_SPEC_MAX_ARGUMENTS);
     stage->arguments =
         arena_new(&description->arena, stage->argument_count, sizeof(*stage->arguments));
     json_array_foreach(arguments, i, value)
-        if (read_argument(&stage->arguments[i], recipe, description, value, fault) < 0)
+        if (read_argument(&stage->arguments[i], spec, description, value, fault) < 0)
             return fault_wrap(fault, "argument %zu", i + 1);
     if (read_extent(stage->grid, description, entry, "grid", fault) < 0)
         return -1;
     return read_extent(stage->block, description, entry, "block", fault);
 }
 
-int recipe_parse_launch(struct recipe_launch *launch, const struct recipe *recipe,
-                        struct description *description, json_t *value, struct fault *fault)
+int run_spec_parse_launch(struct run_spec_launch *launch, const struct run_spec *spec,
+                          struct description *description, json_t *value, struct fault *fault)
 {
     if (!value)
         return 0;
     if (!description->source)
         return fault_set(fault, FAULT_BAD_FILE, "a \"launch\" needs a \"source\"");
     launch->count = json_is_array(value) ? json_array_size(value) : 1;
-    if (launch->count < 1 || launch->count > RECIPE_MAX_STAGES)
-        return fault_set(fault, FAULT_BAD_FILE, "a launch has one to %d stages", RECIPE_MAX_STAGES);
+    if (launch->count < 1 || launch->count > RUN_SPEC_MAX_STAGES)
+        return fault_set(fault, FAULT_BAD_FILE, "a launch has one to %d stages",
+                         RUN_SPEC_MAX_STAGES);
     launch->stages = arena_new(&description->arena, launch->count, sizeof(*launch->stages));
     for (size_t i = 0; i < launch->count; i++)
-        if (read_stage(&launch->stages[i], recipe, description, json_array_get(value, i) ?: value,
+        if (read_stage(&launch->stages[i], spec, description, json_array_get(value, i) ?: value,
                        fault) < 0)
             return json_is_array(value) ? fault_wrap(fault, "launch, stage %zu", i + 1)
                                         : fault_wrap(fault, "launch");

@@ -10,8 +10,8 @@ enum {
     UUID_LENGTH = 36,
 };
 
-struct verdict {
-    const struct verdict *next; /* for the same device, kernel, precision and parameters */
+struct stored_verdict {
+    const struct stored_verdict *next; /* for the same device, kernel, precision and parameters */
     const char *driver, *runner, *backend, *version, *shape, *word;
     const char *library_here; /* the version installed now, or NULL */
     bool by_library, passed;
@@ -55,7 +55,7 @@ const char *node_library_version(const struct node *node, const char *kernel)
 static void add_verdict(struct node *node, json_t *json)
 {
     const char *kernel = document_text(json, "kernel") ?: "";
-    struct verdict *verdict = arena_new(&node->arena, 1, sizeof(*verdict));
+    struct stored_verdict *verdict = arena_new(&node->arena, 1, sizeof(*verdict));
     enum precision precision;
     struct identity device;
     struct values params;
@@ -152,7 +152,7 @@ const struct installed *node_select(const struct node *node, const char *selecto
 }
 
 /* What cannot be seen to have changed has not: a failure stands while devices are being probed. */
-static bool is_current(const struct verdict *verdict, const struct verdict_query *query)
+static bool is_current(const struct stored_verdict *verdict, const struct verdict_query *query)
 {
     const json_t *backends =
         query->installed ? json_object_get(query->installed->json, "backends") : NULL;
@@ -170,7 +170,7 @@ enum verified node_verified(const struct node *node, const struct verdict_query 
                             struct fault *why)
 {
     enum verified verified = VERIFIED_UNKNOWN;
-    const struct verdict *verdict;
+    const struct stored_verdict *verdict;
     struct values params;
 
     if (!node->verdicts.count || !query->description ||

@@ -1,4 +1,4 @@
-/* A kernel's description with its expressions and recipe, and then its rules at work. */
+/* A kernel's description with its expressions and run spec, and then its rules at work. */
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -20,7 +20,7 @@ bool trial_has_passed(const json_t *trial)
     return strcmp(document_text(trial, "verdict") ?: "passed", "passed") == 0;
 }
 
-double search_speed(const struct search *search, const json_t *measured)
+double search_speed(const struct charted_search *search, const json_t *measured)
 {
     const double ms = document_number(measured, "ms");
 
@@ -31,10 +31,10 @@ double search_speed(const struct search *search, const json_t *measured)
     return ms > 0 ? 1000 / ms : 0;
 }
 
-struct search search_of_run(json_t *run)
+struct charted_search search_of_run(json_t *run)
 {
     const json_t *result = json_object_get(run, "result");
-    struct search search = {
+    struct charted_search search = {
         .trials = json_object_get(run, "trials"),
         .before = json_object_get(result, "before"),
         .after = json_object_get(result, "after"),
@@ -59,7 +59,8 @@ struct search search_of_run(json_t *run)
     return search;
 }
 
-static void draw_trial(const struct plot *plot, const struct search *search, const json_t *trial)
+static void draw_trial(const struct plot *plot, const struct charted_search *search,
+                       const json_t *trial)
 {
     const double speed = search_speed(search, trial);
     char *params = rows_format_values(json_object_get(trial, "params"));
@@ -73,7 +74,7 @@ static void draw_trial(const struct plot *plot, const struct search *search, con
     free(params);
 }
 
-static void draw_best_so_far(const struct plot *plot, const struct search *search)
+static void draw_best_so_far(const struct plot *plot, const struct charted_search *search)
 {
     double best = 0;
     json_t *trial;
@@ -91,7 +92,7 @@ static void draw_best_so_far(const struct plot *plot, const struct search *searc
     fprintf(plot->out, "H%.1f\"/>", plot_x(plot, search->seconds));
 }
 
-void chart_progress(FILE *out, const struct search *search)
+void chart_progress(FILE *out, const struct charted_search *search)
 {
     const struct plot plot = { out, 600, 270, plot_round_up(search->seconds),
                                plot_round_up(search->top_speed) };
@@ -111,7 +112,7 @@ void chart_progress(FILE *out, const struct search *search)
     plot_end(&plot);
 }
 
-void chart_spread(FILE *out, const struct search *search)
+void chart_spread(FILE *out, const struct charted_search *search)
 {
     struct plot plot = { out, 400, 270, plot_round_up(search->top_speed), 0 };
     const double before = search_speed(search, search->before), width = plot.x_max / SPREAD_BINS;
@@ -214,7 +215,7 @@ static void fill_bins(struct effect *effect, struct sample *samples, size_t coun
     }
 }
 
-static struct effect measure_effect(const struct search *search, const char *name)
+static struct effect measure_effect(const struct charted_search *search, const char *name)
 {
     struct sample *samples = memory_new(search->passed, sizeof(*samples));
     struct effect effect = { .name = name };
@@ -259,7 +260,7 @@ static void draw_bin(const struct plot *plot, const struct bin *bin, double x, b
     plot_label(plot, has_winner ? "middle mark won" : "middle", x, 0, -34, text);
 }
 
-static void draw_effect(FILE *out, const struct search *search, const struct effect *effect)
+static void draw_effect(FILE *out, const struct charted_search *search, const struct effect *effect)
 {
     const struct plot plot = { out, 240, 160, (double)effect->count,
                                plot_round_up(search->top_speed) };
@@ -278,7 +279,7 @@ static void draw_effect(FILE *out, const struct search *search, const struct eff
     fputs("</figure>\n", out);
 }
 
-void chart_effects(FILE *out, const struct search *search)
+void chart_effects(FILE *out, const struct charted_search *search)
 {
     json_t *params = json_object_get(json_array_get(search->trials, 0), "params"), *value;
     struct effect *effects = memory_new(json_object_size(params), sizeof(*effects));

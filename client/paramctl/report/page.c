@@ -66,7 +66,7 @@ static void write_gain(FILE *out, const json_t *run)
         fputs("<b class=\"won\">new</b>", out);
 }
 
-static void write_bar(FILE *out, const struct search *search, const json_t *measured,
+static void write_bar(FILE *out, const struct charted_search *search, const json_t *measured,
                       const char *style)
 {
     const double speed = search_speed(search, measured);
@@ -89,7 +89,7 @@ static void write_overview(FILE *out, json_t *runs)
           "<th>Before and <span class=\"won\">after</span><th>Gain<th>Trials\n",
           out);
     json_array_foreach(runs, i, run) {
-        const struct search search = search_of_run(run);
+        const struct charted_search search = search_of_run(run);
 
         fprintf(out, "<tr><td><a href=\"#job%lld\">", document_integer(run, "job"));
         write_between(out, "", document_text(run, "kernel"), "</a><br><span class=\"dim\">");
@@ -105,7 +105,7 @@ static void write_overview(FILE *out, json_t *runs)
     fputs("</table></div></section>\n", out);
 }
 
-static void write_facts(FILE *out, const json_t *run, const struct search *search)
+static void write_facts(FILE *out, const json_t *run, const struct charted_search *search)
 {
     const json_t *started = json_object_get(run, "started");
     const json_t *noise = json_object_get(json_object_get(run, "result"), "noise");
@@ -151,7 +151,7 @@ static void write_params_row(FILE *out, const char *title, json_t *names, const 
         html_number(out, document_number(measured, "ms"));
 }
 
-static void write_params(FILE *out, const struct search *search)
+static void write_params(FILE *out, const struct charted_search *search)
 {
     json_t *names = json_object_get(search->after, "params"), *value;
     const char *name;
@@ -169,7 +169,7 @@ static void write_params(FILE *out, const struct search *search)
     fputs("</table></div>\n", out);
 }
 
-static void write_charts(FILE *out, const struct search *search)
+static void write_charts(FILE *out, const struct charted_search *search)
 {
     fputs("<div class=\"pair\"><figure><figcaption>Best so far <span class=\"dim\">and every trial;"
           " failed ones lie on the axis</span></figcaption>",
@@ -216,7 +216,7 @@ static void write_cause(FILE *out, const char *verdict, const json_t *trials, si
         write_between(out, "<pre>", detail, "</pre>");
 }
 
-static void write_failures(FILE *out, const struct search *search)
+static void write_failures(FILE *out, const struct charted_search *search)
 {
     json_auto_t *causes = json_object();
     size_t i, failed = 0;
@@ -242,7 +242,7 @@ static void write_failures(FILE *out, const struct search *search)
 
 static void write_run(FILE *out, json_t *run)
 {
-    const struct search search = search_of_run(run);
+    const struct charted_search search = search_of_run(run);
 
     fprintf(out, "<section id=\"job%lld\"><h2><span>", document_integer(run, "job"));
     write_between(out, "", document_text(run, "kernel"), " <span class=\"dim\">");
