@@ -2,10 +2,6 @@
 
 #include "kernels/event.h"
 
-const char *const verdict_names[VERDICT_COUNT] = {
-    "error", "passed", "wrong", "invalid", "build_failed", "crashed", "timeout", "unsupported",
-};
-
 json_t *failure_to_json(struct failure *failure)
 {
     json_t *log = failure->log;

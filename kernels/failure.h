@@ -5,20 +5,7 @@
 #include <stdbool.h>
 
 #include "tables/base/fault.h"
-
-enum verdict {
-    VERDICT_ERROR, /* no verdict; the fault's code says why */
-    VERDICT_PASSED,
-    VERDICT_WRONG,
-    VERDICT_INVALID,
-    VERDICT_BUILD_FAILED,
-    VERDICT_CRASHED,
-    VERDICT_TIMEOUT,
-    VERDICT_UNSUPPORTED,
-    VERDICT_COUNT,
-};
-
-extern const char *const verdict_names[VERDICT_COUNT];
+#include "tables/verdict.h"
 
 /* Starts zeroed, so a plain fault_set on `fault` is an error without a verdict. */
 struct failure {

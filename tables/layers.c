@@ -1,4 +1,5 @@
 #include "tables/layers.h"
+#include "tables/description/load.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -6,6 +6,7 @@
 #include "client/paramctl/print.h"
 #include "tables/base/document.h"
 #include "tables/base/paths.h"
+#include "tables/description/load.h"
 #include "tables/layers.h"
 #include "tables/resolve.h"
 

@@ -12,6 +12,7 @@
 #include "kernels/event.h"
 #include "kernels/run/element.h"
 #include "tables/base/document.h"
+#include "tables/description/load.h"
 
 static bool lists_precision(json_t *device, enum precision precision)
 {

@@ -47,8 +47,6 @@ struct description {
     struct arena arena;
 };
 
-/* A fault names the file. */
-int description_load(struct description **out, const char *path, struct fault *fault);
 void description_free(struct description *description);
 
 /* Parses an expression over the description's variables, given as text or as an integer. */

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tables/base/document.h"
+#include "tables/description/load.h"
 #include "test/fuzz/fuzz.h"
 
 /* An input may not choose what is opened: its source is one of the built-in kernels', or none. */

@@ -1,0 +1,218 @@
+#include "tables/description/load.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/description/run_spec.h"
+
+static const struct field description_fields[] = {
+    { "format", FIELD_INTEGER, true },
+    { "kernel", FIELD_TEXT, true },
+    { "routine", FIELD_TEXT, false },
+    { "summary", FIELD_TEXT, false },
+    { "credit", FIELD_TEXT, false },
+    { "precisions", FIELD_LIST, false },
+    { "source", FIELD_TEXT, false },
+    { "space", FIELD_LIST, false },
+    { "shape", FIELD_MAP, false },
+    { "absent", FIELD_MAP, false },
+    { "let", FIELD_MAP, false },
+    { "constraints", FIELD_LIST, false },
+    { "work_group", FIELD_TEXT | FIELD_INTEGER, false },
+    { "local_bytes", FIELD_TEXT | FIELD_INTEGER, false },
+    { "run", FIELD_MAP, false },
+    { 0 },
+};
+
+static int read_precisions(struct description *description, struct fault *fault)
+{
+    json_t *list = json_object_get(description->document, "precisions"), *name;
+    size_t i;
+
+    description->default_precision = PRECISION_SINGLE;
+    json_array_foreach(list, i, name) {
+        enum precision precision;
+
+        if (!json_is_string(name))
+            return fault_set(fault, FAULT_BAD_FILE, "\"precisions\" must hold names in quotes");
+        if (precision_parse(json_string_value(name), &precision, fault) < 0)
+            return fault_wrap(fault, "precisions");
+        if (i == 0)
+            description->default_precision = precision;
+        description->precisions |= PRECISION_BIT(precision);
+    }
+    description->precisions |= PRECISION_BIT(description->default_precision);
+    return 0;
+}
+
+static int read_source(struct description *description, struct fault *fault)
+{
+    const char *name = document_text(description->document, "source");
+    const char *slash = strrchr(description->path, '/');
+    char *path, *text;
+    size_t size;
+
+    if (!name)
+        return 0;
+    path =
+        memory_printf("%.*s%s", slash && name[0] != '/' ? (int)(slash + 1 - description->path) : 0,
+                      description->path, name);
+    description->source_path = arena_string(&description->arena, path);
+    free(path);
+    if (document_read_text(description->source_path, &text, &size, fault) < 0)
+        return fault_wrap(fault, "source %s", name);
+    description->source = arena_string(&description->arena, text);
+    description->version = key_add_bytes(description->version, text, size);
+    free(text);
+    if (space_add_source(&description->space, description->source, &description->arena, fault) < 0)
+        return fault_wrap(fault, "source %s", name);
+    return 0;
+}
+
+static int declare(struct description *description, const char *name, struct fault *fault)
+{
+    if (values_check_name(name, fault) < 0)
+        return -1;
+    if (values_find(description->variables, description->variable_count, name) >= 0)
+        return fault_set(fault, FAULT_BAD_FILE,
+                         "'%s' has two meanings; parameters, shape axes, \"let\" values and "
+                         "'size' each need a name of their own",
+                         name);
+    description->variables[description->variable_count++] = name;
+    return 0;
+}
+
+static int declare_inputs(struct description *description, struct fault *fault)
+{
+    json_t *document = description->document;
+
+    if (values_from_json(&description->absent, json_object_get(document, "absent"), fault) < 0)
+        return fault_wrap(fault, "absent");
+    if (values_from_json(&description->shape, json_object_get(document, "shape"), fault) < 0)
+        return fault_wrap(fault, "shape");
+    if (description->shape.count > SHAPE_MAX_AXES)
+        return fault_set(fault, FAULT_BAD_FILE, "a shape has at most %d axes", SHAPE_MAX_AXES);
+    if (description->space.count == 0)
+        return fault_set(fault, FAULT_BAD_FILE,
+                         "no parameters: give a \"space\", or a \"source\" with %%RANGE%% or "
+                         "%%VALUES%% lines");
+
+    description->param_count = description->space.count;
+    for (size_t i = 0; i < description->param_count; i++)
+        if (declare(description, description->space.axes[i].name, fault) < 0)
+            return -1;
+    for (size_t i = 0; i < description->shape.count; i++)
+        if (declare(description, description->shape.names[i], fault) < 0)
+            return -1;
+    return declare(description, "size", fault);
+}
+
+static int read_lets(struct description *description, struct fault *fault)
+{
+    json_t *lets = json_object_get(description->document, "let"), *value;
+    const char *name;
+
+    if (json_object_size(lets) > DESCRIPTION_MAX_LETS)
+        return fault_set(fault, FAULT_BAD_FILE, "\"let\" holds at most %d values",
+                         DESCRIPTION_MAX_LETS);
+    json_object_foreach(lets, name, value) {
+        const struct expr **slot = &description->lets[description->let_count++];
+
+        if (description_parse_expr(description, value, slot, fault) < 0 ||
+            declare(description, name, fault) < 0)
+            return fault_wrap(fault, "let %s", name);
+    }
+    return 0;
+}
+
+static int read_constraint(struct description *description, json_t *entry,
+                           struct constraint *constraint, struct fault *fault)
+{
+    static const struct field fields[] = {
+        { "rule", FIELD_TEXT, true },
+        { "why", FIELD_TEXT, false },
+        { "before_library", FIELD_TEXT, false },
+        { 0 },
+    };
+
+    if (json_is_object(entry) && document_check_fields(entry, fields, fault) < 0)
+        return -1;
+    constraint->why = document_text(entry, "why");
+    constraint->before_library = document_text(entry, "before_library");
+    return description_parse_expr(description, json_object_get(entry, "rule") ?: entry,
+                                  &constraint->rule, fault);
+}
+
+static int read_constraints(struct description *description, struct fault *fault)
+{
+    json_t *list = json_object_get(description->document, "constraints"), *entry;
+    size_t i;
+
+    description->constraint_count = json_array_size(list);
+    description->constraints =
+        arena_new(&description->arena, description->constraint_count, sizeof(struct constraint));
+    json_array_foreach(list, i, entry)
+        if (read_constraint(description, entry, &description->constraints[i], fault) < 0)
+            return fault_wrap(fault, "constraint %zu", i + 1);
+    return 0;
+}
+
+static int read_need(struct description *description, const char *name, const struct expr **need,
+                     struct fault *fault)
+{
+    const json_t *value = json_object_get(description->document, name);
+
+    if (value && description_parse_expr(description, value, need, fault) < 0)
+        return fault_wrap(fault, "%s", name);
+    return 0;
+}
+
+static int add_to_version(const char *bytes, size_t size, void *version)
+{
+    *(map_key *)version = key_add_bytes(*(map_key *)version, bytes, size);
+    return 0;
+}
+
+static int read_description(struct description *description, struct fault *fault)
+{
+    json_t *document = description->document, *run = json_object_get(document, "run");
+
+    if (document_check_format(document, DESCRIPTION_FORMAT, fault) < 0 ||
+        document_check_fields(document, description_fields, fault) < 0)
+        return -1;
+    description->kernel = document_text(document, "kernel");
+    description->routine = document_text(document, "routine");
+    description->summary = document_text(document, "summary");
+    description->version = KEY_START;
+    json_dump_callback(document, add_to_version, &description->version, JSON_COMPACT);
+
+    if (description_check_kernel_name(description->kernel, fault) < 0 ||
+        read_precisions(description, fault) < 0 || read_source(description, fault) < 0 ||
+        space_add_json(&description->space, json_object_get(document, "space"), &description->arena,
+                       fault) < 0 ||
+        declare_inputs(description, fault) < 0 || read_lets(description, fault) < 0 ||
+        read_constraints(description, fault) < 0 ||
+        read_need(description, "work_group", &description->work_group, fault) < 0 ||
+        read_need(description, "local_bytes", &description->local_bytes, fault) < 0)
+        return -1;
+    if (run && run_spec_parse(&description->run, description, run, fault) < 0)
+        return fault_wrap(fault, "run");
+    return 0;
+}
+
+int description_load(struct description **out, const char *path, struct fault *fault)
+{
+    struct description *description = memory_new(1, sizeof(*description));
+
+    description->path = arena_string(&description->arena, path);
+    if (document_read(path, &description->document, fault) < 0 ||
+        read_description(description, fault) < 0) {
+        description_free(description);
+        fault->code = FAULT_BAD_FILE;
+        return fault_wrap(fault, "%s", path);
+    }
+    *out = description;
+    return 0;
+}
