@@ -8,20 +8,24 @@
 #include <unistd.h>
 
 #include "kernels/backend/probe.h"
-#include "kernels/clblast/api.h"
 #include "kernels/event.h"
+#include "kernels/run/library.h"
 #include "kernels/tune/tune.h"
 #include "kernels/verify.h"
 
 static json_t *probe_opencl_and_libraries(void)
 {
-    json_t *listing = probe_opencl();
-    char *version = clblast_version();
+    json_t *listing = probe_opencl(), *versions = json_object();
+    struct fault ignored;
 
-    if (version)
-        json_object_set_new(listing, "libraries",
-                            json_pack("{so}", "clblast", event_text(version)));
-    free(version);
+    for (const struct library *library = library_first(); library; library = library->next) {
+        char *version = library->version(&ignored);
+
+        if (version)
+            json_object_set_new(versions, library->name, event_text(version));
+        free(version);
+    }
+    json_object_set_new(listing, "libraries", versions);
     return listing;
 }
 

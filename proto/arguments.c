@@ -9,12 +9,14 @@ enum type {
     TYPE_NUMBER,
     TYPE_FLAG,
     TYPE_INTEGERS,
+    TYPE_LIST,
 };
 
 static const char *const type_names[] = {
     [TYPE_TEXT] = "text",          [TYPE_TEXT_OR_INTEGER] = "text or an integer",
     [TYPE_INTEGER] = "an integer", [TYPE_NUMBER] = "a number",
     [TYPE_FLAG] = "true or false", [TYPE_INTEGERS] = "a map of 64-bit signed integers",
+    [TYPE_LIST] = "a list",
 };
 
 static const struct {
@@ -42,6 +44,17 @@ static const struct {
     [ARG_WINNER] = { "winner", TYPE_FLAG },
     [ARG_JOB] = { "job", TYPE_INTEGER },
     [ARG_ENTRY] = { "entry", TYPE_INTEGER },
+    [ARG_CALL] = { "call", TYPE_TEXT },
+    [ARG_CALLS] = { "calls", TYPE_LIST },
+    [ARG_USAGE] = { "usage", TYPE_FLAG },
+    [ARG_MEASURED_ONLY] = { "measured_only", TYPE_FLAG },
+    [ARG_PROGRAM] = { "program", TYPE_TEXT },
+    [ARG_DETACH] = { "detach", TYPE_FLAG },
+    [ARG_PRIORITY] = { "priority", TYPE_INTEGER },
+    [ARG_CONCURRENT] = { "concurrent", TYPE_FLAG },
+    [ARG_AFTER] = { "after", TYPE_INTEGER },
+    [ARG_LIMIT] = { "limit", TYPE_INTEGER },
+    [ARG_OLDER_THAN] = { "older_than", TYPE_NUMBER },
 };
 
 const char *argument_name(enum argument argument)
@@ -69,6 +82,8 @@ static bool has_type(const msgpack_object *value, enum type type)
         return is_float(value) || object_integer(value, &number);
     case TYPE_FLAG:
         return value->type == MSGPACK_OBJECT_BOOLEAN;
+    case TYPE_LIST:
+        return value->type == MSGPACK_OBJECT_ARRAY;
     case TYPE_INTEGERS:
         break;
     }
@@ -80,10 +95,10 @@ static bool has_type(const msgpack_object *value, enum type type)
     return true;
 }
 
-static enum argument find_argument(const char *name, unsigned allowed)
+static enum argument find_argument(const char *name, uint64_t allowed)
 {
     for (; allowed; allowed &= allowed - 1) {
-        const enum argument argument = __builtin_ctz(allowed);
+        const enum argument argument = __builtin_ctzll(allowed);
 
         if (known[argument].name[0] == name[0] && strcmp(known[argument].name, name) == 0)
             return argument;
@@ -91,19 +106,19 @@ static enum argument find_argument(const char *name, unsigned allowed)
     return ARG_COUNT;
 }
 
-static void name_unknown(const char *name, unsigned allowed, char *problem, size_t size)
+static void name_unknown(const char *name, uint64_t allowed, char *problem, size_t size)
 {
     size_t used = (size_t)snprintf(problem, size, "unknown argument '%.64s'; this method takes%s",
                                    name, allowed ? "" : " none");
 
     for (; allowed && used < size; allowed &= allowed - 1)
         used += (size_t)snprintf(problem + used, size - used, " %s%s",
-                                 known[__builtin_ctz(allowed)].name,
+                                 known[__builtin_ctzll(allowed)].name,
                                  allowed & (allowed - 1) ? "," : "");
 }
 
-bool arguments_read(struct arguments *arguments, const msgpack_object *map, unsigned allowed,
-                    unsigned required, char *problem, size_t problem_size)
+bool arguments_read(struct arguments *arguments, const msgpack_object *map, uint64_t allowed,
+                    uint64_t required, char *problem, size_t problem_size)
 {
     *arguments = (struct arguments){ 0 };
     for (size_t i = 0; map && i < map->via.map.size; i++) {
@@ -123,11 +138,11 @@ bool arguments_read(struct arguments *arguments, const msgpack_object *map, unsi
             return false;
         }
         arguments->of[argument] = value;
-        required &= ~(1U << argument);
+        required &= ~(UINT64_C(1) << argument);
     }
     if (required)
         snprintf(problem, problem_size, "the argument '%s' is missing",
-                 known[__builtin_ctz(required)].name);
+                 known[__builtin_ctzll(required)].name);
     return !required;
 }
 

@@ -25,11 +25,22 @@ enum argument {
     ARG_WINNER,
     ARG_JOB,
     ARG_ENTRY,
+    ARG_CALL,
+    ARG_CALLS,
+    ARG_USAGE,
+    ARG_MEASURED_ONLY,
+    ARG_PROGRAM,
+    ARG_DETACH,
+    ARG_PRIORITY,
+    ARG_CONCURRENT,
+    ARG_AFTER,
+    ARG_LIMIT,
+    ARG_OLDER_THAN,
     ARG_COUNT,
 };
 
 /* A set of arguments has one bit for each. */
-#define ARG(name) (1U << ARG_##name)
+#define ARG(name) (UINT64_C(1) << ARG_##name)
 
 /* NULL where an argument is absent or nil. */
 struct arguments {
@@ -40,8 +51,8 @@ const char *argument_name(enum argument argument);
 
 /* Sorts a request's map, which may be NULL, into `arguments`. On false, `problem` names the
  * argument that is unknown, missing or of the wrong type. */
-bool arguments_read(struct arguments *arguments, const msgpack_object *map, unsigned allowed,
-                    unsigned required, char *problem, size_t problem_size);
+bool arguments_read(struct arguments *arguments, const msgpack_object *map, uint64_t allowed,
+                    uint64_t required, char *problem, size_t problem_size);
 
 bool arguments_flag(const struct arguments *arguments, enum argument argument, bool fallback);
 double arguments_number(const struct arguments *arguments, enum argument argument, double fallback);

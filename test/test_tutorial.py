@@ -13,7 +13,7 @@ def test_the_tutorial_ends_with_the_winner_in_the_app(open_folder):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
     sanitizers = os.environ.get("PARAMD_SANITIZE")
     (open_folder / "paramd.pc").write_text(
-        f"Name: paramd\nDescription: not installed\nVersion: 0\nCflags: -I{ROOT}/client\n"
+        f"Name: paramd\nDescription: not installed\nVersion: 0\nCflags: -I{ROOT}/client/lib\n"
         f"Libs: -L{BUILD} -lparamd -Wl,-rpath,{BUILD} {f'-fsanitize={sanitizers}' if sanitizers else ''}\n"
     )
     env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}", "PKG_CONFIG_PATH": str(open_folder)}

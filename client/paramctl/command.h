@@ -38,10 +38,18 @@ enum option_id {
     OPTION_INTO,
     OPTION_OUTPUT,
     OPTION_JOB,
+    OPTION_CALL,
+    OPTION_CALLS,
+    OPTION_USAGE,
+    OPTION_OBSERVE,
+    OPTION_MEASURED_ONLY,
+    OPTION_DETACH,
+    OPTION_PRIORITY,
+    OPTION_OLDER_THAN,
     OPTION_COUNT,
 };
 
-#define OPTION(name) (1U << OPTION_##name)
+#define OPTION(name) (UINT64_C(1) << OPTION_##name)
 
 struct invocation {
     const char *options[OPTION_COUNT]; /* NULL if absent, and "" for a flag */
@@ -57,7 +65,7 @@ typedef enum exit_code command_fn(struct invocation *invocation);
 command_fn command_lookup, command_devices, command_kernels, command_space, command_status,
     command_reload, command_check, command_verify, command_tune, command_pin, command_unpin,
     command_revert, command_history, command_jobs, command_cancel, command_run, command_import,
-    command_export, command_merge, command_report;
+    command_export, command_merge, command_report, command_usage, command_watch, command_prune;
 
 /* Both write "paramctl: ..." on stderr. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);

@@ -144,12 +144,14 @@ enum exit_code command_lookup(struct invocation *invocation)
 {
     static const char *const formats[] = { "text", "defines", "env", "variant", NULL };
     const char *device = invocation->operand_count == 2 ? invocation->operands[0] : NULL;
-    const char *kernel = invocation->operands[invocation->operand_count - 1];
+    const char *kernel = invocation->operands[device ? 1 : 0];
     json_auto_t *arguments = NULL, *kernels = json_array(), *answers = json_array();
     enum exit_code code = EXIT_DONE;
     struct fault fault;
     const int format = options_format(invocation, formats, &fault);
 
+    if (!kernel)
+        return misuse("usage: paramctl lookup [DEVICE] KERNEL");
     if (format < 0 || options_to_arguments(invocation, device, NULL, &arguments, &fault) < 0 ||
         routine_expand(invocation, kernel, kernels, &fault) < 0)
         return complain(&fault);

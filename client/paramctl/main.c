@@ -8,30 +8,34 @@
 #define EVERYWHERE (OPTION(SOCKET) | OPTION(JSON) | OPTION(HELP) | OPTION(VERSION))
 #define IDENTITY (OPTION(VENDOR) | OPTION(TYPE) | OPTION(ARCH))
 #define PROBLEM (OPTION(PRECISION) | OPTION(SHAPE))
-#define JOB (PROBLEM | OPTION(RUNNER) | OPTION(BACKEND) | OPTION(ALL))
+#define JOB                                                                                        \
+    (PROBLEM | OPTION(RUNNER) | OPTION(BACKEND) | OPTION(ALL) | OPTION(DETACH) | OPTION(PRIORITY))
 
 /* clang-format off */
 static const struct command {
     const char *name, *operands, *summary;
     int least, most; /* operands */
-    unsigned options;
+    uint64_t options;
     command_fn *run;
     const char *formats;
 } commands[] = {
-    { "lookup", "[DEVICE] KERNEL", "show the parameters for a kernel, or for each of a routine", 1, 2,
-      PROBLEM | IDENTITY | OPTION(LIMITS) | OPTION(LIBRARY_VERSION) | OPTION(EXPLAIN) | OPTION(FORMAT),
+    { "lookup", "[DEVICE] KERNEL", "show the parameters for a kernel, or for each of a routine", 0, 2,
+      PROBLEM | IDENTITY | OPTION(LIMITS) | OPTION(LIBRARY_VERSION) | OPTION(EXPLAIN) | OPTION(FORMAT) |
+      OPTION(CALL) | OPTION(MEASURED_ONLY),
       command_lookup, "text, defines, env, variant" },
     { "devices", "", "list the installed devices", 0, 0, 0, command_devices, NULL },
     { "kernels", "", "list the kernels", 0, 0, 0, command_kernels, NULL },
     { "space", "KERNEL", "show a kernel's search space", 1, 1, 0, command_space, NULL },
     { "status", "", "show tables, errors, jobs and what to tune next", 0, 0, OPTION(FORMAT),
       command_status, "text, prometheus" },
+    { "usage", "[DEVICE]", "list the recorded calls, and the time that paramd saved", 0, 1, 0,
+      command_usage, NULL },
     { "reload", "", "read the tables and probe the devices again", 0, 0, 0, command_reload, NULL },
     { "check", "FILE...", "check table files and kernel descriptions", 1, INT_MAX, 0, command_check, NULL },
     { "verify", "DEVICE KERNEL", "run a kernel and check its results", 1, 2,
       JOB | OPTION(PARAMS) | OPTION(TIMEOUT), command_verify, NULL },
     { "tune", "DEVICE KERNEL", "search for faster parameters, and serve the winner", 1, 2,
-      JOB | OPTION(BUDGET), command_tune, NULL },
+      JOB | OPTION(BUDGET) | OPTION(CALLS) | OPTION(USAGE), command_tune, NULL },
     { "pin", "DEVICE KERNEL A=1,B=2", "serve these parameters, whatever the tables say", 3, INT_MAX,
       PROBLEM | IDENTITY, command_pin, NULL },
     { "unpin", "DEVICE KERNEL", "remove a pin or a winner", 2, 2, PROBLEM | IDENTITY | OPTION(WINNER),
@@ -39,7 +43,10 @@ static const struct command {
     { "history", "[DEVICE [KERNEL]]", "list past pins, winners and searches", 0, 2, OPTION(PRECISION),
       command_history, NULL },
     { "revert", "ENTRY", "serve an earlier entry of the history again", 1, 1, 0, command_revert, NULL },
+    { "prune", "", "remove old history, trials and usage", 0, 0, OPTION(OLDER_THAN),
+      command_prune, NULL },
     { "jobs", "", "list queued, running and recent jobs", 0, 0, 0, command_jobs, NULL },
+    { "watch", "JOB", "follow a job, and show its result", 1, 1, 0, command_watch, NULL },
     { "cancel", "JOB", "stop a job", 1, 1, 0, command_cancel, NULL },
     { "import", "PATH...", "take in upstream's tables, tuners' results and exports", 1, INT_MAX,
       OPTION(INTO), command_import, NULL },
@@ -50,8 +57,8 @@ static const struct command {
       OPTION(OUTPUT), command_merge, NULL },
     { "report", "[DEVICE [KERNEL]]", "write a web page about this node's searches", 0, 2,
       OPTION(PRECISION) | OPTION(OUTPUT) | OPTION(JOB), command_report, NULL },
-    { "run", "-- COMMAND...", "run a CLBlast program with this node's parameters", 1, INT_MAX, 0,
-      command_run, NULL },
+    { "run", "-- COMMAND...", "run a CLBlast program with this node's parameters", 1, INT_MAX,
+      OPTION(OBSERVE) | OPTION(MEASURED_ONLY), command_run, NULL },
 };
 /* clang-format on */
 
@@ -105,7 +112,8 @@ static enum exit_code run_command(const struct command *command, struct invocati
         return EXIT_DONE;
     }
     for (enum option_id option = 0; option < OPTION_COUNT; option++)
-        if (invocation->options[option] && !((command->options | EVERYWHERE) & 1U << option))
+        if (invocation->options[option] &&
+            !((command->options | EVERYWHERE) & UINT64_C(1) << option))
             return misuse("%s does not take --%s", command->name, option_name(option));
     invocation->operands++;
     invocation->operand_count--;

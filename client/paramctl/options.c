@@ -14,6 +14,7 @@ enum passing {
     AS_TEXT,
     AS_VALUES,
     AS_NUMBER,
+    AS_INTEGER,
     AS_FLAG,
 };
 
@@ -45,6 +46,14 @@ static const struct {
     [OPTION_INTO] = { "into", "DIR", "write the files here", KEPT_HERE },
     [OPTION_OUTPUT] = { "output", "FILE", "replace this file in one step, in place of stdout", KEPT_HERE },
     [OPTION_JOB] = { "job", "N", "only this search", KEPT_HERE },
+    [OPTION_CALL] = { "call", "CALL", "such as \"gemm s row NT 64 512 512\"", AS_TEXT },
+    [OPTION_CALLS] = { "calls", "FILE", "tune the calls in this file (- for stdin)", KEPT_HERE },
+    [OPTION_USAGE] = { "usage", NULL, "tune the recorded calls, the costliest first", AS_FLAG },
+    [OPTION_OBSERVE] = { "observe", NULL, "record the calls, and change nothing", KEPT_HERE },
+    [OPTION_MEASURED_ONLY] = { "measured-only", NULL, "apply only pins and rows with evidence", KEPT_HERE },
+    [OPTION_DETACH] = { "detach", NULL, "leave the job running, and print its number", AS_FLAG },
+    [OPTION_PRIORITY] = { "priority", "N", "jobs with a higher one go first (0)", AS_INTEGER },
+    [OPTION_OLDER_THAN] = { "older-than", "DAYS", "remove what is older than this", KEPT_HERE },
 };
 /* clang-format on */
 
@@ -79,10 +88,10 @@ enum exit_code options_parse(struct invocation *invocation, int argc, char **arg
     return EXIT_DONE;
 }
 
-void options_print_help(unsigned options)
+void options_print_help(uint64_t options)
 {
     for (int i = 0; i < OPTION_COUNT; i++) {
-        if (options & 1U << i) {
+        if (options & UINT64_C(1) << i) {
             const int width = printf("  --%s %s", known[i].name, known[i].value ?: "");
 
             printf("%*s%s\n", 24 - width, "", known[i].help);
@@ -96,6 +105,12 @@ static int convert(enum passing passing, const char *text, json_t **value, struc
 
     if (passing == AS_VALUES)
         return values_parse(text, value, fault);
+    if (passing == AS_INTEGER) {
+        *value = json_integer(strtoll(text, &end, 10));
+        if (end == text || *end)
+            return fault_set(fault, FAULT_BAD_REQUEST, "'%s' is not an integer", text);
+        return 0;
+    }
     if (passing == AS_NUMBER) {
         *value = json_real(strtod(text, &end));
         if (end == text || *end || !*value)

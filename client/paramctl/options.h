@@ -7,7 +7,7 @@
 enum exit_code options_parse(struct invocation *invocation, int argc, char **argv);
 
 const char *option_name(enum option_id option);
-void options_print_help(unsigned options);
+void options_print_help(uint64_t options);
 
 /* The options that are also arguments of the protocol, with the device and kernel if not NULL. */
 int options_to_arguments(const struct invocation *invocation, const char *device,

@@ -11,14 +11,15 @@ enum right {
 #define ARGS_IDENTITY (ARG(DEVICE) | ARG(VENDOR) | ARG(TYPE) | ARG(ARCH))
 #define ARGS_SUBJECT (ARGS_IDENTITY | ARG(PRECISION) | ARG(SHAPE))
 #define ARGS_JOB                                                                                   \
-    (ARG(DEVICE) | ARG(PRECISION) | ARG(SHAPE) | ARG(RUNNER) | ARG(BACKEND) | ARG(PROGRESS))
+    (ARG(DEVICE) | ARG(PRECISION) | ARG(SHAPE) | ARG(RUNNER) | ARG(BACKEND) | ARG(PROGRESS) |      \
+     ARG(DETACH) | ARG(PRIORITY))
 
 /* clang-format off */
 static const struct method {
     const char *name;
     enum right needs;
     method_fn *run;
-    unsigned required, optional;
+    uint64_t required, optional;
 } methods[] = {
     { "lookup",  RIGHT_READ,  method_lookup,  ARG(KERNEL),
       ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(LIMITS) | ARG(EXPLAIN) },
@@ -33,9 +34,22 @@ static const struct method {
     { "history", RIGHT_READ,  method_history, 0, ARG(DEVICE) | ARG(KERNEL) | ARG(PRECISION) },
     { "trials",  RIGHT_READ,  method_trials,  ARG(JOB), 0 },
     { "export",  RIGHT_READ,  method_export,  0, 0 },
+    { "watch",   RIGHT_READ,  method_watch,   ARG(JOB), ARG(PROGRESS) },
+    { "plan",    RIGHT_READ,  method_plan,    ARG(CALL), ARGS_IDENTITY | ARG(LIBRARY_VERSION) |
+                                                         ARG(LIMITS) },
+    { "choose",  RIGHT_READ,  method_choose,  ARG(CALL), ARGS_IDENTITY | ARG(LIBRARY_VERSION) |
+                                                         ARG(LIMITS) | ARG(MEASURED_ONLY) },
+    { "record",  RIGHT_READ,  method_record,  ARG(CALLS) | ARG(PROGRAM) | ARG(DEVICE),
+                                              ARGS_IDENTITY | ARG(LIBRARY_VERSION) },
+    { "usage",   RIGHT_READ,  method_usage,   0, ARG(DEVICE) | ARG(AFTER) | ARG(LIMIT) },
     { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },
-    { "verify",  RIGHT_ADMIN, method_verify,  ARG(KERNEL), ARGS_JOB | ARG(PARAMS) | ARG(TIMEOUT) },
+    { "verify",  RIGHT_ADMIN, method_verify,  ARG(KERNEL), ARGS_JOB | ARG(PARAMS) | ARG(TIMEOUT) |
+                                                           ARG(CONCURRENT) },
     { "tune",    RIGHT_ADMIN, method_tune,    ARG(KERNEL), ARGS_JOB | ARG(BUDGET) },
+    { "tune_calls", RIGHT_ADMIN, method_tune_calls, 0,
+      ARG(DEVICE) | ARG(CALLS) | ARG(USAGE) | ARG(BUDGET) | ARG(PROGRESS) | ARG(DETACH) |
+      ARG(PRIORITY) },
+    { "prune",   RIGHT_ADMIN, method_prune,   ARG(OLDER_THAN), 0 },
     { "cancel",  RIGHT_ADMIN, method_cancel,  ARG(JOB), 0 },
     { "pin",     RIGHT_ADMIN, method_pin,     ARG(KERNEL) | ARG(PARAMS), ARGS_SUBJECT },
     { "unpin",   RIGHT_ADMIN, method_unpin,   ARG(KERNEL), ARGS_SUBJECT | ARG(WINNER) },

@@ -15,12 +15,10 @@ enum dispatched methods_dispatch(struct peer *peer, const char *frame, size_t si
 /* A method replies or defers and returns 0, or returns -1 and the dispatcher sends the fault. */
 typedef int method_fn(struct call *call, struct fault *fault);
 
-method_fn method_hello, method_kernels, method_space, method_devices, method_status; /* info.c */
-method_fn method_lookup;                                                             /* lookup.c */
-method_fn method_served;                                                             /* served.c */
-method_fn method_reload;                                                             /* reload.c */
-method_fn method_jobs, method_cancel;                                                /* queue.c */
-method_fn method_verify;                                                             /* verify.c */
-method_fn method_tune;                                                               /* tune.c */
-method_fn method_pin, method_unpin, method_revert;                                   /* pin.c */
-method_fn method_history, method_trials, method_export;                              /* history.c */
+method_fn method_hello, method_kernels, method_space, method_devices, method_status;
+method_fn method_lookup, method_served, method_plan, method_choose;
+method_fn method_record, method_usage;
+method_fn method_reload;
+method_fn method_verify, method_tune, method_tune_calls, method_jobs, method_watch, method_cancel;
+method_fn method_pin, method_unpin, method_revert;
+method_fn method_history, method_trials, method_export, method_prune;

@@ -47,6 +47,13 @@ out when the name is unique. Case, hyphens and underscores do not matter.
 *jobs*
 	List queued, running and recent jobs.
 
+*watch* _job_
+	Follow a job and show its result. Leaving does not stop the job.
+
+*usage* [_device_]
+	List the calls that programs made under *run*, with the rows applied and the
+	estimated time spent and saved. Ordinary users see only their own.
+
 *run* *--* _command_...
 	Run a program that uses CLBlast with this node's parameters. Without a daemon
 	it runs with CLBlast's own.
@@ -75,6 +82,9 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *revert* _entry_
 	Serve an earlier entry of the history again.
+
+*prune*
+	Remove old history, trials and usage. Active pins and winners stay.
 
 *reload*
 	Read the tables and probe the devices again. Fails if a file is bad.
@@ -134,7 +144,35 @@ These are for root, the daemon's own user and the group *paramd*.
 	Of the library that will use the answer. Without it, rows that need a recent
 	library are withheld.
 
+*--call* _call_
+	In place of a kernel, *lookup* shows the rows that this call would get under
+	*run*. A call looks like "gemm s row NT 64 512 512".
+
+## Programs
+
+*--observe*
+	*run* records the program's calls and changes nothing.
+
+*--measured-only*
+	Apply only pins and rows with evidence.
+
 ## Jobs
+
+*--usage*
+	*tune* the recorded calls, the costliest first.
+
+*--calls* _file_
+	*tune* the calls in this file: one on each line, or the output of
+	*usage --json*.
+
+*--detach*
+	Leave the job running, and print its number for *watch*.
+
+*--priority* _number_
+	Waiting jobs with a higher priority go first. The default is 0.
+
+*--older-than* _days_
+	What *prune* removes.
 
 *--all*
 	*verify* everything that the device is served, or *tune* every kernel.

@@ -30,7 +30,7 @@ static void *handle;
 static int (*override)(cl_device_id device, const char *kernel, int precision, size_t count,
                        const char *const *names, const size_t *values);
 
-void *clblast_open(struct fault *fault)
+static void *clblast_open(struct fault *fault)
 {
     static const struct symbol symbols[] = { { "CLBlastOverrideParameters", &override }, { 0 } };
 
@@ -41,13 +41,12 @@ void *clblast_open(struct fault *fault)
 }
 
 /* CLBlast has no call for this, but its file is named libclblast.so.VERSION. */
-char *clblast_version(void)
+char *clblast_version(struct fault *why_not)
 {
-    struct fault ignored;
     struct link_map *loaded;
     char *path, *suffix, *version;
 
-    if (!clblast_open(&ignored) || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) < 0)
+    if (!clblast_open(why_not) || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) < 0)
         return NULL;
     path = realpath(loaded->l_name, NULL);
     suffix = path ? strstr(basename(path), ".so.") : NULL;

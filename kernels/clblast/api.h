@@ -32,11 +32,8 @@ struct clblast_call {
     cl_event last_kernel; /* out */
 };
 
-/* Returns the library's handle, or NULL with FAULT_UNSUPPORTED. */
-void *clblast_open(struct fault *fault);
-
-/* NULL if the library is not installed. The caller frees it. */
-char *clblast_version(void);
+/* Loads the library. NULL if it is not installed. The caller frees the result. */
+char *clblast_version(struct fault *why_not);
 
 /* Both return CLBlast's status, which is 0 or one of OpenCL's errors or of its own. */
 int clblast_override(cl_device_id device, const char *kernel, enum precision precision,

@@ -5,7 +5,7 @@
 
 #include "kernels/backend/opencl.h"
 #include "kernels/clblast/api.h"
-#include "kernels/run/runner.h"
+#include "kernels/run/library.h"
 
 static cl_program newest_program;
 
@@ -148,7 +148,7 @@ static int run(const struct problem *problem, const struct variant *variant, dou
     return r;
 }
 
-const struct runner runner_clblast = { build, run };
+static const struct runner runner = { build, run };
 
 /* The row comes first in the source, as #define lines; the kernels' own defaults follow. */
 static int read_row(const struct device_job *job, const char *source, struct values *row,
@@ -170,8 +170,7 @@ static int read_row(const struct device_job *job, const char *source, struct val
     return 0;
 }
 
-int runner_clblast_own_row(const struct device_job *job, struct values *row,
-                           struct failure *failure)
+static int own_row(const struct device_job *job, struct values *row, struct failure *failure)
 {
     size_t size = 0;
     char *source;
@@ -187,4 +186,18 @@ int runner_clblast_own_row(const struct device_job *job, struct values *row,
     r = read_row(job, source, row, failure);
     free(source);
     return r;
+}
+
+__attribute__((constructor)) static void register_clblast(void)
+{
+    static struct library clblast = {
+        .name = "clblast",
+        .title = "CLBlast",
+        .backend = BACKEND_OPENCL,
+        .version = clblast_version,
+        .runner = &runner,
+        .own_row = own_row,
+    };
+
+    library_register(&clblast);
 }

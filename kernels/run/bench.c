@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/event.h"
+#include "kernels/run/library.h"
 #include "tables/base/document.h"
 
 enum {
@@ -18,7 +19,7 @@ int bench_open(struct bench *bench, const struct device_job *job, struct failure
     *bench = (struct bench){
         .job = job,
         .backend = job->backend == BACKEND_CUDA ? &backend_cuda : &backend_opencl,
-        .runner = job->use_library ? &runner_clblast : &runner_source,
+        .runner = job->library ? job->library->runner : &runner_source,
     };
     return bench->backend->open(job->device, failure);
 }

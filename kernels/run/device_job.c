@@ -8,9 +8,9 @@
 
 #include "kernels/backend/cuda_api.h"
 #include "kernels/backend/probe.h"
-#include "kernels/clblast/api.h"
 #include "kernels/event.h"
 #include "kernels/run/element.h"
+#include "kernels/run/library.h"
 #include "tables/base/document.h"
 #include "tables/description/load.h"
 
@@ -57,18 +57,22 @@ static bool allows(const struct device_job *job, const char *field, const char *
 
 static int choose_library(struct device_job *job, struct fault *why_not)
 {
-    if (!job->spec->routine)
+    const struct library *library = library_find(job->description->kernel);
+    const char *backend = library ? backend_names[library->backend] : NULL;
+
+    if (!library || !job->spec->routine)
         return fault_set(why_not, FAULT_UNSUPPORTED, "it has no library runner");
-    if (!allows(job, "backend", "opencl") || !device_has(job, BACKEND_OPENCL))
-        return fault_set(why_not, FAULT_UNSUPPORTED, "CLBlast runs only through OpenCL");
-    if (!opencl_has_precision(job))
+    if (!allows(job, "backend", backend) || !device_has(job, library->backend))
+        return fault_set(why_not, FAULT_UNSUPPORTED, "%s runs only through %s", library->title,
+                         library->backend == BACKEND_CUDA ? "CUDA" : "OpenCL");
+    if (library->backend == BACKEND_OPENCL && !opencl_has_precision(job))
         return fault_set(why_not, FAULT_UNSUPPORTED, "the device's OpenCL lacks %s precision",
                          precision_name(job->precision));
-    if (!clblast_open(why_not))
+    job->version = library->version(why_not);
+    if (!job->version)
         return -1;
-    job->use_library = true;
-    job->backend = BACKEND_OPENCL;
-    job->version = clblast_version();
+    job->library = library;
+    job->backend = library->backend;
     return 0;
 }
 
@@ -224,7 +228,7 @@ void device_job_free(struct device_job *job)
 
 json_t *device_job_to_json(const struct device_job *job)
 {
-    return json_pack("{ss ss so so}", "runner", job->use_library ? "library" : "builtin", "backend",
+    return json_pack("{ss ss so so}", "runner", job->library ? "library" : "builtin", "backend",
                      backend_names[job->backend], "version", event_text(job->version ?: ""),
                      "shape", values_to_json(&job->shape));
 }

@@ -13,7 +13,7 @@ struct device_job {
     struct limits limits;
     bool on_cpu;
 
-    bool use_library;
+    const struct library *library; /* NULL if the description's own source runs */
     enum backend_kind backend;
     char *version; /* of the library, or of the description and its source */
 

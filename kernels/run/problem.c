@@ -183,7 +183,7 @@ static int prepare_scratch(struct problem *problem, const struct variant *varian
         struct device_buffer *buffer = &problem->buffers[i];
         int is_new;
 
-        if (buffer->spec->direction != DIRECTION_SCRATCH || variant->job->use_library)
+        if (buffer->spec->direction != DIRECTION_SCRATCH || variant->job->library)
             continue;
         is_new = allocate(problem->backend, buffer, variant, failure);
         if (is_new < 0 || ((is_new || always_zero) &&

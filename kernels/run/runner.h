@@ -11,12 +11,8 @@ struct runner {
                struct failure *failure);
 };
 
-extern const struct runner runner_source, runner_clblast;
+extern const struct runner runner_source;
 
 /* Runs other kernels of the same source, such as a plain one that serves as the reference. */
 int runner_source_launch(const struct problem *problem, const struct variant *variant,
                          const struct run_spec_launch *launch, double *ms, struct failure *failure);
-
-/* The row that CLBlast would choose by itself. Ask before anything has overridden it. */
-int runner_clblast_own_row(const struct device_job *job, struct values *row,
-                           struct failure *failure);

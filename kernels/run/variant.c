@@ -190,9 +190,9 @@ map_key variant_build_key(const struct variant *variant)
     const struct device_job *job = variant->job;
     map_key key = KEY_START;
 
-    for (size_t i = 0; job->use_library && i < job->description->param_count; i++)
+    for (size_t i = 0; job->library && i < job->description->param_count; i++)
         key = key_add_number(key, (uint64_t)variant->variables[i]);
-    for (size_t i = 0; !job->use_library && i < job->spec->defines.count; i++)
+    for (size_t i = 0; !job->library && i < job->spec->defines.count; i++)
         key = add_value(key, variant, job->spec->defines.items[i].expr);
     return key;
 }
@@ -202,7 +202,7 @@ map_key variant_run_key(const struct variant *variant)
     const struct run_spec_launch *launch = &variant->job->spec->launch;
     map_key key = variant_build_key(variant);
 
-    for (size_t s = 0; !variant->job->use_library && s < launch->count; s++) {
+    for (size_t s = 0; !variant->job->library && s < launch->count; s++) {
         const struct run_spec_stage *stage = &launch->stages[s];
 
         for (size_t i = 0; i < RUN_SPEC_DIMENSIONS; i++)

@@ -4,6 +4,7 @@
 
 #include "kernels/backend/nvml.h"
 #include "kernels/clock.h"
+#include "kernels/run/library.h"
 #include "tables/base/document.h"
 
 enum {
@@ -24,9 +25,9 @@ static int survey(struct child_task *task)
     const struct device_job *job = task->bench->job;
     struct values row;
 
-    if (!job->use_library || json_is_true(json_object_get(job->request, "incumbent_is_own")))
+    if (!job->library || json_is_true(json_object_get(job->request, "incumbent_is_own")))
         return 0;
-    if (runner_clblast_own_row(job, &row, &task->failure) < 0)
+    if (job->library->own_row(job, &row, &task->failure) < 0)
         return -1;
     return json_object_set_new(task->reply, "own_row", values_to_json(&row));
 }

@@ -16,7 +16,7 @@ enum {
 /* A winner must not depend on a library newer than the one that was there to check it. */
 static const char *library_version(const struct device_job *job)
 {
-    return job->use_library ? job->version : NULL;
+    return job->library ? job->version : NULL;
 }
 
 static map_key identify(void *context, const struct point *point)
@@ -71,7 +71,7 @@ static int survey(struct tuner *tuner, struct fault *fault)
     params = json_object_get(reply, "own_row") ?: json_object_get(job->request, "incumbent");
     /* At a shape that its row does not fit, a library still runs: another kernel, more slowly. */
     tuner->has_baseline = read_point(tuner, params, LIBRARY_NEWEST, &tuner->baseline, &variant) &&
-                          (job->use_library || variant_fits(&variant));
+                          (job->library || variant_fits(&variant));
     tuner->baseline_is_served = tuner->has_baseline;
     if (!params && job->spec->trusted.count > 0) {
         json_auto_t *trusted = values_to_json(&job->spec->trusted);
@@ -230,11 +230,10 @@ void tune(struct device_job *job)
     child_stop(&tuner.timer, 1);
     search_free(tuner.search);
     free(tuner.openings);
-    json_object_update_new(
-        result,
-        json_pack("{sI sI sb}", "trials", (json_int_t)tuner.tried, "resumed",
-                  (json_int_t)tuner.resumed, "shape_specific",
-                  job->shape_was_given || (!job->use_library && job->spec->compiled_for_shape)));
+    json_object_update_new(result, json_pack("{sI sI sb}", "trials", (json_int_t)tuner.tried,
+                                             "resumed", (json_int_t)tuner.resumed, "shape_specific",
+                                             job->shape_was_given ||
+                                                 (!job->library && job->spec->compiled_for_shape)));
     if (r < 0)
         event_send_fault(&fault);
     else

@@ -1,0 +1,28 @@
+/* Rows that run together. A routine reads the rows of several kernels, so a gain belongs to all of
+ * them at once. The library's own row stands for each kernel that a set leaves out. */
+#pragma once
+
+#include "tables/calls/routine.h"
+#include "tables/values.h"
+
+struct kernel_row {
+    const char *kernel; /* its full name */
+    struct values params;
+};
+
+/* A zeroed set is the library's own choice. The text is borrowed. */
+struct row_set {
+    size_t count;
+    struct kernel_row rows[ROUTINE_MAX_KERNELS];
+};
+
+/* The same for the same rows in any order. */
+static inline map_key row_set_key(const struct row_set *set)
+{
+    map_key sum = KEY_START;
+
+    for (size_t i = 0; i < set->count; i++)
+        sum += key_add_number(key_add_text(KEY_START, set->rows[i].kernel),
+                              values_key(&set->rows[i].params));
+    return sum;
+}
