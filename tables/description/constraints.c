@@ -104,7 +104,8 @@ int constraints_check(const struct description *description, const struct values
     if (constraints_bind(description, params, conditions, variables, fault) < 0)
         return -1;
     for (size_t i = 0; i < description->constraint_count; i++)
-        if (check_rule(&description->constraints[i], variables, conditions->library_version,
+        if (!description->constraints[i].routines &&
+            check_rule(&description->constraints[i], variables, conditions->library_version,
                        fault) < 0)
             return -1;
     if (check_limit(description->work_group, variables, conditions->limits.work_group,
@@ -112,4 +113,28 @@ int constraints_check(const struct description *description, const struct values
         return -1;
     return check_limit(description->local_bytes, variables, conditions->limits.local_bytes,
                        "bytes of local memory", fault);
+}
+
+static bool concerns(const struct constraint *constraint, const struct routine *routine)
+{
+    for (size_t i = 0; i < json_array_size(constraint->routines); i++)
+        if (routine_find(json_string_value(json_array_get(constraint->routines, i))) == routine)
+            return true;
+    return false;
+}
+
+int constraints_check_routine(const struct description *description, const struct values *params,
+                              const struct conditions *conditions, const struct routine *routine,
+                              struct fault *fault)
+{
+    int64_t variables[DESCRIPTION_MAX_VARIABLES];
+
+    if (constraints_bind(description, params, conditions, variables, fault) < 0)
+        return -1;
+    for (size_t i = 0; i < description->constraint_count; i++)
+        if (concerns(&description->constraints[i], routine) &&
+            check_rule(&description->constraints[i], variables, conditions->library_version,
+                       fault) < 0)
+            return fault_wrap(fault, "wrong in %s", routine->name);
+    return 0;
 }

@@ -1,6 +1,7 @@
 /* Whether a set of parameters may run: the kernel's rules, and the device's limits. */
 #pragma once
 
+#include "tables/calls/routine.h"
 #include "tables/description/description.h"
 
 /* Zero means unknown, and so unchecked. */
@@ -32,3 +33,8 @@ int constraints_normalise(const struct description *description, const struct va
 /* FAULT_INVALID names the first rule or limit that the parameters break. */
 int constraints_check(const struct description *description, const struct values *params,
                       const struct conditions *conditions, struct fault *fault);
+
+/* The rules that only some routines need, which constraints_check leaves out. */
+int constraints_check_routine(const struct description *description, const struct values *params,
+                              const struct conditions *conditions, const struct routine *routine,
+                              struct fault *fault);

@@ -19,6 +19,7 @@ struct constraint {
     const struct expr *rule;
     const char *before_library; /* if set, only older and unknown libraries need the rule */
     const char *why;            /* or NULL */
+    const json_t *routines;     /* if set, a list of the only routines that need the rule */
 };
 
 struct description {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/calls/routine.h"
 #include "tables/description/run_spec.h"
 
 static const struct field description_fields[] = {
@@ -134,11 +135,19 @@ static int read_constraint(struct description *description, json_t *entry,
         { "rule", FIELD_TEXT, true },
         { "why", FIELD_TEXT, false },
         { "before_library", FIELD_TEXT, false },
+        { "routines", FIELD_LIST, false },
         { 0 },
     };
 
     if (json_is_object(entry) && document_check_fields(entry, fields, fault) < 0)
         return -1;
+    constraint->routines = json_object_get(entry, "routines");
+    for (size_t i = 0; i < json_array_size(constraint->routines); i++) {
+        const char *name = json_string_value(json_array_get(constraint->routines, i)) ?: "";
+
+        if (!routine_find(name))
+            return fault_set(fault, FAULT_BAD_FILE, "\"routines\": unknown routine '%.64s'", name);
+    }
     constraint->why = document_text(entry, "why");
     constraint->before_library = document_text(entry, "before_library");
     return description_parse_expr(description, json_object_get(entry, "rule") ?: entry,
