@@ -1,22 +1,23 @@
-/* Which point of a space to try next. It knows nothing of devices, so recorded trials can be
- * replayed through it. Results may come back late and in any order. */
+/* Searches a space for its fastest point. The caller asks for a point, measures it, and reports
+ * the time; results may come back late and in any order. The search needs no device and no clock,
+ * so the same seed and the same reports give the same proposals. */
 #pragma once
 
 #include "tables/description/space.h"
 
-/* A value for each axis. One that is reported need not lie in the space. */
+/* A value for each axis. A reported point may lie outside the space, as a library's own row can. */
 struct point {
     int64_t values[VALUES_MAX];
 };
 
 struct result {
     struct point point;
-    double ms; /* INFINITY if it failed */
+    double ms; /* INFINITY if the point failed */
 };
 
-/* The simpler two are there to be measured against; see docs/tuning.md. */
+/* The last two exist so that benchmarks can compare the first with them; see docs/tuning.md. */
 enum search_method {
-    SEARCH_GUIDED,    /* breeds many points from the best so far, and a model picks one */
+    SEARCH_GUIDED,    /* breeds many points from the fastest so far; a model picks one */
     SEARCH_EVOLUTION, /* the same without the model */
     SEARCH_RANDOM,
     SEARCH_METHOD_COUNT,
@@ -24,20 +25,24 @@ enum search_method {
 
 extern const char *const search_method_names[SEARCH_METHOD_COUNT];
 
-/* The same key for points that are equivalent, and 0 for one that must not be tried. */
+/* Returns a point's key, or 0 if the point must not be tried. Of several points that share a key,
+ * only one is proposed. */
 typedef map_key search_identify(void *context, const struct point *point);
 
+/* `space` must outlive the search. `context` is passed to `identify`. */
 struct search *search_new(const struct space *space, enum search_method method, uint64_t seed,
                           search_identify *identify, void *context);
 void search_free(struct search *search);
 
-/* Marks a point from elsewhere as taken. False if it was taken before. */
+/* Keeps the search from proposing a point that the caller got elsewhere, such as from an earlier
+ * job. Returns false if the key was already claimed or proposed. */
 bool search_claim(struct search *search, map_key key);
 
-/* Takes a new point. False if it finds none. */
+/* Chooses a point that has not been proposed or claimed. Returns false if it finds none. */
 bool search_propose(struct search *search, struct point *point);
 
+/* `ms` is INFINITY if the point failed. */
 void search_report(struct search *search, const struct point *point, double ms);
 
-/* Fastest first; NULL from the first failure on. */
+/* Rank 0 is the fastest result. Returns NULL past the last point that did not fail. */
 const struct result *search_ranked(const struct search *search, size_t rank);
