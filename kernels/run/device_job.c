@@ -13,6 +13,7 @@
 #include "kernels/run/library.h"
 #include "tables/base/document.h"
 #include "tables/description/load.h"
+#include "tables/row_set_json.h"
 
 static bool lists_precision(json_t *device, enum precision precision)
 {
@@ -191,6 +192,21 @@ static int choose_shape(struct device_job *job, struct fault *fault)
     return 0;
 }
 
+static int read_scope(struct device_job *job, struct fault *fault)
+{
+    json_t *name;
+    size_t i;
+
+    json_array_foreach(json_object_get(job->request, "routines"), i, name) {
+        const struct routine *routine = routine_find(json_string_value(name) ?: "");
+
+        if (!routine || i == DEVICE_JOB_MAX_ROUTINES)
+            return fault_set(fault, FAULT_BAD_REQUEST, "routines: entry %zu is unknown", i + 1);
+        job->routines[job->routine_count++] = routine;
+    }
+    return row_set_add_json(&job->with, json_object_get(job->request, "with"), fault);
+}
+
 int device_job_read(struct device_job *job, FILE *in, struct failure *failure)
 {
     struct fault *fault = &failure->fault;
@@ -205,7 +221,7 @@ int device_job_read(struct device_job *job, FILE *in, struct failure *failure)
                        "limits", &limits) < 0)
         return fault_set(fault, FAULT_BAD_REQUEST, "not a job: %s", error.text);
     if (precision_parse(precision, &job->precision, fault) < 0 ||
-        description_load(&job->description, path, fault) < 0)
+        description_load(&job->description, path, fault) < 0 || read_scope(job, fault) < 0)
         return -1;
     job->spec = job->description->run;
     job->on_cpu = strcmp(type, "cpu") == 0;

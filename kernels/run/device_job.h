@@ -2,8 +2,13 @@
 #pragma once
 
 #include "kernels/failure.h"
+#include "tables/calls/row_set.h"
 #include "tables/description/constraints.h"
 #include "tables/description/run_spec.h"
+
+enum {
+    DEVICE_JOB_MAX_ROUTINES = 64,
+};
 
 struct device_job {
     json_t *request, *device;
@@ -19,6 +24,11 @@ struct device_job {
 
     struct values shape; /* the one to time at */
     bool shape_was_given;
+
+    /* The routines to check the row through; none means every one that reads the kernel. */
+    const struct routine *routines[DEVICE_JOB_MAX_ROUTINES];
+    size_t routine_count;
+    struct row_set with; /* the other kernels' rows that it is to run beside */
 
     /* For runs under a memory checker, which guard zones would blind: check at this many of the
      * test shapes, without guard zones, and time nothing. Otherwise 0. */

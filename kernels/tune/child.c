@@ -1,5 +1,8 @@
 #include "kernels/tune/child.h"
 
+#include <assert.h>
+#include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -11,111 +14,141 @@
 #include <unistd.h>
 
 #include "kernels/clock.h"
-#include "kernels/tune/child_tasks.h"
-#include "tables/base/document.h"
+#include "proto/worker_death.h"
+#include "tables/base/memory.h"
 
-enum {
-    MAX_MESSAGE_BYTES = 64 * 1024,
-};
-
-static void send_message(int socket, json_t *message)
+/* A peer that has gone shows when its answer does not come. */
+static void send_message(int socket, const void *message, size_t size)
 {
-    char *text = memory_check(json_dumps(message, JSON_COMPACT));
-
-    /* A peer that has gone shows when its answer does not come. */
-    send(socket, text, strlen(text), MSG_NOSIGNAL);
-    free(text);
-    json_decref(message);
+    TEMP_FAILURE_RETRY(send(socket, message, size, MSG_NOSIGNAL));
 }
 
-static json_t *receive_message(int socket)
+static bool receive_message(int socket, void *message, size_t size)
 {
-    static char text[MAX_MESSAGE_BYTES];
-    const ssize_t size = recv(socket, text, sizeof(text), 0);
-
-    return size > 0 ? json_loadb(text, (size_t)size, 0, NULL) : NULL;
+    return TEMP_FAILURE_RETRY(recv(socket, message, size, 0)) == (ssize_t)size;
 }
 
-static _Noreturn void serve(int socket, const struct device_job *job, pid_t parent)
+static _Noreturn void serve(int socket, const struct child_service *service, pid_t parent)
 {
-    struct bench bench = { 0 };
-    json_t *request;
+    void *request = memory_new(1, service->request_size);
+    struct child_outcome *reply = memory_new(1, service->reply_size);
 
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    while (getppid() == parent && (request = receive_message(socket))) {
-        send_message(socket, child_tasks_answer(&bench, job, request));
-        json_decref(request);
+    while (getppid() == parent && receive_message(socket, request, service->request_size)) {
+        memset(reply, 0, service->reply_size);
+        reply->verdict = VERDICT_PASSED;
+        service->answer(service->context, request, reply);
+        send_message(socket, reply, service->reply_size);
     }
     _exit(EXIT_SUCCESS);
 }
 
-static int start(struct child *child, const struct device_job *job, struct fault *fault)
+static int start(struct child *child, const struct child_service *service, struct fault *fault)
 {
     const pid_t parent = getpid();
     int ends[2];
     pid_t pid;
 
+    assert(service->request_size > 0 && service->request_size <= CHILD_MAX_MESSAGE_BYTES);
+    assert(service->reply_size >= sizeof(struct child_outcome) &&
+           service->reply_size <= CHILD_MAX_MESSAGE_BYTES);
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return fault_set(fault, FAULT_SYSTEM, "cannot start a process: %m");
     pid = fork();
     if (pid == 0)
-        serve(ends[1], job, parent);
+        serve(ends[1], service, parent);
     if (pid < 0) {
         fault_describe(fault, FAULT_BUSY, "cannot start a process: %m");
         close(ends[0]);
     } else {
-        *child = (struct child){ .pid = pid, .socket = ends[0] };
+        *child = (struct child){ .service = service, .pid = pid, .socket = ends[0] };
     }
     close(ends[1]);
     return pid < 0 ? -1 : 0;
 }
 
-int child_ask(struct child *child, const struct device_job *job, json_t *request,
+int child_ask(struct child *child, const struct child_service *service, const void *request,
               struct fault *fault)
 {
-    if (!child->pid && start(child, job, fault) < 0) {
-        json_decref(request);
+    if (!child->pid && start(child, service, fault) < 0)
         return -1;
-    }
-    send_message(child->socket, request);
+    send_message(child->socket, request, service->request_size);
     child->asked_at = clock_seconds();
     return 0;
 }
 
-/* Returns the wait status. */
+/* False if the deadline came first. */
+static bool poll_until(struct pollfd *watches, size_t count, double deadline)
+{
+    int ready;
+
+    do {
+        const double ms = ceil((deadline - clock_seconds()) * 1000);
+
+        ready = poll(watches, count, (int)fmin(fmax(ms, 0), INT_MAX));
+    } while (ready < 0 && errno == EINTR);
+    return ready > 0;
+}
+
+static bool answers_by(const struct child *child, double deadline)
+{
+    return poll_until(&(struct pollfd){ .fd = child->socket, .events = POLLIN }, 1, deadline);
+}
+
+bool child_is_ready(const struct child *child)
+{
+    return child->asked_at > 0 && answers_by(child, 0);
+}
+
+void child_await_any(struct child *const *children, size_t count, double deadline)
+{
+    struct pollfd *watches = memory_new(count + 1, sizeof(*watches));
+    size_t watched = 0;
+
+    for (size_t i = 0; i < count; i++)
+        if (children[i] && children[i]->asked_at > 0)
+            watches[watched++] = (struct pollfd){ .fd = children[i]->socket, .events = POLLIN };
+    if (watched > 0)
+        poll_until(watches, watched, deadline);
+    free(watches);
+}
+
+/* Returns the wait status. A child that was dying already keeps its own. */
 static int reap(struct child *child)
 {
     int status = 0;
 
     kill(child->pid, SIGKILL);
-    waitpid(child->pid, &status, 0);
+    TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
     close(child->socket);
     *child = (struct child){ 0 };
     return status;
 }
 
-json_t *child_reply(struct child *child, double deadline)
+static void bury(struct child *child, struct child_outcome *outcome)
 {
-    struct pollfd watch = { .fd = child->socket, .events = POLLIN };
-    const double asked_at = child->asked_at;
-    json_t *reply;
-    int status;
+    const int status = reap(child);
+
+    outcome->verdict = worker_death("the process", WEXITSTATUS(status),
+                                    WIFSIGNALED(status) ? WTERMSIG(status) : 0, &outcome->fault);
+}
+
+void child_reply(struct child *child, double deadline, void *reply)
+{
+    const size_t size = child->service->reply_size;
+    const double patience = deadline - child->asked_at;
+    struct child_outcome *outcome = memset(reply, 0, size);
 
     child->asked_at = 0;
-    if (poll(&watch, 1, (int)fmax(0, (deadline - clock_seconds()) * 1000)) <= 0) {
+    if (!answers_by(child, deadline)) {
         reap(child);
-        return json_pack("{ss so}", "verdict", verdict_names[VERDICT_TIMEOUT], "detail",
-                         json_sprintf("no end after %.0f s", deadline - asked_at));
+        outcome->verdict = VERDICT_TIMEOUT;
+        fault_describe(&outcome->fault, FAULT_SYSTEM, "no end after %.0f s", patience);
+    } else if (!receive_message(child->socket, reply, size)) {
+        bury(child, outcome);
+    } else if (outcome->damaged) {
+        reap(child);
     }
-    reply = receive_message(child->socket);
-    if (reply && !json_is_true(json_object_get(reply, "damaged")))
-        return reply;
-    status = reap(child);
-    return reply
-               ?: json_pack("{ss so}", "verdict", verdict_names[VERDICT_CRASHED], "detail",
-                            json_sprintf("the process died: %s", WIFSIGNALED(status)
-                                                                     ? strsignal(WTERMSIG(status))
-                                                                     : "it exited"));
 }
 
 void child_stop(struct child *children, size_t count)
@@ -128,20 +161,12 @@ void child_stop(struct child *children, size_t count)
             reap(&children[i]);
 }
 
-enum verdict reply_verdict(const json_t *reply)
+int child_outcome_to_fault(const struct child_outcome *outcome, struct fault *fault)
 {
-    const int at = values_find(verdict_names, VERDICT_COUNT, document_text(reply, "verdict") ?: "");
-
-    return at < 0 ? VERDICT_ERROR : (enum verdict)at;
-}
-
-int reply_to_fault(const json_t *reply, struct fault *fault)
-{
-    const enum verdict verdict = reply_verdict(reply);
-
-    return fault_set(fault,
-                     verdict == VERDICT_ERROR ? (enum fault_code)document_integer(reply, "code")
-                     : verdict == VERDICT_UNSUPPORTED ? FAULT_UNSUPPORTED
-                                                      : FAULT_SYSTEM,
-                     "%s", document_text(reply, "detail"));
+    *fault = outcome->fault;
+    if (outcome->verdict == VERDICT_UNSUPPORTED)
+        fault->code = FAULT_UNSUPPORTED;
+    else if (outcome->verdict != VERDICT_ERROR)
+        fault->code = FAULT_SYSTEM;
+    return -1;
 }

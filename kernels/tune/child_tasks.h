@@ -1,21 +1,49 @@
-/* What a search's child processes do. A request has a "task", and all but the first "params":
- *
- *   survey              gives "others", the processes on the GPU, and the library's "own_row"
- *   build               compiles
- *   check               checks at the job's shape
- *   trial   rival_ms    checks there, and gives "ms"
- *   verify              checks at every test shape
- *   race    seconds     "params" is a list, run in turns; gives each one's "ms", and the
- *                       "speedup" of the last over the first with its "noise"
- *
- * A reply has a "verdict"; unless that is "passed", also a "detail" and a fault's "code". */
+/* What the child processes of a kernel's search do. */
 #pragma once
 
 #include "kernels/run/bench.h"
+#include "kernels/tune/child.h"
+#include "tables/search/speedup.h"
 
 enum {
     RACE_MAX_RUNNERS = 8,
 };
 
-/* `bench` starts zeroed and is opened on first use. */
-json_t *child_tasks_answer(struct bench *bench, const struct device_job *job, json_t *request);
+enum task_kind {
+    TASK_SURVEY, /* looks at the device; takes no parameters */
+    TASK_BUILD,
+    TASK_CHECK,  /* at the job's shape */
+    TASK_TRIAL,  /* checks there, and times */
+    TASK_VERIFY, /* checks at every test shape */
+    TASK_RACE,   /* times several variants in turns */
+};
+
+struct task_request {
+    enum task_kind kind;
+    struct values params[RACE_MAX_RUNNERS]; /* with the description's own names */
+    size_t count;
+    double rival_ms; /* a trial ends early if it is clearly slower than this */
+    double seconds;  /* how long a race may go on */
+};
+
+struct task_reply {
+    struct child_outcome outcome;
+    double ms[RACE_MAX_RUNNERS];
+    struct speedup speedup; /* of a race's last variant over its first */
+
+    /* A survey's findings. */
+    int other_processes;
+    bool has_own_row;      /* the library chooses a row by itself */
+    struct values own_row; /* empty if the description rules that row out */
+};
+
+struct child_tasks {
+    struct child_service service;
+    const struct device_job *job;
+    struct bench bench; /* each child opens its own */
+};
+
+void child_tasks_init(struct child_tasks *tasks, const struct device_job *job);
+
+/* Takes the log out of the failure. For any service whose work ends in one. */
+void child_outcome_from_failure(struct child_outcome *outcome, struct failure *failure);

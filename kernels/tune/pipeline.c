@@ -1,6 +1,5 @@
 /* Keeps every core compiling while one process times. Builders hand over their work through the
  * driver's cache or backend/images.h, so the timer's own build is quick. */
-#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,10 +36,11 @@ struct slot {
 struct pipeline {
     struct tuner *tuner;
     struct child builders[MOST_BUILDERS];
+    bool is_retired[MOST_BUILDERS];
     struct slot slots[MOST_SLOTS];
-    size_t builder_count, slot_count, admitted;
+    size_t builder_count, retired_count, slot_count, admitted;
     bool exhausted;
-    struct map builds; /* by build key: the builder's reply */
+    struct map builds; /* by build key: a struct child_outcome */
 };
 
 /* An OpenCL builder needs a context, which takes up to a gigabyte; on a CPU, also the data. */
@@ -93,29 +93,36 @@ static void admit(struct pipeline *pipeline)
     }
 }
 
-static void conclude(struct pipeline *pipeline, struct slot *slot, const json_t *reply)
+static void conclude(struct pipeline *pipeline, struct slot *slot,
+                     const struct child_outcome *outcome, double ms)
 {
-    tuner_announce(pipeline->tuner, &slot->point, reply);
-    search_report(pipeline->tuner->search, &slot->point,
-                  reply_verdict(reply) == VERDICT_PASSED ? document_number(reply, "ms") : INFINITY);
+    const bool passed = outcome->verdict == VERDICT_PASSED;
+
+    tuner_announce(pipeline->tuner, &slot->point, outcome, passed ? ms : 0);
+    search_report(pipeline->tuner->search, &slot->point, passed ? ms : INFINITY);
     slot->stage = STAGE_FREE;
 }
 
 static int assign(struct pipeline *pipeline, struct slot *slot, enum stage stage,
                   struct child *child, struct fault *fault)
 {
-    static const char *const tasks[] = {
-        [STAGE_BUILDING] = "build", [STAGE_WARMING] = "check", [STAGE_TIMING] = "trial"
+    static const enum task_kind tasks[] = {
+        [STAGE_BUILDING] = TASK_BUILD,
+        [STAGE_WARMING] = TASK_CHECK,
+        [STAGE_TIMING] = TASK_TRIAL,
     };
     struct tuner *tuner = pipeline->tuner;
     const struct result *best = search_ranked(tuner->search, 0);
+    struct task_request request = {
+        .kind = tasks[stage],
+        .count = 1,
+        .rival_ms = best ? best->ms : INFINITY,
+    };
 
+    tuner_values(tuner, &slot->point, request.params);
     slot->stage = stage;
     slot->child = child;
-    return child_ask(child, tuner->job,
-                     json_pack("{ss so sf}", "task", tasks[stage], "params",
-                               tuner_params(tuner, &slot->point), "rival_ms", best ? best->ms : 0),
-                     fault);
+    return child_ask(child, &tuner->tasks.service, &request, fault);
 }
 
 /* NULL if all are busy, or if one is building this very program. */
@@ -125,7 +132,7 @@ static struct child *find_builder(struct pipeline *pipeline, map_key build_key)
         if (pipeline->slots[i].stage == STAGE_BUILDING && pipeline->slots[i].build_key == build_key)
             return NULL;
     for (size_t i = 0; i < pipeline->builder_count; i++)
-        if (pipeline->builders[i].asked_at == 0)
+        if (!pipeline->is_retired[i] && pipeline->builders[i].asked_at == 0)
             return &pipeline->builders[i];
     return NULL;
 }
@@ -134,16 +141,16 @@ static int start_builds(struct pipeline *pipeline, struct fault *fault)
 {
     for (struct slot *slot = pipeline->slots; slot < pipeline->slots + pipeline->slot_count;
          slot++) {
-        const json_t *built;
+        const struct child_outcome *built;
         struct child *builder;
 
         if (slot->stage != STAGE_WAITING)
             continue;
         built = map_get(&pipeline->builds, slot->build_key);
         builder = built ? NULL : find_builder(pipeline, slot->build_key);
-        if (built && reply_verdict(built) != VERDICT_PASSED)
-            conclude(pipeline, slot, built);
-        else if (built || pipeline->builder_count == 0)
+        if (built && built->verdict != VERDICT_PASSED)
+            conclude(pipeline, slot, built, 0);
+        else if (built || pipeline->retired_count == pipeline->builder_count)
             slot->stage = STAGE_READY;
         else if (builder && assign(pipeline, slot, STAGE_BUILDING, builder, fault) < 0)
             return -1;
@@ -179,12 +186,23 @@ static double deadline_of(const struct pipeline *pipeline, const struct slot *sl
     return slot->child->asked_at + tuner_patience(pipeline->tuner, slot->build_seconds);
 }
 
-/* A builder that finds no room on the device is not needed: the timer can build, too. */
+/* A builder that finds no room on the device, or is killed for its memory, is not needed: the
+ * others take over, and in the end the timer builds by itself. */
 static void retire(struct pipeline *pipeline, struct slot *slot, struct child *builder)
 {
     child_stop(builder, 1);
-    pipeline->builder_count -= pipeline->builder_count > 0;
+    pipeline->is_retired[builder - pipeline->builders] = true;
+    pipeline->retired_count++;
     slot->stage = STAGE_WAITING;
+}
+
+static void remember_build(struct pipeline *pipeline, map_key key,
+                           const struct child_outcome *outcome)
+{
+    struct child_outcome *copy = memory_new(1, sizeof(*copy));
+
+    *copy = *outcome;
+    free(map_put(&pipeline->builds, key, copy));
 }
 
 static int collect(struct pipeline *pipeline, struct slot *slot, struct fault *fault)
@@ -192,24 +210,26 @@ static int collect(struct pipeline *pipeline, struct slot *slot, struct fault *f
     struct tuner *tuner = pipeline->tuner;
     struct child *child = slot->child;
     const double seconds = clock_seconds() - child->asked_at;
-    json_auto_t *reply = child_reply(child, deadline_of(pipeline, slot));
-    const enum verdict verdict = reply_verdict(reply);
+    struct task_reply reply;
+    enum verdict verdict;
 
+    child_reply(child, deadline_of(pipeline, slot), &reply);
+    verdict = reply.outcome.verdict;
     slot->child = NULL;
     if (verdict == VERDICT_ERROR && slot->stage != STAGE_TIMING) {
         retire(pipeline, slot, child);
         return 0;
     }
     if (verdict == VERDICT_ERROR || verdict == VERDICT_UNSUPPORTED)
-        return reply_to_fault(reply, fault);
+        return child_outcome_to_fault(&reply.outcome, fault);
     if (slot->stage == STAGE_BUILDING) {
-        json_decref(map_put(&pipeline->builds, slot->build_key, json_incref(reply)));
+        remember_build(pipeline, slot->build_key, &reply.outcome);
         slot->build_seconds = seconds;
     } else if (verdict == VERDICT_PASSED) {
         tuner->slowest = fmax(tuner->slowest, seconds);
     }
     if (verdict != VERDICT_PASSED || slot->stage == STAGE_TIMING)
-        conclude(pipeline, slot, reply);
+        conclude(pipeline, slot, &reply.outcome, reply.ms[0]);
     else if (slot->stage == STAGE_BUILDING && tuner->job->on_cpu)
         return assign(pipeline, slot, STAGE_WARMING, child, fault);
     else
@@ -220,23 +240,20 @@ static int collect(struct pipeline *pipeline, struct slot *slot, struct fault *f
 /* Waits until a child answers or is late, but not past `end` if that is still to come. */
 static int await(struct pipeline *pipeline, double end, struct fault *fault)
 {
-    struct pollfd watches[MOST_SLOTS];
+    struct child *at_work[MOST_SLOTS];
     double wake = end > clock_seconds() ? end : INFINITY;
-    bool any = false;
 
     for (size_t i = 0; i < pipeline->slot_count; i++) {
-        const struct slot *slot = &pipeline->slots[i];
-
-        watches[i] = (struct pollfd){ slot->child ? slot->child->socket : -1, POLLIN, 0 };
-        wake = slot->child ? fmin(wake, deadline_of(pipeline, slot)) : wake;
-        any |= slot->child != NULL;
+        at_work[i] = pipeline->slots[i].child;
+        if (at_work[i])
+            wake = fmin(wake, deadline_of(pipeline, &pipeline->slots[i]));
     }
-    if (any)
-        poll(watches, pipeline->slot_count, (int)fmax(0, (wake - clock_seconds()) * 1000 + 1));
+    child_await_any(at_work, pipeline->slot_count, wake);
     for (size_t i = 0; i < pipeline->slot_count; i++) {
         struct slot *slot = &pipeline->slots[i];
 
-        if (slot->child && (watches[i].revents || clock_seconds() >= deadline_of(pipeline, slot)) &&
+        if (slot->child &&
+            (child_is_ready(slot->child) || clock_seconds() >= deadline_of(pipeline, slot)) &&
             collect(pipeline, slot, fault) < 0)
             return -1;
     }
@@ -267,7 +284,7 @@ int pipeline_run(struct tuner *tuner, double end, struct fault *fault)
         r = dispatch(&pipeline, fault) ?: await(&pipeline, end, fault);
     child_stop(pipeline.builders, MOST_BUILDERS);
     for (size_t i = 0; i < pipeline.builds.capacity; i++)
-        json_decref(pipeline.builds.slots[i].value);
+        free(pipeline.builds.slots[i].value);
     map_free(&pipeline.builds);
     return r;
 }

@@ -1,12 +1,10 @@
-/* The best of thousands of noisy times flatters its owner. So the leaders run again in heats, the
+/* The fastest of many measurements is often just lucky. So the leaders run again in heats, the
  * fastest is verified at every test shape, and only a fresh race against the incumbent counts. */
 #include <string.h>
 
 #include "kernels/clock.h"
 #include "kernels/event.h"
-#include "kernels/tune/child_tasks.h"
 #include "kernels/tune/tuner.h"
-#include "tables/base/document.h"
 
 /* A gain below this is not worth a change, however steady the clock. */
 static const double LEAST_GAIN = 0.01;
@@ -21,39 +19,49 @@ enum {
 struct heat {
     struct result runners[RACE_MAX_RUNNERS];
     size_t count;
+    struct speedup speedup;
 };
 
-/* Returns 1 if the point passes `task`. If it does not, that is its newest trial. */
-static int passes(struct tuner *tuner, const char *task, const struct point *point,
+/* Returns 1 if the point passes the task. If it does not, that is its newest trial. */
+static int passes(struct tuner *tuner, enum task_kind kind, const struct point *point,
                   struct fault *fault)
 {
-    json_auto_t *reply =
-        tuner_call(tuner, json_pack("{ss so}", "task", task, "params", tuner_params(tuner, point)),
-                   tuner_patience(tuner, BUILD_SECONDS), fault);
+    struct task_request request = { .kind = kind, .count = 1 };
+    struct task_reply reply;
 
-    if (!reply)
+    tuner_values(tuner, point, request.params);
+    if (tuner_call(tuner, &request, tuner_patience(tuner, BUILD_SECONDS), &reply, fault) < 0)
         return -1;
-    if (reply_verdict(reply) != VERDICT_PASSED)
-        tuner_announce(tuner, point, reply);
-    return reply_verdict(reply) == VERDICT_PASSED;
+    if (reply.outcome.verdict == VERDICT_PASSED)
+        return 1;
+    tuner_announce(tuner, point, &reply.outcome, 0);
+    return 0;
 }
 
-static json_t *race(struct tuner *tuner, const struct heat *heat, struct fault *fault)
+/* Gives each runner its time, and the heat the speedup of the last over the first. */
+static int race(struct tuner *tuner, struct heat *heat, struct fault *fault)
 {
-    const double seconds = 0.2 + tuner->budget / 80;
-    json_t *list = json_array(), *reply;
+    struct task_request request = {
+        .kind = TASK_RACE,
+        .count = heat->count,
+        .seconds = 0.2 + tuner->budget / 80,
+    };
+    const double patience =
+        request.seconds + tuner_patience(tuner, BUILD_SECONDS) * (double)heat->count;
+    struct task_reply reply;
 
     for (size_t i = 0; i < heat->count; i++)
-        json_array_append_new(list, tuner_params(tuner, &heat->runners[i].point));
-    reply = tuner_call(tuner,
-                       json_pack("{ss so sf}", "task", "race", "params", list, "seconds", seconds),
-                       seconds + tuner_patience(tuner, BUILD_SECONDS) * (double)heat->count, fault);
-    if (!reply || reply_verdict(reply) == VERDICT_PASSED)
-        return reply;
-    reply_to_fault(reply, fault);
-    fault_add_context(fault, "a variant that had passed failed in a race");
-    json_decref(reply);
-    return NULL;
+        tuner_values(tuner, &heat->runners[i].point, &request.params[i]);
+    if (tuner_call(tuner, &request, patience, &reply, fault) < 0)
+        return -1;
+    if (reply.outcome.verdict != VERDICT_PASSED) {
+        child_outcome_to_fault(&reply.outcome, fault);
+        return fault_wrap(fault, "a variant that had passed failed in a race");
+    }
+    for (size_t i = 0; i < heat->count; i++)
+        heat->runners[i].ms = reply.ms[i];
+    heat->speedup = reply.speedup;
+    return 0;
 }
 
 static bool is_baseline(const struct tuner *tuner, const struct point *point)
@@ -66,7 +74,6 @@ static bool is_baseline(const struct tuner *tuner, const struct point *point)
 static int run_heat(struct tuner *tuner, struct heat *heat, size_t *rank, struct fault *fault)
 {
     const double end = clock_seconds() + 0.2 + tuner->budget / 80;
-    json_auto_t *reply = NULL;
     const struct result *next;
 
     for (; heat->count < RACE_MAX_RUNNERS && (next = search_ranked(tuner->search, *rank));
@@ -76,18 +83,14 @@ static int run_heat(struct tuner *tuner, struct heat *heat, size_t *rank, struct
         if (heat->count > 0 &&
             (next->ms > heat->runners[0].ms * HEAT_SPREAD || clock_seconds() > end))
             break;
-        passed = is_baseline(tuner, &next->point) ? 0 : passes(tuner, "check", &next->point, fault);
+        passed =
+            is_baseline(tuner, &next->point) ? 0 : passes(tuner, TASK_CHECK, &next->point, fault);
         if (passed < 0)
             return -1;
         if (passed)
             heat->runners[heat->count++] = *next;
     }
-    if (heat->count < 2)
-        return 0;
-    reply = race(tuner, heat, fault);
-    for (size_t i = 0; reply && i < heat->count; i++)
-        heat->runners[i].ms = json_number_value(json_array_get(json_object_get(reply, "ms"), i));
-    return reply ? 0 : -1;
+    return heat->count < 2 ? 0 : race(tuner, heat, fault);
 }
 
 static struct result take_fastest(struct heat *heat)
@@ -116,7 +119,7 @@ static int find_challenger(struct tuner *tuner, struct result *challenger, struc
         if (heat.count == 0)
             break;
         *challenger = take_fastest(&heat);
-        found = passes(tuner, "verify", &challenger->point, fault);
+        found = passes(tuner, TASK_VERIFY, &challenger->point, fault);
     }
     return found;
 }
@@ -128,45 +131,41 @@ static int baseline_stands(struct tuner *tuner, struct fault *fault)
 
     for (size_t rank = 0; (result = search_ranked(tuner->search, rank)); rank++) {
         if (is_baseline(tuner, &result->point)) {
-            const int passed = passes(tuner, "check", &tuner->baseline, fault);
+            const int passed = passes(tuner, TASK_CHECK, &tuner->baseline, fault);
 
-            return passed > 0 ? passes(tuner, "verify", &tuner->baseline, fault) : passed;
+            return passed > 0 ? passes(tuner, TASK_VERIFY, &tuner->baseline, fault) : passed;
         }
     }
     return 0;
 }
 
-static json_t *standing(const struct tuner *tuner, const struct heat *heat, size_t at,
-                        const json_t *reply)
+static json_t *standing(const struct tuner *tuner, const struct result *runner)
 {
-    const double ms = json_number_value(json_array_get(json_object_get(reply, "ms"), at));
-
-    return json_pack("{so sf sf}", "params", tuner_params(tuner, &heat->runners[at].point), "ms",
-                     ms, "rate", device_job_work(tuner->job) / ms);
+    return json_pack("{so sf sf}", "params", tuner_params(tuner, &runner->point), "ms", runner->ms,
+                     "rate", device_job_work(tuner->job) / runner->ms);
 }
 
 /* Where nothing is served yet, or nothing that works, any verified variant is a gain. */
 static void decide(const struct tuner *tuner, const struct heat *heat, bool has_baseline,
-                   const json_t *reply, json_t *result)
+                   json_t *result)
 {
     const bool is_contested = has_baseline && tuner->baseline_is_served;
-    const double speedup = document_number(reply, "speedup");
-    const double noise = fmax(document_number(reply, "noise"), LEAST_GAIN);
-    const size_t winner = speedup > 1 + (is_contested ? noise : 0) ? heat->count - 1 : 0;
+    const double speedup = heat->speedup.ratio;
+    const bool last_wins = is_contested ? speedup_is_gain(heat->speedup, LEAST_GAIN) : speedup > 1;
+    const size_t winner = last_wins ? heat->count - 1 : 0;
     const size_t after = is_contested ? heat->count - 1 : winner;
 
     json_object_update_new(
         result, json_pack("{sb so so* so sf sf}", "improved", winner > 0 || !is_contested, "params",
                           tuner_params(tuner, &heat->runners[winner].point), "before",
-                          has_baseline ? standing(tuner, heat, 0, reply) : NULL, "after",
-                          standing(tuner, heat, after, reply), "speedup", after ? speedup : 1.0,
-                          "noise", noise));
+                          has_baseline ? standing(tuner, heat->runners) : NULL, "after",
+                          standing(tuner, &heat->runners[after]), "speedup", after ? speedup : 1.0,
+                          "noise", speedup_margin(heat->speedup, LEAST_GAIN)));
 }
 
 int race_run(struct tuner *tuner, json_t *result, struct fault *fault)
 {
     const int has_baseline = baseline_stands(tuner, fault);
-    json_auto_t *reply = NULL;
     struct heat heat = { 0 };
     int has_challenger;
 
@@ -187,8 +186,8 @@ int race_run(struct tuner *tuner, json_t *result, struct fault *fault)
     if (heat.count == 0)
         return fault_set(fault, FAULT_NO_MATCH,
                          "no variant that fits this device and shape has passed");
-    reply = race(tuner, &heat, fault);
-    if (reply)
-        decide(tuner, &heat, has_baseline, reply, result);
-    return reply ? 0 : -1;
+    if (race(tuner, &heat, fault) < 0)
+        return -1;
+    decide(tuner, &heat, has_baseline, result);
+    return 0;
 }

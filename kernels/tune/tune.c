@@ -57,18 +57,19 @@ static void add_opening(struct tuner *tuner, const struct point *point)
 static int survey(struct tuner *tuner, struct fault *fault)
 {
     const struct device_job *job = tuner->job;
-    json_auto_t *reply =
-        tuner_call(tuner, json_pack("{ss}", "task", "survey"), tuner_patience(tuner, 0), fault);
-    json_t *params;
+    json_auto_t *params = NULL;
+    struct task_reply reply;
     struct variant variant;
 
-    if (!reply)
+    if (tuner_call(tuner, &(struct task_request){ .kind = TASK_SURVEY }, tuner_patience(tuner, 0),
+                   &reply, fault) < 0)
         return -1;
-    if (reply_verdict(reply) != VERDICT_PASSED)
-        return reply_to_fault(reply, fault);
-    if (document_integer(reply, "others") > 0)
+    if (reply.outcome.verdict != VERDICT_PASSED)
+        return child_outcome_to_fault(&reply.outcome, fault);
+    if (reply.other_processes > 0)
         event_say("note", "another process is using this GPU, so times may be off");
-    params = json_object_get(reply, "own_row") ?: json_object_get(job->request, "incumbent");
+    params = reply.has_own_row ? values_to_json(&reply.own_row)
+                               : json_incref(json_object_get(job->request, "incumbent"));
     /* At a shape that its row does not fit, a library still runs: another kernel, more slowly. */
     tuner->has_baseline = read_point(tuner, params, LIBRARY_NEWEST, &tuner->baseline, &variant) &&
                           (job->library || variant_fits(&variant));
@@ -134,7 +135,7 @@ static void resume(struct tuner *tuner, bool passed)
         struct point point = { 0 };
         struct variant variant;
 
-        if ((reply_verdict(trial) == VERDICT_PASSED && ms > 0) != passed ||
+        if ((strcmp(document_text(trial, "verdict") ?: "", "passed") == 0 && ms > 0) != passed ||
             !same_setting(trial, setting) ||
             !read_point(tuner, json_object_get(trial, "params"), library_version(tuner->job),
                         &point, &variant) ||
@@ -226,6 +227,7 @@ void tune(struct device_job *job)
         result, json_pack("{ss sf}", "unit", device_job_unit(job), "work", device_job_work(job)));
     event_send("started", json_incref(result));
     images_share();
+    child_tasks_init(&tuner.tasks, job);
     r = run_phases(&tuner, result, &fault);
     child_stop(&tuner.timer, 1);
     search_free(tuner.search);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/run/variant.h"
-#include "kernels/tune/child.h"
+#include "kernels/tune/child_tasks.h"
 #include "tables/search/search.h"
 
 struct tuner {
@@ -11,6 +11,7 @@ struct tuner {
     double began, budget;
     struct space space; /* the description's, less the axes that mean nothing here */
     struct search *search;
+    struct child_tasks tasks;
     struct child timer; /* the only process that measures */
     double slowest;     /* the longest that any run on the device has rightly taken, in seconds */
 
@@ -30,13 +31,16 @@ int race_run(struct tuner *tuner, json_t *result, struct fault *fault);
 /* False if the point breaks a constraint or one of the device's limits. */
 bool tuner_bind(const struct tuner *tuner, const struct point *point, const char *library_version,
                 struct variant *variant);
+void tuner_values(const struct tuner *tuner, const struct point *point, struct values *values);
 json_t *tuner_params(const struct tuner *tuner, const struct point *point);
 
 /* How many seconds a child may take to run something that took `build_seconds` to build. */
 double tuner_patience(const struct tuner *tuner, double build_seconds);
 
-/* Asks the timer and waits. Takes the request. NULL if there is no verdict on the parameters. */
-json_t *tuner_call(struct tuner *tuner, json_t *request, double patience, struct fault *fault);
+/* Asks the timer and waits. Fails if the reply has no verdict on the parameters. */
+int tuner_call(struct tuner *tuner, const struct task_request *request, double patience,
+               struct task_reply *reply, struct fault *fault);
 
-/* Tells the daemon of a trial. */
-void tuner_announce(struct tuner *tuner, const struct point *point, const json_t *reply);
+/* Tells the daemon of a trial. `ms` is 0 unless it passed. */
+void tuner_announce(struct tuner *tuner, const struct point *point,
+                    const struct child_outcome *outcome, double ms);
