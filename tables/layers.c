@@ -1,4 +1,5 @@
 #include "tables/layers.h"
+#include "tables/base/paths.h"
 #include "tables/description/load.h"
 
 #include <dirent.h>
@@ -24,11 +25,23 @@ struct scan {
     size_t layer;
 };
 
+static bool is_shipped(const char *directory)
+{
+    char *shipped = paths_shipped("tables");
+    struct stat ours, theirs;
+    const bool is_same = stat(shipped, &ours) == 0 && stat(directory, &theirs) == 0 &&
+                         ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+
+    free(shipped);
+    return is_same;
+}
+
 void layers_add(struct layers *layers, char *directory, bool must_exist)
 {
     layers->directories =
         memory_grow(layers->directories, layers->directory_count, sizeof(struct layer));
-    layers->directories[layers->directory_count++] = (struct layer){ directory, must_exist };
+    layers->directories[layers->directory_count++] =
+        (struct layer){ directory, must_exist, is_shipped(directory) };
 }
 
 /* Zero, which never counts as unchanged, if the file could still change within its timestamp. */
@@ -96,6 +109,8 @@ static void reread(struct scan *scan, struct layer_file *file)
         file->signature = 0;
     if (r < 0)
         return;
+    if (file->tables)
+        file->tables->is_shipped = layers->directories[file->layer].is_shipped;
     if (old.description && old.description->version == file->description->version) {
         description_free(file->description);
         file->description = old.description;

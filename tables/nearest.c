@@ -48,6 +48,9 @@ static bool measure(struct nearest *walk, const struct row *row, struct distance
          * names none better than one that was made for a particular size. */
         if (walk->asked->count == 0 && walk->table->file->origin != ORIGIN_TABLE)
             distance->high = 0;
+        /* Tuning calls leaves several such winners, and the newest answers. */
+        if (walk->table->file->origin == ORIGIN_TUNED)
+            distance->low = UINT32_MAX - row->number;
         return true;
     }
     if (row->shape != walk->columns)

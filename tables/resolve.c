@@ -95,9 +95,10 @@ static int admit(const struct resolution *resolution, const struct row *row, str
     const char *version = resolution->query->library_version;
 
     row_params(row, &resolution->query->shape, &answer->params);
-    if (row->needs_library && (!version || strverscmp(version, row->needs_library) < 0))
-        return fault_set(why, FAULT_INVALID, "needs library version %s or later, not %.40s",
-                         row->needs_library, version ?: "an unknown one");
+    if (row_check_library(row, version, why) < 0)
+        return -1;
+    if (row->evidence && row->evidence->summary.won == 0)
+        return fault_set(why, FAULT_INVALID, "won at none of the calls that it was measured on");
     if (answer->kernel->description && check_constraints(resolution, row, why) < 0)
         return -1;
     answer->verified = resolve_verified(resolution->catalog, answer, &answer->params, version, why);
@@ -189,19 +190,24 @@ int resolve_subject(const struct catalog *catalog, const struct query *query, st
     return identify(catalog, &query->device, &answer->target, fault);
 }
 
+struct limits resolve_limits(const struct query *query, const struct answer *subject)
+{
+    const struct installed *installed = subject->target.installed;
+
+    if (!installed)
+        return query->limits;
+    return (struct limits){ query->limits.work_group ?: installed->limits.work_group,
+                            query->limits.local_bytes ?: installed->limits.local_bytes };
+}
+
 int resolve(const struct catalog *catalog, const struct query *query, struct ranking *ranking,
             struct answer *answer, struct fault *fault)
 {
     struct resolution resolution = { catalog, query, answer, query->limits };
-    const struct installed *installed;
 
     if (resolve_subject(catalog, query, answer, fault) < 0)
         return -1;
-    installed = answer->target.installed;
-    if (installed) {
-        resolution.limits.work_group = query->limits.work_group ?: installed->limits.work_group;
-        resolution.limits.local_bytes = query->limits.local_bytes ?: installed->limits.local_bytes;
-    }
+    resolution.limits = resolve_limits(query, answer);
     ranking_fill(ranking, answer->kernel, &answer->target, answer->precision, &query->shape);
     for (size_t i = 0; i < ranking->count; i++) {
         if (!try_candidate(&resolution, &ranking->candidates[i]))

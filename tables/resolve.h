@@ -31,6 +31,9 @@ struct answer {
 int resolve_subject(const struct catalog *catalog, const struct query *query, struct answer *answer,
                     struct fault *fault);
 
+/* The limits that the query states, and for the rest the installed device's. */
+struct limits resolve_limits(const struct query *query, const struct answer *subject);
+
 /* The answer borrows from the catalog and the query. Clear it after success or failure. */
 int resolve(const struct catalog *catalog, const struct query *query, struct ranking *ranking,
             struct answer *answer, struct fault *fault);

@@ -219,16 +219,21 @@ static int read_row(struct reader *reader, json_t *json)
     static const struct field fields[] = {
         { "params", FIELD_MAP, true },
         { "shape", FIELD_MAP, false },
+        { "evidence", FIELD_MAP, false },
         SHARED_FIELDS,
         { 0 },
     };
     struct row *row = arena_new(&reader->file->arena, 1, sizeof(*row));
     const json_t *about = shared_field(reader, json, "about");
+    json_t *evidence = json_object_get(json, "evidence");
     struct row_group *group;
 
     if (document_check_fields(json, fields, reader->fault) < 0 ||
         read_numbers(reader, json, row) < 0 || find_group(reader, json, &group) < 0)
         return -1;
+    if (evidence &&
+        evidence_from_json(&row->evidence, evidence, &reader->file->arena, reader->fault) < 0)
+        return fault_wrap(reader->fault, "evidence");
     row->number = (uint32_t)++reader->table->row_count;
     row->needs_library =
         share_text(reader, json_string_value(shared_field(reader, json, "needs_library")));
@@ -341,6 +346,8 @@ static int read_file(struct reader *reader, json_t *document)
     if (document_check_format(document, TABLE_FORMAT, reader->fault) < 0 ||
         document_check_fields(document, fields, reader->fault) < 0)
         return -1;
+    /* `paramctl import` lists the files of a library that it read. */
+    reader->file->is_from_upstream = json_object_get(json_object_get(document, "about"), "sources");
     reader->file->tables =
         arena_new(&reader->file->arena, json_array_size(tables), sizeof(struct table));
     json_array_foreach(tables, i, table)
@@ -413,6 +420,14 @@ void row_params(const struct row *row, const struct values *asked, struct values
         params->names[i] = row->params->names[i];
         params->numbers[i] = number;
     }
+}
+
+int row_check_library(const struct row *row, const char *version, struct fault *why)
+{
+    if (row->needs_library && (!version || strverscmp(version, row->needs_library) < 0))
+        return fault_set(why, FAULT_INVALID, "needs library version %s or later, not %.40s",
+                         row->needs_library, version ?: "an unknown one");
+    return 0;
 }
 
 const char *origin_name(enum origin origin)

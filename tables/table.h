@@ -5,6 +5,7 @@
 
 #include "tables/description/space.h"
 #include "tables/device/names.h"
+#include "tables/evidence.h"
 #include "tables/precision.h"
 #include "tables/values.h"
 
@@ -32,9 +33,10 @@ struct row {
     const int64_t *numbers;      /* the shape's, then the parameters' */
     uint32_t number;             /* its place in the table, from 1 */
     uint32_t from_shape; /* a bit for each parameter whose number is the place of a shape axis */
-    const char *needs_library; /* or NULL */
-    const char *about;         /* the row's "about" as JSON text, or NULL */
-    const char *source;        /* "source" in that, or NULL */
+    const char *needs_library;       /* or NULL */
+    const char *about;               /* the row's "about" as JSON text, or NULL */
+    const char *source;              /* "source" in that, or NULL */
+    const struct evidence *evidence; /* or NULL */
 };
 
 /* The rows of one table for the same devices and precision. */
@@ -62,6 +64,7 @@ struct table {
 struct table_file {
     const char *path;
     enum origin origin;
+    bool is_shipped, is_from_upstream;
     struct table *tables;
     size_t table_count, row_count;
     const struct identity **identities; /* each distinct one */
@@ -89,5 +92,8 @@ void row_shape(const struct row *row, struct values *shape);
 
 /* Parameters that stand for a shape axis take it from `asked`, else from the row's own shape. */
 void row_params(const struct row *row, const struct values *asked, struct values *params);
+
+/* Applies the row's "needs_library". `version` is NULL if it is unknown. */
+int row_check_library(const struct row *row, const char *version, struct fault *why);
 
 const char *origin_name(enum origin origin);

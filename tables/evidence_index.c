@@ -1,0 +1,69 @@
+#include "tables/evidence_index.h"
+
+#include "tables/calls/estimate.h"
+#include "tables/offers.h"
+
+bool evidence_has_call(const struct catalog *catalog, const char *device,
+                       const struct routine_call *call)
+{
+    const struct query query = {
+        .device.name = device,
+        .library_version = node_library_version(&catalog->node, call->kind.routine->library),
+    };
+    struct arena arena = { 0 };
+    struct plan plan = { 0 };
+    struct fault ignored;
+    bool has_call = false;
+
+    offers_resolve(catalog, &query, &call->kind, &plan, &arena, NULL, &ignored);
+    for (size_t i = 0; i < plan.count; i++)
+        has_call |= estimate_call(&plan.offers[i], call).is_exact;
+    arena_free(&arena);
+    return has_call;
+}
+
+static size_t add_routines(const struct evidence *evidence, const struct routine **routines,
+                           size_t count, size_t most)
+{
+    for (size_t i = 0; i < evidence->kind_count; i++) {
+        size_t at = 0;
+
+        while (at < count && routines[at] != evidence->kinds[i].kind.routine)
+            at++;
+        if (at == count && count < most)
+            routines[count++] = evidence->kinds[i].kind.routine;
+    }
+    return count;
+}
+
+size_t evidence_scope(const struct answer *subject, const struct values *params,
+                      const struct routine **routines, size_t most, struct row_set *with)
+{
+    const struct evidence *found = NULL;
+    struct ranking ranking = { 0 };
+    bool is_unrestricted = false;
+    size_t count = 0;
+
+    ranking_fill(&ranking, subject->kernel, &subject->target, subject->precision,
+                 &(struct values){ 0 });
+    for (size_t i = 0; i < ranking.count; i++) {
+        for (const struct row *row = ranking.candidates[i].group->first; row; row = row->next) {
+            struct values own;
+
+            row_params(row, NULL, &own);
+            if (values_key(&own) != values_key(params))
+                continue;
+            is_unrestricted |= !row->evidence;
+            found = found ?: row->evidence;
+            if (row->evidence)
+                count = add_routines(row->evidence, routines, count, most);
+        }
+    }
+    ranking_free(&ranking);
+    with->count = 0;
+    if (!found || is_unrestricted)
+        return 0;
+    for (; with->count < found->with_count; with->count++)
+        with->rows[with->count] = found->with[with->count];
+    return count;
+}
