@@ -99,7 +99,7 @@ void forest_fit(struct forest *forest, const struct example **examples, size_t c
         forest->roots[i] = grow(&grower, examples, count);
 }
 
-double forest_predict(const struct forest *forest, const float *features, double *doubt)
+double forest_predict(const struct forest *forest, const float *features, double *uncertainty)
 {
     double mean = 0, mean_square = 0;
 
@@ -111,7 +111,7 @@ double forest_predict(const struct forest *forest, const float *features, double
         mean += (double)node->value / FOREST_TREES;
         mean_square += (double)node->value * node->value / FOREST_TREES;
     }
-    *doubt = sqrt(fmax(mean_square - mean * mean, 0));
+    *uncertainty = sqrt(fmax(mean_square - mean * mean, 0));
     return mean;
 }
 

@@ -1,6 +1,6 @@
-/* Guesses how good an untried point is from the tried ones: extremely randomised trees (Geurts,
- * Ernst and Wehenkel, 2006). They need no scaling or settings, cope with cliffs, and are refitted
- * in milliseconds. */
+/* Predicts an untried point's score from the tried points, using extremely randomised trees
+ * (Geurts, Ernst and Wehenkel, 2006). They need no scaling or settings, cope with cliffs, and are
+ * refitted in milliseconds. */
 #pragma once
 
 #include "tables/base/random.h"
@@ -26,6 +26,6 @@ struct forest {
 void forest_fit(struct forest *forest, const struct example **examples, size_t count,
                 size_t feature_count, struct random *random);
 
-/* The trees' mean score, and as `doubt` their standard deviation. */
-double forest_predict(const struct forest *forest, const float *features, double *doubt);
+/* The trees' mean score, and as `uncertainty` their standard deviation. */
+double forest_predict(const struct forest *forest, const float *features, double *uncertainty);
 void forest_free(struct forest *forest);

@@ -15,13 +15,14 @@ enum {
     LARGEST_SWEEP = 1 << 22,
 };
 
-/* How often a point is bred from two parents, or drawn blindly to find other hills. */
+/* How often a point is bred from two parents, and how often it is drawn at random, so that the
+ * search can leave a local optimum. */
 static const double CROSSOVER = 0.3, EXPLORATION = 0.08;
 
 const char *const search_method_names[SEARCH_METHOD_COUNT] = { "guided", "evolution", "random" };
 
-/* The features are the point's places along the axes. */
-struct entry {
+/* A result, with what the model learns from it: the point's index on each axis, and a score. */
+struct ranked_result {
     struct result result;
     struct example example;
 };
@@ -40,7 +41,7 @@ struct search {
     struct random random;
 
     struct map taken;
-    struct entry **ranking;
+    struct ranked_result **ranking;
     size_t count, fitted_count;
     struct forest forest;
     uint64_t size, swept; /* the size is 0 if the space is too large to sweep */
@@ -94,7 +95,7 @@ static uint64_t nearest_place(const struct axis *axis, int64_t value)
 
 void search_report(struct search *search, const struct point *point, double ms)
 {
-    struct entry *entry = memory_new(1, sizeof(*entry));
+    struct ranked_result *entry = memory_new(1, sizeof(*entry));
     size_t at = search->count;
 
     entry->result = (struct result){ *point, ms };
@@ -161,7 +162,7 @@ static const float *choose_parent(struct search *search)
     return search->ranking[(size_t)rank]->example.features;
 }
 
-/* Half of the time a short step, where a long axis has longer ones; otherwise a leap. */
+/* Half of the time, any place on the axis. Otherwise a step of up to an eighth of its length. */
 static uint64_t mutate(struct random *random, uint64_t place, uint64_t count)
 {
     const uint64_t step = 1 + random_below(random, 1 + count / 8);
@@ -191,8 +192,8 @@ static bool breed(struct search *search, struct candidate *candidate)
     return is_new(search, candidate);
 }
 
-/* The score is steep near the top, so that the trees spend their splits on telling good from
- * better. Of a long history they see the best part whole and a sample of the rest. */
+/* The score rises steeply near the fastest time, so that the trees learn to tell fast points apart
+ * and not slow ones. After many results, they learn from the fastest and a sample of the rest. */
 static void refit(struct search *search)
 {
     const struct example *examples[MOST_EXAMPLES];
@@ -204,7 +205,7 @@ static void refit(struct search *search)
     for (size_t i = 0; i < count; i++) {
         const size_t rank =
             i <= half ? i : half + (i - half) * (search->count - half) / (count - half);
-        struct entry *entry = search->ranking[rank];
+        struct ranked_result *entry = search->ranking[rank];
 
         entry->example.score = (float)pow(search->ranking[0]->result.ms / entry->result.ms, 4);
         examples[i] = &entry->example;
@@ -213,22 +214,24 @@ static void refit(struct search *search)
     search->fitted_count = search->count;
 }
 
-static double promise(const struct search *search, const struct candidate *candidate, double daring)
+/* The predicted score plus the prediction's uncertainty, which favours unexplored regions. */
+static double promise(const struct search *search, const struct candidate *candidate, double weight)
 {
     float features[VALUES_MAX];
-    double doubt, score;
+    double uncertainty, score;
 
     for (size_t i = 0; i < search->space->count; i++)
         features[i] = (float)candidate->places[i];
-    score = forest_predict(&search->forest, features, &doubt);
-    return score + daring * doubt;
+    score = forest_predict(&search->forest, features, &uncertainty);
+    return score + weight * uncertainty;
 }
 
 static bool pick_from_brood(struct search *search, struct candidate *chosen)
 {
     const size_t wanted = search->method == SEARCH_GUIDED ? BROOD : 1;
-    /* Mostly near 1; now and then so large that the model's doubt alone decides. */
-    const double daring = -1.5 * log(1 - random_fraction(&search->random));
+    /* The weight of the uncertainty: usually near 1, and sometimes so large that the uncertainty
+     * alone decides. */
+    const double weight = -1.5 * log(1 - random_fraction(&search->random));
     double highest = -INFINITY;
     size_t found = 0;
 
@@ -241,7 +244,7 @@ static bool pick_from_brood(struct search *search, struct candidate *chosen)
         if (!breed(search, &candidate))
             continue;
         found++;
-        value = wanted > 1 ? promise(search, &candidate, daring) : 0;
+        value = wanted > 1 ? promise(search, &candidate, weight) : 0;
         if (value > highest) {
             highest = value;
             *chosen = candidate;
