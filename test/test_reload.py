@@ -5,7 +5,7 @@ import signal
 import threading
 
 import pytest
-from harness import wait_for, write_table
+from harness import Refused, wait_for, write_table
 
 GOOD = {"format": 1, "tables": [{"kernel": "test/k", "rows": [{"params": {"X": 1}}]}]}
 
@@ -15,9 +15,12 @@ def rows(value):
 
 
 def served(daemon):
-    if not any(each["kernel"] == "test/k" for each in daemon.call("kernels")["kernels"]):
+    """Asks once: a reload could come between two requests."""
+    try:
+        return daemon.lookup("Card", "test/k")["params"]["X"]
+    except Refused as refused:
+        assert refused.code == "unknown_kernel", refused
         return None
-    return daemon.lookup("Card", "test/k")["params"]["X"]
 
 
 def with_row(row, **fields):
