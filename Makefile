@@ -1,6 +1,7 @@
-# README.md lists the targets. Each folder's own rules are in its rules.mk.
+# `make help` lists the targets, from the lines that start with ##. Each folder's own rules are in
+# its rules.mk.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 PREFIX ?= /usr/local
 BINDIR = $(PREFIX)/bin
@@ -15,6 +16,15 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
 
+# A recipe prints one short line with $(call say,ACTION,FILE). V=1 prints the commands instead, and
+# `make -s` prints neither.
+ifneq ($(V),1)
+.SILENT:
+ifeq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
+say = $(info $(shell printf '  %-7s %s' '$(1)' '$(2)'))
+endif
+endif
+
 # Asked only when used, so that `make deps` works on a machine that has none of them yet.
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 libs = $(shell pkg-config --libs $(1))
@@ -24,20 +34,24 @@ ALL_CPPFLAGS = -I. -I$(BUILD)/obj -D_GNU_SOURCE -DPARAMD_VERSION='"$(VERSION)"' 
 	$(shell pkg-config --cflags $(MSGPACK) jansson libuv sqlite3 libsystemd) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	$(WARNINGS) $(SANITIZERS) $(CFLAGS)
-LINK = $(CC) $(ALL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
+LINK = $(call say,LINK,$@)$(CC) $(ALL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) -o $@ \
+	$(filter %.o %.a,$^)
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean demo deps FORCE
+.PHONY: all clean demo deps help FORCE
 
+## all: build the daemon, paramctl and the libraries (the default)
 all:
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
+	$(call say,CC,$<)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/%.a:
 	@rm -f $@
+	$(call say,AR,$@)
 	$(AR) rcs $@ $(filter %.o,$^)
 
 # What the programs share. The linker takes from it only what each one uses.
@@ -62,34 +76,49 @@ $(BUILD)/data:
 	ln -sfnr kernels/builtin $@/kernels
 
 include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rules.mk \
-	$(wildcard test/*/rules.mk test/bench/*/rules.mk) install.mk
+	$(wildcard test/*/rules.mk test/bench/*/rules.mk) install.mk .ci/rules.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
 	libsqlite3-dev libsystemd-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
 	libcmocka-dev python3-pytest python3-msgpack libnss-wrapper oclgrind strace systemd \
-	scdoc bash-completion zsh
+	scdoc bash-completion zsh clblast-tests git
 
 # For Debian and Ubuntu. MORE_PACKAGES is for CI's and the benchmarks' extras.
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+## deps: install the Debian packages that the build and the tests need
 deps:
 	$(SUDO) apt-get update -q
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends \
 		$(DEBIAN_PACKAGES) $(MORE_PACKAGES)
 
 # `make -j deps test` must not start compiling before the packages are there.
-ifneq ($(filter deps,$(MAKECMDGOALS)),)
+ifneq ($(filter deps deps-ci,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
-TIDY := $(addprefix tidy/,$(shell find client daemon kernels proto tables test -name '*.c'))
-.PHONY: tidy $(TIDY)
-tidy: $(TIDY)
-$(TIDY): tidy/%: $(BUILD)/obj/layout.h
-	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) -Iclient/lib -std=gnu11 -fno-caret-diagnostics
-
+## demo: start a private daemon and ask it two questions
 demo: all
 	@client/examples/demo.sh $(BUILD)
 
+## clean: delete the build folder
 clean:
 	rm -rf $(BUILD)
+
+## test: run the unit tests and the tests through the socket
+## test-unit: run the unit tests alone
+## test-sockets: run the tests through the socket; TESTS='test/test_lookup.py -k tier' picks some
+## test-programs: build all that the tests need
+## test-gpu: run the checks that need a GPU
+## bench-gpu: measure kernels, the search and tuning on a GPU
+## help: list the targets
+help:
+	@echo 'Targets:'
+	@sed -n 's/^## //p' $(filter-out %.d,$(MAKEFILE_LIST)) | LC_ALL=C sort -t: -k1,1 -u | \
+		awk '{ name = $$1; sub(/:$$/, "", name); $$1 = ""; printf "  %-14s%s\n", name, $$0 }'
+	@printf '%s\n' '' 'Variables:' \
+		'  V=1            print every command' \
+		'  BUILD=DIR      build there (default: build)' \
+		'  PREFIX=DIR     install there (default: /usr/local); DESTDIR=DIR stages the files' \
+		'  SANITIZE=LIST  build with sanitizers, such as address,undefined' \
+		'  WERROR=-Werror treat warnings as errors'

@@ -20,6 +20,7 @@ $(BUILD)/paramd.pc: client/lib/paramd.pc.in
 $(SERVICES): $(BUILD)/%: systemd/%.in
 $(BUILD)/paramd.pc $(SERVICES): FORCE
 	@mkdir -p $(@D) && rm -f $@
+	$(call say,GEN,$@)
 	sed $(foreach name,PREFIX BINDIR LIBDIR LIBEXECDIR VERSION,-e 's|@$(name)@|$($(name))|g') \
 		-e 's|@PRIVATE_LIBS@|$(call libs,$(MSGPACK))|' $(filter %.in,$^) >$@
 
@@ -54,7 +55,8 @@ endef
 IS_LIVE = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 HAS_SYSTEMD = $(and $(IS_LIVE),$(wildcard /run/systemd/system))
 
-install: files = install -Dm$(1) -t '$(DESTDIR)$(2)' $(3)$(newline)
+## install: install under PREFIX
+install: files = $(call say,INSTALL,$(DESTDIR)$(2))install -Dm$(1) -t '$(DESTDIR)$(2)' $(3)$(newline)
 install: link = ln -sf $(1) '$(DESTDIR)$(2)'$(newline)
 install: all man $(BUILD)/paramd.pc $(SERVICES)
 	$(manifest)
@@ -63,6 +65,7 @@ install: all man $(BUILD)/paramd.pc $(SERVICES)
 	$(if $(HAS_SYSTEMD),systemctl daemon-reload && systemctl try-restart paramd.service)
 
 # The site's tables, the state and the account stay. Under ~/.local, DATADIR holds imports too.
+## uninstall: remove what was installed, but not the site's tables or the state
 uninstall: files = rm -f $(patsubst %,'$(DESTDIR)'$(2)/%,$(notdir $(3)))$(newline)
 uninstall: link = rm -f '$(DESTDIR)$(2)'$(newline)
 uninstall:
@@ -76,6 +79,7 @@ uninstall:
 
 # From a copy, because dpkg-buildpackage writes into the tree and its parent. It takes no flags
 # from this make.
+## deb: build the Debian packages in build/deb, and check them with lintian
 deb:
 	rm -rf $(BUILD)/deb
 	mkdir -p $(BUILD)/deb/paramd

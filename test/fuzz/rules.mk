@@ -16,6 +16,7 @@ FUZZ_INPUTS_import-ranges := test/import/ranges.cu
 
 .PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
 
+## fuzz: run each fuzz target briefly, or for FUZZ_SECONDS
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
 fuzz-programs:

@@ -6,5 +6,6 @@
 $(BUILD)/vm/root.ext4: test/systemd/make-image
 	test/systemd/make-image $(@D)
 
+## test-systemd: test the packages under systemd in a virtual machine
 test-systemd: deb $(BUILD)/vm/root.ext4
 	test/systemd/boot $(BUILD)/vm $(BUILD)/deb
