@@ -1,39 +1,27 @@
 /* The daemon's parts. All belong to the loop's thread, except where disk_thread.h says otherwise.
- */
+ * Only main and the methods see the whole: the layers below are given the parts that they need. */
 #pragma once
 
 #include "daemon/jobs/probe.h"
 #include "daemon/jobs/queue.h"
-#include "daemon/rpc/generation.h"
 #include "daemon/rpc/listener.h"
-#include "daemon/rpc/peer.h"
-#include "daemon/rpc/stats.h"
+#include "daemon/rpc/server.h"
 #include "daemon/state/disk_thread.h"
 #include "daemon/state/reload.h"
+#include "daemon/unused.h"
 #include "tables/rank.h"
-
-#define UNUSED __attribute__((unused))
 
 struct daemon {
     uv_loop_t loop;
     struct listener listener;
-    struct users users;
-    struct peers peers;
-    uv_idle_t fairness;
+    struct server server;
 
     const struct snapshot *snapshot; /* what lookups read */
-    struct reply_cache replies;      /* of that snapshot */
-    struct generation generation;
+    struct ranking ranking;          /* reused by each request */
     struct disk_thread disk;
     struct reload reload;
+
+    struct launcher launcher;
     struct probe probe;
     struct jobs jobs;
-    struct stats stats;
-
-    /* Reused by each request. */
-    msgpack_zone zone;
-    struct ranking ranking;
-
-    char *worker_path;
-    bool is_stopping;
 };

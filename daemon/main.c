@@ -7,7 +7,7 @@
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "daemon/options.h"
-#include "daemon/rpc/fairness.h"
+#include "daemon/rpc/methods.h"
 #include "tables/base/document.h"
 #include "tables/base/paths.h"
 
@@ -36,12 +36,12 @@ static size_t raise_descriptor_limit(void)
 static void stop(struct daemon *daemon)
 {
     sd_notify(false, "STOPPING=1");
-    daemon->is_stopping = true;
+    daemon->server.is_stopping = true;
     listener_stop(&daemon->listener);
     reload_stop(&daemon->reload);
     probe_stop(&daemon->probe);
     jobs_cancel_all(&daemon->jobs);
-    peers_finish(&daemon->peers);
+    peers_finish(&daemon->server);
     uv_close((uv_handle_t *)&watchdog, NULL);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         uv_unref((uv_handle_t *)&signals[i]);
@@ -49,12 +49,14 @@ static void stop(struct daemon *daemon)
 
 static void on_signal(UNUSED uv_signal_t *handle, int number)
 {
-    if (the_daemon.is_stopping)
+    if (the_daemon.server.is_stopping)
         return;
-    if (number == SIGHUP)
-        reload_everything(&the_daemon);
-    else
+    if (number == SIGHUP) {
+        reload_everything(&the_daemon.reload, NULL);
+        probe_run(&the_daemon.probe);
+    } else {
         stop(&the_daemon);
+    }
 }
 
 static void handle_signals(uv_loop_t *loop)
@@ -86,13 +88,40 @@ static void announce(struct daemon *daemon)
     sd_notify(false, "READY=1");
 }
 
+static void on_hardware_change(void *probe)
+{
+    probe_run(probe);
+}
+
+static void start(struct daemon *daemon, double probe_seconds)
+{
+    const struct hardware_watch hardware = { probe_signature, on_hardware_change, &daemon->probe };
+    struct server *server = &daemon->server;
+
+    server->loop = &daemon->loop;
+    server->dispatch = methods_dispatch;
+    server->abandon_calls = calls_abandon;
+    server->daemon = daemon;
+    server->stats.started = time(NULL);
+    users_init(&server->users, raise_descriptor_limit());
+    fairness_start(&server->fairness, &daemon->loop, &server->users);
+
+    reload_start(&daemon->reload, &daemon->loop, &daemon->disk, hardware);
+    disk_start(&daemon->disk, server, &daemon->snapshot);
+
+    daemon->launcher = (struct launcher){ &daemon->loop, paths_helper_program("paramd-worker") };
+    jobs_init(&daemon->jobs, &daemon->disk, &daemon->launcher);
+    probe_start(&daemon->probe, server, &daemon->disk, &daemon->launcher, probe_seconds);
+    listener_start(&daemon->listener, server);
+}
+
 static void release(struct daemon *daemon)
 {
     disk_free(&daemon->disk);
     ranking_free(&daemon->ranking);
-    msgpack_zone_destroy(&daemon->zone);
+    msgpack_zone_destroy(&daemon->server.zone);
     json_decref(daemon->jobs.ended);
-    free(daemon->worker_path);
+    free(daemon->launcher.path);
 }
 
 int main(int argc, char **argv)
@@ -103,10 +132,10 @@ int main(int argc, char **argv)
 
     log_init();
     options_parse(&options, &daemon->disk.sources, argc, argv);
-    store_init(&daemon->disk.store, options.state);
+    state_init(&daemon->disk.state, options.state);
     setenv("UV_THREADPOOL_SIZE", "1", true); /* the disk thread is its only user */
     if (uv_loop_init(&daemon->loop) < 0 ||
-        !msgpack_zone_init(&daemon->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
+        !msgpack_zone_init(&daemon->server.zone, MSGPACK_ZONE_CHUNK_SIZE)) {
         log_line(LOG_ERR, "cannot start: %m");
         return EXIT_FAILURE;
     }
@@ -117,21 +146,13 @@ int main(int argc, char **argv)
         log_line(LOG_ERR, "%s", fault.message);
         return EXIT_FAILURE;
     }
-    if (generation_init(&daemon->generation, &fault) < 0)
+    if (generation_init(&daemon->server.generation, &fault) < 0)
         log_line(LOG_WARNING, "%s", fault.message);
-    daemon->stats.started = time(NULL);
-    daemon->worker_path = paths_helper_program("paramd-worker");
-    users_init(&daemon->users, raise_descriptor_limit());
-    jobs_init(&daemon->jobs);
-    reload_start(daemon);
-    disk_start(daemon);
-    probe_start(daemon, options.probe_seconds);
-    fairness_start(daemon);
-    listener_start(daemon);
+    start(daemon, options.probe_seconds);
     announce(daemon);
 
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
-    peers_close(&daemon->peers);
+    peers_close(&daemon->server);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     release(daemon);
     return EXIT_SUCCESS;

@@ -5,9 +5,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "daemon/daemon.h"
 #include "daemon/jobs/hardware.h"
-#include "daemon/jobs/worker.h"
 #include "daemon/log.h"
 #include "tables/base/document.h"
 
@@ -46,10 +44,10 @@ map_key probe_signature(void)
     return add_paths(key, "/etc/ld.so.cache");
 }
 
-static void stop_awaiting(struct daemon *daemon)
+static void stop_awaiting(struct probe *probe)
 {
-    daemon->probe.may_be_awaited = false;
-    peers_unpark(&daemon->peers);
+    probe->server->may_park = false;
+    peers_unpark(probe->server);
 }
 
 static void on_patience_end(uv_timer_t *timer)
@@ -72,28 +70,27 @@ static int adopt_hardware(struct disk_thread *disk, struct disk_task *task)
     return 0;
 }
 
-static void after_probe(struct daemon *daemon, UNUSED struct disk_task *task)
+static void after_probe(struct disk_task *task)
 {
-    struct probe *probe = &daemon->probe;
+    struct probe *probe = task->context;
 
     probe->is_running = false;
-    if (daemon->is_stopping)
+    if (probe->server->is_stopping)
         return;
     if (probe->is_wanted_again) {
-        probe_run(daemon);
+        probe_run(probe);
         return;
     }
     uv_timer_stop(&probe->patience);
-    stop_awaiting(daemon);
+    stop_awaiting(probe);
     if (probe->needs_retry)
         uv_timer_start(&probe->retry, on_retry, probe->retry_ms, 0);
     probe->retry_ms = probe->needs_retry ? MIN(2 * probe->retry_ms, LAST_RETRY_MS) : FIRST_RETRY_MS;
 }
 
 /* Only when all have answered, so that devices never change their numbers halfway. */
-static void publish(struct daemon *daemon)
+static void publish(struct probe *probe)
 {
-    struct probe *probe = &daemon->probe;
     json_auto_t *listings = json_object();
     bool is_complete = true;
     struct disk_task *task;
@@ -106,7 +103,8 @@ static void publish(struct daemon *daemon)
         return;
     task = disk_task_new(adopt_hardware, hardware_merge(listings));
     task->done = after_probe;
-    disk_submit(daemon, task);
+    task->context = probe;
+    disk_submit(probe->disk, task);
 }
 
 static void on_end(void *context, enum worker_end end, json_t *result, const struct fault *fault)
@@ -122,7 +120,7 @@ static void on_end(void *context, enum worker_end end, json_t *result, const str
     part->worker = NULL;
     json_decref(part->listing);
     part->listing = NULL;
-    if (part->daemon->is_stopping)
+    if (part->probe->server->is_stopping)
         return;
     part->listing = result ? json_incref(result)
                            : json_pack("{ss so}", "state", states[end], "note",
@@ -131,47 +129,47 @@ static void on_end(void *context, enum worker_end end, json_t *result, const str
                                                     : end == WORKER_CRASHED ? "driver crashed"
                                                                             : "probe failed",
                                                     fault->message));
-    part->daemon->probe.needs_retry |= !result;
-    publish(part->daemon);
+    part->probe->needs_retry |= !result;
+    publish(part->probe);
 }
 
-void probe_run(struct daemon *daemon)
+void probe_run(struct probe *probe)
 {
     static const struct worker_callbacks callbacks = { .on_end = on_end };
-    struct probe *probe = &daemon->probe;
 
     probe->is_wanted_again = probe->is_running;
     if (probe->is_running)
         return;
-    probe->is_running = probe->may_be_awaited = true;
+    probe->is_running = probe->server->may_park = true;
     probe->needs_retry = false;
     uv_timer_stop(&probe->retry);
     uv_timer_start(&probe->patience, on_patience_end, PATIENCE_MS, 0);
     for (struct probe_part *part = probe->parts; part < probe->parts + PROBE_BACKENDS; part++)
-        part->worker =
-            worker_start(daemon, &(struct worker_order){ "probe", part->backend, NULL,
-                                                         probe->seconds, &callbacks, part });
+        part->worker = worker_start(probe->launcher,
+                                    &(struct worker_order){ "probe", part->backend, NULL,
+                                                            probe->seconds, &callbacks, part });
 }
 
-void probe_start(struct daemon *daemon, double seconds)
+void probe_start(struct probe *probe, struct server *server, struct disk_thread *disk,
+                 const struct launcher *launcher, double seconds)
 {
-    struct probe *probe = &daemon->probe;
-
     *probe = (struct probe){
+        .server = server,
+        .disk = disk,
+        .launcher = launcher,
         .seconds = seconds,
-        .parts = { { .daemon = daemon, .backend = "cuda" },
-                   { .daemon = daemon, .backend = "opencl" } },
+        .parts = { { .probe = probe, .backend = "cuda" }, { .probe = probe, .backend = "opencl" } },
         .retry_ms = FIRST_RETRY_MS,
     };
-    uv_timer_init(&daemon->loop, &probe->patience);
-    uv_timer_init(&daemon->loop, &probe->retry);
-    probe->patience.data = probe->retry.data = daemon;
-    probe_run(daemon);
+    uv_timer_init(server->loop, &probe->patience);
+    uv_timer_init(server->loop, &probe->retry);
+    probe->patience.data = probe->retry.data = probe;
+    probe_run(probe);
 }
 
 void probe_stop(struct probe *probe)
 {
-    probe->may_be_awaited = false;
+    probe->server->may_park = false;
     uv_close((uv_handle_t *)&probe->patience, NULL);
     uv_close((uv_handle_t *)&probe->retry, NULL);
     for (struct probe_part *part = probe->parts; part < probe->parts + PROBE_BACKENDS; part++) {

@@ -6,35 +6,38 @@
 #include <stdbool.h>
 #include <uv.h>
 
-#include "tables/base/map.h"
-
-struct daemon;
+#include "daemon/jobs/worker.h"
+#include "daemon/state/disk_thread.h"
 
 enum {
     PROBE_BACKENDS = 2,
 };
 
 struct probe {
+    struct server *server;
+    struct disk_thread *disk;
+    const struct launcher *launcher;
     double seconds; /* a driver's deadline */
     struct probe_part {
-        struct daemon *daemon;
+        struct probe *probe;
         const char *backend;
         struct worker *worker;
         json_t *listing;
     } parts[PROBE_BACKENDS];
-    bool is_running, is_wanted_again, may_be_awaited, needs_retry;
+    bool is_running, is_wanted_again, needs_retry;
     uint64_t retry_ms;
     uv_timer_t patience, retry;
 };
 
-void probe_start(struct daemon *daemon, double seconds);
-void probe_run(struct daemon *daemon);
+void probe_start(struct probe *probe, struct server *server, struct disk_thread *disk,
+                 const struct launcher *launcher, double seconds);
+void probe_run(struct probe *probe);
 void probe_stop(struct probe *probe);
 
 /* A request that needs the devices waits for a probe, but not for one that seems to hang. */
 static inline bool probe_is_worth_awaiting(const struct probe *probe)
 {
-    return probe->may_be_awaited;
+    return probe->server->may_park;
 }
 
 /* Changes when a device node, an OpenCL driver or a shared library comes or goes. */

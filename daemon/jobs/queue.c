@@ -3,82 +3,19 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "daemon/daemon.h"
 #include "daemon/log.h"
-#include "daemon/methods/query.h"
-#include "daemon/rpc/methods.h"
 #include "tables/base/document.h"
 
 enum {
     MAX_ENDED = 32,
 };
 
-void jobs_init(struct jobs *jobs)
+void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launcher *launcher)
 {
+    jobs->disk = disk;
+    jobs->launcher = launcher;
     TAILQ_INIT(&jobs->queue);
     jobs->ended = json_array();
-}
-
-static int read_choice(const struct call *call, enum argument argument, const char *one,
-                       const char *other, json_t *order, struct fault *fault)
-{
-    const char *text = object_text(call->arguments->of[argument]);
-
-    if (text && strcmp(text, one) != 0 && strcmp(text, other) != 0)
-        return fault_set(fault, FAULT_BAD_REQUEST, "%s must be %s or %s, not '%.40s'",
-                         argument_name(argument), one, other, text);
-    return text ? json_object_set_new(order, argument_name(argument), json_string(text)) : 0;
-}
-
-/* "cuda:0" names a back end as well as a device. */
-static json_t *implied_backend(const char *device)
-{
-    const char *colon = device && node_is_selector(device) ? strchr(device, ':') : NULL;
-
-    return colon ? json_stringn(device, (size_t)(colon - device)) : NULL;
-}
-
-static int check_subject(const struct node *node, const struct query *query,
-                         const struct answer *subject, struct fault *fault)
-{
-    if (!subject->target.installed && node->is_probing)
-        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
-    if (!subject->target.installed && !query->device.name)
-        return fault_set(fault, FAULT_UNKNOWN_DEVICE,
-                         "no device is installed; `paramctl devices` says why");
-    if (!subject->target.installed)
-        return fault_set(fault, FAULT_UNKNOWN_DEVICE,
-                         "kernels run only on an installed device, and %.100s is not one; "
-                         "`paramctl devices` lists them",
-                         query->device.name);
-    for (size_t i = 0; i < query->shape.count; i++)
-        if (query->shape.numbers[i] == 0)
-            return fault_set(fault, FAULT_BAD_REQUEST, "shape: %s is zero", query->shape.names[i]);
-    return 0;
-}
-
-int job_read_order(const struct call *call, struct query *query, struct answer *subject,
-                   json_t **order, struct fault *fault)
-{
-    const struct node *node = &call->daemon->snapshot->catalog.node;
-    const struct description *description;
-    json_auto_t *draft = NULL;
-
-    if (query_read_subject(call, query, subject, fault) < 0 ||
-        check_subject(node, query, subject, fault) < 0)
-        return -1;
-    description = subject->kernel->description;
-    query->library_version = node_library_version(node, subject->kernel->name);
-    draft = json_pack("{ss ss sO so* so* so*}", "kernel", subject->kernel->name, "precision",
-                      precision_name(subject->precision), "device", subject->target.installed->json,
-                      "description", description ? json_string(description->path) : NULL, "shape",
-                      query->shape.count ? values_to_json(&query->shape) : NULL, "backend",
-                      implied_backend(query->device.name));
-    if (read_choice(call, ARG_RUNNER, "builtin", "library", draft, fault) < 0 ||
-        read_choice(call, ARG_BACKEND, "opencl", "cuda", draft, fault) < 0)
-        return -1;
-    *order = json_incref(draft);
-    return 0;
 }
 
 static bool share_device(const struct job *a, const struct job *b)
@@ -118,7 +55,7 @@ static void finish_cancelled(struct job *job)
     struct fault fault;
 
     fault_describe(&fault, FAULT_CANCELLED, "the job was cancelled%s",
-                   job->daemon->is_stopping ? ": the daemon is stopping" : "");
+                   job->call->server->is_stopping ? ": the daemon is stopping" : "");
     job_finish(job, "cancelled", &fault);
 }
 
@@ -143,12 +80,10 @@ void jobs_cancel_all(struct jobs *jobs)
     }
 }
 
-int job_submit(struct call *call, const struct job_kind *kind, json_t *order, double seconds,
-               struct fault *fault)
+int job_submit(struct jobs *jobs, struct call *call, const struct job_kind *kind, json_t *order,
+               double seconds, struct fault *fault)
 {
-    struct daemon *daemon = call->daemon;
-    struct jobs *jobs = &daemon->jobs;
-    const json_t *state = json_object_get(daemon->snapshot->report, "state");
+    const json_t *state = json_object_get((*jobs->disk->served)->report, "state");
     const json_t *device = json_object_get(order, "device");
     struct call *deferred = call_defer(call, fault);
     struct job *job;
@@ -157,7 +92,7 @@ int job_submit(struct call *call, const struct job_kind *kind, json_t *order, do
         return -1;
     jobs->last_id = MAX(jobs->last_id, document_integer(state, "last_job")) + 1;
     job = memory_new(1, sizeof(*job));
-    *job = (struct job){ .daemon = daemon, .kind = kind, .call = deferred, .id = jobs->last_id };
+    *job = (struct job){ .jobs = jobs, .kind = kind, .call = deferred, .id = jobs->last_id };
     job->seconds = seconds;
     job->order = json_incref(order);
     job->summary =
@@ -213,14 +148,14 @@ void job_launch(struct job *job)
     if (job->is_cancelled)
         finish_cancelled(job);
     else
-        job->worker =
-            worker_start(job->daemon, &(struct worker_order){ job->kind->name, NULL, job->order,
-                                                              job->seconds, &callbacks, job });
+        job->worker = worker_start(job->jobs->launcher,
+                                   &(struct worker_order){ job->kind->name, NULL, job->order,
+                                                           job->seconds, &callbacks, job });
 }
 
 void job_finish(struct job *job, const char *outcome, const struct fault *fault)
 {
-    struct jobs *jobs = &job->daemon->jobs;
+    struct jobs *jobs = job->jobs;
     struct job *next;
 
     log_line(LOG_INFO, "job %lld, %s of %s on %s: %s%s%s", (long long)job->id, job->kind->name,
@@ -274,21 +209,15 @@ json_t *jobs_list(const struct jobs *jobs, bool with_ended)
     return list;
 }
 
-int method_jobs(struct call *call, UNUSED struct fault *fault)
+int jobs_cancel(struct jobs *jobs, int64_t id, struct fault *fault)
 {
-    return call_reply(call, json_pack("{so}", "jobs", jobs_list(&call->daemon->jobs, true)));
-}
-
-int method_cancel(struct call *call, struct fault *fault)
-{
-    const json_int_t id = call->arguments->of[ARG_JOB]->via.i64;
     struct job *job;
 
-    TAILQ_FOREACH(job, &call->daemon->jobs.queue, link) {
+    TAILQ_FOREACH(job, &jobs->queue, link) {
         if (job->id == id) {
             cancel(job);
-            return call_reply(call, json_pack("{sI}", "job", id));
+            return 0;
         }
     }
-    return fault_set(fault, FAULT_NOT_FOUND, "job %lld is not queued or running", id);
+    return fault_set(fault, FAULT_NOT_FOUND, "job %lld is not queued or running", (long long)id);
 }

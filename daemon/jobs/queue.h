@@ -5,7 +5,7 @@
 
 #include "daemon/jobs/worker.h"
 #include "daemon/rpc/call.h"
-#include "tables/resolve.h"
+#include "daemon/state/disk_thread.h"
 
 struct job;
 
@@ -24,7 +24,7 @@ struct job_kind {
 
 struct job {
     TAILQ_ENTRY(job) link;
-    struct daemon *daemon;
+    struct jobs *jobs;
     const struct job_kind *kind;
     struct call *call;
     int64_t id;
@@ -41,23 +41,21 @@ struct job {
 };
 
 struct jobs {
+    struct disk_thread *disk;
+    const struct launcher *launcher;
     TAILQ_HEAD(job_queue, job) queue; /* running ones too */
     json_t *ended;                    /* the last few summaries */
     int64_t last_id;
 };
 
-void jobs_init(struct jobs *jobs);
+void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launcher *launcher);
+int jobs_cancel(struct jobs *jobs, int64_t id, struct fault *fault);
 void jobs_cancel_all(struct jobs *jobs);
 json_t *jobs_list(const struct jobs *jobs, bool with_ended);
 
-/* Reads what every job's request has, and checks that the kernel can run on an installed device.
- * Gives the start of the worker's order. */
-int job_read_order(const struct call *call, struct query *query, struct answer *subject,
-                   json_t **order, struct fault *fault);
-
 /* Queues the job, which will answer `call`. */
-int job_submit(struct call *call, const struct job_kind *kind, json_t *order, double seconds,
-               struct fault *fault);
+int job_submit(struct jobs *jobs, struct call *call, const struct job_kind *kind, json_t *order,
+               double seconds, struct fault *fault);
 
 void job_launch(struct job *job);
 void job_notify(struct job *job, const char *name, json_t *event);

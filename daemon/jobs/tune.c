@@ -1,20 +1,12 @@
-/* The tune job. The worker searches; this briefs it, stores each trial, and serves the winner. */
+#include "daemon/jobs/tune.h"
+
 #include <sys/utsname.h>
 
-#include "daemon/daemon.h"
 #include "daemon/jobs/tune_input.h"
-#include "daemon/rpc/methods.h"
 #include "daemon/state/overrides.h"
-#include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
 
-enum {
-    DEFAULT_BUDGET = 60,
-    MAX_BUDGET = 7 * 24 * 3600,
-    OVERRUN_SECONDS = 120, /* for the first build and the final race */
-};
-
-static void after_input(UNUSED struct daemon *daemon, struct disk_task *task)
+static void after_input(struct disk_task *task)
 {
     struct job *job = task->context;
 
@@ -28,13 +20,13 @@ static void after_input(UNUSED struct daemon *daemon, struct disk_task *task)
 
 /* Tasks end in order and the job ends with its last one, so it outlives each of them. */
 static void submit(struct job *job, disk_work *work, json_t *input,
-                   void (*done)(struct daemon *, struct disk_task *))
+                   void (*done)(struct disk_task *))
 {
     struct disk_task *task = disk_task_new(work, input);
 
     task->done = done;
     task->context = job;
-    disk_submit(job->daemon, task);
+    disk_submit(job->jobs->disk, task);
 }
 
 static void prepare(struct job *job)
@@ -44,21 +36,35 @@ static void prepare(struct job *job)
 
 static int save_start(struct disk_thread *disk, struct disk_task *task)
 {
-    return store_run(
-        &disk->store,
-        "INSERT OR REPLACE INTO runs (job, time, device, driver, kernel, precision,"
-        " started) VALUES (:job, :time, :device, :driver, :kernel, :precision, :started)",
-        task->input, NULL, &task->fault);
+    const json_t *record = task->input;
+    const struct run_start start = {
+        .job = document_integer(record, "job"),
+        .subject = { document_text(record, "device"), document_text(record, "kernel"),
+                     document_text(record, "precision") },
+        .driver = document_text(record, "driver"),
+        .started = json_object_get(record, "started"),
+    };
+
+    return runs_begin(&disk->state.store, &start, &task->fault);
 }
 
 static int save_trial(struct disk_thread *disk, struct disk_task *task)
 {
-    return store_run(&disk->store, "INSERT INTO trials VALUES (:job, :trial)", task->input, NULL,
-                     &task->fault);
+    json_auto_t *trials = json_pack("[O]", json_object_get(task->input, "trial"));
+
+    return runs_add_trials(&disk->state.store, document_integer(task->input, "job"), trials,
+                           &task->fault);
+}
+
+static int save_verdict(struct disk_thread *disk, struct disk_task *task)
+{
+    json_auto_t *verdicts = json_pack("[O]", task->input);
+
+    return state_save_verdicts(&disk->state, verdicts, &task->fault);
 }
 
 /* A client hears of a trial only once it is on the disk. */
-static void after_saving_trial(UNUSED struct daemon *daemon, struct disk_task *task)
+static void after_saving_trial(struct disk_task *task)
 {
     struct job *job = task->context;
     json_auto_t *trial = json_copy(json_object_get(task->input, "trial"));
@@ -83,7 +89,7 @@ static void judge_incumbent(struct job *job, json_t *trial)
         return;
     record = job_record(job);
     json_object_update_missing(record, trial);
-    submit(job, verdicts_publish, record, NULL);
+    submit(job, save_verdict, record, NULL);
 }
 
 static bool on_event(struct job *job, const char *name, json_t *event)
@@ -147,22 +153,21 @@ static json_t *make_winner(const struct job *job, const json_t *record)
 
 static int save_end(struct disk_thread *disk, struct disk_task *task)
 {
-    json_t *winner = json_object_get(task->input, "winner");
-    struct store *store = &disk->store;
-    int r = 0;
+    json_t *record = task->input, *winner = json_object_get(record, "winner");
+    json_auto_t *winners = winner ? json_pack("[O]", winner) : NULL;
+    json_auto_t *verdicts = winner ? json_pack("[O]", record) : NULL;
+    const struct run_end end = {
+        .job = document_integer(record, "job"),
+        .outcome = document_text(record, "outcome"),
+        .result = json_object_get(record, "result"),
+        .verdicts = verdicts,
+        .winners = winners,
+    };
 
-    if (winner) {
-        r = verdicts_save(store, task->input, &task->fault)
-                ?: overrides_append(store, winner, &task->fault);
-        disk_read_state(disk);
-    }
-    return r
-               ?: store_run(store,
-                            "UPDATE runs SET outcome = :outcome, result = :result WHERE job = :job",
-                            task->input, NULL, &task->fault);
+    return state_end_run(&disk->state, &end, &task->fault);
 }
 
-static void after_saving_end(UNUSED struct daemon *daemon, struct disk_task *task)
+static void after_saving_end(struct disk_task *task)
 {
     const json_t *winner = json_object_get(task->input, "winner");
     const char *message = document_text(task->input, "message");
@@ -209,22 +214,4 @@ static void on_end(struct job *job, enum worker_end end, json_t *result, const s
     submit(job, save_end, record, after_saving_end);
 }
 
-int method_tune(struct call *call, struct fault *fault)
-{
-    static const struct job_kind kind = { "tune", prepare, on_event, on_end };
-    const double budget = arguments_number(call->arguments, ARG_BUDGET, DEFAULT_BUDGET);
-    json_auto_t *order = NULL;
-    struct answer subject;
-    struct query query;
-
-    if (!(budget > 0 && budget <= MAX_BUDGET))
-        return fault_set(fault, FAULT_BAD_REQUEST, "budget must be above 0 and at most %d seconds",
-                         MAX_BUDGET);
-    if (job_read_order(call, &query, &subject, &order, fault) < 0)
-        return -1;
-    if (!subject.kernel->description || !subject.kernel->description->run)
-        return fault_set(fault, FAULT_UNSUPPORTED, "paramd has no way to run %s",
-                         subject.kernel->name);
-    json_object_set_new(order, "budget", json_real(budget));
-    return job_submit(call, &kind, order, 2 * budget + OVERRUN_SECONDS, fault);
-}
+const struct job_kind tune_job = { "tune", prepare, on_event, on_end };

@@ -72,17 +72,15 @@ static bool is_current_driver(const json_t *order, const json_t *run)
 int tune_input_add(struct disk_thread *disk, struct disk_task *task)
 {
     json_t *order = task->input, *trials = json_array(), *row;
-    json_auto_t *rows = NULL, *subject = json_copy(order);
+    json_auto_t *rows = NULL;
+    const struct run_subject subject = { document_text(json_object_get(order, "device"), "name"),
+                                         document_text(order, "kernel"),
+                                         document_text(order, "precision") };
     size_t i;
 
     json_object_set_new(order, "trials", trials);
-    json_object_set(subject, "device", json_object_get(json_object_get(order, "device"), "name"));
-    if (store_run(&disk->store, "DELETE FROM trials WHERE 0", NULL, NULL, &task->fault) < 0 ||
-        store_run(&disk->store,
-                  "SELECT driver, started, trial FROM runs JOIN trials USING (job)"
-                  " WHERE device = :device AND kernel = :kernel AND precision = :precision"
-                  " ORDER BY trials.rowid",
-                  subject, &rows, &task->fault) < 0)
+    if (state_check_writable(&disk->state, &task->fault) < 0 ||
+        runs_earlier_trials(&disk->state.store, &subject, &rows, &task->fault) < 0)
         return fault_wrap(&task->fault, "a search could not be saved");
     json_array_foreach(rows, i, row) {
         json_t *trial = json_object_get(row, "trial");

@@ -1,12 +1,15 @@
 #include "daemon/jobs/worker.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "daemon/daemon.h"
 #include "daemon/log.h"
+#include "daemon/unused.h"
+#include "proto/buffer.h"
 #include "tables/base/document.h"
+#include "tables/base/memory.h"
 
 enum {
     MAX_EVENT_BYTES = 1024 * 1024,
@@ -188,11 +191,11 @@ static int write_input(const json_t *input)
     return written ? fd : -1;
 }
 
-static int spawn(struct daemon *daemon, struct worker *worker, const struct worker_order *order)
+static int spawn(const struct launcher *launcher, struct worker *worker,
+                 const struct worker_order *order)
 {
     const int input = write_input(order->input);
-    char *arguments[] = { daemon->worker_path, (char *)order->command, (char *)order->argument,
-                          NULL };
+    char *arguments[] = { launcher->path, (char *)order->command, (char *)order->argument, NULL };
     uv_stdio_container_t streams[] = {
         { UV_INHERIT_FD, .data.fd = input },
         { UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&worker->events },
@@ -200,7 +203,7 @@ static int spawn(struct daemon *daemon, struct worker *worker, const struct work
     };
     const uv_process_options_t options = {
         .exit_cb = on_death,
-        .file = daemon->worker_path,
+        .file = launcher->path,
         .args = arguments,
         .flags = UV_PROCESS_DETACHED, /* a process group of its own */
         .stdio_count = COUNT_OF(streams),
@@ -210,7 +213,7 @@ static int spawn(struct daemon *daemon, struct worker *worker, const struct work
 
     if (input < 0)
         return uv_translate_sys_error(errno);
-    r = uv_spawn(&daemon->loop, &worker->process, &options);
+    r = uv_spawn(launcher->loop, &worker->process, &options);
     close(input);
     worker->open_handles++;
     if (r < 0)
@@ -218,7 +221,7 @@ static int spawn(struct daemon *daemon, struct worker *worker, const struct work
     return r;
 }
 
-struct worker *worker_start(struct daemon *daemon, const struct worker_order *order)
+struct worker *worker_start(const struct launcher *launcher, const struct worker_order *order)
 {
     struct worker *worker = memory_new(1, sizeof(*worker));
     int r;
@@ -227,21 +230,21 @@ struct worker *worker_start(struct daemon *daemon, const struct worker_order *or
     worker->context = order->context;
     worker->seconds = order->seconds;
     worker->open_handles = 2;
-    uv_pipe_init(&daemon->loop, &worker->events, false);
-    uv_timer_init(&daemon->loop, &worker->timer);
+    uv_pipe_init(launcher->loop, &worker->events, false);
+    uv_timer_init(launcher->loop, &worker->timer);
     worker->process.data = worker->events.data = worker->timer.data = worker;
 
-    r = spawn(daemon, worker, order);
+    r = spawn(launcher, worker, order);
     if (r < 0) {
         claim_end(worker, WORKER_FAILED);
-        fault_describe(&worker->fault, FAULT_SYSTEM, "cannot start %s: %s", daemon->worker_path,
+        fault_describe(&worker->fault, FAULT_SYSTEM, "cannot start %s: %s", launcher->path,
                        uv_strerror(r));
         settle(worker);
         return worker;
     }
     worker->is_alive = worker->is_reading = true;
     uv_read_start((uv_stream_t *)&worker->events, on_allocate, on_read);
-    uv_update_time(&daemon->loop);
+    uv_update_time(launcher->loop);
     uv_timer_start(&worker->timer, on_deadline, (uint64_t)(order->seconds * 1000), 0);
     return worker;
 }

@@ -6,8 +6,13 @@
 
 #include "tables/base/fault.h"
 
-struct daemon;
 struct worker;
+
+/* What it takes to start a worker. */
+struct launcher {
+    uv_loop_t *loop;
+    char *path;
+};
 
 enum worker_end {
     WORKER_ANSWERED, /* with a result */
@@ -33,7 +38,7 @@ struct worker_order {
     void *context;
 };
 
-struct worker *worker_start(struct daemon *daemon, const struct worker_order *order);
+struct worker *worker_start(const struct launcher *launcher, const struct worker_order *order);
 
 /* Kills it and everything that it started. */
 void worker_stop(struct worker *worker);

@@ -39,12 +39,10 @@ static int read_history(struct disk_thread *disk, struct disk_task *task)
 {
     json_auto_t *runs = NULL;
 
-    if (store_run(&disk->store, "SELECT * FROM runs ORDER BY job DESC", NULL, &runs, &task->fault) <
-        0)
+    if (runs_list(&disk->state.store, &runs, &task->fault) < 0)
         return -1;
-    task->result =
-        json_pack("{so so}", "entries", keep_wanted(task->query, disk->sources.overrides), "runs",
-                  keep_wanted(task->query, runs));
+    task->result = json_pack("{so so}", "entries", keep_wanted(task->query, disk->state.overrides),
+                             "runs", keep_wanted(task->query, runs));
     return 0;
 }
 
@@ -69,33 +67,24 @@ int method_history(struct call *call, struct fault *fault)
     if (!task)
         return -1;
     task->query = query_keep(&query, &task->arena);
-    disk_submit(call->daemon, task);
+    disk_submit(&call->daemon->disk, task);
     return 0;
 }
 
 static int read_trials(struct disk_thread *disk, struct disk_task *task)
 {
-    json_auto_t *rows = NULL, *trials = json_array();
-    json_t *row;
-    size_t i;
+    json_t *trials;
 
-    if (store_run(&disk->store,
-                  "SELECT trial FROM runs LEFT JOIN trials USING (job) WHERE job = :job"
-                  " ORDER BY trials.rowid",
-                  task->input, &rows, &task->fault) < 0)
+    if (runs_list_trials(&disk->state.store, document_integer(task->input, "job"), &trials,
+                         &task->fault) < 0)
         return -1;
-    if (json_array_size(rows) == 0)
-        return fault_set(&task->fault, FAULT_NOT_FOUND, "job %lld was not a search",
-                         document_integer(task->input, "job"));
-    json_array_foreach(rows, i, row)
-        json_array_append(trials, json_object_get(row, "trial"));
-    task->result = json_pack("{sO}", "trials", trials);
+    task->result = json_pack("{so}", "trials", trials);
     return 0;
 }
 
 int method_trials(struct call *call, struct fault *fault)
 {
-    return disk_serve(call, read_trials,
+    return disk_serve(&call->daemon->disk, call, read_trials,
                       json_pack("{sI}", "job", (json_int_t)call->arguments->of[ARG_JOB]->via.i64),
                       fault);
 }
@@ -127,7 +116,7 @@ static int export_overrides(struct disk_thread *disk, struct disk_task *task)
     json_int_t failed;
     json_t *tables;
 
-    if (overrides_read(&disk->store, &log, &task->fault) < 0)
+    if (overrides_read(&disk->state.store, &log, &task->fault) < 0)
         return -1;
     failed = set_aside_failed(&disk->latest->catalog, log);
     tables = json_array();
@@ -140,5 +129,5 @@ static int export_overrides(struct disk_thread *disk, struct disk_task *task)
 
 int method_export(struct call *call, struct fault *fault)
 {
-    return disk_serve(call, export_overrides, NULL, fault);
+    return disk_serve(&call->daemon->disk, call, export_overrides, NULL, fault);
 }

@@ -8,7 +8,7 @@
 static json_t *introduce(const struct daemon *daemon)
 {
     return json_pack("{ss ss si sI}", "name", "paramd", "version", PARAMD_VERSION, "protocol",
-                     PROTOCOL_VERSION, "generation", (json_int_t)daemon->generation.value);
+                     PROTOCOL_VERSION, "generation", (json_int_t)daemon->server.generation.value);
 }
 
 int method_hello(struct call *call, UNUSED struct fault *fault)
@@ -18,10 +18,11 @@ int method_hello(struct call *call, UNUSED struct fault *fault)
     json_t *result = introduce(daemon);
 
     /* Once only, as unread descriptors count against the daemon's limit. */
-    if (arguments_flag(call->arguments, ARG_COUNTER, false) && daemon->generation.fd >= 0 &&
+    if (arguments_flag(call->arguments, ARG_COUNTER, false) && daemon->server.generation.fd >= 0 &&
         !peer->got_counter)
         peer->owes_counter = peer->got_counter = true;
-    json_object_set_new(result, "admin", json_boolean(users_is_admin(&daemon->users, peer->fd)));
+    json_object_set_new(result, "admin",
+                        json_boolean(users_is_admin(&daemon->server.users, peer->fd)));
     return call_reply(call, result);
 }
 
@@ -132,13 +133,13 @@ int method_status(struct call *call, UNUSED struct fault *fault)
     const struct daemon *daemon = call->daemon;
     json_t *status = introduce(daemon);
 
-    json_object_update_new(status, json_pack("{si so sI so}", "pid", getpid(), "socket",
-                                             json_string_nocheck(daemon->listener.address.sun_path),
-                                             "connections",
-                                             (json_int_t)daemon->users.held[RESOURCE_CONNECTIONS],
-                                             "jobs", jobs_list(&daemon->jobs, false)));
+    json_object_update_new(
+        status, json_pack("{si so sI so}", "pid", getpid(), "socket",
+                          json_string_nocheck(daemon->listener.address.sun_path), "connections",
+                          (json_int_t)daemon->server.users.held[RESOURCE_CONNECTIONS], "jobs",
+                          jobs_list(&daemon->jobs, false)));
     json_object_update(status, daemon->snapshot->report);
     json_object_update_new(status, describe_hardware(daemon));
-    stats_report(&daemon->stats, status);
+    stats_report(&daemon->server.stats, status);
     return call_reply(call, status);
 }

@@ -88,16 +88,15 @@ static json_t *explain(const struct catalog *catalog, const struct answer *answe
 
 static void reply(struct call *call, const struct answer *answer, json_t *explanation)
 {
-    struct daemon *daemon = call->daemon;
     struct buffer *out = &call->peer->output;
-    const struct lookup_tally tally = stats_count_lookup(&daemon->stats, answer);
+    const struct lookup_tally tally = stats_count_lookup(&call->server->stats, answer);
     size_t start;
 
     message_begin_result(out, call->id);
     start = out->size;
     lookup_pack_answer(out, answer, explanation);
     if (call->question.size && !out->failed)
-        reply_cache_add(&daemon->replies, call->question,
+        reply_cache_add(&call->server->replies, call->question,
                         (struct frame_bytes){ out->data + start, out->size - start }, tally);
 }
 
@@ -118,15 +117,4 @@ int method_lookup(struct call *call, struct fault *fault)
     }
     answer_clear(&answer);
     return r;
-}
-
-bool lookup_repeat(struct peer *peer, uint32_t id, struct frame_bytes question)
-{
-    const struct cached_reply *entry = reply_cache_find(&peer->daemon->replies, question);
-
-    if (!entry || !stats_count_repeat(&peer->daemon->stats, entry->tally))
-        return false;
-    message_begin_result(&peer->output, id);
-    buffer_append(&peer->output, entry->bytes + entry->question_size, entry->result_size);
-    return true;
 }

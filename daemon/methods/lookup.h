@@ -8,6 +8,3 @@
 void lookup_pack_answer(struct buffer *out, const struct answer *answer, json_t *extra);
 
 json_t *target_to_json(const struct target *target);
-
-/* Answers a request that is, byte for byte, a recent lookup. False if it is not one. */
-bool lookup_repeat(struct peer *peer, uint32_t id, struct frame_bytes question);

@@ -12,9 +12,8 @@ static int append(struct disk_thread *disk, struct disk_task *task)
 {
     json_t *entry = task->input;
 
-    if (overrides_append(&disk->store, entry, &task->fault) < 0)
+    if (state_add_entry(&disk->state, entry, &task->fault) < 0)
         return -1;
-    disk_read_state(disk);
     log_line(LOG_NOTICE, "entry %lld: user %lld: %s, for %s", document_integer(entry, "id"),
              document_integer(entry, "user"), document_text(entry, "action"),
              document_text(entry, "kernel"));
@@ -76,16 +75,16 @@ int method_pin(struct call *call, struct fault *fault)
                                   json_string(host.nodename), "time", (json_int_t)time(NULL)));
     entry = overrides_entry("pin", ORIGIN_PINNED, subject.kernel->name, row, call->user->uid);
     json_object_set_new(entry, "device_known", json_boolean(!subject.target.is_unknown));
-    return disk_serve(call, append, entry, fault);
+    return disk_serve(&call->daemon->disk, call, append, entry, fault);
 }
 
 static int remove_active(struct disk_thread *disk, struct disk_task *task)
 {
-    const json_t *active = overrides_find_active(disk->sources.overrides, task->input);
+    const json_t *active = overrides_find_active(disk->state.overrides, task->input);
     const json_t *row = json_object_get(task->input, "row");
     const bool is_pin = !strcmp(document_text(task->input, "origin"), origin_name(ORIGIN_PINNED));
 
-    if (!active && disk->store.database)
+    if (!active && disk->state.store.database)
         return fault_set(&task->fault, FAULT_NOT_FOUND,
                          "%s has no %s for %.100s in %s precision%s; `paramctl history` lists them",
                          document_text(task->input, "kernel"), is_pin ? "pin" : "winner",
@@ -107,22 +106,16 @@ int method_unpin(struct call *call, struct fault *fault)
     if (read_subject(call, &query, &subject, fault) < 0)
         return -1;
     row = overrides_row(&subject.target.identity, origin, subject.precision, &query.shape);
-    return disk_serve(call, remove_active,
+    return disk_serve(&call->daemon->disk, call, remove_active,
                       overrides_entry("remove", origin, subject.kernel->name, row, call->user->uid),
                       fault);
 }
 
 static int restore(struct disk_thread *disk, struct disk_task *task)
 {
-    json_auto_t *found = NULL;
-
-    if (store_run(&disk->store, "SELECT origin, kernel, row FROM choices WHERE id = :restores",
-                  task->input, &found, &task->fault) < 0)
+    if (overrides_recall(&disk->state.store, document_integer(task->input, "restores"), task->input,
+                         &task->fault) < 0)
         return -1;
-    if (json_object_update(task->input, json_array_get(found, 0)) < 0)
-        return fault_set(&task->fault, FAULT_NOT_FOUND,
-                         "there is no entry %lld; `paramctl history` lists them",
-                         document_integer(task->input, "restores"));
     return append(disk, task);
 }
 
@@ -131,5 +124,5 @@ int method_revert(struct call *call, struct fault *fault)
     json_t *entry = overrides_entry("revert", ORIGIN_TUNED, "", json_object(), call->user->uid);
 
     json_object_set_new(entry, "restores", json_integer(call->arguments->of[ARG_ENTRY]->via.i64));
-    return disk_serve(call, restore, entry, fault);
+    return disk_serve(&call->daemon->disk, call, restore, entry, fault);
 }

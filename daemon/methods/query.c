@@ -18,7 +18,7 @@ static const char *text_of(const struct call *call, enum argument argument)
 
     if (!object_integer(value, &number))
         return object_text(value);
-    digits = memory_check(msgpack_zone_malloc_no_align(&call->daemon->zone, INTEGER_TEXT_BYTES));
+    digits = memory_check(msgpack_zone_malloc_no_align(&call->server->zone, INTEGER_TEXT_BYTES));
     snprintf(digits, INTEGER_TEXT_BYTES, "%" PRId64, number);
     return digits;
 }

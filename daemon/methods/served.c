@@ -161,6 +161,6 @@ int method_served(struct call *call, struct fault *fault)
     if (!task)
         return -1;
     task->query = query_keep(&query, &task->arena);
-    disk_submit(call->daemon, task);
+    disk_submit(&call->daemon->disk, task);
     return 0;
 }

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "daemon/daemon.h"
 #include "proto/json.h"
 #include "tables/base/memory.h"
 
@@ -23,7 +22,7 @@ struct call *call_defer(struct call *call, struct fault *fault)
 {
     struct call *kept;
 
-    if (call->daemon->is_stopping) {
+    if (call->server->is_stopping) {
         fault_describe(fault, FAULT_BUSY, "the daemon is stopping");
         return NULL;
     }
@@ -75,17 +74,21 @@ void call_finish_packed(struct call *call, const struct buffer *result)
 
 void call_fail(struct call *call, const struct fault *fault)
 {
-    call->daemon->stats.errors++;
+    call->server->stats.errors++;
     if (call->peer)
         message_pack_error(&call->peer->output, call->id, fault_code_name(fault->code),
                            fault->message);
     release(call);
 }
 
-void call_abandon(struct call *call)
+void calls_abandon(struct peer *peer)
 {
-    LIST_REMOVE(call, link);
-    call->peer = NULL;
-    if (call->on_abandoned)
-        call->on_abandoned(call->context);
+    while (!LIST_EMPTY(&peer->calls)) {
+        struct call *call = LIST_FIRST(&peer->calls);
+
+        LIST_REMOVE(call, link);
+        call->peer = NULL;
+        if (call->on_abandoned)
+            call->on_abandoned(call->context);
+    }
 }

@@ -9,7 +9,8 @@
 #include "tables/base/fault.h"
 
 struct call {
-    struct daemon *daemon;
+    struct daemon *daemon; /* for the method; opaque to the layers below it */
+    struct server *server;
     struct peer *peer; /* NULL once the client has gone */
     struct user *user;
     uint32_t id;
@@ -37,5 +38,5 @@ void call_finish(struct call *call, json_t *result);
 void call_finish_packed(struct call *call, const struct buffer *result);
 void call_fail(struct call *call, const struct fault *fault);
 
-/* The client has gone. The call's owner must still finish it. */
-void call_abandon(struct call *call);
+/* The client has gone. Each call's owner must still finish it. */
+void calls_abandon(struct peer *peer);

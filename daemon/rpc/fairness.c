@@ -1,38 +1,36 @@
 #include "daemon/rpc/fairness.h"
 
-#include "daemon/daemon.h"
-
 /* The loop reads its clock once for each pass, and a whole slice always moves that on. */
-static bool has_time(const struct daemon *daemon, struct user *user)
+static bool has_time(const struct fairness *fairness, struct user *user)
 {
-    if (user->slice_began != uv_now(&daemon->loop)) {
-        user->slice_began = uv_now(&daemon->loop);
+    if (user->slice_began != uv_now(fairness->idle.loop)) {
+        user->slice_began = uv_now(fairness->idle.loop);
         user->slice_used = 0;
     }
     return user->slice_used < FAIRNESS_SLICE_NS;
 }
 
 /* A closing peer is refunded only on the loop's next pass, so its user outlives this. */
-static void serve(struct peer *peer)
+static void serve(struct turn *turn)
 {
-    struct user *user = peer->user;
+    struct user *user = turn->user;
     const uint64_t began = uv_hrtime();
 
-    peer_serve(peer, began + FAIRNESS_SLICE_NS);
+    turn->serve(turn->context, began + FAIRNESS_SLICE_NS);
     user->slice_used += uv_hrtime() - began;
 }
 
 static void serve_queues(uv_idle_t *idle)
 {
-    struct daemon *daemon = idle->data;
+    struct fairness *fairness = idle->data;
     bool has_more = false;
 
-    for (struct user *user = daemon->users.first; user; user = user->next) {
-        while (!TAILQ_EMPTY(&user->queue) && has_time(daemon, user)) {
-            struct peer *peer = TAILQ_FIRST(&user->queue);
+    for (struct user *user = fairness->users->first; user; user = user->next) {
+        while (!TAILQ_EMPTY(&user->queue) && has_time(fairness, user)) {
+            struct turn *turn = TAILQ_FIRST(&user->queue);
 
-            fairness_forget(peer);
-            serve(peer);
+            fairness_forget(turn);
+            serve(turn);
         }
         has_more |= !TAILQ_EMPTY(&user->queue);
     }
@@ -40,31 +38,32 @@ static void serve_queues(uv_idle_t *idle)
         uv_idle_stop(idle);
 }
 
-void fairness_start(struct daemon *daemon)
+void fairness_start(struct fairness *fairness, uv_loop_t *loop, struct users *users)
 {
-    uv_idle_init(&daemon->loop, &daemon->fairness);
-    daemon->fairness.data = daemon;
-    uv_unref((uv_handle_t *)&daemon->fairness);
+    fairness->users = users;
+    uv_idle_init(loop, &fairness->idle);
+    fairness->idle.data = fairness;
+    uv_unref((uv_handle_t *)&fairness->idle);
 }
 
-bool fairness_offer(struct peer *peer)
+bool fairness_offer(struct fairness *fairness, struct turn *turn)
 {
-    struct user *user = peer->user;
+    struct user *user = turn->user;
 
-    if (TAILQ_EMPTY(&user->queue) && has_time(peer->daemon, user)) {
-        serve(peer);
+    if (TAILQ_EMPTY(&user->queue) && has_time(fairness, user)) {
+        serve(turn);
         return true;
     }
-    if (!peer->is_queued)
-        TAILQ_INSERT_TAIL(&user->queue, peer, queue_link);
-    peer->is_queued = true;
-    uv_idle_start(&peer->daemon->fairness, serve_queues);
+    if (!turn->is_queued)
+        TAILQ_INSERT_TAIL(&user->queue, turn, link);
+    turn->is_queued = true;
+    uv_idle_start(&fairness->idle, serve_queues);
     return false;
 }
 
-void fairness_forget(struct peer *peer)
+void fairness_forget(struct turn *turn)
 {
-    if (peer->is_queued)
-        TAILQ_REMOVE(&peer->user->queue, peer, queue_link);
-    peer->is_queued = false;
+    if (turn->is_queued)
+        TAILQ_REMOVE(&turn->user->queue, turn, link);
+    turn->is_queued = false;
 }

@@ -9,8 +9,9 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "daemon/daemon.h"
 #include "daemon/log.h"
+#include "daemon/rpc/peer.h"
+#include "daemon/unused.h"
 #include "tables/base/paths.h"
 
 enum {
@@ -113,21 +114,20 @@ static void on_connection(uv_poll_t *poll, int status, int events);
 
 static void on_pause_end(uv_timer_t *timer)
 {
-    struct daemon *daemon = timer->data;
+    struct listener *listener = timer->data;
 
-    uv_poll_start(&daemon->listener.poll, UV_READABLE, on_connection);
+    uv_poll_start(&listener->poll, UV_READABLE, on_connection);
 }
 
 static void on_connection(uv_poll_t *poll, UNUSED int status, UNUSED int events)
 {
-    struct daemon *daemon = poll->data;
-    struct listener *listener = &daemon->listener;
+    struct listener *listener = poll->data;
 
     for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
         const int fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
         if (fd >= 0) {
-            peer_accept(daemon, fd);
+            peer_accept(listener->server, fd);
         } else if (errno == EAGAIN) {
             return;
         } else if (errno != ECONNABORTED && errno != EINTR) {
@@ -140,13 +140,12 @@ static void on_connection(uv_poll_t *poll, UNUSED int status, UNUSED int events)
     }
 }
 
-void listener_start(struct daemon *daemon)
+void listener_start(struct listener *listener, struct server *server)
 {
-    struct listener *listener = &daemon->listener;
-
-    uv_poll_init(&daemon->loop, &listener->poll, listener->fd);
-    uv_timer_init(&daemon->loop, &listener->pause);
-    listener->poll.data = listener->pause.data = daemon;
+    listener->server = server;
+    uv_poll_init(server->loop, &listener->poll, listener->fd);
+    uv_timer_init(server->loop, &listener->pause);
+    listener->poll.data = listener->pause.data = listener;
     uv_poll_start(&listener->poll, UV_READABLE, on_connection);
 }
 

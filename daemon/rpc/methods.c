@@ -1,7 +1,6 @@
 #include "daemon/rpc/methods.h"
 
-#include "daemon/daemon.h"
-#include "daemon/methods/lookup.h"
+#include "tables/base/memory.h"
 
 enum right {
     RIGHT_READ,
@@ -69,10 +68,11 @@ static int run_request(struct peer *peer, const struct message *request,
                        struct frame_bytes question, struct fault *fault)
 {
     const struct method *method = find_method(request->name);
-    struct daemon *daemon = peer->daemon;
+    struct server *server = peer->server;
     struct arguments arguments;
     struct call call = {
-        .daemon = daemon,
+        .daemon = server->daemon,
+        .server = server,
         .peer = peer,
         .user = peer->user,
         .id = request->id,
@@ -82,7 +82,7 @@ static int run_request(struct peer *peer, const struct message *request,
 
     if (!method)
         return fault_set(fault, FAULT_UNKNOWN_METHOD, "unknown method '%.64s'", request->name);
-    if (method->needs == RIGHT_ADMIN && !users_is_admin(&daemon->users, peer->fd))
+    if (method->needs == RIGHT_ADMIN && !users_is_admin(&server->users, peer->fd))
         return fault_set(fault, FAULT_DENIED,
                          "only root, the daemon's own user and the group 'paramd' may %s",
                          method->name);
@@ -98,24 +98,36 @@ static int run_request(struct peer *peer, const struct message *request,
 static bool decode_and_run(struct peer *peer, const char *frame, size_t size,
                            struct frame_bytes question)
 {
-    struct daemon *daemon = peer->daemon;
+    struct server *server = peer->server;
     struct message request;
     struct fault fault;
-    const char *problem = message_decode(&request, frame, size, &daemon->zone);
+    const char *problem = message_decode(&request, frame, size, &server->zone);
     int r;
 
     if (!problem && request.kind != MESSAGE_REQUEST)
         problem = "the daemon takes only requests: [0, id, method, [args]]";
     r = problem ? fault_set(&fault, FAULT_BAD_REQUEST, "%s", problem)
                 : run_request(peer, &request, question, &fault);
-    msgpack_zone_clear(&daemon->zone);
+    msgpack_zone_clear(&server->zone);
 
-    if (r < 0 && fault.code == FAULT_PROBING && probe_is_worth_awaiting(&daemon->probe))
+    if (r < 0 && fault.code == FAULT_PROBING && server->may_park)
         return false;
     if (r < 0) {
-        daemon->stats.errors++;
+        server->stats.errors++;
         message_pack_error(&peer->output, request.id, fault_code_name(fault.code), fault.message);
     }
+    return true;
+}
+
+/* Answers a request that is, byte for byte, a recent lookup. False if it is not one. */
+static bool answer_repeat(struct peer *peer, uint32_t id, struct frame_bytes question)
+{
+    const struct cached_reply *entry = reply_cache_find(&peer->server->replies, question);
+
+    if (!entry || !stats_count_repeat(&peer->server->stats, entry->tally))
+        return false;
+    message_begin_result(&peer->output, id);
+    buffer_append(&peer->output, entry->bytes + entry->question_size, entry->result_size);
     return true;
 }
 
@@ -124,10 +136,10 @@ enum dispatched methods_dispatch(struct peer *peer, const char *frame, size_t si
     uint32_t id;
     const size_t head = message_peek_id(frame, size, &id);
     const struct frame_bytes question = { frame + head, head ? size - head : 0 };
-    const bool is_repeat = lookup_repeat(peer, id, question);
+    const bool is_repeat = answer_repeat(peer, id, question);
 
     if (!is_repeat && !decode_and_run(peer, frame, size, question))
         return DISPATCHED_LATER;
-    peer->daemon->stats.requests++;
+    peer->server->stats.requests++;
     return is_repeat ? DISPATCHED_REPEAT : DISPATCHED_ANEW;
 }

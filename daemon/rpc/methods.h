@@ -3,12 +3,6 @@
 
 #include "daemon/rpc/call.h"
 
-enum dispatched {
-    DISPATCHED_REPEAT, /* answered from the reply cache */
-    DISPATCHED_ANEW,
-    DISPATCHED_LATER, /* offer it again when the probe has ended */
-};
-
 /* Serves one complete frame. */
 enum dispatched methods_dispatch(struct peer *peer, const char *frame, size_t size);
 

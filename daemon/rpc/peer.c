@@ -5,10 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "daemon/daemon.h"
 #include "daemon/log.h"
-#include "daemon/rpc/fairness.h"
-#include "daemon/rpc/methods.h"
+#include "tables/base/memory.h"
 
 enum {
     READ_BYTES = 16 * 1024,
@@ -28,9 +26,8 @@ static void on_closed(uv_handle_t *handle)
 
 static void close_peer(struct peer *peer)
 {
-    while (!LIST_EMPTY(&peer->calls))
-        call_abandon(LIST_FIRST(&peer->calls));
-    fairness_forget(peer);
+    peer->server->abandon_calls(peer);
+    fairness_forget(&peer->turn);
     LIST_REMOVE(peer, link);
     uv_close((uv_handle_t *)&peer->poll, on_closed);
     close(peer->fd);
@@ -40,11 +37,11 @@ static void close_peer(struct peer *peer)
 }
 
 /* A last word to a client that is about to be cut off. It may not get through. */
-static void refuse(struct daemon *daemon, int fd, uid_t uid, bool may_send, const char *why)
+static void refuse(struct server *server, int fd, uid_t uid, bool may_send, const char *why)
 {
     struct buffer reply = { 0 };
 
-    daemon->stats.refusals++;
+    server->stats.refusals++;
     log_limited("closed a connection of user %u: %s", uid, why);
     message_pack_error(&reply, 0, fault_code_name(FAULT_BUSY), why);
     if (may_send)
@@ -81,7 +78,7 @@ static ssize_t send_with_counter(const struct peer *peer)
     control.header.cmsg_len = CMSG_LEN(sizeof(int));
     control.header.cmsg_level = SOL_SOCKET;
     control.header.cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(&control.header), &peer->daemon->generation.fd, sizeof(int));
+    memcpy(CMSG_DATA(&control.header), &peer->server->generation.fd, sizeof(int));
     return sendmsg(peer->fd, &message, MSG_NOSIGNAL);
 }
 
@@ -124,7 +121,7 @@ static void reject_frame(struct peer *peer, enum frame_state state, const char *
     };
     uint32_t id;
 
-    peer->daemon->stats.refusals++;
+    peer->server->stats.refusals++;
     message_peek_id(frame, size, &id);
     message_pack_error(&peer->output, id, fault_code_name(FAULT_BAD_REQUEST), reasons[state]);
     peer->input_ended = true;
@@ -158,7 +155,7 @@ static void serve_requests(struct peer *peer, uint64_t until)
             break;
         }
         length = frame_take(&peer->scanner);
-        last = methods_dispatch(peer, frame, length);
+        last = peer->server->dispatch(peer, frame, length);
         peer->is_parked = last == DISPATCHED_LATER;
         served += peer->is_parked ? 0 : length;
     }
@@ -173,7 +170,7 @@ static bool settle_bill(struct peer *peer)
         user_refund(peer->user, RESOURCE_BYTES, peer->billed_bytes - held);
     if (held > peer->billed_bytes &&
         !user_charge(peer->user, RESOURCE_BYTES, held - peer->billed_bytes)) {
-        refuse(peer->daemon, peer->fd, peer->user->uid, peer->output.size == 0,
+        refuse(peer->server, peer->fd, peer->user->uid, peer->output.size == 0,
                "this user has too much unread or half-sent data");
         return false;
     }
@@ -214,8 +211,11 @@ static bool take_turn(struct peer *peer, uint64_t until)
     return flush(peer) && settle_bill(peer) && await_next(peer);
 }
 
-void peer_serve(struct peer *peer, uint64_t until)
+/* Reads, answers and sends. May close the peer. */
+static void serve(void *context, uint64_t until)
 {
+    struct peer *peer = context;
+
     if (!take_turn(peer, until))
         close_peer(peer);
 }
@@ -227,7 +227,7 @@ static void on_event(uv_poll_t *poll, int status, int events)
     peer->is_readable |= events & UV_READABLE;
     if (status < 0 || events & UV_PRIORITIZED)
         close_peer(peer);
-    else if (!fairness_offer(peer))
+    else if (!fairness_offer(&peer->server->fairness, &peer->turn))
         watch(peer, 0);
 }
 
@@ -236,7 +236,7 @@ void peer_wake(struct peer *peer)
     watch(peer, (peer->events & UV_READABLE) | UV_WRITABLE);
 }
 
-void peer_accept(struct daemon *daemon, int fd)
+void peer_accept(struct server *server, int fd)
 {
     struct ucred who = { .uid = (uid_t)-1 };
     socklen_t size = sizeof(who);
@@ -244,30 +244,31 @@ void peer_accept(struct daemon *daemon, int fd)
     struct peer *peer;
 
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size);
-    user = user_connect(&daemon->users, who.uid);
+    user = user_connect(&server->users, who.uid);
     if (!user) {
-        refuse(daemon, fd, who.uid, true, "this user has too many connections");
+        refuse(server, fd, who.uid, true, "this user has too many connections");
         close(fd);
         return;
     }
     peer = memory_new(1, sizeof(*peer));
-    *peer = (struct peer){ .daemon = daemon, .user = user, .fd = fd };
-    if (uv_poll_init(&daemon->loop, &peer->poll, fd) < 0) {
+    *peer = (struct peer){ .server = server, .user = user, .fd = fd };
+    peer->turn = (struct turn){ .user = user, .serve = serve, .context = peer };
+    if (uv_poll_init(server->loop, &peer->poll, fd) < 0) {
         user_refund(user, RESOURCE_CONNECTIONS, 1);
         close(fd);
         free(peer);
         return;
     }
     peer->poll.data = peer;
-    LIST_INSERT_HEAD(&daemon->peers, peer, link);
+    LIST_INSERT_HEAD(&server->peers, peer, link);
     watch(peer, UV_READABLE);
 }
 
-void peers_unpark(struct peers *peers)
+void peers_unpark(struct server *server)
 {
     struct peer *peer;
 
-    LIST_FOREACH(peer, peers, link) {
+    LIST_FOREACH(peer, &server->peers, link) {
         if (peer->is_parked) {
             peer->is_parked = false;
             peer->has_backlog = true;
@@ -276,19 +277,19 @@ void peers_unpark(struct peers *peers)
     }
 }
 
-void peers_finish(struct peers *peers)
+void peers_finish(struct server *server)
 {
     struct peer *peer;
 
-    peers_unpark(peers);
-    LIST_FOREACH(peer, peers, link)
+    peers_unpark(server);
+    LIST_FOREACH(peer, &server->peers, link)
         uv_unref((uv_handle_t *)&peer->poll);
 }
 
-void peers_close(struct peers *peers)
+void peers_close(struct server *server)
 {
-    while (!LIST_EMPTY(peers)) {
-        struct peer *peer = LIST_FIRST(peers);
+    while (!LIST_EMPTY(&server->peers)) {
+        struct peer *peer = LIST_FIRST(&server->peers);
 
         peer->is_readable = !peer->input_ended;
         take_turn(peer, uv_hrtime() + FAIRNESS_SLICE_NS);

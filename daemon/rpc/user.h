@@ -22,7 +22,7 @@ struct user {
     bool may_use_reserve;
 
     /* See fairness.h. */
-    TAILQ_HEAD(, peer) queue;
+    TAILQ_HEAD(, turn) queue;
     uint64_t slice_began, slice_used;
 };
 

@@ -6,9 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "daemon/daemon.h"
 #include "daemon/log.h"
-#include "daemon/state/overrides.h"
+#include "daemon/unused.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
 
@@ -20,41 +19,6 @@ void disk_scan_files(struct disk_thread *disk, bool reread_all)
 {
     disk->has_changes |= layers_scan(&disk->sources.tables, reread_all);
     disk->has_changes |= layers_scan(&disk->sources.descriptions, reread_all);
-}
-
-static void replace(json_t **held, json_t *value)
-{
-    json_decref(*held);
-    *held = value;
-}
-
-/* If the database cannot be read, what was last read from it goes on serving. */
-void disk_read_state(struct disk_thread *disk)
-{
-    struct store *store = &disk->store;
-    json_auto_t *overrides = NULL, *verdicts = NULL, *jobs = NULL;
-    json_t *state = json_pack("{so}", "path", json_string_nocheck(store->path));
-    struct fault fault;
-
-    if (overrides_read(store, &overrides, &fault) < 0 ||
-        store_run(store, "SELECT * FROM verdicts", NULL, &verdicts, &fault) < 0 ||
-        store_run(store, "SELECT max(job) AS last_job FROM runs", NULL, &jobs, &fault) < 0) {
-        json_object_set_new(state, "error", json_string_nocheck(fault.message));
-    } else {
-        replace(&disk->sources.overrides, json_incref(overrides));
-        replace(&disk->sources.verdicts, json_incref(verdicts));
-        json_object_update(state, json_array_get(jobs, 0));
-        if (sqlite3_db_readonly(store->database, "main"))
-            json_object_set_new(state, "error", json_sprintf("%s is read-only", store->path));
-    }
-    replace(&disk->sources.state, state);
-    disk->has_changes = true;
-}
-
-void disk_reopen_state(struct disk_thread *disk)
-{
-    store_open(&disk->store); /* a failure shows in the first statement */
-    disk_read_state(disk);
 }
 
 static void log_new_errors(const json_t *before, const json_t *now)
@@ -79,9 +43,12 @@ static void log_new_errors(const json_t *before, const json_t *now)
 
 static void build_if_changed(struct disk_thread *disk)
 {
-    if (!disk->has_changes)
+    if (!disk->has_changes && !disk->state.has_changes)
         return;
-    disk->has_changes = false;
+    disk->has_changes = disk->state.has_changes = false;
+    disk->sources.overrides = disk->state.overrides;
+    disk->sources.verdicts = disk->state.verdicts;
+    disk->sources.state = disk->state.report;
     disk->retired = disk->latest;
     disk->latest = snapshot_build(&disk->sources);
     log_new_errors(disk->retired ? disk->retired->report : NULL, disk->latest->report);
@@ -108,7 +75,7 @@ static int give_way(UNUSED struct disk_thread *disk, UNUSED struct disk_task *ta
 
 static void run_task(uv_work_t *request)
 {
-    struct disk_thread *disk = &((struct daemon *)request->data)->disk;
+    struct disk_thread *disk = request->data;
     struct disk_task *task = disk->running;
 
     task->status = task->work(disk, task);
@@ -117,24 +84,23 @@ static void run_task(uv_work_t *request)
         pack_json(&task->packed, task->result);
 }
 
-static void start_next(struct daemon *daemon);
+static void start_next(struct disk_thread *disk);
 
 static void finish_task(uv_work_t *request, UNUSED int status)
 {
-    struct daemon *daemon = request->data;
-    struct disk_thread *disk = &daemon->disk;
+    struct disk_thread *disk = request->data;
     struct disk_task *task = disk->running;
 
-    if (daemon->snapshot != disk->latest) {
+    if (*disk->served != disk->latest) {
         struct disk_task *sweeper = disk_task_new(sweep, NULL);
 
-        daemon->snapshot = disk->latest;
-        reply_cache_clear(&daemon->replies);
-        generation_advance(&daemon->generation);
+        *disk->served = disk->latest;
+        reply_cache_clear(&disk->server->replies);
+        generation_advance(&disk->server->generation);
         STAILQ_INSERT_HEAD(&disk->waiting, sweeper, link);
     }
     if (task->done)
-        task->done(daemon, task);
+        task->done(task);
     if (task->call && task->status < 0)
         call_fail(task->call, &task->fault);
     else if (task->call)
@@ -145,7 +111,7 @@ static void finish_task(uv_work_t *request, UNUSED int status)
     arena_free(&task->arena);
     free(task);
     disk->running = NULL;
-    start_next(daemon);
+    start_next(disk);
 }
 
 /* For a read whose client has gone. */
@@ -154,9 +120,8 @@ static int skip(UNUSED struct disk_thread *disk, UNUSED struct disk_task *task)
     return 0;
 }
 
-static void start_next(struct daemon *daemon)
+static void start_next(struct disk_thread *disk)
 {
-    struct disk_thread *disk = &daemon->disk;
     struct disk_queue *queue = STAILQ_EMPTY(&disk->waiting) ? &disk->reads : &disk->waiting;
 
     if (disk->running || STAILQ_EMPTY(queue))
@@ -165,8 +130,8 @@ static void start_next(struct daemon *daemon)
     STAILQ_REMOVE_HEAD(queue, link);
     if (queue == &disk->reads && !disk->running->call->peer)
         disk->running->work = skip;
-    disk->request.data = daemon;
-    uv_queue_work(&daemon->loop, &disk->request, run_task, finish_task);
+    disk->request.data = disk;
+    uv_queue_work(disk->server->loop, &disk->request, run_task, finish_task);
 }
 
 struct disk_task *disk_task_new(disk_work *work, json_t *input)
@@ -193,38 +158,38 @@ struct disk_task *disk_answer(struct call *call, disk_work *work, json_t *input,
     return task;
 }
 
-void disk_submit(struct daemon *daemon, struct disk_task *task)
+void disk_submit(struct disk_thread *disk, struct disk_task *task)
 {
-    struct disk_thread *disk = &daemon->disk;
     struct disk_queue *queue = task->call && task->call->only_reads ? &disk->reads : &disk->waiting;
 
     STAILQ_INSERT_TAIL(queue, task, link);
-    start_next(daemon);
+    start_next(disk);
 }
 
-int disk_serve(struct call *call, disk_work *work, json_t *input, struct fault *fault)
+int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, json_t *input,
+               struct fault *fault)
 {
     struct disk_task *task = disk_answer(call, work, input, fault);
 
     if (task)
-        disk_submit(call->daemon, task);
+        disk_submit(disk, task);
     return task ? 0 : -1;
 }
 
-void disk_start(struct daemon *daemon)
+void disk_start(struct disk_thread *disk, struct server *server, const struct snapshot **served)
 {
-    struct disk_thread *disk = &daemon->disk;
-
+    disk->server = server;
+    disk->served = served;
     STAILQ_INIT(&disk->waiting);
     STAILQ_INIT(&disk->reads);
     disk->sources.hardware = json_pack("{sb}", "probing", true);
     disk_scan_files(disk, true);
-    disk_reopen_state(disk);
+    state_open(&disk->state);
     build_if_changed(disk);
-    daemon->snapshot = disk->latest;
-    generation_advance(&daemon->generation);
-    disk_submit(daemon, disk_task_new(sweep, NULL));
-    disk_submit(daemon, disk_task_new(give_way, NULL));
+    *disk->served = disk->latest;
+    generation_advance(&disk->server->generation);
+    disk_submit(disk, disk_task_new(sweep, NULL));
+    disk_submit(disk, disk_task_new(give_way, NULL));
 }
 
 void disk_free(struct disk_thread *disk)
@@ -233,8 +198,5 @@ void disk_free(struct disk_thread *disk)
     layers_free(&disk->sources.tables);
     layers_free(&disk->sources.descriptions);
     json_decref(disk->sources.hardware);
-    json_decref(disk->sources.overrides);
-    json_decref(disk->sources.verdicts);
-    json_decref(disk->sources.state);
-    store_free(&disk->store);
+    state_free(&disk->state);
 }

@@ -8,7 +8,7 @@
 
 #include "daemon/rpc/call.h"
 #include "daemon/state/snapshot.h"
-#include "daemon/state/store.h"
+#include "daemon/state/state.h"
 
 struct disk_thread;
 struct disk_task;
@@ -21,7 +21,7 @@ struct disk_task {
     disk_work *work;
 
     /* Optional. Runs on the loop, after any new snapshot is being served. */
-    void (*done)(struct daemon *daemon, struct disk_task *task);
+    void (*done)(struct disk_task *task);
     void *context;
 
     /* Optional. It gets `result`, else `packed`, or the fault. */
@@ -40,20 +40,22 @@ struct disk_task {
 struct disk_thread {
     /* Only a running task may touch these. */
     struct sources sources;
-    struct store store;
+    struct state state;
     bool has_changes;        /* set it to have a new snapshot served */
     struct snapshot *latest; /* the one that is being served, or is about to be */
     struct snapshot *retired;
 
     /* Only the loop may touch these. */
+    struct server *server;
+    const struct snapshot **served; /* where the loop finds the current snapshot */
     STAILQ_HEAD(disk_queue, disk_task) waiting;
     struct disk_queue reads; /* anyone may ask for these, so they wait for all the others */
     struct disk_task *running;
     uv_work_t request;
 };
 
-/* Reads everything and serves the first snapshot. Set up the layers and the store first. */
-void disk_start(struct daemon *daemon);
+/* Reads everything and serves the first snapshot. Set up the layers and the state first. */
+void disk_start(struct disk_thread *disk, struct server *server, const struct snapshot **served);
 
 /* Once the loop has ended. */
 void disk_free(struct disk_thread *disk);
@@ -62,12 +64,11 @@ void disk_free(struct disk_thread *disk);
 struct disk_task *disk_task_new(disk_work *work, json_t *input);
 struct disk_task *disk_answer(struct call *call, disk_work *work, json_t *input,
                               struct fault *fault);
-void disk_submit(struct daemon *daemon, struct disk_task *task);
+void disk_submit(struct disk_thread *disk, struct disk_task *task);
 
 /* For a method with nothing to add to its task: disk_answer, then disk_submit. */
-int disk_serve(struct call *call, disk_work *work, json_t *input, struct fault *fault);
+int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, json_t *input,
+               struct fault *fault);
 
-/* For tasks. Each sets `has_changes` if it finds any. */
+/* For tasks. Sets `has_changes` if it finds any. */
 void disk_scan_files(struct disk_thread *disk, bool reread_all);
-void disk_read_state(struct disk_thread *disk);
-void disk_reopen_state(struct disk_thread *disk);

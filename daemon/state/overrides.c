@@ -37,6 +37,19 @@ int overrides_append(struct store *store, json_t *entry, struct fault *fault)
                                json_integer(sqlite3_last_insert_rowid(store->database)));
 }
 
+int overrides_recall(struct store *store, int64_t id, json_t *entry, struct fault *fault)
+{
+    json_auto_t *values = json_pack("{sI}", "id", (json_int_t)id), *found = NULL;
+
+    if (store_run(store, "SELECT origin, kernel, row FROM choices WHERE id = :id", values, &found,
+                  fault) < 0)
+        return -1;
+    if (json_object_update(entry, json_array_get(found, 0)) < 0)
+        return fault_set(fault, FAULT_NOT_FOUND,
+                         "there is no entry %lld; `paramctl history` lists them", (long long)id);
+    return 0;
+}
+
 /* Worked out on reading, never stored, so that a later release may know more spellings. */
 static map_key slot_of(const json_t *entry)
 {

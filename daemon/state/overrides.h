@@ -16,6 +16,9 @@ json_t *overrides_entry(const char *action, enum origin origin, const char *kern
 /* Sets the entry's "id". */
 int overrides_append(struct store *store, json_t *entry, struct fault *fault);
 
+/* Copies the "origin", "kernel" and "row" of an earlier entry into `entry`. */
+int overrides_recall(struct store *store, int64_t id, json_t *entry, struct fault *fault);
+
 /* The whole log, oldest first, with "active" set on each entry. */
 int overrides_read(struct store *store, json_t **log, struct fault *fault);
 

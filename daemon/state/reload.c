@@ -6,9 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/daemon.h"
 #include "daemon/log.h"
-#include "daemon/rpc/methods.h"
+#include "daemon/unused.h"
 #include "tables/base/document.h"
 
 enum {
@@ -37,52 +36,52 @@ static void watch_folder(void *context, const char *folder, bool is_top)
 static int scan(struct disk_thread *disk, struct disk_task *task)
 {
     struct reload *reload = task->context;
-    const map_key signature = probe_signature();
+    const map_key signature = reload->hardware.signature();
 
     disk_scan_files(disk, false);
-    if (disk->store.was_locked)
-        disk_reopen_state(disk);
-    task->result = json_pack("{sb sb}", "files", disk->has_changes, "hardware",
-                             signature != reload->hardware_signature);
+    if (disk->state.store.was_locked)
+        state_open(&disk->state);
+    task->result = json_pack("{sb sb}", "files", disk->has_changes || disk->state.has_changes,
+                             "hardware", signature != reload->hardware_signature);
     reload->hardware_signature = signature;
     return 0;
 }
 
-static void count_reload(struct daemon *daemon)
+static void count_reload(struct disk_thread *disk)
 {
-    const json_t *report = daemon->snapshot->report;
+    const json_t *report = (*disk->served)->report;
 
-    daemon->stats.reloads++;
+    disk->server->stats.reloads++;
     log_line(LOG_INFO, "reloaded: %lld rows in %zu files", document_integer(report, "rows"),
              json_array_size(json_object_get(report, "files")));
 }
 
 static void on_timer(uv_timer_t *timer);
 
-static void after_scan(struct daemon *daemon, struct disk_task *task)
+static void after_scan(struct disk_task *task)
 {
-    struct reload *reload = &daemon->reload;
+    struct reload *reload = task->context;
 
     reload->is_scanning = false;
-    if (daemon->is_stopping)
+    if (reload->disk->server->is_stopping)
         return;
     if (json_is_true(json_object_get(task->result, "files")))
-        count_reload(daemon);
+        count_reload(reload->disk);
     if (json_is_true(json_object_get(task->result, "hardware")))
-        probe_run(daemon);
+        reload->hardware.on_change(reload->hardware.context);
     uv_timer_start(&reload->timer, on_timer, reload->is_wanted_again ? SETTLE_MS : SLOW_SCAN_MS, 0);
 }
 
 static void on_timer(uv_timer_t *timer)
 {
-    struct daemon *daemon = timer->data;
+    struct reload *reload = timer->data;
     struct disk_task *task = disk_task_new(scan, NULL);
 
-    daemon->reload.is_scanning = true;
-    daemon->reload.is_wanted_again = false;
-    task->context = &daemon->reload;
+    reload->is_scanning = true;
+    reload->is_wanted_again = false;
+    task->context = reload;
     task->done = after_scan;
-    disk_submit(daemon, task);
+    disk_submit(reload->disk, task);
 }
 
 static void on_events(uv_poll_t *poll, UNUSED int status, UNUSED int events)
@@ -97,14 +96,16 @@ static void on_events(uv_poll_t *poll, UNUSED int status, UNUSED int events)
     reload->is_wanted_again = true;
 }
 
-void reload_start(struct daemon *daemon)
+void reload_start(struct reload *reload, uv_loop_t *loop, struct disk_thread *disk,
+                  struct hardware_watch hardware)
 {
-    struct reload *reload = &daemon->reload;
-    struct sources *sources = &daemon->disk.sources;
+    struct sources *sources = &disk->sources;
 
-    reload->hardware_signature = probe_signature();
-    uv_timer_init(&daemon->loop, &reload->timer);
-    reload->timer.data = daemon;
+    reload->disk = disk;
+    reload->hardware = hardware;
+    reload->hardware_signature = reload->hardware.signature();
+    uv_timer_init(loop, &reload->timer);
+    reload->timer.data = reload;
     uv_timer_start(&reload->timer, on_timer, SLOW_SCAN_MS, 0);
 
     reload->inotify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
@@ -113,7 +114,7 @@ void reload_start(struct daemon *daemon)
                  SLOW_SCAN_MS / 1000);
         return;
     }
-    uv_poll_init(&daemon->loop, &reload->events, reload->inotify_fd);
+    uv_poll_init(loop, &reload->events, reload->inotify_fd);
     reload->events.data = reload;
     uv_poll_start(&reload->events, UV_READABLE, on_events);
     sources->tables.on_folder = sources->descriptions.on_folder = watch_folder;
@@ -131,42 +132,31 @@ void reload_stop(struct reload *reload)
 static int reread(struct disk_thread *disk, UNUSED struct disk_task *task)
 {
     disk_scan_files(disk, true);
-    disk_reopen_state(disk);
+    state_open(&disk->state);
     return 0;
 }
 
-static void after_reread(struct daemon *daemon, struct disk_task *task)
+static void after_reread(struct disk_task *task)
 {
-    count_reload(daemon);
+    struct disk_thread *disk = ((struct reload *)task->context)->disk;
+
+    count_reload(disk);
     if (task->call) {
-        json_auto_t *result = json_copy(daemon->snapshot->report);
+        json_auto_t *result = json_copy((*disk->served)->report);
 
         json_object_set_new(result, "generation",
-                            json_integer((json_int_t)daemon->generation.value));
+                            json_integer((json_int_t)disk->server->generation.value));
         call_finish(task->call, result);
         task->call = NULL;
     }
 }
 
-static void submit_reread(struct daemon *daemon, struct disk_task *task, bool with_probe)
+void reload_everything(struct reload *reload, struct call *call)
 {
+    struct disk_task *task = disk_task_new(reread, NULL);
+
+    task->call = call;
+    task->context = reload;
     task->done = after_reread;
-    disk_submit(daemon, task);
-    if (with_probe)
-        probe_run(daemon);
-}
-
-void reload_everything(struct daemon *daemon)
-{
-    submit_reread(daemon, disk_task_new(reread, NULL), true);
-}
-
-int method_reload(struct call *call, struct fault *fault)
-{
-    struct disk_task *task = disk_answer(call, reread, NULL, fault);
-
-    if (!task)
-        return -1;
-    submit_reread(call->daemon, task, arguments_flag(call->arguments, ARG_PROBE, true));
-    return 0;
+    disk_submit(reload->disk, task);
 }

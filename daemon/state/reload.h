@@ -5,11 +5,18 @@
 #include <stdbool.h>
 #include <uv.h>
 
-#include "tables/base/map.h"
+#include "daemon/state/disk_thread.h"
 
-struct daemon;
+/* Each scan also looks for changed hardware, on behalf of the probe. */
+struct hardware_watch {
+    map_key (*signature)(void);       /* runs on the disk thread */
+    void (*on_change)(void *context); /* runs on the loop */
+    void *context;
+};
 
 struct reload {
+    struct disk_thread *disk;
+    struct hardware_watch hardware;
     int inotify_fd; /* or -1, leaving only the slow scan */
     uv_poll_t events;
     uv_timer_t timer;
@@ -18,8 +25,9 @@ struct reload {
 };
 
 /* Before disk_start, so that the first scan sets the watches. */
-void reload_start(struct daemon *daemon);
+void reload_start(struct reload *reload, uv_loop_t *loop, struct disk_thread *disk,
+                  struct hardware_watch hardware);
 void reload_stop(struct reload *reload);
 
-/* Reads every file and the state again, and probes the devices. */
-void reload_everything(struct daemon *daemon);
+/* Reads every file and the state again. `call` is optional; it is deferred, and gets the report. */
+void reload_everything(struct reload *reload, struct call *call);

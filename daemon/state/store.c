@@ -115,6 +115,20 @@ int store_run(struct store *store, const char *sql, const json_t *values, json_t
     return status == SQLITE_DONE ? 0 : -1;
 }
 
+int store_begin(struct store *store, struct fault *fault)
+{
+    return store_run(store, "BEGIN IMMEDIATE", NULL, NULL, fault);
+}
+
+int store_end(struct store *store, int status, struct fault *fault)
+{
+    if (status == 0)
+        status = store_run(store, "COMMIT", NULL, NULL, fault);
+    if (store->database && !sqlite3_get_autocommit(store->database))
+        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    return status;
+}
+
 static int migrate(struct store *store, size_t format, struct fault *fault)
 {
     for (; format < COUNT_OF(migrations); format++) {

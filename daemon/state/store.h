@@ -26,3 +26,8 @@ int store_open(struct store *store);
  * given, it gets a new list of objects; columns declared as JSON_TEXT are parsed. */
 int store_run(struct store *store, const char *sql, const json_t *values, json_t **rows,
               struct fault *fault);
+
+/* A write transaction. Pass store_end the status of store_begin or of the last statement: it
+ * commits if that is 0, otherwise rolls back, and returns the final status. */
+int store_begin(struct store *store, struct fault *fault);
+int store_end(struct store *store, int status, struct fault *fault);

@@ -27,14 +27,6 @@ int verdicts_save(struct store *store, const json_t *record, struct fault *fault
                      columns, NULL, fault);
 }
 
-int verdicts_publish(struct disk_thread *disk, struct disk_task *task)
-{
-    if (verdicts_save(&disk->store, task->input, &task->fault) < 0)
-        return -1;
-    disk_read_state(disk);
-    return 0;
-}
-
 bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,
                          const char *precision, json_t *params)
 {

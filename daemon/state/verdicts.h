@@ -1,14 +1,13 @@
 /* Verdicts, as the jobs need them. Lookups read them through tables/device/node.h. */
 #pragma once
 
-#include "daemon/state/disk_thread.h"
+#include "daemon/state/store.h"
 #include "tables/catalog.h"
 
-/* `record` is a job_record with "params", "verdict" and perhaps "detail" added. */
+/* A part of state_save_verdicts's transaction. `record` has the texts "device", "driver",
+ * "kernel", "precision", "runner", "backend", "version" and "verdict", the map "params" and the
+ * integer "time". It may have the text "detail" and the map "asked_shape". */
 int verdicts_save(struct store *store, const json_t *record, struct fault *fault);
-
-/* Saves the record that is the task's input, and has lookups act on it. */
-disk_work verdicts_publish;
 
 /* Whether lookups on the device of this name now withhold these parameters for a failed verdict. */
 bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,

@@ -27,17 +27,17 @@ static bool check_reply(const struct buffer *output)
     require(frame_scan(&scanner, output->data, output->size, FRAME_REPLY_BYTES,
                        FRAME_REPLY_DEPTH) == FRAME_COMPLETE);
     require(frame_take(&scanner) == output->size);
-    require(!message_decode(&reply, output->data, output->size, &the_daemon.zone));
+    require(!message_decode(&reply, output->data, output->size, &the_daemon.server.zone));
     require(reply.kind == MESSAGE_REPLY);
     is_answer = object_field(reply.body, "match");
-    msgpack_zone_clear(&the_daemon.zone);
+    msgpack_zone_clear(&the_daemon.server.zone);
     return is_answer;
 }
 
 static void dispatch(const char *frame, size_t size)
 {
-    struct user user = { .all = &the_daemon.users };
-    struct peer peer = { .daemon = &the_daemon, .user = &user, .fd = -1 };
+    struct user user = { .all = &the_daemon.server.users };
+    struct peer peer = { .server = &the_daemon.server, .user = &user, .fd = -1 };
     struct buffer *output = &peer.output;
 
     require(methods_dispatch(&peer, frame, size) != DISPATCHED_LATER);
@@ -60,8 +60,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (!the_daemon.snapshot) {
         the_daemon.snapshot = fuzz_snapshot();
-        require(msgpack_zone_init(&the_daemon.zone, MSGPACK_ZONE_CHUNK_SIZE));
-        jobs_init(&the_daemon.jobs);
+        require(msgpack_zone_init(&the_daemon.server.zone, MSGPACK_ZONE_CHUNK_SIZE));
+        the_daemon.server.daemon = &the_daemon;
+        the_daemon.probe.server = &the_daemon.server;
+        the_daemon.disk.served = &the_daemon.snapshot;
+        jobs_init(&the_daemon.jobs, &the_daemon.disk, &the_daemon.launcher);
     }
     for (;; bytes += length, size -= length) {
         state = frame_scan(&scanner, bytes, size, FRAME_REQUEST_BYTES, FRAME_REQUEST_DEPTH);
