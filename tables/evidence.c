@@ -164,13 +164,30 @@ json_t *evidence_measurement_to_json(double gain, double ms)
     return json_pack("[ff]", to_four_digits(gain), to_four_digits(ms));
 }
 
-json_t *evidence_to_json(const struct evidence *evidence)
+static json_t *with_to_json(const struct evidence *evidence)
 {
-    json_t *calls = json_object(), *with = evidence->with_count ? json_object() : NULL;
+    json_t *with = evidence->with_count ? json_object() : NULL;
 
     for (size_t i = 0; i < evidence->with_count; i++)
         json_object_set_new(with, evidence->with[i].kernel,
                             values_to_json(&evidence->with[i].params));
+    return with;
+}
+
+json_t *evidence_summary_to_json(const struct evidence *evidence)
+{
+    const struct evidence_summary *summary = &evidence->summary;
+
+    return json_pack("{ss so* sI sI sI sf sf}", "version", evidence->version, "with",
+                     with_to_json(evidence), "measured", (json_int_t)summary->calls, "won",
+                     (json_int_t)summary->won, "lost", (json_int_t)summary->lost, "best",
+                     to_four_digits(summary->best), "worst", to_four_digits(summary->worst));
+}
+
+json_t *evidence_to_json(const struct evidence *evidence)
+{
+    json_t *calls = json_object();
+
     for (size_t i = 0; i < evidence->kind_count; i++) {
         const struct measured_kind *kind = &evidence->kinds[i];
 
@@ -183,5 +200,6 @@ json_t *evidence_to_json(const struct evidence *evidence)
                                 evidence_measurement_to_json(each->gain, each->ms));
         }
     }
-    return json_pack("{ss so* so}", "version", evidence->version, "with", with, "calls", calls);
+    return json_pack("{ss so* so}", "version", evidence->version, "with", with_to_json(evidence),
+                     "calls", calls);
 }

@@ -35,6 +35,9 @@ int evidence_from_json(const struct evidence **out, json_t *json, struct arena *
                        struct fault *fault);
 json_t *evidence_to_json(const struct evidence *evidence);
 
+/* The same with counts in place of the calls. */
+json_t *evidence_summary_to_json(const struct evidence *evidence);
+
 /* One entry of "calls". */
 json_t *evidence_measurement_to_json(double gain, double ms);
 

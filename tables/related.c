@@ -30,6 +30,16 @@ static int compare_relatives(const void *left, const void *right)
     return (a->remoteness > b->remoteness) - (a->remoteness < b->remoteness);
 }
 
+static void add_params(json_t *list, struct map *listed, const struct row *row,
+                       const struct values *shape)
+{
+    struct values params;
+
+    row_params(row, shape, &params);
+    if (!map_put(listed, values_key(&params), list))
+        json_array_append_new(list, values_to_json(&params));
+}
+
 json_t *related_params(const struct kernel *kernel, const struct identity *device,
                        enum precision precision, const struct values *shape, size_t most)
 {
@@ -52,13 +62,14 @@ json_t *related_params(const struct kernel *kernel, const struct identity *devic
     if (relatives)
         qsort(relatives, count, sizeof(*relatives), compare_relatives);
     for (size_t i = 0; i < count && json_array_size(list) < most; i++) {
+        const struct row *first = relatives[i].group->first;
         struct nearest walk;
-        struct values params;
 
         nearest_start(&walk, relatives[i].table, relatives[i].group, shape);
-        row_params(nearest_next(&walk) ?: relatives[i].group->first, shape, &params);
-        if (!map_put(&listed, values_key(&params), list))
-            json_array_append_new(list, values_to_json(&params));
+        add_params(list, &listed, nearest_next(&walk) ?: first, shape);
+        for (const struct row *row = first; row && json_array_size(list) < most; row = row->next)
+            if (row->evidence)
+                add_params(list, &listed, row, shape);
     }
     map_free(&listed);
     free(relatives);

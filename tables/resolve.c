@@ -219,6 +219,20 @@ int resolve(const struct catalog *catalog, const struct query *query, struct ran
     return refuse_unmatched(answer, fault);
 }
 
+int resolve_row(const struct catalog *catalog, const struct query *query,
+                const struct candidate *candidate, const struct row *row, struct answer *answer,
+                struct fault *fault)
+{
+    struct resolution resolution = { catalog, query, answer, query->limits };
+
+    if (resolve_subject(catalog, query, answer, fault) < 0)
+        return -1;
+    resolution.limits = resolve_limits(query, answer);
+    answer->candidate = candidate;
+    answer->row = row;
+    return admit(&resolution, row, fault);
+}
+
 void answer_clear(struct answer *answer)
 {
     json_decref(answer->skipped);

@@ -39,6 +39,11 @@ int resolve(const struct catalog *catalog, const struct query *query, struct ran
             struct answer *answer, struct fault *fault);
 void answer_clear(struct answer *answer);
 
+/* The answer that one row would give. Fails if the row is withheld. */
+int resolve_row(const struct catalog *catalog, const struct query *query,
+                const struct candidate *candidate, const struct row *row, struct answer *answer,
+                struct fault *fault);
+
 /* The record of these parameters on the answer's device. With VERIFIED_FAILED, `why` says how. */
 enum verified resolve_verified(const struct catalog *catalog, const struct answer *subject,
                                const struct values *params, const char *library_version,

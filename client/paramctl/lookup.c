@@ -1,4 +1,5 @@
 /* paramctl lookup */
+#include "client/paramctl/lookup_call.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
@@ -31,6 +32,15 @@ static void note_withheld(const json_t *answer)
         note("%s: withheld the row for %s (%s): %s", document_text(answer, "kernel"),
              show_row_devices(row), show_values(json_object_get(row, "params")),
              document_text(row, "reason"));
+}
+
+static void note_warnings(const json_t *answer)
+{
+    json_t *warning;
+    size_t i;
+
+    json_array_foreach(json_object_get(answer, "warnings"), i, warning)
+        note("%s: %s", document_text(answer, "kernel"), json_string_value(warning));
 }
 
 static void print_heading(const json_t *answer)
@@ -129,6 +139,7 @@ static void print_answers(const struct invocation *invocation, json_t *answers, 
         print_for_tools(answers, format);
     note_unknown_device(json_array_get(answers, 0));
     json_array_foreach(answers, i, answer) {
+        note_warnings(answer);
         if (!explain) {
             note_withheld(answer);
             json_object_del(answer, "identity");
@@ -150,8 +161,11 @@ enum exit_code command_lookup(struct invocation *invocation)
     struct fault fault;
     const int format = options_format(invocation, formats, &fault);
 
-    if (!kernel)
-        return misuse("usage: paramctl lookup [DEVICE] KERNEL");
+    if (invocation->options[OPTION_CALL])
+        return lookup_call(invocation);
+    if (!kernel || invocation->options[OPTION_MEASURED_ONLY])
+        return misuse("usage: paramctl lookup [DEVICE] KERNEL, or paramctl lookup [DEVICE] --call "
+                      "CALL [--measured-only]");
     if (format < 0 || options_to_arguments(invocation, device, NULL, &arguments, &fault) < 0 ||
         routine_expand(invocation, kernel, kernels, &fault) < 0)
         return complain(&fault);

@@ -5,6 +5,7 @@
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
+#include "tables/caveats.h"
 
 static void pack_pair(struct buffer *out, const char *name, const char *word)
 {
@@ -86,7 +87,7 @@ static json_t *explain(const struct catalog *catalog, const struct answer *answe
                      target->is_unknown ? identify_suggest(catalog, target->spelling) : NULL);
 }
 
-static void reply(struct call *call, const struct answer *answer, json_t *explanation)
+static void reply(struct call *call, const struct answer *answer, json_t *extra)
 {
     struct buffer *out = &call->peer->output;
     const struct lookup_tally tally = stats_count_lookup(&call->server->stats, answer);
@@ -94,7 +95,7 @@ static void reply(struct call *call, const struct answer *answer, json_t *explan
 
     message_begin_result(out, call->id);
     start = out->size;
-    lookup_pack_answer(out, answer, explanation);
+    lookup_pack_answer(out, answer, extra);
     if (call->question.size && !out->failed)
         reply_cache_add(&call->server->replies, call->question,
                         (struct frame_bytes){ out->data + start, out->size - start }, tally);
@@ -111,9 +112,10 @@ int method_lookup(struct call *call, struct fault *fault)
         return -1;
     r = resolve(catalog, &query, &call->daemon->ranking, &answer, fault);
     if (r == 0) {
-        json_auto_t *explanation = query.explain ? explain(catalog, &answer) : NULL;
+        json_auto_t *extra = query.explain ? explain(catalog, &answer) : NULL;
 
-        reply(call, &answer, explanation);
+        caveats_add(&answer, &extra);
+        reply(call, &answer, extra);
     }
     answer_clear(&answer);
     return r;

@@ -7,6 +7,7 @@
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
+#include "tables/base/document.h"
 
 enum {
     MAX_ANSWERS = 20000,
@@ -21,6 +22,21 @@ struct listing {
     struct buffer answers;
     size_t count;
 };
+
+/* A winner at one shape has its evidence in its "about". NULL for any other row. */
+static json_t *describe_timing(const struct row *row)
+{
+    static const char *const fields[] = { "origin", "runner", "version", "shape", "ms", "speedup" };
+    json_auto_t *about = row->about ? json_loads(row->about, 0, NULL) : NULL;
+    json_t *timing;
+
+    if (strcmp(document_text(about, "origin") ?: "", origin_name(ORIGIN_TUNED)) != 0)
+        return NULL;
+    timing = json_object();
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set(timing, fields[i], json_object_get(about, fields[i]));
+    return timing;
+}
 
 /* What a copy of the row needs, beyond the answer, to go on answering as the row does. */
 static json_t *describe_rules(const struct answer *answer)
@@ -39,9 +55,25 @@ static json_t *describe_rules(const struct answer *answer)
             json_object_set_new(
                 from_shape, row->params->names[i],
                 json_string(row->shape->names[row->numbers[row->shape->count + i]]));
+    if (row->evidence)
+        json_object_set_new(rules, "evidence", evidence_to_json(row->evidence));
+    else
+        json_object_set_new(rules, "about", describe_timing(row));
     json_object_set_new(rules, "shape_keys", keys);
     json_object_set_new(rules, "params", from_shape);
     return json_object_size(rules) ? json_pack("{sO}", "rules", rules) : NULL;
+}
+
+static void list_once(struct listing *listing, const struct answer *answer)
+{
+    const map_key row = key_add_number(KEY_START, (uintptr_t)answer->row);
+
+    if (!map_put(&listing->rows_listed, key_add_number(row, answer->precision), listing)) {
+        json_auto_t *rules = describe_rules(answer);
+
+        lookup_pack_answer(&listing->answers, answer, rules);
+        listing->count++;
+    }
 }
 
 static void add_answer(struct listing *listing)
@@ -49,16 +81,21 @@ static void add_answer(struct listing *listing)
     struct answer answer;
     struct fault ignored;
 
-    if (resolve(listing->catalog, &listing->query, &listing->ranking, &answer, &ignored) == 0 &&
-        !map_put(&listing->rows_listed,
-                 key_add_number(key_add_number(KEY_START, (uintptr_t)answer.row), answer.precision),
-                 listing)) {
-        json_auto_t *rules = describe_rules(&answer);
-
-        lookup_pack_answer(&listing->answers, &answer, rules);
-        listing->count++;
-    }
+    if (resolve(listing->catalog, &listing->query, &listing->ranking, &answer, &ignored) == 0)
+        list_once(listing, &answer);
     answer_clear(&answer);
+}
+
+/* A lookup gives one row, but calls get any of a device's rows that have evidence. */
+static void add_measured_row(struct listing *listing, const struct candidate *candidate,
+                             const struct row *row)
+{
+    struct answer answer;
+    struct fault ignored;
+
+    if (row->evidence && candidate->match == MATCH_DEVICE &&
+        resolve_row(listing->catalog, &listing->query, candidate, row, &answer, &ignored) == 0)
+        list_once(listing, &answer);
 }
 
 /* A row without a shape answers where no shaped row does: at sizes of one, or where no row
@@ -93,6 +130,7 @@ static void add_kernel(struct listing *listing, const struct kernel *kernel,
              row && listing->count <= MAX_ANSWERS; row = row->next) {
             has_shaped_rows |= row->shape != NULL;
             add_row(listing, kernel, listing->shapes.candidates[i].table, row, has_shaped_rows);
+            add_measured_row(listing, &listing->shapes.candidates[i], row);
         }
     }
 }

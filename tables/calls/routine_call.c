@@ -69,6 +69,11 @@ static bool read_flags(struct words *words, struct call_kind *kind)
     return !word[strspn(word, "Nn")];
 }
 
+static bool is_band_width(const struct routine *routine, size_t size)
+{
+    return !routine->is_compute_bound && routine->has_layout && routine->sizes[size][0] == 'k';
+}
+
 static bool read_sizes(struct words *words, struct routine_call *call)
 {
     const size_t wanted = routine_size_count(call->kind.routine);
@@ -79,10 +84,9 @@ static bool read_sizes(struct words *words, struct routine_call *call)
 
         if (word[strspn(word, "0123456789")] || size > CALL_MAX_SIZE)
             return false;
-        /* Only a band's width can be zero, and it never comes first. */
-        if (size == 0 && (count == 0 || count == wanted))
+        if (strcmp(word, "0") == 0 && (count == 0 || count == wanted))
             continue;
-        if (count == wanted)
+        if (count == wanted || (size == 0 && !is_band_width(call->kind.routine, count)))
             return false;
         call->sizes[count++] = (uint32_t)size;
     }

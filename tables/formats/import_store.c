@@ -40,7 +40,7 @@ static json_t *group_rows(const json_t *rows, const char *const *fields)
     size_t i;
 
     json_array_foreach(rows, i, row) {
-        char *key = rows_key(row, fields);
+        char *key = rows_slot_key(row, fields);
 
         json_array_append(rows_list_at(groups, key), row);
         free(key);

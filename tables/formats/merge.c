@@ -8,6 +8,7 @@
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/base/text.h"
+#include "tables/evidence.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 
@@ -48,11 +49,40 @@ static bool is_better(const json_t *row, const json_t *other)
                           ?: compare_numbers(a, b, "time") ?: compare_texts(other, row)) > 0;
 }
 
+/* Where nodes disagree on a call, the lower gain stands: the row must be safe on all of them. */
+static void pool_evidence(json_t *claim, const json_t *row)
+{
+    const char *call;
+    json_t *race;
+
+    json_object_foreach(json_object_get(json_object_get(row, "evidence"), "calls"), call, race) {
+        json_t *pooled = rows_map_at(claim, "calls");
+        const json_t *held = json_object_get(pooled, call);
+        const double gap =
+            json_number_value(json_array_get(race, 0)) - json_number_value(json_array_get(held, 0));
+
+        if (held ? gap < 0 || (gap == 0 && compare_texts(race, held) < 0)
+                 : json_object_size(pooled) < EVIDENCE_MAX_CALLS)
+            json_object_set(pooled, call, race);
+    }
+}
+
+static json_t *sorted_calls(json_t *calls)
+{
+    const char **keys = rows_sorted_keys(calls);
+    json_t *sorted = json_object();
+
+    for (const char **key = keys; *key; key++)
+        json_object_set(sorted, *key, json_object_get(calls, *key));
+    free(keys);
+    return sorted;
+}
+
 /* A claim is one set of parameters for one place: the best row that has it, and its nodes. */
 static void add_row(json_t *places, json_t *row, const char *name)
 {
     static const char *const params_field[] = { "params", NULL };
-    char *place = rows_key(row, rows_place_fields), *params = rows_key(row, params_field);
+    char *place = rows_slot_key(row, rows_place_fields), *params = rows_key(row, params_field);
     json_t *claim = rows_map_at(rows_map_at(places, place), params);
     json_t *about = json_copy(json_object_get(row, "about")) ?: json_object();
 
@@ -60,6 +90,7 @@ static void add_row(json_t *places, json_t *row, const char *name)
         json_object_set_new(about, "node", json_string(name));
     json_object_set_new(row, "about", about);
     json_object_set(rows_map_at(claim, "nodes"), document_text(about, "node"), json_true());
+    pool_evidence(claim, row);
     if (is_better(row, json_object_get(claim, "row")))
         json_object_set(claim, "row", row);
     free(place);
@@ -159,6 +190,9 @@ static void settle_place(json_t *table, json_t *claims, json_t *conflicts)
     json_auto_t *kept = take_best(claims);
     json_t *row = json_object_get(kept, "row"), *conflict;
 
+    if (json_object_get(kept, "calls"))
+        json_object_set_new(json_object_get(row, "evidence"), "calls",
+                            sorted_calls(json_object_get(kept, "calls")));
     json_array_append(json_object_get(table, "rows"), row);
     if (json_object_size(claims) == 0)
         return;

@@ -13,7 +13,7 @@ const char *const rows_place_fields[] = { DEVICE_FIELDS, "shape", NULL };
 
 /* In the order that they are written. */
 static const char *const row_fields[] = {
-    DEVICE_FIELDS, "shape", "params", "needs_library", "about", NULL,
+    DEVICE_FIELDS, "shape", "params", "needs_library", "about", "evidence", NULL,
 };
 
 json_t *rows_new_document(json_t *tables)
@@ -152,8 +152,22 @@ void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row)
 
     json_object_del(about, "rules");
     json_object_set(row, "needs_library", json_object_get(rules, "needs_library"));
+    json_object_set(row, "evidence", json_object_get(rules, "evidence"));
+    json_object_update(about, json_object_get(rules, "about"));
     json_object_update_existing(json_object_get(row, "params"), json_object_get(rules, "params"));
     append_to_table(tables, kernel, json_object_get(rules, "shape_keys"), row);
+}
+
+json_t *rows_flat_about(const json_t *row)
+{
+    json_t *about = json_deep_copy(json_object_get(row, "about"));
+    json_t *evidence = json_object_get(row, "evidence");
+
+    if (evidence) {
+        about = about ?: json_object();
+        json_object_set(rows_map_at(about, "rules"), "evidence", evidence);
+    }
+    return about;
 }
 
 bool rows_is_pin(const json_t *row)
@@ -207,6 +221,24 @@ char *rows_key(const json_t *object, const char *const *fields)
     for (; *fields; fields++)
         json_array_append(values, json_object_get(object, *fields) ?: json_null());
     return memory_check(json_dumps(values, JSON_COMPACT | JSON_SORT_KEYS));
+}
+
+char *rows_slot_key(const json_t *row, const char *const *fields)
+{
+    static const char *const params[] = { "params", NULL }, *const set[] = { "version", "with",
+                                                                             NULL };
+    const json_t *evidence = json_object_get(row, "evidence");
+    char *place = rows_key(row, fields), *own, *others, *key;
+
+    if (!evidence)
+        return place;
+    own = rows_key(row, params);
+    others = rows_key(evidence, set);
+    key = memory_printf("%s%s%s", place, own, others);
+    free(place);
+    free(own);
+    free(others);
+    return key;
 }
 
 char *rows_table_key(const json_t *table)

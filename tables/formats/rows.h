@@ -32,8 +32,12 @@ void rows_share_fields(json_t *table);
 void rows_append(json_t *tables, const char *kernel, json_t *row);
 
 /* The same for a row of a flat list, such as CSV. Such a row keeps what has no column under
- * "rules" in its "about": "shape_keys", "needs_library" and "params". This puts them in place. */
+ * "rules" in its "about": "shape_keys", "needs_library", "params", "evidence", and more of
+ * its "about". This puts them in place. */
 void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row);
+
+/* The "about" that such a list gives a row, or NULL. */
+json_t *rows_flat_about(const json_t *row);
 
 bool rows_is_pin(const json_t *row);
 
@@ -43,6 +47,10 @@ void rows_raise_pins(json_t *tables);
 
 /* Text that is the same for two objects exactly when these fields are. The caller frees it. */
 char *rows_key(const json_t *object, const char *const *fields);
+
+/* The same for rows that replace each other. Rows with evidence serve different calls side by side,
+ * so they also differ by what ran. */
+char *rows_slot_key(const json_t *row, const char *const *fields);
 
 /* The same for spelt-out tables whose rows may share one table. It sorts a kernel's pins first. */
 char *rows_table_key(const json_t *table);

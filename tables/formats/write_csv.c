@@ -43,7 +43,7 @@ static char *format_value(const json_t *value)
 
 static void write_row(FILE *out, const char *kernel, const json_t *row)
 {
-    const json_t *about = json_object_get(row, "about");
+    json_auto_t *about = rows_flat_about(row);
 
     write_cell(out, kernel);
     for (const char *const *field = rows_device_fields; *field; field++)

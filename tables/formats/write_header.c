@@ -47,7 +47,8 @@ static void write_values(FILE *out, json_t *values)
 
 static void write_row(FILE *out, const char *kernel, const json_t *row)
 {
-    char *about = json_dumps(json_object_get(row, "about"), WRITE_DIGITS);
+    json_auto_t *flat = rows_flat_about(row);
+    char *about = json_dumps(flat, WRITE_DIGITS);
 
     fputs("    {", out);
     write_literal(out, kernel);
