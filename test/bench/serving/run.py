@@ -1,4 +1,4 @@
-"""Usage: run.py [speed] [reload] [soak]. How fast paramd serves, beside its peers in the same run."""
+"""Usage: run.py [speed] [release] [reload] [soak]. How fast paramd serves, beside its peers in the same run."""
 import contextlib
 import json
 import os
@@ -13,10 +13,11 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 import msgpack  # noqa: E402
+import release1  # noqa: E402
 from harness import BUILD, SHIPPED, Daemon, request, wait_for, write_table  # noqa: E402
 
 PROGRAMS = BUILD / "test/bench/serving"
@@ -129,6 +130,56 @@ def speed(daemon: Daemon, folder: Path) -> None:
     print(f"A cached lookup takes {median(cached):.0f} ns: 1/{trip / median(cached):.0f} of the round trip.")
 
 
+def time_lookups(daemon: Daemon, build: Path, scripts: dict[str, Path]) -> dict[str, float]:
+    """Nanoseconds for each lookup. The pipelined run comes first, to fill or flush the reply cache."""
+    # Client and daemon share a core, because waking another one costs more than a lookup and varies more.
+    core = max(os.sched_getaffinity(0))
+    os.sched_setaffinity(daemon.process.pid, [core])
+    on_core = ["taskset", "-c", core]
+    times = {}
+    for name, script in scripts.items():
+        replay = [*on_core, PROGRAMS / "replay", daemon.socket, script]
+        times[f"{name}, pipelined"] = 1e9 / run_json(*replay, 8, 64, 2048)["per_second"]
+        # Several passes, because a full reply cache empties itself, and then one pass has only misses.
+        times[f"{name}, round trip"] = run_json(*replay, 1, 1, 3 * KEYS)["median_ns"]
+    times["cached in libparamd"] = run_json(*on_core, "env", f"LD_LIBRARY_PATH={build}",
+                                            PROGRAMS / "lookups", daemon.socket, "cached")["median_ns"]
+    return times
+
+
+def lookup_scripts(daemon: Daemon) -> dict[str, Path]:
+    exchanges = [(sent, len(reply)) for sent, reply in record_replies(daemon, MORE_KEYS_THAN_REMEMBERED)]
+    return {"repeated": write_script(daemon.folder / "repeated", exchanges[:KEYS]),
+            "all new": write_script(daemon.folder / "all new", exchanges)}
+
+
+def release(daemon: Daemon, folder: Path) -> None:
+    """Today's daemon and library beside release 1's. Each serves the tables that it ships."""
+    try:
+        release1.build()
+    except release1.Unavailable as reason:
+        print(f"Release 1 is left out: {reason}")
+        return
+    old = Daemon(folder / "release1", program=release1.BUILD / "paramd", tables=[release1.SOURCE / "tables/data"])
+    today, before = [], []
+    try:
+        old.start().call("devices")
+        sides = [(today, daemon, BUILD, lookup_scripts(daemon)), (before, old, release1.BUILD, lookup_scripts(old))]
+        for _ in range(ROUNDS):
+            sides.reverse()
+            for rounds, *side in sides:
+                rounds.append(time_lookups(*side))
+    finally:
+        old.stop()
+
+    print(f"Time for each lookup, beside release 1. Medians of {len(today)} interleaved rounds; a ratio below 1 is faster.")
+    print(f"{'':22} {'today':>10} {'release 1':>10} {'ratio':>6} {'its quartiles':>14}")
+    for name in today[0]:
+        low, middle, high = quantiles(ours[name] / theirs[name] for ours, theirs in zip(today, before))
+        print(f"{name:22} {median(each[name] for each in today):7,.0f} ns "
+              f"{median(each[name] for each in before):7,.0f} ns {middle:6.2f} {low:6.2f} to {high:.2f}")
+
+
 def reload(daemon: Daemon, folder: Path, files: int = 50, rows: int = 5000) -> None:
     def publish(version: int) -> None:
         for file in range(files):
@@ -163,7 +214,7 @@ def reload(daemon: Daemon, folder: Path, files: int = 50, rows: int = 5000) -> N
 
 def soak(daemon: Daemon, folder: Path) -> None:
     def usage() -> str:
-        daemon.call("devices"), daemon.call("history")  # lets the probe and the keeper finish
+        daemon.call("devices"), daemon.call("history")  # lets the probe and the disk thread finish
         status = Path(f"/proc/{daemon.process.pid}/status").read_text()
         return (f"{int(status.split('VmRSS:')[1].split()[0]) / 1024:.1f} MB, "
                 f"{len(os.listdir(f'/proc/{daemon.process.pid}/fd'))} descriptors")
@@ -185,7 +236,7 @@ def soak(daemon: Daemon, folder: Path) -> None:
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in [speed, reload, soak]}
+    benchmarks = {each.__name__: each for each in [speed, release, reload, soak]}
     if not set(sys.argv[1:]) <= set(benchmarks):
         sys.exit(__doc__)
     for name in sys.argv[1:] or benchmarks:
