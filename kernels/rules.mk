@@ -1,8 +1,13 @@
 all: $(BUILD)/paramd-worker
 
 # Objects, not an archive: each file in builtin/ registers a reference that nothing else names.
-$(BUILD)/paramd-worker: $(call objects,$(wildcard kernels/*.c kernels/*/*.c)) $(COMMON)
-	$(LINK) -Wl,--export-dynamic-symbol=clCreateProgramWithSource \
-		$(call libs,jansson OpenCL) -ldl -lm
+WORKER_PARTS := $(call objects,$(filter-out kernels/main.c,$(wildcard kernels/*.c kernels/*/*.c)))
+
+# OpenCL's functions that kernels/clblast/hooks.c stands in for.
+WORKER_HOOKS := clCreateProgramWithSource clGetDeviceInfo clGetProgramInfo
+WORKER_LIBS = $(WORKER_HOOKS:%=-Wl,--export-dynamic-symbol=%) $(call libs,jansson OpenCL) -ldl -lm
+
+$(BUILD)/paramd-worker: $(call objects,kernels/main.c) $(WORKER_PARTS) $(COMMON)
+	$(LINK) $(WORKER_LIBS)
 
 $(call objects,kernels/run/runner_source.c): $(wildcard kernels/prelude/*.cl)

@@ -13,8 +13,7 @@ static bool is_out_of_memory(cl_int error)
            error == CL_INVALID_BUFFER_SIZE;
 }
 
-/* For calls that no kernel's parameters can be blamed for. */
-static int check(cl_int error, const char *what, struct failure *failure)
+int opencl_check(cl_int error, const char *what, struct failure *failure)
 {
     if (error == CL_SUCCESS)
         return 0;
@@ -38,7 +37,7 @@ int opencl_launch_failed(cl_int error, const char *what, struct failure *failure
         return failure_set(failure, VERDICT_INVALID,
                            "%s needs more registers or local memory than the device has", what);
     default:
-        return check(error, "launch the kernel", failure);
+        return opencl_check(error, "launch the kernel", failure);
     }
 }
 
@@ -55,22 +54,26 @@ int opencl_build_failed(cl_program program, struct failure *failure)
     return failure_set(failure, VERDICT_BUILD_FAILED, "the OpenCL compiler refused the kernel");
 }
 
+int opencl_check_run(cl_int error, struct failure *failure)
+{
+    if (error == CL_SUCCESS || is_out_of_memory(error))
+        return opencl_check(error, "run the kernel", failure);
+    failure->damaged = true;
+    return failure_set(failure, VERDICT_CRASHED, "the kernel faulted (OpenCL error %d)", error);
+}
+
 int opencl_finish(cl_event first, cl_profiling_info since, cl_event last, double *ms,
                   struct failure *failure)
 {
-    cl_int error = clFinish(opencl.queue) ?: clWaitForEvents(1, &last);
     cl_ulong start = 0, end = 0;
+    cl_int error;
 
-    if (is_out_of_memory(error))
-        return check(error, "run the kernel", failure);
-    if (error) {
-        failure->damaged = true;
-        return failure_set(failure, VERDICT_CRASHED, "the kernel faulted (OpenCL error %d)", error);
-    }
+    if (opencl_check_run(clFinish(opencl.queue) ?: clWaitForEvents(1, &last), failure) < 0)
+        return -1;
     error = clGetEventProfilingInfo(first, since, sizeof(start), &start, NULL)
                 ?: clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof(end), &end, NULL);
     *ms = (double)(end > start ? end - start : 1) * 1e-6;
-    return check(error, "read the device's clock", failure);
+    return opencl_check(error, "read the device's clock", failure);
 }
 
 static int open_device(json_t *device, struct failure *failure)
@@ -87,7 +90,7 @@ static int open_device(json_t *device, struct failure *failure)
     if (error == CL_SUCCESS)
         opencl.queue =
             clCreateCommandQueue(opencl.context, opencl.device, CL_QUEUE_PROFILING_ENABLE, &error);
-    return check(error, "open the device", failure);
+    return opencl_check(error, "open the device", failure);
 }
 
 static int allocate(struct memory *memory, struct failure *failure)
@@ -102,7 +105,7 @@ static int allocate(struct memory *memory, struct failure *failure)
             clCreateSubBuffer(memory->whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &inner, &error);
     else if (error == CL_SUCCESS)
         error = clRetainMemObject(memory->inner = memory->whole);
-    return check(error, "allocate a buffer", failure);
+    return opencl_check(error, "allocate a buffer", failure);
 }
 
 static void release(struct memory *memory)
@@ -117,24 +120,24 @@ static void release(struct memory *memory)
 static int write_memory(const struct memory *memory, size_t offset, const void *from, size_t bytes,
                         struct failure *failure)
 {
-    return check(clEnqueueWriteBuffer(opencl.queue, memory->whole, CL_TRUE, offset, bytes, from, 0,
-                                      NULL, NULL),
-                 "fill a buffer", failure);
+    return opencl_check(clEnqueueWriteBuffer(opencl.queue, memory->whole, CL_TRUE, offset, bytes,
+                                             from, 0, NULL, NULL),
+                        "fill a buffer", failure);
 }
 
 static int read_memory(const struct memory *memory, size_t offset, void *to, size_t bytes,
                        struct failure *failure)
 {
-    return check(
+    return opencl_check(
         clEnqueueReadBuffer(opencl.queue, memory->whole, CL_TRUE, offset, bytes, to, 0, NULL, NULL),
         "read a buffer", failure);
 }
 
 static int copy(const struct memory *to, const struct memory *from, struct failure *failure)
 {
-    return check(clEnqueueCopyBuffer(opencl.queue, from->whole, to->whole, 0, 0,
-                                     memory_extent(from), 0, NULL, NULL),
-                 "copy a buffer", failure);
+    return opencl_check(clEnqueueCopyBuffer(opencl.queue, from->whole, to->whole, 0, 0,
+                                            memory_extent(from), 0, NULL, NULL),
+                        "copy a buffer", failure);
 }
 
 /* Drivers keep what they build on disk, which is how one process's work reaches another. */
@@ -143,7 +146,7 @@ static int build(const char *source, const char *options, void **out, struct fai
     cl_int error;
     cl_program program = clCreateProgramWithSource(opencl.context, 1, &source, NULL, &error);
 
-    if (check(error, "create a program", failure) < 0)
+    if (opencl_check(error, "create a program", failure) < 0)
         return -1;
     error = clBuildProgram(program, 1, &opencl.device, options, NULL, NULL);
     if (error == CL_SUCCESS) {
@@ -154,7 +157,7 @@ static int build(const char *source, const char *options, void **out, struct fai
     if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
         opencl_build_failed(program, failure);
     else
-        check(error, "build the kernel", failure);
+        opencl_check(error, "build the kernel", failure);
     clReleaseProgram(program);
     return -1;
 }

@@ -11,6 +11,11 @@ extern struct opencl {
     cl_command_queue queue;
 } opencl;
 
+/* Both return 0 for CL_SUCCESS. The first is for calls that no kernel's parameters can be blamed
+ * for, and the second for waiting on kernels. */
+int opencl_check(cl_int error, const char *what, struct failure *failure);
+int opencl_check_run(cl_int error, struct failure *failure);
+
 /* Each of these describes an error and returns -1. */
 int opencl_launch_failed(cl_int error, const char *what, struct failure *failure);
 int opencl_build_failed(cl_program program, struct failure *failure);

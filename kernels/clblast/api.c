@@ -6,38 +6,48 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/backend/opencl.h"
 #include "kernels/backend/shared_object.h"
+#include "kernels/clblast/hooks.h"
+#include "kernels/clblast/signatures.h"
 #include "tables/base/memory.h"
 
+/* OpenCL's errors pass through; CLBlast's own are below -1000. */
 enum {
-    COLUMN_MAJOR = 102,
-    AS_IS = 111,
-    TRANSPOSED = 112,
+    STATUS_LOWEST_OF_OPENCL = -1000,
+    STATUS_INVALID_DIMENSION = -1017,
+    STATUS_INVALID_LOCAL_MEMORY = -2046,
+    STATUS_INVALID_BATCH_COUNT = -2049,
 };
 
 static const struct {
-    char letter;
     int code;
+    const char *letter;
+    const char *letters_if_result_is_real;
 } precisions[PRECISION_COUNT] = {
-    [PRECISION_HALF] = { 'H', 16 },
-    [PRECISION_SINGLE] = { 'S', 32 },
-    [PRECISION_DOUBLE] = { 'D', 64 },
-    [PRECISION_COMPLEX_SINGLE] = { 'C', 3232 },
-    [PRECISION_COMPLEX_DOUBLE] = { 'Z', 6464 },
+    [PRECISION_HALF] = { 16, "H", "H" },
+    [PRECISION_SINGLE] = { 32, "S", "S" },
+    [PRECISION_DOUBLE] = { 64, "D", "D" },
+    [PRECISION_COMPLEX_SINGLE] = { 3232, "C", "Sc" },
+    [PRECISION_COMPLEX_DOUBLE] = { 6464, "Z", "Dz" },
 };
 
 static void *handle;
 static int (*override)(cl_device_id device, const char *kernel, int precision, size_t count,
                        const char *const *names, const size_t *values);
+static int (*clear_cache)(void);
 
-static void *clblast_open(struct fault *fault)
+static int load(struct fault *fault)
 {
-    static const struct symbol symbols[] = { { "CLBlastOverrideParameters", &override }, { 0 } };
+    static const struct symbol symbols[] = {
+        { "CLBlastOverrideParameters", &override },
+        { "CLBlastClearCache", &clear_cache },
+        { 0 },
+    };
 
-    handle = shared_object_open("libclblast.so.1", symbols, fault);
     if (!handle)
-        fault_add_context(fault, "CLBlast is not installed");
-    return handle;
+        handle = shared_object_open("libclblast.so.1", symbols, fault);
+    return handle ? 0 : fault_wrap(fault, "CLBlast is not installed");
 }
 
 /* CLBlast has no call for this, but its file is named libclblast.so.VERSION. */
@@ -46,7 +56,7 @@ char *clblast_version(struct fault *why_not)
     struct link_map *loaded;
     char *path, *suffix, *version;
 
-    if (!clblast_open(why_not) || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) < 0)
+    if (load(why_not) < 0 || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) < 0)
         return NULL;
     path = realpath(loaded->l_name, NULL);
     suffix = path ? strstr(basename(path), ".so.") : NULL;
@@ -55,96 +65,113 @@ char *clblast_version(struct fault *why_not)
     return version;
 }
 
-int clblast_override(cl_device_id device, const char *kernel, enum precision precision,
-                     const struct values *row)
+static void *find_function(const struct signature *signature, enum precision precision)
 {
-    size_t numbers[VALUES_MAX];
+    struct fault ignored;
+    char symbol[64];
 
-    for (size_t i = 0; i < row->count; i++)
-        numbers[i] = (size_t)row->numbers[i];
-    return override(device, kernel, precisions[precision].code, row->count, row->names, numbers);
+    if (!signature || !precisions[precision].code || load(&ignored) < 0)
+        return NULL;
+    snprintf(symbol, sizeof(symbol), "CLBlast%s%s%s", signature->result == RESULT_INDEX ? "i" : "",
+             signature->result == RESULT_REAL ? precisions[precision].letters_if_result_is_real
+                                              : precisions[precision].letter,
+             signature->symbol ?: signature->routine);
+    return dlsym(handle, symbol);
 }
 
-/* A routine's five forms differ only in the type of their scalars, which go by value. */
-#define IN_PRECISION(c, CALL)                                                                      \
-    ((c)->precision == PRECISION_HALF             ? CALL(cl_half, half)                            \
-     : (c)->precision == PRECISION_SINGLE         ? CALL(cl_float, single)                         \
-     : (c)->precision == PRECISION_DOUBLE         ? CALL(cl_double, twice)                         \
-     : (c)->precision == PRECISION_COMPLEX_SINGLE ? CALL(cl_float2, complex_single)                \
-                                                  : CALL(cl_double2, complex_twice))
-
-/* A buffer with its offset and its stride or leading dimension. */
-#define ARRAY cl_mem, size_t, size_t
-#define QUEUE cl_command_queue *, cl_event *
-
-static int axpy(void *function, struct clblast_call *c)
+bool clblast_has(const struct routine *routine, enum precision precision)
 {
-#define AXPY(type, member)                                                                         \
-    ((int (*)(size_t, type, ARRAY, ARRAY, QUEUE))function)(c->n, c->alpha.member, c->x, 0, 1,      \
-                                                           c->y, 0, 1, &c->queue, &c->last_kernel)
-    return IN_PRECISION(c, AXPY);
+    return find_function(signature_find(routine), precision);
 }
 
-static int dot(void *function, struct clblast_call *c)
+int clblast_override(const char *kernel, enum precision precision, json_t *row,
+                     struct failure *failure)
 {
-    return ((int (*)(size_t, cl_mem, size_t, ARRAY, ARRAY, QUEUE))function)(
-        c->n, c->dot, 0, c->x, 0, 1, c->y, 0, 1, &c->queue, &c->last_kernel);
-}
+    const char **names = memory_new(json_object_size(row) + 1, sizeof(*names));
+    size_t *numbers = memory_new(json_object_size(row) + 1, sizeof(*numbers));
+    const char *name, *slash = strchr(kernel, '/');
+    size_t count = 0;
+    json_t *value;
+    int r = load(&failure->fault);
 
-static int gemv(void *function, struct clblast_call *c)
-{
-#define GEMV(type, member)                                                                         \
-    ((int (*)(int, int, size_t, size_t, type, ARRAY, ARRAY, type, ARRAY, QUEUE))function)(         \
-        COLUMN_MAJOR, c->transpose_a ? TRANSPOSED : AS_IS, c->m, c->n, c->alpha.member, c->a,      \
-        c->a_offset, c->m, c->x, 0, 1, c->beta.member, c->y, 0, 1, &c->queue, &c->last_kernel)
-    return IN_PRECISION(c, GEMV);
-}
-
-static int ger(void *function, struct clblast_call *c)
-{
-#define GER(type, member)                                                                          \
-    ((int (*)(int, size_t, size_t, type, ARRAY, ARRAY, ARRAY, QUEUE))function)(                    \
-        COLUMN_MAJOR, c->m, c->n, c->alpha.member, c->x, 0, 1, c->y, 0, 1, c->a, 0, c->m,          \
-        &c->queue, &c->last_kernel)
-    return IN_PRECISION(c, GER);
-}
-
-static int gemm(void *function, struct clblast_call *c)
-{
-    const int a_form = c->transpose_a ? TRANSPOSED : AS_IS;
-    const int b_form = c->transpose_b ? TRANSPOSED : AS_IS;
-    const size_t a_rows = c->transpose_a ? c->k : c->m, b_rows = c->transpose_b ? c->n : c->k;
-
-#define GEMM(type, member)                                                                         \
-    ((int (*)(int, int, int, size_t, size_t, size_t, type, ARRAY, ARRAY, type, ARRAY,              \
-              QUEUE))function)(COLUMN_MAJOR, a_form, b_form, c->m, c->n, c->k, c->alpha.member,    \
-                               c->a, 0, a_rows, c->b, 0, b_rows, c->beta.member, c->c, 0, c->m,    \
-                               &c->queue, &c->last_kernel)
-    return IN_PRECISION(c, GEMM);
-}
-
-int clblast_call(const char *routine, struct clblast_call *call)
-{
-    static const struct {
-        const char *name, *complex_name;
-        int (*adapter)(void *function, struct clblast_call *call);
-    } routines[] = {
-        { "axpy", "axpy", axpy }, { "dot", "dotu", dot },   { "gemv", "gemv", gemv },
-        { "ger", "geru", ger },   { "gemm", "gemm", gemm },
-    };
-    const char letter = precisions[call->precision].letter;
-
-    for (size_t i = 0; i < COUNT_OF(routines); i++) {
-        char symbol[32];
-        void *function;
-
-        if (strcmp(routines[i].name, routine) != 0)
-            continue;
-        snprintf(symbol, sizeof(symbol), "CLBlast%c%s", letter,
-                 letter == 'C' || letter == 'Z' ? routines[i].complex_name : routine);
-        function = dlsym(handle, symbol);
-        if (function)
-            return routines[i].adapter(function, call);
+    json_object_foreach(row, name, value) {
+        names[count] = name;
+        numbers[count++] = (size_t)json_integer_value(value);
     }
-    return CLBLAST_NOT_IMPLEMENTED;
+    if (r == 0) {
+        const int status = override(opencl.device, slash ? slash + 1 : kernel,
+                                    precisions[precision].code, count, names, numbers);
+
+        if (status != 0)
+            r = failure_set(failure, VERDICT_UNSUPPORTED,
+                            "CLBlast does not take these parameters for %s (status %d)", kernel,
+                            status);
+    }
+    free(names);
+    free(numbers);
+    return r;
+}
+
+void clblast_forget_programs(void)
+{
+    if (handle)
+        clear_cache();
+}
+
+static int call_failed(const struct routine *routine, int status, struct failure *failure)
+{
+    if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY)
+        return opencl_build_failed(hooks_newest_program(), failure);
+    if (status == STATUS_INVALID_LOCAL_MEMORY)
+        status = CL_OUT_OF_RESOURCES;
+    if (status > STATUS_LOWEST_OF_OPENCL)
+        return opencl_launch_failed(status, routine->name, failure);
+    return failure_set(failure, VERDICT_UNSUPPORTED, "CLBlast's %s refuses to run (status %d)",
+                       routine->name, status);
+}
+
+/* Sets `status` to CLBlast's first that is not 0, if any. */
+static int invoke(const struct clblast_call *call, size_t repeats, int *status,
+                  struct failure *failure)
+{
+    const struct signature *signature = signature_find(call->routine);
+    void *function = find_function(signature, call->precision);
+    struct batch_lists lists;
+
+    if (!function)
+        return failure_set(failure, VERDICT_UNSUPPORTED, "CLBlast has no %s in %s precision",
+                           call->routine->name, precision_name(call->precision));
+    batch_lists_init(&lists, call);
+    *status = 0;
+    for (size_t i = 0; i < repeats && *status == 0; i++)
+        *status = signature->call(function, call, &lists);
+    batch_lists_free(&lists);
+    return 0;
+}
+
+/* A routine compiles its kernels before it looks at the sizes, so an empty call only compiles. */
+int clblast_compile(const struct routine *routine, enum precision precision,
+                    struct failure *failure)
+{
+    const struct clblast_call call = {
+        .routine = routine,
+        .precision = precision,
+        .queue = opencl.queue,
+    };
+    int status;
+
+    if (invoke(&call, 1, &status, failure) < 0)
+        return -1;
+    if (status == 0 || status == STATUS_INVALID_DIMENSION || status == STATUS_INVALID_BATCH_COUNT)
+        return 0;
+    return call_failed(routine, status, failure);
+}
+
+int clblast_enqueue(const struct clblast_call *call, size_t repeats, struct failure *failure)
+{
+    int status;
+
+    if (invoke(call, repeats, &status, failure) < 0)
+        return -1;
+    return status == 0 ? 0 : call_failed(call->routine, status, failure);
 }

@@ -2,15 +2,15 @@
 #pragma once
 
 #include <CL/cl.h>
-#include <stdbool.h>
 
+#include "kernels/failure.h"
+#include "tables/calls/routine.h"
 #include "tables/precision.h"
-#include "tables/values.h"
 
-enum clblast_status {
-    CLBLAST_NOT_IMPLEMENTED = -1024,
-    CLBLAST_INVALID_DIMENSION = -1017,
-    CLBLAST_INVALID_LOCAL_MEMORY = -2046,
+enum {
+    CLBLAST_MAX_OPTIONS = 5,
+    CLBLAST_MAX_SIZES = 13,
+    CLBLAST_MAX_ARRAYS = 3,
 };
 
 union clblast_scalar {
@@ -21,21 +21,39 @@ union clblast_scalar {
     cl_double2 complex_twice;
 };
 
-/* What any of the routines might take, in BLAS's names. Matrices are column-major and dense. */
+/* The arguments of any routine, sorted by type. Each list is in the routine's own order. */
 struct clblast_call {
+    const struct routine *routine;
     enum precision precision;
-    size_t m, n, k, a_offset;
-    bool transpose_a, transpose_b;
+    int options[CLBLAST_MAX_OPTIONS]; /* the layout, transposes and so on, as CLBlast's numbers */
+    size_t sizes[CLBLAST_MAX_SIZES];
     union clblast_scalar alpha, beta;
-    cl_mem a, b, c, x, y, dot;
+    struct clblast_array {
+        cl_mem buffer;
+        size_t offset;
+        size_t step;   /* the increment or leading dimension */
+        size_t stride; /* from one matrix of a batch to the next */
+    } arrays[CLBLAST_MAX_ARRAYS];
     cl_command_queue queue;
-    cl_event last_kernel; /* out */
+    cl_event *last_kernel; /* receives an event, unless it is NULL */
 };
 
 /* Loads the library. NULL if it is not installed. The caller frees the result. */
 char *clblast_version(struct fault *why_not);
 
-/* Both return CLBlast's status, which is 0 or one of OpenCL's errors or of its own. */
-int clblast_override(cl_device_id device, const char *kernel, enum precision precision,
-                     const struct values *row);
-int clblast_call(const char *routine, struct clblast_call *call);
+/* For example, DOT has no complex form and HEMV has no real one. */
+bool clblast_has(const struct routine *routine, enum precision precision);
+
+/* Replaces a kernel's row, which is an object of integers. Names that it lacks are ignored. */
+int clblast_override(const char *kernel, enum precision precision, json_t *row,
+                     struct failure *failure);
+
+/* Compiles the routine for the rows in force, unless the library holds that program already. */
+int clblast_compile(const struct routine *routine, enum precision precision,
+                    struct failure *failure);
+
+/* Makes the library drop its compiled programs. It keeps its rows. */
+void clblast_forget_programs(void);
+
+/* Enqueues the call `repeats` times. */
+int clblast_enqueue(const struct clblast_call *call, size_t repeats, struct failure *failure);

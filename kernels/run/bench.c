@@ -5,6 +5,7 @@
 #include "kernels/event.h"
 #include "kernels/run/library.h"
 #include "tables/base/document.h"
+#include "tables/search/speedup.h"
 
 enum {
     FEWEST_RUNS = 3,
@@ -177,17 +178,6 @@ int bench_time(struct bench *bench, const struct variant *variant, double rival_
         if (fastest > rival_ms * (count < FEWEST_RUNS ? 2 : 1.1))
             break;
     }
-    *ms = median(times, count);
+    *ms = median_of(times, count);
     return 0;
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof(*values), compare_doubles);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }

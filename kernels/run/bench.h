@@ -36,6 +36,3 @@ int bench_run(struct bench *bench, const struct variant *variant, double *ms,
 /* The median of several runs, or of few if the variant is clearly slower than `rival_ms`. */
 int bench_time(struct bench *bench, const struct variant *variant, double rival_ms, double *ms,
                struct failure *failure);
-
-/* Sorts the values. */
-double median(double *values, size_t count);

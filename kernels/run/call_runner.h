@@ -36,4 +36,8 @@ struct call_runner {
     int (*check_routine)(const struct routine *routine, enum precision precision,
                          const struct row_set *rows, struct accuracy *accuracy,
                          struct failure *failure);
+
+    /* Drops what this process has built. A library finds a program faster among few than among
+     * hundreds, so do this after a search and before a race that is to count as evidence. */
+    void (*forget_builds)(void);
 };

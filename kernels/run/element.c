@@ -1,6 +1,7 @@
 #include "kernels/run/element.h"
 
 #include <float.h>
+#include <stdio.h>
 
 #include "tables/base/random.h"
 
@@ -15,6 +16,15 @@ const struct element_type element_types[PRECISION_COUNT] = {
     [PRECISION_I32] = { "int", 1, 31, 0, 1 },
     [PRECISION_I64] = { "long", 1, 63, 0, 1 },
 };
+
+const char *number_format(char text[NUMBER_TEXT_BYTES], enum precision type, number value)
+{
+    const int digits = element_types[type].digits * 3 / 10 + 2;
+
+    snprintf(text, NUMBER_TEXT_BYTES, element_types[type].parts == 2 ? "%.*Lg%+.*Lgi" : "%.*Lg",
+             digits, creall(value), digits, cimagl(value));
+    return text;
+}
 
 union float_bits {
     float value;

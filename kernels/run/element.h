@@ -10,6 +10,7 @@
 
 enum {
     ELEMENT_MAX_BYTES = 16,
+    NUMBER_TEXT_BYTES = 80,
 };
 
 /* Holds any element exactly, with at least 11 bits to spare beyond a double. */
@@ -30,6 +31,9 @@ struct element_type {
 };
 
 extern const struct element_type element_types[PRECISION_COUNT];
+
+/* With the digits that the type holds. Returns `text`. */
+const char *number_format(char text[NUMBER_TEXT_BYTES], enum precision type, number value);
 
 number element_read(enum precision type, const void *elements, size_t index);
 void element_write(enum precision type, void *elements, size_t index, number value);

@@ -1,6 +1,5 @@
 #include "kernels/run/reference.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,21 +86,12 @@ int reference_capture(struct problem *problem, struct failure *failure)
     return r;
 }
 
-static const char *format_number(char *text, size_t size, enum precision type, number value)
-{
-    const int digits = element_types[type].digits * 3 / 10 + 2;
-
-    snprintf(text, size, element_types[type].parts == 2 ? "%.*Lg%+.*Lgi" : "%.*Lg", digits,
-             creall(value), digits, cimagl(value));
-    return text;
-}
-
 static int compare(const struct device_buffer *buffer, const void *elements, double tolerance,
                    struct accuracy *accuracy, struct failure *failure)
 {
     const enum precision type = buffer->input.type;
     size_t wrong = 0, first = 0;
-    char found[80], expected[80];
+    char found[NUMBER_TEXT_BYTES], expected[NUMBER_TEXT_BYTES];
 
     for (size_t i = 0; i < buffer->sample_count; i++) {
         const struct sample *sample = &buffer->samples[i];
@@ -120,8 +110,8 @@ static int compare(const struct device_buffer *buffer, const void *elements, dou
         failure, VERDICT_WRONG,
         "%zu of %zu values checked are wrong; %s[%zu] is %s, not %s (the tolerance is %.2g)", wrong,
         buffer->sample_count, buffer->spec->name, buffer->samples[first].index,
-        format_number(found, sizeof(found), type, element_read(type, elements, first)),
-        format_number(expected, sizeof(expected), type, buffer->samples[first].value), tolerance);
+        number_format(found, type, element_read(type, elements, first)),
+        number_format(expected, type, buffer->samples[first].value), tolerance);
 }
 
 static double tolerance_for(const struct run_spec *spec, enum precision type)

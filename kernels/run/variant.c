@@ -1,6 +1,7 @@
 #include "kernels/run/variant.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static int bind_at(struct variant *variant, const struct device_job *job,
                    const struct values *params, const struct values *shape,
@@ -129,6 +130,26 @@ static void copy_variables(const struct variant *variant, size_t first, size_t c
 void variant_params(const struct variant *variant, struct values *params)
 {
     copy_variables(variant, 0, variant->job->description->param_count, params);
+}
+
+int variant_rows(const struct variant *variant, const struct routine *routine, struct row_set *rows,
+                 struct fault *fault)
+{
+    const struct device_job *job = variant->job;
+
+    rows->count = 1;
+    rows->rows[0].kernel = job->description->kernel;
+    variant_params(variant, &rows->rows[0].params);
+    for (const char *const *kernel = routine->kernels; *kernel; kernel++) {
+        json_t *params = json_object_get(job->spec->other_rows, strchr(*kernel, '/') + 1);
+
+        if (!params || rows->count == ROUTINE_MAX_KERNELS)
+            continue;
+        rows->rows[rows->count].kernel = *kernel;
+        if (values_from_json(&rows->rows[rows->count++].params, params, fault) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 void variant_shape(const struct variant *variant, struct values *shape)

@@ -3,6 +3,7 @@
 
 #include "kernels/run/device_job.h"
 #include "kernels/run/element.h"
+#include "tables/calls/row_set.h"
 
 struct variant {
     const struct device_job *job;
@@ -26,6 +27,11 @@ int variant_trusted(struct variant *variant, const struct variant *from, struct 
 
 /* Whether the shape needs no rounding. */
 bool variant_fits(const struct variant *variant);
+
+/* For a library's kernel: its row, and those of the description's "other_rows" that the routine
+ * reads. */
+int variant_rows(const struct variant *variant, const struct routine *routine, struct row_set *rows,
+                 struct fault *fault);
 
 void variant_params(const struct variant *variant, struct values *params);
 void variant_shape(const struct variant *variant, struct values *shape);
