@@ -131,7 +131,7 @@ def speed(daemon: Daemon, folder: Path) -> None:
 
 
 def time_lookups(daemon: Daemon, build: Path, scripts: dict[str, Path]) -> dict[str, float]:
-    """Nanoseconds for each lookup. The pipelined run comes first, to fill or flush the reply cache."""
+    """Nanoseconds for each lookup."""
     # Client and daemon share a core, because waking another one costs more than a lookup and varies more.
     core = max(os.sched_getaffinity(0))
     os.sched_setaffinity(daemon.process.pid, [core])
@@ -139,9 +139,13 @@ def time_lookups(daemon: Daemon, build: Path, scripts: dict[str, Path]) -> dict[
     times = {}
     for name, script in scripts.items():
         replay = [*on_core, PROGRAMS / "replay", daemon.socket, script]
-        times[f"{name}, pipelined"] = 1e9 / run_json(*replay, 8, 64, 2048)["per_second"]
-        # Several passes, because a full reply cache empties itself, and then one pass has only misses.
-        times[f"{name}, round trip"] = run_json(*replay, 1, 1, 3 * KEYS)["median_ns"]
+        for way, load in {"pipelined": [8, 64, 1024], "round trip": [1, 1, KEYS]}.items():
+            # Each run starts from the same reply cache, because one that fills up empties itself.
+            daemon.call("reload", probe=False)
+            if name == "repeated":
+                run_json(*replay, 1, 64, KEYS // 64)
+            timing = run_json(*replay, *load)
+            times[f"{name}, {way}"] = 1e9 / timing["per_second"] if way == "pipelined" else timing["median_ns"]
     times["cached in libparamd"] = run_json(*on_core, "env", f"LD_LIBRARY_PATH={build}",
                                             PROGRAMS / "lookups", daemon.socket, "cached")["median_ns"]
     return times
@@ -165,7 +169,7 @@ def release(daemon: Daemon, folder: Path) -> None:
     try:
         old.start().call("devices")
         sides = [(today, daemon, BUILD, lookup_scripts(daemon)), (before, old, release1.BUILD, lookup_scripts(old))]
-        for _ in range(ROUNDS):
+        for _ in range(2 * ROUNDS):
             sides.reverse()
             for rounds, *side in sides:
                 rounds.append(time_lookups(*side))
