@@ -1,5 +1,6 @@
 #include "test/fuzz/fuzz.h"
 
+#include "tables/calls/estimate.h"
 #include "tables/resolve.h"
 
 enum {
@@ -28,6 +29,7 @@ const struct snapshot *fuzz_snapshot(void)
     if (snapshot)
         return snapshot;
     layers_add(&sources.tables, memory_printf("tables/data"), true);
+    layers_add(&sources.tables, memory_printf("test/fuzz/corpus/table"), true);
     layers_add(&sources.descriptions, memory_printf("kernels/builtin"), true);
     layers_scan(&sources.tables, true);
     layers_scan(&sources.descriptions, true);
@@ -50,6 +52,31 @@ static void resolve_query(const struct catalog *catalog, const struct query *que
     ranking_free(&ranking);
 }
 
+/* Evidence that was read must be readable again after an export. */
+static void check_evidence(const struct evidence *evidence)
+{
+    json_auto_t *stored = evidence_to_json(evidence);
+    const struct evidence *again;
+    struct arena arena = { 0 };
+    struct fault fault;
+
+    require(evidence_from_json(&again, stored, &arena, &fault) == 0);
+    require(again->kind_count == evidence->kind_count && again->with_count == evidence->with_count);
+    arena_free(&arena);
+}
+
+static void resolve_evidence(const struct catalog *catalog, const struct identity *device,
+                             const struct evidence *evidence)
+{
+    struct routine_call call =
+        measurement_call(evidence->kinds->measurements, &evidence->kinds->kind);
+
+    check_evidence(evidence);
+    fuzz_resolve_call(catalog, device, evidence->version, &call);
+    call.sizes[0] = call.sizes[0] / 2 + 1;
+    fuzz_resolve_call(catalog, device, evidence->version, &call);
+}
+
 static void resolve_group(const struct catalog *catalog, const struct table *table,
                           const struct row_group *group)
 {
@@ -67,6 +94,8 @@ static void resolve_group(const struct catalog *catalog, const struct table *tab
     query.shape.numbers[0] = INT64_MAX;
     query.library_version = "1.6.3";
     resolve_query(catalog, &query);
+    if (group->last->evidence)
+        resolve_evidence(catalog, group->devices, group->last->evidence);
 }
 
 void fuzz_resolve_rows(const struct table_file *file)

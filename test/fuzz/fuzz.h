@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "daemon/state/snapshot.h"
+#include "tables/calls/plan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -18,11 +19,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* A terminated copy with no slack, so that reading past it is caught. The caller frees it. */
 char *fuzz_text(const uint8_t *data, size_t size);
 
-/* The shipped tables and descriptions, on a node with one GPU. Loaded once. */
+/* The shipped tables and descriptions and the table target's inputs, on a node with one GPU, which
+ * is "Card B". Loaded once. */
 const struct snapshot *fuzz_snapshot(void);
 
 /* Resolves, with an explanation, what the first rows of `file` are for, and some neighbours. */
 void fuzz_resolve_rows(const struct table_file *file);
+
+/* Chooses the call's rows from the plan, and checks the choice. */
+void fuzz_choose(const struct plan *plan, const struct routine_call *call);
+
+/* Does that with the plan that the catalog gives the device, if it gives one. */
+void fuzz_resolve_call(const struct catalog *catalog, const struct identity *device,
+                       const char *library_version, const struct routine_call *call);
 
 /* Requires the space to read back the same after being stored. */
 void fuzz_check_space(const struct space *space);

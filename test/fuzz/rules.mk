@@ -2,7 +2,7 @@
 # target that long, and keeps what it learns in build/fuzz/corpus. `make fuzz-table` runs one.
 # An input that found a fault goes into corpus/ here, so that every later run tries it.
 
-FUZZ_TARGETS := request reply table description words import-clblast import-libceed \
+FUZZ_TARGETS := request reply plan call table description words import-clblast import-libceed \
 	import-tuner import-csv import-header import-ranges
 FUZZ_PROGRAMS := $(patsubst test/fuzz/%.c,%,$(wildcard test/fuzz/fuzz_*.c))
 FUZZ_BUILD := $(BUILD)/fuzz
@@ -28,8 +28,9 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzz-programs
 		$(if $(FUZZ_SECONDS),-max_total_time=$(FUZZ_SECONDS),-runs=$(FUZZ_RUNS)) \
 		$(FUZZ_INPUTS_$*) $(wildcard test/fuzz/corpus/$*/*)
 
-$(BUILD)/obj/fuzzed.a: $(call objects,test/fuzz/fuzz.c $(wildcard client/lib/*.c) \
+$(BUILD)/obj/fuzzed.a: $(call objects,test/fuzz/fuzz.c test/fuzz/calls.c \
+	$(wildcard client/lib/*.c) \
 	$(filter-out daemon/main.c,$(wildcard daemon/*.c daemon/*/*.c)))
 
 $(BUILD)/fuzz_%: $(BUILD)/obj/test/fuzz/fuzz_%.o $(BUILD)/obj/fuzzed.a $(COMMON)
-	$(LINK) -fsanitize=fuzzer $(call libs,libuv sqlite3 libsystemd jansson $(MSGPACK))
+	$(LINK) -fsanitize=fuzzer $(call libs,libuv sqlite3 libsystemd jansson $(MSGPACK)) -lm
