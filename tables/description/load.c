@@ -48,25 +48,34 @@ static int read_precisions(struct description *description, struct fault *fault)
     return 0;
 }
 
+static void find_source(struct description *description, const char *name)
+{
+    const char *slash = strrchr(description->path, '/');
+    const int folder = slash && name[0] != '/' ? (int)(slash + 1 - description->path) : 0;
+    char *path = memory_printf("%.*s%s", folder, description->path, name);
+
+    description->source_path = arena_string(&description->arena, path);
+    free(path);
+}
+
+/* A restored description has its source already. */
 static int read_source(struct description *description, struct fault *fault)
 {
     const char *name = document_text(description->document, "source");
-    const char *slash = strrchr(description->path, '/');
-    char *path, *text;
+    char *text;
     size_t size;
 
     if (!name)
         return 0;
-    path =
-        memory_printf("%.*s%s", slash && name[0] != '/' ? (int)(slash + 1 - description->path) : 0,
-                      description->path, name);
-    description->source_path = arena_string(&description->arena, path);
-    free(path);
-    if (document_read_text(description->source_path, &text, &size, fault) < 0)
-        return fault_wrap(fault, "source %s", name);
-    description->source = arena_string(&description->arena, text);
-    description->version = key_add_bytes(description->version, text, size);
-    free(text);
+    find_source(description, name);
+    if (!description->source) {
+        if (document_read_text(description->source_path, &text, &size, fault) < 0)
+            return fault_wrap(fault, "source %s", name);
+        description->source = arena_string(&description->arena, text);
+        free(text);
+    }
+    description->version =
+        key_add_bytes(description->version, description->source, strlen(description->source));
     if (space_add_source(&description->space, description->source, &description->arena, fault) < 0)
         return fault_wrap(fault, "source %s", name);
     return 0;
@@ -211,17 +220,36 @@ static int read_description(struct description *description, struct fault *fault
     return 0;
 }
 
+static int refuse(struct description *description, const char *path, struct fault *fault)
+{
+    description_free(description);
+    fault->code = FAULT_BAD_FILE;
+    return fault_wrap(fault, "%s", path);
+}
+
 int description_load(struct description **out, const char *path, struct fault *fault)
 {
     struct description *description = memory_new(1, sizeof(*description));
 
     description->path = arena_string(&description->arena, path);
     if (document_read(path, &description->document, fault) < 0 ||
-        read_description(description, fault) < 0) {
-        description_free(description);
-        fault->code = FAULT_BAD_FILE;
-        return fault_wrap(fault, "%s", path);
-    }
+        read_description(description, fault) < 0)
+        return refuse(description, path, fault);
+    *out = description;
+    return 0;
+}
+
+int description_restore(struct description **out, const char *path, json_t *document,
+                        const char *source, struct fault *fault)
+{
+    struct description *description = memory_new(1, sizeof(*description));
+
+    description->path = arena_string(&description->arena, path);
+    description->document = json_incref(document);
+    if (document_text(document, "source"))
+        description->source = arena_string(&description->arena, source ?: "");
+    if (read_description(description, fault) < 0)
+        return refuse(description, path, fault);
     *out = description;
     return 0;
 }
