@@ -1,6 +1,6 @@
 SONAME := libparamd.so.1
 LIBPARAMD_OBJECTS := $(call objects,$(wildcard client/lib/*.c) tables/base/text.c \
-	$(filter-out proto/json.c,$(wildcard proto/*.c)))
+	$(filter-out proto/json.c proto/plan_message.c proto/record% proto/worker%,$(wildcard proto/*.c)))
 
 all: $(BUILD)/libparamd.so $(BUILD)/libparamd.a $(BUILD)/paramctl
 

@@ -1,0 +1,136 @@
+/* The records of `paramd-worker verify` and `paramd-worker tune`, which each run one kernel.
+ * Clients see the events and results with these very fields, and trials are stored in this form. */
+#pragma once
+
+#include "proto/worker_device.h"
+#include "tables/calls/row_set.h"
+#include "tables/search/search.h"
+#include "tables/verdict.h"
+
+#define WORKER_EVENT_REFERENCE "reference" /* worker_reference */
+#define WORKER_EVENT_TRIAL "trial"         /* tune_trial */
+
+/* A description as the daemon loaded it. The files may have changed since. */
+struct loaded_description {
+    const char *path; /* only for messages */
+    json_t *document;
+    const char *source; /* or NULL */
+};
+RECORD_DECLARE(loaded_description);
+
+/* For the daemon. It borrows from the description. */
+struct loaded_description loaded_description_of(const struct description *description);
+
+/* For the worker. Reads no file, and gives a description of the same version. */
+int loaded_description_parse(struct description **out, const struct loaded_description *loaded,
+                             struct fault *fault);
+
+struct kernel_order {
+    struct worker_device device;
+    struct loaded_description description;
+    enum precision precision;
+    struct values shape;          /* the axes that were asked for */
+    const char *runner, *backend; /* NULL leaves the choice to the worker */
+};
+
+/* How the worker has chosen to run the kernel. */
+struct kernel_setting {
+    const char *runner, *backend;
+    const char *version; /* of the library, or of the description and its source */
+    struct values shape;
+};
+RECORD_DECLARE(kernel_setting);
+
+struct verify_order {
+    struct kernel_order kernel;
+    struct values params;
+
+    /* To check the row through; none means every routine that reads the kernel. */
+    RECORD_LIST_OF(const struct routine *) routines;
+    struct row_set with; /* other kernels' rows, to run beside it */
+
+    bool shares_device;      /* other checks run at the same time; see WORKER_LOCK_FD */
+    int64_t unguarded_tests; /* see struct device_job */
+};
+RECORD_DECLARE(verify_order);
+
+/* If the worker dies while the reference runs, the parameters are not to blame. */
+struct worker_reference {
+    bool running;
+};
+RECORD_DECLARE(worker_reference);
+
+/* Verify's "started" is a kernel_setting. */
+struct verify_result {
+    struct kernel_setting setting; /* zeroed if no way to run the kernel was found */
+    enum verdict verdict;
+    const char *detail, *log; /* why it did not pass, and the compiler's output; or NULL */
+
+    /* Zeroed unless outputs were compared. */
+    struct verify_accuracy {
+        double error, tolerance;
+        int64_t shapes;
+    } accuracy;
+
+    /* Zeroed unless it was timed. */
+    double ms, rate;
+    const char *unit;
+};
+RECORD_DECLARE(verify_result);
+
+struct tune_order {
+    struct kernel_order kernel;
+    double budget;
+    int64_t seed;
+    enum search_method method;
+    int64_t most_trials; /* or 0 */
+
+    struct values incumbent; /* what is served now; empty if nothing is */
+    bool incumbent_is_own;   /* it is a row for this very device */
+
+    RECORD_LIST_OF(struct values) related; /* what similar devices use, the most similar first */
+    RECORD_LIST_OF(struct values) failed;  /* what has failed verification on this device */
+
+    /* A list of earlier_trial, or NULL. It can be long, so the worker decodes one at a time. */
+    json_t *trials;
+};
+RECORD_DECLARE(tune_order);
+
+struct tune_started {
+    struct kernel_setting setting;
+    const char *unit;
+    double work; /* divided by a time in ms, it gives the rate */
+};
+RECORD_DECLARE(tune_started);
+
+struct tune_trial {
+    struct values params;
+    enum verdict verdict;
+    double seconds;     /* since the search began */
+    const char *detail; /* unless it passed */
+    double ms, rate;    /* if it passed */
+};
+RECORD_DECLARE(tune_trial);
+
+struct earlier_trial {
+    struct tune_trial trial;
+    struct kernel_setting setting;
+};
+RECORD_DECLARE(earlier_trial);
+
+struct tune_result {
+    struct tune_started started;
+    bool improved;
+    struct values params; /* the winner's, or the incumbent's */
+
+    /* The two sides of the last race. `before` is zeroed if there was nothing to race against. */
+    struct tune_standing {
+        struct values params;
+        double ms, rate;
+    } before, after;
+    double speedup, noise;
+
+    int64_t trials, resumed;
+    bool shape_specific; /* the winner is to be served only near its shape */
+};
+RECORD_DECLARE(tune_result);
