@@ -120,7 +120,7 @@ static void release(struct daemon *daemon)
     disk_free(&daemon->disk);
     ranking_free(&daemon->ranking);
     msgpack_zone_destroy(&daemon->server.zone);
-    json_decref(daemon->jobs.ended);
+    jobs_free(&daemon->jobs);
     free(daemon->launcher.path);
 }
 

@@ -16,7 +16,7 @@ static FILE *events;
 
 void event_open(void)
 {
-    events = memory_check(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w"));
+    events = memory_check(fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, WORKER_LOCK_FD + 1), "w"));
     dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
@@ -39,13 +39,14 @@ void event_say(const char *event, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof(message), format, arguments);
     va_end(arguments);
-    event_send(event, json_pack("{so}", "message", event_text(message)));
+    event_send(event, worker_message_encode(&(struct worker_message){ message }));
 }
 
 void event_send_fault(const struct fault *fault)
 {
-    event_send("error", json_pack("{ss so}", "code", fault_code_name(fault->code), "message",
-                                  event_text(fault->message)));
+    const struct worker_error error = { fault->code, fault->message };
+
+    event_send(WORKER_EVENT_ERROR, worker_error_encode(&error));
 }
 
 json_t *event_text(const char *bytes)

@@ -18,6 +18,3 @@ struct failure {
 #define failure_set(failure, kind, ...)                                                            \
     ((failure)->verdict = (kind), fault_set(&(failure)->fault, FAULT_INVALID, __VA_ARGS__))
 #define failure_wrap(failure, ...) fault_wrap(&(failure)->fault, __VA_ARGS__)
-
-/* {verdict, detail, log?}. Takes the log out of the failure. */
-json_t *failure_to_json(struct failure *failure);

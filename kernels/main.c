@@ -7,27 +7,19 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "kernels/backend/probe.h"
 #include "kernels/event.h"
-#include "kernels/run/library.h"
+#include "kernels/list_devices.h"
 #include "kernels/tune/tune.h"
 #include "kernels/verify.h"
 
-static json_t *probe_opencl_and_libraries(void)
-{
-    json_t *listing = probe_opencl(), *versions = json_object();
-    struct fault ignored;
-
-    for (const struct library *library = library_first(); library; library = library->next) {
-        char *version = library->version(&ignored);
-
-        if (version)
-            json_object_set_new(versions, library->name, event_text(version));
-        free(version);
-    }
-    json_object_set_new(listing, "libraries", versions);
-    return listing;
-}
+/* Each sends its events, up to and including the last. */
+static const struct job_command {
+    const char *name;
+    void (*run)(json_t *order);
+} job_commands[] = {
+    { "verify", verify },
+    { "tune", tune },
+};
 
 /* NVIDIA's driver keeps compiled kernels under $HOME, which a system service does not have. */
 static void place_driver_cache(void)
@@ -42,38 +34,44 @@ static void place_driver_cache(void)
     free(path);
 }
 
-static void do_job(void (*action)(struct device_job *job))
+static const struct job_command *find_job_command(const char *name)
 {
-    struct failure failure = { 0 };
-    struct device_job job = { 0 };
+    for (size_t i = 0; i < COUNT_OF(job_commands); i++)
+        if (strcmp(job_commands[i].name, name) == 0)
+            return &job_commands[i];
+    return NULL;
+}
 
+static void run_job(const struct job_command *command)
+{
+    json_error_t error;
+    json_auto_t *order = json_loadf(stdin, 0, &error);
+    struct fault fault;
+
+    if (!order) {
+        fault_describe(&fault, FAULT_BAD_REQUEST, "the order is not JSON: %s", error.text);
+        event_send_fault(&fault);
+        return;
+    }
     /* Crashes are verdicts here, and a core dump would hold gigabytes of test data. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
     place_driver_cache();
-    if (device_job_read(&job, stdin, &failure) == 0)
-        action(&job);
-    else if (action == verify && failure.verdict == VERDICT_UNSUPPORTED)
-        event_send("result", failure_to_json(&failure));
-    else
-        event_send_fault(&failure.fault);
-    device_job_free(&job);
+    command->run(order);
 }
 
 int main(int argc, char **argv)
 {
-    const char *command = argc > 1 ? argv[1] : "", *backend = argc > 2 ? argv[2] : "";
+    const char *name = argc > 1 ? argv[1] : "";
+    const int backend = values_find(backend_names, BACKEND_COUNT, argc > 2 ? argv[2] : "");
+    const struct job_command *command = find_job_command(name);
 
     /* A daemon that is killed outright cannot end us, and a kernel may be endless. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     event_open();
-    if (strcmp(command, "probe") == 0 && strcmp(backend, "opencl") == 0) {
-        event_send("result", probe_opencl_and_libraries());
-    } else if (strcmp(command, "probe") == 0 && strcmp(backend, "cuda") == 0) {
-        event_send("result", probe_cuda());
-    } else if (strcmp(command, "verify") == 0) {
-        do_job(verify);
-    } else if (strcmp(command, "tune") == 0) {
-        do_job(tune);
+    if (command) {
+        run_job(command);
+    } else if (strcmp(name, "probe") == 0 && backend >= 0) {
+        list_devices((enum backend_kind)backend);
     } else {
         fputs("paramd-worker is started by paramd; see paramctl --help.\n", stderr);
         return 2;

@@ -1,7 +1,7 @@
 /* Is this row right on this device, and how fast is it? */
 #pragma once
 
-#include "kernels/run/device_job.h"
+#include <jansson.h>
 
-/* Sends the job's events, up to and including the last. */
-void verify(struct device_job *job);
+/* Takes a verify_order. Sends the job's events, up to and including the last. */
+void verify(json_t *encoded_order);

@@ -57,9 +57,9 @@ def open_folder():
 
 @pytest.fixture
 def scripted_worker(tmp_path):
-    """A copy of paramd that finds test/fakes/worker.sh as its worker."""
+    """A copy of paramd that finds test/fakes/worker.c as its worker."""
     folder = tmp_path / "scripted"
     folder.mkdir()
     (folder / "data").symlink_to(BUILD / "data")
-    (folder / "paramd-worker").symlink_to(ROOT / "test/fakes/worker.sh")
+    (folder / "paramd-worker").symlink_to(BUILD / "test/fakes/worker")
     return shutil.copy(BUILD / "paramd", folder)

@@ -34,6 +34,11 @@ $(FAKE_DRIVERS):
 	@mkdir -p $(@D)
 	$(LINK) -shared $(call libs,jansson)
 
+$(BUILD)/test/fakes/worker: $(call objects,test/fakes/worker.c kernels/event.c) $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) $(call libs,jansson) -lm
+test-programs: $(BUILD)/test/fakes/worker
+
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(SAXPY_APPS) $(FAKE_DRIVERS)
 
 test-unit: $(UNIT_TESTS)

@@ -33,14 +33,23 @@ def device(kind, under=()):
             if kind in (None, listed["type"]) and not found:
                 found = {**listed, "backends": {}}
             if found and all(listed.get(key) == found.get(key) for key in ("name", "uuid")):
-                found["backends"].setdefault(backend, {"index": listed["index"]})
+                found["backends"].setdefault(backend, {key: listed[key] for key in ("index", "driver", "precisions")})
     return found
+
+
+def load(path):
+    """A description as the daemon hands it over. Its source has one character for each byte."""
+    loaded = {"path": str(path), "document": json.loads(path.read_text())}
+    if "source" in loaded["document"]:
+        loaded["source"] = (path.parent / loaded["document"]["source"]).read_bytes().decode("latin-1")
+    return loaded
 
 
 def job(command, on, description, precision, under=(), **fields):
     """All events of a job. `description` is a path, or a built-in kernel's file less `.json`."""
     path = description if isinstance(description, Path) else BUILTIN / f"{description}.json"
-    request = {"device": on, "description": str(path), "precision": precision, **fields}
+    request = {"device": on, "description": load(path), "precision": precision}
+    request |= {name: value for name, value in fields.items() if value is not None}
     return events(command, job=request, under=under)
 
 

@@ -1,100 +1,107 @@
 #include "daemon/jobs/hardware.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "daemon/log.h"
 #include "tables/base/document.h"
 
+struct device_list {
+    struct worker_device *items;
+    size_t count;
+};
+
 /* The slices of a partitioned GPU share its PCI address, so a UUID settles it if both have one. */
-static bool is_same_device(const json_t *a, const json_t *b)
+static bool is_same_device(const struct device_facts *a, const struct device_facts *b)
 {
-    const char *field = json_object_get(a, "uuid") && json_object_get(b, "uuid") ? "uuid" : "pci";
-
-    return json_equal(json_object_get(a, field), json_object_get(b, field));
-}
-
-static json_t *find_twin(json_t *devices, const json_t *found, const char *backend)
-{
-    json_t *device;
-    size_t i;
-
-    json_array_foreach(devices, i, device)
-        if (is_same_device(device, found) &&
-            !json_object_get(json_object_get(device, "backends"), backend))
-            return device;
-    return NULL;
+    if (a->uuid && b->uuid)
+        return strcmp(a->uuid, b->uuid) == 0;
+    return a->pci && b->pci && strcmp(a->pci, b->pci) == 0;
 }
 
 /* A row must fit whichever back end the application uses. */
-static void take_lower_limits(json_t *limits, const json_t *other)
+static void take_lower(int64_t *limit, int64_t other)
 {
-    const char *name;
-    json_t *limit;
-
-    json_object_foreach(limits, name, limit)
-        if (document_integer(other, name) > 0 &&
-            document_integer(other, name) < json_integer_value(limit))
-            json_integer_set(limit, document_integer(other, name));
+    if (other > 0 && other < *limit)
+        *limit = other;
 }
 
-static void add_device(json_t *devices, const json_t *found, const char *backend)
+static void merge_facts(struct device_facts *facts, const struct device_facts *other)
 {
-    json_auto_t *copy = json_deep_copy(found);
-    json_t *device = find_twin(devices, found, backend);
+    take_lower(&facts->limits.work_group, other->limits.work_group);
+    take_lower(&facts->limits.local_bytes, other->limits.local_bytes);
+    facts->arch = facts->arch ?: other->arch;
+    facts->uuid = facts->uuid ?: other->uuid;
+    facts->pci = facts->pci ?: other->pci;
+}
 
-    if (!document_text(found, "name"))
-        return;
-    if (!device) {
-        device = json_pack("{si s{}}", "id", 0, "backends");
-        json_array_append_new(devices, device);
+static struct worker_device *find_or_add(struct device_list *devices,
+                                         const struct device_facts *facts,
+                                         enum backend_kind backend)
+{
+    for (size_t i = 0; i < devices->count; i++)
+        if (is_same_device(&devices->items[i].facts, facts) &&
+            !worker_device_has(&devices->items[i], backend))
+            return &devices->items[i];
+    devices->items = memory_grow(devices->items, devices->count, sizeof(*devices->items));
+    devices->items[devices->count] = (struct worker_device){ .facts = *facts };
+    return &devices->items[devices->count++];
+}
+
+static void add_devices(struct device_list *devices, const struct backend_report *report)
+{
+    for (size_t i = 0; i < report->listing.devices.count; i++) {
+        const struct listed_device *listed = &report->listing.devices.items[i];
+        struct worker_device *device = find_or_add(devices, &listed->facts, report->backend);
+
+        merge_facts(&device->facts, &listed->facts);
+        device->backends[report->backend] =
+            (struct device_backend){ listed->index, listed->facts.driver,
+                                     listed->facts.precisions };
     }
-    json_object_set_new(json_object_get(device, "backends"), backend,
-                        json_pack("{sO* sO* sO*}", "index", json_object_get(copy, "index"),
-                                  "driver", json_object_get(copy, "driver"), "precisions",
-                                  json_object_get(copy, "precisions")));
-    json_object_del(copy, "index");
-    take_lower_limits(json_object_get(device, "limits"), json_object_get(found, "limits"));
-    json_object_update_missing(device, copy);
 }
 
-static json_t *number_devices(json_t *devices)
+static json_t *number_devices(struct device_list *devices)
 {
-    static const char *const order[] = { "gpu", "accelerator", "cpu" };
-    json_t *numbered = json_array(), *device;
-    size_t i;
+    static const enum device_type order[] = { DEVICE_GPU, DEVICE_ACCELERATOR, DEVICE_CPU };
+    json_t *numbered = json_array();
 
-    for (size_t rank = 0; rank < sizeof(order) / sizeof(*order); rank++) {
-        json_array_foreach(devices, i, device) {
-            if (strcmp(document_text(device, "type") ?: "accelerator", order[rank]) != 0)
+    for (size_t rank = 0; rank < COUNT_OF(order); rank++) {
+        for (size_t i = 0; i < devices->count; i++) {
+            struct worker_device *device = &devices->items[i];
+
+            if (device->facts.type != order[rank])
                 continue;
-            json_object_set_new(device, "id", json_integer((json_int_t)json_array_size(numbered)));
-            json_array_append(numbered, device);
+            device->id = (int64_t)json_array_size(numbered);
+            json_array_append_new(numbered, worker_device_encode(device));
         }
     }
     return numbered;
 }
 
-json_t *hardware_merge(json_t *listings)
+static json_t *describe_backend(const struct backend_report *report)
 {
-    json_auto_t *devices = json_array();
-    json_t *backends = json_object(), *libraries = json_object(), *listing, *found;
-    const char *backend;
-    size_t i;
+    const size_t count = report->listing.devices.count;
+    const char *state = count > 0 ? "ok" : "none";
 
-    json_object_foreach(listings, backend, listing) {
-        json_t *list = json_object_get(listing, "devices");
-        const char *state = json_array_size(list) ? "ok" : "none";
+    return json_pack("{ss sI ss*}", "state", report->failure ?: state, "devices", (json_int_t)count,
+                     "note", report->listing.note);
+}
 
-        json_array_foreach(list, i, found)
-            add_device(devices, found, backend);
-        json_object_update(libraries, json_object_get(listing, "libraries"));
-        json_object_set_new(
-            backends, backend,
-            json_pack("{ss sI ss*}", "state", document_text(listing, "state") ?: state, "devices",
-                      (json_int_t)json_array_size(list), "note", document_text(listing, "note")));
+json_t *hardware_merge(const struct backend_report *reports, size_t count)
+{
+    json_t *backends = json_object(), *libraries = json_object(), *numbered;
+    struct device_list devices = { 0 };
+
+    for (const struct backend_report *report = reports; report < reports + count; report++) {
+        add_devices(&devices, report);
+        json_object_update(libraries, report->listing.libraries);
+        json_object_set_new(backends, backend_names[report->backend], describe_backend(report));
     }
-    return json_pack("{so so so}", "devices", number_devices(devices), "backends", backends,
-                     "libraries", libraries);
+    numbered = number_devices(&devices);
+    free(devices.items);
+    return json_pack("{so so so}", "devices", numbered, "backends", backends, "libraries",
+                     libraries);
 }
 
 void hardware_log(const json_t *hardware)

@@ -1,10 +1,16 @@
 /* Joins the back ends' lists into one, in which a GPU that several of them see stands once. */
 #pragma once
 
-#include <jansson.h>
+#include "proto/worker_device.h"
 
-/* `listings` maps a back end's name to its probe's result. Gives "devices", "backends" and
- * "libraries". Where back ends differ on a device, the first one's word stands. */
-json_t *hardware_merge(json_t *listings);
+struct backend_report {
+    enum backend_kind backend;
+    const char *failure; /* "failed", "crashed" or "timeout"; NULL if the probe answered */
+    struct worker_listing listing;
+};
+
+/* Gives "devices", "backends" and "libraries". Where back ends differ on a device, the first
+ * report's word stands. */
+json_t *hardware_merge(const struct backend_report *reports, size_t count);
 
 void hardware_log(const json_t *hardware);

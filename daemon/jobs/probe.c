@@ -5,9 +5,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "daemon/jobs/hardware.h"
 #include "daemon/log.h"
-#include "tables/base/document.h"
+#include "tables/base/text.h"
 
 enum {
     PATIENCE_MS = 5000,
@@ -91,52 +90,82 @@ static void after_probe(struct disk_task *task)
 /* Only when all have answered, so that devices never change their numbers halfway. */
 static void publish(struct probe *probe)
 {
-    json_auto_t *listings = json_object();
-    bool is_complete = true;
+    struct backend_report reports[BACKEND_COUNT];
     struct disk_task *task;
 
-    for (struct probe_part *part = probe->parts; part < probe->parts + PROBE_BACKENDS; part++) {
-        json_object_set(listings, part->backend, part->listing ?: json_null());
-        is_complete &= !part->worker;
+    for (size_t i = 0; i < BACKEND_COUNT; i++) {
+        if (probe->parts[i].worker)
+            return;
+        reports[i] = probe->parts[i].report;
     }
-    if (!is_complete)
-        return;
-    task = disk_task_new(adopt_hardware, hardware_merge(listings));
+    task = disk_task_new(adopt_hardware, hardware_merge(reports, BACKEND_COUNT));
     task->done = after_probe;
     task->context = probe;
     disk_submit(probe->disk, task);
 }
 
-static void on_end(void *context, enum worker_end end, json_t *result, const struct fault *fault)
+static void forget(struct probe_part *part)
 {
-    static const char *const states[] = {
-        [WORKER_FAILED] = "failed",
-        [WORKER_CRASHED] = "crashed",
-        [WORKER_TIMED_OUT] = "timeout",
-        [WORKER_STOPPED] = "failed",
-    };
+    json_decref(part->result);
+    part->result = NULL;
+    arena_free(&part->arena);
+    part->report = (struct backend_report){ .backend = part->report.backend };
+}
+
+static void report_failure(struct probe_part *part, enum verdict verdict, const struct fault *fault)
+{
+    const char *state = "failed", *what = "probe failed";
+    char *note;
+
+    if (verdict != VERDICT_ERROR) {
+        state = verdict_names[verdict];
+        what = verdict == VERDICT_TIMEOUT ? "driver hung" : "driver crashed";
+    }
+    note = memory_printf("The %s while listing its devices: %s.", what, fault->message);
+    forget(part);
+    part->report.failure = state;
+    part->report.listing.note = arena_string(&part->arena, text_scrub(note));
+    part->probe->needs_retry = true;
+    free(note);
+}
+
+static void on_end(void *context, const struct worker_outcome *outcome)
+{
     struct probe_part *part = context;
+    struct fault fault;
 
     part->worker = NULL;
-    json_decref(part->listing);
-    part->listing = NULL;
+    forget(part);
     if (part->probe->server->is_stopping)
         return;
-    part->listing = result ? json_incref(result)
-                           : json_pack("{ss so}", "state", states[end], "note",
-                                       json_sprintf("The %s while listing its devices: %s.",
-                                                    end == WORKER_TIMED_OUT ? "driver hung"
-                                                    : end == WORKER_CRASHED ? "driver crashed"
-                                                                            : "probe failed",
-                                                    fault->message));
-    part->probe->needs_retry |= !result;
+    part->result = json_incref(outcome->result);
+    if (!part->result) {
+        report_failure(part, outcome->verdict, &outcome->fault);
+    } else if (worker_listing_decode(&part->report.listing, part->result, &part->arena, &fault) <
+               0) {
+        worker_garbled(WORKER_EVENT_RESULT, &fault);
+        report_failure(part, VERDICT_ERROR, &fault);
+    }
     publish(part->probe);
+}
+
+static void start_part(struct probe_part *part)
+{
+    static const struct worker_callbacks callbacks = { .on_end = on_end };
+    const struct worker_launch launch = {
+        .command = "probe",
+        .argument = backend_names[part->report.backend],
+        .lock_fd = -1,
+        .seconds = part->probe->seconds,
+        .callbacks = &callbacks,
+        .context = part,
+    };
+
+    part->worker = worker_start(part->probe->launcher, &launch);
 }
 
 void probe_run(struct probe *probe)
 {
-    static const struct worker_callbacks callbacks = { .on_end = on_end };
-
     probe->is_wanted_again = probe->is_running;
     if (probe->is_running)
         return;
@@ -144,10 +173,8 @@ void probe_run(struct probe *probe)
     probe->needs_retry = false;
     uv_timer_stop(&probe->retry);
     uv_timer_start(&probe->patience, on_patience_end, PATIENCE_MS, 0);
-    for (struct probe_part *part = probe->parts; part < probe->parts + PROBE_BACKENDS; part++)
-        part->worker = worker_start(probe->launcher,
-                                    &(struct worker_order){ "probe", part->backend, NULL,
-                                                            probe->seconds, &callbacks, part });
+    for (struct probe_part *part = probe->parts; part < probe->parts + BACKEND_COUNT; part++)
+        start_part(part);
 }
 
 void probe_start(struct probe *probe, struct server *server, struct disk_thread *disk,
@@ -158,7 +185,8 @@ void probe_start(struct probe *probe, struct server *server, struct disk_thread 
         .disk = disk,
         .launcher = launcher,
         .seconds = seconds,
-        .parts = { { .probe = probe, .backend = "cuda" }, { .probe = probe, .backend = "opencl" } },
+        .parts = { { .probe = probe, .report.backend = BACKEND_CUDA },
+                   { .probe = probe, .report.backend = BACKEND_OPENCL } },
         .retry_ms = FIRST_RETRY_MS,
     };
     uv_timer_init(server->loop, &probe->patience);
@@ -172,10 +200,9 @@ void probe_stop(struct probe *probe)
     probe->server->may_park = false;
     uv_close((uv_handle_t *)&probe->patience, NULL);
     uv_close((uv_handle_t *)&probe->retry, NULL);
-    for (struct probe_part *part = probe->parts; part < probe->parts + PROBE_BACKENDS; part++) {
+    for (struct probe_part *part = probe->parts; part < probe->parts + BACKEND_COUNT; part++) {
         if (part->worker)
             worker_stop(part->worker);
-        json_decref(part->listing);
-        part->listing = NULL;
+        forget(part);
     }
 }

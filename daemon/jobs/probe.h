@@ -6,12 +6,9 @@
 #include <stdbool.h>
 #include <uv.h>
 
+#include "daemon/jobs/hardware.h"
 #include "daemon/jobs/worker.h"
 #include "daemon/state/disk_thread.h"
-
-enum {
-    PROBE_BACKENDS = 2,
-};
 
 struct probe {
     struct server *server;
@@ -20,10 +17,11 @@ struct probe {
     double seconds; /* a driver's deadline */
     struct probe_part {
         struct probe *probe;
-        const char *backend;
         struct worker *worker;
-        json_t *listing;
-    } parts[PROBE_BACKENDS];
+        struct backend_report report;
+        json_t *result; /* what the report borrows from */
+        struct arena arena;
+    } parts[BACKEND_COUNT];
     bool is_running, is_wanted_again, needs_retry;
     uint64_t retry_ms;
     uv_timer_t patience, retry;

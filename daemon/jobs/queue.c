@@ -1,65 +1,155 @@
 #include "daemon/jobs/queue.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "daemon/log.h"
+#include "daemon/rpc/server.h"
+#include "proto/json.h"
 #include "tables/base/document.h"
 
 enum {
-    MAX_ENDED = 32,
+    MAX_PRIORITY = 1000,
 };
 
 void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launcher *launcher)
 {
     jobs->disk = disk;
     jobs->launcher = launcher;
+    jobs->host = sharing_measure_host();
     TAILQ_INIT(&jobs->queue);
-    jobs->ended = json_array();
 }
 
-static bool share_device(const struct job *a, const struct job *b)
+void jobs_free(struct jobs *jobs)
 {
-    const json_t *one = json_object_get(a->order, "device");
-    const json_t *other = json_object_get(b->order, "device");
-    const char *field = json_object_get(one, "uuid") ? "uuid" : "id";
-
-    return json_equal(json_object_get(one, field), json_object_get(other, field));
+    ended_free(&jobs->ended);
 }
 
-static struct job *first_on_device(const struct jobs *jobs, const struct job *like)
+static const char *state_of(const struct job *job)
+{
+    return job->began ? "running" : "queued";
+}
+
+static json_t *summarise(const struct job *job, const char *outcome)
+{
+    json_t *summary =
+        json_pack("{sI ss ss sI ss ss ss* sI sI sI sb ss*}", "job", (json_int_t)job->id, "kind",
+                  job->kind->name, "state", outcome ? "ended" : state_of(job), "device_id",
+                  (json_int_t)job->device.id, "device", job->device.facts.name, "kernel",
+                  job->kernel, "precision", precision_name(job->precision), "user",
+                  (json_int_t)job->owner, "time", (json_int_t)job->submitted, "priority",
+                  (json_int_t)job->priority, "detached", job->billed != NULL, "outcome", outcome);
+
+    if (job->began)
+        json_object_set_new(summary, "began", json_integer(job->began));
+    if (job->budget > 0)
+        json_object_set_new(summary, "budget", json_real(job->budget));
+    if (job->trials > 0)
+        json_object_set_new(summary, "trials", json_integer(job->trials));
+    return summary;
+}
+
+json_t *jobs_list(const struct jobs *jobs, bool with_ended)
+{
+    json_t *list = json_array();
+    const struct job *job;
+
+    for (size_t i = 0; with_ended && i < jobs->ended.count; i++)
+        json_array_append(list, jobs->ended.items[i].summary);
+    TAILQ_FOREACH(job, &jobs->queue, link)
+        json_array_append_new(list, summarise(job, NULL));
+    return list;
+}
+
+static struct job *find(const struct jobs *jobs, int64_t id)
 {
     struct job *job;
 
     TAILQ_FOREACH(job, &jobs->queue, link)
-        if (share_device(job, like))
+        if (job->id == id)
             return job;
     return NULL;
 }
 
-static void set_state(struct job *job, const char *state)
+/* A job may end inside `prepare`, and so come back here. */
+static void start_due_jobs(struct jobs *jobs)
 {
-    json_object_set_new(job->summary, "state", json_string(state));
+    struct job *job;
+
+    while ((job = sharing_next(&jobs->queue, &jobs->host))) {
+        job->began = time(NULL);
+        job_notify(job, "running", NULL);
+        job->kind->prepare(job);
+    }
 }
 
-static void begin(struct job *job)
+static void free_job(struct job *job)
 {
-    job->is_running = true;
-    set_state(job, "running");
-    job_notify(job, "running", NULL);
-    job->kind->prepare(job);
+    if (job->billed)
+        user_refund(job->billed, RESOURCE_CALLS, 1);
+    if (job->lock_fd >= 0)
+        close(job->lock_fd);
+    job->kind->free_state(job->state);
+    json_decref(job->device_json);
+    json_decref(job->started);
+    arena_free(&job->arena);
+    free(job);
 }
 
-static void finish_cancelled(struct job *job)
+/* `ended` has the result or the fault. */
+static void end(struct job *job, const char *outcome, struct ended_job *ended)
+{
+    const struct fault *fault = ended->result.size ? NULL : &ended->fault;
+    struct jobs *jobs = job->jobs;
+
+    log_line(LOG_INFO, "job %" PRId64 ", %s of %s on %s: %s%s%s", job->id, job->kind->name,
+             job->kernel, job->device.facts.name, outcome, fault ? ": " : "",
+             fault ? fault->message : "");
+    watchers_answer(&job->watchers, &ended->result, fault);
+    ended->id = job->id;
+    ended->summary = summarise(job, outcome);
+    ended_add(&jobs->ended, ended);
+    TAILQ_REMOVE(&jobs->queue, job, link);
+    free_job(job);
+    start_due_jobs(jobs);
+}
+
+void job_finish(struct job *job, const char *outcome, json_t *result)
+{
+    struct ended_job ended = { 0 };
+
+    json_object_set_new(result, "job", json_integer(job->id));
+    pack_json(&ended.result, result);
+    json_decref(result);
+    if (ended.result.failed) {
+        buffer_free(&ended.result);
+        fault_describe(&ended.fault, FAULT_SYSTEM, "there is no memory for the job's result");
+    }
+    end(job, outcome, &ended);
+}
+
+const char *job_fault_outcome(const struct fault *fault)
+{
+    return fault->code == FAULT_CANCELLED ? "cancelled" : "failed";
+}
+
+void job_fail(struct job *job, const struct fault *fault)
+{
+    end(job, job_fault_outcome(fault), &(struct ended_job){ .fault = *fault });
+}
+
+static void end_cancelled(struct job *job)
 {
     struct fault fault;
 
     fault_describe(&fault, FAULT_CANCELLED, "the job was cancelled%s",
-                   job->call->server->is_stopping ? ": the daemon is stopping" : "");
-    job_finish(job, "cancelled", &fault);
+                   job->jobs->disk->server->is_stopping ? ": the daemon is stopping" : "");
+    job_fail(job, &fault);
 }
 
-/* A running job that has no worker is with the disk thread, which will come back to it. */
+/* If a disk task is pending, its callback finishes the job. */
 static void cancel(void *context)
 {
     struct job *job = context;
@@ -67,8 +157,18 @@ static void cancel(void *context)
     job->is_cancelled = true;
     if (job->worker)
         worker_stop(job->worker);
-    else if (!job->is_running)
-        finish_cancelled(job);
+    else if (!job->began)
+        end_cancelled(job);
+}
+
+int jobs_cancel(struct jobs *jobs, int64_t id, struct fault *fault)
+{
+    struct job *job = find(jobs, id);
+
+    if (!job)
+        return fault_set(fault, FAULT_NOT_FOUND, "job %" PRId64 " is not queued or running", id);
+    cancel(job);
+    return 0;
 }
 
 void jobs_cancel_all(struct jobs *jobs)
@@ -80,144 +180,130 @@ void jobs_cancel_all(struct jobs *jobs)
     }
 }
 
-int job_submit(struct jobs *jobs, struct call *call, const struct job_kind *kind, json_t *order,
-               double seconds, struct fault *fault)
+static int read_priority(const struct call *call, int64_t *priority, struct fault *fault)
 {
-    const json_t *state = json_object_get((*jobs->disk->served)->report, "state");
-    const json_t *device = json_object_get(order, "device");
-    struct call *deferred = call_defer(call, fault);
-    struct job *job;
+    const double given = arguments_number(call->arguments, ARG_PRIORITY, 0);
 
-    if (!deferred)
-        return -1;
-    jobs->last_id = MAX(jobs->last_id, document_integer(state, "last_job")) + 1;
-    job = memory_new(1, sizeof(*job));
-    *job = (struct job){ .jobs = jobs, .kind = kind, .call = deferred, .id = jobs->last_id };
-    job->seconds = seconds;
-    job->order = json_incref(order);
-    job->summary =
-        json_pack("{sI ss ss sI ss ss ss sI sI}", "job", (json_int_t)job->id, "kind", kind->name,
-                  "state", "queued", "device_id", document_integer(device, "id"), "device",
-                  document_text(device, "name"), "kernel", document_text(order, "kernel"),
-                  "precision", document_text(order, "precision"), "user",
-                  (json_int_t)call->user->uid, "time", (json_int_t)time(NULL));
-    /* Nobody would hear the answer, and a search loses nothing by stopping. */
-    deferred->on_abandoned = cancel;
-    deferred->context = job;
-    TAILQ_INSERT_TAIL(&jobs->queue, job, link);
-    if (first_on_device(jobs, job) == job)
-        begin(job);
-    else
-        job_notify(job, "queued", NULL);
+    if (given < -MAX_PRIORITY || given > MAX_PRIORITY)
+        return fault_set(fault, FAULT_BAD_REQUEST, "priority must be from %d to %d", -MAX_PRIORITY,
+                         MAX_PRIORITY);
+    *priority = (int64_t)given;
     return 0;
 }
 
-void job_notify(struct job *job, const char *name, json_t *event)
+/* A detached job counts against its owner's limit just as a waiting request does. */
+static int bill_detached(struct job *job, const struct call *call, struct fault *fault)
 {
-    json_auto_t *details = json_pack("{sI sI ss}", "id", (json_int_t)job->call->id, "job",
-                                     (json_int_t)job->id, "event", name);
-
-    json_object_update_missing(details, event);
-    call_notify(job->call, "progress", details);
+    if (call->server->is_stopping)
+        return fault_set(fault, FAULT_BUSY, "the daemon is stopping");
+    if (!user_charge(call->user, RESOURCE_CALLS, 1))
+        return fault_set(fault, FAULT_BUSY, "this user has too many jobs and requests waiting");
+    job->billed = call->user;
+    return 0;
 }
 
-static void on_event(void *context, const char *name, json_t *event)
+static int attach(struct job *job, struct call *call, struct fault *fault)
 {
-    struct job *job = context;
+    struct call *deferred;
 
-    if (strcmp(name, "started") == 0) {
-        json_decref(job->started);
-        job->started = json_incref(event);
-    }
-    if (!job->kind->on_event(job, name, event))
-        job_notify(job, name, event);
+    if (arguments_flag(call->arguments, ARG_DETACH, false))
+        return bill_detached(job, call, fault);
+    deferred = call_defer(call, fault);
+    if (!deferred)
+        return -1;
+    watchers_add(&job->watchers, deferred, cancel, job);
+    return 0;
 }
 
-static void on_end(void *context, enum worker_end end, json_t *result, const struct fault *fault)
+static struct job *new_job(struct jobs *jobs, const struct job_request *request, uid_t owner)
 {
-    struct job *job = context;
+    struct job *job = memory_new(1, sizeof(*job));
 
-    job->worker = NULL;
-    job->kind->on_end(job, end, result, fault);
+    *job = (struct job){
+        .kind = request->kind,
+        .state = request->state,
+        .owner = owner,
+        .precision = request->precision,
+        .seconds = request->seconds,
+        .budget = request->budget,
+        .bytes = request->bytes,
+        /* On a CPU, one job's compiling would disturb another's timing. */
+        .is_concurrent = request->may_share && request->device->identity.type != DEVICE_CPU,
+        .jobs = jobs,
+        .device_json = json_incref(request->device->json),
+        .submitted = time(NULL),
+        .lock_fd = -1,
+    };
+    job->kernel = arena_string(&job->arena, request->kernel);
+    return job;
 }
 
-void job_launch(struct job *job)
+/* Numbers go on from those of the stored searches. */
+static int64_t next_id(struct jobs *jobs)
 {
-    static const struct worker_callbacks callbacks = { on_event, on_end };
+    const json_t *state = json_object_get((*jobs->disk->served)->report, "state");
 
-    if (job->is_cancelled)
-        finish_cancelled(job);
-    else
-        job->worker = worker_start(job->jobs->launcher,
-                                   &(struct worker_order){ job->kind->name, NULL, job->order,
-                                                           job->seconds, &callbacks, job });
+    jobs->last_id = MAX(jobs->last_id, document_integer(state, "last_job")) + 1;
+    return jobs->last_id;
 }
 
-void job_finish(struct job *job, const char *outcome, const struct fault *fault)
+static void enqueue(struct jobs *jobs, struct job *job)
 {
-    struct jobs *jobs = job->jobs;
-    struct job *next;
+    struct job *other;
 
-    log_line(LOG_INFO, "job %lld, %s of %s on %s: %s%s%s", (long long)job->id, job->kind->name,
-             document_text(job->order, "kernel"), document_text(job->summary, "device"), outcome,
-             fault ? ": " : "", fault ? fault->message : "");
-    set_state(job, "ended");
-    json_object_set_new(job->summary, "outcome", json_string(outcome));
-    json_array_append_new(jobs->ended, job->summary);
-    if (json_array_size(jobs->ended) > MAX_ENDED)
-        json_array_remove(jobs->ended, 0);
-    if (fault) {
-        call_fail(job->call, fault);
-    } else {
-        json_object_set_new(job->result, "job", json_integer(job->id));
-        call_finish(job->call, job->result);
-    }
-
-    TAILQ_REMOVE(&jobs->queue, job, link);
-    next = job->is_running ? first_on_device(jobs, job) : NULL;
-    json_decref(job->order);
-    json_decref(job->started);
-    json_decref(job->result);
-    free(job);
-    if (next)
-        begin(next);
-}
-
-json_t *job_record(const struct job *job)
-{
-    const json_t *device = json_object_get(job->order, "device");
-    const char *backend = document_text(job->started, "backend") ?: "";
-    const json_t *via = json_object_get(json_object_get(device, "backends"), backend);
-
-    return json_pack("{sI sI ss ss ss ss ss ss ss sO*}", "job", (json_int_t)job->id, "time",
-                     (json_int_t)time(NULL), "device", document_text(device, "name"), "driver",
-                     document_text(via, "driver") ?: "", "kernel",
-                     document_text(job->order, "kernel"), "precision",
-                     document_text(job->order, "precision"), "runner",
-                     document_text(job->started, "runner") ?: "", "backend", backend, "version",
-                     document_text(job->started, "version") ?: "", "asked_shape",
-                     json_object_get(job->order, "shape"));
-}
-
-json_t *jobs_list(const struct jobs *jobs, bool with_ended)
-{
-    json_t *list = with_ended ? json_copy(jobs->ended) : json_array();
-    const struct job *job;
-
-    TAILQ_FOREACH(job, &jobs->queue, link)
-        json_array_append(list, job->summary);
-    return list;
-}
-
-int jobs_cancel(struct jobs *jobs, int64_t id, struct fault *fault)
-{
-    struct job *job;
-
-    TAILQ_FOREACH(job, &jobs->queue, link) {
-        if (job->id == id) {
-            cancel(job);
-            return 0;
+    TAILQ_FOREACH(other, &jobs->queue, link) {
+        if (!other->began && other->priority < job->priority) {
+            TAILQ_INSERT_BEFORE(other, job, link);
+            return;
         }
     }
-    return fault_set(fault, FAULT_NOT_FOUND, "job %lld is not queued or running", (long long)id);
+    TAILQ_INSERT_TAIL(&jobs->queue, job, link);
+}
+
+int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *request,
+                struct fault *fault)
+{
+    struct job *job = new_job(jobs, request, call->user->uid);
+
+    if (worker_device_decode(&job->device, job->device_json, NULL, fault) < 0 ||
+        read_priority(call, &job->priority, fault) < 0 || attach(job, call, fault) < 0) {
+        free_job(job);
+        return -1;
+    }
+    job->id = next_id(jobs);
+    if (job->billed)
+        call_reply(call, json_pack("{sI}", "job", (json_int_t)job->id));
+    enqueue(jobs, job);
+    if (sharing_next(&jobs->queue, &jobs->host) != job)
+        job_notify(job, "queued", NULL);
+    start_due_jobs(jobs);
+    return 0;
+}
+
+int jobs_watch(struct jobs *jobs, struct call *call, int64_t id, struct fault *fault)
+{
+    const struct ended_job *ended = ended_find(&jobs->ended, id);
+    struct job *job = find(jobs, id);
+    struct call *deferred;
+
+    if (!job && !ended)
+        return fault_set(fault, FAULT_NOT_FOUND,
+                         "job %" PRId64 " is not queued or running, nor among the last %d to end",
+                         id, ENDED_MAX_JOBS);
+    if (!job && ended->result.size == 0) {
+        *fault = ended->fault;
+        return -1;
+    }
+    deferred = call_defer(call, fault);
+    if (!deferred)
+        return -1;
+    if (!job) {
+        call_finish_packed(deferred, &ended->result);
+        return 0;
+    }
+    watchers_add(&job->watchers, deferred, NULL, NULL);
+    watchers_notify_one(deferred, id, state_of(job), NULL);
+    if (job->started)
+        watchers_notify_one(deferred, id, WORKER_EVENT_STARTED, job->started);
+    return 0;
 }

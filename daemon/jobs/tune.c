@@ -1,167 +1,191 @@
 #include "daemon/jobs/tune.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "daemon/jobs/tune_input.h"
 #include "daemon/state/overrides.h"
-#include "tables/base/document.h"
+
+struct tune_state {
+    struct tune_order order;
+    json_t *kept; /* what the order borrows from */
+    struct arena arena;
+
+    struct tune_input input;
+    struct tune_started started; /* zeroed until the worker has started */
+
+    /* How it ended: with a result, or else with the fault. */
+    const char *outcome;
+    json_t *result, *verdicts, *winners;
+    struct fault fault;
+};
+
+static int make_input(struct disk_thread *disk, struct disk_task *task)
+{
+    const struct job *job = task->context;
+    struct tune_state *state = job->state;
+
+    return tune_input_make(&state->input, disk, job, &state->order, &task->fault);
+}
 
 static void after_input(struct disk_task *task)
 {
     struct job *job = task->context;
+    const struct tune_state *state = job->state;
 
-    if (task->status < 0) {
-        job_finish(job, "failed", &task->fault);
-        return;
-    }
-    json_object_update(job->order, task->input);
-    job_launch(job);
-}
-
-/* Tasks end in order and the job ends with its last one, so it outlives each of them. */
-static void submit(struct job *job, disk_work *work, json_t *input,
-                   void (*done)(struct disk_task *))
-{
-    struct disk_task *task = disk_task_new(work, input);
-
-    task->done = done;
-    task->context = job;
-    disk_submit(job->jobs->disk, task);
+    if (task->status < 0)
+        job_fail(job, &task->fault);
+    else
+        job_launch(job, state->input.order);
 }
 
 static void prepare(struct job *job)
 {
-    submit(job, tune_input_add, json_copy(job->order), after_input);
+    job_submit_task(job, make_input, NULL, after_input);
 }
 
 static int save_start(struct disk_thread *disk, struct disk_task *task)
 {
-    const json_t *record = task->input;
+    const struct job *job = task->context;
+    const struct tune_state *state = job->state;
     const struct run_start start = {
-        .job = document_integer(record, "job"),
-        .subject = { document_text(record, "device"), document_text(record, "kernel"),
-                     document_text(record, "precision") },
-        .driver = document_text(record, "driver"),
-        .started = json_object_get(record, "started"),
+        .job = job->id,
+        .subject = { job->device.facts.name, job->kernel, precision_name(job->precision) },
+        .driver = worker_device_driver(&job->device, state->started.setting.backend) ?: "",
+        .started = task->input,
     };
 
     return runs_begin(&disk->state.store, &start, &task->fault);
 }
 
-static int save_trial(struct disk_thread *disk, struct disk_task *task)
+static int take_start(struct job *job, json_t *event, struct fault *fault)
 {
-    json_auto_t *trials = json_pack("[O]", json_object_get(task->input, "trial"));
+    struct tune_state *state = job->state;
 
-    return runs_add_trials(&disk->state.store, document_integer(task->input, "job"), trials,
-                           &task->fault);
+    if (tune_started_decode(&state->started, event, NULL, fault) < 0)
+        return -1;
+    job_submit_task(job, save_start, tune_started_encode(&state->started), NULL);
+    return 0;
 }
 
-static int save_verdict(struct disk_thread *disk, struct disk_task *task)
+static int save_trial(struct disk_thread *disk, struct disk_task *task)
 {
-    json_auto_t *verdicts = json_pack("[O]", task->input);
+    const struct job *job = task->context;
+    json_auto_t *trials = json_pack("[O]", task->input);
 
-    return state_save_verdicts(&disk->state, verdicts, &task->fault);
+    return runs_add_trials(&disk->state.store, job->id, trials, &task->fault);
 }
 
 /* A client hears of a trial only once it is on the disk. */
 static void after_saving_trial(struct disk_task *task)
 {
     struct job *job = task->context;
-    json_auto_t *trial = json_copy(json_object_get(task->input, "trial"));
 
-    if (task->status < 0)
-        json_object_set_new(trial, "not_saved", json_string_nocheck(task->fault.message));
-    json_object_set_new(job->summary, "trials",
-                        json_integer(document_integer(job->summary, "trials") + 1));
-    job_notify(job, "trial", trial);
+    kernel_job_note_unsaved(task->input, task);
+    job->trials++;
+    job_notify(job, WORKER_EVENT_TRIAL, task->input);
 }
 
 /* If what is being served fails in a search, it is withheld as after `verify`. A trial's deadline
  * is short and depends on its rivals, so running out of time there proves nothing. */
-static void judge_incumbent(struct job *job, json_t *trial)
+static bool condemns_incumbent(const struct tune_input *input, const struct tune_trial *trial)
 {
-    const char *verdict = document_text(trial, "verdict") ?: "passed";
-    json_t *record;
-
-    if (!json_equal(json_object_get(trial, "params"), json_object_get(job->order, "incumbent")) ||
-        strcmp(verdict, "passed") == 0 || strcmp(verdict, "timeout") == 0 ||
-        strcmp(verdict, "unsupported") == 0)
-        return;
-    record = job_record(job);
-    json_object_update_missing(record, trial);
-    submit(job, save_verdict, record, NULL);
+    if (!input->incumbent_origin || values_key(&trial->params) != input->incumbent_key)
+        return false;
+    return trial->verdict == VERDICT_WRONG || trial->verdict == VERDICT_INVALID ||
+           trial->verdict == VERDICT_BUILD_FAILED || trial->verdict == VERDICT_CRASHED;
 }
 
-static bool on_event(struct job *job, const char *name, json_t *event)
+static int take_trial(struct job *job, json_t *event, struct fault *fault)
 {
-    const bool is_trial = job->started && strcmp(name, "trial") == 0;
+    const struct tune_state *state = job->state;
+    const struct kernel_setting *setting = &state->started.setting;
+    struct tune_trial trial;
 
-    if (is_trial) {
-        judge_incumbent(job, event);
-        submit(job, save_trial, json_pack("{sI sO}", "job", (json_int_t)job->id, "trial", event),
-               after_saving_trial);
-    } else if (strcmp(name, "started") == 0) {
-        json_t *record = job_record(job);
-
-        json_object_set(record, "started", event);
-        submit(job, save_start, record, NULL);
-    }
-    return is_trial;
+    if (!setting->runner)
+        return fault_set(fault, FAULT_SYSTEM, "the search has not started");
+    if (tune_trial_decode(&trial, event, NULL, fault) < 0)
+        return -1;
+    if (condemns_incumbent(&state->input, &trial))
+        job_submit_task(job, kernel_job_save_verdict,
+                        kernel_job_verdict(job, &state->order.kernel, setting, &trial.params,
+                                           trial.verdict, trial.detail),
+                        NULL);
+    job_submit_task(job, save_trial, tune_trial_encode(&trial), after_saving_trial);
+    return 0;
 }
 
-static json_t *describe_winner(const json_t *record, const json_t *result)
+static int on_event(struct job *job, const char *name, json_t *event, struct fault *fault)
 {
-    const json_t *after = json_object_get(result, "after");
+    if (strcmp(name, WORKER_EVENT_STARTED) == 0)
+        return take_start(job, event, fault);
+    if (strcmp(name, WORKER_EVENT_TRIAL) == 0)
+        return take_trial(job, event, fault);
+    return 0;
+}
+
+static json_t *describe_winner(const struct job *job, const struct tune_result *result)
+{
+    const struct kernel_setting *setting = &result->started.setting;
     struct utsname host;
 
     uname(&host);
-    return json_pack("{ss so so* sO sO sO sO sO sO* sO* sO* sO* sO*}", "origin", "tuned", "source",
-                     json_sprintf("job %lld", document_integer(record, "job")), "node",
-                     json_string(host.nodename), "time", json_object_get(record, "time"), "driver",
-                     json_object_get(record, "driver"), "runner", json_object_get(record, "runner"),
-                     "backend", json_object_get(record, "backend"), "version",
-                     json_object_get(record, "version"), "shape", json_object_get(result, "shape"),
-                     "ms", json_object_get(after, "ms"), "rate", json_object_get(after, "rate"),
-                     "unit", json_object_get(result, "unit"), "speedup",
-                     json_object_get(result, "speedup"));
+    return json_pack("{ss so so* sI ss ss ss ss so sf sf ss sf}", "origin", "tuned", "source",
+                     json_sprintf("job %" PRId64, job->id), "node", json_string(host.nodename),
+                     "time", (json_int_t)time(NULL), "driver",
+                     worker_device_driver(&job->device, setting->backend) ?: "", "runner",
+                     setting->runner, "backend", setting->backend, "version", setting->version,
+                     "shape", values_to_json(&setting->shape), "ms", result->after.ms, "rate",
+                     result->after.rate, "unit", result->started.unit, "speedup", result->speedup);
 }
 
-static json_t *make_winner(const struct job *job, const json_t *record)
+static json_t *make_winner(const struct job *job, const struct tune_result *result)
 {
-    const json_t *device = json_object_get(job->order, "device");
-    struct identity identity = {
-        .name = document_text(device, "name"),
-        .vendor = document_text(device, "vendor"),
-        .arch = document_text(device, "arch"),
-    };
-    enum precision precision = PRECISION_ANY;
-    struct values shape = { 0 };
-    struct fault ignored;
+    const struct device_facts *facts = &job->device.facts;
+    struct identity identity = { facts->name, facts->vendor, facts->arch, .type = facts->type };
+    const struct values any_shape = { 0 };
     json_t *row;
 
-    device_type_parse(document_text(device, "type"), &identity.type, &ignored);
-    precision_parse(document_text(job->order, "precision"), &precision, &ignored);
     identity_derive(&identity);
-    if (json_is_true(json_object_get(job->result, "shape_specific")))
-        values_from_json(&shape, json_object_get(job->result, "shape"), &ignored);
-    row = overrides_row(&identity, ORIGIN_TUNED, precision, &shape);
-    json_object_set(row, "params", json_object_get(job->result, "params"));
-    json_object_set_new(row, "about", describe_winner(record, job->result));
-    return overrides_entry("tune", ORIGIN_TUNED, document_text(job->order, "kernel"), row,
-                           job->call->user->uid);
+    row = overrides_row(&identity, ORIGIN_TUNED, job->precision,
+                        result->shape_specific ? &result->started.setting.shape : &any_shape);
+    json_object_set_new(row, "params", values_to_json(&result->params));
+    json_object_set_new(row, "about", describe_winner(job, result));
+    return overrides_entry("tune", ORIGIN_TUNED, job->kernel, row, job->owner);
+}
+
+static int take_result(struct job *job, const struct worker_outcome *outcome)
+{
+    struct tune_state *state = job->state;
+    struct tune_result result;
+
+    state->fault = outcome->fault;
+    if (!outcome->result)
+        return -1;
+    if (tune_result_decode(&result, outcome->result, NULL, &state->fault) < 0)
+        return worker_garbled(WORKER_EVENT_RESULT, &state->fault);
+    state->result = tune_result_encode(&result);
+    state->outcome = result.improved ? "improved" : "kept";
+    if (!result.improved)
+        return 0;
+    state->winners = json_pack("[o]", make_winner(job, &result));
+    state->verdicts =
+        json_pack("[o]", kernel_job_verdict(job, &state->order.kernel, &result.started.setting,
+                                            &result.params, VERDICT_PASSED, NULL));
+    return 0;
 }
 
 static int save_end(struct disk_thread *disk, struct disk_task *task)
 {
-    json_t *record = task->input, *winner = json_object_get(record, "winner");
-    json_auto_t *winners = winner ? json_pack("[O]", winner) : NULL;
-    json_auto_t *verdicts = winner ? json_pack("[O]", record) : NULL;
+    const struct job *job = task->context;
+    const struct tune_state *state = job->state;
     const struct run_end end = {
-        .job = document_integer(record, "job"),
-        .outcome = document_text(record, "outcome"),
-        .result = json_object_get(record, "result"),
-        .verdicts = verdicts,
-        .winners = winners,
+        .job = job->id,
+        .outcome = state->outcome,
+        .result = state->result,
+        .verdicts = state->verdicts,
+        .winners = state->winners,
     };
 
     return state_end_run(&disk->state, &end, &task->fault);
@@ -169,49 +193,57 @@ static int save_end(struct disk_thread *disk, struct disk_task *task)
 
 static void after_saving_end(struct disk_task *task)
 {
-    const json_t *winner = json_object_get(task->input, "winner");
-    const char *message = document_text(task->input, "message");
     struct job *job = task->context;
-    struct fault fault;
+    const struct tune_state *state = job->state;
+    json_t *reply;
 
-    json_object_set(job->result, "entry", json_object_get(winner, "id"));
-    if (task->status < 0)
-        json_object_set_new(job->result, "not_saved", json_string_nocheck(task->fault.message));
-    if (message)
-        fault_describe(&fault, (enum fault_code)document_integer(task->input, "code"), "%s",
-                       message);
-    job_finish(job, document_text(task->input, "outcome"), message ? &fault : NULL);
+    if (!state->result) {
+        job_fail(job, &state->fault);
+        return;
+    }
+    reply = kernel_job_reply(job->kernel, &state->order.kernel);
+    if (state->input.incumbent_origin)
+        json_object_set_new(reply, "incumbent_origin", json_string(state->input.incumbent_origin));
+    json_object_update(reply, state->result);
+    if (state->winners && task->status == 0)
+        json_object_set(reply, "entry", json_object_get(json_array_get(state->winners, 0), "id"));
+    kernel_job_note_unsaved(reply, task);
+    job_finish(job, state->outcome, reply);
 }
 
-static void add_result(struct job *job, json_t *result, json_t *record)
+static void on_end(struct job *job, const struct worker_outcome *outcome)
 {
-    const bool improved = json_is_true(json_object_get(result, "improved"));
+    struct tune_state *state = job->state;
 
-    job->result = json_pack("{sO sO sO sO*}", "kernel", json_object_get(record, "kernel"), "device",
-                            json_object_get(record, "device"), "precision",
-                            json_object_get(record, "precision"), "incumbent_origin",
-                            json_object_get(job->order, "incumbent_origin"));
-    json_object_update(job->result, result);
-    json_object_set(record, "result", result);
-    json_object_set_new(record, "outcome", json_string(improved ? "improved" : "kept"));
-    if (improved)
-        json_object_update_new(record,
-                               json_pack("{so sO ss}", "winner", make_winner(job, record), "params",
-                                         json_object_get(result, "params"), "verdict", "passed"));
+    if (take_result(job, outcome) < 0)
+        state->outcome = job_fault_outcome(&state->fault);
+    job_submit_task(job, save_end, NULL, after_saving_end);
 }
 
-static void on_end(struct job *job, enum worker_end end, json_t *result, const struct fault *fault)
+static void free_state(void *context)
 {
-    json_t *record = job_record(job);
+    struct tune_state *state = context;
 
-    if (result)
-        add_result(job, result, record);
-    else
-        json_object_update_new(record, json_pack("{ss si so}", "outcome",
-                                                 end == WORKER_STOPPED ? "cancelled" : "failed",
-                                                 "code", fault->code, "message",
-                                                 json_string_nocheck(fault->message)));
-    submit(job, save_end, record, after_saving_end);
+    json_decref(state->kept);
+    json_decref(state->result);
+    json_decref(state->verdicts);
+    json_decref(state->winners);
+    arena_free(&state->arena);
+    free(state);
 }
 
-const struct job_kind tune_job = { "tune", prepare, on_event, on_end };
+int tune_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+                const struct tune_order *order, struct fault *fault)
+{
+    static const struct job_kind kind = { "tune", prepare, on_event, on_end, free_state };
+    struct tune_state *state = memory_new(1, sizeof(*state));
+
+    state->kept = tune_order_encode(order);
+    if (tune_order_decode(&state->order, state->kept, &state->arena, fault) < 0) {
+        free_state(state);
+        return -1;
+    }
+    request->kind = &kind;
+    request->state = state;
+    return jobs_submit(jobs, call, request, fault);
+}

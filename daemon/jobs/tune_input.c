@@ -1,8 +1,9 @@
 #include "daemon/jobs/tune_input.h"
 
+#include <stdlib.h>
+
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
-#include "tables/description/run_spec.h"
 #include "tables/related.h"
 #include "tables/resolve.h"
 
@@ -10,86 +11,149 @@ enum {
     MAX_RELATED = 32,
 };
 
-/* Asked when the job's turn comes, as the job before it may have changed the answer. */
-static void add_starting_points(const struct catalog *catalog, json_t *order)
+struct draft {
+    const struct catalog *catalog;
+    const struct job *job;
+    struct tune_order order;
+    json_t *related_list; /* what the order's `related` borrows from */
+    struct values related[MAX_RELATED];
+};
+
+static void add_related(struct draft *draft, const struct query *query,
+                        const struct answer *subject)
 {
-    const json_t *device = json_object_get(order, "device");
-    struct query query = {
-        .kernel = document_text(order, "kernel"),
-        .device.name = document_text(device, "name"),
-        .device.arch = document_text(device, "arch"),
-    };
+    size_t count = 0;
+    struct fault ignored;
+
+    draft->related_list = related_params(subject->kernel, &subject->target.identity,
+                                         query->precision, &query->shape, MAX_RELATED);
+    for (size_t i = 0; i < json_array_size(draft->related_list); i++)
+        if (values_from_json(&draft->related[count], json_array_get(draft->related_list, i),
+                             &ignored) == 0)
+            count++;
+    draft->order.related.items = draft->related;
+    draft->order.related.count = count;
+}
+
+/* A row may have more or fewer parameters than its description. Trials and verdicts have just the
+ * description's, so the incumbent is put in that form too. */
+static void add_incumbent(struct draft *draft, const struct query *query, struct tune_input *input)
+{
+    struct tune_order *order = &draft->order;
     struct ranking ranking = { 0 };
-    struct values given;
     struct answer answer;
     struct fault ignored;
 
-    query.library_version = node_library_version(&catalog->node, query.kernel);
-    if (precision_parse(document_text(order, "precision"), &query.precision, &ignored) < 0 ||
-        values_from_json(&given, json_object_get(order, "shape"), &ignored) < 0 ||
-        resolve_subject(catalog, &query, &answer, &ignored) < 0 || !answer.kernel->description)
-        return;
-    run_spec_shape(answer.kernel->description, answer.target.identity.type == DEVICE_CPU, &given,
-                   &query.shape);
-    json_object_set_new(order, "related",
-                        related_params(answer.kernel, &answer.target.identity, query.precision,
-                                       &query.shape, MAX_RELATED));
-    if (resolve(catalog, &query, &ranking, &answer, &ignored) == 0)
-        json_object_update_new(
-            order,
-            json_pack("{so sb ss}", "incumbent", values_to_json(&answer.params), "incumbent_is_own",
-                      answer.candidate->match == MATCH_DEVICE, "incumbent_origin",
-                      origin_name(answer.candidate->table->file->origin)));
+    if (resolve(draft->catalog, query, &ranking, &answer, &ignored) == 0) {
+        if (constraints_normalise(answer.kernel->description, &answer.params, &order->incumbent,
+                                  &ignored) < 0)
+            order->incumbent = answer.params;
+        order->incumbent_is_own = answer.candidate->match == MATCH_DEVICE;
+        input->incumbent_origin = origin_name(answer.candidate->table->file->origin);
+        input->incumbent_key = values_key(&order->incumbent);
+    }
     answer_clear(&answer);
     ranking_free(&ranking);
 }
 
-static void add_failed(const struct catalog *catalog, json_t *order)
+/* Asked when the job's turn comes, as the job before it may have changed the answer. */
+static void add_starting_points(struct draft *draft, struct tune_input *input)
 {
-    const char *device = document_text(json_object_get(order, "device"), "name");
-    json_t *failed = json_array(), *verdict;
-    size_t i;
+    const struct job *job = draft->job;
+    struct query query = {
+        .kernel = job->kernel,
+        .device.name = job->device.facts.name,
+        .device.arch = job->device.facts.arch,
+        .precision = job->precision,
+        .library_version = node_library_version(&draft->catalog->node, job->kernel),
+    };
+    const struct description *description;
+    struct answer subject;
+    struct fault ignored;
 
-    json_array_foreach(catalog->node.verdict_list, i, verdict)
-        if (json_equal(json_object_get(verdict, "kernel"), json_object_get(order, "kernel")) &&
-            verdicts_has_failed(catalog, device, document_text(order, "kernel"),
-                                document_text(order, "precision"),
-                                json_object_get(verdict, "params")))
-            json_array_append(failed, json_object_get(verdict, "params"));
-    json_object_set_new(order, "failed", failed);
+    if (resolve_subject(draft->catalog, &query, &subject, &ignored) < 0)
+        return;
+    description = subject.kernel->description;
+    if (!description || !description->run)
+        return;
+    run_spec_shape(description, job->device.facts.type == DEVICE_CPU, &draft->order.kernel.shape,
+                   &query.shape);
+    add_related(draft, &query, &subject);
+    add_incumbent(draft, &query, input);
 }
 
-static bool is_current_driver(const json_t *order, const json_t *run)
+static void add_failed(struct draft *draft)
 {
-    const json_t *backends = json_object_get(json_object_get(order, "device"), "backends");
-    const char *backend = document_text(json_object_get(run, "started"), "backend") ?: "";
+    const struct job *job = draft->job;
+    struct values *failed = NULL;
+    struct fault ignored;
+    size_t i, count = 0;
+    json_t *stored;
 
-    return json_equal(json_object_get(json_object_get(backends, backend), "driver"),
-                      json_object_get(run, "driver"));
-}
+    json_array_foreach(draft->catalog->node.verdict_list, i, stored) {
+        json_t *params = json_object_get(stored, "params");
 
-/* A search that could not be stored would be wasted, so that is found out first. */
-int tune_input_add(struct disk_thread *disk, struct disk_task *task)
-{
-    json_t *order = task->input, *trials = json_array(), *row;
-    json_auto_t *rows = NULL;
-    const struct run_subject subject = { document_text(json_object_get(order, "device"), "name"),
-                                         document_text(order, "kernel"),
-                                         document_text(order, "precision") };
-    size_t i;
-
-    json_object_set_new(order, "trials", trials);
-    if (state_check_writable(&disk->state, &task->fault) < 0 ||
-        runs_earlier_trials(&disk->state.store, &subject, &rows, &task->fault) < 0)
-        return fault_wrap(&task->fault, "a search could not be saved");
-    json_array_foreach(rows, i, row) {
-        json_t *trial = json_object_get(row, "trial");
-
-        if (is_current_driver(order, row) &&
-            json_object_update_missing(trial, json_object_get(row, "started")) == 0)
-            json_array_append(trials, trial);
+        if (strcmp(document_text(stored, "kernel") ?: "", job->kernel) != 0 ||
+            !verdicts_has_failed(draft->catalog, job->device.facts.name, job->kernel,
+                                 precision_name(job->precision), params))
+            continue;
+        failed = memory_grow(failed, count, sizeof(*failed));
+        if (values_from_json(&failed[count], params, &ignored) == 0)
+            count++;
     }
-    add_failed(&disk->latest->catalog, order);
-    add_starting_points(&disk->latest->catalog, order);
+    draft->order.failed.items = failed;
+    draft->order.failed.count = count;
+}
+
+/* One of runs_earlier_trials's rows. Times taken with another driver say nothing about this one. */
+static void add_trial(struct draft *draft, json_t *row)
+{
+    const char *driver;
+    struct earlier_trial earlier;
+    struct fault ignored;
+
+    if (tune_trial_decode(&earlier.trial, json_object_get(row, "trial"), NULL, &ignored) < 0 ||
+        kernel_setting_decode(&earlier.setting, json_object_get(row, "started"), NULL, &ignored) <
+            0)
+        return;
+    driver = worker_device_driver(&draft->job->device, earlier.setting.backend);
+    earlier.trial.detail = NULL; /* the search has no use for it */
+    if (driver && strcmp(driver, document_text(row, "driver") ?: "") == 0)
+        json_array_append_new(draft->order.trials, earlier_trial_encode(&earlier));
+}
+
+static int add_trials(struct draft *draft, struct state *state, struct fault *fault)
+{
+    const struct job *job = draft->job;
+    const struct run_subject subject = { job->device.facts.name, job->kernel,
+                                         precision_name(job->precision) };
+    json_auto_t *rows = NULL;
+
+    if (runs_earlier_trials(&state->store, &subject, &rows, fault) < 0)
+        return -1;
+    draft->order.trials = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        add_trial(draft, json_array_get(rows, i));
+        json_array_set_new(rows, i, json_null()); /* so that a long history is held only once */
+    }
+    return 0;
+}
+
+int tune_input_make(struct tune_input *input, struct disk_thread *disk, const struct job *job,
+                    const struct tune_order *asked, struct fault *fault)
+{
+    struct draft draft = { .catalog = &disk->latest->catalog, .job = job, .order = *asked };
+
+    /* A search that could not be stored would be wasted, so that is found out first. */
+    if (state_check_writable(&disk->state, fault) < 0 ||
+        add_trials(&draft, &disk->state, fault) < 0)
+        return fault_wrap(fault, "a search could not be saved");
+    draft.order.seed = job->id; /* so that a second search draws other points than the first */
+    add_failed(&draft);
+    add_starting_points(&draft, input);
+    input->order = tune_order_encode(&draft.order);
+    json_decref(draft.order.trials);
+    json_decref(draft.related_list);
+    free(draft.order.failed.items);
     return 0;
 }

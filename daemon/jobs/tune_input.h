@@ -1,8 +1,16 @@
 /* What a search is told before it starts. */
 #pragma once
 
-#include "daemon/state/disk_thread.h"
+#include "daemon/jobs/job.h"
+#include "proto/worker_kernel.h"
 
-/* Adds to the task's input, a tune job's order: the earlier "trials", the parameters that have
- * "failed" verification, the "incumbent", and what "related" devices use. */
-disk_work tune_input_add;
+struct tune_input {
+    json_t *order;                /* the worker's */
+    const char *incumbent_origin; /* NULL if nothing is served */
+    map_key incumbent_key;        /* of its parameters as the worker reports them */
+};
+
+/* For the disk thread. Completes the order with a seed, the incumbent, the rows of related devices,
+ * the earlier trials, and what has failed verification. */
+int tune_input_make(struct tune_input *input, struct disk_thread *disk, const struct job *job,
+                    const struct tune_order *asked, struct fault *fault);

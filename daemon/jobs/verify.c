@@ -1,74 +1,138 @@
 #include "daemon/jobs/verify.h"
 
-#include "tables/base/document.h"
+#include <stdlib.h>
 
-json_t *verify_result(const json_t *order, json_t *fields)
+struct verify_state {
+    struct verify_order order;
+    json_t *kept; /* what the order borrows from */
+    struct arena arena;
+
+    struct kernel_setting setting; /* zeroed until the worker has started */
+    struct worker_reference reference;
+    enum verdict verdict;
+    json_t *reply;
+};
+
+static json_t *make_reply(const char *kernel, const struct verify_order *order,
+                          const struct verify_result *result)
 {
-    json_t *result =
-        json_pack("{sO sO sO sO}", "kernel", json_object_get(order, "kernel"), "device",
-                  json_object_get(json_object_get(order, "device"), "name"), "precision",
-                  json_object_get(order, "precision"), "params", json_object_get(order, "params"));
+    json_t *reply = kernel_job_reply(kernel, &order->kernel);
 
-    json_object_update_new(result, fields);
-    return result;
+    json_object_set_new(reply, "params", values_to_json(&order->params));
+    json_object_update_new(reply, verify_result_encode(result));
+    return reply;
 }
 
-static int save_verdict(struct disk_thread *disk, struct disk_task *task)
+json_t *verify_reply_unrun(const char *kernel, const struct verify_order *order,
+                           enum verdict verdict, const char *detail)
 {
-    json_auto_t *verdicts = json_pack("[O]", task->input);
+    json_t *reply =
+        make_reply(kernel, order, &(struct verify_result){ .verdict = verdict, .detail = detail });
 
-    return state_save_verdicts(&disk->state, verdicts, &task->fault);
+    json_object_set_new(reply, "runner", json_string(order->kernel.runner ?: "none"));
+    json_object_set_new(reply, "backend", json_string(order->kernel.backend ?: "none"));
+    return reply;
+}
+
+static void prepare(struct job *job)
+{
+    struct verify_state *state = job->state;
+
+    state->order.shares_device = job->is_concurrent;
+    job_launch(job, verify_order_encode(&state->order));
+}
+
+static int on_event(struct job *job, const char *name, json_t *event, struct fault *fault)
+{
+    struct verify_state *state = job->state;
+
+    if (strcmp(name, WORKER_EVENT_STARTED) == 0)
+        return kernel_setting_decode(&state->setting, event, NULL, fault);
+    if (strcmp(name, WORKER_EVENT_REFERENCE) == 0)
+        return worker_reference_decode(&state->reference, event, NULL, fault);
+    return 0;
+}
+
+/* Fails if the worker's end says nothing about the parameters. The result may borrow from `why`. */
+static int read_outcome(const struct verify_state *state, const struct worker_outcome *outcome,
+                        struct verify_result *result, struct fault *why)
+{
+    if (outcome->result) {
+        if (verify_result_decode(result, outcome->result, NULL, why) < 0)
+            return worker_garbled(WORKER_EVENT_RESULT, why);
+        return 0;
+    }
+    *why = outcome->fault;
+    if (!state->setting.runner || outcome->verdict == VERDICT_ERROR)
+        return -1;
+    *result = (struct verify_result){ state->setting, outcome->verdict, .detail = why->message };
+    if (state->reference.running) {
+        result->verdict = VERDICT_UNSUPPORTED;
+        fault_add_context(why, "the reference failed");
+    }
+    return 0;
+}
+
+static void finish(struct job *job)
+{
+    const struct verify_state *state = job->state;
+
+    job_finish(job, verdict_names[state->verdict], json_incref(state->reply));
 }
 
 static void after_saving(struct disk_task *task)
 {
     struct job *job = task->context;
+    struct verify_state *state = job->state;
 
-    if (task->status < 0)
-        json_object_set_new(job->result, "not_saved", json_string_nocheck(task->fault.message));
-    job_finish(job, document_text(task->input, "verdict"), NULL);
+    kernel_job_note_unsaved(state->reply, task);
+    finish(job);
 }
 
-static bool on_event(struct job *job, const char *name, json_t *event)
+static void on_end(struct job *job, const struct worker_outcome *outcome)
 {
-    const bool is_reference = strcmp(name, "reference") == 0;
+    struct verify_state *state = job->state;
+    const struct verify_order *order = &state->order;
+    struct verify_result result;
+    struct fault why;
 
-    if (is_reference)
-        job->is_in_reference = json_is_true(json_object_get(event, "running"));
-    return is_reference;
-}
-
-static json_t *describe_death(const struct job *job, enum worker_end end, const struct fault *fault)
-{
-    if (job->is_in_reference)
-        return json_pack("{ss so}", "verdict", "unsupported", "detail",
-                         json_sprintf("the reference failed: %s", fault->message));
-    return json_pack("{ss ss}", "verdict", end == WORKER_CRASHED ? "crashed" : "timeout", "detail",
-                     fault->message);
-}
-
-static void on_end(struct job *job, enum worker_end end, json_t *result, const struct fault *fault)
-{
-    const bool is_kernel_death = job->started && (end == WORKER_CRASHED || end == WORKER_TIMED_OUT);
-    const char *verdict;
-    struct disk_task *task;
-
-    if (!result && !is_kernel_death) {
-        job_finish(job, end == WORKER_STOPPED ? "cancelled" : "failed", fault);
+    if (read_outcome(state, outcome, &result, &why) < 0) {
+        job_fail(job, &why);
         return;
     }
-    job->result = verify_result(job->order, json_incref(result) ?: describe_death(job, end, fault));
-    json_object_update_missing(job->result, job->started);
-    verdict = document_text(job->result, "verdict") ?: "unsupported";
-    if (!job->started || strcmp(verdict, "unsupported") == 0) {
-        job_finish(job, verdict, NULL);
-        return;
-    }
-    task = disk_task_new(save_verdict, job_record(job));
-    json_object_update_missing(task->input, job->result);
-    task->done = after_saving;
-    task->context = job;
-    disk_submit(job->jobs->disk, task);
+    state->verdict = result.verdict;
+    state->reply = make_reply(job->kernel, order, &result);
+    if (!result.setting.runner || result.verdict == VERDICT_UNSUPPORTED)
+        finish(job);
+    else
+        job_submit_task(job, kernel_job_save_verdict,
+                        kernel_job_verdict(job, &order->kernel, &result.setting, &order->params,
+                                           result.verdict, result.detail),
+                        after_saving);
 }
 
-const struct job_kind verify_job = { "verify", job_launch, on_event, on_end };
+static void free_state(void *context)
+{
+    struct verify_state *state = context;
+
+    json_decref(state->kept);
+    json_decref(state->reply);
+    arena_free(&state->arena);
+    free(state);
+}
+
+int verify_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+                  const struct verify_order *order, struct fault *fault)
+{
+    static const struct job_kind kind = { "verify", prepare, on_event, on_end, free_state };
+    struct verify_state *state = memory_new(1, sizeof(*state));
+
+    state->kept = verify_order_encode(order);
+    if (verify_order_decode(&state->order, state->kept, &state->arena, fault) < 0) {
+        free_state(state);
+        return -1;
+    }
+    request->kind = &kind;
+    request->state = state;
+    return jobs_submit(jobs, call, request, fault);
+}

@@ -1,9 +1,12 @@
 /* The verify job: run the parameters in a worker, and remember the verdict. */
 #pragma once
 
-#include "daemon/jobs/queue.h"
+#include "daemon/jobs/kernel_job.h"
 
-extern const struct job_kind verify_job;
+/* `request` has everything but the kind and the state. The job keeps its own copy of the order. */
+int verify_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+                  const struct verify_order *order, struct fault *fault);
 
-/* Takes `fields`. */
-json_t *verify_result(const json_t *order, json_t *fields);
+/* The reply for parameters whose verdict is plain without running them. */
+json_t *verify_reply_unrun(const char *kernel, const struct verify_order *order,
+                           enum verdict verdict, const char *detail);

@@ -8,14 +8,16 @@
 #include "daemon/log.h"
 #include "daemon/unused.h"
 #include "proto/buffer.h"
-#include "tables/base/document.h"
+#include "proto/worker.h"
+#include "proto/worker_death.h"
 #include "tables/base/memory.h"
 
 enum {
-    MAX_EVENT_BYTES = 1024 * 1024,
-    READ_BYTES = 16 * 1024,
+    READ_BYTES = 64 * 1024,
     /* A process stuck inside a driver may outlive SIGKILL. It is not waited for past this. */
     GRACE_MS = 3000,
+    /* Only such a process, stuck with the device's lock, keeps another waiting this long. */
+    MAX_WAIT_MS = 3600 * 1000,
 };
 
 struct worker {
@@ -27,13 +29,14 @@ struct worker {
     uv_pipe_t events;
     uv_timer_t timer;
     int open_handles;
-    bool is_alive, is_reading, is_blameless;
+    bool is_alive, is_reading;
+    bool is_waiting;  /* for its turn on the device */
+    uint64_t left_ms; /* of its deadline, while it waits */
+    int exit_status, signal;
     struct buffer unread;
 
     bool has_end; /* the first cause stands */
-    enum worker_end end;
-    json_t *result;
-    struct fault fault;
+    struct worker_outcome outcome;
 };
 
 static void on_closed(uv_handle_t *handle)
@@ -43,17 +46,16 @@ static void on_closed(uv_handle_t *handle)
     if (--worker->open_handles)
         return;
     buffer_free(&worker->unread);
-    json_decref(worker->result);
+    json_decref(worker->outcome.result);
     free(worker);
 }
 
 /* True for the first cause, which the caller then describes. */
-static bool claim_end(struct worker *worker, enum worker_end end)
+static bool claim_end(struct worker *worker)
 {
     if (worker->has_end)
         return false;
     worker->has_end = true;
-    worker->end = end;
     return true;
 }
 
@@ -70,7 +72,7 @@ static void report_end(uv_timer_t *timer)
                  worker->process.pid);
         uv_unref((uv_handle_t *)&worker->process);
     }
-    callbacks->on_end(worker->context, worker->end, worker->result, &worker->fault);
+    callbacks->on_end(worker->context, &worker->outcome);
 }
 
 static void kill_group(struct worker *worker)
@@ -84,16 +86,24 @@ static void kill_group(struct worker *worker)
 static void on_deadline(uv_timer_t *timer)
 {
     struct worker *worker = timer->data;
+    struct worker_outcome *outcome = &worker->outcome;
 
-    if (claim_end(worker, WORKER_TIMED_OUT))
-        fault_describe(&worker->fault, FAULT_SYSTEM, "no answer within %g s", worker->seconds);
+    if (claim_end(worker)) {
+        if (worker->is_waiting) {
+            fault_describe(&outcome->fault, FAULT_BUSY,
+                           "another job does not let go of the device");
+        } else {
+            outcome->verdict = VERDICT_TIMEOUT;
+            fault_describe(&outcome->fault, FAULT_SYSTEM, "no answer within %g s", worker->seconds);
+        }
+    }
     kill_group(worker);
 }
 
 void worker_stop(struct worker *worker)
 {
-    if (claim_end(worker, WORKER_STOPPED))
-        fault_describe(&worker->fault, FAULT_CANCELLED, "the job was cancelled");
+    if (claim_end(worker))
+        fault_describe(&worker->outcome.fault, FAULT_CANCELLED, "the job was cancelled");
     kill_group(worker);
 }
 
@@ -102,7 +112,9 @@ static void settle(struct worker *worker)
 {
     if (worker->is_alive || worker->is_reading)
         return;
-    claim_end(worker, worker->is_blameless ? WORKER_FAILED : WORKER_CRASHED);
+    if (claim_end(worker))
+        worker->outcome.verdict =
+            worker_death("the worker", worker->exit_status, worker->signal, &worker->outcome.fault);
     uv_timer_start(&worker->timer, report_end, 0, 0);
 }
 
@@ -111,43 +123,99 @@ static void on_death(uv_process_t *process, int64_t status, int signal)
     struct worker *worker = process->data;
 
     worker->is_alive = false;
+    worker->exit_status = (int)status;
+    worker->signal = signal;
     kill(-process->pid, SIGKILL); /* its children would keep the device and our pipe */
     uv_close((uv_handle_t *)process, on_closed);
-    if (!worker->callbacks)
-        return;
-    if (!worker->has_end && signal)
-        fault_describe(&worker->fault, FAULT_SYSTEM, "the worker died: %s", strsignal(signal));
-    else if (!worker->has_end)
-        fault_describe(&worker->fault, FAULT_SYSTEM, "the worker exited with status %d",
-                       (int)status);
-    /* Only somebody else sends these: the out-of-memory killer, or an administrator. And 127 is
-     * the loader's, for a missing library. Neither says anything about the job. */
-    worker->is_blameless = signal == SIGKILL || signal == SIGTERM || status == 127;
-    settle(worker);
+    if (worker->callbacks)
+        settle(worker);
 }
 
-static void take_event(struct worker *worker, const char *line, size_t length)
+int worker_garbled(const char *event, struct fault *fault)
+{
+    fault->code = FAULT_SYSTEM;
+    return fault_wrap(fault, "the worker sent a garbled %.32s", event);
+}
+
+static int take_waiting(struct worker *worker, json_t *event, struct fault *fault)
+{
+    struct worker_waiting record;
+
+    if (worker_waiting_decode(&record, event, NULL, fault) < 0)
+        return -1;
+    if (record.waiting == worker->is_waiting)
+        return 0;
+    worker->is_waiting = record.waiting;
+    if (record.waiting)
+        worker->left_ms = uv_timer_get_due_in(&worker->timer);
+    uv_timer_start(&worker->timer, on_deadline, record.waiting ? MAX_WAIT_MS : worker->left_ms, 0);
+    return 0;
+}
+
+static int take_error(struct worker *worker, json_t *event, struct fault *fault)
+{
+    struct worker_error error;
+
+    if (worker_error_decode(&error, event, NULL, fault) < 0)
+        return -1;
+    claim_end(worker);
+    fault_describe(&worker->outcome.fault, error.code, "%s", error.message);
+    return 0;
+}
+
+static int take_event(struct worker *worker, const char *name, json_t *event, struct fault *fault)
+{
+    if (!name)
+        return fault_set(fault, FAULT_SYSTEM, "it is not a JSON object with a name");
+    if (strcmp(name, WORKER_EVENT_RESULT) == 0) {
+        claim_end(worker);
+        worker->outcome.result = json_incref(event);
+        return 0;
+    }
+    if (strcmp(name, WORKER_EVENT_ERROR) == 0)
+        return take_error(worker, event, fault);
+    if (strcmp(name, WORKER_EVENT_WAITING) == 0)
+        return take_waiting(worker, event, fault);
+    if (worker->callbacks->on_event)
+        return worker->callbacks->on_event(worker->context, name, event, fault);
+    return 0;
+}
+
+static void stop_garbled(struct worker *worker, const char *name, struct fault *fault)
+{
+    worker_garbled(name ?: "event", fault);
+    if (claim_end(worker))
+        worker->outcome.fault = *fault;
+    kill_group(worker);
+}
+
+static void take_line(struct worker *worker, const char *line, size_t length)
 {
     json_auto_t *event = json_loadb(line, length, 0, NULL);
-    json_auto_t *kind = json_incref(json_object_get(event, "event"));
-    const char *name = json_string_value(kind) ?: "";
+    json_auto_t *name = json_incref(json_object_get(event, "event"));
+    struct fault fault;
 
     json_object_del(event, "event");
-    if (worker->has_end)
-        return;
-    if (strcmp(name, "result") == 0) {
-        claim_end(worker, WORKER_ANSWERED);
-        worker->result = json_incref(event);
-    } else if (!*name || strcmp(name, "error") == 0) {
-        claim_end(worker, WORKER_FAILED);
-        fault_describe(&worker->fault, fault_code_parse(document_text(event, "code") ?: ""), "%s",
-                       document_text(event, "message") ?: "the worker sent a garbled event");
-    } else if (worker->callbacks->on_event) {
-        worker->callbacks->on_event(worker->context, name, event);
-    }
-    /* Once it has answered, it gets a moment to exit by itself. */
-    if (worker->has_end)
+    if (take_event(worker, json_string_value(name), event, &fault) < 0)
+        stop_garbled(worker, json_string_value(name), &fault);
+    else if (worker->has_end) /* it has answered, and gets a moment to exit by itself */
         uv_timer_start(&worker->timer, on_deadline, GRACE_MS, 0);
+}
+
+/* Only the `fresh` bytes at the end can hold a line's end. */
+static void take_lines(struct worker *worker, size_t fresh)
+{
+    struct buffer *unread = &worker->unread;
+    const char *line = unread->data, *limit = line + unread->size, *end;
+
+    for (const char *at = limit - fresh; (end = memchr(at, '\n', (size_t)(limit - at)));
+         at = line) {
+        if (!worker->has_end)
+            take_line(worker, line, (size_t)(end - line));
+        line = end + 1;
+    }
+    if (line != unread->data)
+        buffer_consume(unread, (size_t)(line - unread->data));
 }
 
 static void on_allocate(uv_handle_t *handle, UNUSED size_t suggested, uv_buf_t *space)
@@ -162,16 +230,17 @@ static void on_read(uv_stream_t *stream, ssize_t size, UNUSED const uv_buf_t *sp
 {
     struct worker *worker = stream->data;
     struct buffer *unread = &worker->unread;
-    const char *end;
+    struct fault fault;
 
-    unread->size += size > 0 ? (size_t)size : 0;
-    while (unread->size && (end = memchr(unread->data, '\n', unread->size))) {
-        take_event(worker, unread->data, (size_t)(end - unread->data));
-        buffer_consume(unread, (size_t)(end - unread->data) + 1);
+    if (size > 0) {
+        unread->size += (size_t)size;
+        take_lines(worker, (size_t)size);
     }
-    if (unread->size > MAX_EVENT_BYTES)
-        take_event(worker, "", 0);
-    if (size < 0 || unread->size > MAX_EVENT_BYTES) {
+    if (unread->size > WORKER_MAX_EVENT_BYTES) {
+        fault_describe(&fault, FAULT_SYSTEM, "it is longer than %d bytes", WORKER_MAX_EVENT_BYTES);
+        stop_garbled(worker, NULL, &fault);
+    }
+    if (size < 0 || unread->size > WORKER_MAX_EVENT_BYTES) {
         uv_read_stop(stream);
         worker->is_reading = false;
         settle(worker);
@@ -179,10 +248,10 @@ static void on_read(uv_stream_t *stream, ssize_t size, UNUSED const uv_buf_t *sp
 }
 
 /* A file, not a pipe, so that handing over a large job cannot block. */
-static int write_input(const json_t *input)
+static int write_order(const json_t *order)
 {
     const int fd = memfd_create("paramd-job", MFD_CLOEXEC);
-    char *text = input ? memory_check(json_dumps(input, JSON_COMPACT)) : NULL;
+    char *text = order ? memory_check(json_dumps(order, JSON_COMPACT)) : NULL;
     const bool written = !text || pwrite(fd, text, strlen(text), 0) == (ssize_t)strlen(text);
 
     free(text);
@@ -192,14 +261,16 @@ static int write_input(const json_t *input)
 }
 
 static int spawn(const struct launcher *launcher, struct worker *worker,
-                 const struct worker_order *order)
+                 const struct worker_launch *launch)
 {
-    const int input = write_input(order->input);
-    char *arguments[] = { launcher->path, (char *)order->command, (char *)order->argument, NULL };
+    const int input = write_order(launch->order);
+    char *arguments[] = { launcher->path, (char *)launch->command, (char *)launch->argument, NULL };
     uv_stdio_container_t streams[] = {
         { UV_INHERIT_FD, .data.fd = input },
         { UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&worker->events },
         { UV_INHERIT_FD, .data.fd = STDERR_FILENO },
+        [WORKER_LOCK_FD] = { launch->lock_fd < 0 ? UV_IGNORE : UV_INHERIT_FD,
+                             .data.fd = launch->lock_fd },
     };
     const uv_process_options_t options = {
         .exit_cb = on_death,
@@ -221,23 +292,23 @@ static int spawn(const struct launcher *launcher, struct worker *worker,
     return r;
 }
 
-struct worker *worker_start(const struct launcher *launcher, const struct worker_order *order)
+struct worker *worker_start(const struct launcher *launcher, const struct worker_launch *launch)
 {
     struct worker *worker = memory_new(1, sizeof(*worker));
     int r;
 
-    worker->callbacks = order->callbacks;
-    worker->context = order->context;
-    worker->seconds = order->seconds;
+    worker->callbacks = launch->callbacks;
+    worker->context = launch->context;
+    worker->seconds = launch->seconds;
     worker->open_handles = 2;
     uv_pipe_init(launcher->loop, &worker->events, false);
     uv_timer_init(launcher->loop, &worker->timer);
     worker->process.data = worker->events.data = worker->timer.data = worker;
 
-    r = spawn(launcher, worker, order);
+    r = spawn(launcher, worker, launch);
     if (r < 0) {
-        claim_end(worker, WORKER_FAILED);
-        fault_describe(&worker->fault, FAULT_SYSTEM, "cannot start %s: %s", launcher->path,
+        claim_end(worker);
+        fault_describe(&worker->outcome.fault, FAULT_SYSTEM, "cannot start %s: %s", launcher->path,
                        uv_strerror(r));
         settle(worker);
         return worker;
@@ -245,6 +316,6 @@ struct worker *worker_start(const struct launcher *launcher, const struct worker
     worker->is_alive = worker->is_reading = true;
     uv_read_start((uv_stream_t *)&worker->events, on_allocate, on_read);
     uv_update_time(launcher->loop);
-    uv_timer_start(&worker->timer, on_deadline, (uint64_t)(order->seconds * 1000), 0);
+    uv_timer_start(&worker->timer, on_deadline, (uint64_t)(launch->seconds * 1000), 0);
     return worker;
 }

@@ -1,10 +1,11 @@
-/* A paramd-worker process: its deadline, its events, and the one place that reads its death. */
+/* A paramd-worker process: its order, its deadline, its events and its end. */
 #pragma once
 
 #include <jansson.h>
 #include <uv.h>
 
 #include "tables/base/fault.h"
+#include "tables/verdict.h"
 
 struct worker;
 
@@ -14,31 +15,37 @@ struct launcher {
     char *path;
 };
 
-enum worker_end {
-    WORKER_ANSWERED, /* with a result */
-    WORKER_FAILED,   /* it could not start, reported an error, or was killed from outside */
-    WORKER_CRASHED,
-    WORKER_TIMED_OUT,
-    WORKER_STOPPED,
+struct worker_outcome {
+    json_t *result; /* NULL if there is none, and then the rest says why */
+    struct fault fault;
+
+    /* VERDICT_CRASHED or VERDICT_TIMEOUT if what it ran may be to blame. VERDICT_ERROR if it could
+     * not start, reported an error, was stopped, or was killed from outside. */
+    enum verdict verdict;
 };
 
 /* Both run from the loop, never from inside worker_start or worker_stop. */
 struct worker_callbacks {
-    void (*on_event)(void *context, const char *name, json_t *event); /* optional */
+    /* Optional. It fails if the event makes no sense, which stops the worker. */
+    int (*on_event)(void *context, const char *name, json_t *event, struct fault *fault);
 
-    /* Runs once; then the worker is gone. `fault` says why there is no `result`. */
-    void (*on_end)(void *context, enum worker_end end, json_t *result, const struct fault *fault);
+    /* Runs once; then the worker is gone. */
+    void (*on_end)(void *context, const struct worker_outcome *outcome);
 };
 
-struct worker_order {
+struct worker_launch {
     const char *command, *argument; /* the argument is optional */
-    const json_t *input;            /* optional */
+    const json_t *order;            /* optional */
+    int lock_fd;                    /* becomes its WORKER_LOCK_FD; or -1 */
     double seconds;
     const struct worker_callbacks *callbacks;
     void *context;
 };
 
-struct worker *worker_start(const struct launcher *launcher, const struct worker_order *order);
+struct worker *worker_start(const struct launcher *launcher, const struct worker_launch *launch);
+
+/* Makes a decoder's fault into one that blames the worker. Returns -1. */
+int worker_garbled(const char *event, struct fault *fault);
 
 /* Kills it and everything that it started. */
 void worker_stop(struct worker *worker);

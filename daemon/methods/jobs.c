@@ -1,36 +1,45 @@
-/* The methods that start, list and cancel jobs. */
+/* The methods that start, list, watch and cancel jobs. */
 #include "daemon/daemon.h"
 #include "daemon/jobs/tune.h"
 #include "daemon/jobs/verify.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
-#include "tables/base/document.h"
+#include "tables/description/footprint.h"
+#include "tables/evidence_index.h"
 
 enum {
     DEFAULT_SECONDS = 120,
     MAX_SECONDS = 24 * 3600,
+    MAX_SCOPE_ROUTINES = 64,
     DEFAULT_BUDGET = 60,
     MAX_BUDGET = 7 * 24 * 3600,
     OVERRUN_SECONDS = 120, /* for the first build and the final race */
 };
 
+/* Leaves `*choice` as it is if the argument is absent. */
 static int read_choice(const struct call *call, enum argument argument, const char *one,
-                       const char *other, json_t *order, struct fault *fault)
+                       const char *other, const char **choice, struct fault *fault)
 {
     const char *text = object_text(call->arguments->of[argument]);
 
-    if (text && strcmp(text, one) != 0 && strcmp(text, other) != 0)
+    if (!text)
+        return 0;
+    if (strcmp(text, one) != 0 && strcmp(text, other) != 0)
         return fault_set(fault, FAULT_BAD_REQUEST, "%s must be %s or %s, not '%.40s'",
                          argument_name(argument), one, other, text);
-    return text ? json_object_set_new(order, argument_name(argument), json_string(text)) : 0;
+    *choice = text;
+    return 0;
 }
 
 /* "cuda:0" names a back end as well as a device. */
-static json_t *implied_backend(const char *device)
+static const char *implied_backend(const char *device)
 {
-    const char *colon = device && node_is_selector(device) ? strchr(device, ':') : NULL;
-
-    return colon ? json_stringn(device, (size_t)(colon - device)) : NULL;
+    if (!device || !node_is_selector(device))
+        return NULL;
+    for (size_t i = 0; i < BACKEND_COUNT; i++)
+        if (strncmp(device, backend_names[i], strlen(backend_names[i])) == 0)
+            return backend_names[i];
+    return NULL;
 }
 
 static int check_subject(const struct node *node, const struct query *query,
@@ -52,30 +61,38 @@ static int check_subject(const struct node *node, const struct query *query,
     return 0;
 }
 
-/* Reads what every job's request has, and checks that the kernel can run on an installed device.
- * Gives the start of the worker's order. */
+/* Reads what verify's and tune's requests share, and checks that the device is installed. The
+ * order borrows from the request and the snapshot. */
 static int read_order(const struct call *call, struct query *query, struct answer *subject,
-                      json_t **order, struct fault *fault)
+                      struct kernel_order *order, struct fault *fault)
 {
     const struct node *node = &call->daemon->snapshot->catalog.node;
     const struct description *description;
-    json_auto_t *draft = NULL;
 
     if (query_read_subject(call, query, subject, fault) < 0 ||
-        check_subject(node, query, subject, fault) < 0)
+        check_subject(node, query, subject, fault) < 0 ||
+        worker_device_decode(&order->device, subject->target.installed->json, NULL, fault) < 0)
         return -1;
-    description = subject->kernel->description;
     query->library_version = node_library_version(node, subject->kernel->name);
-    draft = json_pack("{ss ss sO so* so* so*}", "kernel", subject->kernel->name, "precision",
-                      precision_name(subject->precision), "device", subject->target.installed->json,
-                      "description", description ? json_string(description->path) : NULL, "shape",
-                      query->shape.count ? values_to_json(&query->shape) : NULL, "backend",
-                      implied_backend(query->device.name));
-    if (read_choice(call, ARG_RUNNER, "builtin", "library", draft, fault) < 0 ||
-        read_choice(call, ARG_BACKEND, "opencl", "cuda", draft, fault) < 0)
+    description = subject->kernel->description;
+    if (description)
+        order->description = loaded_description_of(description);
+    order->precision = subject->precision;
+    order->shape = query->shape;
+    order->backend = implied_backend(query->device.name);
+    if (read_choice(call, ARG_RUNNER, "builtin", "library", &order->runner, fault) < 0)
         return -1;
-    *order = json_incref(draft);
-    return 0;
+    return read_choice(call, ARG_BACKEND, "opencl", "cuda", &order->backend, fault);
+}
+
+static struct job_request request_for(const struct answer *subject, double seconds)
+{
+    return (struct job_request){
+        .device = subject->target.installed,
+        .kernel = subject->kernel->name,
+        .precision = subject->precision,
+        .seconds = seconds,
+    };
 }
 
 static int choose_params(struct call *call, const struct query *query, const struct answer *subject,
@@ -97,67 +114,83 @@ static int choose_params(struct call *call, const struct query *query, const str
     return r;
 }
 
-/* The verdict, if it is plain without running anything. Such a one is not stored: lookups apply
- * the same rules. A rule about old libraries is left to the run, which shows whether it bites. */
-static const char *judge_unrun(const struct query *query, const struct answer *subject,
-                               const struct values *params, struct fault *why)
+/* VERDICT_PASSED if only a run can tell. Any other is not stored: lookups apply the same rules. A
+ * rule about old libraries is left to the run, which shows whether it matters. */
+static enum verdict judge_unrun(const struct query *query, const struct answer *subject,
+                                const struct values *params, struct fault *why)
 {
     const struct description *description = subject->kernel->description;
     const struct conditions conditions = { subject->precision, &query->shape,
                                            subject->target.installed->limits, LIBRARY_NEWEST };
 
     if (description && constraints_check(description, params, &conditions, why) < 0)
-        return "invalid";
+        return VERDICT_INVALID;
     if (description && description->run)
-        return NULL;
+        return VERDICT_PASSED;
     fault_describe(why, FAULT_UNSUPPORTED, "paramd has no way to run %s", subject->kernel->name);
-    return "unsupported";
+    return VERDICT_UNSUPPORTED;
+}
+
+/* At the shape that the worker will choose for timing, which is its largest. */
+static double bytes_needed(const struct description *description, const struct kernel_order *order)
+{
+    const struct device_facts *device = &order->device.facts;
+    struct values shape;
+
+    run_spec_shape(description, device->type == DEVICE_CPU, &order->shape, &shape);
+    if (order->shape.count == 0)
+        footprint_shrink(description, order->precision, &shape, device->memory_bytes);
+    return footprint_bytes(description, order->precision, &shape);
 }
 
 int method_verify(struct call *call, struct fault *fault)
 {
     const double seconds = arguments_number(call->arguments, ARG_TIMEOUT, DEFAULT_SECONDS);
-    json_auto_t *order = NULL;
+    const struct routine *routines[MAX_SCOPE_ROUTINES];
+    struct verify_order order = { .routines.items = routines };
+    struct job_request request;
     struct answer subject;
-    struct values params;
+    enum verdict verdict;
     struct query query;
-    const char *verdict;
 
     if (!(seconds > 0 && seconds <= MAX_SECONDS))
         return fault_set(fault, FAULT_BAD_REQUEST, "timeout must be above 0 and at most %d seconds",
                          MAX_SECONDS);
-    if (read_order(call, &query, &subject, &order, fault) < 0 ||
-        choose_params(call, &query, &subject, &params, fault) < 0)
+    if (read_order(call, &query, &subject, &order.kernel, fault) < 0 ||
+        choose_params(call, &query, &subject, &order.params, fault) < 0)
         return -1;
-    json_object_set_new(order, "params", values_to_json(&params));
-    verdict = judge_unrun(&query, &subject, &params, fault);
-    if (!verdict)
-        return job_submit(&call->daemon->jobs, call, &verify_job, order, seconds, fault);
-    return call_reply(
-        call, verify_result(order, json_pack("{ss so ss ss}", "verdict", verdict, "detail",
-                                             json_string_nocheck(fault->message), "runner",
-                                             document_text(order, "runner") ?: "none", "backend",
-                                             document_text(order, "backend") ?: "none")));
+    verdict = judge_unrun(&query, &subject, &order.params, fault);
+    if (verdict != VERDICT_PASSED)
+        return call_reply(
+            call, verify_reply_unrun(subject.kernel->name, &order, verdict, fault->message));
+    order.routines.count =
+        evidence_scope(&subject, &order.params, routines, COUNT_OF(routines), &order.with);
+    request = request_for(&subject, seconds);
+    request.may_share = arguments_flag(call->arguments, ARG_CONCURRENT, false);
+    request.bytes = bytes_needed(subject.kernel->description, &order.kernel);
+    return verify_submit(&call->daemon->jobs, call, &request, &order, fault);
 }
 
 int method_tune(struct call *call, struct fault *fault)
 {
-    const double budget = arguments_number(call->arguments, ARG_BUDGET, DEFAULT_BUDGET);
-    json_auto_t *order = NULL;
+    struct tune_order order = {
+        .budget = arguments_number(call->arguments, ARG_BUDGET, DEFAULT_BUDGET),
+    };
+    struct job_request request;
     struct answer subject;
     struct query query;
 
-    if (!(budget > 0 && budget <= MAX_BUDGET))
+    if (!(order.budget > 0 && order.budget <= MAX_BUDGET))
         return fault_set(fault, FAULT_BAD_REQUEST, "budget must be above 0 and at most %d seconds",
                          MAX_BUDGET);
-    if (read_order(call, &query, &subject, &order, fault) < 0)
+    if (read_order(call, &query, &subject, &order.kernel, fault) < 0)
         return -1;
     if (!subject.kernel->description || !subject.kernel->description->run)
         return fault_set(fault, FAULT_UNSUPPORTED, "paramd has no way to run %s",
                          subject.kernel->name);
-    json_object_set_new(order, "budget", json_real(budget));
-    return job_submit(&call->daemon->jobs, call, &tune_job, order, 2 * budget + OVERRUN_SECONDS,
-                      fault);
+    request = request_for(&subject, 2 * order.budget + OVERRUN_SECONDS);
+    request.budget = order.budget;
+    return tune_submit(&call->daemon->jobs, call, &request, &order, fault);
 }
 
 int method_jobs(struct call *call, UNUSED struct fault *fault)
@@ -176,6 +209,5 @@ int method_cancel(struct call *call, struct fault *fault)
 
 int method_watch(struct call *call, struct fault *fault)
 {
-    (void)call;
-    return fault_set(fault, FAULT_UNSUPPORTED, "watch is not built yet");
+    return jobs_watch(&call->daemon->jobs, call, call->arguments->of[ARG_JOB]->via.i64, fault);
 }

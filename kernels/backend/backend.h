@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "kernels/failure.h"
-#include "tables/description/run_spec.h"
+#include "proto/worker_device.h"
 
 /* Device memory. Kernels see `bytes` of it, with a guard zone on either side. */
 struct memory {
@@ -28,7 +28,8 @@ struct kernel_launch {
 
 /* Offsets count from the start of the first guard zone. */
 struct backend {
-    int (*open)(json_t *device, struct failure *failure);
+    /* `device` must last as long as the process uses the back end. */
+    int (*open)(const struct worker_device *device, struct failure *failure);
 
     /* The caller has set the sizes. Releasing twice is harmless. */
     int (*allocate)(struct memory *memory, struct failure *failure);

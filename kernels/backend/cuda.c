@@ -7,7 +7,6 @@
 #include "kernels/backend/images.h"
 #include "kernels/backend/probe.h"
 #include "kernels/event.h"
-#include "tables/base/document.h"
 
 enum {
     MAX_OPTIONS = 64,
@@ -19,7 +18,7 @@ struct program {
 };
 
 static struct {
-    json_t *device;
+    const struct worker_device *device;
     void *context, *start, *end;
 } state;
 
@@ -35,7 +34,7 @@ static int check(int error, const char *what, struct failure *failure)
                      cuda_error_name(error));
 }
 
-static int open_device(json_t *device, struct failure *failure)
+static int open_device(const struct worker_device *device, struct failure *failure)
 {
     state.device = device;
     if (nvrtc_load(&failure->fault) == 0)
@@ -47,13 +46,11 @@ static int open_device(json_t *device, struct failure *failure)
 /* Put off until memory is needed, so that a process that only compiles takes none. */
 static int need_context(struct failure *failure)
 {
-    json_auto_t *listing = NULL;
     int index, device;
 
     if (state.context)
         return 0;
-    listing = probe_cuda();
-    index = probe_find(listing, state.device, "cuda");
+    index = probe_index(state.device, BACKEND_CUDA);
     if (index < 0)
         return fault_set(&failure->fault, FAULT_UNKNOWN_DEVICE, "CUDA no longer lists the device");
     if (check(cuda.device_get(&device, index), "find the device", failure) < 0 ||
@@ -100,7 +97,7 @@ static int copy(const struct memory *to, const struct memory *from, struct failu
 /* To machine code, since a driver refuses PTX from a toolkit newer than itself. */
 static int compile(void *unit, const char *extra)
 {
-    const char *arch = document_text(state.device, "arch") ?: "SM0.0";
+    const char *arch = state.device->facts.arch ?: "SM0.0";
     char *text =
         memory_printf("--gpu-architecture=sm_%.*s%s --device-as-default-execution-space %s",
                       (int)strcspn(arch + 2, "."), arch + 2, strchrnul(arch, '.') + 1, extra);

@@ -76,10 +76,9 @@ int opencl_finish(cl_event first, cl_profiling_info since, cl_event last, double
     return opencl_check(error, "read the device's clock", failure);
 }
 
-static int open_device(json_t *device, struct failure *failure)
+static int open_device(const struct worker_device *device, struct failure *failure)
 {
-    json_auto_t *listing = probe_opencl();
-    const int index = probe_find(listing, device, "opencl");
+    const int index = probe_index(device, BACKEND_OPENCL);
     cl_int error;
 
     if (index < 0)

@@ -1,42 +1,49 @@
 #include "kernels/backend/probe.h"
 
-#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
-#include "tables/base/document.h"
-
-json_t *probe_uuid(const unsigned char bytes[16])
+const char *probe_uuid(const unsigned char bytes[16], struct arena *arena)
 {
     char text[37], *at = text;
 
     for (int i = 0; i < 16; i++)
         at += sprintf(at, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
-    return json_string(text);
+    return arena_string(arena, text);
 }
 
-static bool agree(json_t *a, json_t *b, const char *field)
+void probe_list(enum backend_kind backend, struct worker_listing *listing, struct arena *arena)
 {
-    return json_equal(json_object_get(a, field), json_object_get(b, field));
+    if (backend == BACKEND_CUDA)
+        probe_list_cuda(listing, arena);
+    else
+        probe_list_opencl(listing, arena);
 }
 
-static bool is_same(json_t *listed, json_t *device, const char *backend)
+/* Ordinals come last, because they change with the environment. */
+static bool is_same(const struct listed_device *listed, const struct worker_device *device,
+                    enum backend_kind backend)
 {
-    static const char *const identifiers[] = { "uuid", "pci", NULL };
+    const struct device_facts *seen = &listed->facts, *wanted = &device->facts;
 
-    for (const char *const *field = identifiers; *field; field++)
-        if (document_text(listed, *field) && document_text(device, *field))
-            return agree(listed, device, *field);
-    return agree(listed, device, "name") &&
-           agree(listed, json_object_get(json_object_get(device, "backends"), backend), "index");
+    if (seen->uuid && wanted->uuid)
+        return strcmp(seen->uuid, wanted->uuid) == 0;
+    if (seen->pci && wanted->pci)
+        return strcmp(seen->pci, wanted->pci) == 0;
+    return strcmp(seen->name, wanted->name) == 0 && worker_device_has(device, backend) &&
+           listed->index == device->backends[backend].index;
 }
 
-int probe_find(json_t *listing, json_t *device, const char *backend)
+int probe_index(const struct worker_device *device, enum backend_kind backend)
 {
-    json_t *listed;
-    size_t i;
+    struct worker_listing listing = { 0 };
+    struct arena arena = { 0 };
+    int index = -1;
 
-    json_array_foreach(json_object_get(listing, "devices"), i, listed)
-        if (is_same(listed, device, backend))
-            return (int)document_integer(listed, "index");
-    return -1;
+    probe_list(backend, &listing, &arena);
+    for (size_t i = 0; i < listing.devices.count && index < 0; i++)
+        if (is_same(&listing.devices.items[i], device, backend))
+            index = (int)listing.devices.items[i].index;
+    arena_free(&arena);
+    return index;
 }

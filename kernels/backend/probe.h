@@ -2,18 +2,19 @@
 #pragma once
 
 #include <CL/cl.h>
-#include <jansson.h>
 
-/* Each returns {"devices": [...], "note"?: why some may be missing}. */
-json_t *probe_opencl(void);
-json_t *probe_cuda(void);
+#include "proto/worker_device.h"
 
-/* The device that probe_opencl lists at `index`, or NULL. */
+/* Each fills a zeroed listing, whose devices and text go in the arena. */
+void probe_list(enum backend_kind backend, struct worker_listing *listing, struct arena *arena);
+void probe_list_opencl(struct worker_listing *listing, struct arena *arena);
+void probe_list_cuda(struct worker_listing *listing, struct arena *arena);
+
+/* The device that probe_list_opencl lists at `index`, or NULL. */
 cl_device_id probe_opencl_device(size_t index);
 
 /* 8-4-4-4-12 in lower case. */
-json_t *probe_uuid(const unsigned char bytes[16]);
+const char *probe_uuid(const unsigned char bytes[16], struct arena *arena);
 
-/* Where the daemon's `device` is in a fresh listing, or -1. Ordinals come last, because they
- * change with the environment. */
-int probe_find(json_t *listing, json_t *device, const char *backend);
+/* The back end's present number for one of the daemon's devices, or -1. */
+int probe_index(const struct worker_device *device, enum backend_kind backend);

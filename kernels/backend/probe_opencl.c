@@ -1,12 +1,10 @@
 #include <stdbool.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "kernels/backend/probe.h"
 #include "kernels/backend/shared_object.h"
-#include "kernels/event.h"
-#include "tables/base/document.h"
-#include "tables/base/memory.h"
+#include "tables/base/text.h"
 
 enum {
     MAX_PLATFORMS = 32,
@@ -51,112 +49,115 @@ static bool query(cl_device_id device, cl_device_info what, void *value, size_t 
     ({                                                                                             \
         type number_ = 0;                                                                          \
         query(device, what, &number_, sizeof(number_));                                            \
-        (json_int_t) number_;                                                                      \
+        (int64_t) number_;                                                                         \
     })
 
 /* Without the padding that some drivers put around names. Empty if the driver has no answer. */
-static json_t *text(cl_device_id device, cl_device_info what)
+static const char *text(cl_device_id device, cl_device_info what, struct arena *arena)
 {
     size_t size = 0;
-    json_t *value;
     char *bytes;
 
     clGetDeviceInfo(device, what, 0, NULL, &size);
-    bytes = memory_new(size + 1, 1);
+    bytes = arena_new(arena, size + 1, 1);
     query(device, what, bytes, size);
     for (size = strlen(bytes); size > 0 && bytes[size - 1] == ' '; size--)
         bytes[size - 1] = '\0';
-    value = event_text(bytes + strspn(bytes, " "));
-    free(bytes);
-    return value;
+    return text_scrub(bytes + strspn(bytes, " "));
 }
 
-static void set_unless_empty(json_t *entry, const char *field, json_t *value)
+static void set_unless_empty(const char **field, const char *value)
 {
-    if (json_string_length(value) > 0)
-        json_object_set(entry, field, value);
-    json_decref(value);
+    if (*value)
+        *field = value;
 }
 
 /* The same rules as CLBlast's, whose rows are filed under these names. */
-static void add_architecture(json_t *entry, cl_device_id device, const char *extensions)
+static void add_architecture(struct device_facts *facts, cl_device_id device,
+                             const char *extensions, struct arena *arena)
 {
+    char arch[32];
+
     if (strstr(extensions, "cl_nv_device_attribute_query")) {
-        json_object_set_new(entry, "arch",
-                            json_sprintf("SM%lld.%lld",
-                                         NUMBER(device, DEVICE_CAPABILITY_MAJOR_NV, cl_uint),
-                                         NUMBER(device, DEVICE_CAPABILITY_MINOR_NV, cl_uint)));
+        snprintf(arch, sizeof(arch), "SM%d.%d",
+                 (int)NUMBER(device, DEVICE_CAPABILITY_MAJOR_NV, cl_uint),
+                 (int)NUMBER(device, DEVICE_CAPABILITY_MINOR_NV, cl_uint));
+        facts->arch = arena_string(arena, arch);
     } else if (strstr(extensions, "cl_amd_device_attribute_query")) {
-        set_unless_empty(entry, "arch", text(device, CL_DEVICE_NAME));
-        set_unless_empty(entry, "name", text(device, DEVICE_BOARD_NAME_AMD));
-    } else if (strcmp(document_text(entry, "vendor"), "QUALCOMM") == 0) {
-        set_unless_empty(entry, "arch", text(device, CL_DEVICE_OPENCL_C_VERSION));
+        set_unless_empty(&facts->arch, text(device, CL_DEVICE_NAME, arena));
+        set_unless_empty(&facts->name, text(device, DEVICE_BOARD_NAME_AMD, arena));
+    } else if (strcmp(facts->vendor, "QUALCOMM") == 0) {
+        set_unless_empty(&facts->arch, text(device, CL_DEVICE_OPENCL_C_VERSION, arena));
     }
 }
 
-static void add_identifiers(json_t *entry, cl_device_id device, const char *extensions)
+static void add_identifiers(struct device_facts *facts, cl_device_id device, const char *extensions,
+                            struct arena *arena)
 {
     unsigned char uuid[16];
+    char address[48];
     cl_uint pci[4];
 
     if (strstr(extensions, "cl_khr_device_uuid") &&
         query(device, DEVICE_UUID_KHR, uuid, sizeof(uuid)))
-        json_object_set_new(entry, "uuid", probe_uuid(uuid));
+        facts->uuid = probe_uuid(uuid, arena);
     if (strstr(extensions, "cl_khr_pci_bus_info") &&
-        query(device, DEVICE_PCI_BUS_INFO_KHR, pci, sizeof(pci)))
-        json_object_set_new(entry, "pci",
-                            json_sprintf("%04x:%02x:%02x.%x", pci[0], pci[1], pci[2], pci[3]));
+        query(device, DEVICE_PCI_BUS_INFO_KHR, pci, sizeof(pci))) {
+        snprintf(address, sizeof(address), "%04x:%02x:%02x.%x", pci[0], pci[1], pci[2], pci[3]);
+        facts->pci = arena_string(arena, address);
+    }
 }
 
-static json_t *precisions(const char *extensions)
+static unsigned precisions(const char *extensions)
 {
-    json_t *list = strstr(extensions, "cl_khr_fp64")
-                       ? json_pack("[ssss]", "single", "double", "complex-single", "complex-double")
-                       : json_pack("[ss]", "single", "complex-single");
-    json_auto_t *integers = json_pack("[ssss]", "i8", "i16", "i32", "i64");
+    unsigned set = PRECISION_BIT(PRECISION_SINGLE) | PRECISION_BIT(PRECISION_COMPLEX_SINGLE) |
+                   PRECISION_BIT(PRECISION_I8) | PRECISION_BIT(PRECISION_I16) |
+                   PRECISION_BIT(PRECISION_I32) | PRECISION_BIT(PRECISION_I64);
 
+    if (strstr(extensions, "cl_khr_fp64"))
+        set |= PRECISION_BIT(PRECISION_DOUBLE) | PRECISION_BIT(PRECISION_COMPLEX_DOUBLE);
     if (strstr(extensions, "cl_khr_fp16"))
-        json_array_insert_new(list, 0, json_string("half"));
-    json_array_extend(list, integers);
-    return list;
+        set |= PRECISION_BIT(PRECISION_HALF);
+    return set;
 }
 
-static const char *type_name(json_int_t type)
+static enum device_type type_of(cl_device_id device)
 {
+    const int64_t type = NUMBER(device, CL_DEVICE_TYPE, cl_device_type);
+
     if (type & CL_DEVICE_TYPE_GPU)
-        return "gpu";
-    return type & CL_DEVICE_TYPE_CPU ? "cpu" : "accelerator";
+        return DEVICE_GPU;
+    return type & CL_DEVICE_TYPE_CPU ? DEVICE_CPU : DEVICE_ACCELERATOR;
 }
 
-static json_t *describe(cl_device_id device, int index)
+static struct device_facts describe(cl_device_id device, struct arena *arena)
 {
-    json_auto_t *extension_list = text(device, CL_DEVICE_EXTENSIONS);
-    const char *extensions = json_string_value(extension_list);
-    json_t *entry = json_pack(
-        "{so so ss so si s{sI sI} so sI sI sI}", "name", text(device, CL_DEVICE_NAME), "vendor",
-        text(device, CL_DEVICE_VENDOR), "type",
-        type_name(NUMBER(device, CL_DEVICE_TYPE, cl_device_type)), "driver",
-        text(device, CL_DRIVER_VERSION), "index", index, "limits", "work_group",
-        NUMBER(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t), "local_bytes",
-        NUMBER(device, CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong), "precisions", precisions(extensions),
-        "memory_bytes", NUMBER(device, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong), "compute_units",
-        NUMBER(device, CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint), "cache_bytes",
-        NUMBER(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong));
+    const char *extensions = text(device, CL_DEVICE_EXTENSIONS, arena);
+    struct device_facts facts = {
+        .name = text(device, CL_DEVICE_NAME, arena),
+        .vendor = text(device, CL_DEVICE_VENDOR, arena),
+        .driver = text(device, CL_DRIVER_VERSION, arena),
+        .type = type_of(device),
+        .limits.work_group = NUMBER(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t),
+        .limits.local_bytes = NUMBER(device, CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong),
+        .precisions = precisions(extensions),
+        .memory_bytes = NUMBER(device, CL_DEVICE_GLOBAL_MEM_SIZE, cl_ulong),
+        .cache_bytes = NUMBER(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong),
+        .compute_units = NUMBER(device, CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint),
+    };
 
-    add_architecture(entry, device, extensions);
-    add_identifiers(entry, device, extensions);
-    return entry;
+    add_architecture(&facts, device, extensions, arena);
+    add_identifiers(&facts, device, extensions, arena);
+    return facts;
 }
 
-static const char *explain(const struct inventory *found, json_t *devices)
+static const char *explain(const struct inventory *found, const struct listed_device *devices)
 {
     bool has_nvidia = false;
     struct fault ignored;
-    json_t *device;
-    size_t i;
 
-    json_array_foreach(devices, i, device)
-        has_nvidia |= strstr(document_text(device, "vendor"), "NVIDIA") != NULL;
+    for (cl_uint i = 0; i < found->count; i++)
+        has_nvidia |= strstr(devices[i].facts.vendor, "NVIDIA") != NULL;
     if (!has_nvidia && shared_object_open("libnvidia-opencl.so.1", NULL, &ignored))
         return "NVIDIA's OpenCL library is installed but lists no device; if its ICD file is "
                "missing, put the line libnvidia-opencl.so.1 in /etc/OpenCL/vendors/nvidia.icd";
@@ -165,15 +166,18 @@ static const char *explain(const struct inventory *found, json_t *devices)
     return found->count == 0 ? "an OpenCL platform is installed but has no device" : NULL;
 }
 
-json_t *probe_opencl(void)
+void probe_list_opencl(struct worker_listing *listing, struct arena *arena)
 {
-    json_t *devices = json_array();
+    struct listed_device *devices;
     struct inventory found;
 
     take_inventory(&found);
+    devices = arena_new(arena, found.count, sizeof(*devices));
     for (cl_uint i = 0; i < found.count; i++)
-        json_array_append_new(devices, describe(found.devices[i], (int)i));
-    return json_pack("{so ss*}", "devices", devices, "note", explain(&found, devices));
+        devices[i] = (struct listed_device){ describe(found.devices[i], arena), i };
+    listing->devices.items = devices;
+    listing->devices.count = found.count;
+    listing->note = explain(&found, devices);
 }
 
 cl_device_id probe_opencl_device(size_t index)

@@ -4,7 +4,6 @@
 
 #include "kernels/event.h"
 #include "kernels/run/library.h"
-#include "tables/base/document.h"
 #include "tables/search/speedup.h"
 
 enum {
@@ -22,7 +21,7 @@ int bench_open(struct bench *bench, const struct device_job *job, struct failure
         .backend = job->backend == BACKEND_CUDA ? &backend_cuda : &backend_opencl,
         .runner = job->library ? job->library->runner : &runner_source,
     };
-    return bench->backend->open(job->device, failure);
+    return bench->backend->open(&job->order->device, failure);
 }
 
 void bench_close(struct bench *bench)
@@ -58,7 +57,8 @@ static int run_reference(struct problem *problem, struct failure *failure)
 static void announce_reference(const struct bench *bench, bool is_running)
 {
     if (bench->talks_to_daemon)
-        event_send("reference", json_pack("{sb}", "running", is_running));
+        event_send(WORKER_EVENT_REFERENCE,
+                   worker_reference_encode(&(struct worker_reference){ is_running }));
 }
 
 static int pose(struct bench *bench, struct problem **out, const struct variant *variant,
@@ -141,7 +141,7 @@ int bench_check_timed(struct bench *bench, const struct variant *variant, struct
  * left there. A CPU is timed warm: its shapes are small so that jobs stay short. */
 static int sweep_cache(struct bench *bench, struct failure *failure)
 {
-    const size_t reported = (size_t)document_integer(bench->job->device, "cache_bytes");
+    const size_t reported = (size_t)bench->job->order->device.facts.cache_bytes;
     const size_t cache = reported > LEAST_CACHE_BYTES ? reported : LEAST_CACHE_BYTES;
 
     if (bench->job->on_cpu || device_job_bytes(bench->job) >= 8 * (double)cache)

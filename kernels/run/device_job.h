@@ -2,16 +2,14 @@
 #pragma once
 
 #include "kernels/failure.h"
-#include "tables/calls/row_set.h"
-#include "tables/description/constraints.h"
-#include "tables/description/run_spec.h"
+#include "proto/worker_kernel.h"
 
 enum {
     DEVICE_JOB_MAX_ROUTINES = 64,
 };
 
 struct device_job {
-    json_t *request, *device;
+    const struct kernel_order *order;
     struct description *description;
     const struct run_spec *spec;
     enum precision precision;
@@ -36,11 +34,12 @@ struct device_job {
 };
 
 /* Touches no driver, so the caller may still fork. On failure, too, the job is to be freed. */
-int device_job_read(struct device_job *job, FILE *in, struct failure *failure);
+int device_job_init(struct device_job *job, const struct kernel_order *order,
+                    struct failure *failure);
 void device_job_free(struct device_job *job);
 
-/* {runner, backend, version, shape} */
-json_t *device_job_to_json(const struct device_job *job);
+/* It borrows from the job. */
+struct kernel_setting device_job_setting(const struct device_job *job);
 
 const char *device_job_unit(const struct device_job *job);
 

@@ -5,7 +5,6 @@
 #include "kernels/backend/nvml.h"
 #include "kernels/clock.h"
 #include "kernels/run/library.h"
-#include "tables/base/document.h"
 
 enum {
     MOST_ROUNDS = 101,
@@ -26,7 +25,7 @@ static int survey(struct child_task *task)
     struct fault ignored;
     struct values row;
 
-    if (!job->library || json_is_true(json_object_get(job->request, "incumbent_is_own")))
+    if (!job->library || !task->request->wants_own_row)
         return 0;
     if (job->library->own_row(job, &row, &task->failure) < 0)
         return -1;
@@ -95,7 +94,7 @@ static int perform(struct child_task *task, const struct device_job *job)
         [TASK_TRIAL] = trial,   [TASK_VERIFY] = verify, [TASK_RACE] = race,
     };
     const struct task_request *request = task->request;
-    const char *uuid = document_text(job->device, "uuid");
+    const char *uuid = job->order->device.facts.uuid;
 
     /* Counted before this process becomes one of them. */
     if (request->kind == TASK_SURVEY && uuid)

@@ -22,8 +22,9 @@ struct task_request {
     enum task_kind kind;
     struct values params[RACE_MAX_RUNNERS]; /* with the description's own names */
     size_t count;
-    double rival_ms; /* a trial ends early if it is clearly slower than this */
-    double seconds;  /* how long a race may go on */
+    bool wants_own_row; /* from a survey */
+    double rival_ms;    /* a trial ends early if it is clearly slower than this */
+    double seconds;     /* how long a race may go on */
 };
 
 struct task_reply {

@@ -6,7 +6,6 @@
 
 #include "kernels/clock.h"
 #include "kernels/tune/tuner.h"
-#include "tables/base/document.h"
 
 enum {
     MOST_BUILDERS = 32,
@@ -53,7 +52,7 @@ static size_t count_builders(const struct device_job *job)
     if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
         count = CPU_COUNT(&cores) - !job->on_cpu;
     if (job->backend == BACKEND_OPENCL)
-        count = fmin(count, document_number(job->device, "memory_bytes") / 2 / each);
+        count = fmin(count, (double)job->order->device.facts.memory_bytes / 2 / each);
     return (size_t)fmax(1, fmin(count, MOST_BUILDERS));
 }
 
@@ -89,7 +88,7 @@ static void admit(struct pipeline *pipeline)
             slot->stage = STAGE_WAITING;
             slot->build_key = variant_build_key(&variant);
         }
-        pipeline->exhausted |= pipeline->admitted == tuner->most_trials;
+        pipeline->exhausted |= (int64_t)pipeline->admitted == tuner->order->most_trials;
     }
 }
 
@@ -98,7 +97,7 @@ static void conclude(struct pipeline *pipeline, struct slot *slot,
 {
     const bool passed = outcome->verdict == VERDICT_PASSED;
 
-    tuner_announce(pipeline->tuner, &slot->point, outcome, passed ? ms : 0);
+    tuner_announce(pipeline->tuner, &slot->point, outcome, ms);
     search_report(pipeline->tuner->search, &slot->point, passed ? ms : INFINITY);
     slot->stage = STAGE_FREE;
 }

@@ -139,15 +139,18 @@ static int baseline_stands(struct tuner *tuner, struct fault *fault)
     return 0;
 }
 
-static json_t *standing(const struct tuner *tuner, const struct result *runner)
+static struct tune_standing standing(const struct tuner *tuner, const struct result *runner)
 {
-    return json_pack("{so sf sf}", "params", tuner_params(tuner, &runner->point), "ms", runner->ms,
-                     "rate", device_job_work(tuner->job) / runner->ms);
+    struct tune_standing side = { .ms = runner->ms,
+                                  .rate = device_job_work(tuner->job) / runner->ms };
+
+    tuner_values(tuner, &runner->point, &side.params);
+    return side;
 }
 
 /* Where nothing is served yet, or nothing that works, any verified variant is a gain. */
 static void decide(const struct tuner *tuner, const struct heat *heat, bool has_baseline,
-                   json_t *result)
+                   struct tune_result *result)
 {
     const bool is_contested = has_baseline && tuner->baseline_is_served;
     const double speedup = heat->speedup.ratio;
@@ -155,15 +158,16 @@ static void decide(const struct tuner *tuner, const struct heat *heat, bool has_
     const size_t winner = last_wins ? heat->count - 1 : 0;
     const size_t after = is_contested ? heat->count - 1 : winner;
 
-    json_object_update_new(
-        result, json_pack("{sb so so* so sf sf}", "improved", winner > 0 || !is_contested, "params",
-                          tuner_params(tuner, &heat->runners[winner].point), "before",
-                          has_baseline ? standing(tuner, heat->runners) : NULL, "after",
-                          standing(tuner, &heat->runners[after]), "speedup", after ? speedup : 1.0,
-                          "noise", speedup_margin(heat->speedup, LEAST_GAIN)));
+    result->improved = winner > 0 || !is_contested;
+    tuner_values(tuner, &heat->runners[winner].point, &result->params);
+    if (has_baseline)
+        result->before = standing(tuner, heat->runners);
+    result->after = standing(tuner, &heat->runners[after]);
+    result->speedup = after > 0 ? speedup : 1;
+    result->noise = speedup_margin(heat->speedup, LEAST_GAIN);
 }
 
-int race_run(struct tuner *tuner, json_t *result, struct fault *fault)
+int race_run(struct tuner *tuner, struct tune_result *result, struct fault *fault)
 {
     const int has_baseline = baseline_stands(tuner, fault);
     struct heat heat = { 0 };
@@ -174,7 +178,7 @@ int race_run(struct tuner *tuner, json_t *result, struct fault *fault)
     if (has_baseline)
         heat.runners[heat.count++].point = tuner->baseline;
     else if (tuner->baseline_is_served)
-        event_say("note", "the parameters in use now fail on this device");
+        event_say(WORKER_EVENT_NOTE, "the parameters in use now fail on this device");
     has_challenger = find_challenger(tuner, &heat.runners[heat.count], fault);
     if (has_challenger < 0)
         return -1;

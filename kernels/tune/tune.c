@@ -7,7 +7,6 @@
 #include "kernels/clock.h"
 #include "kernels/event.h"
 #include "kernels/tune/tuner.h"
-#include "tables/base/document.h"
 
 enum {
     MOST_RELATED = 24,
@@ -35,14 +34,12 @@ static map_key identify(void *context, const struct point *point)
 }
 
 /* For points from elsewhere, which need not keep to the space or to the search's rules. */
-static bool read_point(const struct tuner *tuner, json_t *params, const char *version,
+static bool read_point(const struct tuner *tuner, const struct values *params, const char *version,
                        struct point *point, struct variant *variant)
 {
     struct fault ignored;
-    struct values values;
 
-    if (!params || values_from_json(&values, params, &ignored) < 0 ||
-        variant_bind(variant, tuner->job, &values, version, &ignored) < 0)
+    if (params->count == 0 || variant_bind(variant, tuner->job, params, version, &ignored) < 0)
         return false;
     memcpy(point->values, variant->variables, tuner->space.count * sizeof(*point->values));
     return true;
@@ -57,29 +54,29 @@ static void add_opening(struct tuner *tuner, const struct point *point)
 static int survey(struct tuner *tuner, struct fault *fault)
 {
     const struct device_job *job = tuner->job;
-    json_auto_t *params = NULL;
+    const struct task_request request = {
+        .kind = TASK_SURVEY,
+        .wants_own_row = !tuner->order->incumbent_is_own,
+    };
+    const struct values *params;
     struct task_reply reply;
     struct variant variant;
 
-    if (tuner_call(tuner, &(struct task_request){ .kind = TASK_SURVEY }, tuner_patience(tuner, 0),
-                   &reply, fault) < 0)
+    if (tuner_call(tuner, &request, tuner_patience(tuner, 0), &reply, fault) < 0)
         return -1;
     if (reply.outcome.verdict != VERDICT_PASSED)
         return child_outcome_to_fault(&reply.outcome, fault);
     if (reply.other_processes > 0)
-        event_say("note", "another process is using this GPU, so times may be off");
-    params = reply.has_own_row ? values_to_json(&reply.own_row)
-                               : json_incref(json_object_get(job->request, "incumbent"));
+        event_say(WORKER_EVENT_NOTE, "another process is using this GPU, so times may be off");
+    params = reply.has_own_row ? &reply.own_row : &tuner->order->incumbent;
     /* At a shape that its row does not fit, a library still runs: another kernel, more slowly. */
     tuner->has_baseline = read_point(tuner, params, LIBRARY_NEWEST, &tuner->baseline, &variant) &&
                           (job->library || variant_fits(&variant));
     tuner->baseline_is_served = tuner->has_baseline;
-    if (!params && job->spec->trusted.count > 0) {
-        json_auto_t *trusted = values_to_json(&job->spec->trusted);
-
+    if (!reply.has_own_row && params->count == 0)
         tuner->has_baseline =
-            read_point(tuner, trusted, NULL, &tuner->baseline, &variant) && variant_fits(&variant);
-    }
+            read_point(tuner, &job->spec->trusted, NULL, &tuner->baseline, &variant) &&
+            variant_fits(&variant);
     return 0;
 }
 
@@ -96,73 +93,66 @@ static void narrow_space(struct tuner *tuner)
     }
 }
 
-static int start_search(struct tuner *tuner, struct fault *fault)
+static void start_search(struct tuner *tuner)
 {
-    json_t *request = tuner->job->request;
-    const char *name = document_text(request, "method") ?: "guided";
-    const int method = values_find(search_method_names, SEARCH_METHOD_COUNT, name);
+    const struct tune_order *order = tuner->order;
 
-    if (method < 0)
-        return fault_set(fault, FAULT_BAD_REQUEST, "no search method '%s'", name);
     narrow_space(tuner);
-    tuner->most_trials = (size_t)document_integer(request, "most_trials");
-    tuner->search = search_new(&tuner->space, (enum search_method)method,
-                               (uint64_t)document_integer(request, "seed"), identify, tuner);
-    return 0;
+    tuner->search =
+        search_new(&tuner->space, order->method, (uint64_t)order->seed, identify, tuner);
 }
 
-static bool same_setting(json_t *trial, json_t *setting)
+static bool same_setting(const struct kernel_setting *a, const struct kernel_setting *b)
 {
-    const char *field;
-    json_t *value;
-
-    json_object_foreach(setting, field, value)
-        if (!json_equal(value, json_object_get(trial, field)))
-            return false;
-    return true;
+    return strcmp(a->runner, b->runner) == 0 && strcmp(a->backend, b->backend) == 0 &&
+           strcmp(a->version, b->version) == 0 && values_key(&a->shape) == values_key(&b->shape);
 }
 
-/* A variant has a second trial only if it failed in a final, and then the failure stands. The
- * baseline is always tried afresh. */
-static void resume(struct tuner *tuner, bool passed)
+static void resume_trial(struct tuner *tuner, const struct values *params, double ms)
 {
-    json_auto_t *setting = device_job_to_json(tuner->job);
-    json_t *trial;
-    size_t i;
+    struct point point = { 0 };
+    struct variant variant;
 
-    json_array_foreach(json_object_get(tuner->job->request, "trials"), i, trial) {
-        const double ms = document_number(trial, "ms");
-        struct point point = { 0 };
-        struct variant variant;
-
-        if ((strcmp(document_text(trial, "verdict") ?: "", "passed") == 0 && ms > 0) != passed ||
-            !same_setting(trial, setting) ||
-            !read_point(tuner, json_object_get(trial, "params"), library_version(tuner->job),
-                        &point, &variant) ||
-            !variant_fits(&variant) || !search_claim(tuner->search, variant_run_key(&variant)))
-            continue;
-        search_report(tuner->search, &point, passed ? ms : INFINITY);
+    if (read_point(tuner, params, library_version(tuner->job), &point, &variant) &&
+        variant_fits(&variant) && search_claim(tuner->search, variant_run_key(&variant))) {
+        search_report(tuner->search, &point, ms);
         tuner->resumed++;
     }
+}
+
+/* Takes over either the earlier trials that passed, or those that failed. */
+static void resume(struct tuner *tuner, bool passed)
+{
+    const struct kernel_setting setting = device_job_setting(tuner->job);
+    struct earlier_trial earlier;
+    const struct tune_trial *trial = &earlier.trial;
+    struct fault ignored;
+    json_t *encoded;
+    size_t i;
+
+    json_array_foreach(tuner->order->trials, i, encoded)
+        if (earlier_trial_decode(&earlier, encoded, NULL, &ignored) == 0 &&
+            (trial->verdict == VERDICT_PASSED && trial->ms > 0) == passed &&
+            same_setting(&earlier.setting, &setting))
+            resume_trial(tuner, &trial->params, passed ? trial->ms : INFINITY);
 }
 
 /* What `verify` has found wrong, at whatever shape, would never be served. */
 static void rule_out_failed(struct tuner *tuner)
 {
-    json_t *params;
-    size_t i;
+    const struct tune_order *order = tuner->order;
 
-    json_array_foreach(json_object_get(tuner->job->request, "failed"), i, params) {
+    for (size_t i = 0; i < order->failed.count; i++) {
         struct point point = { 0 };
         struct variant variant;
 
-        if (read_point(tuner, params, LIBRARY_NEWEST, &point, &variant) &&
+        if (read_point(tuner, &order->failed.items[i], LIBRARY_NEWEST, &point, &variant) &&
             search_claim(tuner->search, variant_run_key(&variant)))
             search_report(tuner->search, &point, INFINITY);
     }
 }
 
-static bool add_known_point(struct tuner *tuner, json_t *params)
+static bool add_known_point(struct tuner *tuner, const struct values *params)
 {
     struct point point = { 0 };
     struct variant variant;
@@ -177,67 +167,84 @@ static bool add_known_point(struct tuner *tuner, json_t *params)
 
 static void plan_openings(struct tuner *tuner)
 {
-    json_t *request = tuner->job->request, *params;
+    const struct tune_order *order = tuner->order;
     struct variant variant;
-    size_t i, related = 0;
+    size_t related = 0;
 
     rule_out_failed(tuner);
     /* With nothing to compare with, the first point that the search draws will do. */
-    if (!tuner->has_baseline && !json_object_get(request, "incumbent"))
+    if (!tuner->has_baseline && order->incumbent.count == 0)
         tuner->has_baseline = search_propose(tuner->search, &tuner->baseline);
+    /* Claimed before resuming, so that the baseline is always tried afresh. */
     if (tuner->has_baseline && tuner_bind(tuner, &tuner->baseline, LIBRARY_NEWEST, &variant)) {
         search_claim(tuner->search, variant_run_key(&variant));
         add_opening(tuner, &tuner->baseline);
     }
+    /* A variant has two trials only if it passed and then failed in a final. The failure counts. */
     resume(tuner, false);
     resume(tuner, true);
-    add_known_point(tuner, json_object_get(request, "incumbent"));
-    json_array_foreach(json_object_get(request, "related"), i, params)
-        if (related < MOST_RELATED)
-            related += add_known_point(tuner, params);
+    add_known_point(tuner, &order->incumbent);
+    for (size_t i = 0; i < order->related.count && related < MOST_RELATED; i++)
+        related += add_known_point(tuner, &order->related.items[i]);
 }
 
-static int run_phases(struct tuner *tuner, json_t *result, struct fault *fault)
+static int run_phases(struct tuner *tuner, struct tune_result *result, struct fault *fault)
 {
     const double for_final = fmin(tuner->budget / 2, 2 + tuner->budget / 20);
 
-    if (survey(tuner, fault) < 0 || start_search(tuner, fault) < 0)
+    if (survey(tuner, fault) < 0)
         return -1;
+    start_search(tuner);
     plan_openings(tuner);
-    event_say("progress", "searching");
+    event_say(WORKER_EVENT_PROGRESS, "searching");
     if (pipeline_run(tuner, tuner->began + tuner->budget - for_final, fault) < 0)
         return -1;
-    event_say("progress", "verifying the best, and racing it");
+    event_say(WORKER_EVENT_PROGRESS, "verifying the best, and racing it");
     return race_run(tuner, result, fault);
 }
 
-void tune(struct device_job *job)
+static int run_job(const struct device_job *job, const struct tune_order *order,
+                   struct tune_result *result, struct fault *fault)
 {
     struct tuner tuner = {
+        .order = order,
         .job = job,
         .began = clock_seconds(),
-        .budget = document_number(job->request, "budget"),
+        .budget = order->budget,
         .space = job->description->space,
     };
-    json_auto_t *result = device_job_to_json(job);
-    struct fault fault;
     int r;
 
-    json_object_update_new(
-        result, json_pack("{ss sf}", "unit", device_job_unit(job), "work", device_job_work(job)));
-    event_send("started", json_incref(result));
+    result->started = (struct tune_started){ device_job_setting(job), device_job_unit(job),
+                                             device_job_work(job) };
+    event_send(WORKER_EVENT_STARTED, tune_started_encode(&result->started));
     images_share();
     child_tasks_init(&tuner.tasks, job);
-    r = run_phases(&tuner, result, &fault);
+    r = run_phases(&tuner, result, fault);
     child_stop(&tuner.timer, 1);
     search_free(tuner.search);
     free(tuner.openings);
-    json_object_update_new(result, json_pack("{sI sI sb}", "trials", (json_int_t)tuner.tried,
-                                             "resumed", (json_int_t)tuner.resumed, "shape_specific",
-                                             job->shape_was_given ||
-                                                 (!job->library && job->spec->compiled_for_shape)));
-    if (r < 0)
-        event_send_fault(&fault);
+    result->trials = (int64_t)tuner.tried;
+    result->resumed = (int64_t)tuner.resumed;
+    result->shape_specific =
+        job->shape_was_given || (!job->library && job->spec->compiled_for_shape);
+    return r;
+}
+
+void tune(json_t *encoded_order)
+{
+    struct tune_result result = { 0 };
+    struct failure failure = { 0 };
+    struct device_job job = { 0 };
+    struct arena arena = { 0 };
+    struct tune_order order;
+
+    if (tune_order_decode(&order, encoded_order, &arena, &failure.fault) < 0 ||
+        device_job_init(&job, &order.kernel, &failure) < 0 ||
+        run_job(&job, &order, &result, &failure.fault) < 0)
+        event_send_fault(&failure.fault);
     else
-        event_send("result", json_incref(result));
+        event_send(WORKER_EVENT_RESULT, tune_result_encode(&result));
+    device_job_free(&job);
+    arena_free(&arena);
 }

@@ -22,14 +22,6 @@ bool tuner_bind(const struct tuner *tuner, const struct point *point, const char
     return variant_bind(variant, tuner->job, &params, library_version, &ignored) == 0;
 }
 
-json_t *tuner_params(const struct tuner *tuner, const struct point *point)
-{
-    struct values params;
-
-    tuner_values(tuner, point, &params);
-    return values_to_json(&params);
-}
-
 /* Some drivers finish compiling at the first launch, so a slow build earns a longer run. */
 double tuner_patience(const struct tuner *tuner, double build_seconds)
 {
@@ -52,17 +44,20 @@ int tuner_call(struct tuner *tuner, const struct task_request *request, double p
 void tuner_announce(struct tuner *tuner, const struct point *point,
                     const struct child_outcome *outcome, double ms)
 {
-    const bool failed = outcome->verdict != VERDICT_PASSED;
-    json_t *trial =
-        json_pack("{so ss sf so*}", "params", tuner_params(tuner, point), "verdict",
-                  verdict_names[outcome->verdict], "seconds", clock_seconds() - tuner->began,
-                  "detail", failed ? event_text(outcome->fault.message) : NULL);
+    struct tune_trial trial = {
+        .verdict = outcome->verdict,
+        .seconds = clock_seconds() - tuner->began,
+    };
 
-    if (ms > 0)
-        json_object_update_new(
-            trial, json_pack("{sf sf}", "ms", ms, "rate", device_job_work(tuner->job) / ms));
-    if (failed && !tuner->first_failure.message[0])
-        tuner->first_failure = outcome->fault;
-    event_send("trial", trial);
+    tuner_values(tuner, point, &trial.params);
+    if (outcome->verdict == VERDICT_PASSED) {
+        trial.ms = ms;
+        trial.rate = device_job_work(tuner->job) / ms;
+    } else {
+        trial.detail = outcome->fault.message;
+        if (!tuner->first_failure.message[0])
+            tuner->first_failure = outcome->fault;
+    }
+    event_send(WORKER_EVENT_TRIAL, tune_trial_encode(&trial));
     tuner->tried++;
 }

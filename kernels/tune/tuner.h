@@ -7,6 +7,7 @@
 #include "tables/search/search.h"
 
 struct tuner {
+    const struct tune_order *order;
     const struct device_job *job;
     double began, budget;
     struct space space; /* the description's, less the axes that mean nothing here */
@@ -21,18 +22,17 @@ struct tuner {
 
     struct point *openings; /* to be tried first */
     size_t opening_count;
-    size_t tried, resumed, most_trials;
+    size_t tried, resumed;
     struct fault first_failure;
 };
 
 int pipeline_run(struct tuner *tuner, double end, struct fault *fault);
-int race_run(struct tuner *tuner, json_t *result, struct fault *fault);
+int race_run(struct tuner *tuner, struct tune_result *result, struct fault *fault);
 
 /* False if the point breaks a constraint or one of the device's limits. */
 bool tuner_bind(const struct tuner *tuner, const struct point *point, const char *library_version,
                 struct variant *variant);
 void tuner_values(const struct tuner *tuner, const struct point *point, struct values *values);
-json_t *tuner_params(const struct tuner *tuner, const struct point *point);
 
 /* How many seconds a child may take to run something that took `build_seconds` to build. */
 double tuner_patience(const struct tuner *tuner, double build_seconds);
@@ -41,6 +41,6 @@ double tuner_patience(const struct tuner *tuner, double build_seconds);
 int tuner_call(struct tuner *tuner, const struct task_request *request, double patience,
                struct task_reply *reply, struct fault *fault);
 
-/* Tells the daemon of a trial. `ms` is 0 unless it passed. */
+/* Tells the daemon of a trial. `ms` counts only if it passed. */
 void tuner_announce(struct tuner *tuner, const struct point *point,
                     const struct child_outcome *outcome, double ms);

@@ -50,11 +50,24 @@ static int serve(const struct call_runner *runner, json_t *request, json_t *resu
 
 static int open_first_device(struct failure *failure)
 {
-    json_auto_t *listing = probe_opencl();
-    json_t *device = json_array_get(json_object_get(listing, "devices"), 0);
+    static struct worker_device device;
+    static struct arena arena;
+    struct worker_listing listing = { 0 };
 
-    json_object_set_new(device, "backends", json_pack("{s{si}}", "opencl", "index", 0));
-    return backend_opencl.open(device, failure);
+    probe_list_opencl(&listing, &arena);
+    if (listing.devices.count == 0)
+        return fault_set(&failure->fault, FAULT_UNKNOWN_DEVICE, "OpenCL lists no device");
+    device.facts = listing.devices.items->facts;
+    device.backends[BACKEND_OPENCL].driver = device.facts.driver;
+    return backend_opencl.open(&device, failure);
+}
+
+static json_t *failure_to_json(const struct failure *failure)
+{
+    const char *detail = failure->fault.message;
+
+    return json_pack("{ss so so*}", "verdict", verdict_names[failure->verdict], "detail",
+                     record_encode(&record_text, &detail), "log", failure->log);
 }
 
 int main(void)

@@ -1,0 +1,75 @@
+/* One piece of work on a device, as each kind of job sees it. A kind is a struct job_kind, a state
+ * of its own, and a command of the worker's. queue.h starts jobs. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "daemon/jobs/watchers.h"
+#include "daemon/jobs/worker.h"
+#include "daemon/state/disk_thread.h"
+#include "proto/worker_device.h"
+
+struct job;
+
+struct job_kind {
+    const char *name; /* also the worker's command */
+
+    /* The job's turn has come. Leads to job_launch or job_fail, at once or after a disk task. */
+    void (*prepare)(struct job *job);
+
+    /* Gets each event before the last. Watchers then get "started", "progress" and "note" as they
+     * came, and any other only through job_notify. A failure stops the worker. `event` is only
+     * lent, except that "started" lasts as long as the job. */
+    int (*on_event)(struct job *job, const char *name, json_t *event, struct fault *fault);
+
+    /* The worker is gone. Leads to job_finish or job_fail, at once or after a disk task. */
+    void (*on_end)(struct job *job, const struct worker_outcome *outcome);
+
+    void (*free_state)(void *state);
+};
+
+struct job {
+    /* These never change, so disk tasks may read them too. */
+    const struct job_kind *kind;
+    void *state;
+    int64_t id;
+    uid_t owner;
+    struct worker_device device;
+    const char *kernel; /* or whatever else `jobs` shows in that column */
+    enum precision precision;
+    int64_t priority;
+    double seconds, budget, bytes; /* as in struct job_request */
+    bool is_concurrent;
+
+    int64_t trials; /* for `jobs` to show; the kind counts them */
+
+    /* The rest is the queue's. */
+    TAILQ_ENTRY(job) link;
+    struct jobs *jobs;
+    struct arena arena;
+    json_t *device_json, *started;
+    time_t submitted, began; /* `began` is 0 while it waits */
+    struct user *billed;     /* if it is detached; otherwise its request is billed */
+    struct watchers watchers;
+    struct worker *worker;
+    int lock_fd; /* what the concurrent jobs on its device share, or -1 */
+    bool is_cancelled;
+};
+
+/* Starts the worker, unless the job has been cancelled. Takes `order`. */
+void job_launch(struct job *job, json_t *order);
+
+/* Sends a progress event to the watchers. `fields` may be NULL. */
+void job_notify(struct job *job, const char *name, json_t *fields);
+
+/* Has the disk thread do `work`, with the job as the task's context. Takes `input`; it and `done`
+ * may be NULL. Tasks end in order, and the job must not end before its last one. */
+void job_submit_task(struct job *job, disk_work *work, json_t *input,
+                     void (*done)(struct disk_task *task));
+
+/* Each answers the watchers and frees the job. job_finish takes `result`, and adds "job" to it. */
+void job_finish(struct job *job, const char *outcome, json_t *result);
+void job_fail(struct job *job, const struct fault *fault);
+
+/* The outcome of a job that ends in this fault: "cancelled" or "failed". */
+const char *job_fault_outcome(const struct fault *fault);

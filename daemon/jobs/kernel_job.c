@@ -1,0 +1,38 @@
+#include "daemon/jobs/kernel_job.h"
+
+json_t *kernel_job_reply(const char *kernel, const struct kernel_order *order)
+{
+    return json_pack("{ss ss ss}", "kernel", kernel, "device", order->device.facts.name,
+                     "precision", precision_name(order->precision));
+}
+
+json_t *kernel_job_verdict(const struct job *job, const struct kernel_order *order,
+                           const struct kernel_setting *setting, const struct values *params,
+                           enum verdict verdict, const char *detail)
+{
+    json_t *record = kernel_job_reply(job->kernel, order);
+
+    json_object_update_new(
+        record, json_pack("{sI ss ss ss ss so ss}", "time", (json_int_t)time(NULL), "driver",
+                          worker_device_driver(&job->device, setting->backend) ?: "", "runner",
+                          setting->runner, "backend", setting->backend, "version", setting->version,
+                          "params", values_to_json(params), "verdict", verdict_names[verdict]));
+    if (detail)
+        json_object_set_new(record, "detail", record_encode(&record_text, &detail));
+    if (order->shape.count > 0)
+        json_object_set_new(record, "asked_shape", values_to_json(&order->shape));
+    return record;
+}
+
+int kernel_job_save_verdict(struct disk_thread *disk, struct disk_task *task)
+{
+    json_auto_t *verdicts = json_pack("[O]", task->input);
+
+    return state_save_verdicts(&disk->state, verdicts, &task->fault);
+}
+
+void kernel_job_note_unsaved(json_t *fields, const struct disk_task *task)
+{
+    if (task->status < 0)
+        json_object_set_new(fields, "not_saved", json_string_nocheck(task->fault.message));
+}
