@@ -1,6 +1,7 @@
 #include "client/lib/connection.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -42,10 +43,15 @@ static int await(const struct connection *connection, short events, int64_t dead
     return PARAMD_ETIMEOUT;
 }
 
-/* poll cannot wait for room in a Unix socket's backlog, but a blocking connect can. */
+/* poll cannot wait for room in a Unix socket's backlog, but a blocking connect can. It is tried
+ * once even after the deadline, since that takes no time unless the backlog is full. */
 static int connect_by(int fd, const struct sockaddr_un *address, int64_t deadline)
 {
-    for (int left; (left = time_left(deadline)) > 0;) {
+    int left = time_left(deadline);
+
+    if (left == 0)
+        fcntl(fd, F_SETFL, O_NONBLOCK);
+    do {
         const struct timeval patience = { left / 1000, left % 1000 * 1000L };
 
         setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
@@ -53,8 +59,21 @@ static int connect_by(int fd, const struct sockaddr_un *address, int64_t deadlin
             return 0;
         if (errno != EINTR && errno != EAGAIN)
             return PARAMD_ENODAEMON;
-    }
+    } while ((left = time_left(deadline)) > 0);
     return PARAMD_ETIMEOUT;
+}
+
+/* If the program has closed its standard output, what it prints must not go to the daemon. */
+static int new_socket(void)
+{
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int moved;
+
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
 }
 
 static int open_at(struct connection *connection, const struct sockaddr_un *address,
@@ -62,7 +81,7 @@ static int open_at(struct connection *connection, const struct sockaddr_un *addr
 {
     int r, cause;
 
-    connection->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    connection->fd = new_socket();
     if (connection->fd < 0)
         return PARAMD_ENODAEMON;
     r = connect_by(connection->fd, address, deadline);
@@ -74,35 +93,53 @@ static int open_at(struct connection *connection, const struct sockaddr_un *addr
 }
 
 /* The user's socket may be in /tmp, where anyone could have put one. */
-static bool open_users_own(struct connection *connection, int64_t deadline)
+static int open_users_own(struct connection *connection, const struct sockaddr_un *address,
+                          int64_t deadline)
 {
-    struct sockaddr_un address;
+    const int r = open_at(connection, address, deadline);
     struct ucred owner;
     socklen_t size = sizeof(owner);
 
-    address_of_user(&address);
-    if (open_at(connection, &address, deadline) < 0)
-        return false;
+    if (r < 0)
+        return r;
     if (getsockopt(connection->fd, SOL_SOCKET, SO_PEERCRED, &owner, &size) == 0 &&
         owner.uid == geteuid())
-        return true;
+        return 0;
     connection_close(connection);
-    return false;
+    return PARAMD_ENODAEMON;
+}
+
+void connection_find_route(struct connection_route *route, const char *path)
+{
+    const char *chosen = path ?: secure_getenv("PARAMD_SOCKET");
+
+    route->tries_users_own = !path && (!chosen || !*chosen);
+    if (route->tries_users_own) {
+        address_of_user(&route->users_own);
+        chosen = ADDRESS_SYSTEM;
+    }
+    route->is_valid = address_from_path(&route->address, chosen);
+}
+
+int connection_follow(struct connection *connection, const struct connection_route *route,
+                      int64_t deadline)
+{
+    *connection = CONNECTION_CLOSED;
+    if (route->tries_users_own) {
+        const int r = open_users_own(connection, &route->users_own, deadline);
+
+        if (r != PARAMD_ENODAEMON)
+            return r;
+    }
+    return route->is_valid ? open_at(connection, &route->address, deadline) : PARAMD_EINVAL;
 }
 
 int connection_open(struct connection *connection, const char *path, int64_t deadline)
 {
-    const char *chosen = path ?: secure_getenv("PARAMD_SOCKET");
-    struct sockaddr_un address;
+    struct connection_route route;
 
-    *connection = CONNECTION_CLOSED;
-    if (!path && (!chosen || !*chosen)) {
-        if (open_users_own(connection, deadline))
-            return 0;
-        chosen = ADDRESS_SYSTEM;
-    }
-    return address_from_path(&address, chosen) ? open_at(connection, &address, deadline)
-                                               : PARAMD_EINVAL;
+    connection_find_route(&route, path);
+    return connection_follow(connection, &route, deadline);
 }
 
 void connection_close(struct connection *connection)

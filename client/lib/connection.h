@@ -27,6 +27,16 @@ int64_t deadline_after(int64_t milliseconds);
 int connection_open(struct connection *connection, const char *path, int64_t deadline);
 void connection_close(struct connection *connection);
 
+/* The two halves of connection_open, for a caller that must read the environment only once. */
+struct connection_route {
+    bool tries_users_own, is_valid;
+    struct sockaddr_un users_own, address;
+};
+
+void connection_find_route(struct connection_route *route, const char *path);
+int connection_follow(struct connection *connection, const struct connection_route *route,
+                      int64_t deadline);
+
 int connection_send(struct connection *connection, const struct buffer *bytes, int64_t deadline);
 
 /* The message lasts until the next call. After a timeout, calling again goes on waiting. */
