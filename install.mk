@@ -10,7 +10,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
 LIBRARIES := $(SONAME) libparamd-clblast.so.1
-FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/lib/libparamd.map client/clblast/exports.map)
+FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/lib/libparamd.map) paramd_clblast_apply
 SERVICES := $(BUILD)/paramd.service $(BUILD)/paramd-verify.service
 
 .PHONY: install uninstall deb

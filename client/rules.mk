@@ -1,6 +1,6 @@
 SONAME := libparamd.so.1
 LIBPARAMD_OBJECTS := $(call objects,$(wildcard client/lib/*.c) tables/base/text.c \
-	$(filter-out proto/json.c proto/plan_message.c proto/record% proto/worker%,$(wildcard proto/*.c)))
+	$(addprefix proto/,address.c arguments.c buffer.c frame.c message.c))
 
 all: $(BUILD)/libparamd.so $(BUILD)/libparamd.a $(BUILD)/paramctl
 
@@ -20,15 +20,20 @@ $(BUILD)/libparamd.a: $(BUILD)/obj/libparamd.o
 
 $(call objects,client/paramctl/report/page.c): client/paramctl/report/page.css
 $(BUILD)/paramctl: $(call objects,$(wildcard client/paramctl/*.c client/paramctl/*/*.c) \
-		client/lib/connection.c) $(COMMON)
+		client/lib/connection.c client/clblast/settings.c) $(COMMON)
 	$(LINK) $(call libs,jansson $(MSGPACK)) -lm
 
-# With a private copy of libparamd, so that preloading it needs no search path.
+# CLBlast's exceptions may pass through the wrappers. Link-time optimisation loses symbol versions.
+ADAPTER_OBJECTS := $(call objects,$(wildcard client/clblast/*.c))
+$(ADAPTER_OBJECTS): override CFLAGS += -fexceptions -fno-lto
+
+# It takes from COMMON only what needs no jansson and cannot abort. It has a thread, so it must never
+# be unloaded.
 all: $(BUILD)/libparamd-clblast.so
-$(BUILD)/libparamd-clblast.so.1: $(call objects,$(wildcard client/clblast/*.c)) \
-		$(LIBPARAMD_OBJECTS) client/clblast/exports.map
-	$(LINK) -shared -Wl,-soname,$(@F),--version-script=client/clblast/exports.map \
-		$(call libs,$(MSGPACK)) -ldl
+$(BUILD)/libparamd-clblast.so.1: $(ADAPTER_OBJECTS) $(call objects,client/lib/connection.c) \
+		$(COMMON) client/clblast/exports.map
+	$(LINK) -shared -Wl,-soname,$(@F),--version-script=client/clblast/exports.map,-z,nodelete \
+		$(call libs,$(MSGPACK)) -ldl -lm
 
 $(BUILD)/libparamd-clblast.so: $(BUILD)/libparamd-clblast.so.1
 	ln -sf $(<F) $@

@@ -1,186 +1,229 @@
-/* Finds the CLBlast that the program has loaded, and overrides its rows with the daemon's. */
+/* paramd_clblast_apply, and what can be done for a program whose calls we cannot see.
+ *
+ * A real override reaches every call of every routine that reads the kernel. So it is made only if
+ * the plans of all those calls offer the same row, whatever the sizes. */
 #include "client/clblast/apply.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
-#include <link.h>
-#include <pthread.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "client/clblast/dispatch.h"
 #include "client/clblast/paramd-clblast.h"
-#include "client/lib/paramd.h"
+#include "client/clblast/plans.h"
+#include "client/clblast/settings.h"
 
 enum {
-    MAX_DEVICES = 64,
-    MAX_PARAMS = 32,
-    TIMEOUT_MS = 6000, /* longer than the daemon waits for its probe */
-    DEVICE_BOARD_NAME_AMD = 0x4038,
+    MAX_KERNELS = 32,
 };
 
-static const char *const kernels[] = {
-    "Xaxpy",        "Xdot",        "Xgemv",       "XgemvFast",   "XgemvFastRot", "Xger",
-    "Xgemm",        "XgemmDirect", "Xconvgemm",   "Copy",        "Pad",          "Transpose",
-    "Padtranspose", "Invert",      "GemmRoutine", "TrsvRoutine",
+/* What the plans of one precision have said so far about one kernel. */
+struct finding {
+    const char *kernel;
+    bool is_offered;   /* to some call */
+    bool is_ruled_out; /* some call does not get `row` */
+    map_key row;       /* or 0 before the first plan */
+    struct routine_call example;
 };
 
-/* CLBlast's numbers for them, which paramd takes too. */
-static const char *const precisions[] = { "16", "32", "64", "3232", "6464" };
+struct survey {
+    struct exchange exchange;
+    struct adapted_device *device;
+    bool will_override;
 
-struct clblast {
-    int (*override)(cl_device_id device, const char *kernel, int precision, size_t count,
-                    const char **names, const size_t *values);
-    char path[PATH_MAX];
-    const char *version; /* or NULL */
+    size_t count;
+    struct finding findings[MAX_KERNELS];
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static cl_device_id tried[MAX_DEVICES];
-static size_t tried_count;
-
-static int match_library(struct dl_phdr_info *object, size_t size, void *path)
+static struct finding *finding_of(struct survey *survey, const char *kernel)
 {
-    const char *name = strrchr(object->dlpi_name, '/') ?: object->dlpi_name;
+    size_t i = 0;
 
-    (void)size;
-    return strstr(name, "libclblast") && realpath(object->dlpi_name, path);
+    while (i < survey->count && strcmp(survey->findings[i].kernel, kernel) != 0)
+        i++;
+    if (i == MAX_KERNELS)
+        return NULL;
+    if (i == survey->count)
+        survey->findings[survey->count++] = (struct finding){ .kernel = kernel };
+    return &survey->findings[i];
 }
 
-/* CLBlast has no call for its version, but its file's real name ends in it. */
-static bool find_clblast(struct clblast *clblast)
+static bool is_allowed(const struct offer *offer)
 {
-    const char *suffix;
-    void *handle;
-
-    if (!dl_iterate_phdr(match_library, clblast->path))
-        return false;
-    handle = dlopen(clblast->path, RTLD_LAZY | RTLD_NOLOAD);
-    if (!handle)
-        return false;
-    clblast->override = dlsym(handle, "CLBlastOverrideParameters");
-    dlclose(handle);
-    suffix = strstr(strrchr(clblast->path, '/'), ".so.");
-    clblast->version = suffix && suffix[4] >= '0' && suffix[4] <= '9' ? suffix + 4 : NULL;
-    return clblast->override;
+    return settings()->mode == MODE_APPLY || offer->warrant == WARRANT_PIN ||
+           warrant_is_evidence(offer->warrant);
 }
 
-/* AMD's driver gives the architecture as the name, and the board's name separately. */
-static void read_name(cl_device_id device, char *name, size_t size)
+/* The kernel's row of the highest rank, or NULL. */
+static const struct kernel_row *find_row(const struct plan *plan, const char *kernel,
+                                         bool for_all_sizes)
 {
-    const cl_api_clGetDeviceInfo query = driver_of(device)->clGetDeviceInfo;
-
-    memset(name, 0, size);
-    if (query(device, DEVICE_BOARD_NAME_AMD, size - 1, name, NULL) != CL_SUCCESS || !*name)
-        query(device, CL_DEVICE_NAME, size - 1, name, NULL);
+    for (const struct offer *offer = plan->offers; offer < plan->offers + plan->count; offer++) {
+        if (!is_allowed(offer) || (for_all_sizes && !offer_is_unconditional(offer)))
+            continue;
+        for (size_t i = 0; i < offer->row_count; i++)
+            if (strcmp(offer->rows[i].kernel, kernel) == 0)
+                return &offer->rows[i];
+    }
+    return NULL;
 }
 
-static bool override(const struct clblast *clblast, cl_device_id device, const char *kernel,
-                     const char *precision, const paramd_params *params)
+static bool is_settled(struct survey *survey, const struct routine *routine)
 {
-    const char *names[MAX_PARAMS];
-    size_t values[MAX_PARAMS], count = 0;
-    int64_t value;
-    int status;
+    for (const char *const *kernel = routine->kernels; *kernel; kernel++) {
+        const struct finding *finding = finding_of(survey, *kernel);
 
-    while (count < MAX_PARAMS && (names[count] = paramd_params_at(params, count, &value)))
-        values[count++] = (size_t)value;
-    status =
-        clblast->override(device, kernel, (int)strtol(precision, NULL, 10), count, names, values);
-    if (secure_getenv("PARAMD_VERBOSE"))
-        fprintf(stderr, "paramd: %s %s, %s precision: %s\n",
-                status == 0 ? "overrode" : "CLBlast refused", kernel,
-                paramd_params_info(params, "precision"), paramd_params_defines(params));
-    return status == 0;
+        if (finding && !(survey->will_override ? finding->is_ruled_out : finding->is_offered))
+            return false;
+    }
+    return true;
 }
 
-/* Returns 1 if it made the override, and 0 if there is no row for this very device. */
-static int apply_row(const struct clblast *clblast, paramd *client, cl_device_id device,
-                     const char *name, const char *kernel, const char *precision)
+static int survey_kind(struct survey *survey, const struct routine_call *call)
 {
-    paramd_params *params;
-    char full_name[64];
-    int r;
+    struct plan plan;
+    const int r = plans_fetch(&survey->exchange, survey->device, call, &plan);
 
-    snprintf(full_name, sizeof(full_name), "clblast/%s", kernel);
-    r = paramd_lookup_for(client, clblast->version, name, full_name, precision, NULL, &params);
-    if (r < 0)
-        return r == PARAMD_ENOMATCH || r == PARAMD_EKERNEL ? 0 : r;
-    /* An override reaches every routine, and GEMMK=1 makes SYRK and batched GEMM wrong. */
-    r = strcmp(paramd_params_info(params, "match") ?: "", "device") == 0 &&
-        paramd_params_get(params, "GEMMK", 0) == 0 &&
-        override(clblast, device, kernel, precision, params);
-    paramd_params_free(params);
+    for (const char *const *kernel = call->kind.routine->kernels; *kernel; kernel++) {
+        const struct kernel_row *row = find_row(&plan, *kernel, true);
+        struct finding *finding = finding_of(survey, *kernel);
+
+        if (!finding)
+            continue;
+        finding->is_offered |= find_row(&plan, *kernel, false) != NULL;
+        if (row && !finding->row) {
+            finding->row = values_key(&row->params);
+            finding->example = *call;
+        }
+        finding->is_ruled_out |= !row || values_key(&row->params) != finding->row;
+    }
     return r;
 }
 
-/* A daemon that has only just started answers by name before it knows the device's limits, and we
- * ask only once. A question about an installed device waits until it does. */
-static int await_probe(paramd *client)
+/* Makes the routine's kind with that number. False if it has no more. */
+static bool make_kind(struct call_kind *kind, size_t number)
 {
-    paramd_params *params;
-    const int r = paramd_lookup(client, "opencl:999", "clblast/Xaxpy", NULL, NULL, &params);
+    const struct routine *routine = kind->routine;
 
-    paramd_params_free(params);
-    return r == PARAMD_ENODAEMON || r == PARAMD_ETIMEOUT ? r : 0;
-}
-
-static int apply_rows(const struct clblast *clblast, cl_device_id device)
-{
-    const size_t precision_count = sizeof(precisions) / sizeof(*precisions);
-    const size_t total = sizeof(kernels) / sizeof(*kernels) * precision_count;
-    paramd *client;
-    char name[256];
-    int applied = 0, r;
-
-    read_name(device, name, sizeof(name));
-    if (!*name) /* the daemon would take no name to mean its first device */
-        return PARAMD_EDEVICE;
-    r = paramd_open(&client, NULL, TIMEOUT_MS) ?: await_probe(client);
-    for (size_t i = 0; i < total && r >= 0; i++) {
-        r = apply_row(clblast, client, device, name, kernels[i / precision_count],
-                      precisions[i % precision_count]);
-        applied += r > 0;
+    if (routine->has_layout) {
+        kind->is_row_major = number % 2;
+        number /= 2;
     }
-    paramd_close(client);
-    return r < 0 ? r : applied;
+    for (size_t i = 0; i < routine_flag_count(routine); i++) {
+        /* Real numbers have no conjugate, which is the last letter. */
+        const size_t count =
+            strcspn(routine->flags[i], kind->precision < PRECISION_COMPLEX_SINGLE ? "C" : "");
+
+        kind->flags[i] = routine->flags[i][number % count];
+        number /= count;
+    }
+    return number == 0;
 }
 
-static bool was_tried(cl_device_id device)
+static int survey_routine(struct survey *survey, const struct routine *routine,
+                          enum precision precision)
 {
-    for (size_t i = 0; i < tried_count; i++)
-        if (tried[i] == device)
-            return true;
-    return false;
-}
-
-/* Under the lock, so that no other thread starts a routine with only some of the rows in place. */
-static int apply(cl_device_id device, bool again)
-{
-    const int callers_errno = errno;
-    struct clblast clblast;
+    struct routine_call call = { .kind = { .routine = routine, .precision = precision } };
     int r = 0;
 
-    pthread_mutex_lock(&lock);
-    if ((again || (!was_tried(device) && tried_count < MAX_DEVICES)) && find_clblast(&clblast)) {
-        r = apply_rows(&clblast, device);
-        if (!was_tried(device) && tried_count < MAX_DEVICES)
-            tried[tried_count++] = device;
-    }
-    pthread_mutex_unlock(&lock);
-    errno = callers_errno;
+    for (size_t i = 0; i < routine_size_count(routine); i++)
+        call.sizes[i] = 1;
+    for (size_t i = 0; r == 0 && !is_settled(survey, routine) && make_kind(&call.kind, i); i++)
+        r = survey_kind(survey, &call);
     return r;
 }
 
-void apply_once(cl_device_id device)
+/* Returns 1 if it made the override, 0 if not, or an error. */
+static int override(struct survey *survey, const struct finding *finding)
 {
-    apply(device, false);
+    const enum precision precision = finding->example.kind.precision;
+    const struct kernel_row *row;
+    struct plan plan;
+    int r;
+
+    if (finding->is_ruled_out ||
+        survey->device->overridden[precision] & routines_reading(finding->kernel))
+        return 0;
+    r = plans_fetch(&survey->exchange, survey->device, &finding->example, &plan);
+    row = find_row(&plan, finding->kernel, true);
+    if (!row || values_key(&row->params) != finding->row)
+        return r;
+    return token_override(survey->device->id, precision, row);
+}
+
+/* Returns how many kernels have rows in force, or an error. */
+static int apply_precision(struct survey *survey, enum precision precision)
+{
+    size_t routine_count;
+    const struct routine *routines = routine_list(&routine_count);
+    int r = 0, total = 0;
+
+    survey->count = 0;
+    for (size_t i = 0; r == 0 && i < routine_count; i++)
+        r = survey_routine(survey, &routines[i], precision);
+    for (size_t i = 0; r >= 0 && i < survey->count; i++) {
+        const struct finding *finding = &survey->findings[i];
+
+        r = survey->will_override ? override(survey, finding) : finding->is_offered;
+        total += r;
+    }
+    return r < 0 ? r : total;
+}
+
+/* Needs the devices' lock, so that no other thread starts with only some of the rows in place. */
+static int apply(struct adapted_device *device, bool will_override)
+{
+    struct survey survey = { .device = device, .will_override = will_override };
+    const struct selection before = selection;
+    int r = exchange_open(&survey.exchange, false), total = 0;
+
+    selection = (struct selection){ .is_inside = true };
+    for (enum precision each = PRECISION_HALF; r >= 0 && each <= PRECISION_COMPLEX_DOUBLE; each++) {
+        r = apply_precision(&survey, each);
+        total += r;
+    }
+    selection = before;
+    exchange_close(&survey.exchange);
+    return r < 0 ? r : total;
+}
+
+void apply_after_bypass(cl_device_id id)
+{
+    struct adapted_device *device;
+
+    if (settings()->mode < MODE_MEASURED_ONLY || !clblast_found()->is_supported)
+        return;
+    device = device_get(id);
+    if (!device || device->is_bypassed)
+        return;
+    devices_lock();
+    if (!device->is_bypassed)
+        apply(device, true);
+    device->is_bypassed = true;
+    devices_unlock();
+}
+
+static int apply_on_request(cl_device_id id)
+{
+    struct adapted_device *device;
+    int r;
+
+    if (settings()->mode < MODE_MEASURED_ONLY || !clblast_symbol("CLBlastOverrideParameters") ||
+        !clblast_found())
+        return 0;
+    device = device_get(id);
+    if (!device)
+        return PARAMD_EDEVICE;
+    devices_lock();
+    exchange_regain_patience();
+    plans_expire(device);
+    r = apply(device, !device->takes_tokens || device->is_bypassed);
+    devices_unlock();
+    return r;
 }
 
 int paramd_clblast_apply(cl_device_id device)
 {
-    return device ? apply(device, true) : PARAMD_EINVAL;
+    const int callers_errno = errno;
+    const int r = device ? apply_on_request(device) : PARAMD_EINVAL;
+
+    errno = callers_errno;
+    return r;
 }

@@ -2,5 +2,6 @@
 
 #include <CL/cl.h>
 
-/* paramd_clblast_apply, unless that was already tried on this device with CLBlast loaded. */
-void apply_once(cl_device_id device);
+/* The program has reached CLBlast without passing a wrapper. The first time, this makes the real
+ * overrides that paramd_clblast_apply would, before the program can make any of its own. */
+void apply_after_bypass(cl_device_id id);

@@ -1,0 +1,27 @@
+/* The daemon's plans, fetched once for each device and kind of call. */
+#pragma once
+
+#include "client/clblast/exchange.h"
+#include "client/clblast/token.h"
+
+/* What a call gets. */
+struct decision {
+    struct token *token; /* NULL for the library's own rows */
+    float gain, ms;      /* as in struct plan_choice */
+};
+
+/* Changes whenever a decision that was made earlier might now come out differently. */
+extern atomic_uint plans_generation;
+
+struct decision plans_decide(struct adapted_device *device, const struct routine_call *call);
+
+/* Has the device's plans fetched again when they are next needed. Needs the devices' lock. */
+void plans_expire(struct adapted_device *device);
+
+/* Asks again for the plans that the daemon did not deliver. */
+void plans_retry(struct exchange *exchange);
+
+/* Asks for the plan of the call's kind, which lasts until the next question. A kind that the daemon
+ * refuses gets an empty plan. */
+int plans_fetch(struct exchange *exchange, const struct adapted_device *device,
+                const struct routine_call *call, struct plan *plan);

@@ -1,0 +1,141 @@
+#include "client/clblast/reporter.h"
+
+#include <errno.h>
+#include <linux/close_range.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "client/clblast/record.h"
+#include "client/clblast/tally.h"
+
+enum {
+    PERIOD_MS = 2000,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+
+/* They change only under the lock. */
+static atomic_bool has_news, is_hurried;
+static atomic_bool was_used;
+static bool is_running, is_sending, is_exiting;
+
+/* False once the deadline has passed. */
+static bool await_change(int64_t deadline)
+{
+    const struct timespec until = { deadline / 1000, deadline % 1000 * 1000000 };
+
+    return pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until) != ETIMEDOUT;
+}
+
+/* Returns false if the daemon was not there to hear it. */
+static bool report(void)
+{
+    struct exchange exchange;
+    const bool is_heard = exchange_open(&exchange, true) == 0 && record_counts(&exchange) == 0;
+
+    if (is_heard)
+        plans_retry(&exchange);
+    exchange_close(&exchange);
+    return is_heard;
+}
+
+/* The thread ends when the program is idle, so it never keeps a process alive for long. */
+static void *run_reporter(void *unused)
+{
+    bool is_heard = true;
+
+    /* With a descriptor table of its own, the thread cannot meet the program's descriptors. Linux
+     * before 5.9 refuses this, and the table stays shared. */
+    syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE);
+    pthread_setname_np(pthread_self(), "paramd");
+
+    pthread_mutex_lock(&lock);
+    for (;;) {
+        const int64_t deadline = deadline_after(PERIOD_MS);
+
+        while (!(is_hurried && is_heard) && await_change(deadline))
+            continue;
+        if (!has_news || is_exiting)
+            break;
+        has_news = false;
+        is_sending = true;
+        pthread_mutex_unlock(&lock);
+        is_heard = report();
+        pthread_mutex_lock(&lock);
+        is_sending = false;
+        is_hurried = false;
+        pthread_cond_broadcast(&changed);
+    }
+    is_running = false;
+    is_hurried = false;
+    pthread_mutex_unlock(&lock);
+    return unused;
+}
+
+/* The thread must not receive the program's signals. */
+static bool start_reporter(void)
+{
+    sigset_t all, before;
+    pthread_t thread;
+    bool is_started;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    is_started = pthread_create(&thread, NULL, run_reporter, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (is_started)
+        pthread_detach(thread);
+    return is_started;
+}
+
+void reporter_notify(void)
+{
+    if (has_news && (is_hurried || !tally_is_pressing()))
+        return;
+    pthread_mutex_lock(&lock);
+    has_news = was_used = true;
+    is_running = is_running || start_reporter();
+    if (!is_hurried && tally_is_pressing()) {
+        is_hurried = true;
+        pthread_cond_broadcast(&changed);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* The thread does not survive a fork. */
+static void reset_in_child(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    pthread_cond_init(&changed, NULL);
+    has_news = is_hurried = was_used = false;
+    is_running = is_sending = false;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, reset_in_child);
+}
+
+__attribute__((destructor)) static void report_at_exit(void)
+{
+    struct exchange exchange;
+    int64_t deadline;
+
+    if (!was_used)
+        return;
+    deadline = deadline_after(exchange_patience_ms());
+    pthread_mutex_lock(&lock);
+    is_exiting = true;
+    while (is_sending && await_change(deadline))
+        continue;
+    if (is_sending)
+        exchange_lose_patience();
+    pthread_mutex_unlock(&lock);
+
+    if (exchange_open(&exchange, false) == 0)
+        record_counts(&exchange);
+    exchange_close(&exchange);
+}

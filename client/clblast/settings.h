@@ -1,0 +1,26 @@
+/* What the environment asks of the adapter. `paramctl run` sets it. */
+#pragma once
+
+#include "client/lib/connection.h"
+
+#define SETTING_MODE "PARAMD_MODE"
+
+enum adapter_mode {
+    MODE_OFF,
+    MODE_OBSERVE,
+    MODE_MEASURED_ONLY,
+    MODE_APPLY,
+};
+
+struct settings {
+    enum adapter_mode mode;
+    bool is_verbose;
+    int timeout_ms; /* how long a process waits for a stuck daemon, in all */
+    struct connection_route route;
+};
+
+/* Read at first use and never again, since getenv is not safe beside another thread's setenv. */
+const struct settings *settings(void);
+
+/* Prints a line on stderr if PARAMD_VERBOSE asks for it. */
+__attribute__((format(printf, 1, 2))) void settings_log(const char *format, ...);
