@@ -105,7 +105,15 @@ def test_completion_has_values_files_and_names(press_tab, tmp_path):
         "--json", "lookup", "--precision", "double", "--format=defines", "0", "clblast/Xaxpy"]
     assert press_tab("verify opencl:\txdo\t") == ["verify", "opencl:0", "Xdot"]
     assert press_tab("space cub/\t") == ["space", "cub/scan.exclusive.max"]
+    assert press_tab("tune 0 --calls my\t") == ["tune", "0", "--calls", "my table.json"]
+    assert press_tab("usage cub/\t") == ["usage", "cub/"], "no kernel is offered"
     assert press_tab("run -- printen\t") == ["run", "--", "printenv"]
+
+
+def test_completion_has_the_numbers_of_jobs(press_tab, start, scripted_worker):
+    node = start(program=scripted_worker)
+    job = node.call("verify", device=0, kernel="xdot")["job"]
+    assert press_tab(f"--socket {node.socket} watch \t")[2:] == ["watch", str(job)]
 
 
 def test_a_devices_name_stays_text(press_tab, tmp_path):
