@@ -1,5 +1,6 @@
 #include "kernels/verify.h"
 
+#include "kernels/device_lock.h"
 #include "kernels/event.h"
 #include "kernels/run/bench.h"
 
@@ -12,6 +13,7 @@ static int adopt_scope(struct device_job *job, const struct verify_order *order,
     for (size_t i = 0; i < order->routines.count; i++)
         job->routines[job->routine_count++] = order->routines.items[i];
     job->with = order->with;
+    job->shares_device = order->shares_device;
     job->unguarded_tests = (size_t)order->unguarded_tests;
     return 0;
 }
@@ -31,6 +33,19 @@ static int choose_variant(struct device_job *job, const struct values *params,
     return 0;
 }
 
+static int time_in_turn(struct bench *bench, const struct variant *variant, double *ms,
+                        struct failure *failure)
+{
+    int r;
+
+    if (bench->job->shares_device && device_lock(&failure->fault) < 0)
+        return -1;
+    r = bench_time(bench, variant, INFINITY, ms, failure);
+    if (bench->job->shares_device)
+        device_unlock();
+    return r;
+}
+
 static int examine(struct bench *bench, const struct variant *variant, struct verify_result *result,
                    struct failure *failure)
 {
@@ -48,7 +63,7 @@ static int examine(struct bench *bench, const struct variant *variant, struct ve
         return -1;
     event_say(WORKER_EVENT_PROGRESS, "timing");
     if (bench_check_timed(bench, variant, failure) < 0 ||
-        bench_time(bench, variant, INFINITY, &ms, failure) < 0)
+        time_in_turn(bench, variant, &ms, failure) < 0)
         return -1;
     result->ms = ms;
     result->rate = device_job_work(job) / ms;

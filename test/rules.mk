@@ -34,7 +34,7 @@ $(FAKE_DRIVERS):
 	@mkdir -p $(@D)
 	$(LINK) -shared $(call libs,jansson)
 
-$(BUILD)/test/fakes/worker: $(call objects,test/fakes/worker.c kernels/event.c) $(COMMON)
+$(BUILD)/test/fakes/worker: $(call objects,test/fakes/worker.c kernels/device_lock.c kernels/event.c) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,jansson) -lm
 test-programs: $(BUILD)/test/fakes/worker

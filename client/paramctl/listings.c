@@ -125,7 +125,9 @@ enum exit_code command_space(struct invocation *invocation)
 
 void print_jobs(json_t *result)
 {
-    struct grid grid = { .headings = ">JOB|KIND|STATE|DEVICE|KERNEL|PRECISION|>TRIALS|USER|SINCE" };
+    struct grid grid = {
+        .headings = ">JOB|KIND|STATE|DEVICE|KERNEL|PRECISION|>TRIALS|USER|SINCE|>PRIORITY"
+    };
     json_t *job;
     size_t i;
 
@@ -138,6 +140,7 @@ void print_jobs(json_t *result)
                                                 : "-");
         grid_add(&grid, "%s", show_user(document_integer(job, "user")));
         grid_add(&grid, "%s", show_time(document_integer(job, "time")));
+        grid_add(&grid, "%lld", document_integer(job, "priority"));
     }
     if (grid.count == 0)
         puts("No jobs.");

@@ -1,36 +1,66 @@
 #include "client/paramctl/progress.h"
 
+#include <stdarg.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
+#include "proto/worker_kernel.h"
 #include "tables/base/document.h"
 
 struct progress {
     const char *title;
     double budget; /* or zero */
-    bool on_terminal, has_warned_unsaved;
+    bool has_warned_unsaved;
     int64_t began; /* zero while it is queued */
-    json_t *started, *phase, *best;
+    json_t *summary, *started, *phase, *best;
     json_int_t trials, failures;
 };
 
-static void erase_line(const struct progress *progress)
+void progress_erase(void)
 {
-    if (progress->on_terminal)
+    if (isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
+}
+
+void progress_draw(const char *format, ...)
+{
+    struct winsize terminal = { 0 };
+    char line[512];
+    va_list arguments;
+
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) < 0)
+        return;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof(line), format, arguments);
+    va_end(arguments);
+    progress_erase();
+    fprintf(stderr, "%.*s", (terminal.ws_col ?: 80) - 1, print_make_safe(line));
+}
+
+static bool is_named(const json_t *event, const char *name)
+{
+    return strcmp(document_text(event, "event") ?: "", name) == 0;
+}
+
+void progress_show_note(const json_t *event)
+{
+    if (!is_named(event, WORKER_EVENT_NOTE) && !is_named(event, "queued"))
+        return;
+    progress_erase();
+    note("%s", document_text(event, "message") ?: "queued behind another job on this device");
 }
 
 static void draw(const struct progress *progress)
 {
     const double elapsed = (double)(deadline_after(0) - progress->began) / 1000;
     const char *phase = document_text(progress->phase, "message");
-    struct winsize terminal = { 0 };
     struct fault line; /* for its bounded appending */
 
-    fault_describe(&line, 0, "%s:", progress->title);
+    fault_describe(&line, 0, "%s:", document_text(progress->summary, "kernel") ?: progress->title);
     if (!progress->began)
         fault_append(&line, " waiting for the device");
     if (progress->began && progress->budget > 0)
@@ -43,9 +73,7 @@ static void draw(const struct progress *progress)
                      show_speed(progress->best, document_text(progress->started, "unit")));
     if (phase)
         fault_append(&line, "%s %s", progress->budget > 0 ? ";" : "", phase);
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal);
-    erase_line(progress);
-    fprintf(stderr, "%.*s", (terminal.ws_col ?: 80) - 1, print_make_safe(line.message));
+    progress_draw("%s", line.message);
 }
 
 static void keep(json_t **held, json_t *event)
@@ -56,7 +84,8 @@ static void keep(json_t **held, json_t *event)
 
 static void count_trial(struct progress *progress, json_t *trial)
 {
-    const bool passed = strcmp(document_text(trial, "verdict") ?: "", "passed") == 0;
+    const bool passed =
+        strcmp(document_text(trial, "verdict") ?: "", verdict_names[VERDICT_PASSED]) == 0;
 
     progress->trials++;
     progress->failures += !passed;
@@ -64,31 +93,40 @@ static void count_trial(struct progress *progress, json_t *trial)
         (!progress->best || document_number(trial, "ms") < document_number(progress->best, "ms")))
         keep(&progress->best, trial);
     if (document_text(trial, "not_saved") && !progress->has_warned_unsaved) {
-        erase_line(progress);
+        progress_erase();
         note("trials are not being saved: %s", document_text(trial, "not_saved"));
         progress->has_warned_unsaved = true;
     }
 }
 
+/* The first event that a watcher gets says what the job is, and how far it has come. */
+static void catch_up(struct progress *progress, json_t *summary)
+{
+    const json_int_t began = document_integer(summary, "began");
+
+    keep(&progress->summary, summary);
+    progress->budget = document_number(summary, "budget");
+    progress->trials = document_integer(summary, "trials");
+    if (began)
+        progress->began = deadline_after((began - time(NULL)) * 1000);
+}
+
 static void on_progress(void *context, json_t *event)
 {
-    const char *name = document_text(event, "event") ?: "";
     struct progress *progress = context;
 
-    if (strcmp(name, "running") == 0) {
+    if (is_named(event, "running"))
         progress->began = deadline_after(0);
-    } else if (strcmp(name, "started") == 0) {
+    else if (is_named(event, WORKER_EVENT_STARTED))
         keep(&progress->started, event);
-    } else if (strcmp(name, "progress") == 0) {
+    else if (is_named(event, WORKER_EVENT_PROGRESS))
         keep(&progress->phase, event);
-    } else if (strcmp(name, "trial") == 0) {
+    else if (is_named(event, WORKER_EVENT_TRIAL))
         count_trial(progress, event);
-    } else if (strcmp(name, "note") == 0 || strcmp(name, "queued") == 0) {
-        erase_line(progress);
-        note("%s", document_text(event, "message") ?: "queued behind another job on this device");
-    }
-    if (progress->on_terminal)
-        draw(progress);
+    if (json_object_get(event, "state"))
+        catch_up(progress, event);
+    progress_show_note(event);
+    draw(progress);
 }
 
 int progress_run_job(struct invocation *invocation, const char *method, json_t *arguments,
@@ -97,14 +135,25 @@ int progress_run_job(struct invocation *invocation, const char *method, json_t *
     struct progress progress = {
         .title = title,
         .budget = document_number(arguments, "budget"),
-        .on_terminal = isatty(STDERR_FILENO),
     };
     const struct progress_listener listener = { on_progress, &progress };
     const int r = remote_call(invocation, method, arguments, &listener, result, fault);
 
-    erase_line(&progress);
+    progress_erase();
+    json_decref(progress.summary);
     json_decref(progress.started);
     json_decref(progress.phase);
     json_decref(progress.best);
     return r;
+}
+
+bool progress_show_detached(const struct invocation *invocation, json_t *result)
+{
+    if (!json_is_true(json_object_get(result, "detached")))
+        return false;
+    if (invocation->options[OPTION_JSON])
+        print_json(result);
+    else
+        printf("%lld\n", document_integer(result, "job"));
+    return true;
 }

@@ -59,28 +59,52 @@ static int await_reply(struct invocation *invocation, const struct progress_list
     }
 }
 
-int remote_call(struct invocation *invocation, const char *method, json_t *arguments,
-                const struct progress_listener *listener, json_t **result, struct fault *fault)
+static int hang_up(struct invocation *invocation, int error, struct fault *fault)
 {
-    struct message reply;
+    const char *what = "sent a reply that cannot be read";
+
+    if (error == PARAMD_ETIMEOUT)
+        what = "does not answer";
+    else if (error == PARAMD_ENODAEMON)
+        what = "went away before it answered";
+    connection_close(&invocation->connection);
+    return fault_set(fault, FAULT_NO_DAEMON, "the daemon %s", what);
+}
+
+int remote_send(struct invocation *invocation, const char *method, json_t *arguments,
+                bool wants_progress, struct fault *fault)
+{
     int r;
 
     if (connect_once(invocation, fault) < 0)
         return -1;
-    r = send_request(invocation, method, arguments, listener != NULL);
-    if (r == 0)
-        r = await_reply(invocation, listener, &reply);
-    if (r != 0) {
-        connection_close(&invocation->connection);
-        return fault_set(fault, FAULT_NO_DAEMON, "the daemon %s",
-                         r == PARAMD_ETIMEOUT    ? "does not answer"
-                         : r == PARAMD_ENODAEMON ? "went away before it answered"
-                                                 : "sent a reply that cannot be read");
-    }
+    r = send_request(invocation, method, arguments, wants_progress);
+    return r == 0 ? 0 : hang_up(invocation, r, fault);
+}
+
+int remote_receive(struct invocation *invocation, const struct progress_listener *listener,
+                   uint32_t *id, json_t **result, struct fault *fault)
+{
+    struct message reply;
+    const int r = await_reply(invocation, listener, &reply);
+
+    if (r != 0)
+        return hang_up(invocation, r, fault);
+    *id = reply.id;
     if (reply.error_code)
         return fault_set(fault, fault_code_parse(reply.error_code), "%s", reply.error_message);
     *result = object_to_json(reply.body);
     return 0;
+}
+
+int remote_call(struct invocation *invocation, const char *method, json_t *arguments,
+                const struct progress_listener *listener, json_t **result, struct fault *fault)
+{
+    uint32_t id;
+
+    if (remote_send(invocation, method, arguments, listener != NULL, fault) < 0)
+        return -1;
+    return remote_receive(invocation, listener, &id, result, fault);
 }
 
 enum exit_code remote_show(struct invocation *invocation, const char *method, json_t *arguments,
@@ -95,14 +119,26 @@ enum exit_code remote_show(struct invocation *invocation, const char *method, js
     return EXIT_DONE;
 }
 
-enum exit_code remote_show_for_id(struct invocation *invocation, const char *method,
-                                  const char *name, void (*print)(json_t *result))
+int remote_read_id(const struct invocation *invocation, const char *name, json_t **arguments,
+                   struct fault *fault)
 {
     const char *text = invocation->operands[0];
     char *end;
-    json_auto_t *arguments = json_pack("{sI}", name, strtoll(text, &end, 10));
+    const json_int_t id = strtoll(text, &end, 10);
 
     if (end == text || *end)
-        return misuse("'%s' is not a number", text);
+        return fault_set(fault, FAULT_BAD_REQUEST, "'%s' is not a number", text);
+    *arguments = json_pack("{sI}", name, id);
+    return 0;
+}
+
+enum exit_code remote_show_for_id(struct invocation *invocation, const char *method,
+                                  const char *name, void (*print)(json_t *result))
+{
+    json_auto_t *arguments = NULL;
+    struct fault fault;
+
+    if (remote_read_id(invocation, name, &arguments, &fault) < 0)
+        return complain(&fault);
     return remote_show(invocation, method, arguments, print);
 }

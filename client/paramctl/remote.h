@@ -14,10 +14,21 @@ struct progress_listener {
 int remote_call(struct invocation *invocation, const char *method, json_t *arguments,
                 const struct progress_listener *listener, json_t **result, struct fault *fault);
 
+/* The two halves of remote_call, for having several requests open. Their ids count up from the
+ * invocation's `last_id`. `*id` says which was answered, unless the connection has failed. */
+int remote_send(struct invocation *invocation, const char *method, json_t *arguments,
+                bool wants_progress, struct fault *fault);
+int remote_receive(struct invocation *invocation, const struct progress_listener *listener,
+                   uint32_t *id, json_t **result, struct fault *fault);
+
 /* For a command that is one call: prints the result with `print`, or as JSON if that was asked. */
 enum exit_code remote_show(struct invocation *invocation, const char *method, json_t *arguments,
                            void (*print)(json_t *result));
 
-/* The same, where the one operand is a number that goes in the argument `name`. */
+/* Makes arguments that hold the one operand, a number, under `name`. */
+int remote_read_id(const struct invocation *invocation, const char *name, json_t **arguments,
+                   struct fault *fault);
+
+/* remote_show with such arguments. */
 enum exit_code remote_show_for_id(struct invocation *invocation, const char *method,
                                   const char *name, void (*print)(json_t *result));

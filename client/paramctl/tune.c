@@ -1,4 +1,6 @@
 /* paramctl tune */
+#include "client/paramctl/tune.h"
+
 #include <sys/param.h>
 
 #include "client/paramctl/options.h"
@@ -53,6 +55,25 @@ static void print_outcome(json_t *result)
                    : ", and is served from now on");
 }
 
+static enum exit_code show_result(struct invocation *invocation, json_t *result,
+                                  struct fault *fault)
+{
+    (invocation->options[OPTION_JSON] ? print_json : print_outcome)(result);
+    fflush(stdout);
+    if (!document_text(result, "not_saved"))
+        return EXIT_DONE;
+    fault_describe(fault, FAULT_STORAGE, "the result was not saved: %s",
+                   document_text(result, "not_saved"));
+    return complain(fault);
+}
+
+enum exit_code tune_show_result(struct invocation *invocation, json_t *result)
+{
+    struct fault fault;
+
+    return show_result(invocation, result, &fault);
+}
+
 static enum exit_code tune_one(struct invocation *invocation, json_t *arguments,
                                struct fault *fault)
 {
@@ -61,13 +82,9 @@ static enum exit_code tune_one(struct invocation *invocation, json_t *arguments,
     if (progress_run_job(invocation, "tune", arguments, document_text(arguments, "kernel"), &result,
                          fault) < 0)
         return complain(fault);
-    (invocation->options[OPTION_JSON] ? print_json : print_outcome)(result);
-    fflush(stdout);
-    if (!document_text(result, "not_saved"))
+    if (progress_show_detached(invocation, result))
         return EXIT_DONE;
-    fault_describe(fault, FAULT_STORAGE, "the result was not saved: %s",
-                   document_text(result, "not_saved"));
-    return complain(fault);
+    return show_result(invocation, result, fault);
 }
 
 static bool has_precision(const json_t *kernel, enum precision precision)
@@ -119,7 +136,8 @@ static enum exit_code tune_each(struct invocation *invocation, json_t *arguments
         json_object_set(arguments, "kernel", json_array_get(kernels, i));
         json_object_set_new(arguments, "budget", json_real(budget > 0 ? MAX(share, 1) : budget));
         code = tune_one(invocation, arguments, &fault);
-        left -= (double)(deadline_after(0) - began) / 1000;
+        left -=
+            invocation->options[OPTION_DETACH] ? share : (double)(deadline_after(0) - began) / 1000;
         if (code == EXIT_DONE || fault.code == FAULT_UNSUPPORTED)
             continue;
         worst = code;

@@ -1,7 +1,19 @@
-#include "client/paramctl/command.h"
+/* paramctl watch */
+#include "client/paramctl/progress.h"
+#include "client/paramctl/remote.h"
+#include "client/paramctl/tune.h"
+#include "client/paramctl/verify.h"
 
 enum exit_code command_watch(struct invocation *invocation)
 {
-    (void)invocation;
-    return misuse("watch is not built yet");
+    json_auto_t *arguments = NULL, *result = NULL;
+    struct fault fault;
+
+    if (remote_read_id(invocation, "job", &arguments, &fault) < 0 ||
+        progress_run_job(invocation, "watch", arguments, invocation->operands[0], &result, &fault) <
+            0)
+        return complain(&fault);
+    if (json_object_get(result, "verdict"))
+        return verify_show_result(invocation, result);
+    return tune_show_result(invocation, result);
 }

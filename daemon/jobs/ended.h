@@ -1,4 +1,4 @@
-/* The last few jobs to end, for `jobs` to list and `watch` to answer with. */
+/* The last jobs to end, for `jobs` to list and `watch` to answer with. */
 #pragma once
 
 #include <jansson.h>
@@ -8,7 +8,7 @@
 #include "tables/base/fault.h"
 
 enum {
-    ENDED_MAX_JOBS = 32,
+    ENDED_MAX_JOBS = 256,
     ENDED_MAX_RESULT_BYTES = 16 * 1024 * 1024, /* for all of them, but the newest always stays */
 };
 

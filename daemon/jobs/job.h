@@ -49,11 +49,10 @@ struct job {
     struct arena arena;
     json_t *device_json, *started;
     time_t submitted, began; /* `began` is 0 while it waits */
-    struct user *billed;     /* if it is detached; otherwise its request is billed */
     struct watchers watchers;
     struct worker *worker;
     int lock_fd; /* what the concurrent jobs on its device share, or -1 */
-    bool is_cancelled;
+    bool is_detached, is_cancelled;
 };
 
 /* Starts the worker, unless the job has been cancelled. Takes `order`. */

@@ -12,6 +12,8 @@
 
 enum {
     MAX_PRIORITY = 1000,
+    MAX_DETACHED = 256,
+    MAX_ENDED_LISTED = 32,
 };
 
 void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launcher *launcher)
@@ -40,7 +42,7 @@ static json_t *summarise(const struct job *job, const char *outcome)
                   (json_int_t)job->device.id, "device", job->device.facts.name, "kernel",
                   job->kernel, "precision", precision_name(job->precision), "user",
                   (json_int_t)job->owner, "time", (json_int_t)job->submitted, "priority",
-                  (json_int_t)job->priority, "detached", job->billed != NULL, "outcome", outcome);
+                  (json_int_t)job->priority, "detached", job->is_detached, "outcome", outcome);
 
     if (job->began)
         json_object_set_new(summary, "began", json_integer(job->began));
@@ -56,8 +58,8 @@ json_t *jobs_list(const struct jobs *jobs, bool with_ended)
     json_t *list = json_array();
     const struct job *job;
 
-    for (size_t i = 0; with_ended && i < jobs->ended.count; i++)
-        json_array_append(list, jobs->ended.items[i].summary);
+    for (size_t back = MIN(jobs->ended.count, MAX_ENDED_LISTED); with_ended && back > 0; back--)
+        json_array_append(list, jobs->ended.items[jobs->ended.count - back].summary);
     TAILQ_FOREACH(job, &jobs->queue, link)
         json_array_append_new(list, summarise(job, NULL));
     return list;
@@ -87,8 +89,6 @@ static void start_due_jobs(struct jobs *jobs)
 
 static void free_job(struct job *job)
 {
-    if (job->billed)
-        user_refund(job->billed, RESOURCE_CALLS, 1);
     if (job->lock_fd >= 0)
         close(job->lock_fd);
     job->kind->free_state(job->state);
@@ -191,14 +191,20 @@ static int read_priority(const struct call *call, int64_t *priority, struct faul
     return 0;
 }
 
-/* A detached job counts against its owner's limit just as a waiting request does. */
-static int bill_detached(struct job *job, const struct call *call, struct fault *fault)
+/* Detached jobs have a limit of their own. If they counted as their owner's waiting requests, a
+ * long queue would keep its owner from watching it. */
+static int detach(struct job *job, const struct call *call, struct fault *fault)
 {
+    const struct job *other;
+    size_t count = 0;
+
+    TAILQ_FOREACH(other, &job->jobs->queue, link)
+        count += other->is_detached;
     if (call->server->is_stopping)
         return fault_set(fault, FAULT_BUSY, "the daemon is stopping");
-    if (!user_charge(call->user, RESOURCE_CALLS, 1))
-        return fault_set(fault, FAULT_BUSY, "this user has too many jobs and requests waiting");
-    job->billed = call->user;
+    if (count >= MAX_DETACHED)
+        return fault_set(fault, FAULT_BUSY, "there are %d detached jobs already", MAX_DETACHED);
+    job->is_detached = true;
     return 0;
 }
 
@@ -207,7 +213,7 @@ static int attach(struct job *job, struct call *call, struct fault *fault)
     struct call *deferred;
 
     if (arguments_flag(call->arguments, ARG_DETACH, false))
-        return bill_detached(job, call, fault);
+        return detach(job, call, fault);
     deferred = call_defer(call, fault);
     if (!deferred)
         return -1;
@@ -271,13 +277,23 @@ int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *
         return -1;
     }
     job->id = next_id(jobs);
-    if (job->billed)
-        call_reply(call, json_pack("{sI}", "job", (json_int_t)job->id));
+    if (job->is_detached)
+        call_reply(call, json_pack("{sI sb}", "job", (json_int_t)job->id, "detached", true));
     enqueue(jobs, job);
     if (sharing_next(&jobs->queue, &jobs->host) != job)
         job_notify(job, "queued", NULL);
     start_due_jobs(jobs);
     return 0;
+}
+
+static void add_watcher(struct job *job, struct call *call)
+{
+    json_auto_t *summary = summarise(job, NULL);
+
+    watchers_add(&job->watchers, call, NULL, NULL);
+    watchers_notify_one(call, job->id, state_of(job), summary);
+    if (job->started)
+        watchers_notify_one(call, job->id, WORKER_EVENT_STARTED, job->started);
 }
 
 int jobs_watch(struct jobs *jobs, struct call *call, int64_t id, struct fault *fault)
@@ -301,9 +317,6 @@ int jobs_watch(struct jobs *jobs, struct call *call, int64_t id, struct fault *f
         call_finish_packed(deferred, &ended->result);
         return 0;
     }
-    watchers_add(&job->watchers, deferred, NULL, NULL);
-    watchers_notify_one(deferred, id, state_of(job), NULL);
-    if (job->started)
-        watchers_notify_one(deferred, id, WORKER_EVENT_STARTED, job->started);
+    add_watcher(job, deferred);
     return 0;
 }

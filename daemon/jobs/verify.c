@@ -65,6 +65,10 @@ static int read_outcome(const struct verify_state *state, const struct worker_ou
     *why = outcome->fault;
     if (!state->setting.runner || outcome->verdict == VERDICT_ERROR)
         return -1;
+    if (outcome->verdict == VERDICT_TIMEOUT && state->order.shares_device) {
+        why->code = FAULT_BUSY;
+        return fault_wrap(why, "beside other checks");
+    }
     *result = (struct verify_result){ state->setting, outcome->verdict, .detail = why->message };
     if (state->reference.running) {
         result->verdict = VERDICT_UNSUPPORTED;

@@ -22,6 +22,7 @@ struct device_job {
 
     struct values shape; /* the one to time at */
     bool shape_was_given;
+    bool shares_device; /* with other checks; see device_lock.h */
 
     /* The routines to check the row through; none means every one that reads the kernel. */
     const struct routine *routines[DEVICE_JOB_MAX_ROUTINES];

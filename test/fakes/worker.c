@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "kernels/device_lock.h"
 #include "kernels/event.h"
 #include "proto/worker_kernel.h"
 
@@ -21,6 +22,8 @@ enum script {
     SCRIPT_CRASH_IN_REFERENCE,
     SCRIPT_UNKNOWN_VERDICT,
     SCRIPT_PAUSE, /* a note gives its process id, and it goes on at SIGUSR1 */
+    SCRIPT_PAUSE_WITH_LOCK,
+    SCRIPT_NO_MEMORY_IF_SHARED,
 };
 
 enum {
@@ -98,6 +101,8 @@ static void await_signal(void)
 /* Returns only if the job is to go on to its result. */
 static void follow(enum script script)
 {
+    struct fault fault;
+
     switch (script) {
     case SCRIPT_ENDLESS:
         never_end();
@@ -119,6 +124,12 @@ static void follow(enum script script)
     case SCRIPT_UNKNOWN_VERDICT:
         event_send(WORKER_EVENT_RESULT, json_pack("{ss}", "verdict", "splendid"));
         break;
+    case SCRIPT_PAUSE_WITH_LOCK:
+        if (device_lock(&fault) < 0)
+            break;
+        await_signal();
+        device_unlock();
+        return;
     case SCRIPT_PAUSE:
         await_signal();
         return;
@@ -128,7 +139,7 @@ static void follow(enum script script)
     _exit(EXIT_SUCCESS);
 }
 
-/* The result's log is the order, for tests of what the daemon asks for. */
+/* With $SHOW_ORDER the result's log is the order, for tests of what the daemon asks for. */
 static void verify(const struct verify_order *order)
 {
     const enum script script = script_of(&order->kernel);
@@ -137,7 +148,8 @@ static void verify(const struct verify_order *order)
     char *log = json_dumps(encoded, JSON_COMPACT);
 
     event_send(WORKER_EVENT_STARTED, kernel_setting_encode(&result.setting));
-    follow(script);
+    follow(script == SCRIPT_NO_MEMORY_IF_SHARED && order->shares_device ? SCRIPT_NO_MEMORY
+                                                                        : script);
     if (script == SCRIPT_WRONG && !getenv("FIXED"))
         result.verdict = VERDICT_WRONG;
     if (getenv("SHOW_ORDER"))
@@ -172,12 +184,9 @@ static void tune(const struct tune_order *order)
         .after = { winner, 1, 1 },
         .speedup = 2,
     };
-    const struct tune_trial failure = { order->incumbent, VERDICT_WRONG, .detail = "scripted" };
 
     event_send(WORKER_EVENT_STARTED, tune_started_encode(&result.started));
     follow(script_of(&order->kernel));
-    if (script_of(&order->kernel) == SCRIPT_WRONG)
-        event_send(WORKER_EVENT_TRIAL, tune_trial_encode(&failure));
     if (order->budget == ENDLESS_BUDGET)
         send_trials();
     event_send(WORKER_EVENT_RESULT, tune_result_encode(&result));
