@@ -1,15 +1,14 @@
 /* A file's content is held here as {table key: {"table": header, "slots": {slot key: [row...]}}}.
  * A part replaces the slots that it has rows for, and leaves the others. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "tables/base/document.h"
 #include "tables/base/paths.h"
 #include "tables/formats/combine.h"
+#include "tables/formats/folder_lock.h"
 #include "tables/formats/import.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
@@ -313,34 +312,24 @@ static void store_kind(struct store *store)
     store->import->tallies[store->kind].kernels = json_object_size(kernels);
 }
 
-/* Two imports at once would each write back a file without the other's rows. */
-static int lock_folder(const char *folder)
-{
-    const int fd =
-        paths_make_directory(folder) ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-
-    if (fd >= 0)
-        flock(fd, LOCK_EX); /* some network file systems refuse; the import is still worth doing */
-    return fd;
-}
-
 void import_store(struct import *import, const char *into, const char *shipped)
 {
     struct store store = { import, { shipped, into }, 0 };
     size_t files = 0;
-    int lock;
+    struct folder_lock lock;
+    struct fault fault;
 
     for (size_t kind = 0; kind < SOURCE_KIND_COUNT; kind++)
         files += json_object_size(import->parts[kind]);
     if (files == 0)
         return;
-    lock = lock_folder(into);
-    if (lock < 0) {
-        import_tell(&import->refusals, "cannot write to %s: %s", into, strerror(errno));
+    /* Two imports at once would each write back a file without the other's rows. */
+    if (folder_lock_take(&lock, into, &fault) < 0) {
+        import_tell(&import->refusals, "%s", fault.message);
         return;
     }
     /* The databases come first, as they complete the tuners' halves. */
     for (store.kind = 0; store.kind < SOURCE_KIND_COUNT; store.kind++)
         store_kind(&store);
-    close(lock);
+    folder_lock_release(&lock);
 }
