@@ -55,7 +55,7 @@ static bool receive(struct peer *peer)
     const ssize_t size = read(peer->fd, bytes, sizeof(bytes));
 
     if (size < 0)
-        return errno == EAGAIN || errno == EINTR;
+        return errno == EAGAIN || errno == EINTR || errno == ECONNRESET;
     peer->input_ended |= size == 0;
     buffer_append(&peer->input, bytes, (size_t)size);
     return !peer->input.failed;
@@ -95,6 +95,11 @@ static bool flush(struct peer *peer)
     if (sent < 0 && (errno == EAGAIN || errno == EINTR))
         return true;
     peer->owes_counter = false;
+    /* The client has gone. What it sent first, such as its last `record`, is still to be served. */
+    if (sent < 0 && (errno == EPIPE || errno == ECONNRESET)) {
+        peer->server->abandon_calls(peer);
+        sent = (ssize_t)peer->output.size;
+    }
     if (sent < 0) /* with too many descriptors in flight, the reply goes without one next turn */
         return errno == ETOOMANYREFS;
     buffer_consume(&peer->output, (size_t)sent);
@@ -220,12 +225,23 @@ static void serve(void *context, uint64_t until)
         close_peer(peer);
 }
 
+/* A client that closes with replies unread resets the connection, and libuv then stops watching
+ * it. Its last requests can still be read. */
+static bool resume_after_reset(struct peer *peer)
+{
+    int error = 0;
+
+    getsockopt(peer->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
+    peer->events = 0;
+    return error == ECONNRESET;
+}
+
 static void on_event(uv_poll_t *poll, int status, int events)
 {
     struct peer *peer = poll->data;
 
     peer->is_readable |= events & UV_READABLE;
-    if (status < 0 || events & UV_PRIORITIZED)
+    if (status < 0 ? !resume_after_reset(peer) : events & UV_PRIORITIZED)
         close_peer(peer);
     else if (!fairness_offer(&peer->server->fairness, &peer->turn))
         watch(peer, 0);
