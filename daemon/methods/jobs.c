@@ -98,19 +98,22 @@ static struct job_request request_for(const struct answer *subject, double secon
 static int choose_params(struct call *call, const struct query *query, const struct answer *subject,
                          struct values *params, struct fault *fault)
 {
-    struct answer served;
+    const struct description *description = subject->kernel->description;
+    struct answer chosen = { 0 };
     int r;
 
     if (call->arguments->of[ARG_PARAMS])
-        return query_read_params(call, query, subject->kernel, params, fault);
-    r = resolve(&call->daemon->snapshot->catalog, query, &call->daemon->ranking, &served, fault);
-    if (r == 0 && served.kernel->description)
-        r = constraints_normalise(served.kernel->description, &served.params, params, fault);
+        r = query_read_params(call, query, subject->kernel, &chosen.params, fault);
+    else
+        r = resolve(&call->daemon->snapshot->catalog, query, &call->daemon->ranking, &chosen,
+                    fault);
+    if (r == 0 && description)
+        r = constraints_normalise(description, &chosen.params, params, fault);
     else if (r == 0)
-        *params = served.params;
+        *params = chosen.params;
     else if (fault->code == FAULT_NO_MATCH)
         fault_append(fault, "; give the parameters to check, or import or tune some");
-    answer_clear(&served);
+    answer_clear(&chosen);
     return r;
 }
 

@@ -171,6 +171,23 @@ static bool take_from(const struct values *source, const char *name, struct valu
     return at >= 0;
 }
 
+/* A row may have parameters that no search varies. Its users still need them. */
+static int add_outside_space(const struct kernel *kernel, const struct values *given,
+                             const struct values *served, struct values *params,
+                             struct fault *fault)
+{
+    for (size_t i = 0; i < served->count; i++) {
+        if (space_find(kernel->space, served->names[i]))
+            continue;
+        if (params->count == VALUES_MAX)
+            return fault_set(fault, FAULT_BAD_REQUEST, "%s has more than %d parameters",
+                             kernel->name, VALUES_MAX);
+        if (!take_from(given, served->names[i], params))
+            take_from(served, served->names[i], params);
+    }
+    return 0;
+}
+
 int query_read_params(const struct call *call, const struct query *query,
                       const struct kernel *kernel, struct values *params, struct fault *fault)
 {
@@ -181,7 +198,7 @@ int query_read_params(const struct call *call, const struct query *query,
     if (given.count == 0)
         return fault_set(fault, FAULT_BAD_REQUEST, "the argument 'params' is empty");
     find_served(call, query, &served);
-    if (!kernel->space) {
+    if (!kernel->space || kernel->space->count == 0) {
         *params = served;
         return overlay_on_served(kernel, &given, params, fault);
     }
@@ -197,7 +214,7 @@ int query_read_params(const struct call *call, const struct query *query,
                              "give a value for %s too: no row of %s supplies one", name,
                              kernel->name);
     }
-    return 0;
+    return add_outside_space(kernel, &given, &served, params, fault);
 }
 
 const struct query *query_keep(const struct query *borrowed, struct arena *arena)
