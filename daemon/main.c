@@ -8,6 +8,7 @@
 #include "daemon/log.h"
 #include "daemon/options.h"
 #include "daemon/rpc/methods.h"
+#include "daemon/state/usage.h"
 #include "tables/base/document.h"
 #include "tables/base/paths.h"
 
@@ -132,7 +133,6 @@ int main(int argc, char **argv)
 
     log_init();
     options_parse(&options, &daemon->disk.sources, argc, argv);
-    state_init(&daemon->disk.state, options.state);
     setenv("UV_THREADPOOL_SIZE", "1", true); /* the disk thread is its only user */
     if (uv_loop_init(&daemon->loop) < 0 ||
         !msgpack_zone_init(&daemon->server.zone, MSGPACK_ZONE_CHUNK_SIZE)) {
@@ -142,8 +142,10 @@ int main(int argc, char **argv)
     handle_signals(&daemon->loop);
 
     /* First, so that clients wait in the backlog while the tables load. */
-    if (listener_open(&daemon->listener, options.socket, &fault) < 0) {
+    if (state_init(&daemon->disk.state, options.state, &fault) < 0 ||
+        listener_open(&daemon->listener, options.socket, &fault) < 0) {
         log_line(LOG_ERR, "%s", fault.message);
+        state_free(&daemon->disk.state);
         return EXIT_FAILURE;
     }
     if (generation_init(&daemon->server.generation, &fault) < 0)
@@ -154,6 +156,7 @@ int main(int argc, char **argv)
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     peers_close(&daemon->server);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    usage_save_last(&daemon->disk);
     release(daemon);
     return EXIT_SUCCESS;
 }

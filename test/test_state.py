@@ -63,6 +63,7 @@ def test_a_database_that_was_locked_is_opened_later(daemon):
 def test_a_read_only_state_directory_still_serves_its_pins(daemon, start, open_folder, other_user):
     with_a_pin(daemon)
     shutil.copytree(daemon.state, open_folder / "state")
+    (open_folder / "state/state.db").chmod(0o644)
     shutil.copytree(SHIPPED, open_folder / "tables")
     program = shutil.copy(BUILD / "paramd", open_folder)
     reader = start(state=open_folder / "state", tables=[open_folder / "tables"], program=program, **other_user)

@@ -5,7 +5,7 @@
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
-#include "client/paramctl/report/report.h"
+#include "client/paramctl/searches.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/formats/rows.h"
@@ -104,19 +104,32 @@ static enum exit_code export_tuner_files(const struct invocation *invocation, js
     return code;
 }
 
+static void add_trial(void *writer, json_t *trial)
+{
+    write_t4_trial(writer, trial);
+}
+
 static enum exit_code export_trials(struct invocation *invocation)
 {
-    json_auto_t *runs = NULL, *document = NULL;
+    json_auto_t *runs = NULL;
+    struct t4_writer writer;
+    struct output output;
     struct fault fault;
 
-    if (report_fetch_runs(invocation, 1, &runs, &fault) < 0)
+    if (searches_find(invocation, 1, &runs, &fault) < 0)
         return complain(&fault);
     if (json_array_size(runs) == 0) {
         note("no search matches; `paramctl history` lists them");
         return EXIT_FAILED;
     }
-    document = write_t4(json_array_get(runs, 0));
-    return output_json(document, invocation->options[OPTION_OUTPUT]);
+    write_t4_begin(&writer, output_open(&output), json_array_get(runs, 0));
+    if (searches_visit_trials(invocation, json_array_get(runs, 0), add_trial, &writer, &fault) <
+        0) {
+        output_discard(&output);
+        return complain(&fault);
+    }
+    write_t4_end(&writer);
+    return output_close(&output, invocation->options[OPTION_OUTPUT]);
 }
 
 static enum exit_code export_rows(const struct invocation *invocation, enum format format,

@@ -37,7 +37,7 @@ static const struct command {
     { "tune", "DEVICE KERNEL", "search for faster parameters, and serve the winner", 1, 2,
       JOB | OPTION(BUDGET) | OPTION(CALLS) | OPTION(USAGE), command_tune, NULL },
     { "pin", "DEVICE KERNEL A=1,B=2", "serve these parameters, whatever the tables say", 3, INT_MAX,
-      PROBLEM | IDENTITY, command_pin, NULL },
+      PROBLEM | IDENTITY | OPTION(LIBRARY_VERSION), command_pin, NULL },
     { "unpin", "DEVICE KERNEL", "remove a pin or a winner", 2, 2, PROBLEM | IDENTITY | OPTION(WINNER),
       command_unpin, NULL },
     { "history", "[DEVICE [KERNEL]]", "list past pins, winners and searches", 0, 2, OPTION(PRECISION),

@@ -67,6 +67,27 @@ static void print_fallbacks(const json_t *fallbacks)
     }
 }
 
+/* These are gauges, since pruning lowers them. */
+static void print_usage(const json_t *usage)
+{
+    json_t *call;
+    size_t i;
+
+    print_header("recorded_calls", "Library calls that programs have reported.");
+    printf("paramd_recorded_calls %lld\n", document_integer(usage, "calls"));
+    print_header("spent_seconds", "Estimated time spent in those calls.");
+    printf("paramd_spent_seconds %g\n", document_number(usage, "spent_seconds"));
+    print_header("saved_seconds", "Estimated time that the applied rows saved.");
+    printf("paramd_saved_seconds %g\n", document_number(usage, "saved_seconds"));
+    print_header("worth_tuning_seconds",
+                 "Estimated time spent in the costliest calls without evidence.");
+    json_array_foreach(json_object_get(usage, "worth_tuning"), i, call) {
+        print_label("paramd_worth_tuning_seconds{", call, "device");
+        print_label(",", call, "call");
+        printf("} %g\n", document_number(call, "spent_seconds"));
+    }
+}
+
 void print_metrics(json_t *status)
 {
     const char *match;
@@ -86,4 +107,6 @@ void print_metrics(json_t *status)
     json_object_foreach(json_object_get(status, "lookups"), match, count)
         printf("paramd_lookups_total{match=\"%s\"} %lld\n", match, json_integer_value(count));
     print_fallbacks(json_object_get(status, "fallbacks"));
+    if (json_object_get(status, "usage"))
+        print_usage(json_object_get(status, "usage"));
 }

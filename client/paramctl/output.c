@@ -26,6 +26,12 @@ enum exit_code output_close(struct output *output, const char *path)
     return r < 0 ? complain(&fault) : EXIT_DONE;
 }
 
+void output_discard(struct output *output)
+{
+    fclose(output->stream);
+    free(output->text);
+}
+
 enum exit_code output_json(json_t *document, const char *path)
 {
     struct output output;

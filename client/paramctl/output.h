@@ -16,6 +16,7 @@ FILE *output_open(struct output *output);
 
 /* `path` is NULL or "-" for stdout. */
 enum exit_code output_close(struct output *output, const char *path);
+void output_discard(struct output *output);
 
 /* Indented, for the files of other programs. */
 enum exit_code output_json(json_t *document, const char *path);

@@ -66,9 +66,14 @@ enum exit_code complain(const struct fault *fault)
     return fault->code == FAULT_BAD_REQUEST ? EXIT_MISUSE : EXIT_FAILED;
 }
 
-void print_json(json_t *value)
+void print_json_part(json_t *value)
 {
     json_dumpf(value, stdout, JSON_REAL_PRECISION(12));
+}
+
+void print_json(json_t *value)
+{
+    print_json_part(value);
     putchar('\n');
     fflush(stdout);
 }
@@ -213,6 +218,21 @@ const char *show_time(json_int_t seconds)
     if (localtime_r(&when, &local))
         strftime(text, sizeof(text), "%F %T", &local);
     return keep_briefly(memory_printf("%s", text));
+}
+
+const char *show_seconds(double seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = { { "h", 3600 }, { "min", 60 }, { "s", 1 }, { "ms", 1e-3 }, { "us", 1e-6 } };
+    size_t i = 0;
+
+    if (seconds == 0)
+        return "-";
+    while (i + 1 < COUNT_OF(units) && fabs(seconds) < units[i].seconds)
+        i++;
+    return keep_briefly(memory_printf("%.1f %s", seconds / units[i].seconds, units[i].name));
 }
 
 const char *show_user(json_int_t uid)

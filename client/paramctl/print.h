@@ -13,7 +13,9 @@ char *print_make_safe(char *text);
 /* One line, and its newline. */
 __attribute__((format(printf, 2, 3))) void print_line(FILE *to, const char *format, ...);
 
+/* print_json is one line; print_json_part leaves the line open. */
 void print_json(json_t *value);
+void print_json_part(json_t *value);
 
 /* Aligned columns. Add the cells row by row; a zeroed grid is empty. */
 struct grid {
@@ -37,6 +39,7 @@ const char *show_digits(const char *digits);                 /* "3,097,748" */
 const char *show_count(json_int_t count);                    /* the same */
 const char *show_amount(json_int_t count, const char *noun); /* "1 row", "2,000 rows" */
 const char *show_time(json_int_t seconds);                   /* "2026-01-31 12:00:00" */
+const char *show_seconds(double seconds);                    /* "1.2 ms", "3.0 h" */
 const char *show_user(json_int_t uid);
 const char *show_row_devices(const json_t *row);                /* whom a table's row is for */
 const char *show_row_params(const json_t *row);                 /* "NB=4 at m=3 n=1024" */

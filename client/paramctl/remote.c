@@ -8,6 +8,7 @@
 enum {
     PATIENCE_MS = 60 * 1000, /* a reload of very large tables takes seconds */
     TICK_MS = 250,
+    PAGE_ITEMS = 2000,
 };
 
 static int connect_once(struct invocation *invocation, struct fault *fault)
@@ -105,6 +106,31 @@ int remote_call(struct invocation *invocation, const char *method, json_t *argum
     if (remote_send(invocation, method, arguments, listener != NULL, fault) < 0)
         return -1;
     return remote_receive(invocation, listener, &id, result, fault);
+}
+
+int remote_list(struct invocation *invocation, const char *method, json_t *arguments,
+                const char *field, item_visitor *visit, void *context, struct fault *fault)
+{
+    json_auto_t *request = json_copy(arguments) ?: json_object();
+
+    json_object_set_new(request, "limit", json_integer(PAGE_ITEMS));
+    do {
+        json_auto_t *page = NULL;
+        json_t *item;
+        size_t i;
+
+        if (remote_call(invocation, method, request, NULL, &page, fault) < 0)
+            return -1;
+        json_array_foreach(json_object_get(page, field), i, item)
+            visit(context, item);
+        json_object_set(request, "after", json_object_get(page, "next") ?: json_null());
+    } while (json_is_integer(json_object_get(request, "after")));
+    return 0;
+}
+
+void remote_collect(void *list, json_t *item)
+{
+    json_array_append(list, item);
 }
 
 enum exit_code remote_show(struct invocation *invocation, const char *method, json_t *arguments,

@@ -21,6 +21,16 @@ int remote_send(struct invocation *invocation, const char *method, json_t *argum
 int remote_receive(struct invocation *invocation, const struct progress_listener *listener,
                    uint32_t *id, json_t **result, struct fault *fault);
 
+/* `item` is borrowed. */
+typedef void item_visitor(void *context, json_t *item);
+
+/* Visits each item of the list `field`, which the method gives a page at a time. */
+int remote_list(struct invocation *invocation, const char *method, json_t *arguments,
+                const char *field, item_visitor *visit, void *context, struct fault *fault);
+
+/* A visitor that appends each item to a list. */
+item_visitor remote_collect;
+
 /* For a command that is one call: prints the result with `print`, or as JSON if that was asked. */
 enum exit_code remote_show(struct invocation *invocation, const char *method, json_t *arguments,
                            void (*print)(json_t *result));

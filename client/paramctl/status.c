@@ -74,7 +74,35 @@ static void print_lookups(const json_t *status)
         grid_add_fields(&grid, fallback, "match", "device", "kernel", "precision", NULL);
     }
     if (grid.count)
-        puts("These had no row for their device, and are worth tuning:");
+        puts("These lookups found no row for their device:");
+    grid_print(&grid);
+}
+
+static void print_usage(const json_t *usage)
+{
+    struct grid grid = { .headings = ">SPENT|>COUNT|DEVICE|CALL" };
+    json_t *call;
+    size_t i;
+
+    if (document_integer(usage, "calls") == 0) {
+        puts("No calls have been recorded; `paramctl run --observe -- COMMAND` records a "
+             "program's.");
+        return;
+    }
+    print_line(stdout, "%s recorded; estimated time spent %s, saved %s",
+               show_amount(document_integer(usage, "calls"), "call"),
+               show_seconds(document_number(usage, "spent_seconds")),
+               document_number(usage, "saved_seconds") == 0
+                   ? "none"
+                   : show_seconds(document_number(usage, "saved_seconds")));
+    json_array_foreach(json_object_get(usage, "worth_tuning"), i, call) {
+        grid_add(&grid, "%s", show_seconds(document_number(call, "spent_seconds")));
+        grid_add(&grid, "%s", show_count(document_integer(call, "count")));
+        grid_add_fields(&grid, call, "device", "call", NULL);
+    }
+    if (grid.count)
+        puts("These have no evidence yet, and are worth tuning with `paramctl tune DEVICE "
+             "--usage`:");
     grid_print(&grid);
 }
 
@@ -103,17 +131,33 @@ static void print_status(json_t *status)
     print_jobs(status);
     putchar('\n');
     print_lookups(status);
+    if (json_object_get(status, "usage")) {
+        putchar('\n');
+        print_usage(json_object_get(status, "usage"));
+    }
 }
 
 enum exit_code command_status(struct invocation *invocation)
 {
     static const char *const formats[] = { "text", "prometheus", NULL };
+    json_auto_t *arguments = json_pack("{sb}", "usage", true), *status = NULL;
     struct fault fault;
     const int format = options_format(invocation, formats, &fault);
 
     if (format < 0)
         return complain(&fault);
-    return remote_show(invocation, "status", NULL, format ? print_metrics : print_status);
+    /* Until it is restarted after an upgrade, the daemon may be one that knows no usage. */
+    if (remote_call(invocation, "status", arguments, NULL, &status, &fault) < 0 &&
+        (fault.code != FAULT_BAD_REQUEST ||
+         remote_call(invocation, "status", NULL, NULL, &status, &fault) < 0))
+        return complain(&fault);
+    if (invocation->options[OPTION_JSON])
+        print_json(status);
+    else if (format)
+        print_metrics(status);
+    else
+        print_status(status);
+    return EXIT_DONE;
 }
 
 enum exit_code command_reload(struct invocation *invocation)

@@ -1,58 +1,51 @@
-/* The methods that read the state database. */
+/* The methods that list, export and prune what is in the state database. */
+#include <sys/param.h>
+
 #include "daemon/daemon.h"
+#include "daemon/log.h"
+#include "daemon/methods/listing.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
-#include "daemon/state/overrides.h"
+#include "daemon/state/history.h"
+#include "daemon/state/usage.h"
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
 
-/* An entry keeps its device and precision in a row. A run is its own. */
-static bool is_wanted(const struct query *wanted, const json_t *item, const json_t *row)
-{
-    const char *precision = document_text(row, "precision") ?: "";
-    struct identity device = { .name = document_text(row, "device"),
-                               .arch = document_text(row, "arch") };
-
-    identity_derive(&device);
-    if (wanted->kernel &&
-        names_kernel_key(wanted->kernel) != names_kernel_key(document_text(item, "kernel") ?: ""))
-        return false;
-    if (wanted->precision && strcmp(precision_name(wanted->precision), precision) != 0)
-        return false;
-    if (wanted->device.name)
-        return device.name_key == wanted->device.name_key;
-    return !wanted->device.arch || device.arch_key == wanted->device.arch_key;
-}
-
-static json_t *keep_wanted(const struct query *wanted, const json_t *items)
-{
-    json_t *kept = json_array(), *item;
-    size_t i;
-
-    json_array_foreach(items, i, item)
-        if (is_wanted(wanted, item, json_object_get(item, "row") ?: item))
-            json_array_append(kept, item);
-    return kept;
-}
-
 static int read_history(struct disk_thread *disk, struct disk_task *task)
 {
-    json_auto_t *runs = NULL;
+    const struct page page = listing_page(task);
+    struct state *state = &disk->state;
 
-    if (runs_list(&disk->state.store, &runs, &task->fault) < 0)
+    pack_map(page.out, 2);
+    if (history_list(&state->store, &state->active, task->input, &page, &task->fault) < 0)
         return -1;
-    task->result = json_pack("{so so}", "entries", keep_wanted(task->query, disk->state.overrides),
-                             "runs", keep_wanted(task->query, runs));
-    return 0;
+    return page.is_paged ? 0 : runs_list(&state->store, task->input, &page, &task->fault);
 }
 
-int method_history(struct call *call, struct fault *fault)
+static int read_runs(struct disk_thread *disk, struct disk_task *task)
+{
+    const struct page page = listing_page(task);
+
+    pack_map(page.out, 1 + page.is_paged);
+    return runs_list(&disk->state.store, task->input, &page, &task->fault);
+}
+
+static int read_trials(struct disk_thread *disk, struct disk_task *task)
+{
+    const struct page page = listing_page(task);
+
+    pack_map(page.out, 1 + page.is_paged);
+    return runs_list_trials(&disk->state.store, document_integer(task->input, "job"), &page,
+                            &task->fault);
+}
+
+static int serve_filtered(struct call *call, disk_work *work, struct fault *fault)
 {
     const struct catalog *catalog = &call->daemon->snapshot->catalog;
-    struct target target = { 0 };
     const struct kernel *kernel = NULL, *mistaken;
+    const msgpack_object *job = call->arguments->of[ARG_JOB];
+    struct target target = { 0 };
     struct query query;
-    struct disk_task *task;
 
     if (query_read(call, &query, fault) < 0 ||
         (query.kernel && catalog_find_kernel(catalog, query.kernel, &kernel, fault) < 0) ||
@@ -61,67 +54,74 @@ int method_history(struct call *call, struct fault *fault)
     if (target.is_unknown && catalog_find_kernel(catalog, query.device.name, &mistaken, fault) == 0)
         return fault_set(fault, FAULT_BAD_REQUEST, "%s is a kernel; name a device first",
                          mistaken->name);
-    query.kernel = kernel ? kernel->name : NULL;
-    query.device = target.identity;
-    task = disk_answer(call, read_history, NULL, fault);
-    if (!task)
-        return -1;
-    task->query = query_keep(&query, &task->arena);
-    disk_submit(&call->daemon->disk, task);
-    return 0;
+    return listing_serve(call, work,
+                         json_pack("{ss* ss* ss* ss* so*}", "kernel", kernel ? kernel->name : NULL,
+                                   "device", target.identity.name, "arch",
+                                   target.identity.name ? NULL : target.identity.arch, "precision",
+                                   query.precision ? precision_name(query.precision) : NULL, "job",
+                                   job ? json_integer(job->via.i64) : NULL),
+                         fault);
 }
 
-static int read_trials(struct disk_thread *disk, struct disk_task *task)
+int method_history(struct call *call, struct fault *fault)
 {
-    json_t *trials;
+    return serve_filtered(call, read_history, fault);
+}
 
-    if (runs_list_trials(&disk->state.store, document_integer(task->input, "job"), &trials,
-                         &task->fault) < 0)
-        return -1;
-    task->result = json_pack("{so}", "trials", trials);
-    return 0;
+int method_runs(struct call *call, struct fault *fault)
+{
+    return serve_filtered(call, read_runs, fault);
 }
 
 int method_trials(struct call *call, struct fault *fault)
 {
-    return disk_serve(&call->daemon->disk, call, read_trials,
-                      json_pack("{sI}", "job", (json_int_t)call->arguments->of[ARG_JOB]->via.i64),
-                      fault);
+    return serve_filtered(call, read_trials, fault);
 }
 
-/* What this node withholds must not spread to others. Returns how many that is. */
-static json_int_t set_aside_failed(const struct catalog *catalog, json_t *log)
+/* What this node withholds must not spread to others. Returns how many rows that is. */
+static json_int_t add_tables(const struct disk_thread *disk, enum origin origin, json_t *tables)
 {
-    json_int_t count = 0;
+    json_auto_t *entries = active_list(&disk->state.active, origin),
+                *rows_by_kernel = json_object();
+    json_int_t failed = 0;
+    struct fault ignored;
     json_t *entry;
     size_t i;
 
-    json_array_foreach(log, i, entry) {
-        const json_t *row = json_object_get(entry, "row");
+    json_array_foreach(entries, i, entry) {
+        const char *kernel = document_text(entry, "kernel");
+        json_t *row = json_object_get(entry, "row"),
+               *rows = json_object_get(rows_by_kernel, kernel);
 
-        if (json_is_true(json_object_get(entry, "active")) &&
-            verdicts_has_failed(catalog, document_text(row, "device"),
-                                document_text(entry, "kernel"), document_text(row, "precision"),
-                                json_object_get(row, "params"))) {
-            json_object_set_new(entry, "active", json_false());
-            count++;
+        if (active_check(entry, &ignored) < 0 ||
+            verdicts_has_failed(&disk->latest->catalog, document_text(row, "device"), kernel,
+                                document_text(row, "precision"), json_object_get(row, "params"))) {
+            failed++;
+            continue;
         }
+        if (!rows) {
+            rows = json_array();
+            json_array_append_new(tables, json_pack("{ss sO}", "kernel", kernel, "rows", rows));
+            json_object_set_new(rows_by_kernel, kernel, rows);
+        }
+        json_array_append(rows, row);
     }
-    return count;
+    return failed;
 }
 
 static int export_overrides(struct disk_thread *disk, struct disk_task *task)
 {
-    json_auto_t *log = NULL;
     json_int_t failed;
     json_t *tables;
 
-    if (overrides_read(&disk->state.store, &log, &task->fault) < 0)
+    /* An empty export would look like a node with nothing tuned. */
+    if (!disk->state.store.database) {
+        task->fault = disk->state.store.problem;
         return -1;
-    failed = set_aside_failed(&disk->latest->catalog, log);
+    }
     tables = json_array();
-    overrides_add_tables(log, ORIGIN_PINNED, tables);
-    overrides_add_tables(log, ORIGIN_TUNED, tables);
+    failed = add_tables(disk, ORIGIN_PINNED, tables);
+    failed += add_tables(disk, ORIGIN_TUNED, tables);
     task->result = json_pack("{si so s{sI}}", "format", TABLE_FORMAT, "tables", tables, "about",
                              "failed", failed);
     return 0;
@@ -130,4 +130,30 @@ static int export_overrides(struct disk_thread *disk, struct disk_task *task)
 int method_export(struct call *call, struct fault *fault)
 {
     return disk_serve(&call->daemon->disk, call, export_overrides, NULL, fault);
+}
+
+static int prune(struct disk_thread *disk, struct disk_task *task)
+{
+    usage_save(disk);
+    if (state_prune(&disk->state, document_integer(task->input, "until"),
+                    document_integer(task->input, "started"), &task->result, &task->fault) < 0)
+        return -1;
+    log_line(LOG_NOTICE, "user %lld pruned %lld entries, %lld searches and %lld usage rows",
+             document_integer(task->input, "user"), document_integer(task->result, "entries"),
+             document_integer(task->result, "runs"), document_integer(task->result, "usage"));
+    return 0;
+}
+
+int method_prune(struct call *call, struct fault *fault)
+{
+    const double seconds = arguments_number(call->arguments, ARG_OLDER_THAN, 0);
+    const double now = (double)time(NULL);
+
+    if (!(seconds >= 0))
+        return fault_set(fault, FAULT_BAD_REQUEST, "older_than must be 0 or more seconds");
+    return disk_serve(&call->daemon->disk, call, prune,
+                      json_pack("{sI sI sI}", "until", (json_int_t)(now - MIN(seconds, now)),
+                                "started", (json_int_t)call->server->stats.started, "user",
+                                (json_int_t)call->user->uid),
+                      fault);
 }

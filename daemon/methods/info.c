@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "daemon/daemon.h"
+#include "daemon/methods/listing.h"
 #include "daemon/rpc/methods.h"
+#include "daemon/state/usage.h"
 
 static json_t *introduce(const struct daemon *daemon)
 {
@@ -128,9 +130,8 @@ int method_devices(struct call *call, struct fault *fault)
     return call_reply(call, describe_hardware(call->daemon));
 }
 
-int method_status(struct call *call, UNUSED struct fault *fault)
+static json_t *describe_status(const struct daemon *daemon)
 {
-    const struct daemon *daemon = call->daemon;
     json_t *status = introduce(daemon);
 
     json_object_update_new(
@@ -141,5 +142,41 @@ int method_status(struct call *call, UNUSED struct fault *fault)
     json_object_update(status, daemon->snapshot->report);
     json_object_update_new(status, describe_hardware(daemon));
     stats_report(&daemon->server.stats, status);
-    return call_reply(call, status);
+    return status;
+}
+
+/* If the usage cannot be read, the status has no "usage", and its "state" says why. */
+static int summarise_usage(struct disk_thread *disk, struct disk_task *task)
+{
+    json_t *summary;
+
+    state_check(&disk->state);
+    if (!disk->state.store.is_locked &&
+        usage_summarise(disk, task->input, &summary, &task->fault) == 0)
+        json_object_set_new(task->input, "usage", summary);
+    return 0;
+}
+
+static void reply_with_usage(struct disk_task *task)
+{
+    json_auto_t *status = describe_status(task->call->daemon);
+
+    json_object_set(status, "usage", json_object_get(task->input, "usage"));
+    call_finish(task->call, status);
+    task->call = NULL;
+}
+
+/* A status is needed most when the disk or the queue is stuck, so then it goes without usage. */
+int method_status(struct call *call, struct fault *fault)
+{
+    struct disk_thread *disk = &call->daemon->disk;
+    struct disk_task *task = NULL;
+
+    if (arguments_flag(call->arguments, ARG_USAGE, false) && !disk_is_held_up(disk))
+        task = disk_answer(call, summarise_usage, listing_own_usage(call), fault);
+    if (!task)
+        return call_reply(call, describe_status(call->daemon));
+    task->done = reply_with_usage;
+    disk_submit(disk, task);
+    return 0;
 }

@@ -1,24 +1,60 @@
 /* An administrator's choices: pinning, unpinning, and going back to an earlier entry. */
+#include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
-#include "daemon/state/overrides.h"
+#include "daemon/state/history.h"
 #include "tables/base/document.h"
+
+static const char *devices_of(const json_t *row)
+{
+    static const char *const fields[] = { "device", "arch", "vendor", "type" };
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (document_text(row, fields[i]))
+            return document_text(row, fields[i]);
+    return "any device";
+}
+
+static void log_entry(const json_t *entry)
+{
+    const json_t *row = json_object_get(entry, "row");
+    struct values params;
+    struct fault ignored;
+    char *text;
+
+    values_from_json(&params, json_object_get(row, "params"), &ignored);
+    text = values_format(&params);
+    log_line(LOG_NOTICE, "entry %lld: user %lld: %s, for %s on %s in %s precision: %s",
+             document_integer(entry, "id"), document_integer(entry, "user"),
+             document_text(entry, "action"), document_text(entry, "kernel"), devices_of(row),
+             document_text(row, "precision"), text);
+    free(text);
+}
+
+/* The reply is the last of the entries. */
+static int append_all(struct disk_thread *disk, struct disk_task *task, json_t *entries)
+{
+    json_t *entry;
+    size_t i;
+
+    if (state_add_entries(&disk->state, entries, &task->fault) < 0)
+        return -1;
+    json_array_foreach(entries, i, entry)
+        log_entry(entry);
+    task->result = json_copy(json_array_get(entries, i - 1));
+    overrides_summarise(task->result);
+    return 0;
+}
 
 static int append(struct disk_thread *disk, struct disk_task *task)
 {
-    json_t *entry = task->input;
+    json_auto_t *entries = json_pack("[O]", task->input);
 
-    if (state_add_entry(&disk->state, entry, &task->fault) < 0)
-        return -1;
-    log_line(LOG_NOTICE, "entry %lld: user %lld: %s, for %s", document_integer(entry, "id"),
-             document_integer(entry, "user"), document_text(entry, "action"),
-             document_text(entry, "kernel"));
-    task->result = json_incref(entry);
-    return 0;
+    return append_all(disk, task, entries);
 }
 
 static int read_subject(const struct call *call, struct query *query, struct answer *subject,
@@ -33,19 +69,22 @@ static int read_subject(const struct call *call, struct query *query, struct ans
     return 0;
 }
 
-/* A pin that lookups would only withhold is refused. A rule about old libraries is left to them,
- * as it depends on who asks. */
+/* A pin that lookups would only withhold is refused. It is taken to be for the installed library,
+ * unless the request names another. With neither, rules about old libraries are left to lookups. */
 static int check_pin(const struct catalog *catalog, const struct query *query,
                      const struct answer *subject, const struct values *params, struct fault *fault)
 {
     const struct installed *installed = subject->target.installed;
+    const char *version =
+        query->library_version ?: node_library_version(&catalog->node, subject->kernel->name);
     const struct conditions conditions = { subject->precision, &query->shape,
                                            installed ? installed->limits : (struct limits){ 0 },
-                                           LIBRARY_NEWEST };
+                                           version ?: LIBRARY_NEWEST };
     const struct description *description = subject->kernel->description;
 
     if ((description && constraints_check(description, params, &conditions, fault) < 0) ||
-        resolve_verified(catalog, subject, params, NULL, fault) == VERIFIED_FAILED)
+        resolve_verified(catalog, subject, params, query->library_version, fault) ==
+            VERIFIED_FAILED)
         return fault_wrap(fault, "not pinned");
     return 0;
 }
@@ -78,21 +117,38 @@ int method_pin(struct call *call, struct fault *fault)
     return disk_serve(&call->daemon->disk, call, append, entry, fault);
 }
 
+static int refuse_missing(const json_t *removal, struct fault *fault)
+{
+    const json_t *row = json_object_get(removal, "row");
+    const bool is_pin = !strcmp(document_text(removal, "origin"), origin_name(ORIGIN_PINNED));
+
+    return fault_set(fault, FAULT_NOT_FOUND,
+                     "%s has no %s for %.100s in %s precision%s; `paramctl history` lists them",
+                     document_text(removal, "kernel"), is_pin ? "pin" : "winner", devices_of(row),
+                     document_text(row, "precision"),
+                     json_object_get(row, "shape") ? " at that shape" : "");
+}
+
+/* Each removal is an entry with the row that it removed, so that each can be reverted. */
 static int remove_active(struct disk_thread *disk, struct disk_task *task)
 {
-    const json_t *active = overrides_find_active(disk->state.overrides, task->input);
-    const json_t *row = json_object_get(task->input, "row");
-    const bool is_pin = !strcmp(document_text(task->input, "origin"), origin_name(ORIGIN_PINNED));
+    json_auto_t *found = active_find(&disk->state.active, task->input), *removals = json_array();
+    json_t *active;
+    size_t i;
 
-    if (!active && disk->state.store.database)
-        return fault_set(&task->fault, FAULT_NOT_FOUND,
-                         "%s has no %s for %.100s in %s precision%s; `paramctl history` lists them",
-                         document_text(task->input, "kernel"), is_pin ? "pin" : "winner",
-                         document_text(row, "device") ?: document_text(row, "arch") ?: "that device",
-                         document_text(row, "precision"),
-                         json_object_get(row, "shape") ? " at that shape" : "");
-    json_object_set(task->input, "row", json_object_get(active, "row"));
-    return append(disk, task);
+    /* Without a database, it is not known what there is. Saving then fails with the reason. */
+    if (json_array_size(found) == 0)
+        return disk->state.store.database ? refuse_missing(task->input, &task->fault)
+                                          : append(disk, task);
+    json_array_foreach(found, i, active) {
+        json_t *removal = json_copy(task->input);
+
+        json_object_set(removal, "row", json_object_get(active, "row"));
+        json_array_append_new(removals, removal);
+    }
+    if (append_all(disk, task, removals) < 0)
+        return -1;
+    return json_object_set_new(task->result, "removed", json_integer((json_int_t)i));
 }
 
 int method_unpin(struct call *call, struct fault *fault)
@@ -113,8 +169,8 @@ int method_unpin(struct call *call, struct fault *fault)
 
 static int restore(struct disk_thread *disk, struct disk_task *task)
 {
-    if (overrides_recall(&disk->state.store, document_integer(task->input, "restores"), task->input,
-                         &task->fault) < 0)
+    if (history_recall(&disk->state.store, document_integer(task->input, "restores"), task->input,
+                       &task->fault) < 0)
         return -1;
     return append(disk, task);
 }

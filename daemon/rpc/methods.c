@@ -9,6 +9,8 @@ enum right {
 
 #define ARGS_IDENTITY (ARG(DEVICE) | ARG(VENDOR) | ARG(TYPE) | ARG(ARCH))
 #define ARGS_SUBJECT (ARGS_IDENTITY | ARG(PRECISION) | ARG(SHAPE))
+#define ARGS_PAGE (ARG(AFTER) | ARG(LIMIT))
+#define ARGS_LISTING (ARG(DEVICE) | ARG(KERNEL) | ARG(PRECISION) | ARGS_PAGE)
 #define ARGS_JOB                                                                                   \
     (ARG(DEVICE) | ARG(PRECISION) | ARG(SHAPE) | ARG(RUNNER) | ARG(BACKEND) | ARG(PROGRESS) |      \
      ARG(DETACH) | ARG(PRIORITY))
@@ -26,12 +28,13 @@ static const struct method {
     { "kernels", RIGHT_READ,  method_kernels, 0, 0 },
     { "space",   RIGHT_READ,  method_space,   ARG(KERNEL), 0 },
     { "devices", RIGHT_READ,  method_devices, 0, 0 },
-    { "status",  RIGHT_READ,  method_status,  0, 0 },
+    { "status",  RIGHT_READ,  method_status,  0, ARG(USAGE) },
     { "served",  RIGHT_READ,  method_served,  0,
       ARGS_IDENTITY | ARG(KERNEL) | ARG(PRECISION) | ARG(LIBRARY_VERSION) },
     { "jobs",    RIGHT_READ,  method_jobs,    0, 0 },
-    { "history", RIGHT_READ,  method_history, 0, ARG(DEVICE) | ARG(KERNEL) | ARG(PRECISION) },
-    { "trials",  RIGHT_READ,  method_trials,  ARG(JOB), 0 },
+    { "history", RIGHT_READ,  method_history, 0, ARGS_LISTING },
+    { "runs",    RIGHT_READ,  method_runs,    0, ARGS_LISTING | ARG(JOB) },
+    { "trials",  RIGHT_READ,  method_trials,  ARG(JOB), ARGS_PAGE },
     { "export",  RIGHT_READ,  method_export,  0, 0 },
     { "watch",   RIGHT_READ,  method_watch,   ARG(JOB), ARG(PROGRESS) },
     { "plan",    RIGHT_READ,  method_plan,    ARG(CALL), ARGS_IDENTITY | ARG(LIBRARY_VERSION) |
@@ -40,7 +43,7 @@ static const struct method {
                                                          ARG(LIMITS) | ARG(MEASURED_ONLY) },
     { "record",  RIGHT_READ,  method_record,  ARG(CALLS) | ARG(PROGRAM) | ARG(DEVICE),
                                               ARGS_IDENTITY | ARG(LIBRARY_VERSION) },
-    { "usage",   RIGHT_READ,  method_usage,   0, ARG(DEVICE) | ARG(AFTER) | ARG(LIMIT) },
+    { "usage",   RIGHT_READ,  method_usage,   0, ARG(DEVICE) | ARGS_PAGE },
     { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },
     { "verify",  RIGHT_ADMIN, method_verify,  ARG(KERNEL), ARGS_JOB | ARG(PARAMS) | ARG(TIMEOUT) |
                                                            ARG(CONCURRENT) },
@@ -50,7 +53,8 @@ static const struct method {
       ARG(PRIORITY) },
     { "prune",   RIGHT_ADMIN, method_prune,   ARG(OLDER_THAN), 0 },
     { "cancel",  RIGHT_ADMIN, method_cancel,  ARG(JOB), 0 },
-    { "pin",     RIGHT_ADMIN, method_pin,     ARG(KERNEL) | ARG(PARAMS), ARGS_SUBJECT },
+    { "pin",     RIGHT_ADMIN, method_pin,     ARG(KERNEL) | ARG(PARAMS),
+      ARGS_SUBJECT | ARG(LIBRARY_VERSION) },
     { "unpin",   RIGHT_ADMIN, method_unpin,   ARG(KERNEL), ARGS_SUBJECT | ARG(WINNER) },
     { "revert",  RIGHT_ADMIN, method_revert,  ARG(ENTRY), 0 },
 };

@@ -13,6 +13,7 @@
 
 enum {
     DISK_NICENESS = 10,
+    HELD_UP_MS = 1000,
 };
 
 void disk_scan_files(struct disk_thread *disk, bool reread_all)
@@ -21,9 +22,16 @@ void disk_scan_files(struct disk_thread *disk, bool reread_all)
     disk->has_changes |= layers_scan(&disk->sources.descriptions, reread_all);
 }
 
+/* Empty if there is none. */
+static const char *state_error(const json_t *state)
+{
+    return document_text(state, "error") ?: "";
+}
+
 static void log_new_errors(const json_t *before, const json_t *now)
 {
-    const char *state_error = document_text(json_object_get(now, "state"), "error");
+    const char *old_problem = state_error(json_object_get(before, "state"));
+    const char *problem = state_error(json_object_get(now, "state"));
     json_auto_t *logged = json_object();
     json_t *error;
     size_t i;
@@ -36,19 +44,24 @@ static void log_new_errors(const json_t *before, const json_t *now)
                      json_is_true(json_object_get(error, "serving_last_good"))
                          ? "; its last good version goes on serving"
                          : "");
-    if (state_error &&
-        strcmp(state_error, document_text(json_object_get(before, "state"), "error") ?: "") != 0)
-        log_line(LOG_ERR, "%s; lookups go on, but nothing new can be saved", state_error);
+    if (*problem && strcmp(problem, old_problem) != 0)
+        log_line(LOG_ERR, "%s; lookups go on, but nothing new can be saved", problem);
+    if (*old_problem && !*problem)
+        log_line(LOG_NOTICE, "the state database can be written again");
 }
 
 static void build_if_changed(struct disk_thread *disk)
 {
-    if (!disk->has_changes && !disk->state.has_changes)
+    json_auto_t *report = state_report(&disk->state);
+
+    if (!disk->has_changes && !disk->state.has_changes &&
+        strcmp(state_error(report), state_error(disk->sources.state)) == 0)
         return;
     disk->has_changes = disk->state.has_changes = false;
-    disk->sources.overrides = disk->state.overrides;
+    disk->sources.active = &disk->state.active;
     disk->sources.verdicts = disk->state.verdicts;
-    disk->sources.state = disk->state.report;
+    json_decref(disk->sources.state);
+    disk->sources.state = json_incref(report);
     disk->retired = disk->latest;
     disk->latest = snapshot_build(&disk->sources);
     log_new_errors(disk->retired ? disk->retired->report : NULL, disk->latest->report);
@@ -59,6 +72,7 @@ static int sweep(struct disk_thread *disk, UNUSED struct disk_task *task)
 {
     snapshot_free(disk->retired);
     disk->retired = NULL;
+    active_sweep(&disk->state.active);
     layers_sweep(&disk->sources.tables);
     layers_sweep(&disk->sources.descriptions);
     malloc_trim(0); /* parsing leaves several times the tables' size in free chunks */
@@ -78,6 +92,7 @@ static void run_task(uv_work_t *request)
     struct disk_thread *disk = request->data;
     struct disk_task *task = disk->running;
 
+    usage_batch_move(&task->recorded, &disk->unsaved);
     task->status = task->work(disk, task);
     build_if_changed(disk);
     if (task->call && task->result)
@@ -130,6 +145,8 @@ static void start_next(struct disk_thread *disk)
     STAILQ_REMOVE_HEAD(queue, link);
     if (queue == &disk->reads && !disk->running->call->peer)
         disk->running->work = skip;
+    usage_batch_move(&disk->recorded, &disk->running->recorded);
+    disk->running_since_ms = uv_now(disk->server->loop);
     disk->request.data = disk;
     uv_queue_work(disk->server->loop, &disk->request, run_task, finish_task);
 }
@@ -176,6 +193,11 @@ int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, jso
     return task ? 0 : -1;
 }
 
+bool disk_is_held_up(const struct disk_thread *disk)
+{
+    return disk->running && uv_now(disk->server->loop) - disk->running_since_ms > HELD_UP_MS;
+}
+
 void disk_start(struct disk_thread *disk, struct server *server, const struct snapshot **served)
 {
     disk->server = server;
@@ -198,5 +220,8 @@ void disk_free(struct disk_thread *disk)
     layers_free(&disk->sources.tables);
     layers_free(&disk->sources.descriptions);
     json_decref(disk->sources.hardware);
+    json_decref(disk->sources.state);
+    usage_batch_clear(&disk->recorded);
+    usage_batch_clear(&disk->unsaved);
     state_free(&disk->state);
 }

@@ -9,6 +9,7 @@
 #include "daemon/rpc/call.h"
 #include "daemon/state/snapshot.h"
 #include "daemon/state/state.h"
+#include "daemon/state/usage_batch.h"
 
 struct disk_thread;
 struct disk_task;
@@ -33,6 +34,7 @@ struct disk_task {
     struct arena arena;
     const struct query *query;
 
+    struct usage_batch recorded; /* on its way from the loop to the disk thread */
     int status;
     struct fault fault;
 };
@@ -44,6 +46,7 @@ struct disk_thread {
     bool has_changes;        /* set it to have a new snapshot served */
     struct snapshot *latest; /* the one that is being served, or is about to be */
     struct snapshot *retired;
+    struct usage_batch unsaved;
 
     /* Only the loop may touch these. */
     struct server *server;
@@ -51,7 +54,9 @@ struct disk_thread {
     STAILQ_HEAD(disk_queue, disk_task) waiting;
     struct disk_queue reads; /* anyone may ask for these, so they wait for all the others */
     struct disk_task *running;
+    uint64_t running_since_ms;
     uv_work_t request;
+    struct usage_batch recorded; /* the next task takes it along */
 };
 
 /* Reads everything and serves the first snapshot. Set up the layers and the state first. */
@@ -69,6 +74,9 @@ void disk_submit(struct disk_thread *disk, struct disk_task *task);
 /* For a method with nothing to add to its task: disk_answer, then disk_submit. */
 int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, json_t *input,
                struct fault *fault);
+
+/* Whether one task has been running for long, as it may on a file system that hangs. */
+bool disk_is_held_up(const struct disk_thread *disk);
 
 /* For tasks. Sets `has_changes` if it finds any. */
 void disk_scan_files(struct disk_thread *disk, bool reread_all);

@@ -5,6 +5,10 @@
 
 #include "tables/base/document.h"
 
+enum {
+    GROUPS_PER_KERNEL = 16, /* more would make a write cheaper, and each lookup dearer */
+};
+
 json_t *overrides_row(const struct identity *device, enum origin origin, enum precision precision,
                       const struct values *shape)
 {
@@ -26,104 +30,78 @@ json_t *overrides_entry(const char *action, enum origin origin, const char *kern
                      kernel, "row", row);
 }
 
-int overrides_append(struct store *store, json_t *entry, struct fault *fault)
+bool overrides_is_removal(const json_t *entry)
 {
-    if (store_run(store,
-                  "INSERT INTO choices (time, user, action, origin, kernel, row)"
-                  " VALUES (:time, :user, :action, :origin, :kernel, :row)",
-                  entry, NULL, fault) < 0)
-        return -1;
-    return json_object_set_new(entry, "id",
-                               json_integer(sqlite3_last_insert_rowid(store->database)));
+    return strcmp(document_text(entry, "action") ?: "", "remove") == 0;
 }
 
-int overrides_recall(struct store *store, int64_t id, json_t *entry, struct fault *fault)
+void overrides_summarise(json_t *entry)
 {
-    json_auto_t *values = json_pack("{sI}", "id", (json_int_t)id), *found = NULL;
+    json_t *row = json_object_get(entry, "row"), *evidence = json_object_get(row, "evidence");
+    json_t *calls = json_object_get(evidence, "calls"), *measured;
+    json_int_t won = 0, lost = 0;
+    const char *call;
 
-    if (store_run(store, "SELECT origin, kernel, row FROM choices WHERE id = :id", values, &found,
-                  fault) < 0)
-        return -1;
-    if (json_object_update(entry, json_array_get(found, 0)) < 0)
-        return fault_set(fault, FAULT_NOT_FOUND,
-                         "there is no entry %lld; `paramctl history` lists them", (long long)id);
-    return 0;
+    if (!evidence)
+        return;
+    json_object_foreach(calls, call, measured) {
+        won += json_number_value(json_array_get(measured, 0)) > 1;
+        lost += json_number_value(json_array_get(measured, 0)) < 1;
+    }
+    json_object_set_new(entry, "evidence",
+                        json_pack("{sO* sO* sI sI sI}", "version",
+                                  json_object_get(evidence, "version"), "with",
+                                  json_object_get(evidence, "with"), "calls",
+                                  (json_int_t)json_object_size(calls), "won", won, "lost", lost));
+    row = json_copy(row); /* the active set may share the old one */
+    json_object_del(row, "evidence");
+    json_object_set_new(entry, "row", row);
 }
 
-/* Worked out on reading, never stored, so that a later release may know more spellings. */
-static map_key slot_of(const json_t *entry)
+static map_key key_of_values(json_t *object)
 {
-    json_t *row = json_object_get(entry, "row");
+    struct values values;
+    struct fault ignored;
+
+    if (values_from_json(&values, object, &ignored) < 0 || values.count == 0)
+        return 0;
+    return values_key(&values);
+}
+
+static map_key variant_of(const json_t *row)
+{
+    const json_t *evidence = json_object_get(row, "evidence");
+    map_key key = key_of_values(json_object_get(row, "params"));
+    const char *kernel;
+    json_t *params;
+
+    if (!evidence)
+        return 0;
+    /* A sum, as the kernels' order means nothing. */
+    json_object_foreach(json_object_get(evidence, "with"), kernel, params)
+        key += key_add_number(names_kernel_key(kernel), key_of_values(params));
+    return key_add_text(key, document_text(evidence, "version"));
+}
+
+struct slot overrides_slot(const json_t *entry)
+{
+    const json_t *row = json_object_get(entry, "row");
     struct identity device = {
         .name = document_text(row, "device"),
         .vendor = document_text(row, "vendor"),
         .arch = document_text(row, "arch"),
     };
-    map_key key = names_kernel_key(document_text(entry, "kernel") ?: "");
-    struct values shape;
-    struct fault ignored;
+    const map_key table = key_add_text(names_kernel_key(document_text(entry, "kernel") ?: ""),
+                                       document_text(entry, "origin"));
+    map_key key = key_add_text(table, document_text(row, "precision"));
 
     identity_derive(&device);
-    values_from_json(&shape, json_object_get(row, "shape"), &ignored);
-    key = key_add_text(key, document_text(entry, "origin"));
-    key = key_add_text(key, document_text(row, "precision"));
     key = key_add_text(key, device.name || device.arch ? NULL : document_text(row, "type"));
     key = key_add_number(key, device.name_key ?: device.vendor_key);
-    return key_add_number(key_add_number(key, device.arch_key), values_key(&shape));
-}
-
-int overrides_read(struct store *store, json_t **log, struct fault *fault)
-{
-    struct map seen = { 0 };
-
-    if (store_run(store, "SELECT * FROM choices ORDER BY id", NULL, log, fault) < 0)
-        return -1;
-    for (size_t i = json_array_size(*log); i-- > 0;) {
-        json_t *entry = json_array_get(*log, i);
-        const bool is_newest = !map_put(&seen, slot_of(entry), entry);
-        const bool is_removal = strcmp(document_text(entry, "action") ?: "", "remove") == 0;
-
-        json_object_set_new(entry, "active", json_boolean(is_newest && !is_removal));
-    }
-    map_free(&seen);
-    return 0;
-}
-
-static bool is_active(const json_t *entry)
-{
-    return json_is_true(json_object_get(entry, "active"));
-}
-
-json_t *overrides_find_active(json_t *log, const json_t *entry)
-{
-    const map_key slot = slot_of(entry);
-    json_t *each;
-    size_t i;
-
-    json_array_foreach(log, i, each)
-        if (is_active(each) && slot_of(each) == slot)
-            return each;
-    return NULL;
-}
-
-void overrides_add_tables(json_t *log, enum origin origin, json_t *tables)
-{
-    json_auto_t *rows_by_kernel = json_object();
-    json_t *entry;
-    size_t i;
-
-    json_array_foreach(log, i, entry) {
-        const char *kernel = document_text(entry, "kernel");
-
-        if (!is_active(entry) ||
-            strcmp(document_text(entry, "origin") ?: "", origin_name(origin)) != 0)
-            continue;
-        if (!json_object_get(rows_by_kernel, kernel)) {
-            json_t *rows = json_array();
-
-            json_array_append_new(tables, json_pack("{ss sO}", "kernel", kernel, "rows", rows));
-            json_object_set_new(rows_by_kernel, kernel, rows);
-        }
-        json_array_append(json_object_get(rows_by_kernel, kernel), json_object_get(entry, "row"));
-    }
+    return (struct slot){
+        .group = key_add_number(table, device.name ? 1 + device.name_key % GROUPS_PER_KERNEL : 0),
+        .subject = key_add_number(key, device.arch_key),
+        .shape = key_of_values(json_object_get(row, "shape")),
+        .variant = variant_of(row),
+    };
 }

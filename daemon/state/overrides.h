@@ -1,29 +1,39 @@
-/* Pins and winners. They are kept as a log that only grows, so any earlier one can come back;
- * the newest entry for a kernel, device, precision and shape is the one that counts. */
+/* Pins and winners, as entries of the history.
+ *
+ * An entry is for a slot, and the newest entry of a slot is the one that counts. A slot is an
+ * origin, a kernel, a device, a precision and a shape. For a row with evidence it also includes
+ * the parameters, the rows that ran with them, and the library's version. */
 #pragma once
 
-#include "daemon/state/store.h"
 #include "tables/resolve.h"
+
+enum {
+    OVERRIDES_MAX_WITH_EVIDENCE = 32, /* active at once for a kernel, device and precision */
+};
 
 /* The table row, less its "params" and "about", that stands for this device. */
 json_t *overrides_row(const struct identity *device, enum origin origin, enum precision precision,
                       const struct values *shape);
 
-/* An entry for the log. `action` is "pin", "tune", "revert" or "remove". Takes `row`. */
+/* An entry for the history. `action` is "pin", "tune", "revert" or "remove". Takes `row`. */
 json_t *overrides_entry(const char *action, enum origin origin, const char *kernel, json_t *row,
                         uid_t user);
 
-/* Sets the entry's "id". */
-int overrides_append(struct store *store, json_t *entry, struct fault *fault);
+bool overrides_is_removal(const json_t *entry);
 
-/* Copies the "origin", "kernel" and "row" of an earlier entry into `entry`. */
-int overrides_recall(struct store *store, int64_t id, json_t *entry, struct fault *fault);
+/* Replaces the "evidence" in the entry's row, which can be large, with a summary. */
+void overrides_summarise(json_t *entry);
 
-/* The whole log, oldest first, with "active" set on each entry. */
-int overrides_read(struct store *store, json_t **log, struct fault *fault);
+struct slot {
+    map_key group;   /* see active.h */
+    map_key subject; /* the origin, kernel, device and precision */
+    map_key shape;   /* zero if there is none */
+    map_key variant; /* zero unless the row has evidence */
+};
 
-/* The active entry that `entry` would replace, or NULL. */
-json_t *overrides_find_active(json_t *log, const json_t *entry);
+struct slot overrides_slot(const json_t *entry);
 
-/* Appends the active entries of one origin to a table file's list of tables. */
-void overrides_add_tables(json_t *log, enum origin origin, json_t *tables);
+static inline map_key slot_key(const struct slot *slot)
+{
+    return key_add_number(key_add_number(slot->subject, slot->shape), slot->variant);
+}

@@ -2,48 +2,76 @@
 
 #include <time.h>
 
+#include "daemon/unused.h"
+
 static json_t *subject_values(const struct run_subject *subject)
 {
     return json_pack("{ss ss ss}", "device", subject->device, "kernel", subject->kernel,
                      "precision", subject->precision);
 }
 
+static int trim_runs(struct store *store, struct fault *fault)
+{
+    static const char find[] =
+        "SELECT job AS value FROM runs ORDER BY job DESC LIMIT 1 OFFSET :most";
+    json_auto_t *values = json_pack("{si}", "most", RUNS_MAX);
+    json_int_t too_old;
+
+    if (store_read_integer(store, find, values, &too_old, fault) < 0)
+        return -1;
+    json_object_set_new(values, "too_old", json_integer(too_old));
+    if (store_run(store, "DELETE FROM trials WHERE job <= :too_old", values, NULL, fault) < 0)
+        return -1;
+    return store_run(store, "DELETE FROM runs WHERE job <= :too_old", values, NULL, fault);
+}
+
 int runs_begin(struct store *store, const struct run_start *start, struct fault *fault)
 {
+    static const char insert[] =
+        "INSERT OR REPLACE INTO runs (job, time, device, driver, kernel, precision, started)"
+        " VALUES (:job, :time, :device, :driver, :kernel, :precision, :started)";
     json_auto_t *values =
         json_pack("{sI sI ss* sO}", "job", (json_int_t)start->job, "time", (json_int_t)time(NULL),
                   "driver", start->driver, "started", start->started);
+    int r = store_begin(store, fault);
 
     json_object_update_new(values, subject_values(&start->subject));
-    return store_run(
-        store,
-        "INSERT OR REPLACE INTO runs (job, time, device, driver, kernel, precision,"
-        " started) VALUES (:job, :time, :device, :driver, :kernel, :precision, :started)",
-        values, NULL, fault);
+    if (r == 0)
+        r = store_run(store, insert, values, NULL, fault);
+    if (r == 0)
+        r = trim_runs(store, fault);
+    return store_end(store, r, "the start of a search", fault);
 }
 
 int runs_add_trials(struct store *store, int64_t job, const json_t *trials, struct fault *fault)
 {
-    json_auto_t *values = json_pack("{sI}", "job", (json_int_t)job);
+    static const char trim[] =
+        "DELETE FROM trials WHERE rowid <= (SELECT max(rowid) FROM trials) - :most";
+    json_auto_t *values = json_pack("{sI si}", "job", (json_int_t)job, "most", RUNS_MAX_TRIALS);
     int r = store_begin(store, fault);
 
     for (size_t i = 0; r == 0 && i < json_array_size(trials); i++) {
         json_object_set(values, "trial", json_array_get(trials, i));
         r = store_run(store, "INSERT INTO trials VALUES (:job, :trial)", values, NULL, fault);
     }
-    return store_end(store, r, fault);
+    if (r == 0)
+        r = store_run(store, trim, values, NULL, fault);
+    return store_end(store, r, "a search's trials", fault);
 }
 
 int runs_earlier_trials(struct store *store, const struct run_subject *subject, json_t **rows,
                         struct fault *fault)
 {
+    static const char sql[] =
+        "SELECT driver, started, trial FROM trials JOIN runs USING (job) WHERE trials.rowid IN"
+        " (SELECT trials.rowid FROM runs CROSS JOIN trials USING (job)"
+        "  WHERE device = :device AND kernel = :kernel AND precision = :precision"
+        "  ORDER BY runs.job DESC, trials.rowid DESC LIMIT :most)"
+        " ORDER BY trials.rowid";
     json_auto_t *values = subject_values(subject);
 
-    return store_run(store,
-                     "SELECT driver, started, trial FROM runs JOIN trials USING (job)"
-                     " WHERE device = :device AND kernel = :kernel AND precision = :precision"
-                     " ORDER BY trials.rowid",
-                     values, rows, fault);
+    json_object_set_new(values, "most", json_integer(RUNS_MAX_EARLIER_TRIALS));
+    return store_run(store, sql, values, rows, fault);
 }
 
 int runs_set_outcome(struct store *store, int64_t job, const char *outcome, const json_t *result,
@@ -56,26 +84,67 @@ int runs_set_outcome(struct store *store, int64_t job, const char *outcome, cons
                      values, NULL, fault);
 }
 
-int runs_list(struct store *store, json_t **runs, struct fault *fault)
+int runs_prune(struct store *store, json_int_t until, json_int_t running_since, json_int_t *runs,
+               json_int_t *trials, struct fault *fault)
 {
-    return store_run(store, "SELECT * FROM runs ORDER BY job DESC", NULL, runs, fault);
+    static const char remember[] =
+        "UPDATE counters SET last_job = max(last_job, ifnull((SELECT max(job) FROM runs), 0))";
+    static const char prune[] =
+        "DELETE FROM runs WHERE time <= :until AND (outcome IS NOT NULL OR time < :running_since)";
+    json_auto_t *values = json_pack("{sI sI}", "until", until, "running_since", running_since);
+
+    if (store_run(store, remember, NULL, NULL, fault) < 0 ||
+        store_run(store, prune, values, NULL, fault) < 0)
+        return -1;
+    *runs = sqlite3_changes(store->database);
+    if (store_run(store, "DELETE FROM trials WHERE job NOT IN (SELECT job FROM runs)", NULL, NULL,
+                  fault) < 0)
+        return -1;
+    *trials = sqlite3_changes(store->database);
+    return 0;
 }
 
-int runs_list_trials(struct store *store, int64_t job, json_t **trials, struct fault *fault)
+int runs_last_job(struct store *store, json_int_t *job, struct fault *fault)
 {
-    json_auto_t *values = json_pack("{sI}", "job", (json_int_t)job), *rows = NULL;
-    json_t *row;
-    size_t i;
+    static const char sql[] =
+        "SELECT max(last_job, ifnull((SELECT max(job) FROM runs), 0)) AS value FROM counters";
 
-    if (store_run(store,
-                  "SELECT trial FROM runs LEFT JOIN trials USING (job) WHERE job = :job"
-                  " ORDER BY trials.rowid",
-                  values, &rows, fault) < 0)
+    return store_read_integer(store, sql, NULL, job, fault);
+}
+
+int runs_list(struct store *store, json_t *filter, const struct page *page, struct fault *fault)
+{
+    /* A search is always of a named device, so none matches an architecture alone. */
+    static const char sql[] = "SELECT *, job AS cursor FROM runs WHERE job < ifnull(nullif(:after, "
+                              "0), 9223372036854775807)"
+                              " AND (:job IS NULL OR job = :job) AND :arch IS NULL"
+                              " AND (:kernel IS NULL OR kernel_key(kernel) = kernel_key(:kernel))"
+                              " AND (:device IS NULL OR device_key(device) = device_key(:device))"
+                              " AND (:precision IS NULL OR precision = :precision)"
+                              " ORDER BY job DESC";
+    const struct page_source source = { .field = "runs", .sql = sql, .values = filter };
+
+    return page_fill(page, store, &source, fault);
+}
+
+static json_t *present_trial(UNUSED const void *context, json_t *row)
+{
+    return json_object_get(row, "trial");
+}
+
+int runs_list_trials(struct store *store, json_int_t job, const struct page *page,
+                     struct fault *fault)
+{
+    static const char sql[] = "SELECT trial, rowid AS cursor FROM trials WHERE job = :job AND "
+                              "rowid > :after ORDER BY rowid";
+    json_auto_t *values = json_pack("{sI}", "job", job);
+    const struct page_source source = { "trials", sql, values, present_trial, NULL };
+    json_int_t exists;
+
+    if (store_read_integer(store, "SELECT 1 AS value FROM runs WHERE job = :job", values, &exists,
+                           fault) < 0)
         return -1;
-    if (json_array_size(rows) == 0)
-        return fault_set(fault, FAULT_NOT_FOUND, "job %lld was not a search", (long long)job);
-    *trials = json_array();
-    json_array_foreach(rows, i, row)
-        json_array_append(*trials, json_object_get(row, "trial"));
-    return 0;
+    if (!exists)
+        return fault_set(fault, FAULT_NOT_FOUND, "job %lld was not a search", job);
+    return page_fill(page, store, &source, fault);
 }

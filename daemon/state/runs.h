@@ -4,7 +4,14 @@
 
 #include <stdint.h>
 
-#include "daemon/state/store.h"
+#include "daemon/state/page.h"
+
+/* Past the first two, the oldest are deleted. */
+enum {
+    RUNS_MAX = 10000,
+    RUNS_MAX_TRIALS = 1000000,      /* of all searches together */
+    RUNS_MAX_EARLIER_TRIALS = 5000, /* that one search starts from */
+};
 
 /* What a search is about. Earlier searches with the same subject give it its first trials. */
 struct run_subject {
@@ -23,7 +30,7 @@ int runs_begin(struct store *store, const struct run_start *start, struct fault 
 /* Saves a list of trials, which are objects, in one transaction. */
 int runs_add_trials(struct store *store, int64_t job, const json_t *trials, struct fault *fault);
 
-/* A new list of {"driver", "started", "trial"}, oldest first. */
+/* A new list of {"driver", "started", "trial"} for the newest trials, oldest first. */
 int runs_earlier_trials(struct store *store, const struct run_subject *subject, json_t **rows,
                         struct fault *fault);
 
@@ -31,8 +38,18 @@ int runs_earlier_trials(struct store *store, const struct run_subject *subject, 
 int runs_set_outcome(struct store *store, int64_t job, const char *outcome, const json_t *result,
                      struct fault *fault);
 
-/* Every search, newest first. */
-int runs_list(struct store *store, json_t **runs, struct fault *fault);
+/* A part of a transaction. A search without an outcome is kept if it began at or after
+ * `running_since`, as it may still be running. */
+int runs_prune(struct store *store, json_int_t until, json_int_t running_since, json_int_t *runs,
+               json_int_t *trials, struct fault *fault);
 
-/* The trials of one search, in order. */
-int runs_list_trials(struct store *store, int64_t job, json_t **trials, struct fault *fault);
+/* The highest job number that a search has ever had. */
+int runs_last_job(struct store *store, json_int_t *job, struct fault *fault);
+
+/* Lists "runs", newest first. `filter` may have "kernel", "device", "arch", "precision" and "job".
+ */
+int runs_list(struct store *store, json_t *filter, const struct page *page, struct fault *fault);
+
+/* Lists the "trials" of one search, in order. */
+int runs_list_trials(struct store *store, json_int_t job, const struct page *page,
+                     struct fault *fault);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "daemon/state/overrides.h"
 #include "tables/base/document.h"
 
 static void add_error(struct snapshot *snapshot, const char *path, const char *message,
@@ -14,21 +13,26 @@ static void add_error(struct snapshot *snapshot, const char *path, const char *m
                                     has_good_version));
 }
 
-/* Pins and winners are a table file like any other, so the resolver has no case for them. */
-static void add_overrides(struct snapshot *snapshot, const struct sources *sources,
-                          enum origin origin)
+/* Returns how many rows that is. */
+static json_int_t add_active(struct snapshot *snapshot, const struct sources *sources,
+                             enum origin origin)
 {
-    json_auto_t *document = json_pack("{si s[]}", "format", TABLE_FORMAT, "tables");
-    const char *path = document_text(sources->state, "path") ?: "the state database";
-    struct fault fault;
+    json_int_t rows = 0;
 
-    overrides_add_tables(sources->overrides, origin, json_object_get(document, "tables"));
-    if (table_file_from_json(&snapshot->chosen[origin], document, path, &fault) < 0) {
-        add_error(snapshot, path, fault.message, false);
-        return;
+    for (size_t i = 0; sources->active && i < sources->active->group_count; i++) {
+        const struct active_group *group = sources->active->groups[i];
+
+        if (group->origin != origin)
+            continue;
+        for (size_t j = 0; j < json_array_size(group->errors); j++)
+            add_error(snapshot, document_text(sources->state, "path"),
+                      json_string_value(json_array_get(group->errors, j)), false);
+        if (group->file && group->file->row_count) {
+            catalog_add_file(&snapshot->catalog, group->file);
+            rows += (json_int_t)group->file->row_count;
+        }
     }
-    snapshot->chosen[origin]->origin = origin;
-    catalog_add_file(&snapshot->catalog, snapshot->chosen[origin]);
+    return rows;
 }
 
 static size_t add_layers(struct snapshot *snapshot, const struct layers *layers)
@@ -63,30 +67,25 @@ static json_t *list_directories(const struct layers *layers)
     return list;
 }
 
-static json_int_t count_chosen(const struct snapshot *snapshot, enum origin origin)
-{
-    return snapshot->chosen[origin] ? (json_int_t)snapshot->chosen[origin]->row_count : 0;
-}
-
 struct snapshot *snapshot_build(const struct sources *sources)
 {
     struct snapshot *snapshot = memory_new(1, sizeof(*snapshot));
+    json_int_t pins, winners;
     size_t rows;
 
     snapshot->report =
         json_pack("{so s[] s[] sO}", "table_directories", list_directories(&sources->tables),
                   "files", "load_errors", "state", sources->state);
-    add_overrides(snapshot, sources, ORIGIN_PINNED);
-    add_overrides(snapshot, sources, ORIGIN_TUNED);
+    pins = add_active(snapshot, sources, ORIGIN_PINNED);
+    winners = add_active(snapshot, sources, ORIGIN_TUNED);
     rows = add_layers(snapshot, &sources->tables);
     add_layers(snapshot, &sources->descriptions);
     node_init(&snapshot->catalog.node, sources->hardware, sources->verdicts);
     catalog_finish(&snapshot->catalog);
     json_object_update_new(snapshot->report,
                            json_pack("{sI sI sI sI sI}", "rows", (json_int_t)rows, "kernels",
-                                     (json_int_t)snapshot->catalog.kernel_count, "pins",
-                                     count_chosen(snapshot, ORIGIN_PINNED), "winners",
-                                     count_chosen(snapshot, ORIGIN_TUNED), "verdicts",
+                                     (json_int_t)snapshot->catalog.kernel_count, "pins", pins,
+                                     "winners", winners, "verdicts",
                                      (json_int_t)json_array_size(sources->verdicts)));
     return snapshot;
 }
@@ -96,8 +95,6 @@ void snapshot_free(struct snapshot *snapshot)
     if (!snapshot)
         return;
     catalog_free(&snapshot->catalog);
-    table_file_free(snapshot->chosen[ORIGIN_PINNED]);
-    table_file_free(snapshot->chosen[ORIGIN_TUNED]);
     json_decref(snapshot->report);
     free(snapshot);
 }

@@ -1,23 +1,26 @@
 /* Everything that a lookup reads. It never changes; the disk thread builds the next one. */
 #pragma once
 
+#include "daemon/state/active.h"
 #include "tables/catalog.h"
 #include "tables/layers.h"
 
 /* What a snapshot is built from. */
 struct sources {
     struct layers tables, descriptions;
-    json_t *hardware;             /* from the probe */
-    json_t *overrides, *verdicts; /* from the state database */
-    json_t *state;                /* its "path", its "last_job", and any "error" */
+    json_t *hardware; /* from the probe */
+    json_t *state;    /* from state_report */
+
+    /* Borrowed from the state. Either may be NULL. */
+    const struct active *active;
+    json_t *verdicts;
 };
 
 struct snapshot {
     struct catalog catalog;
-    struct table_file *chosen[ORIGIN_TABLE]; /* pins and winners; either may be NULL */
-    json_t *report;                          /* "files", "load_errors", "rows" and "state" */
+    json_t *report; /* "files", "load_errors", "rows" and "state" */
 };
 
-/* It borrows the files of `sources`, until their layers are swept. */
+/* It borrows the files of `sources`, until they are swept. */
 struct snapshot *snapshot_build(const struct sources *sources);
 void snapshot_free(struct snapshot *snapshot);

@@ -1,95 +1,193 @@
 #include "daemon/state/state.h"
 
-#include "daemon/state/overrides.h"
-#include "daemon/state/verdicts.h"
+#include <sys/param.h>
 
-void state_init(struct state *state, char *directory)
+#include "daemon/state/history.h"
+#include "daemon/state/schema.h"
+#include "daemon/state/usage_table.h"
+#include "daemon/state/verdicts.h"
+#include "tables/base/paths.h"
+
+enum {
+    CHECK_WAIT_MS = 100, /* a routine check must not hold up other tasks */
+};
+
+int state_init(struct state *state, char *directory, struct fault *fault)
 {
-    *state = (struct state){ 0 };
+    *state = (struct state){ .lock.fd = -1 };
     store_init(&state->store, directory);
+    paths_make_directory(directory); /* state_open reports a failure */
+    return lock_take(&state->lock, directory, fault);
 }
 
 void state_free(struct state *state)
 {
-    json_decref(state->overrides);
+    active_free(&state->active);
     json_decref(state->verdicts);
-    json_decref(state->report);
     store_free(&state->store);
+    lock_release(&state->lock);
 }
 
-static void replace(json_t **held, json_t *value)
+static void replace_verdicts(struct state *state, json_t *verdicts)
 {
-    json_decref(*held);
-    *held = value;
+    json_decref(state->verdicts);
+    state->verdicts = json_incref(verdicts);
+}
+
+static int open_and_load(struct state *state, struct fault *fault)
+{
+    struct store *store = &state->store;
+    json_auto_t *verdicts = NULL;
+
+    if (!paths_make_directory(store->directory))
+        return fault_set(fault, FAULT_STORAGE, "cannot create %s: %m", store->directory);
+    if (lock_take(&state->lock, store->directory, fault) < 0)
+        return -1;
+    if (schema_open(store) < 0) {
+        *fault = store->problem;
+        return -1;
+    }
+    if (runs_last_job(store, &state->last_job, fault) < 0 ||
+        verdicts_load(store, &verdicts, fault) < 0 ||
+        history_load(store, &state->active, &state->has_stale_active, fault) < 0)
+        return -1;
+    replace_verdicts(state, verdicts);
+    state->has_changes = true;
+    return 0;
+}
+
+struct change {
+    const char *what; /* for the log */
+    const json_t *verdicts;
+    json_t *entries;
+    const struct run_end *end;
+};
+
+static int write_change(struct state *state, const struct change *change, json_t *verdicts,
+                        struct fault *fault)
+{
+    const struct run_end *end = change->end;
+    struct store *store = &state->store;
+    int r = store_begin(store, fault);
+
+    if (r == 0 && state->has_stale_active)
+        r = history_rewrite_active(store, &state->active, fault);
+    for (size_t i = 0; r == 0 && i < json_array_size(change->verdicts); i++)
+        r = verdicts_save(store, verdicts, json_array_get(change->verdicts, i), fault);
+    for (size_t i = 0; r == 0 && i < json_array_size(change->entries); i++)
+        r = history_append(store, &state->active, json_array_get(change->entries, i), fault);
+    if (r == 0 && end)
+        r = runs_set_outcome(store, end->job, end->outcome, end->result, fault);
+    return store_end(store, r, change->what, fault);
+}
+
+/* Memory changes only if the database does. */
+static int save(struct state *state, const struct change *change, struct fault *fault)
+{
+    json_auto_t *verdicts = change->verdicts ? json_copy(state->verdicts) : NULL;
+    json_t *entry;
+    size_t i;
+
+    json_array_foreach(change->entries, i, entry)
+        if (active_check(entry, fault) < 0)
+            return -1;
+    if (write_change(state, change, verdicts, fault) < 0) {
+        active_settle(&state->active, false);
+        json_array_foreach(change->entries, i, entry)
+            json_object_del(entry, "id");
+        return -1;
+    }
+    active_settle(&state->active, true);
+    if (verdicts)
+        replace_verdicts(state, verdicts);
+    state->has_stale_active = false;
+    state->has_changes |= json_array_size(change->verdicts) || json_array_size(change->entries);
+    return 0;
 }
 
 /* If the database cannot be read, what was last read from it goes on serving. */
-static void read_state(struct state *state)
-{
-    struct store *store = &state->store;
-    json_auto_t *overrides = NULL, *verdicts = NULL, *jobs = NULL;
-    json_t *report = json_pack("{so}", "path", json_string_nocheck(store->path));
-    struct fault fault;
-
-    if (overrides_read(store, &overrides, &fault) < 0 ||
-        store_run(store, "SELECT * FROM verdicts", NULL, &verdicts, &fault) < 0 ||
-        store_run(store, "SELECT max(job) AS last_job FROM runs", NULL, &jobs, &fault) < 0) {
-        json_object_set_new(report, "error", json_string_nocheck(fault.message));
-    } else {
-        replace(&state->overrides, json_incref(overrides));
-        replace(&state->verdicts, json_incref(verdicts));
-        json_object_update(report, json_array_get(jobs, 0));
-        if (sqlite3_db_readonly(store->database, "main"))
-            json_object_set_new(report, "error", json_sprintf("%s is read-only", store->path));
-    }
-    replace(&state->report, report);
-    state->has_changes = true;
-}
-
 void state_open(struct state *state)
 {
-    store_open(&state->store); /* a failure shows in the first statement */
-    read_state(state);
+    struct store *store = &state->store;
+    struct fault fault;
+
+    if (open_and_load(state, &fault) < 0) {
+        store_close(store);
+        store->has_problem = true;
+        store->problem = fault;
+        return;
+    }
+    store_check(store, CHECK_WAIT_MS);
+    if (state->has_stale_active && !store->has_problem)
+        save(state, &(struct change){ .what = "the list of active entries" }, &fault);
+}
+
+void state_check(struct state *state)
+{
+    struct store *store = &state->store;
+
+    lock_renew(&state->lock);
+    if (store->database ? store_check(store, CHECK_WAIT_MS) : store->is_locked)
+        state_open(state);
 }
 
 int state_check_writable(struct state *state, struct fault *fault)
 {
-    return store_run(&state->store, "DELETE FROM trials WHERE 0", NULL, NULL, fault);
+    store_check(&state->store, STORE_WAIT_MS);
+    if (!state->store.has_problem)
+        return 0;
+    *fault = state->store.problem;
+    return -1;
 }
 
-static int save(struct state *state, const json_t *verdicts, json_t *entries,
-                const struct run_end *end, struct fault *fault)
+json_t *state_report(const struct state *state)
 {
-    struct store *store = &state->store;
-    int r = store_begin(store, fault);
+    const struct store *store = &state->store;
 
-    for (size_t i = 0; r == 0 && i < json_array_size(verdicts); i++)
-        r = verdicts_save(store, json_array_get(verdicts, i), fault);
-    for (size_t i = 0; r == 0 && i < json_array_size(entries); i++)
-        r = overrides_append(store, json_array_get(entries, i), fault);
-    if (r == 0 && end)
-        r = runs_set_outcome(store, end->job, end->outcome, end->result, fault);
-    r = store_end(store, r, fault);
-    for (size_t i = 0; r < 0 && i < json_array_size(entries); i++)
-        json_object_del(json_array_get(entries, i), "id");
-    if (r == 0 && json_array_size(verdicts) + json_array_size(entries) > 0)
-        read_state(state);
-    return r;
+    return json_pack("{so so* so*}", "path", json_string_nocheck(store->path), "last_job",
+                     state->last_job ? json_integer(state->last_job) : NULL, "error",
+                     store->has_problem ? json_string_nocheck(store->problem.message) : NULL);
 }
 
-int state_add_entry(struct state *state, json_t *entry, struct fault *fault)
+int state_add_entries(struct state *state, json_t *entries, struct fault *fault)
 {
-    json_auto_t *entries = json_pack("[O]", entry);
-
-    return save(state, NULL, entries, NULL, fault);
+    return save(state, &(struct change){ "a pin or a winner", .entries = entries }, fault);
 }
 
 int state_save_verdicts(struct state *state, const json_t *verdicts, struct fault *fault)
 {
-    return save(state, verdicts, NULL, NULL, fault);
+    return save(state, &(struct change){ "a verdict", .verdicts = verdicts }, fault);
 }
 
 int state_end_run(struct state *state, const struct run_end *end, struct fault *fault)
 {
-    return save(state, end->verdicts, end->winners, end, fault);
+    if (save(state, &(struct change){ "the end of a search", end->verdicts, end->winners, end },
+             fault) < 0)
+        return -1;
+    state->last_job = MAX(state->last_job, end->job);
+    return 0;
+}
+
+int state_prune(struct state *state, json_int_t until, json_int_t running_since, json_t **removed,
+                struct fault *fault)
+{
+    struct store *store = &state->store;
+    json_int_t entries = 0, runs = 0, trials = 0, usage = 0;
+    struct fault ignored;
+    int r = store_begin(store, fault);
+
+    if (r == 0)
+        r = history_prune(store, until, &entries, fault);
+    if (r == 0)
+        r = runs_prune(store, until, running_since, &runs, &trials, fault);
+    if (r == 0)
+        r = usage_table_prune(store, until, &usage, fault);
+    if (store_end(store, r, "the pruning", fault) < 0)
+        return -1;
+    /* This only shrinks the file. If there is no room for it, later writes reuse the space. */
+    if (entries + runs + trials + usage > 0)
+        store_run(store, "VACUUM", NULL, NULL, &ignored);
+    *removed = json_pack("{sI sI sI sI}", "entries", entries, "runs", runs, "trials", trials,
+                         "usage", usage);
+    return 0;
 }

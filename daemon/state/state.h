@@ -3,28 +3,39 @@
  * lookups see the change. */
 #pragma once
 
+#include "daemon/state/active.h"
+#include "daemon/state/lock.h"
 #include "daemon/state/runs.h"
-#include "daemon/state/store.h"
 
 struct state {
     struct store store;
-    json_t *overrides, *verdicts;
-    json_t *report;   /* "path", "last_job", and any "error" */
-    bool has_changes; /* since the last snapshot */
+    struct state_lock lock;
+
+    struct active active;
+    bool has_stale_active; /* see history_load */
+    json_t *verdicts;      /* snapshots share the list, so it is replaced and never changed */
+    json_int_t last_job;   /* of the searches that have ended */
+    bool has_changes;      /* to the above, since the last snapshot */
 };
 
-/* Takes `directory`. */
-void state_init(struct state *state, char *directory);
+/* Takes `directory`. Fails if another daemon is using it. */
+int state_init(struct state *state, char *directory, struct fault *fault);
 void state_free(struct state *state);
 
 /* Opens the database, or opens it again, and reads it. */
 void state_open(struct state *state);
 
+/* Call every few seconds. It notices what others have done to the database and its disk. */
+void state_check(struct state *state);
+
 /* Fails if a write would. */
 int state_check_writable(struct state *state, struct fault *fault);
 
-/* Adds an entry from overrides_entry to the history, and sets its "id". */
-int state_add_entry(struct state *state, json_t *entry, struct fault *fault);
+/* A new object with the database's "path", its "last_job", and any "error". */
+json_t *state_report(const struct state *state);
+
+/* Adds a list of entries from overrides_entry to the history. On success each gets its "id". */
+int state_add_entries(struct state *state, json_t *entries, struct fault *fault);
 
 /* `verdicts` is a list of the records that verdicts.h describes. */
 int state_save_verdicts(struct state *state, const json_t *verdicts, struct fault *fault);
@@ -39,3 +50,8 @@ struct run_end {
 };
 
 int state_end_run(struct state *state, const struct run_end *end, struct fault *fault);
+
+/* Removes what was last changed at or before `until`; see runs_prune for `running_since`. Gives a
+ * new object that counts the "entries", "runs", "trials" and "usage" removed. */
+int state_prune(struct state *state, json_int_t until, json_int_t running_since, json_t **removed,
+                struct fault *fault);

@@ -13,18 +13,57 @@ static void spell_out(json_t *columns, const char *name)
     free(text);
 }
 
-int verdicts_save(struct store *store, const json_t *record, struct fault *fault)
+int verdicts_load(struct store *store, json_t **list, struct fault *fault)
 {
-    json_auto_t *columns = json_deep_copy(record);
+    return store_run(store, "SELECT * FROM verdicts", NULL, list, fault);
+}
+
+/* Whether two rows have the same primary key. */
+static bool is_same_check(const json_t *a, const json_t *b)
+{
+    static const char *const key[] = { "params", "kernel",  "device",  "precision",  "driver",
+                                       "runner", "backend", "version", "asked_shape" };
+
+    for (size_t i = 0; i < COUNT_OF(key); i++)
+        if (!json_equal(json_object_get(a, key[i]), json_object_get(b, key[i])))
+            return false;
+    return true;
+}
+
+/* Passes go first, since forgetting a failure would serve its row again. A tenth goes at once, so
+ * that the list is seldom read again. */
+static int trim(struct store *store, json_t *list, struct fault *fault)
+{
+    static const char sql[] = "DELETE FROM verdicts WHERE rowid IN (SELECT rowid FROM verdicts "
+                              "WHERE rowid != last_insert_rowid()"
+                              " ORDER BY verdict = 'passed', time DESC LIMIT -1 OFFSET :kept)";
+    json_auto_t *values = json_pack("{si}", "kept", VERDICTS_MAX - VERDICTS_MAX / 10), *rest = NULL;
+
+    if (store_run(store, sql, values, NULL, fault) < 0 || verdicts_load(store, &rest, fault) < 0)
+        return -1;
+    json_array_clear(list);
+    return json_array_extend(list, rest);
+}
+
+int verdicts_save(struct store *store, json_t *list, const json_t *record, struct fault *fault)
+{
+    static const char insert[] =
+        "INSERT OR REPLACE INTO verdicts VALUES (:device, :driver, :kernel, :precision, :params,"
+        " :runner, :backend, :version, :asked_shape, :verdict, :detail, :time)";
+    static const char read_back[] = "SELECT * FROM verdicts WHERE rowid = last_insert_rowid()";
+    json_auto_t *columns = json_copy((json_t *)record), *saved = NULL;
 
     spell_out(columns, "params");
-    spell_out(columns,
-              "asked_shape"); /* so that a pass at one shape erases no failure at another */
-    return store_run(store,
-                     "INSERT OR REPLACE INTO verdicts VALUES (:device, :driver, :kernel,"
-                     " :precision, :params, :runner, :backend, :version, :asked_shape, :verdict,"
-                     " :detail, :time)",
-                     columns, NULL, fault);
+    /* So that a pass at one shape erases no failure at another. */
+    spell_out(columns, "asked_shape");
+    if (store_run(store, insert, columns, NULL, fault) < 0 ||
+        store_run(store, read_back, NULL, &saved, fault) < 0)
+        return -1;
+    for (size_t i = json_array_size(list); i-- > 0;)
+        if (is_same_check(json_array_get(list, i), json_array_get(saved, 0)))
+            json_array_remove(list, i);
+    json_array_extend(list, saved);
+    return json_array_size(list) > VERDICTS_MAX ? trim(store, list, fault) : 0;
 }
 
 bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,

@@ -38,8 +38,8 @@ out when the name is unique. Case, hyphens and underscores do not matter.
 	Show a kernel's search space and constraints.
 
 *status*
-	Show tables, load errors, devices, jobs, and the lookups that had no row for
-	their device, which are the ones worth tuning.
+	Show tables, load errors, devices, jobs and lookups. It ends with the calls
+	that are worth tuning: the costliest recorded ones that have no evidence.
 
 *history* [_device_ [_kernel_]]
 	List past pins, winners and searches.
@@ -78,13 +78,14 @@ These are for root, the daemon's own user and the group *paramd*.
 	Serve these parameters, whatever the tables say.
 
 *unpin* _device_ _kernel_
-	Remove a pin, or with *--winner* a tuned winner.
+	Remove a pin, or with *--winner* the kernel's tuned winners.
 
 *revert* _entry_
 	Serve an earlier entry of the history again.
 
-*prune*
-	Remove old history, trials and usage. Active pins and winners stay.
+*prune* *--older-than* _days_
+	Remove old history, searches, trials and usage, and shrink the database.
+	Active pins and winners stay.
 
 *reload*
 	Read the tables and probe the devices again. Fails if a file is bad.
@@ -142,7 +143,7 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *--library-version* _version_
 	Of the library that will use the answer. Without it, rows that need a recent
-	library are withheld.
+	library are withheld, and a *pin* must suit the installed library.
 
 *--call* _call_
 	In place of a kernel, *lookup* shows the rows that this call would get under
@@ -172,7 +173,7 @@ These are for root, the daemon's own user and the group *paramd*.
 	Waiting jobs with a higher priority go first. The default is 0.
 
 *--older-than* _days_
-	What *prune* removes.
+	*prune* removes what is older than this. It may be a fraction, or 0.
 
 *--all*
 	*verify* everything that the device is served, or *tune* every kernel.
@@ -194,7 +195,7 @@ These are for root, the daemon's own user and the group *paramd*.
 	How long *tune* searches in all. The default is 60 for each kernel.
 
 *--winner*
-	*unpin* the tuned winner, not a pin.
+	*unpin* the tuned winners, not a pin.
 
 ## Output
 

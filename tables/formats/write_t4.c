@@ -37,19 +37,32 @@ static json_t *new_result(const json_t *trial, const char *unit)
                      measurements, "objectives", "time");
 }
 
-json_t *write_t4(json_t *run)
+void write_t4_begin(struct t4_writer *writer, FILE *out, const json_t *run)
 {
     static const char *const described[] = { "kernel", "precision", "device", "driver" };
     const json_t *started = json_object_get(run, "started");
-    json_t *metadata = json_pack("{ss}", "timeunit", "milliseconds");
-    json_t *results = json_array(), *trial;
-    size_t i;
+    json_auto_t *metadata = json_pack("{ss}", "timeunit", "milliseconds");
 
-    for (i = 0; i < COUNT_OF(described); i++)
+    *writer = (struct t4_writer){ .out = out, .unit = document_text(started, "unit") ?: "" };
+    for (size_t i = 0; i < COUNT_OF(described); i++)
         json_object_set(metadata, described[i], json_object_get(run, described[i]));
     json_object_set(metadata, "shape", json_object_get(started, "shape"));
-    json_array_foreach(json_object_get(run, "trials"), i, trial)
-        json_array_append_new(results, new_result(trial, document_text(started, "unit") ?: ""));
-    return json_pack("{ss so so}", "schema_version", "1.0.0", "metadata", metadata, "results",
-                     results);
+    fputs("{\n  \"schema_version\": \"1.0.0\",\n  \"metadata\": ", out);
+    json_dumpf(metadata, out, WRITE_DIGITS);
+    fputs(",\n  \"results\": [", out);
+}
+
+void write_t4_trial(struct t4_writer *writer, const json_t *trial)
+{
+    json_auto_t *result = new_result(trial, writer->unit);
+
+    if (!result) /* the trial has no parameters */
+        return;
+    fputs(writer->count++ ? ",\n    " : "\n    ", writer->out);
+    json_dumpf(result, writer->out, WRITE_DIGITS);
+}
+
+void write_t4_end(struct t4_writer *writer)
+{
+    fputs("\n  ]\n}\n", writer->out);
 }

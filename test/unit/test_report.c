@@ -134,11 +134,29 @@ static void axes_end_on_a_round_number(void **state)
         assert_float_equal(plot_round_up(cases[i][0]), cases[i][1], 1e-4);
 }
 
+static json_t *export_t4(const json_t *run)
+{
+    struct t4_writer writer;
+    json_t *trial, *document;
+    FILE *file = tmpfile();
+    size_t i;
+
+    assert_non_null(file);
+    write_t4_begin(&writer, file, run);
+    json_array_foreach(json_object_get(run, "trials"), i, trial)
+        write_t4_trial(&writer, trial);
+    write_t4_end(&writer);
+    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
+    document = json_loadf(file, 0, NULL);
+    fclose(file);
+    return document;
+}
+
 static void t4_gives_each_verdict_its_word(void **state)
 {
     static const char *const words[] = { "correct",     "correct",     "correct", "correct",
                                          "correctness", "correctness", "compile", "runtime" };
-    json_auto_t *run = new_run("crashed"), *document = write_t4(run);
+    json_auto_t *run = new_run("crashed"), *document = export_t4(run);
     const json_t *results = json_object_get(document, "results");
 
     (void)state;

@@ -1,0 +1,55 @@
+#include "daemon/methods/listing.h"
+
+#include "daemon/daemon.h"
+#include "tables/base/document.h"
+
+enum {
+    ENVELOPE_BYTES = 64, /* of a reply, around its lists */
+    DEFAULT_LIMIT = 1000,
+};
+
+/* A larger reply would get the connection closed. Its buffer is billed, and grows by doubling. */
+static json_int_t largest_reply(const struct user *user)
+{
+    const size_t share = user_share(user, RESOURCE_BYTES);
+    size_t bytes = ENVELOPE_BYTES;
+
+    while (user->held[RESOURCE_BYTES] + 2 * bytes <= share)
+        bytes *= 2;
+    return (json_int_t)bytes - ENVELOPE_BYTES;
+}
+
+int listing_serve(struct call *call, disk_work *work, json_t *filter, struct fault *fault)
+{
+    const msgpack_object *const *given = call->arguments->of;
+    int64_t after = 0, limit = given[ARG_AFTER] ? DEFAULT_LIMIT : 0;
+
+    object_integer(given[ARG_AFTER], &after);
+    if ((object_integer(given[ARG_LIMIT], &limit) && limit < 1) || after < 0) {
+        json_decref(filter);
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "'limit' must be 1 or more, and 'after' the 'next' of an earlier reply");
+    }
+    json_object_update_new(filter,
+                           json_pack("{sI sI sI}", "after", (json_int_t)after, "limit",
+                                     (json_int_t)limit, "max_bytes", largest_reply(call->user)));
+    return disk_serve(&call->daemon->disk, call, work, filter, fault);
+}
+
+struct page listing_page(struct disk_task *task)
+{
+    return (struct page){
+        .is_paged = document_integer(task->input, "limit") > 0,
+        .after = document_integer(task->input, "after"),
+        .limit = document_integer(task->input, "limit"),
+        .max_bytes = (size_t)document_integer(task->input, "max_bytes"),
+        .out = &task->packed,
+    };
+}
+
+json_t *listing_own_usage(const struct call *call)
+{
+    if (users_is_admin(&call->server->users, call->peer->fd))
+        return json_object();
+    return json_pack("{sI}", "user", (json_int_t)call->user->uid);
+}

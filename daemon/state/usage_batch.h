@@ -1,0 +1,51 @@
+/* Usage that has been recorded and is not yet in the database. Repeats of a call are summed. */
+#pragma once
+
+#include <sys/types.h>
+#include <time.h>
+
+#include "tables/calls/routine_call.h"
+
+enum {
+    /* Longer texts are cut. */
+    USAGE_NAME_BYTES = 256,
+    USAGE_APPLIED_BYTES = 1024,
+
+    USAGE_BATCH_ENTRIES = 16384,
+};
+
+#define USAGE_MAX_COUNT INT64_C(1000000000000000) /* counts stop here */
+
+struct usage_entry {
+    uid_t user;
+    const char *program, *device;
+    struct routine_call call;
+
+    int64_t count;
+    double spent_seconds, saved_seconds;
+
+    /* As last reported. */
+    const char *applied; /* or NULL */
+    double gain;         /* or zero */
+    time_t last_seen;
+};
+
+/* Zeroed, it is empty. */
+struct usage_batch {
+    struct usage_item {
+        struct usage_entry entry;
+        char *texts; /* holds the entry's */
+        map_key key;
+        size_t rank; /* by cost, among its user's entries */
+    } * *items;
+    size_t count;
+    struct map index;
+};
+
+/* Copies the entry. A full batch first drops half of its entries: the least costly ones of the
+ * users who have the most. */
+void usage_batch_add(struct usage_batch *batch, const struct usage_entry *entry);
+
+/* Adds all of `from` to `to`, and leaves it empty. */
+void usage_batch_move(struct usage_batch *from, struct usage_batch *to);
+void usage_batch_clear(struct usage_batch *batch);
