@@ -8,6 +8,7 @@
 #include "daemon/rpc/server.h"
 #include "daemon/state/disk_thread.h"
 #include "daemon/state/reload.h"
+#include "daemon/state/upkeep.h"
 #include "daemon/unused.h"
 #include "tables/rank.h"
 
@@ -20,6 +21,7 @@ struct daemon {
     struct ranking ranking;          /* reused by each request */
     struct disk_thread disk;
     struct reload reload;
+    struct upkeep upkeep;
 
     struct launcher launcher;
     struct probe probe;

@@ -40,6 +40,7 @@ static void stop(struct daemon *daemon)
     daemon->server.is_stopping = true;
     listener_stop(&daemon->listener);
     reload_stop(&daemon->reload);
+    upkeep_stop(&daemon->upkeep);
     probe_stop(&daemon->probe);
     jobs_cancel_all(&daemon->jobs);
     peers_finish(&daemon->server);
@@ -109,6 +110,7 @@ static void start(struct daemon *daemon, double probe_seconds)
 
     reload_start(&daemon->reload, &daemon->loop, &daemon->disk, hardware);
     disk_start(&daemon->disk, server, &daemon->snapshot);
+    upkeep_start(&daemon->upkeep, &daemon->disk);
 
     daemon->launcher = (struct launcher){ &daemon->loop, paths_helper_program("paramd-worker") };
     jobs_init(&daemon->jobs, &daemon->disk, &daemon->launcher);

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "daemon/log.h"
-#include "daemon/state/usage.h"
 #include "daemon/unused.h"
 #include "tables/base/document.h"
 
@@ -40,10 +39,8 @@ static int scan(struct disk_thread *disk, struct disk_task *task)
     const map_key signature = reload->hardware.signature();
 
     disk_scan_files(disk, false);
-    state_check(&disk->state);
-    usage_save(disk);
-    task->result = json_pack("{sb sb}", "files", disk->has_changes || disk->state.has_changes,
-                             "hardware", signature != reload->hardware_signature);
+    task->result = json_pack("{sb sb}", "files", disk->has_changes, "hardware",
+                             signature != reload->hardware_signature);
     reload->hardware_signature = signature;
     return 0;
 }
