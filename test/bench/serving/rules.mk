@@ -1,4 +1,4 @@
-.PHONY: bench
+.PHONY: bench bench-state
 
 SERVING_BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/bench/serving/*.c))
 
@@ -12,3 +12,7 @@ test-programs: $(SERVING_BENCHMARKS)
 ## bench: measure lookups, reloads and memory; BENCH=speed, release, reload or soak picks one
 bench: all $(SERVING_BENCHMARKS)
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/serving/run.py $(BENCH)
+
+## bench-state: measure pins and listings with a large state database
+bench-state: all
+	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/state.py
