@@ -10,20 +10,24 @@ paramd - serve, verify and tune GPU kernel parameters
 
 # DESCRIPTION
 
-A GPU kernel's speed depends on a few integers, such as its work-group and tile
-sizes. *paramd* answers which ones suit a device, over MessagePack-RPC on a Unix
-socket. Programs ask with *libparamd*(3), and people with *paramctl*(1).
+A GPU kernel's speed depends on a few parameters, such as its work-group and
+tile sizes. *paramd* tells programs which values suit their device, over
+MessagePack-RPC on a Unix socket. Programs ask through *libparamd*(3), and
+people use *paramctl*(1).
 
-Answers come from table files (*paramd-tables*(5)), from pins, and from searches
-run on this node. Changed files and new devices are noticed without a reload.
+The answers come from table files (*paramd-tables*(5)), from an administrator's
+pins, and from searches run on this node. The daemon notices changed files and
+new devices by itself. It also keeps count of the library calls that programs
+make under *paramctl run*, so that those calls can be tuned.
 
-The daemon stays in the foreground and never loads a GPU driver. Each probe,
-check and search runs in a process of its own, *paramd-worker*.
+The daemon stays in the foreground, and never loads a GPU driver. Listing the
+devices, verifying and tuning are each done by a separate process,
+*paramd-worker*.
 
 # OPTIONS
 
 *--socket* _path_
-	Listen here, unless systemd passes a socket.
+	Listen on this socket, unless systemd passes one.
 
 *--tables* _dir_
 	Use _dir_ in place of the default table directories. May be repeated; later
@@ -33,27 +37,31 @@ check and search runs in a process of its own, *paramd-worker*.
 	Add the kernel descriptions in _dir_. May be repeated.
 
 *--state* _dir_
-	Keep pins, verdicts, trials and winners here.
+	Keep the state database in _dir_. Only one daemon can use a directory, so
+	nodes that share a home directory each need their own.
 
 *--probe-timeout* _seconds_
-	Give up on a driver that takes longer to list its devices. The default is 30.
+	Give up on a driver that takes longer than this to list its devices. The
+	default is 30.
 
 *--help*, *--version*
 	Print the help or the version.
 
 # RIGHTS
 
-Anyone may look parameters up and read the daemon's status. Only root, the
-daemon's own user and members of the group *paramd* may reload, verify, tune,
-cancel, pin, unpin and revert.
+Anyone may look parameters up, read the daemon's status, and report and list
+their own calls. Only root, the daemon's own user and members of the group
+*paramd* may reload, verify, tune, cancel, pin, unpin, revert, prune, and list
+other users' calls.
 
 # SIGNALS
 
 *SIGHUP*
-	Read every file and probe the devices again.
+	Read the tables, the descriptions and the state again, and look for devices.
 
 *SIGTERM*, *SIGINT*
-	Cancel the jobs, answer what has been asked, and exit.
+	Cancel the jobs, answer the requests already received, save the recorded
+	calls, and exit.
 
 # UNITS
 
@@ -67,14 +75,15 @@ cancel, pin, unpin and revert.
 	keeps running, and serves that file's last good version.
 
 *paramd-verify.service*, *paramd-verify.path*
-	Optional. At boot, and when a library is installed, they verify what each
-	device is served if a device, a driver or CLBlast has changed. Switch them
-	on with *systemctl enable --now paramd-verify.service paramd-verify.path*.
+	Optional. They run at boot and when a library is installed. If a device, a
+	driver or CLBlast has changed, they verify the rows that each device is
+	served. Enable them with
+	*systemctl enable --now paramd-verify.service paramd-verify.path*.
 
 # FILES
 
-The first of each pair is for root and the user *paramd*, and the second for
-other users, whose XDG variables are honoured.
+The first path of each pair is for root and the user *paramd*. The second is for
+other users, and follows their XDG variables.
 
 _/run/paramd/paramd.sock_, _$XDG_RUNTIME_DIR/paramd/paramd.sock_
 	The socket.
@@ -90,13 +99,15 @@ _/etc/paramd/kernels_, _~/.config/paramd/kernels_
 	The site's kernel descriptions.
 
 _/var/lib/paramd/state.db_, _~/.local/state/paramd/state.db_
-	Pins, verdicts, trials and winners, in SQLite.
+	The SQLite database of pins, winners, verdicts, trials and recorded calls.
+	Only the daemon's user can read it. _state.lock_, beside it, keeps a second
+	daemon out.
 
 # EXIT STATUS
 
-0 after a signal to stop, 1 if it cannot start, and 2 for misuse.
+0 after a signal to stop, 1 if it cannot start, and 2 for a bad command line.
 
 # SEE ALSO
 
-*paramctl*(1), *libparamd*(3), *paramd-tables*(5), and _operations.md_ in
-_share/doc/paramd_.
+*paramctl*(1), *libparamd*(3), *paramd-tables*(5), and _operations.md_ and
+_state.md_ in _share/doc/paramd_.
