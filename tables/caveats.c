@@ -50,6 +50,12 @@ static void warn_of_routines(const struct answer *answer, const struct constrain
     warn(fields, &warning);
 }
 
+/* A rule for one layout or flag is explained where it matters, in the answer for such a call. */
+static bool concerns_whole_routines(const struct constraint *constraint)
+{
+    return constraint->routines && !constraint->layout && !constraint->flags;
+}
+
 void caveats_add(const struct answer *answer, json_t **fields)
 {
     const struct description *description = answer->kernel->description;
@@ -57,6 +63,6 @@ void caveats_add(const struct answer *answer, json_t **fields)
     if (answer->row->evidence)
         add_evidence(answer->row->evidence, fields);
     for (size_t i = 0; description && i < description->constraint_count; i++)
-        if (description->constraints[i].routines)
+        if (concerns_whole_routines(&description->constraints[i]))
             warn_of_routines(answer, &description->constraints[i], fields);
 }

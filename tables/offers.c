@@ -41,8 +41,7 @@ static int admit(const struct collection *collection, const struct answer *subje
     if (!description)
         return 0;
     if (constraints_check(description, params, &conditions, why) < 0 ||
-        constraints_check_routine(description, params, &conditions, collection->kind->routine,
-                                  why) < 0 ||
+        constraints_check_kind(description, params, &conditions, collection->kind, why) < 0 ||
         resolve_verified(collection->catalog, subject, params, version, why) == VERIFIED_FAILED)
         return -1;
     return constraints_normalise(description, params, &row->params, why);

@@ -115,26 +115,47 @@ int constraints_check(const struct description *description, const struct values
                        "bytes of local memory", fault);
 }
 
-static bool concerns(const struct constraint *constraint, const struct routine *routine)
+/* Without a `kind`, whether it concerns all of the routine's calls. */
+static bool concerns(const struct constraint *constraint, const struct routine *routine,
+                     const struct call_kind *kind)
 {
+    if (constraint->layout &&
+        (!kind || strcmp(constraint->layout, kind->is_row_major ? "row" : "col") != 0))
+        return false;
+    if (constraint->flags && (!kind || strcmp(constraint->flags, kind->flags) != 0))
+        return false;
     for (size_t i = 0; i < json_array_size(constraint->routines); i++)
         if (routine_find(json_string_value(json_array_get(constraint->routines, i))) == routine)
             return true;
     return false;
 }
 
-int constraints_check_routine(const struct description *description, const struct values *params,
-                              const struct conditions *conditions, const struct routine *routine,
-                              struct fault *fault)
+static int check_scoped(const struct description *description, const struct values *params,
+                        const struct conditions *conditions, const struct routine *routine,
+                        const struct call_kind *kind, struct fault *fault)
 {
     int64_t variables[DESCRIPTION_MAX_VARIABLES];
 
     if (constraints_bind(description, params, conditions, variables, fault) < 0)
         return -1;
     for (size_t i = 0; i < description->constraint_count; i++)
-        if (concerns(&description->constraints[i], routine) &&
+        if (concerns(&description->constraints[i], routine, kind) &&
             check_rule(&description->constraints[i], variables, conditions->library_version,
                        fault) < 0)
             return fault_wrap(fault, "wrong in %s", routine->name);
     return 0;
+}
+
+int constraints_check_routine(const struct description *description, const struct values *params,
+                              const struct conditions *conditions, const struct routine *routine,
+                              struct fault *fault)
+{
+    return check_scoped(description, params, conditions, routine, NULL, fault);
+}
+
+int constraints_check_kind(const struct description *description, const struct values *params,
+                           const struct conditions *conditions, const struct call_kind *kind,
+                           struct fault *fault)
+{
+    return check_scoped(description, params, conditions, kind->routine, kind, fault);
 }

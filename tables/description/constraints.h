@@ -1,7 +1,7 @@
 /* Whether a set of parameters may run: the kernel's rules, and the device's limits. */
 #pragma once
 
-#include "tables/calls/routine.h"
+#include "tables/calls/routine_call.h"
 #include "tables/description/description.h"
 
 /* Zero means unknown, and so unchecked. */
@@ -38,3 +38,8 @@ int constraints_check(const struct description *description, const struct values
 int constraints_check_routine(const struct description *description, const struct values *params,
                               const struct conditions *conditions, const struct routine *routine,
                               struct fault *fault);
+
+/* The same, and also the rules that only one layout or some flags of the routine need. */
+int constraints_check_kind(const struct description *description, const struct values *params,
+                           const struct conditions *conditions, const struct call_kind *kind,
+                           struct fault *fault);

@@ -20,6 +20,7 @@ struct constraint {
     const char *before_library; /* if set, only older and unknown libraries need the rule */
     const char *why;            /* or NULL */
     const json_t *routines;     /* if set, a list of the only routines that need the rule */
+    const char *layout, *flags; /* if set, only such calls of those routines need it */
 };
 
 struct description {

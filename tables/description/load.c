@@ -137,6 +137,40 @@ static int read_lets(struct description *description, struct fault *fault)
     return 0;
 }
 
+static bool has_such_calls(const struct routine *routine, const char *layout, const char *flags)
+{
+    if (layout &&
+        (!routine->has_layout || (strcmp(layout, "row") != 0 && strcmp(layout, "col") != 0)))
+        return false;
+    if (flags && strlen(flags) != routine_flag_count(routine))
+        return false;
+    for (size_t i = 0; flags && flags[i]; i++)
+        if (!strchr(routine->flags[i], flags[i]))
+            return false;
+    return true;
+}
+
+static int read_scope(json_t *entry, struct constraint *constraint, struct fault *fault)
+{
+    constraint->routines = json_object_get(entry, "routines");
+    constraint->layout = document_text(entry, "layout");
+    constraint->flags = document_text(entry, "flags");
+    if (!constraint->routines && (constraint->layout || constraint->flags))
+        return fault_set(fault, FAULT_BAD_FILE, "\"layout\" and \"flags\" need \"routines\"");
+    for (size_t i = 0; i < json_array_size(constraint->routines); i++) {
+        const char *name = json_string_value(json_array_get(constraint->routines, i)) ?: "";
+        const struct routine *routine = routine_find(name);
+
+        if (!routine)
+            return fault_set(fault, FAULT_BAD_FILE, "\"routines\": unknown routine '%.64s'", name);
+        if (!has_such_calls(routine, constraint->layout, constraint->flags))
+            return fault_set(fault, FAULT_BAD_FILE,
+                             "%s has no calls with this \"layout\" and these \"flags\"",
+                             routine->name);
+    }
+    return 0;
+}
+
 static int read_constraint(struct description *description, json_t *entry,
                            struct constraint *constraint, struct fault *fault)
 {
@@ -145,18 +179,15 @@ static int read_constraint(struct description *description, json_t *entry,
         { "why", FIELD_TEXT, false },
         { "before_library", FIELD_TEXT, false },
         { "routines", FIELD_LIST, false },
+        { "layout", FIELD_TEXT, false },
+        { "flags", FIELD_TEXT, false },
         { 0 },
     };
 
     if (json_is_object(entry) && document_check_fields(entry, fields, fault) < 0)
         return -1;
-    constraint->routines = json_object_get(entry, "routines");
-    for (size_t i = 0; i < json_array_size(constraint->routines); i++) {
-        const char *name = json_string_value(json_array_get(constraint->routines, i)) ?: "";
-
-        if (!routine_find(name))
-            return fault_set(fault, FAULT_BAD_FILE, "\"routines\": unknown routine '%.64s'", name);
-    }
+    if (read_scope(entry, constraint, fault) < 0)
+        return -1;
     constraint->why = document_text(entry, "why");
     constraint->before_library = document_text(entry, "before_library");
     return description_parse_expr(description, json_object_get(entry, "rule") ?: entry,
