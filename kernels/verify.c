@@ -3,6 +3,8 @@
 #include "kernels/device_lock.h"
 #include "kernels/event.h"
 #include "kernels/run/bench.h"
+#include "kernels/run/library.h"
+#include "kernels/run/routines.h"
 
 static int adopt_scope(struct device_job *job, const struct verify_order *order,
                        struct fault *fault)
@@ -46,6 +48,25 @@ static int time_in_turn(struct bench *bench, const struct variant *variant, doub
     return r;
 }
 
+static int check_routines(struct bench *bench, const struct variant *variant,
+                          struct verify_result *result, struct failure *failure)
+{
+    static const struct routine *routines[DEVICE_JOB_MAX_ROUTINES];
+    const size_t count = routines_choose(variant, routines);
+
+    result->routines.items = routines;
+    for (size_t i = 0; i < count; i++) {
+        char phase[64];
+
+        snprintf(phase, sizeof(phase), "checking %s", routines[i]->name);
+        event_say(WORKER_EVENT_PROGRESS, phase);
+        result->routines.count++;
+        if (routines_check(variant, routines[i], &bench->accuracy, failure) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int examine(struct bench *bench, const struct variant *variant, struct verify_result *result,
                    struct failure *failure)
 {
@@ -59,7 +80,8 @@ static int examine(struct bench *bench, const struct variant *variant, struct ve
     event_say(WORKER_EVENT_PROGRESS, "checking");
     if (job->unguarded_tests)
         return bench_check_tests(bench, variant, job->unguarded_tests, failure);
-    if (bench_check_tests(bench, variant, SIZE_MAX, failure) < 0)
+    if (bench_check_tests(bench, variant, SIZE_MAX, failure) < 0 ||
+        check_routines(bench, variant, result, failure) < 0)
         return -1;
     event_say(WORKER_EVENT_PROGRESS, "timing");
     if (bench_check_timed(bench, variant, failure) < 0 ||
@@ -71,37 +93,51 @@ static int examine(struct bench *bench, const struct variant *variant, struct ve
     return 0;
 }
 
-static int run_job(const struct device_job *job, const struct variant *variant,
+static int find_own_row(struct bench *bench, const struct device_job *job, struct values *row,
+                        struct failure *failure)
+{
+    if (!job->library)
+        return fault_set(&failure->fault, FAULT_NO_MATCH,
+                         "no row of %s answers for this device; give the parameters to check, or "
+                         "import or tune some",
+                         job->description->kernel);
+    return bench_open(bench, job, failure) ?: job->library->own_row(job, row, failure);
+}
+
+static int start(struct bench *bench, struct device_job *job, const struct values *params,
+                 struct variant *variant, struct verify_result *result, struct failure *failure)
+{
+    int r;
+
+    if (params->count == 0) {
+        if (find_own_row(bench, job, &result->own_row, failure) < 0)
+            return -1;
+        params = &result->own_row;
+    }
+    r = choose_variant(job, params, variant, failure);
+    result->setting = device_job_setting(job);
+    event_send(WORKER_EVENT_STARTED, kernel_setting_encode(&result->setting));
+    return r < 0 || bench->job ? r : bench_open(bench, job, failure);
+}
+
+static int run_job(struct device_job *job, const struct values *params,
                    struct verify_result *result, struct failure *failure)
 {
-    struct bench bench;
-    const int r = bench_open(&bench, job, failure) ?: examine(&bench, variant, result, failure);
+    struct bench bench = { 0 };
+    struct variant variant;
+    const int r = start(&bench, job, params, &variant, result, failure)
+                      ?: examine(&bench, &variant, result, failure);
 
     if (r == 0 || failure->verdict == VERDICT_WRONG)
         result->accuracy = (struct verify_accuracy){
             .error = bench.accuracy.error,
             .tolerance = bench.accuracy.tolerance,
-            .shapes = (int64_t)bench.shapes_checked + (r < 0),
+            .shapes = (int64_t)bench.accuracy.problems,
         };
     /* A kernel that wrote out of bounds on a CPU may have spoilt the heap. */
-    if (!failure->damaged)
+    if (bench.job && !failure->damaged)
         bench_close(&bench);
     return r;
-}
-
-static int carry_out(struct device_job *job, const struct verify_order *order,
-                     struct verify_result *result, struct failure *failure)
-{
-    struct variant variant;
-    int r;
-
-    if (device_job_init(job, &order->kernel, failure) < 0 ||
-        adopt_scope(job, order, &failure->fault) < 0)
-        return -1;
-    r = choose_variant(job, &order->params, &variant, failure);
-    result->setting = device_job_setting(job);
-    event_send(WORKER_EVENT_STARTED, kernel_setting_encode(&result->setting));
-    return r < 0 ? -1 : run_job(job, &variant, result, failure);
 }
 
 void verify(json_t *encoded_order)
@@ -113,7 +149,9 @@ void verify(json_t *encoded_order)
     struct verify_order order;
 
     if (verify_order_decode(&order, encoded_order, &arena, &failure.fault) < 0 ||
-        carry_out(&job, &order, &result, &failure) < 0) {
+        device_job_init(&job, &order.kernel, &failure) < 0 ||
+        adopt_scope(&job, &order, &failure.fault) < 0 ||
+        run_job(&job, &order.params, &result, &failure) < 0) {
         result.verdict = failure.verdict;
         result.detail = failure.fault.message;
         result.log = json_string_value(failure.log);

@@ -73,6 +73,8 @@ static const struct record_field verify_result_fields[] = {
     RECORD_FIELD(verify_result, rate, record_number, OPTIONAL),
     RECORD_FIELD(verify_result, unit, record_text, OPTIONAL),
     RECORD_INLINE(verify_result, accuracy, accuracy, OPTIONAL),
+    RECORD_FIELD(verify_result, own_row, record_values, OPTIONAL),
+    RECORD_FIELD(verify_result, routines, routine_list_type, OPTIONAL),
     RECORD_FIELD(verify_result, verdict, record_verdict, REQUIRED),
     RECORD_FIELD(verify_result, detail, record_text, OPTIONAL),
     RECORD_FIELD(verify_result, log, record_text, OPTIONAL),

@@ -43,7 +43,7 @@ RECORD_DECLARE(kernel_setting);
 
 struct verify_order {
     struct kernel_order kernel;
-    struct values params;
+    struct values params; /* none means the library's own row */
 
     /* To check the row through; none means every routine that reads the kernel. */
     RECORD_LIST_OF(const struct routine *) routines;
@@ -71,6 +71,11 @@ struct verify_result {
         double error, tolerance;
         int64_t shapes;
     } accuracy;
+
+    struct values own_row; /* if the order had no parameters */
+
+    /* The library's routines that the row was checked through, up to the one that failed. */
+    RECORD_LIST_OF(const struct routine *) routines;
 
     /* Zeroed unless it was timed. */
     double ms, rate;

@@ -109,7 +109,7 @@ def test_the_checker_catches_the_wrong_gemm_in_the_real_library(shared_node):
 
 
 @pytest.mark.parametrize("fault, verdict, words", [
-    (1, "wrong", "1 of 1024 values"), (2, "wrong", "past the end of out"), (3, "crashed", ""),
+    (1, "wrong", "1 of 1024 values"), (2, "wrong", "past the end of out"), (3, "crashed", "while checking"),
     (5, "build_failed", "compiler"), (6, "wrong", "nan"), (7, "wrong", "to its input"),
     (8, "wrong", "at n=1001")])
 def test_planted_faults(shared_node, fault, verdict, words):

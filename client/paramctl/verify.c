@@ -33,11 +33,15 @@ static void print_verdict(json_t *result)
                document_text(result, "verdict"));
     if (detail)
         print_line(stdout, "  why         %s", detail);
-    print_line(stdout, "  parameters  %s", show_values(json_object_get(result, "params")));
+    print_line(stdout, "  parameters  %s%s", show_values(json_object_get(result, "params")),
+               json_object_get(result, "own_row") ? " (the library's own)" : "");
     if (version)
         print_line(stdout, "  run by      %s%s%s on %s", runner,
                    strcmp(runner, "library") ? "" : " ", strcmp(runner, "library") ? "" : version,
                    document_text(result, "backend"));
+    if (json_object_get(result, "routines"))
+        print_line(stdout, "  routines    %s",
+                   show_list(json_object_get(result, "routines"), ", "));
     if (has_passed(result))
         print_line(stdout, "  error       %.2g, of %.2g allowed, over %s",
                    document_number(result, "error"), document_number(result, "tolerance"),

@@ -9,6 +9,7 @@ struct verify_state {
 
     struct kernel_setting setting; /* zeroed until the worker has started */
     struct worker_reference reference;
+    char phase[64]; /* the worker's latest, which names the routine that it is in */
     enum verdict verdict;
     json_t *reply;
 };
@@ -18,7 +19,8 @@ static json_t *make_reply(const char *kernel, const struct verify_order *order,
 {
     json_t *reply = kernel_job_reply(kernel, &order->kernel);
 
-    json_object_set_new(reply, "params", values_to_json(&order->params));
+    json_object_set_new(reply, "params",
+                        values_to_json(result->own_row.count ? &result->own_row : &order->params));
     json_object_update_new(reply, verify_result_encode(result));
     return reply;
 }
@@ -45,20 +47,24 @@ static void prepare(struct job *job)
 static int on_event(struct job *job, const char *name, json_t *event, struct fault *fault)
 {
     struct verify_state *state = job->state;
+    struct worker_message progress;
 
     if (strcmp(name, WORKER_EVENT_STARTED) == 0)
         return kernel_setting_decode(&state->setting, event, NULL, fault);
     if (strcmp(name, WORKER_EVENT_REFERENCE) == 0)
         return worker_reference_decode(&state->reference, event, NULL, fault);
+    if (strcmp(name, WORKER_EVENT_PROGRESS) == 0 &&
+        worker_message_decode(&progress, event, NULL, fault) == 0)
+        snprintf(state->phase, sizeof(state->phase), "%s", progress.message);
     return 0;
 }
 
 /* Fails if the worker's end says nothing about the parameters. The result may borrow from `why`. */
-static int read_outcome(const struct verify_state *state, const struct worker_outcome *outcome,
+static int read_outcome(struct verify_state *state, const struct worker_outcome *outcome,
                         struct verify_result *result, struct fault *why)
 {
     if (outcome->result) {
-        if (verify_result_decode(result, outcome->result, NULL, why) < 0)
+        if (verify_result_decode(result, outcome->result, &state->arena, why) < 0)
             return worker_garbled(WORKER_EVENT_RESULT, why);
         return 0;
     }
@@ -73,6 +79,8 @@ static int read_outcome(const struct verify_state *state, const struct worker_ou
     if (state->reference.running) {
         result->verdict = VERDICT_UNSUPPORTED;
         fault_add_context(why, "the reference failed");
+    } else if (state->phase[0]) {
+        fault_append(why, " (while %s)", state->phase);
     }
     return 0;
 }
@@ -106,7 +114,7 @@ static void on_end(struct job *job, const struct worker_outcome *outcome)
     }
     state->verdict = result.verdict;
     state->reply = make_reply(job->kernel, order, &result);
-    if (!result.setting.runner || result.verdict == VERDICT_UNSUPPORTED)
+    if (!result.setting.runner || result.verdict == VERDICT_UNSUPPORTED || order->params.count == 0)
         finish(job);
     else
         job_submit_task(job, kernel_job_save_verdict,

@@ -6,6 +6,7 @@
 #include "daemon/methods/listing.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/usage.h"
+#include "tables/description/run_spec.h"
 
 static json_t *introduce(const struct daemon *daemon)
 {
@@ -60,13 +61,14 @@ static json_t *describe_kernel(const struct kernel *kernel)
     for (enum precision each = PRECISION_HALF; each < PRECISION_COUNT; each++)
         if (kernel->precisions & PRECISION_BIT(each))
             json_array_append_new(precisions, json_string(precision_name(each)));
-    return json_pack("{ss ss* ss* so so ss so sI sb sb}", "kernel", kernel->name, "routine",
+    return json_pack("{ss ss* ss* so so ss so sI sb sb sb}", "kernel", kernel->name, "routine",
                      kernel->routine, "summary", description ? description->summary : NULL,
                      "params", list_params(kernel), "precisions", precisions, "default_precision",
                      precision_name(kernel->default_precision), "shape",
                      list_names(kernel->axes.names, kernel->axes.count), "rows",
                      (json_int_t)kernel->row_count, "has_space", kernel->space != NULL, "runnable",
-                     description && description->run);
+                     description && description->run, "tunable",
+                     description && run_spec_is_tunable(description->run));
 }
 
 int method_kernels(struct call *call, UNUSED struct fault *fault)

@@ -95,6 +95,11 @@ static struct job_request request_for(const struct answer *subject, double secon
     };
 }
 
+static bool has_library(const struct description *description)
+{
+    return description && description->run && description->run->routine;
+}
+
 static int choose_params(struct call *call, const struct query *query, const struct answer *subject,
                          struct values *params, struct fault *fault)
 {
@@ -111,6 +116,8 @@ static int choose_params(struct call *call, const struct query *query, const str
         r = constraints_normalise(description, &chosen.params, params, fault);
     else if (r == 0)
         *params = chosen.params;
+    else if (fault->code == FAULT_NO_MATCH && !chosen.skipped && has_library(description))
+        r = 0; /* with no parameters, the worker checks the library's own row */
     else if (fault->code == FAULT_NO_MATCH)
         fault_append(fault, "; give the parameters to check, or import or tune some");
     answer_clear(&chosen);
@@ -126,7 +133,8 @@ static enum verdict judge_unrun(const struct query *query, const struct answer *
     const struct conditions conditions = { subject->precision, &query->shape,
                                            subject->target.installed->limits, LIBRARY_NEWEST };
 
-    if (description && constraints_check(description, params, &conditions, why) < 0)
+    if (description && params->count > 0 &&
+        constraints_check(description, params, &conditions, why) < 0)
         return VERDICT_INVALID;
     if (description && description->run)
         return VERDICT_PASSED;
@@ -191,6 +199,11 @@ int method_tune(struct call *call, struct fault *fault)
     if (!subject.kernel->description || !subject.kernel->description->run)
         return fault_set(fault, FAULT_UNSUPPORTED, "paramd has no way to run %s",
                          subject.kernel->name);
+    if (!run_spec_is_tunable(subject.kernel->description->run))
+        return fault_set(
+            fault, FAULT_UNSUPPORTED,
+            "%s is not tuned alone; tune the calls that use it, with --calls or --usage",
+            subject.kernel->name);
     request = request_for(&subject, 2 * order.budget + OVERRUN_SECONDS);
     request.budget = order.budget;
     return tune_submit(&call->daemon->jobs, call, &request, &order, fault);

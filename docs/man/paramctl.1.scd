@@ -65,7 +65,9 @@ These are for root, the daemon's own user and the group *paramd*.
 *verify* _device_ _kernel_
 	Run a kernel and compare its results with a reference. The verdict is passed,
 	wrong, invalid, build_failed, crashed, timeout or unsupported. Parameters
-	that fail are no longer served to that device.
+	that fail are no longer served to that device. A CLBlast row is checked through
+	each family of routines that reads it. If no row is served, the library's own
+	is checked.
 
 *tune* _device_ _kernel_
 	Search for faster parameters, and serve the winner if it beats what is served

@@ -20,6 +20,10 @@ enum {
     STATUS_INVALID_BATCH_COUNT = -2049,
 };
 
+enum {
+    TINY_BYTES = 4096,
+};
+
 static const struct {
     int code;
     const char *letter;
@@ -149,13 +153,24 @@ static int invoke(const struct clblast_call *call, size_t repeats, int *status,
     return 0;
 }
 
-/* A routine compiles its kernels before it looks at the sizes, so an empty call only compiles. */
+cl_mem clblast_tiny_buffer(void)
+{
+    static cl_mem buffer;
+
+    if (!buffer)
+        buffer = clCreateBuffer(opencl.context, CL_MEM_READ_WRITE, TINY_BYTES, NULL, NULL);
+    return buffer;
+}
+
+/* A routine compiles its kernels before it looks at the sizes, so an empty call only compiles.
+ * TRMV first copies its vector and what comes before it, which must not be nothing. */
 int clblast_compile(const struct routine *routine, enum precision precision,
                     struct failure *failure)
 {
     const struct clblast_call call = {
         .routine = routine,
         .precision = precision,
+        .arrays[1] = { .buffer = clblast_tiny_buffer(), .offset = 1 },
         .queue = opencl.queue,
     };
     int status;

@@ -48,6 +48,9 @@ bool clblast_has(const struct routine *routine, enum precision precision);
 int clblast_override(const char *kernel, enum precision precision, json_t *row,
                      struct failure *failure);
 
+/* Large enough for any array of a call whose sizes are all 1. NULL if there is no memory. */
+cl_mem clblast_tiny_buffer(void);
+
 /* Compiles the routine for the rows in force, unless the library holds that program already. */
 int clblast_compile(const struct routine *routine, enum precision precision,
                     struct failure *failure);

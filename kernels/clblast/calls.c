@@ -3,6 +3,7 @@
 #include "kernels/clblast/buffers.h"
 #include "kernels/clblast/cases.h"
 #include "kernels/clblast/check.h"
+#include "kernels/clblast/families.h"
 #include "kernels/clblast/rows.h"
 #include "kernels/clock.h"
 
@@ -73,6 +74,8 @@ static int check_routine(const struct routine *routine, enum precision precision
 
 const struct call_runner clblast_calls = {
     .can_run = operation_is_known,
+    .has = clblast_has,
+    .share_family = families_match,
     .bytes = bytes,
     .own_row = rows_own,
     .build = build,

@@ -90,8 +90,7 @@ static void judge(struct checker *checker, const struct comparison *comparison, 
     char found[NUMBER_TEXT_BYTES], expected[NUMBER_TEXT_BYTES];
 
     checker->checked++;
-    if (isfinite(error) && error >= checker->accuracy->error)
-        *checker->accuracy = (struct accuracy){ error, comparison->tolerance };
+    accuracy_add(checker->accuracy, error, comparison->tolerance);
     /* Put this way round, a NaN fails. */
     if (error <= comparison->tolerance || checker->wrong++ > 0)
         return;
@@ -221,6 +220,7 @@ static int run_and_compare(struct checker *checker)
         clblast_enqueue(&operation->call, 1, checker->failure) < 0 ||
         buffers_finish(checker->failure) < 0)
         return -1;
+    checker->accuracy->problems++;
     for (size_t i = 0; i < operation->operand_count; i++)
         if (check_untouched(checker, &operation->operands[i]) < 0)
             return -1;

@@ -89,15 +89,20 @@ static void add_sum(struct comparison *comparison, const struct operation *opera
     comparison->tolerance = fmax(comparison->tolerance, epsilons * type->epsilon);
 }
 
+static double complex right_at(const struct term *term, size_t batch, size_t row, size_t column)
+{
+    return term->right.name ? operand_at(&term->right, batch, row, column) : 1;
+}
+
 /* The columns of a term's right operand, from row `first` on. */
 static void gather_columns(const struct term *term, const struct grid *grid, size_t first,
                            size_t count, double complex *values)
 {
-    const size_t depth = operand_height(&term->right);
+    const size_t depth = operand_width(&term->left);
 
     for (size_t j = 0; j < grid->column_count; j++)
         for (size_t i = 0; i < count; i++)
-            *values++ = operand_at(&term->right, grid->batch, first + i, grid->columns[j]) *
+            *values++ = right_at(term, grid->batch, first + i, grid->columns[j]) *
                         (is_periodic(term) ? times_repeated(i, depth) : 1);
 }
 
@@ -141,11 +146,11 @@ static void add_elements(const struct term *term, const struct grid *grid,
 {
     for (size_t i = 0; i < grid->row_count; i++) {
         for (size_t j = 0; j < grid->column_count; j++, comparison++) {
-            double complex value = term->factor * operand_at(&term->left, grid->batch,
-                                                             grid->rows[i], grid->columns[j]);
+            const size_t row = grid->rows[i], column = grid->columns[j];
+            const double complex value = term->factor *
+                                         operand_at(&term->left, grid->batch, row, column) *
+                                         right_at(term, grid->batch, row, column);
 
-            if (term->right.name)
-                value *= operand_at(&term->right, grid->batch, grid->rows[i], grid->columns[j]);
             comparison->expected += value;
             comparison->scale += size_of(value);
         }
@@ -154,25 +159,26 @@ static void add_elements(const struct term *term, const struct grid *grid,
 
 static double reduced_term(enum form form, double complex value)
 {
-    if (form == FORM_NORM)
-        return creal(value * conj(value));
-    return form == FORM_SUM ? creal(value) + cimag(value) : size_of(value);
+    return form == FORM_NORM ? creal(value * conj(value)) : size_of(value);
 }
 
-static void reduce(const struct operation *operation, const void *results,
-                   struct comparison *comparison)
+/* Old releases give the element's index in the buffer, not its place in the vector. */
+static void find_planted(const struct operand *x, const void *results,
+                         struct comparison *comparison)
+{
+    const size_t index = operand_planted_index(x, 0), place = (index - x->offset) / x->step;
+    uint32_t found;
+
+    memcpy(&found, results, sizeof(found));
+    *comparison =
+        (struct comparison){ .found = found, .expected = (double)(found == index ? index : place) };
+}
+
+static void reduce(const struct operation *operation, struct comparison *comparison)
 {
     const struct operand *x = &operation->terms[0].left;
     struct sum sum = { 0 };
-    uint32_t index;
 
-    if (operation->form == FORM_FIND_PLANTED) {
-        const size_t place = (operand_planted_index(x, 0) - x->offset) / x->step;
-
-        memcpy(&index, results, sizeof(index));
-        *comparison = (struct comparison){ .found = index, .expected = (double)place };
-        return;
-    }
     for (size_t i = 0; i < expected_depth(operation); i++)
         sum_add(&sum, reduced_term(operation->form, operand_at(x, 0, i, 0)) *
                           times_repeated(i, operand_height(x)));
@@ -243,8 +249,11 @@ void expected_compute(const struct operation *operation, const void *results,
         case FORM_SWAP:
             add_elements(&term, grid, comparisons);
             break;
+        case FORM_FIND_PLANTED:
+            find_planted(&term.left, results, comparisons);
+            break;
         default:
-            reduce(operation, results, comparisons);
+            reduce(operation, comparisons);
         }
     }
     if (operation->call.precision == PRECISION_HALF)

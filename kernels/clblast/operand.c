@@ -53,8 +53,25 @@ static size_t index_in_image(const struct operand *operand, size_t place, size_t
     return (channel * height + y) * width + place % places_across + tap % kernel_w;
 }
 
+/* The element of the patches that one tap of the kernel takes from the pixel, or -1 if none. */
+static ptrdiff_t index_in_patches(const struct operand *operand, size_t pixel, size_t tap)
+{
+    const size_t height = operand->image.height, width = operand->image.width;
+    const size_t kernel_h = operand->image.kernel_h, kernel_w = operand->image.kernel_w;
+    const size_t down = height - kernel_h + 1, across = width - kernel_w + 1;
+    const size_t channel = pixel / width / height;
+    /* These wrap round if the kernel would start outside the image. */
+    const size_t y = pixel / width % height - tap / kernel_w, x = pixel % width - tap % kernel_w;
+
+    if (y >= down || x >= across)
+        return -1;
+    return (ptrdiff_t)(((channel * operand->columns + tap) * down + y) * across + x);
+}
+
 static inline bool is_stored(const struct operand *operand, size_t i, size_t j)
 {
+    if (operand->storage == STORAGE_OVERLAPS)
+        return index_in_patches(operand, i, j) >= 0;
     return i <= j + operand->below && j <= i + operand->above;
 }
 
@@ -69,6 +86,8 @@ static inline size_t stored_index(const struct operand *operand, size_t batch, s
         return start + i + j * (operand->below ? 2 * operand->rows - j - 1 : j + 1) / 2;
     case STORAGE_PATCHES:
         return start + index_in_image(operand, i, j);
+    case STORAGE_OVERLAPS:
+        return start + (size_t)index_in_patches(operand, i, j);
     default:
         return start + j * operand->step + i;
     }
@@ -143,6 +162,10 @@ double operand_span(const struct operand *operand)
     if (operand->storage == STORAGE_PATCHES)
         return columns / (double)(operand->image.kernel_h * operand->image.kernel_w) *
                (double)(operand->image.height * operand->image.width);
+    if (operand->storage == STORAGE_OVERLAPS)
+        return columns * rows / (double)(operand->image.height * operand->image.width) *
+               (double)(operand->image.height - operand->image.kernel_h + 1) *
+               (double)(operand->image.width - operand->image.kernel_w + 1);
     return columns * (double)operand->step;
 }
 

@@ -22,7 +22,8 @@ enum storage {
     STORAGE_FULL,
     STORAGE_BANDED,
     STORAGE_PACKED,
-    STORAGE_PATCHES, /* an image, with a row for each place where a convolution's kernel fits */
+    STORAGE_PATCHES,  /* an image, with a row for each place where a convolution's kernel fits */
+    STORAGE_OVERLAPS, /* such patches side by side, with a row for each pixel that they cover */
 };
 
 enum structure {

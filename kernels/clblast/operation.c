@@ -194,10 +194,16 @@ static void pose_nrm2(struct poser *poser)
     add_term(poser, 1, add(poser, "x", vector(SIZE(0))), NOTHING);
 }
 
-static void pose_sum(struct poser *poser)
+static void pose_asum(struct poser *poser)
 {
     pose_nrm2(poser);
-    poser->operation->form = poser->traits & SIGNED ? FORM_SUM : FORM_ABSOLUTE_SUM;
+    poser->operation->form = FORM_ABSOLUTE_SUM;
+}
+
+static void pose_sum(struct poser *poser)
+{
+    set_result(poser, FORM_PRODUCT, 0, add(poser, "result", vector(1)));
+    add_term(poser, 1, flipped(add(poser, "x", vector(SIZE(0))), 'T'), NOTHING);
 }
 
 static void pose_amax(struct poser *poser)
@@ -348,7 +354,7 @@ static void pose_omatcopy(struct poser *poser)
 }
 
 /* A call does not record its padding, stride and dilation, so they are 0, 1 and 1. */
-static struct operand add_image(struct poser *poser)
+static struct operand image_patches(struct poser *poser)
 {
     const size_t height = MAX(SIZE(1), SIZE(3)), width = MAX(SIZE(2), SIZE(4));
     const size_t sizes[CLBLAST_MAX_SIZES] = {
@@ -364,21 +370,32 @@ static struct operand add_image(struct poser *poser)
     patches.image.width = width;
     patches.image.kernel_h = SIZE(3);
     patches.image.kernel_w = SIZE(4);
-    return add(poser, "image", patches);
+    return patches;
 }
 
 static void pose_im2col(struct poser *poser)
 {
-    const struct operand image = add_image(poser);
+    const struct operand image = add(poser, "image", image_patches(poser));
 
     add_term(poser, 1, image, NOTHING);
     set_result(poser, FORM_ELEMENTWISE, 0,
                add(poser, "columns", by_columns(image.rows, image.columns)));
 }
 
+static void pose_col2im(struct poser *poser)
+{
+    struct operand overlaps = image_patches(poser);
+
+    overlaps.storage = STORAGE_OVERLAPS;
+    overlaps.rows = SIZE(0) * overlaps.image.height * overlaps.image.width;
+    overlaps.columns = SIZE(3) * SIZE(4);
+    add_term(poser, 1, add(poser, "columns", overlaps), NOTHING);
+    set_result(poser, FORM_PRODUCT, 1, add(poser, "image", by_columns(overlaps.rows, 1)));
+}
+
 static void pose_convgemm(struct poser *poser)
 {
-    const struct operand image = add_image(poser);
+    const struct operand image = add(poser, "image", image_patches(poser));
     struct operand kernels = by_columns(image.columns, SIZE(5));
 
     kernels.batch_count = 1;
@@ -415,11 +432,11 @@ static const struct meaning {
     { "axpy", pose_axpy, 0 }, { "axpy_batched", pose_axpy, BATCHED }, { "scal", pose_scal, 0 },
     { "copy", pose_copy, 0 }, { "swap", pose_swap, 0 }, { "had", pose_had, 0 },
     { "dot", pose_dot, 0 }, { "dotu", pose_dot, 0 }, { "dotc", pose_dot, CONJUGATES },
-    { "nrm2", pose_nrm2, 0 }, { "asum", pose_sum, 0 }, { "sum", pose_sum, SIGNED },
+    { "nrm2", pose_nrm2, 0 }, { "asum", pose_asum, 0 }, { "sum", pose_sum, 0 },
     { "amax", pose_amax, 0 }, { "amin", pose_amax, SMALLEST },
     { "max", pose_amax, SIGNED }, { "min", pose_amax, SIGNED | SMALLEST },
 
-    { "omatcopy", pose_omatcopy, 0 }, { "im2col", pose_im2col, 0 },
+    { "omatcopy", pose_omatcopy, 0 }, { "im2col", pose_im2col, 0 }, { "col2im", pose_col2im, 0 },
     { "convgemm", pose_convgemm, BATCHED },
 };
 /* clang-format on */

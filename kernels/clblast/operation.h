@@ -13,18 +13,17 @@ enum purpose {
 
 enum form {
     FORM_PRODUCT,      /* output = the sum of factor * left * right, + beta * output */
-    FORM_ELEMENTWISE,  /* the same, element by element; there need be no `right` */
+    FORM_ELEMENTWISE,  /* the same, element by element */
     FORM_SWAP,         /* output = left, and left = output */
     FORM_SOLVE,        /* left * right = beta * the old output; one of the two is the new one */
     FORM_NORM,         /* of `left`, as are the rest */
-    FORM_ABSOLUTE_SUM, /* of the real and imaginary parts, as in the next */
-    FORM_SUM,
+    FORM_ABSOLUTE_SUM, /* of the real and imaginary parts */
     FORM_FIND_PLANTED, /* the place of the planted element, as an unsigned int */
 };
 
 struct term {
     double complex factor;
-    struct operand left, right;
+    struct operand left, right; /* a `right` without a name is all ones */
 };
 
 struct operation {

@@ -13,7 +13,6 @@
  * cannot be removed. With a token for each of hundreds of sets, later sets would look slower. */
 enum {
     TOKEN_COUNT = 8,
-    TINY_CALL_BYTES = 4096,
 };
 
 /* Its address stands in for the platform id. */
@@ -55,7 +54,7 @@ static char *capture_source(const struct routine *routine, enum precision precis
                             const char *marker)
 {
     struct routine_call tiny = { .kind = { routine, precision } };
-    cl_mem buffer = clCreateBuffer(opencl.context, CL_MEM_READ_WRITE, TINY_CALL_BYTES, NULL, NULL);
+    cl_mem buffer = clblast_tiny_buffer();
     struct failure ignored = { 0 };
     struct operation operation;
 
@@ -73,7 +72,6 @@ static char *capture_source(const struct routine *routine, enum precision precis
     hooks_begin_capture(marker);
     clblast_enqueue(&operation.call, 1, &ignored);
     clFinish(opencl.queue);
-    clReleaseMemObject(buffer);
     json_decref(ignored.log);
     return hooks_end_capture();
 }
@@ -127,14 +125,6 @@ int rows_own(const char *kernel, enum precision precision, const struct values *
     return 0;
 }
 
-static bool has_kernel(const struct row_set *set, const char *kernel)
-{
-    for (size_t i = 0; i < set->count; i++)
-        if (strcmp(set->rows[i].kernel, kernel) == 0)
-            return true;
-    return false;
-}
-
 /* Puts back the library's own row for each kernel that the token's next set leaves out. */
 static int restore_others(struct token *token, const struct row_set *set, enum precision precision,
                           struct failure *failure)
@@ -146,7 +136,7 @@ static int restore_others(struct token *token, const struct row_set *set, enum p
     json_object_foreach_safe(token->overridden[precision], next, kernel, row_key) {
         json_t *own;
 
-        if (has_kernel(set, kernel))
+        if (row_set_find(set, kernel))
             continue;
         own = own_defines(kernel, precision, failure);
         hooks_set_platform(token);

@@ -47,33 +47,12 @@ static int build(const struct backend *backend, const struct variant *variant,
     return clblast_compile(routine, variant->job->precision, failure);
 }
 
-/* Matrices are column-major. A flag has its first letter, unless a "let" transposes the matrix. */
-static void describe_call(const struct variant *variant, const struct routine *routine,
-                          struct routine_call *call)
-{
-    const char *transpose = "transpose_a";
-
-    *call = (struct routine_call){ .kind = { routine, variant->job->precision } };
-    for (size_t i = 0; i < routine_size_count(routine); i++)
-        call->sizes[i] = (uint32_t)variant_get(variant, routine->sizes[i]);
-    for (size_t i = 0; i < routine_flag_count(routine); i++) {
-        call->kind.flags[i] = routine->flags[i][0];
-        if (!strchr(routine->flags[i], 'T'))
-            continue;
-        if (variant_get(variant, transpose))
-            call->kind.flags[i] = 'T';
-        transpose = "transpose_b";
-    }
-}
-
 static void bind_call(struct operation *operation, const struct problem *problem,
-                      const struct variant *variant, const struct routine *routine)
+                      const struct variant *variant, const struct routine_call *described)
 {
     struct clblast_call *call = &operation->call;
-    struct routine_call described;
 
-    describe_call(variant, routine, &described);
-    operation_pose(operation, &described, PURPOSE_CHECK);
+    operation_pose(operation, described, PURPOSE_CHECK);
     for (size_t i = 0; i < operation->operand_count; i++) {
         const struct device_buffer *buffer = problem_buffer(problem, operation->operands[i].name);
 
@@ -92,15 +71,17 @@ static int run(const struct problem *problem, const struct variant *variant, dou
                struct failure *failure)
 {
     const struct routine *routine;
+    struct routine_call call;
     struct operation operation;
     cl_event marker, last = NULL;
     int r;
 
     if (select_variant(variant, &routine, failure) < 0 ||
+        variant_call(variant, routine, &call, &failure->fault) < 0 ||
         opencl_check(clEnqueueMarkerWithWaitList(opencl.queue, 0, NULL, &marker), "start a timer",
                      failure) < 0)
         return -1;
-    bind_call(&operation, problem, variant, routine);
+    bind_call(&operation, problem, variant, &call);
     operation.call.last_kernel = &last;
     r = clblast_enqueue(&operation.call, 1, failure);
     if (r == 0 && variant->job->spec->several_kernels)

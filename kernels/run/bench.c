@@ -4,6 +4,7 @@
 
 #include "kernels/event.h"
 #include "kernels/run/library.h"
+#include "kernels/run/routines.h"
 #include "tables/search/speedup.h"
 
 enum {
@@ -96,10 +97,8 @@ static int check(struct bench *bench, struct problem **problem, const struct var
     if ((*problem || pose(bench, problem, variant, thorough, failure) == 0) &&
         problem_reset(*problem, variant, failure) == 0 &&
         bench->runner->run(*problem, variant, &ms, failure) == 0 &&
-        reference_compare(*problem, &bench->accuracy, failure) == 0) {
-        bench->shapes_checked++;
+        reference_compare(*problem, &bench->accuracy, failure) == 0)
         return 0;
-    }
     variant_shape(variant, &shape);
     place = values_format(&shape);
     if (shape.count > 0)
@@ -112,7 +111,7 @@ int bench_check_tests(struct bench *bench, const struct variant *variant, size_t
                       struct failure *failure)
 {
     const struct run_spec *spec = bench->job->spec;
-    const size_t checked_before = bench->shapes_checked;
+    const size_t checked_before = bench->accuracy.problems;
     int r = 0;
 
     for (size_t i = 0; i < count && i < spec->test_count && r == 0; i++) {
@@ -125,7 +124,7 @@ int bench_check_tests(struct bench *bench, const struct variant *variant, size_t
             r = failure_wrap(failure, "test %zu", i + 1);
         problem_free(problem);
     }
-    if (r == 0 && bench->shapes_checked == checked_before) {
+    if (r == 0 && spec->test_count > 0 && bench->accuracy.problems == checked_before) {
         failure->verdict = VERDICT_UNSUPPORTED;
         return failure_wrap(failure, "no test shape suits these parameters; the last one");
     }
@@ -134,6 +133,8 @@ int bench_check_tests(struct bench *bench, const struct variant *variant, size_t
 
 int bench_check_timed(struct bench *bench, const struct variant *variant, struct failure *failure)
 {
+    if (bench->job->spec->is_plain_call)
+        return routines_check_call(variant, &bench->accuracy, failure);
     return check(bench, &bench->timed, variant, false, failure);
 }
 
@@ -159,6 +160,8 @@ static int sweep_cache(struct bench *bench, struct failure *failure)
 int bench_run(struct bench *bench, const struct variant *variant, double *ms,
               struct failure *failure)
 {
+    if (bench->job->spec->is_plain_call)
+        return routines_time_call(variant, ms, failure);
     if (problem_adapt(bench->timed, variant, failure) < 0 || sweep_cache(bench, failure) < 0)
         return -1;
     return bench->runner->run(bench->timed, variant, ms, failure);

@@ -11,8 +11,7 @@ struct bench {
     struct problem *timed;    /* at the job's shape; kept, because filling it takes seconds */
     struct memory sweep[2];   /* copied between timed runs, to push the data out of the cache */
     struct accuracy accuracy; /* the worst of all checks so far */
-    size_t shapes_checked;
-    bool talks_to_daemon; /* a search's children do not */
+    bool talks_to_daemon;     /* a search's children do not */
 };
 
 int bench_open(struct bench *bench, const struct device_job *job, struct failure *failure);

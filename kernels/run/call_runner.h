@@ -11,6 +11,13 @@ struct call_runner {
     /* Whether the functions below can make this routine's calls. Needs no device. */
     bool (*can_run)(const struct routine *routine);
 
+    /* Whether the library has the routine in this precision. Needs no device. */
+    bool (*has)(const struct routine *routine, enum precision precision);
+
+    /* Routines of one family launch their kernels alike, so checking a row through one of them
+     * does for all. Needs no device. */
+    bool (*share_family)(const struct routine *one, const struct routine *other);
+
     /* The device memory that a call's operands take. Needs no device. */
     double (*bytes)(const struct routine_call *call);
 

@@ -101,8 +101,7 @@ static int compare(const struct device_buffer *buffer, const void *elements, dou
         /* Put this way round, a NaN fails. */
         if (!(error <= tolerance) && wrong++ == 0)
             first = i;
-        if (isfinite(error) && error >= accuracy->error)
-            *accuracy = (struct accuracy){ error, tolerance };
+        accuracy_add(accuracy, error, tolerance);
     }
     if (wrong == 0)
         return 0;
@@ -127,6 +126,7 @@ int reference_compare(const struct problem *problem, struct accuracy *accuracy,
     const struct run_spec *spec = problem->variant.job->spec;
     int r = problem_check_bounds(problem, failure);
 
+    accuracy->problems++;
     for (size_t i = 0; i < problem->buffer_count && r == 0; i++) {
         const struct device_buffer *buffer = &problem->buffers[i];
         void *elements = NULL;

@@ -44,7 +44,16 @@ int reference_capture(struct problem *problem, struct failure *failure);
 /* The largest error so far, relative to the samples' scales, and the most that was allowed. */
 struct accuracy {
     double error, tolerance;
+    size_t problems; /* how many were compared, each at one shape */
 };
+
+static inline void accuracy_add(struct accuracy *accuracy, double error, double tolerance)
+{
+    if (isfinite(error) && error >= accuracy->error) {
+        accuracy->error = error;
+        accuracy->tolerance = tolerance;
+    }
+}
 
 /* Compares the run that just ended with the samples. */
 int reference_compare(const struct problem *problem, struct accuracy *accuracy,

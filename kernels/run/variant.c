@@ -141,13 +141,44 @@ int variant_rows(const struct variant *variant, const struct routine *routine, s
     rows->rows[0].kernel = job->description->kernel;
     variant_params(variant, &rows->rows[0].params);
     for (const char *const *kernel = routine->kernels; *kernel; kernel++) {
-        json_t *params = json_object_get(job->spec->other_rows, strchr(*kernel, '/') + 1);
+        json_t *other = json_object_get(job->spec->other_rows, strchr(*kernel, '/') + 1);
+        const struct values *companion = row_set_find(&job->with, *kernel);
+        struct kernel_row *row = &rows->rows[rows->count];
 
-        if (!params || rows->count == ROUTINE_MAX_KERNELS)
+        if ((!other && !companion) || row_set_find(rows, *kernel) ||
+            rows->count == ROUTINE_MAX_KERNELS)
             continue;
-        rows->rows[rows->count].kernel = *kernel;
-        if (values_from_json(&rows->rows[rows->count++].params, params, fault) < 0)
+        row->kernel = *kernel;
+        if (!other)
+            row->params = *companion;
+        else if (values_from_json(&row->params, other, fault) < 0)
             return -1;
+        rows->count++;
+    }
+    return 0;
+}
+
+int variant_call(const struct variant *variant, const struct routine *routine,
+                 struct routine_call *call, struct fault *fault)
+{
+    const char *transpose = "transpose_a";
+
+    *call = (struct routine_call){ .kind = { routine, variant->job->precision } };
+    for (size_t i = 0; i < routine_size_count(routine); i++) {
+        const int64_t size = variant_get(variant, routine->sizes[i]);
+
+        if (size < 1 || size > CALL_MAX_SIZE)
+            return fault_set(fault, FAULT_BAD_REQUEST, "%s needs a size %s from 1 to %d",
+                             routine->name, routine->sizes[i], CALL_MAX_SIZE);
+        call->sizes[i] = (uint32_t)size;
+    }
+    for (size_t i = 0; i < routine_flag_count(routine); i++) {
+        call->kind.flags[i] = routine->flags[i][0];
+        if (!strchr(routine->flags[i], 'T'))
+            continue;
+        if (variant_get(variant, transpose))
+            call->kind.flags[i] = 'T';
+        transpose = "transpose_b";
     }
     return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "kernels/run/device_job.h"
 #include "kernels/run/element.h"
+#include "tables/calls/routine_call.h"
 #include "tables/calls/row_set.h"
 
 struct variant {
@@ -28,10 +29,15 @@ int variant_trusted(struct variant *variant, const struct variant *from, struct 
 /* Whether the shape needs no rounding. */
 bool variant_fits(const struct variant *variant);
 
-/* For a library's kernel: its row, and those of the description's "other_rows" that the routine
- * reads. */
+/* For a library's kernel: its row, and for the routine's other kernels those of the description's
+ * "other_rows" or else of the job's companions. */
 int variant_rows(const struct variant *variant, const struct routine *routine, struct row_set *rows,
                  struct fault *fault);
+
+/* The routine's call at the variant's shape. Matrices are column-major. Each flag has its first
+ * letter, unless a "let" transposes the matrix. */
+int variant_call(const struct variant *variant, const struct routine *routine,
+                 struct routine_call *call, struct fault *fault);
 
 void variant_params(const struct variant *variant, struct values *params);
 void variant_shape(const struct variant *variant, struct values *shape);

@@ -2,6 +2,8 @@
  * them at once. The library's own row stands for each kernel that a set leaves out. */
 #pragma once
 
+#include <string.h>
+
 #include "tables/calls/routine.h"
 #include "tables/values.h"
 
@@ -15,6 +17,15 @@ struct row_set {
     size_t count;
     struct kernel_row rows[ROUTINE_MAX_KERNELS];
 };
+
+/* NULL if the set leaves the kernel to the library. */
+static inline const struct values *row_set_find(const struct row_set *set, const char *kernel)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (strcmp(set->rows[i].kernel, kernel) == 0)
+            return &set->rows[i].params;
+    return NULL;
+}
 
 /* The same for the same rows in any order. */
 static inline map_key row_set_key(const struct row_set *set)

@@ -27,6 +27,16 @@ static const struct field run_fields[] = {
     { 0 },
 };
 
+/* Without "buffers", the library's routine is simply called at the shape. */
+static const struct field call_fields[] = {
+    { "library", FIELD_MAP, true },
+    { "multiple_of", FIELD_MAP, false },
+    { "cpu_shape", FIELD_MAP, false },
+    { "bytes", FIELD_TEXT | FIELD_INTEGER, false },
+    { "flops", FIELD_TEXT | FIELD_INTEGER, false },
+    { 0 },
+};
+
 struct reader {
     struct run_spec *spec;
     struct description *description;
@@ -174,12 +184,10 @@ static int check_axes(struct reader *reader, json_t *sizes, bool is_test)
     return 0;
 }
 
-static int read_shapes(struct reader *reader)
+static int read_tests(struct reader *reader)
 {
     struct run_spec *spec = reader->spec;
     json_t *tests = json_object_get(reader->run, "tests"), *test;
-    json_t *multiples = json_object_get(reader->run, "multiple_of");
-    json_t *cpu_shape = json_object_get(reader->run, "cpu_shape");
     size_t i;
 
     spec->test_count = json_array_size(tests);
@@ -189,6 +197,15 @@ static int read_shapes(struct reader *reader)
     json_array_foreach(tests, i, test)
         if (check_axes(reader, test, true) < 0 || read_formulas(reader, &spec->tests[i], test) < 0)
             return fault_wrap(reader->fault, "test %zu", i + 1);
+    return 0;
+}
+
+static int read_shapes(struct reader *reader)
+{
+    struct run_spec *spec = reader->spec;
+    json_t *multiples = json_object_get(reader->run, "multiple_of");
+    json_t *cpu_shape = json_object_get(reader->run, "cpu_shape");
+
     if (check_axes(reader, multiples, false) < 0 ||
         read_formulas(reader, &spec->multiples, multiples) < 0)
         return fault_wrap(reader->fault, "multiple_of");
@@ -245,23 +262,50 @@ static int read_search(struct reader *reader)
     return 0;
 }
 
-int run_spec_parse(const struct run_spec **out, struct description *description, json_t *run,
-                   struct fault *fault)
+static int read_call(struct reader *reader)
 {
-    struct run_spec *spec = arena_new(&description->arena, 1, sizeof(*spec));
-    struct reader reader = { spec, description, run, fault };
+    if (document_check_fields(reader->run, call_fields, reader->fault) < 0)
+        return fault_wrap(reader->fault, "without \"buffers\"");
+    reader->spec->is_plain_call = true;
+    return read_library(reader) ?: read_shapes(reader) ?: read_measures(reader);
+}
+
+static int read_problem(struct reader *reader)
+{
+    struct description *description = reader->description;
+    struct run_spec *spec = reader->spec;
+    struct fault *fault = reader->fault;
+    json_t *run = reader->run;
 
     if (document_check_fields(run, run_fields, fault) < 0 ||
         run_spec_parse_operands(spec, description, run, fault) < 0 ||
         run_spec_parse_launch(&spec->launch, spec, description, json_object_get(run, "launch"),
                               fault) < 0 ||
-        read_library(&reader) < 0 || read_defines(&reader) < 0 || read_backends(&reader) < 0 ||
-        read_shapes(&reader) < 0 || read_measures(&reader) < 0 || read_search(&reader) < 0)
+        read_library(reader) < 0 || read_defines(reader) < 0 || read_backends(reader) < 0 ||
+        read_tests(reader) < 0 || read_shapes(reader) < 0 || read_measures(reader) < 0 ||
+        read_search(reader) < 0)
         return -1;
-    if (read_reference(&reader, json_object_get(run, "reference")) < 0)
+    if (read_reference(reader, json_object_get(run, "reference")) < 0)
         return fault_wrap(fault, "reference");
+    return 0;
+}
+
+int run_spec_parse(const struct run_spec **out, struct description *description, json_t *run,
+                   struct fault *fault)
+{
+    struct run_spec *spec = arena_new(&description->arena, 1, sizeof(*spec));
+    struct reader reader = { spec, description, run, fault };
+    const bool is_call = json_object_get(run, "library") && !json_object_get(run, "buffers");
+
+    if ((is_call ? read_call(&reader) : read_problem(&reader)) < 0)
+        return -1;
     *out = spec;
     return 0;
+}
+
+bool run_spec_is_tunable(const struct run_spec *spec)
+{
+    return spec && !spec->is_plain_call;
 }
 
 void run_spec_shape(const struct description *description, bool on_cpu, const struct values *given,

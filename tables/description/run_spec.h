@@ -85,6 +85,7 @@ struct run_spec {
     const char *routine;
     json_t *other_rows;
     bool several_kernels; /* the routine launches more than one */
+    bool is_plain_call; /* no buffers, tests or reference: the library's call runner has its own */
 
     /* A function in the worker; or else a launch, built with trusted parameters if any. */
     const char *reference_function;
@@ -106,6 +107,9 @@ struct run_spec {
 /* Reads `run` into the description's arena. */
 int run_spec_parse(const struct run_spec **out, struct description *description, json_t *run,
                    struct fault *fault);
+
+/* Whether a search at one shape can run the kernel. The spec may be NULL. */
+bool run_spec_is_tunable(const struct run_spec *spec);
 
 /* The shape that a job runs at: the description's, or its smaller one for a CPU, with the axes
  * that are `given` in their place. */

@@ -1,0 +1,6 @@
+/* Groups of routines that launch their kernels through the same host code. */
+#pragma once
+
+#include "tables/calls/routine.h"
+
+bool families_match(const struct routine *one, const struct routine *other);

@@ -1,0 +1,18 @@
+/* Checks and times a library's row through the public routines that read it. */
+#pragma once
+
+#include "kernels/run/reference.h"
+
+/* The job's own list of routines, or else one from each family that reads the kernel. Leaves out
+ * those from which a constraint bars the row. There are none if a built-in kernel runs. */
+size_t routines_choose(const struct variant *variant,
+                       const struct routine *chosen[DEVICE_JOB_MAX_ROUTINES]);
+
+/* Compares every result of small calls. A failure names the call. */
+int routines_check(const struct variant *variant, const struct routine *routine,
+                   struct accuracy *accuracy, struct failure *failure);
+
+/* For a run spec that is a plain call: that call, once, at the variant's shape. */
+int routines_check_call(const struct variant *variant, struct accuracy *accuracy,
+                        struct failure *failure);
+int routines_time_call(const struct variant *variant, double *ms, struct failure *failure);
