@@ -1,4 +1,5 @@
-/* paramd_clblast_apply, and what can be done for a program whose calls we cannot see.
+/* Real overrides, for calls that cannot be given a token: those that we do not see, and those that
+ * read a row which the program has overridden.
  *
  * A real override reaches every call of every routine that reads the kernel. So it is made only if
  * the plans of all those calls offer the same row, whatever the sizes. */
@@ -27,6 +28,10 @@ struct survey {
     struct exchange exchange;
     struct adapted_device *device;
     bool will_override;
+
+    /* Set if only the kernels that share a routine with this one are wanted, in this precision. */
+    const char *beside;
+    enum precision precision;
 
     size_t count;
     struct finding findings[MAX_KERNELS];
@@ -130,6 +135,16 @@ static int survey_routine(struct survey *survey, const struct routine *routine,
     return r;
 }
 
+static bool may_override(const struct survey *survey, const char *kernel, enum precision precision)
+{
+    const routine_set readers = routines_reading(kernel);
+
+    if (readers & survey->device->overridden[precision])
+        return false;
+    return !survey->beside ||
+           (readers & routines_reading(survey->beside) && strcmp(kernel, survey->beside) != 0);
+}
+
 /* Returns 1 if it made the override, 0 if not, or an error. */
 static int override(struct survey *survey, const struct finding *finding)
 {
@@ -138,8 +153,7 @@ static int override(struct survey *survey, const struct finding *finding)
     struct plan plan;
     int r;
 
-    if (finding->is_ruled_out ||
-        survey->device->overridden[precision] & routines_reading(finding->kernel))
+    if (finding->is_ruled_out || !may_override(survey, finding->kernel, precision))
         return 0;
     r = plans_fetch(&survey->exchange, survey->device, &finding->example, &plan);
     row = find_row(&plan, finding->kernel, true);
@@ -168,35 +182,58 @@ static int apply_precision(struct survey *survey, enum precision precision)
 }
 
 /* Needs the devices' lock, so that no other thread starts with only some of the rows in place. */
-static int apply(struct adapted_device *device, bool will_override)
+static int apply(struct survey *survey)
 {
-    struct survey survey = { .device = device, .will_override = will_override };
     const struct selection before = selection;
-    int r = exchange_open(&survey.exchange, false), total = 0;
+    int r = exchange_open(&survey->exchange, false), total = 0;
 
     selection = (struct selection){ .is_inside = true };
     for (enum precision each = PRECISION_HALF; r >= 0 && each <= PRECISION_COMPLEX_DOUBLE; each++) {
-        r = apply_precision(&survey, each);
+        if (survey->beside && each != survey->precision)
+            continue;
+        r = apply_precision(survey, each);
         total += r;
     }
     selection = before;
-    exchange_close(&survey.exchange);
+    exchange_close(&survey->exchange);
     return r < 0 ? r : total;
+}
+
+/* NULL if we are to change nothing unasked. */
+static struct adapted_device *device_to_change(cl_device_id id)
+{
+    const struct clblast *clblast = clblast_found();
+
+    if (settings()->mode < MODE_MEASURED_ONLY || !clblast || !clblast->is_supported)
+        return NULL;
+    return device_get(id);
 }
 
 void apply_after_bypass(cl_device_id id)
 {
-    struct adapted_device *device;
+    struct adapted_device *device = device_to_change(id);
 
-    if (settings()->mode < MODE_MEASURED_ONLY || !clblast_found()->is_supported)
-        return;
-    device = device_get(id);
     if (!device || device->is_bypassed)
         return;
     devices_lock();
     if (!device->is_bypassed)
-        apply(device, true);
+        apply(&(struct survey){ .device = device, .will_override = true });
     device->is_bypassed = true;
+    devices_unlock();
+}
+
+void apply_before_override(cl_device_id id, enum precision precision, const char *kernel)
+{
+    struct adapted_device *device = device_to_change(id);
+    const routine_set readers = routines_reading(kernel);
+
+    if (!device || (device->overridden[precision] & readers) == readers)
+        return;
+    devices_lock();
+    if (!device->is_bypassed)
+        apply(&(struct survey){
+            .device = device, .will_override = true, .beside = kernel, .precision = precision });
+    device->overridden[precision] |= readers;
     devices_unlock();
 }
 
@@ -214,7 +251,8 @@ static int apply_on_request(cl_device_id id)
     devices_lock();
     exchange_regain_patience();
     plans_expire(device);
-    r = apply(device, !device->takes_tokens || device->is_bypassed);
+    r = apply(&(struct survey){ .device = device,
+                                .will_override = !device->takes_tokens || device->is_bypassed });
     devices_unlock();
     return r;
 }

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "client/clblast/settings.h"
+#include "client/clblast/apply.h"
 #include "client/clblast/wrapper.h"
 
 /* The end of two mangled names: (cl_device_id, const string &, Precision, MAP<string, size_t> &).
@@ -21,41 +21,33 @@ struct cpp_string {
 
 #define PASS_THROUGH(function, symbol) BEGIN(function, symbol, NULL, PRECISION_ANY, NULL, NULL)
 
-/* From here on, the routines that read this row run under the real platform id. */
-static int note_override(const struct interception *interception, int status, cl_device_id id,
-                         const char *kernel, int precision)
+static void make_way(const struct interception *interception, cl_device_id id, const char *kernel,
+                     int precision)
 {
-    const int librarys_errno = errno;
-    struct adapted_device *device;
+    const int callers_errno = errno;
     char full_name[64];
 
-    if (status != STATUS_SUCCESS || !interception->is_outermost || !clblast_found() ||
-        settings()->mode == MODE_OFF)
-        return status;
+    if (!interception->is_outermost || !id || !kernel)
+        return;
     snprintf(full_name, sizeof(full_name), KERNEL_PREFIX "%s", kernel);
-    device = device_get(id);
-    if (device)
-        device->overridden[clblast_precision(precision)] |= routines_reading(full_name);
-    errno = librarys_errno;
-    return status;
+    apply_before_override(id, clblast_precision(precision), full_name);
+    errno = callers_errno;
 }
 
 INTERPOSE("CLBlastOverrideParameters", wrap_c_override, cl_device_id device, const char *kernel,
           int precision, size_t count, const char **names, const size_t *values)
 {
     PASS_THROUGH(wrap_c_override, "CLBlastOverrideParameters");
-    const int status = real(device, kernel, precision, count, names, values);
-
-    return note_override(&interception, status, device, kernel, precision);
+    make_way(&interception, device, kernel, precision);
+    return real(device, kernel, precision, count, names, values);
 }
 
 INTERPOSE(CPP_OVERRIDE, wrap_cpp_override, cl_device_id device, const struct cpp_string *kernel,
           int precision, const void *parameters)
 {
     PASS_THROUGH(wrap_cpp_override, CPP_OVERRIDE);
-    const int status = real(device, kernel, precision, parameters);
-
-    return note_override(&interception, status, device, kernel->text, precision);
+    make_way(&interception, device, kernel->text, precision);
+    return real(device, kernel, precision, parameters);
 }
 
 /* The rest change no row. They are wrapped so that platform.c does not take them for a bypass. */
