@@ -9,7 +9,7 @@ APP, LINKED_APP = BUILD / "test/programs/saxpy_app", BUILD / "test/programs/saxp
 PINNED = "group 8\nright\n"
 
 # The programs leave OpenCL's objects to the exit, and our library is preloaded ahead of ASan's.
-ENV = {"ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0"}
+ENV = {"ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0", "PARAMD_TIMEOUT_MS": "60000"}
 
 
 @pytest.fixture(scope="module")

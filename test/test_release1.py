@@ -224,6 +224,14 @@ def test_the_old_adapter_gets_a_pin(node):
     assert run(OLD, node, f"run -- {app} classic early") == "group 8\nright\n"
 
 
+def test_the_adapter_changes_nothing_under_the_old_daemon(start):
+    old = start(program=OLD / "paramd", tables=[OLD_SOURCE / "tables/data"], devices=True)
+    old.call("pin", device="opencl:0", kernel="xaxpy", params={"VW": 1, "WGS": 8, "WPT": 2})
+    app = [BUILD / "test/programs/saxpy_app", "classic", "early"]
+    done = old.ctl("run", *app, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert done.stdout.endswith("right\n") and "group 8\n" not in done.stdout and not done.stderr
+
+
 def test_every_old_table_and_description_loads_whole(reference, mixed):
     [old], [new] = reference.json["status"], mixed.json["status"]
     assert new["load_errors"] == [] and new["rows"] == old["rows"] > 0
