@@ -38,80 +38,95 @@ int paramd_clblast_apply(cl_device_id device);
 
 # DESCRIPTION
 
-The library prints nothing, starts no thread and raises no signal, and no call
-outlasts the handle's timeout. A handle may be shared by threads, and used on
-both sides of a *fork*(2).
+libparamd asks the daemon *paramd*(8) for the parameters of a GPU kernel. It
+prints nothing, starts no thread and raises no signal. No call takes longer than
+the handle's timeout. Threads may share a handle, and both sides of a *fork*(2)
+may use it.
 
 ## Handles
 
-*paramd_open*() makes a handle. It connects when it needs to, so it succeeds
-without a daemon and survives a restart. A null _socket_path_ means
-*PARAMD_SOCKET*, else the user's own daemon, else the system's. A _timeout_ms_
-of 0 means two seconds.
+*paramd_open*() creates a handle. The handle connects only when it needs to, so
+opening succeeds without a daemon, and the handle survives a daemon's restart.
+If _socket_path_ is null, the handle uses *PARAMD_SOCKET*. If that is not set,
+it tries the user's own daemon and then the system's. A _timeout_ms_ of 0 means
+two seconds.
 
-*paramd_close*() frees a handle that no other thread is using. Its answers stay
-valid.
+*paramd_close*() frees a handle. No other thread may be using it. Answers that
+came from it stay valid.
 
 ## Lookups
 
-*paramd_lookup*() stores an answer in _out_, or null after a failure. Asking
-again makes no system call until the daemon's tables change.
+*paramd_lookup*() stores an answer in _out_, or null after a failure. Answers
+are cached, so repeating a lookup makes no system call until the daemon's tables
+change.
 
 _device_
-	A name, "0", "cuda:0", "opencl:0" or a UUID. Null is the first installed
+	A name, "0", "cuda:0", "opencl:0" or a UUID. Null means the first installed
 	device.
 
 _kernel_
 	Such as "clblast/XgemvFast".
 
 _precision_
-	Such as "double". Null is the kernel's default.
+	Such as "double". Null means the kernel's default.
 
 _shape_
 	Such as "m=4,n=51200,k=10", or null.
 
 *paramd_lookup_for*() also states the version of the library that will use the
-answer, such as "1.6.3". Without one, rows that need a recent library are
-withheld.
+answer, such as "1.6.3". Without a version, the daemon leaves out rows that need
+a recent library.
 
 ## Answers
 
-These take null as an answer with no parameters, so a program can ignore a failed
-lookup and keep its defaults. Text lasts as long as the answer.
+These functions treat null as an answer with no parameters, so a program can
+ignore a failed lookup and keep its defaults. The strings that they return are
+valid until the answer is freed.
 
 *paramd_params_get*()
-	The value of _name_, or _fallback_.
+	Returns the value of _name_, or _fallback_ if there is no such parameter.
 
 *paramd_params_count*(), *paramd_params_at*()
-	The number of parameters, and the name of one, or null past the end. Its value
-	is stored in _value_ unless that is null.
+	The first returns the number of parameters. The second returns the name of the
+	one at _index_, or null past the end, and stores its value in _value_ unless
+	that is null.
 
 *paramd_params_info*()
-	The _field_ "kernel", "device", "precision", "match", "origin", "source" or
-	"verified", or null.
+	Returns a _field_ of the answer, or null if it has none. The fields are
+	"kernel", "device", "precision", "match", "origin", "source" and "verified".
 
 *paramd_params_defines*()
-	Compiler options, such as "-DVW=4 -DWGS=128". Never null.
+	Returns compiler options, such as "-DVW=4 -DWGS=128". It never returns null.
 
 *paramd_params_free*()
 	Frees the answer.
 
 ## CLBlast
 
-*paramd_clblast_apply*() overrides each of CLBlast's kernels for which paramd has
-a row for that very device. It returns how many, which is 0 if no shared CLBlast
-is loaded, or an error. Call it again to pick up later tuning.
+libparamd-clblast is the adapter that *paramctl run* loads. A program can link
+with it instead, by putting *-lparamd-clblast* before *-lclblast*. Each CLBlast
+call is then recorded, and gets the parameters that suit it. Unlike libparamd,
+the adapter starts a thread, which reports the calls.
+
+*paramd_clblast_apply*() fetches the current parameters for _device_. Call it
+again to pick up later tuning. It returns the number of pairs of a kernel and a
+precision for which paramd has parameters to apply, or an error. The number is 0
+if no shared CLBlast is loaded.
+
+If the adapter is loaded after CLBlast, or CLBlast's version is not supported,
+the adapter cannot choose for each call. The function then overrides only those
+kernels whose row holds for every call, such as pins.
 
 # ERRORS
 
-Functions that return int give 0 or one of these negative codes.
+Functions that return int report a failure with one of these negative codes.
 *paramd_strerror*() describes a code.
 
 *PARAMD_ENODAEMON*
 	No daemon is running, or it went away.
 
 *PARAMD_ETIMEOUT*
-	It did not answer in time.
+	The daemon did not answer in time.
 
 *PARAMD_EINVAL*
 	An argument is malformed.
@@ -123,16 +138,16 @@ Functions that return int give 0 or one of these negative codes.
 	There is no such installed device.
 
 *PARAMD_EAMBIGUOUS*
-	The name could be several kernels or devices.
+	The name matches several kernels or devices.
 
 *PARAMD_ENOMATCH*
-	No row answers, or all were withheld.
+	No row matches, or all that match were withheld.
 
 *PARAMD_EBUSY*
-	The daemon refuses for now.
+	The daemon is too busy. Try again later.
 
 *PARAMD_EPROTOCOL*
-	The reply made no sense.
+	The daemon's reply was malformed.
 
 *PARAMD_ENOMEM*
 	Memory ran out.

@@ -55,8 +55,11 @@ out when the name is unique. Case, hyphens and underscores do not matter.
 	estimated time spent and saved. Ordinary users see only their own.
 
 *run* *--* _command_...
-	Run a program that uses CLBlast with this node's parameters. Without a daemon
-	it runs with CLBlast's own.
+	Run a program that uses CLBlast. Each of its calls is recorded for *usage*,
+	and gets the parameters that were pinned, set by the site or measured to help
+	at such calls. Other calls keep CLBlast's own. If the daemon is missing or
+	stuck, *run* says so and the program still runs. CLBlast 1.5.2 to 1.7.0 is
+	supported.
 
 ## Changing
 
@@ -223,7 +226,14 @@ These are for root, the daemon's own user and the group *paramd*.
 	The daemon's socket.
 
 *PARAMD_VERBOSE*
-	If set, a program under *run* prints each override to standard error.
+	If set and not 0, a program under *run* prints each override to standard error.
+
+*PARAMD_DISABLE*
+	If set and not 0, a program under *run* is neither changed nor recorded.
+
+*PARAMD_TIMEOUT_MS*
+	How long *run*, and then the program, waits for a daemon that does not answer.
+	The default is 80.
 
 # EXIT STATUS
 
