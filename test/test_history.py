@@ -82,6 +82,22 @@ def test_the_oldest_searches_and_trials_go(start, scripted_worker):
     assert daemon.call("trials", job=10_000)["trials"] != []
 
 
+def test_the_oldest_passes_go_before_any_failure(start, scripted_worker):
+    daemon = start(program=scripted_worker)
+    with opened(daemon) as database:
+        database.executemany(
+            "INSERT INTO verdicts VALUES ('Card', '1', 'clblast/Xdot', 'single', ?, 'builtin',"
+            " 'opencl', '', '', ?, NULL, ?)",
+            ((json.dumps({"WGS1": i}), "passed" if i else "wrong", i) for i in range(10_000)),
+        )
+    daemon.call("verify", device=0, kernel="xdot")
+    assert daemon.call("status")["verdicts"] == 9001
+    assert daemon.lookup(0, "xdot")["verified"] == "passed"
+    with opened(daemon) as database:
+        oldest = database.execute("SELECT time FROM verdicts ORDER BY time LIMIT 2").fetchall()
+    assert oldest == [(0,), (1001,)]
+
+
 def test_prune_removes_what_is_old_and_inactive(daemon):
     long_ago = int(time.time()) - 10 * DAY
     daemon.call("pin", **PIN)
