@@ -3,6 +3,7 @@
 #include "kernels/device_lock.h"
 #include "kernels/event.h"
 #include "kernels/run/bench.h"
+#include "kernels/run/job_setup.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
 
@@ -56,10 +57,7 @@ static int check_routines(struct bench *bench, const struct variant *variant,
 
     result->routines.items = routines;
     for (size_t i = 0; i < count; i++) {
-        char phase[64];
-
-        snprintf(phase, sizeof(phase), "checking %s", routines[i]->name);
-        event_say(WORKER_EVENT_PROGRESS, phase);
+        event_say(WORKER_EVENT_PROGRESS, "checking %s", routines[i]->name);
         result->routines.count++;
         if (routines_check(variant, routines[i], &bench->accuracy, failure) < 0)
             return -1;
@@ -149,7 +147,7 @@ void verify(json_t *encoded_order)
     struct verify_order order;
 
     if (verify_order_decode(&order, encoded_order, &arena, &failure.fault) < 0 ||
-        device_job_init(&job, &order.kernel, &failure) < 0 ||
+        job_setup(&job, &order.kernel, &failure) < 0 ||
         adopt_scope(&job, &order, &failure.fault) < 0 ||
         run_job(&job, &order.params, &result, &failure) < 0) {
         result.verdict = failure.verdict;

@@ -4,16 +4,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "client/clblast/library.h"
+#include "client/clblast/token.h"
 #include "proto/buffer.h"
 
 enum {
     DEVICE_TEXT_BYTES = 256,
     DEVICE_FIELD_COUNT = 5,
 };
-
-/* One bit for each routine. */
-typedef uint64_t routine_set;
 
 struct adapted_device {
     struct adapted_device *next;

@@ -112,7 +112,7 @@ struct decision plans_decide(struct adapted_device *device, const struct routine
         if (held->state == PLAN_WANTED)
             fetch_now(device, held);
         plan_choose(&held->plan, call, mode == MODE_MEASURED_ONLY, &choice, NULL, NULL);
-        decision.token = token_get(device, call->kind.precision, &choice);
+        decision.token = token_get(&device->tokens, device->id, call->kind.precision, &choice);
         decision.gain = (float)choice.gain;
         decision.ms = (float)choice.ms;
     }

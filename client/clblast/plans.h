@@ -1,8 +1,8 @@
 /* The daemon's plans, fetched once for each device and kind of call. */
 #pragma once
 
+#include "client/clblast/device.h"
 #include "client/clblast/exchange.h"
-#include "client/clblast/token.h"
 
 /* What a call gets. */
 struct decision {

@@ -83,10 +83,10 @@ static bool file_rows(struct token *token, cl_device_id id, enum precision preci
     return is_filed;
 }
 
-struct token *token_get(struct adapted_device *device, enum precision precision,
+struct token *token_get(struct token **tokens, cl_device_id id, enum precision precision,
                         const struct plan_choice *choice)
 {
-    struct token *token = device->tokens;
+    struct token *token = *tokens;
     struct row_set set;
     map_key key;
 
@@ -104,8 +104,8 @@ struct token *token_get(struct adapted_device *device, enum precision precision,
         return NULL;
     token->key = key;
     describe(token->text, choice);
-    token->is_refused = !file_rows(token, device->id, precision, &set);
-    token->next = device->tokens;
-    device->tokens = token;
+    token->is_refused = !file_rows(token, id, precision, &set);
+    token->next = *tokens;
+    *tokens = token;
     return token;
 }

@@ -7,12 +7,17 @@
  * rows and the program's overrides. */
 #pragma once
 
-#include "client/clblast/device.h"
+#include <stdatomic.h>
+
+#include "client/clblast/library.h"
 #include "tables/calls/plan.h"
 
 enum {
     TOKEN_TEXT_BYTES = 512,
 };
+
+/* One bit for each routine. */
+typedef uint64_t routine_set;
 
 /* Its address is the platform id. It is never freed, since CLBlast never forgets it. */
 struct token {
@@ -37,8 +42,8 @@ extern _Thread_local struct selection selection;
 bool token_probe(cl_device_id id);
 
 /* The token of the chosen rows, which are handed to CLBlast the first time. NULL means the
- * library's own rows. Needs the devices' lock. */
-struct token *token_get(struct adapted_device *device, enum precision precision,
+ * library's own rows. `tokens` is the device's list. Needs the devices' lock. */
+struct token *token_get(struct token **tokens, cl_device_id id, enum precision precision,
                         const struct plan_choice *choice);
 
 /* Hands CLBlast a row for the selected token, or for the real platform id if none is selected.

@@ -1,9 +1,8 @@
-/* A running job's dealings with its worker and the disk thread. queue.c ends it. */
 #include "daemon/jobs/job.h"
 
 #include <string.h>
 
-#include "daemon/jobs/queue.h"
+#include "proto/json.h"
 
 void job_notify(struct job *job, const char *name, json_t *fields)
 {
@@ -17,7 +16,7 @@ void job_submit_task(struct job *job, disk_work *work, json_t *input,
 
     task->done = done;
     task->context = job;
-    disk_submit(job->jobs->disk, task);
+    disk_submit(job->disk, task);
 }
 
 static int on_event(void *context, const char *name, json_t *event, struct fault *fault)
@@ -49,24 +48,13 @@ static void on_end(void *context, const struct worker_outcome *outcome)
     job->kind->on_end(job, outcome);
 }
 
-static int prepare_launch(struct job *job, struct fault *fault)
-{
-    if (job->is_cancelled)
-        return fault_set(fault, FAULT_CANCELLED, "the job was cancelled");
-    if (!job->is_concurrent)
-        return 0;
-    job->lock_fd = sharing_open_lock(&job->jobs->queue, job);
-    if (job->lock_fd < 0)
-        return fault_set(fault, FAULT_SYSTEM, "cannot make a lock for the device: %m");
-    return 0;
-}
-
 void job_launch(struct job *job, json_t *order)
 {
     static const struct worker_callbacks callbacks = { on_event, on_end };
     struct fault fault;
 
-    if (prepare_launch(job, &fault) < 0) {
+    if (job->is_cancelled) {
+        fault_describe(&fault, FAULT_CANCELLED, "the job was cancelled");
         job_fail(job, &fault);
     } else {
         const struct worker_launch launch = {
@@ -78,7 +66,31 @@ void job_launch(struct job *job, json_t *order)
             .context = job,
         };
 
-        job->worker = worker_start(job->jobs->launcher, &launch);
+        job->worker = worker_start(job->launcher, &launch);
     }
     json_decref(order);
+}
+
+void job_finish(struct job *job, const char *outcome, json_t *result)
+{
+    struct ended_job ended = { 0 };
+
+    json_object_set_new(result, "job", json_integer(job->id));
+    pack_json(&ended.result, result);
+    json_decref(result);
+    if (ended.result.failed) {
+        buffer_free(&ended.result);
+        fault_describe(&ended.fault, FAULT_SYSTEM, "there is no memory for the job's result");
+    }
+    job->on_ended(job, outcome, &ended);
+}
+
+const char *job_fault_outcome(const struct fault *fault)
+{
+    return fault->code == FAULT_CANCELLED ? "cancelled" : "failed";
+}
+
+void job_fail(struct job *job, const struct fault *fault)
+{
+    job->on_ended(job, job_fault_outcome(fault), &(struct ended_job){ .fault = *fault });
 }

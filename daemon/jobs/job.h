@@ -4,6 +4,7 @@
 
 #include <sys/queue.h>
 
+#include "daemon/jobs/ended.h"
 #include "daemon/jobs/watchers.h"
 #include "daemon/jobs/worker.h"
 #include "daemon/state/disk_thread.h"
@@ -46,6 +47,10 @@ struct job {
     /* The rest is the queue's. */
     TAILQ_ENTRY(job) link;
     struct jobs *jobs;
+    struct disk_thread *disk;
+    const struct launcher *launcher;
+    /* Frees the job. `ended` has its result or its fault. */
+    void (*on_ended)(struct job *job, const char *outcome, struct ended_job *ended);
     struct arena arena;
     json_t *device_json, *started;
     time_t submitted, began; /* `began` is 0 while it waits */

@@ -7,7 +7,6 @@
 
 #include "daemon/log.h"
 #include "daemon/rpc/server.h"
-#include "proto/json.h"
 #include "tables/base/document.h"
 
 enum {
@@ -78,12 +77,20 @@ static struct job *find(const struct jobs *jobs, int64_t id)
 /* A job may end inside `prepare`, and so come back here. */
 static void start_due_jobs(struct jobs *jobs)
 {
+    struct fault fault;
     struct job *job;
 
     while ((job = sharing_next(&jobs->queue, &jobs->host))) {
         job->began = time(NULL);
+        if (job->is_concurrent)
+            job->lock_fd = sharing_open_lock(&jobs->queue, job);
         job_notify(job, "running", NULL);
-        job->kind->prepare(job);
+        if (job->is_concurrent && job->lock_fd < 0) {
+            fault_describe(&fault, FAULT_SYSTEM, "cannot make a lock for the device");
+            job_fail(job, &fault);
+        } else {
+            job->kind->prepare(job);
+        }
     }
 }
 
@@ -98,8 +105,7 @@ static void free_job(struct job *job)
     free(job);
 }
 
-/* `ended` has the result or the fault. */
-static void end(struct job *job, const char *outcome, struct ended_job *ended)
+static void on_ended(struct job *job, const char *outcome, struct ended_job *ended)
 {
     const struct fault *fault = ended->result.size ? NULL : &ended->fault;
     struct jobs *jobs = job->jobs;
@@ -116,36 +122,12 @@ static void end(struct job *job, const char *outcome, struct ended_job *ended)
     start_due_jobs(jobs);
 }
 
-void job_finish(struct job *job, const char *outcome, json_t *result)
-{
-    struct ended_job ended = { 0 };
-
-    json_object_set_new(result, "job", json_integer(job->id));
-    pack_json(&ended.result, result);
-    json_decref(result);
-    if (ended.result.failed) {
-        buffer_free(&ended.result);
-        fault_describe(&ended.fault, FAULT_SYSTEM, "there is no memory for the job's result");
-    }
-    end(job, outcome, &ended);
-}
-
-const char *job_fault_outcome(const struct fault *fault)
-{
-    return fault->code == FAULT_CANCELLED ? "cancelled" : "failed";
-}
-
-void job_fail(struct job *job, const struct fault *fault)
-{
-    end(job, job_fault_outcome(fault), &(struct ended_job){ .fault = *fault });
-}
-
 static void end_cancelled(struct job *job)
 {
     struct fault fault;
 
     fault_describe(&fault, FAULT_CANCELLED, "the job was cancelled%s",
-                   job->jobs->disk->server->is_stopping ? ": the daemon is stopping" : "");
+                   job->disk->server->is_stopping ? ": the daemon is stopping" : "");
     job_fail(job, &fault);
 }
 
@@ -236,6 +218,9 @@ static struct job *new_job(struct jobs *jobs, const struct job_request *request,
         /* On a CPU, one job's compiling would disturb another's timing. */
         .is_concurrent = request->may_share && request->device->identity.type != DEVICE_CPU,
         .jobs = jobs,
+        .disk = jobs->disk,
+        .launcher = jobs->launcher,
+        .on_ended = on_ended,
         .device_json = json_incref(request->device->json),
         .submitted = time(NULL),
         .lock_fd = -1,

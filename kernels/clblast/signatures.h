@@ -1,7 +1,7 @@
 /* How each of CLBlast's C functions is named and called. */
 #pragma once
 
-#include "kernels/clblast/api.h"
+#include "kernels/clblast/arguments.h"
 
 /* The batched routines take a list where others take one value. */
 struct batch_lists {

@@ -34,9 +34,6 @@ struct device_job {
     size_t unguarded_tests;
 };
 
-/* Touches no driver, so the caller may still fork. On failure, too, the job is to be freed. */
-int device_job_init(struct device_job *job, const struct kernel_order *order,
-                    struct failure *failure);
 void device_job_free(struct device_job *job);
 
 /* It borrows from the job. */

@@ -6,6 +6,7 @@
 #include "kernels/backend/images.h"
 #include "kernels/clock.h"
 #include "kernels/event.h"
+#include "kernels/run/job_setup.h"
 #include "kernels/tune/tuner.h"
 
 enum {
@@ -240,7 +241,7 @@ void tune(json_t *encoded_order)
     struct tune_order order;
 
     if (tune_order_decode(&order, encoded_order, &arena, &failure.fault) < 0 ||
-        device_job_init(&job, &order.kernel, &failure) < 0 ||
+        job_setup(&job, &order.kernel, &failure) < 0 ||
         run_job(&job, &order, &result, &failure.fault) < 0)
         event_send_fault(&failure.fault);
     else

@@ -1,0 +1,62 @@
+"""Includes point one way. A module is a header and the source file of the same name."""
+
+import graphlib
+import re
+from collections import defaultdict
+
+import pytest
+from harness import ROOT
+
+# What each top folder may include, beside itself.
+MAY_INCLUDE = {
+    "tables": set(),
+    "proto": {"tables"},
+    "daemon": {"proto", "tables"},
+    "kernels": {"proto", "tables"},
+    "client": {"proto", "tables"},
+}
+
+# It is the whole library's, and has the error codes that each of its modules returns.
+PUBLIC_HEADER = "client/lib/paramd.h"
+
+
+@pytest.fixture(scope="module")
+def includes():
+    """Pairs of paths from the root. Generated headers and the examples' are left out."""
+    pairs = [
+        (path.relative_to(ROOT), (ROOT / name).relative_to(ROOT))
+        for top in MAY_INCLUDE
+        for path in (ROOT / top).rglob("*.[ch]")
+        for name in re.findall(r'^#\s*include "(.*)"', path.read_text(), re.M)
+        if (ROOT / name).is_file()
+    ]
+    assert {source.parts[0] for source, _ in pairs} == set(MAY_INCLUDE)
+    return pairs
+
+
+def cycle_among(edges):
+    graph = defaultdict(set)
+    for source, target in edges:
+        if source != target:
+            graph[target].add(source)
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        return " includes ".join(map(str, error.args[1]))
+    return None
+
+
+def test_no_module_includes_itself_through_others(includes):
+    inner = [(a, b) for a, b in includes if str(b) != PUBLIC_HEADER]
+    assert cycle_among((a.with_suffix(""), b.with_suffix("")) for a, b in inner) is None
+
+
+def test_top_folders_include_only_those_below_them(includes):
+    allowed = {top: below | {top} for top, below in MAY_INCLUDE.items()}
+    assert [(a, b) for a, b in includes if b.parts[0] not in allowed[a.parts[0]]] == []
+
+
+def test_subfolders_do_not_include_each_other(includes):
+    """A top folder's own files hold both its main and what its subfolders share."""
+    inner = [(a.parts, b.parts) for a, b in includes if min(len(a.parts), len(b.parts)) > 2]
+    assert cycle_among(("/".join(a[:2]), "/".join(b[:2])) for a, b in inner) is None
