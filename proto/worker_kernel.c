@@ -125,6 +125,13 @@ static const struct record_field standing_fields[] = {
 };
 static const struct record_type standing = RECORD_STRUCT(tune_standing, standing_fields);
 
+static const struct record_field evidence_fields[] = {
+    RECORD_FIELD(tune_evidence, call, record_text, REQUIRED),
+    RECORD_FIELD(tune_evidence, ms, record_number, REQUIRED),
+    RECORD_FIELD(tune_evidence, gain, record_number, REQUIRED),
+};
+static const struct record_type evidence = RECORD_STRUCT(tune_evidence, evidence_fields);
+
 static const struct record_field tune_result_fields[] = {
     RECORD_INLINE(tune_result, started, tune_started_record, REQUIRED),
     RECORD_FIELD(tune_result, improved, record_flag, REQUIRED),
@@ -133,6 +140,7 @@ static const struct record_field tune_result_fields[] = {
     RECORD_FIELD(tune_result, after, standing, REQUIRED),
     RECORD_FIELD(tune_result, speedup, record_number, DEFAULT),
     RECORD_FIELD(tune_result, noise, record_number, DEFAULT),
+    RECORD_FIELD(tune_result, library, evidence, OPTIONAL),
     RECORD_FIELD(tune_result, trials, record_integer, DEFAULT),
     RECORD_FIELD(tune_result, resumed, record_integer, DEFAULT),
     RECORD_FIELD(tune_result, shape_specific, record_flag, DEFAULT),

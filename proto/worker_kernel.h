@@ -91,7 +91,7 @@ struct tune_order {
     int64_t most_trials; /* or 0 */
 
     struct values incumbent; /* what is served now; empty if nothing is */
-    bool incumbent_is_own;   /* it is a row for this very device */
+    bool incumbent_is_own;   /* programs get it on this device, in place of the library's own row */
 
     RECORD_LIST_OF(struct values) related; /* what similar devices use, the most similar first */
     RECORD_LIST_OF(struct values) failed;  /* what has failed verification on this device */
@@ -134,6 +134,13 @@ struct tune_result {
         double ms, rate;
     } before, after;
     double speedup, noise;
+
+    /* The winner's race against the library's own choice, on the call as a program makes it. This
+     * is its evidence. Zeroed if there was no winner, or if a built-in kernel ran. */
+    struct tune_evidence {
+        const char *call;
+        double ms, gain; /* the library's time, and that divided by the winner's */
+    } library;
 
     int64_t trials, resumed;
     bool shape_specific; /* the winner is to be served only near its shape */

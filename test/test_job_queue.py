@@ -264,3 +264,30 @@ def test_a_row_with_evidence_is_checked_as_it_will_be_applied(start_gpus):
     assert (order()["routines"], order()["with"]) == (["gemm", "syrk"], companions)
     gpus.serve("xgemm.json", "clblast/Xgemm", [row])
     assert not {"routines", "with"} & set(order())
+
+
+@pytest.mark.parametrize("gain, applied", [("1.5", True), ("1", False), ("0.5", False)])
+def test_a_winner_is_applied_by_its_gain_over_the_library(start_gpus, gain, applied):
+    gpus = start_gpus(GAIN=gain)
+    shown = gpus.ctl("tune", 0, "xdot", "--budget", 16).stdout
+    assert "Speed-up: 2.00" in shown and ("will not get it" in shown) != applied
+    assert gpus.lookup(0, "xdot")["params"]["WGS1"] == 16
+    chosen = gpus.ctl("lookup", 0, "--call", "dot s 1000", status=None).stdout
+    assert ("WGS1=16" in chosen) == applied
+
+
+def test_a_winner_is_the_row_to_beat_only_where_programs_get_it(start_gpus):
+    gpus = start_gpus(SHOW_ORDER="yes")
+
+    def to_beat(*words):
+        return gpus.ctl("tune", 0, "xdot", "--budget", 16, *words).stderr.split()[-1]
+
+    # The worker always says that it timed n=1000.
+    assert to_beat() == "library"
+    assert to_beat("--shape", "n=1000") == "incumbent"
+    assert to_beat("--shape", "n=2000") == "library"
+    gpus.env["LIBRARY"] = "1.6.0"
+    gpus.restart()
+    assert to_beat("--shape", "n=1000") == "library"
+    gpus.ctl("pin", 0, "xdot", "WGS1=8")
+    assert to_beat() == "incumbent"

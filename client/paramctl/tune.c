@@ -25,6 +25,14 @@ static void add_side(struct grid *grid, const char *label, const json_t *side, c
     grid_add(grid, "%s", params ? show_values(params) : "the library's own choice");
 }
 
+static void print_evidence(const json_t *race)
+{
+    const double gain = document_number(race, "gain");
+
+    print_line(stdout, "  Against the library's own choice on \"%s\": %.2f times%s.",
+               document_text(race, "call"), gain, gain > 1 ? "" : ", so programs will not get it");
+}
+
 static void print_outcome(json_t *result)
 {
     const bool improved = json_is_true(json_object_get(result, "improved"));
@@ -47,6 +55,8 @@ static void print_outcome(json_t *result)
         puts("  Nothing was faster beyond the noise, so what is served has not changed.");
     else if (document_number(result, "speedup") > 0)
         printf("  Speed-up: %.2f times.\n", document_number(result, "speedup"));
+    if (json_object_get(result, "library"))
+        print_evidence(json_object_get(result, "library"));
     if (json_object_get(result, "entry"))
         printf("  The winner is entry %lld of `paramctl history`%s.\n",
                document_integer(result, "entry"),

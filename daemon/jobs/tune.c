@@ -125,6 +125,15 @@ static int on_event(struct job *job, const char *name, json_t *event, struct fau
     return 0;
 }
 
+/* A winner's "speedup" is read as evidence if the library ran it, and so must then be the gain over
+ * the library's own choice, whatever it replaced. */
+static double stored_speedup(const struct tune_result *result)
+{
+    if (strcmp(result->started.setting.runner, "library") != 0)
+        return result->speedup;
+    return result->library.call ? result->library.gain : 1;
+}
+
 static json_t *describe_winner(const struct job *job, const struct tune_result *result)
 {
     const struct kernel_setting *setting = &result->started.setting;
@@ -137,7 +146,8 @@ static json_t *describe_winner(const struct job *job, const struct tune_result *
                      worker_device_driver(&job->device, setting->backend) ?: "", "runner",
                      setting->runner, "backend", setting->backend, "version", setting->version,
                      "shape", values_to_json(&setting->shape), "ms", result->after.ms, "rate",
-                     result->after.rate, "unit", result->started.unit, "speedup", result->speedup);
+                     result->after.rate, "unit", result->started.unit, "speedup",
+                     stored_speedup(result));
 }
 
 static json_t *make_winner(const struct job *job, const struct tune_result *result)

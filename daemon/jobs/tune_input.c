@@ -35,6 +35,21 @@ static void add_related(struct draft *draft, const struct query *query,
     draft->order.related.count = count;
 }
 
+/* Programs get a winner only at the call and with the library that it was timed with. Anywhere else
+ * it must win again, against the library's own row, to earn its evidence. */
+static bool is_applied(const struct answer *answer, const struct query *query)
+{
+    json_auto_t *about = json_loads(answer->row->about ?: "{}", 0, NULL);
+    json_auto_t *shape = values_to_json(&query->shape);
+
+    if (answer->candidate->match != MATCH_DEVICE || answer->row->evidence)
+        return false;
+    if (strcmp(document_text(about, "origin") ?: "", origin_name(ORIGIN_TUNED)) != 0)
+        return true;
+    return json_equal(json_object_get(about, "shape"), shape) && query->library_version &&
+           strcmp(document_text(about, "version") ?: "", query->library_version) == 0;
+}
+
 /* A row may have more or fewer parameters than its description. Trials and verdicts have just the
  * description's, so the incumbent is put in that form too. */
 static void add_incumbent(struct draft *draft, const struct query *query, struct tune_input *input)
@@ -48,7 +63,7 @@ static void add_incumbent(struct draft *draft, const struct query *query, struct
         if (constraints_normalise(answer.kernel->description, &answer.params, &order->incumbent,
                                   &ignored) < 0)
             order->incumbent = answer.params;
-        order->incumbent_is_own = answer.candidate->match == MATCH_DEVICE;
+        order->incumbent_is_own = is_applied(&answer, query);
         input->incumbent_origin = origin_name(answer.candidate->table->file->origin);
         input->incumbent_key = values_key(&order->incumbent);
     }

@@ -7,30 +7,14 @@
 #include "kernels/clblast/operation.h"
 #include "kernels/clblast/rows.h"
 #include "kernels/run/library.h"
-
-/* A description says "dot" and "ger" for their complex forms too, whose names end in u. */
-static int find_routine(const struct device_job *job, const struct routine **out,
-                        struct failure *failure)
-{
-    char *unconjugated = memory_printf("%su", job->spec->routine);
-    const struct routine *routine = routine_find(job->spec->routine);
-
-    if (routine && !clblast_has(routine, job->precision))
-        routine = routine_find(unconjugated) ?: routine;
-    free(unconjugated);
-    if (!operation_is_known(routine))
-        return failure_set(failure, VERDICT_UNSUPPORTED, "the worker cannot run CLBlast's %s",
-                           job->spec->routine);
-    *out = routine;
-    return 0;
-}
+#include "kernels/run/routines.h"
 
 static int select_variant(const struct variant *variant, const struct routine **routine,
                           struct failure *failure)
 {
     struct row_set rows;
 
-    if (find_routine(variant->job, routine, failure) < 0 ||
+    if (routines_find_timed(variant->job, routine, failure) < 0 ||
         variant_rows(variant, *routine, &rows, &failure->fault) < 0)
         return -1;
     return rows_select(&rows, variant->job->precision, failure);

@@ -1,5 +1,7 @@
 #include "kernels/run/routines.h"
 
+#include <stdlib.h>
+
 #include "kernels/run/library.h"
 
 static bool would_be_applied(const struct variant *variant, const struct routine *routine)
@@ -59,6 +61,24 @@ int routines_check(const struct variant *variant, const struct routine *routine,
     if (variant_rows(variant, routine, &rows, &failure->fault) < 0)
         return -1;
     return job->library->calls->check_routine(routine, job->precision, &rows, accuracy, failure);
+}
+
+/* A description says "dot" and "ger" for their complex forms too, whose names end in u. */
+int routines_find_timed(const struct device_job *job, const struct routine **out,
+                        struct failure *failure)
+{
+    const struct call_runner *calls = job->library->calls;
+    char *unconjugated = memory_printf("%su", job->spec->routine);
+    const struct routine *routine = routine_find(job->spec->routine);
+
+    if (routine && !calls->has(routine, job->precision))
+        routine = routine_find(unconjugated) ?: routine;
+    free(unconjugated);
+    if (!routine || !calls->can_run(routine))
+        return failure_set(failure, VERDICT_UNSUPPORTED, "the worker cannot run %s's %s",
+                           job->library->title, job->spec->routine);
+    *out = routine;
+    return 0;
 }
 
 static int prepare_call(const struct variant *variant, struct routine_call *call,

@@ -12,6 +12,10 @@ size_t routines_choose(const struct variant *variant,
 int routines_check(const struct variant *variant, const struct routine *routine,
                    struct accuracy *accuracy, struct failure *failure);
 
+/* The routine through which the job's description times its kernel. */
+int routines_find_timed(const struct device_job *job, const struct routine **out,
+                        struct failure *failure);
+
 /* For a run spec that is a plain call: that call, once, at the variant's shape. */
 int routines_check_call(const struct variant *variant, struct accuracy *accuracy,
                         struct failure *failure);

@@ -5,9 +5,12 @@
 #include "kernels/backend/nvml.h"
 #include "kernels/clock.h"
 #include "kernels/run/library.h"
+#include "kernels/run/routines.h"
 
 enum {
     MOST_ROUNDS = 101,
+    MOST_REPEATS = 200,
+    BATCH_MS = 2, /* short calls are timed in batches of about this length */
 };
 
 struct child_task {
@@ -16,6 +19,10 @@ struct child_task {
     struct task_reply *reply;
     struct variant variants[RACE_MAX_RUNNERS];
     struct failure failure;
+
+    /* For a race against the library. The first set stays empty. */
+    struct row_set sets[2];
+    size_t repeats;
 };
 
 static int survey(struct child_task *task)
@@ -25,10 +32,11 @@ static int survey(struct child_task *task)
     struct fault ignored;
     struct values row;
 
-    if (!job->library || !task->request->wants_own_row)
+    if (!job->library)
         return 0;
+    /* If the library will not tell, what is served is the row to beat. */
     if (job->library->own_row(job, &row, &task->failure) < 0)
-        return -1;
+        return task->failure.verdict == VERDICT_UNSUPPORTED ? 0 : -1;
     task->reply->has_own_row = true;
     /* The row's names may live in this process only. A variant's are the description's. */
     if (variant_bind(&variant, job, &row, LIBRARY_NEWEST, &ignored) == 0)
@@ -62,22 +70,20 @@ static int verify(struct child_task *task)
     return bench_check_tests(task->bench, task->variants, SIZE_MAX, &task->failure);
 }
 
-static int race(struct child_task *task)
+static int run_rounds(struct child_task *task, size_t count,
+                      int (*run)(struct child_task *task, size_t runner, double *ms))
 {
-    const size_t count = task->request->count;
-    double times[RACE_MAX_RUNNERS][MOST_ROUNDS] = { 0 }, end;
+    const double end = clock_seconds() + task->request->seconds;
+    double times[RACE_MAX_RUNNERS][MOST_ROUNDS] = { 0 };
     size_t rounds;
 
-    if (check(task) < 0)
-        return -1;
-    end = clock_seconds() + task->request->seconds;
     for (rounds = 0;
          rounds < SPEEDUP_FEWEST_ROUNDS || (rounds < MOST_ROUNDS && clock_seconds() < end);
          rounds++) {
         for (size_t turn = 0; turn < count; turn++) {
             const size_t i = rounds % 2 ? count - 1 - turn : turn;
 
-            if (bench_run(task->bench, &task->variants[i], &times[i][rounds], &task->failure) < 0)
+            if (run(task, i, &times[i][rounds]) < 0)
                 return -1;
         }
     }
@@ -87,11 +93,56 @@ static int race(struct child_task *task)
     return 0;
 }
 
+static int run_variant(struct child_task *task, size_t runner, double *ms)
+{
+    return bench_run(task->bench, &task->variants[runner], ms, &task->failure);
+}
+
+static int race(struct child_task *task)
+{
+    return check(task) ?: run_rounds(task, task->request->count, run_variant);
+}
+
+static int run_call(struct child_task *task, size_t runner, double *ms)
+{
+    return task->bench->job->library->calls->time(&task->reply->call, &task->sets[runner],
+                                                  task->repeats, ms, &task->failure);
+}
+
+/* A search steers the library to the kernel with other rows and with offsets. A program gets only
+ * the one row, so the library may well run another kernel there. */
+static int race_library(struct child_task *task)
+{
+    const struct device_job *job = task->bench->job;
+    struct row_set *rows = &task->sets[1];
+    const struct routine *routine;
+    double ms;
+
+    rows->rows[rows->count++].kernel = job->description->kernel;
+    variant_params(task->variants, &rows->rows->params);
+    if (routines_find_timed(job, &routine, &task->failure) < 0 ||
+        variant_call(task->variants, routine, &task->reply->call, &task->failure.fault) < 0 ||
+        job->library->calls->check(&task->reply->call, rows, &task->bench->accuracy,
+                                   &task->failure) < 0)
+        return -1;
+    /* The first call with a set builds it, so the library's is timed twice. */
+    task->repeats = 1;
+    if (run_call(task, 0, &ms) < 0 || run_call(task, 1, &ms) < 0 || run_call(task, 0, &ms) < 0)
+        return -1;
+    task->repeats = (size_t)fmin(ceil(BATCH_MS / ms), MOST_REPEATS);
+    return run_rounds(task, COUNT_OF(task->sets), run_call);
+}
+
 static int perform(struct child_task *task, const struct device_job *job)
 {
     static int (*const run[])(struct child_task * task) = {
-        [TASK_SURVEY] = survey, [TASK_BUILD] = build,   [TASK_CHECK] = check,
-        [TASK_TRIAL] = trial,   [TASK_VERIFY] = verify, [TASK_RACE] = race,
+        [TASK_SURVEY] = survey,
+        [TASK_BUILD] = build,
+        [TASK_CHECK] = check,
+        [TASK_TRIAL] = trial,
+        [TASK_VERIFY] = verify,
+        [TASK_RACE] = race,
+        [TASK_RACE_LIBRARY] = race_library,
     };
     const struct task_request *request = task->request;
     const char *uuid = job->order->device.facts.uuid;

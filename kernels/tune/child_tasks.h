@@ -12,25 +12,26 @@ enum {
 enum task_kind {
     TASK_SURVEY, /* looks at the device; takes no parameters */
     TASK_BUILD,
-    TASK_CHECK,  /* at the job's shape */
-    TASK_TRIAL,  /* checks there, and times */
-    TASK_VERIFY, /* checks at every test shape */
-    TASK_RACE,   /* times several variants in turns */
+    TASK_CHECK,        /* at the job's shape */
+    TASK_TRIAL,        /* checks there, and times */
+    TASK_VERIFY,       /* checks at every test shape */
+    TASK_RACE,         /* times several variants in turns */
+    TASK_RACE_LIBRARY, /* times a call with the variant and with the library's own choice */
 };
 
 struct task_request {
     enum task_kind kind;
     struct values params[RACE_MAX_RUNNERS]; /* with the description's own names */
     size_t count;
-    bool wants_own_row; /* from a survey */
-    double rival_ms;    /* a trial ends early if it is clearly slower than this */
-    double seconds;     /* how long a race may go on */
+    double rival_ms; /* a trial ends early if it is clearly slower than this */
+    double seconds;  /* how long a race may go on */
 };
 
 struct task_reply {
     struct child_outcome outcome;
     double ms[RACE_MAX_RUNNERS];
-    struct speedup speedup; /* of a race's last variant over its first */
+    struct speedup speedup;   /* of a race's last variant over its first */
+    struct routine_call call; /* of a race against the library, which is the first there */
 
     /* A survey's findings. */
     int other_processes;

@@ -167,6 +167,52 @@ static void decide(const struct tuner *tuner, const struct heat *heat, bool has_
     result->noise = speedup_margin(heat->speedup, LEAST_GAIN);
 }
 
+/* In a fresh process, since a library is slower when it has hundreds of programs to look through.
+ * If the race fails, the library's other rows may be to blame, so the winner stands without
+ * evidence. */
+static int race_library(struct tuner *tuner, struct tune_result *result, struct fault *fault)
+{
+    const struct task_request request = {
+        .kind = TASK_RACE_LIBRARY,
+        .params = { result->params },
+        .count = 1,
+        .seconds = 0.2 + tuner->budget / 80,
+    };
+    /* The library's own choice may be far slower than anything that the search ran. */
+    const double patience = request.seconds + 3 * tuner_patience(tuner, BUILD_SECONDS);
+    char *call = arena_new(tuner->arena, CALL_TEXT_BYTES, 1);
+    struct task_reply reply;
+
+    child_stop(&tuner->timer, 1);
+    if (child_ask(&tuner->timer, &tuner->tasks.service, &request, fault) < 0)
+        return -1;
+    child_reply(&tuner->timer, clock_seconds() + patience, &reply);
+    if (reply.outcome.verdict != VERDICT_PASSED) {
+        event_say(WORKER_EVENT_NOTE,
+                  "no program will get the winner, as it could not be raced against the library's "
+                  "own choice: %s",
+                  reply.outcome.fault.message);
+        return 0;
+    }
+    result->library = (struct tune_evidence){ routine_call_format(&reply.call, call), reply.ms[0],
+                                              speedup_as_evidence(reply.speedup) };
+    return 0;
+}
+
+/* A winner that loses in the real call is none, if the library's own row is what it would replace.
+ */
+static int judge_by_library(struct tuner *tuner, struct tune_result *result, struct fault *fault)
+{
+    if (race_library(tuner, result, fault) < 0)
+        return -1;
+    if (tuner->baseline_is_own_row && result->before.params.count > 0 && result->library.call &&
+        result->library.gain < 1) {
+        result->improved = false;
+        result->params = result->before.params;
+    }
+    return 0;
+}
+
 int race_run(struct tuner *tuner, struct tune_result *result, struct fault *fault)
 {
     const int has_baseline = baseline_stands(tuner, fault);
@@ -193,5 +239,5 @@ int race_run(struct tuner *tuner, struct tune_result *result, struct fault *faul
     if (race(tuner, &heat, fault) < 0)
         return -1;
     decide(tuner, &heat, has_baseline, result);
-    return 0;
+    return result->improved && tuner->job->library ? judge_by_library(tuner, result, fault) : 0;
 }

@@ -55,10 +55,7 @@ static void add_opening(struct tuner *tuner, const struct point *point)
 static int survey(struct tuner *tuner, struct fault *fault)
 {
     const struct device_job *job = tuner->job;
-    const struct task_request request = {
-        .kind = TASK_SURVEY,
-        .wants_own_row = !tuner->order->incumbent_is_own,
-    };
+    const struct task_request request = { .kind = TASK_SURVEY };
     const struct values *params;
     struct task_reply reply;
     struct variant variant;
@@ -69,12 +66,14 @@ static int survey(struct tuner *tuner, struct fault *fault)
         return child_outcome_to_fault(&reply.outcome, fault);
     if (reply.other_processes > 0)
         event_say(WORKER_EVENT_NOTE, "another process is using this GPU, so times may be off");
-    params = reply.has_own_row ? &reply.own_row : &tuner->order->incumbent;
+    tuner->own_row = reply.own_row;
+    tuner->baseline_is_own_row = reply.has_own_row && !tuner->order->incumbent_is_own;
+    params = tuner->baseline_is_own_row ? &tuner->own_row : &tuner->order->incumbent;
     /* At a shape that its row does not fit, a library still runs: another kernel, more slowly. */
     tuner->has_baseline = read_point(tuner, params, LIBRARY_NEWEST, &tuner->baseline, &variant) &&
                           (job->library || variant_fits(&variant));
     tuner->baseline_is_served = tuner->has_baseline;
-    if (!reply.has_own_row && params->count == 0)
+    if (!tuner->baseline_is_own_row && params->count == 0)
         tuner->has_baseline =
             read_point(tuner, &job->spec->trusted, NULL, &tuner->baseline, &variant) &&
             variant_fits(&variant);
@@ -185,13 +184,15 @@ static void plan_openings(struct tuner *tuner)
     resume(tuner, false);
     resume(tuner, true);
     add_known_point(tuner, &order->incumbent);
+    add_known_point(tuner, &tuner->own_row);
     for (size_t i = 0; i < order->related.count && related < MOST_RELATED; i++)
         related += add_known_point(tuner, &order->related.items[i]);
 }
 
 static int run_phases(struct tuner *tuner, struct tune_result *result, struct fault *fault)
 {
-    const double for_final = fmin(tuner->budget / 2, 2 + tuner->budget / 20);
+    const double races = tuner->job->library ? 2 : 1;
+    const double for_final = fmin(tuner->budget / 2, 2 * races + tuner->budget / 20);
 
     if (survey(tuner, fault) < 0)
         return -1;
@@ -205,11 +206,12 @@ static int run_phases(struct tuner *tuner, struct tune_result *result, struct fa
 }
 
 static int run_job(const struct device_job *job, const struct tune_order *order,
-                   struct tune_result *result, struct fault *fault)
+                   struct arena *arena, struct tune_result *result, struct fault *fault)
 {
     struct tuner tuner = {
         .order = order,
         .job = job,
+        .arena = arena,
         .began = clock_seconds(),
         .budget = order->budget,
         .space = job->description->space,
@@ -242,7 +244,7 @@ void tune(json_t *encoded_order)
 
     if (tune_order_decode(&order, encoded_order, &arena, &failure.fault) < 0 ||
         job_setup(&job, &order.kernel, &failure) < 0 ||
-        run_job(&job, &order, &result, &failure.fault) < 0)
+        run_job(&job, &order, &arena, &result, &failure.fault) < 0)
         event_send_fault(&failure.fault);
     else
         event_send(WORKER_EVENT_RESULT, tune_result_encode(&result));

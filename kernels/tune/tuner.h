@@ -9,6 +9,7 @@
 struct tuner {
     const struct tune_order *order;
     const struct device_job *job;
+    struct arena *arena; /* for the result */
     double began, budget;
     struct space space; /* the description's, less the axes that mean nothing here */
     struct search *search;
@@ -19,6 +20,9 @@ struct tuner {
     /* What the winner is compared with. Unless apps get it now, it is only a yardstick. */
     struct point baseline;
     bool has_baseline, baseline_is_served;
+
+    struct values own_row; /* the library's, or empty */
+    bool baseline_is_own_row;
 
     struct point *openings; /* to be tried first */
     size_t opening_count;

@@ -53,3 +53,10 @@ bool speedup_is_gain(struct speedup speedup, double least_gain)
 {
     return speedup.ratio > 1 + speedup_margin(speedup, least_gain);
 }
+
+double speedup_as_evidence(struct speedup speedup)
+{
+    const double least = 0.03;
+
+    return speedup_is_gain(speedup, least) || speedup.ratio < 1 - least ? speedup.ratio : 1;
+}

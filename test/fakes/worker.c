@@ -173,7 +173,7 @@ static _Noreturn void send_trials(void)
     }
 }
 
-/* The winner's WGS1 is the budget. */
+/* The winner's WGS1 is the budget. $GAIN is its gain over the library's own choice. */
 static void tune(const struct tune_order *order)
 {
     const struct values winner = xdot_params((int64_t)order->budget);
@@ -183,9 +183,13 @@ static void tune(const struct tune_order *order)
         .params = winner,
         .after = { winner, 1, 1 },
         .speedup = 2,
+        .library = { "dot s 1000", 2, strtod(setting_of("GAIN", "2"), NULL) },
     };
 
     event_send(WORKER_EVENT_STARTED, tune_started_encode(&result.started));
+    if (getenv("SHOW_ORDER"))
+        event_say(WORKER_EVENT_NOTE, "to beat: %s",
+                  order->incumbent_is_own ? "incumbent" : "library");
     follow(script_of(&order->kernel));
     if (order->budget == ENDLESS_BUDGET)
         send_trials();

@@ -90,6 +90,15 @@ TEST(one_round_or_a_time_of_zero_gives_finite_figures)
     assert_true(speedup_from_rounds(&one, &one, 1).noise == 0);
 }
 
+TEST(evidence_has_clear_gains_and_all_losses)
+{
+    assert_true(speedup_as_evidence((struct speedup){ 1.5, 0.1 }) == 1.5);
+    assert_true(speedup_as_evidence((struct speedup){ 1.5, 0.6 }) == 1);
+    assert_true(speedup_as_evidence((struct speedup){ 1.02, 0 }) == 1);
+    assert_true(speedup_as_evidence((struct speedup){ 0.98, 0 }) == 1);
+    assert_true(speedup_as_evidence((struct speedup){ 0.5, 0.6 }) == 0.5);
+}
+
 TEST(medians)
 {
     assert_true(median_of((double[]){ 9, 1, 2 }, 3) == 2);
@@ -105,6 +114,7 @@ int main(void)
         cmocka_unit_test(a_steady_gain_must_exceed_the_least_gain),
         cmocka_unit_test(an_outlier_moves_the_noise_and_not_the_ratio),
         cmocka_unit_test(one_round_or_a_time_of_zero_gives_finite_figures),
+        cmocka_unit_test(evidence_has_clear_gains_and_all_losses),
         cmocka_unit_test(medians),
     };
 
