@@ -48,7 +48,9 @@ out when the name is unique. Case, hyphens and underscores do not matter.
 	List queued, running and recent jobs.
 
 *watch* _job_
-	Follow a job and show its result. Leaving does not stop the job.
+	Follow a job, and show its result with the exit code of the command that
+	started it. Leaving does not stop the job. It also works for the last 256
+	jobs that have ended.
 
 *usage* [_device_]
 	List the calls that programs made under *run*, with the rows applied and the
@@ -172,16 +174,19 @@ These are for root, the daemon's own user and the group *paramd*.
 	*usage --json*.
 
 *--detach*
-	Leave the job running, and print its number for *watch*.
+	Leave the job running, and print its number for *watch*. Without this, a job
+	is cancelled when *paramctl* is interrupted.
 
 *--priority* _number_
-	Waiting jobs with a higher priority go first. The default is 0.
+	From -1000 to 1000. Waiting jobs with a higher priority go first, but a
+	running job is never interrupted. The default is 0.
 
 *--older-than* _days_
 	*prune* removes what is older than this. It may be a fraction, or 0.
 
 *--all*
-	*verify* everything that the device is served, or *tune* every kernel.
+	*verify* everything that the device is served, or *tune* every kernel. On a
+	GPU the checks run together, and each result is printed as it comes.
 
 *--params* _A=1,B=2_
 	*verify* these, not the row that is served.
