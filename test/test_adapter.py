@@ -247,6 +247,12 @@ def test_gemmk_1_reaches_gemm_and_no_routine_that_it_breaks(node, device, origin
     assert "8x8" not in [launched[kernel] for launched, kernel in zip(others, kernels)]
 
 
+def test_a_strided_batch_gets_rows_only_if_its_matrices_lie_end_to_end(node, device):
+    serve_unusual_rows(node, device)
+    dense, shared = map(launches, run(node, "strided 64", "strided_one_a 64"))
+    assert dense["XgemmStridedBatched"] == "4x4" and "XgemmStridedBatched" not in shared
+
+
 def test_an_old_row_is_completed(node, device):
     node.call("pin", device="opencl:0", kernel="gemm_routine", params=INDIRECT)
     node.serve("old.json", "clblast/Xgemm", [{"device": device, "params": OLD_XGEMM}])

@@ -80,6 +80,15 @@
     PRODUCT(K) P(T, alpha) STRIDED(P, a) STRIDED(P, b) P(T, beta) STRIDED(P, c) \
     K(size_t, batch_count) QUEUE(P)
 
+/* When its sizes are whole tiles, the indirect kernel ignores a strided batch's offsets and strides.
+ * Our rows could send it a call that CLBlast alone gets right, so the matrices must lie end to end.
+ * 102 is column-major, and 111 is not transposed. The first, empty item is for MAY_GET_ROWS. */
+#define GEMM_STRIDED_NEEDS \
+    , END_TO_END(a, a_transpose, m, k) && END_TO_END(b, b_transpose, k, n) && END_TO_END(c, 111, m, n)
+#define END_TO_END(x, transpose, rows, columns) \
+    (x##_offset == 0 && \
+     x##_stride == x##_step * ((layout == 102) == ((transpose) == 111) ? (columns) : (rows)))
+
 #define GEMM_WITH_BUFFER(K, P, T) GEMM(K, P, T) P(cl_mem, temporary)
 #define GEMM_BUFFER_SIZE(K, P, T) \
     PRODUCT(K) P(size_t, a_offset) P(size_t, a_step) P(size_t, b_offset) P(size_t, b_step) \

@@ -18,6 +18,11 @@
 #define ARGUMENTS(LIST) AFTER_COMMA(LIST(AS_ARGUMENT, AS_ARGUMENT, void))
 #define KEY(LIST) ((const size_t[]){ AFTER_COMMA(LIST(AS_ARGUMENT, AS_NOTHING, void)) })
 
+/* A list may come with a condition, LIST_NEEDS, without which a call gets none of our rows. */
+#define MAY_GET_ROWS(LIST) SECOND(LIST##_NEEDS, true, )
+#define SECOND(...) SECOND_OF(__VA_ARGS__)
+#define SECOND_OF(first, second, ...) (second)
+
 /* Declares `interception` and `real`. The cleanup also runs if a C++ exception passes through. */
 #define BEGIN(function, symbol, routine, precision, queue, key)                                    \
     static struct entry_point entry = { symbol, routine, precision, NULL, NULL };                  \
@@ -33,6 +38,8 @@
         BEGIN(function, symbol, routine, precision, queue, KEY(LIST));                             \
         int status;                                                                                \
                                                                                                    \
+        if (!MAY_GET_ROWS(LIST))                                                                   \
+            interception_drop_rows(&interception);                                                 \
         do                                                                                         \
             status = real(ARGUMENTS(LIST));                                                        \
         while (interception_must_repeat(&interception, status));                                   \

@@ -82,6 +82,11 @@ static int gemm_with_buffer(struct target *target, bool is_tiny, size_t n, cl_me
     return r;
 }
 
+static bool shares_a(const char *form)
+{
+    return strcmp(form, "strided_one_a") == 0;
+}
+
 static int call_product(struct target *target, const char *form, size_t n, cl_mem a, cl_mem b,
                         cl_mem c)
 {
@@ -101,9 +106,10 @@ static int call_product(struct target *target, const char *form, size_t n, cl_me
     if (strcmp(form, "batched") == 0)
         return CLBlastSgemmBatched(COLUMN, PLAIN, PLAIN, n, n, n, alphas, a, offsets, n, b, offsets,
                                    n, betas, c, offsets, n, 2, queue, NULL);
-    if (strcmp(form, "strided") == 0)
-        return CLBlastSgemmStridedBatched(COLUMN, PLAIN, PLAIN, n, n, n, ALPHA, a, 0, n, n * n, b,
-                                          0, n, n * n, BETA, c, 0, n, n * n, 2, queue, NULL);
+    if (strstr(form, "strided"))
+        return CLBlastSgemmStridedBatched(COLUMN, PLAIN, PLAIN, n, n, n, ALPHA, a, 0, n,
+                                          shares_a(form) ? 0 : n * n, b, 0, n, n * n, BETA, c, 0, n,
+                                          n * n, 2, queue, NULL);
     if (strcmp(form, "syrk") == 0)
         return CLBlastSsyrk(COLUMN, CLBlastTriangleUpper, PLAIN, n, n, ALPHA, a, 0, n, BETA, c, 0,
                             n, queue, NULL);
@@ -136,14 +142,14 @@ static void expect_product(const char *form, size_t n, const float *a, const flo
 
 int run_product(struct target *target, const char *form, size_t n)
 {
-    const bool is_batch = strcmp(form, "batched") == 0 || strcmp(form, "strided") == 0;
+    const bool is_batch = strcmp(form, "batched") == 0 || strstr(form, "strided");
     const size_t count = n * n * (is_batch ? 2 : 1);
     struct array a = new_array(target, count, 1), b = new_array(target, count, 2),
                  c = new_array(target, count, 3);
     int r = call_product(target, form, n, a.buffer, b.buffer, c.buffer);
 
     for (size_t at = 0; at < count; at += n * n)
-        expect_product(form, n, a.before + at, b.before + at, c.before + at);
+        expect_product(form, n, a.before + (shares_a(form) ? 0 : at), b.before + at, c.before + at);
     r = r ?: compare(target, &c);
     free_array(&a);
     free_array(&b);

@@ -19,5 +19,6 @@ struct target {
 int run_axpy(struct target *target, size_t n);
 
 /* The matrices are square. `form` is one of gemm, gemm_row, gemm_buffer (with the temporary buffer
- * that CLBlast asks for), gemm_tiny_buffer, batched, strided, syrk and syr2k. */
+ * that CLBlast asks for), gemm_tiny_buffer, batched, strided, strided_one_a (whose products all use
+ * the same A), syrk and syr2k. */
 int run_product(struct target *target, const char *form, size_t n);
