@@ -55,11 +55,15 @@ def shared_node(tmp_path_factory):
 
 @pytest.fixture
 def lax_node(start, tmp_path):
-    """Starts a node whose site describes one kernel with only the constraints that `keep` likes."""
+    """Starts a node whose site lifts one kernel's bars on `routine`, or else all constraints."""
 
-    def start_lax(name, keep):
+    def start_lax(name, routine=None):
         description = describe(name)
-        description["constraints"] = list(filter(keep, description["constraints"]))
+        if not routine:
+            description["constraints"] = []
+        for rule in description["constraints"]:
+            if isinstance(rule, dict) and routine in rule.get("routines", []):
+                rule["routines"].remove(routine)
         (tmp_path / "lax").mkdir()
         (tmp_path / "lax" / f"{name}.json").write_text(json.dumps(description))
         return start(devices=True, kernels=[tmp_path / "lax"])
@@ -100,9 +104,9 @@ def test_gemmk_1_passes_in_the_routines_that_it_is_not_barred_from(shared_node):
     assert (result["verdict"], result["routines"]) == ("passed", ["gemm", "symm", "trsm"])
 
 
-@pytest.mark.parametrize("routine", ["syrk", "gemm_batched"])
+@pytest.mark.parametrize("routine", ["syrk", "gemm_batched", "gemm_strided_batched"])
 def test_without_its_bar_gemmk_1_is_caught(lax_node, routine):
-    node = lax_node("xgemm", lambda rule: f"'{routine}'" not in str(rule))
+    node = lax_node("xgemm", routine)
     result = verify(node, "xgemm", ROTATED)
     assert (result["verdict"], result["routines"][-1]) == ("wrong", routine)
     assert result["detail"].startswith(f"{routine} s ")
@@ -119,7 +123,7 @@ def test_a_row_with_evidence_is_checked_only_where_it_can_be_applied(node):
 def test_a_bad_row_of_a_helper_is_refused_or_else_caught(shared_node, lax_node):
     bad = worker.parse("PAD_DIMX=8 PAD_DIMY=8 PAD_WPTX=0 PAD_WPTY=1")
     assert verify(shared_node, "pad", bad)["verdict"] == "invalid"
-    result = verify(lax_node("pad", lambda rule: False), "pad", bad)
+    result = verify(lax_node("pad"), "pad", bad)
     assert result["verdict"] in ("wrong", "crashed") and "gemm" in result["detail"], result
 
 

@@ -15,7 +15,7 @@ enum {
     /* The CPU's share of checking one shape. A large one gets only some of the flags. */
     MOST_TERMS = 1 << 25,
     TERMS_IN_AN_ELEMENT = 8,
-    FEWEST_FLAGS = 4,
+    FEWEST_FLAGS = 6, /* all of GEMV's, which choose between its kernels */
     /* A step with no factor 2 or 3 reaches every combination, and varies each flag early. */
     FLAG_STEP = 11,
 };
