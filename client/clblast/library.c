@@ -83,7 +83,8 @@ static bool is_named_clblast(const char *path)
 /* CLBlast has no call for its version, but its file's real name ends in it. */
 static void read_version(struct clblast *clblast, const char *path)
 {
-    char *real = realpath(path, NULL);
+    char buffer[PATH_MAX];
+    const char *real = realpath(path, buffer);
     const char *suffix = real && is_named_clblast(real) ? strstr(basename(real), ".so.") : NULL;
     const char *version = suffix ? suffix + strlen(".so.") : "";
 
@@ -91,7 +92,6 @@ static void read_version(struct clblast *clblast, const char *path)
         snprintf(clblast->version, sizeof(clblast->version), "%s", version);
     clblast->is_supported = strverscmp(clblast->version, OLDEST_SUPPORTED) >= 0 &&
                             strverscmp(clblast->version, NEWEST_SUPPORTED) <= 0;
-    free(real);
 }
 
 /* The handle is never closed, because the wrappers keep pointers into the library. */
