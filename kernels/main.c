@@ -76,6 +76,6 @@ int main(int argc, char **argv)
         fputs("paramd-worker is started by paramd; see paramctl --help.\n", stderr);
         return 2;
     }
-    /* Drivers and CLBlast tear each other down in no safe order. */
+    /* Drivers and libraries tear each other down in no safe order. */
     _exit(EXIT_SUCCESS);
 }

@@ -3,9 +3,10 @@ all: $(BUILD)/paramd-worker
 # Objects, not an archive: each file in builtin/ registers a reference that nothing else names.
 WORKER_PARTS := $(call objects,$(filter-out kernels/main.c,$(wildcard kernels/*.c kernels/*/*.c)))
 
-# OpenCL's functions that kernels/clblast/hooks.c stands in for.
-WORKER_HOOKS := clCreateProgramWithSource clGetDeviceInfo clGetProgramInfo
-WORKER_LIBS = $(WORKER_HOOKS:%=-Wl,--export-dynamic-symbol=%) $(call libs,jansson OpenCL) -ldl -lm
+# A library's folder adds the functions that the library must find in the worker.
+WORKER_EXPORTS :=
+include $(wildcard kernels/*/rules.mk)
+WORKER_LIBS = $(WORKER_EXPORTS:%=-Wl,--export-dynamic-symbol=%) $(call libs,jansson OpenCL) -ldl -lm
 
 $(BUILD)/paramd-worker: $(call objects,kernels/main.c) $(WORKER_PARTS) $(COMMON)
 	$(LINK) $(WORKER_LIBS)

@@ -4,6 +4,8 @@
 #include "kernels/clblast/cases.h"
 #include "kernels/clblast/check.h"
 #include "kernels/clblast/families.h"
+#include "kernels/clblast/own_rows.h"
+#include "kernels/clblast/pose.h"
 #include "kernels/clblast/rows.h"
 #include "kernels/clock.h"
 
@@ -12,9 +14,9 @@ static double bytes(const struct routine_call *call)
     struct operation operation;
     double count = 0;
 
-    if (!operation_is_known(call->kind.routine))
+    if (!pose_is_possible(call->kind.routine))
         return 0;
-    operation_pose(&operation, call, PURPOSE_TIME);
+    pose_call(&operation, call, PURPOSE_TIME);
     for (size_t i = 0; i < operation.operand_count; i++)
         count += operand_extent(&operation.operands[i]) + OPERAND_TAIL;
     return count * (double)precision_bytes(call->kind.precision);
@@ -22,7 +24,7 @@ static double bytes(const struct routine_call *call)
 
 static int require_known(const struct routine *routine, struct failure *failure)
 {
-    if (operation_is_known(routine))
+    if (pose_is_possible(routine))
         return 0;
     return failure_set(failure, VERDICT_UNSUPPORTED, "the worker cannot run %s", routine->name);
 }
@@ -43,7 +45,7 @@ static int time_call(const struct routine_call *call, const struct row_set *rows
 
     if (build(&call->kind, rows, failure) < 0)
         return -1;
-    operation_pose(&operation, call, PURPOSE_TIME);
+    pose_call(&operation, call, PURPOSE_TIME);
     if (buffers_bind(&operation, failure) < 0)
         return -1;
     start = clock_seconds();
@@ -73,11 +75,11 @@ static int check_routine(const struct routine *routine, enum precision precision
 }
 
 const struct call_runner clblast_calls = {
-    .can_run = operation_is_known,
+    .can_run = pose_is_possible,
     .has = clblast_has,
     .share_family = families_match,
     .bytes = bytes,
-    .own_row = rows_own,
+    .own_row = own_rows_get,
     .build = build,
     .time = time_call,
     .check = check,

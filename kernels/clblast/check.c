@@ -1,11 +1,12 @@
 #include "kernels/clblast/check.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "kernels/clblast/buffers.h"
 #include "kernels/clblast/expected.h"
+#include "kernels/clblast/pose.h"
+#include "kernels/clblast/untouched.h"
 #include "tables/base/memory.h"
 #include "tables/base/random.h"
 
@@ -166,51 +167,6 @@ static int compare_outputs(struct checker *checker)
                        checker->wrong, checker->checked, checker->first_wrong.message);
 }
 
-/* Makes the elements that the call may write, and the planted ones, what they should be. */
-static void allow_changes(const struct operation *operation, const struct operand *operand,
-                          const char *found, char *given)
-{
-    const size_t size = precision_bytes(operand->pattern.precision);
-    const size_t height = operand_height(operand), count = height * operand_width(operand);
-
-    for (size_t i = 0; i < operand_planted_count(operand); i++)
-        element_write(operand->pattern.precision, given, operand_planted_index(operand, i),
-                      operand->planted);
-    if (!operation_writes(operation, operand))
-        return;
-    for (size_t i = 0; i < count * operand->batch_count; i++) {
-        const ptrdiff_t index = operand_index(operand, i / count, i % height, i % count / height);
-
-        if (index >= 0)
-            memcpy(given + (size_t)index * size, found + (size_t)index * size, size);
-    }
-}
-
-static int check_untouched(const struct checker *checker, const struct operand *operand)
-{
-    const size_t size = precision_bytes(operand->pattern.precision);
-    const size_t extent = (size_t)operand_extent(operand), end = extent + OPERAND_TAIL;
-    const size_t first = checker->thorough ? 0 : extent;
-    char *found = memory_new(end, size), *given = memory_new(end - first, size);
-    int r = buffers_read(operand, first, end - first, found, checker->failure);
-
-    pattern_generate(&operand->pattern, first, end - first, given);
-    if (checker->thorough)
-        allow_changes(&checker->operation, operand, found, given);
-    if (r == 0 &&
-        memcmp(found + extent * size, given + (extent - first) * size, OPERAND_TAIL * size) != 0) {
-        checker->failure->damaged = true;
-        r = failure_set(checker->failure, VERDICT_WRONG, "the call wrote past the end of %s",
-                        operand->name);
-    }
-    if (r == 0 && memcmp(found + first * size, given, (extent - first) * size) != 0)
-        r = failure_set(checker->failure, VERDICT_WRONG,
-                        "the call changed elements of %s that are not its results", operand->name);
-    free(found);
-    free(given);
-    return r;
-}
-
 static int run_and_compare(struct checker *checker)
 {
     struct operation *operation = &checker->operation;
@@ -222,7 +178,8 @@ static int run_and_compare(struct checker *checker)
         return -1;
     checker->accuracy->problems++;
     for (size_t i = 0; i < operation->operand_count; i++)
-        if (check_untouched(checker, &operation->operands[i]) < 0)
+        if (untouched_check(operation, &operation->operands[i], checker->thorough,
+                            checker->failure) < 0)
             return -1;
     return compare_outputs(checker);
 }
@@ -233,7 +190,7 @@ int check_call(const struct routine_call *call, enum purpose purpose, bool thoro
     struct checker checker = { .thorough = thorough, .accuracy = accuracy, .failure = failure };
     char text[CALL_TEXT_BYTES];
 
-    operation_pose(&checker.operation, call, purpose);
+    pose_call(&checker.operation, call, purpose);
     if (run_and_compare(&checker) == 0)
         return 0;
     buffers_distrust();

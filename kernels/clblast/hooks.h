@@ -1,5 +1,5 @@
 /* The worker stands between CLBlast and the ICD loader for a few OpenCL functions, to do what
- * CLBlast's C API cannot. kernels/rules.mk exports them. */
+ * CLBlast's C API cannot. rules.mk exports them. */
 #pragma once
 
 #include <CL/cl.h>

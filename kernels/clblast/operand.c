@@ -33,6 +33,23 @@ void pattern_generate(const struct pattern *pattern, size_t first, size_t count,
         memcpy((char *)elements + done * size, elements, MIN(count - done, OPERAND_PERIOD) * size);
 }
 
+struct operand operand_flipped(struct operand operand, char letter)
+{
+    operand.is_transposed ^= letter != 'N';
+    operand.is_conjugated ^= letter == 'C';
+    return operand;
+}
+
+struct operand operand_by_columns(size_t rows, size_t columns)
+{
+    return (struct operand){ .rows = rows, .columns = columns, .below = rows, .above = columns };
+}
+
+struct operand operand_vector(size_t length)
+{
+    return operand_flipped(operand_by_columns(1, length), 'T');
+}
+
 size_t operand_height(const struct operand *operand)
 {
     return operand->is_transposed ? operand->columns : operand->rows;

@@ -62,6 +62,13 @@ struct operand {
     const void *results; /* unless NULL, what a call left in the buffer; replaces both */
 };
 
+/* A general matrix, and one column. Neither has a name, a step or a pattern yet. */
+struct operand operand_by_columns(size_t rows, size_t columns);
+struct operand operand_vector(size_t length);
+
+/* `letter` is N, T or C. */
+struct operand operand_flipped(struct operand operand, char letter);
+
 /* These take the matrix as the routine uses it. */
 size_t operand_height(const struct operand *operand);
 size_t operand_width(const struct operand *operand);

@@ -40,10 +40,8 @@ struct operation {
     struct operand output;
 };
 
-bool operation_is_known(const struct routine *routine);
-
-/* The routine must be known. */
-void operation_pose(struct operation *operation, const struct routine_call *call,
-                    enum purpose purpose);
-
-bool operation_writes(const struct operation *operation, const struct operand *operand);
+static inline bool operation_writes(const struct operation *operation,
+                                    const struct operand *operand)
+{
+    return operation->form == FORM_SWAP || operand->pattern.seed == operation->output.pattern.seed;
+}

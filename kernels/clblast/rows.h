@@ -8,7 +8,3 @@
 /* Puts the set in force for the calls that follow. This is free for the library's own choice and
  * for the few sets used last, and otherwise takes about a millisecond for each row. */
 int rows_select(const struct row_set *set, enum precision precision, struct failure *failure);
-
-/* The values that the library chooses by itself for the parameters in `names`. */
-int rows_own(const char *kernel, enum precision precision, const struct values *names,
-             struct values *row, struct failure *failure);

@@ -1,12 +1,11 @@
-/* Runs a description's kernel as a program would reach it: through a public routine. */
+#include "kernels/clblast/runner.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/backend/opencl.h"
-#include "kernels/clblast/calls.h"
-#include "kernels/clblast/operation.h"
+#include "kernels/clblast/pose.h"
 #include "kernels/clblast/rows.h"
-#include "kernels/run/library.h"
 #include "kernels/run/routines.h"
 
 static int select_variant(const struct variant *variant, const struct routine **routine,
@@ -36,7 +35,7 @@ static void bind_call(struct operation *operation, const struct problem *problem
 {
     struct clblast_call *call = &operation->call;
 
-    operation_pose(operation, described, PURPOSE_CHECK);
+    pose_call(operation, described, PURPOSE_CHECK);
     for (size_t i = 0; i < operation->operand_count; i++) {
         const struct device_buffer *buffer = problem_buffer(problem, operation->operands[i].name);
 
@@ -78,28 +77,4 @@ static int run(const struct problem *problem, const struct variant *variant, dou
     return r;
 }
 
-static const struct runner runner = { build, run };
-
-static int own_row(const struct device_job *job, struct values *row, struct failure *failure)
-{
-    struct values names = { 0 };
-
-    for (size_t i = 0; i < job->description->param_count; i++)
-        values_set(&names, job->description->variables[i], 0);
-    return rows_own(job->description->kernel, job->precision, &names, row, failure);
-}
-
-__attribute__((constructor)) static void register_clblast(void)
-{
-    static struct library clblast = {
-        .name = "clblast",
-        .title = "CLBlast",
-        .backend = BACKEND_OPENCL,
-        .version = clblast_version,
-        .runner = &runner,
-        .own_row = own_row,
-        .calls = &clblast_calls,
-    };
-
-    library_register(&clblast);
-}
+const struct runner clblast_runner = { build, run };

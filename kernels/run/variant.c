@@ -163,7 +163,8 @@ int variant_call(const struct variant *variant, const struct routine *routine,
 {
     const char *transpose = "transpose_a";
 
-    *call = (struct routine_call){ .kind = { routine, variant->job->precision } };
+    *call = (struct routine_call){ .kind = { .routine = routine,
+                                             .precision = variant->job->precision } };
     for (size_t i = 0; i < routine_size_count(routine); i++) {
         const int64_t size = variant_get(variant, routine->sizes[i]);
 

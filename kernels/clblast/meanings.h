@@ -1,0 +1,13 @@
+/* What each routine computes, as a formula over its operands. */
+#pragma once
+
+#include "kernels/clblast/poser.h"
+
+struct meaning {
+    const char *routine;
+    void (*pose)(struct poser *poser);
+    unsigned traits;
+};
+
+/* NULL if the routine is NULL or not CLBlast's. */
+const struct meaning *meaning_find(const struct routine *routine);
