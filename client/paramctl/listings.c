@@ -68,7 +68,11 @@ static void print_kernels(json_t *result)
     json_array_foreach(json_object_get(result, "kernels"), i, kernel) {
         grid_add_fields(&grid, kernel, "kernel", NULL);
         grid_add(&grid, "%s", show_count(document_integer(kernel, "rows")));
-        grid_add(&grid, "%s", json_is_true(json_object_get(kernel, "runnable")) ? "yes" : "no");
+        grid_add(
+            &grid, "%s",
+            json_is_true(json_object_get(kernel, "tunable") ?: json_object_get(kernel, "runnable"))
+                ? "yes"
+                : "no");
         grid_add_fields(&grid, kernel, "default_precision", NULL);
         grid_add(&grid, "%s", show_list(json_object_get(kernel, "shape"), " "));
         grid_add(&grid, "%s", show_list(json_object_get(kernel, "params"), " "));

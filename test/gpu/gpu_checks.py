@@ -30,7 +30,7 @@ def need(backend):
 def assert_all_pass(cases, **fields):
     def run(case):
         kernel, precision, changes = case
-        params = {**variants.PARAMS[kernel], **changes}
+        params = {**variants.PARAMS.get(kernel, {}), **changes}
         shape = SHAPES.get(kernel, {})
         return case, worker.verify(GPU, kernel, precision, params, shape=shape, **fields)
 
@@ -84,6 +84,9 @@ def test_library():
         pytest.skip("CLBlast is not installed")
     precisions = [each for each in variants.FLOATS[1:] if each in GPU["precisions"]]
     assert_all_pass(list(itertools.product(variants.LIBRARY, precisions, [{}])), runner="library")
+    # Without parameters, these run with the library's own.
+    others = "copy pad transpose padtranspose invert gemm_routine trsv_routine xconvgemm".split()
+    assert_all_pass([(kernel, "single", {}) for kernel in others], runner="library")
 
 
 @backends
