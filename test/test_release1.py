@@ -190,19 +190,19 @@ def test_the_old_paramctl_reports_refusals(mixed):
 
 def test_the_old_paramctl_cancels_a_job(mixed):
     def running():
-        assert tune.poll() is None, tune.stderr.read()
+        assert check.poll() is None, check.stderr.read()
         [listing] = run_json(OLD, mixed.daemon, "jobs")
         return [job["job"] for job in listing["jobs"] if job["state"] == "running"]
 
-    endless = "tune 0 scan.exclusive.max --budget 600"
+    endless = "verify 0 planted --params fault=4,wgs=32 --timeout 600"
     words = [OLD / "paramctl", "--socket", mixed.daemon.socket, *endless.split()]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as tune:
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as check:
         try:
             [job] = wait_for(running)
             run(OLD, mixed.daemon, f"cancel {job}")
-            assert "cancelled" in tune.communicate(timeout=120)[1] and tune.returncode == 1
+            assert "cancelled" in check.communicate(timeout=120)[1] and check.returncode == 1
         finally:
-            tune.kill()
+            check.kill()
 
 
 def test_files_that_the_old_paramctl_writes_are_served(mixed, start):
