@@ -12,7 +12,7 @@ CALLS = [
     "sum c 1003",
     "amin s 1003",
     "max s 1003",
-    "min s 1003",
+    "min c 1003",
     "dotc c 1003",
     "gerc c row 31 20",
     "hpr c row L 31",

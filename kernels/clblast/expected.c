@@ -162,7 +162,7 @@ static double reduced_term(enum form form, double complex value)
     return form == FORM_NORM ? creal(value * conj(value)) : size_of(value);
 }
 
-/* Old releases give the element's index in the buffer, not its place in the vector. */
+/* Releases before 1.6.0 give the element's index in the buffer, not its place in the vector. */
 static void find_planted(const struct operand *x, const void *results,
                          struct comparison *comparison)
 {

@@ -1,5 +1,6 @@
 #include "kernels/clblast/meanings.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -70,6 +71,23 @@ static void pose_sum(struct poser *poser)
                    NOTHING);
 }
 
+/* Since 1.6.0, MAX and MIN compare complex numbers by magnitude, and no longer by real part. */
+static bool compares_magnitudes(const struct poser *poser)
+{
+    struct fault ignored;
+    char *version;
+    bool is_new;
+
+    if (!(poser->traits & SIGNED))
+        return true;
+    if (poser->call->kind.precision < PRECISION_COMPLEX_SINGLE)
+        return false;
+    version = clblast_version(&ignored);
+    is_new = version && strverscmp(version, "1.6.0") >= 0;
+    free(version);
+    return is_new;
+}
+
 static void pose_amax(struct poser *poser)
 {
     struct operand x = operand_vector(SIZE(0));
@@ -79,10 +97,10 @@ static void pose_amax(struct poser *poser)
                      poser_add(poser, "result", operand_by_columns(2, 1)));
     poser->operation->operands[0].offset = poser->operation->output.offset = 0;
     poser->operation->call.arrays[0].offset = 0;
-    if (poser->traits & SIGNED)
-        x.planted = poser->traits & SMALLEST ? -16 : 16;
-    else
+    if (compares_magnitudes(poser))
         x.planted = poser->traits & SMALLEST ? -0.5 : -16;
+    else
+        x.planted = poser->traits & SMALLEST ? -16 : 16;
     poser_add_term(poser, 1, poser_add(poser, "x", x), NOTHING);
 }
 
