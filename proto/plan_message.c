@@ -113,9 +113,10 @@ static bool unpack_measurements(struct offer *offer, const msgpack_object *list,
 
     if (!is_a(list, MSGPACK_OBJECT_ARRAY))
         return false;
-    offer->measurement_count = list->via.array.size;
-    offer->measurements = all = allocate(zone, offer->measurement_count, sizeof(*all));
-    for (size_t i = 0; all && i < offer->measurement_count; i++) {
+    all = allocate(zone, list->via.array.size, sizeof(*all));
+    if (!all)
+        return false;
+    for (size_t i = 0; i < list->via.array.size; i++) {
         const msgpack_object *each = &list->via.array.ptr[i];
 
         if (!unpack_numbers(all[i].sizes, EVIDENCE_MAX_SIZES, each) ||
@@ -124,7 +125,8 @@ static bool unpack_measurements(struct offer *offer, const msgpack_object *list,
             !unpack_float(&all[i].ms, &each->via.array.ptr[EVIDENCE_MAX_SIZES + 1]))
             return false;
     }
-    return all;
+    offer_set_measurements(offer, all, list->via.array.size);
+    return true;
 }
 
 static bool unpack_params(struct values *params, const msgpack_object *map)

@@ -10,6 +10,7 @@ bool evidence_has_call(const struct catalog *catalog, const char *device,
         .device.name = device,
         .library_version = node_library_version(&catalog->node, call->kind.routine->library),
     };
+    struct neighbours neighbours = { 0 };
     struct arena arena = { 0 };
     struct plan plan = { 0 };
     struct fault ignored;
@@ -17,7 +18,7 @@ bool evidence_has_call(const struct catalog *catalog, const char *device,
 
     offers_resolve(catalog, &query, &call->kind, &plan, &arena, NULL, &ignored);
     for (size_t i = 0; i < plan.count; i++)
-        has_call |= estimate_call(&plan.offers[i], call).is_exact;
+        has_call |= estimate_call(&plan.offers[i], call, &neighbours).is_exact;
     arena_free(&arena);
     return has_call;
 }

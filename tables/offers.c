@@ -179,8 +179,7 @@ static int add_timed_call(const struct collection *collection, const json_t *abo
             (uint32_t)document_integer(json_object_get(about, "shape"), routine->sizes[i]);
     timed->gain = (float)document_number(about, "speedup");
     timed->ms = (float)document_number(about, "ms") * timed->gain;
-    offer->measurements = timed;
-    offer->measurement_count = 1;
+    offer_set_measurements(offer, timed, 1);
     return 0;
 }
 
@@ -191,8 +190,7 @@ static int add_evidence(const struct collection *collection, const struct eviden
 
     if (!measured)
         return fault_set(why, FAULT_INVALID, "it was not measured on this kind of call");
-    offer->measurements = measured->measurements;
-    offer->measurement_count = measured->count;
+    offer_set_measurements(offer, measured->measurements, measured->count);
     return check_version(collection, evidence->version, why);
 }
 

@@ -57,6 +57,32 @@ def test_an_unmeasured_call_needs_a_win_at_every_nearby_call(daemon):
     assert applied == [700, 1000, 1400, 100000, 9000000]
 
 
+@pytest.mark.parametrize(
+    ("gains", "is_applied"),
+    [
+        ([1.1, 1.1, 1.1, 1.0, 1.0, 0.5], True),
+        ([1.1, 1.1, 1.0, 1.1, 1.1, 1.1], False),
+        ([1.1, 1.1, 1.1, 1.1, 0.96, 1.1], False),
+    ],
+)
+def test_a_row_must_win_at_the_nearest_three_and_lose_at_none_of_five(daemon, gains, is_applied):
+    sizes = [1010, 950, 1100, 800, 1400, 600]  # by their ratios to 1000
+    calls = {f"axpy s {n}": gain for n, gain in sorted(zip(sizes, gains, strict=True))}
+    # The first row was measured at the same calls, but in another order.
+    elsewhere = measured(OTHER, {f"axpy s {n}": 0.9 for n in sizes})
+    daemon.serve("x.json", "clblast/Xaxpy", [elsewhere, measured(FAST, calls)])
+    assert axpy_row(daemon, 1000) == (FAST if is_applied else None)
+
+
+def test_the_shipped_rows_reach_an_h100s_gemms(daemon):
+    def rows(call, version="1.5.3"):
+        h100 = "NVIDIA H100 80GB HBM3"
+        return daemon.call("choose", device=h100, call=call, library_version=version)["rows"]
+
+    assert rows("gemm s row NN 1000 1000 1000") and rows("gemm d col NN 3000 3000 3000")
+    assert not rows("gemm s row NN 1000 1000 1000", "1.6.3") and not rows("syrk s col UN 999 999")
+
+
 def test_the_call_itself_outweighs_guesses_from_its_neighbours(daemon):
     rows = [
         measured(FAST, {"axpy s 1000": 2.0}),

@@ -36,12 +36,16 @@ struct offer {
 
     const struct measurement *measurements;
     size_t measurement_count;
+    map_key calls_key; /* the same for the same sizes in the same order */
 
     /* For each size, or 0 for any: the size that the row was made for, and what must divide it. */
     uint32_t shape[ROUTINE_MAX_SIZES], multiple[ROUTINE_MAX_SIZES];
     uint32_t exact_sizes, far_sizes; /* bits: must equal the shape's; may be any distance from it */
     uint32_t group; /* of the offers in one group, the one with the nearest shape is taken */
 };
+
+void offer_set_measurements(struct offer *offer, const struct measurement *measurements,
+                            size_t count);
 
 /* Whether the offer holds for every size, so that it could be applied without seeing the calls. */
 bool offer_is_unconditional(const struct offer *offer);

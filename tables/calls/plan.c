@@ -9,6 +9,8 @@ struct chooser {
     const struct plan *plan;
     const struct routine_call *call;
     bool measured_only;
+    struct neighbours neighbours;
+    const struct measurement *timed; /* the best guide to the library's own time, or NULL */
 
     struct plan_choice words;   /* the rows that apply on an administrator's word */
     bool has_dropped_imports;   /* they were measured to lose */
@@ -90,7 +92,7 @@ static void weigh_words(struct chooser *chooser)
 
     for (size_t i = 0; i < plan->count && !estimate.nearest; i++)
         if (plan->offers[i].measurement_count && has_same_rows(words, &plan->offers[i]))
-            estimate = estimate_call(&plan->offers[i], chooser->call);
+            estimate = estimate_call(&plan->offers[i], chooser->call, &chooser->neighbours);
     if (!estimate.nearest)
         return;
     for (size_t i = 0; i < words->count; i++)
@@ -99,20 +101,20 @@ static void weigh_words(struct chooser *chooser)
     chooser->has_dropped_imports = kept < words->count;
     words->count = kept;
     words->gain = chooser->has_dropped_imports ? 0 : estimate.nearest->gain;
-    words->ms = estimate.ms;
+    chooser->timed = estimate.nearest;
 }
 
 /* A measurement of the call itself settles it, so other rows' guesses no longer count. */
 static void consider_evidence(struct chooser *chooser, const struct offer *offer)
 {
-    const struct estimate estimate = estimate_call(offer, chooser->call);
+    const struct estimate estimate = estimate_call(offer, chooser->call, &chooser->neighbours);
 
     if (estimate.is_exact && chooser->measured_by == WARRANT_COUNT) {
         chooser->measured_by = offer->warrant;
         chooser->proven = NULL;
     }
-    if (estimate.nearest && (estimate.is_exact || chooser->words.ms == 0))
-        chooser->words.ms = estimate.ms;
+    if (estimate.nearest && (estimate.is_exact || !chooser->timed))
+        chooser->timed = estimate.nearest;
     if (estimate.outcome != ESTIMATE_WINS ||
         (!estimate.is_exact && chooser->measured_by != WARRANT_COUNT))
         return;
@@ -147,7 +149,7 @@ static const char *explain_word(const struct chooser *chooser, const struct offe
 static void explain_evidence(const struct chooser *chooser, const struct offer *offer, char *text,
                              size_t size)
 {
-    const struct estimate estimate = estimate_call(offer, chooser->call);
+    const struct estimate estimate = estimate_call(offer, chooser->call, &(struct neighbours){ 0 });
     const size_t used = estimate_describe(&estimate, chooser->call, text, size);
     const char *but = "another row gains more";
 
@@ -195,10 +197,11 @@ void plan_choose(const struct plan *plan, const struct routine_call *call, bool 
             !is_outranked(&chooser, &plan->offers[i]))
             consider_evidence(&chooser, &plan->offers[i]);
     *choice = chooser.words;
-    if (chooser.proven)
-        *choice = (struct plan_choice){
-            1, { chooser.proven }, chooser.estimate.gain, chooser.estimate.ms
-        };
+    if (chooser.proven) {
+        *choice = (struct plan_choice){ 1, { chooser.proven }, .gain = chooser.estimate.gain };
+        chooser.timed = chooser.estimate.nearest;
+    }
+    choice->ms = chooser.timed ? measurement_scale_ms(chooser.timed, call) : 0;
     if (explain)
         explain_all(&chooser, choice, explain, context);
 }
