@@ -1,11 +1,11 @@
-/* Keeps every core compiling while one process times. Builders hand over their work through the
- * driver's cache or backend/images.h, so the timer's own build is quick. */
+#include "kernels/tune/pipeline.h"
+
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/clock.h"
-#include "kernels/tune/tuner.h"
 
 enum {
     MOST_BUILDERS = 32,
@@ -17,7 +17,7 @@ enum stage {
     STAGE_FREE,
     STAGE_WAITING,
     STAGE_BUILDING,
-    STAGE_WARMING, /* on a CPU, whose drivers do most of their compiling at the first launch */
+    STAGE_WARMING,
     STAGE_READY,
     STAGE_TIMING,
 };
@@ -25,15 +25,16 @@ enum stage {
 /* A candidate on its way through. */
 struct slot {
     enum stage stage;
-    struct point point;
-    map_key build_key;
+    struct pipeline_candidate candidate;
     struct child *child; /* the one at work on it, or NULL */
     size_t serial;
-    double build_seconds;
+    struct pipeline_cost cost;
 };
 
 struct pipeline {
-    struct tuner *tuner;
+    const struct pipeline_setup *setup;
+    bool on_cpu;
+    void *request, *reply; /* room for one of each */
     struct child builders[MOST_BUILDERS];
     bool is_retired[MOST_BUILDERS];
     struct slot slots[MOST_SLOTS];
@@ -43,16 +44,17 @@ struct pipeline {
 };
 
 /* An OpenCL builder needs a context, which takes up to a gigabyte; on a CPU, also the data. */
-static size_t count_builders(const struct device_job *job)
+static size_t count_builders(const struct pipeline *pipeline)
 {
-    const double each = 0x1p30 + (job->on_cpu ? device_job_bytes(job) : 0);
+    const struct pipeline_setup *setup = pipeline->setup;
+    const double each = 0x1p30 + (pipeline->on_cpu ? setup->data_bytes : 0);
     double count = 1;
     cpu_set_t cores;
 
     if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
-        count = CPU_COUNT(&cores) - !job->on_cpu;
-    if (job->backend == BACKEND_OPENCL)
-        count = fmin(count, (double)job->order->device.facts.memory_bytes / 2 / each);
+        count = CPU_COUNT(&cores) - !pipeline->on_cpu;
+    if (setup->backend == BACKEND_OPENCL)
+        count = fmin(count, (double)setup->device->memory_bytes / 2 / each);
     return (size_t)fmax(1, fmin(count, MOST_BUILDERS));
 }
 
@@ -74,61 +76,49 @@ static bool is_compiling(struct pipeline *pipeline)
 
 static void admit(struct pipeline *pipeline)
 {
-    struct tuner *tuner = pipeline->tuner;
-    struct variant variant;
+    const struct pipeline_setup *setup = pipeline->setup;
     struct slot *slot;
 
     while (!pipeline->exhausted && (slot = find(pipeline, STAGE_FREE))) {
         *slot = (struct slot){ .serial = pipeline->admitted++ };
-        if (slot->serial < tuner->opening_count)
-            slot->point = tuner->openings[slot->serial];
-        else if (!search_propose(tuner->search, &slot->point))
-            pipeline->exhausted = true;
-        if (!pipeline->exhausted && tuner_bind(tuner, &slot->point, LIBRARY_NEWEST, &variant)) {
-            slot->stage = STAGE_WAITING;
-            slot->build_key = variant_build_key(&variant);
-        }
-        pipeline->exhausted |= (int64_t)pipeline->admitted == tuner->order->most_trials;
+        pipeline->exhausted = !setup->source->next(setup->context, &slot->candidate);
+        slot->stage = pipeline->exhausted ? STAGE_FREE : STAGE_WAITING;
     }
 }
 
 static void conclude(struct pipeline *pipeline, struct slot *slot,
-                     const struct child_outcome *outcome, double ms)
+                     const struct child_outcome *outcome)
 {
-    const bool passed = outcome->verdict == VERDICT_PASSED;
+    const struct pipeline_setup *setup = pipeline->setup;
 
-    tuner_announce(pipeline->tuner, &slot->point, outcome, ms);
-    search_report(pipeline->tuner->search, &slot->point, passed ? ms : INFINITY);
+    setup->source->conclude(setup->context, slot->candidate.id, outcome, &slot->cost);
     slot->stage = STAGE_FREE;
 }
 
 static int assign(struct pipeline *pipeline, struct slot *slot, enum stage stage,
                   struct child *child, struct fault *fault)
 {
-    static const enum task_kind tasks[] = {
-        [STAGE_BUILDING] = TASK_BUILD,
-        [STAGE_WARMING] = TASK_CHECK,
-        [STAGE_TIMING] = TASK_TRIAL,
+    static const enum pipeline_step steps[] = {
+        [STAGE_BUILDING] = PIPELINE_BUILD,
+        [STAGE_WARMING] = PIPELINE_WARM,
+        [STAGE_TIMING] = PIPELINE_TIME,
     };
-    struct tuner *tuner = pipeline->tuner;
-    const struct result *best = search_ranked(tuner->search, 0);
-    struct task_request request = {
-        .kind = tasks[stage],
-        .count = 1,
-        .rival_ms = best ? best->ms : INFINITY,
-    };
+    const struct pipeline_setup *setup = pipeline->setup;
 
-    tuner_values(tuner, &slot->point, request.params);
+    memset(pipeline->request, 0, setup->service->request_size);
+    setup->source->write_request(setup->context, slot->candidate.id, steps[stage],
+                                 pipeline->request);
     slot->stage = stage;
     slot->child = child;
-    return child_ask(child, &tuner->tasks.service, &request, fault);
+    return child_ask(child, setup->service, pipeline->request, fault);
 }
 
 /* NULL if all are busy, or if one is building this very program. */
 static struct child *find_builder(struct pipeline *pipeline, map_key build_key)
 {
     for (size_t i = 0; i < pipeline->slot_count; i++)
-        if (pipeline->slots[i].stage == STAGE_BUILDING && pipeline->slots[i].build_key == build_key)
+        if (pipeline->slots[i].stage == STAGE_BUILDING &&
+            pipeline->slots[i].candidate.build_key == build_key)
             return NULL;
     for (size_t i = 0; i < pipeline->builder_count; i++)
         if (!pipeline->is_retired[i] && pipeline->builders[i].asked_at == 0)
@@ -145,10 +135,10 @@ static int start_builds(struct pipeline *pipeline, struct fault *fault)
 
         if (slot->stage != STAGE_WAITING)
             continue;
-        built = map_get(&pipeline->builds, slot->build_key);
-        builder = built ? NULL : find_builder(pipeline, slot->build_key);
+        built = map_get(&pipeline->builds, slot->candidate.build_key);
+        builder = built ? NULL : find_builder(pipeline, slot->candidate.build_key);
         if (built && built->verdict != VERDICT_PASSED)
-            conclude(pipeline, slot, built, 0);
+            conclude(pipeline, slot, built);
         else if (built || pipeline->retired_count == pipeline->builder_count)
             slot->stage = STAGE_READY;
         else if (builder && assign(pipeline, slot, STAGE_BUILDING, builder, fault) < 0)
@@ -159,12 +149,11 @@ static int start_builds(struct pipeline *pipeline, struct fault *fault)
 
 static int start_timer(struct pipeline *pipeline, struct fault *fault)
 {
-    struct tuner *tuner = pipeline->tuner;
     struct slot *slot = find(pipeline, STAGE_READY);
 
-    if (!slot || find(pipeline, STAGE_TIMING) || (tuner->job->on_cpu && is_compiling(pipeline)))
+    if (!slot || find(pipeline, STAGE_TIMING) || (pipeline->on_cpu && is_compiling(pipeline)))
         return 0;
-    return assign(pipeline, slot, STAGE_TIMING, &tuner->timer, fault);
+    return assign(pipeline, slot, STAGE_TIMING, pipeline->setup->timer, fault);
 }
 
 /* When the device is the CPU, compiling would disturb the timing, so the two take turns. */
@@ -172,7 +161,7 @@ static int dispatch(struct pipeline *pipeline, struct fault *fault)
 {
     if (start_timer(pipeline, fault) < 0)
         return -1;
-    if (pipeline->tuner->job->on_cpu && find(pipeline, STAGE_TIMING))
+    if (pipeline->on_cpu && find(pipeline, STAGE_TIMING))
         return 0;
     admit(pipeline);
     return start_builds(pipeline, fault) ?: start_timer(pipeline, fault);
@@ -180,9 +169,12 @@ static int dispatch(struct pipeline *pipeline, struct fault *fault)
 
 static double deadline_of(const struct pipeline *pipeline, const struct slot *slot)
 {
+    const struct pipeline_setup *setup = pipeline->setup;
+
     if (slot->stage == STAGE_BUILDING)
         return slot->child->asked_at + BUILD_SECONDS;
-    return slot->child->asked_at + tuner_patience(pipeline->tuner, slot->build_seconds);
+    return slot->child->asked_at +
+           setup->source->patience(setup->context, slot->candidate.id, slot->cost.build_seconds);
 }
 
 /* A builder that finds no room on the device, or is killed for its memory, is not needed: the
@@ -206,30 +198,29 @@ static void remember_build(struct pipeline *pipeline, map_key key,
 
 static int collect(struct pipeline *pipeline, struct slot *slot, struct fault *fault)
 {
-    struct tuner *tuner = pipeline->tuner;
     struct child *child = slot->child;
     const double seconds = clock_seconds() - child->asked_at;
-    struct task_reply reply;
+    const struct child_outcome *outcome = pipeline->reply;
     enum verdict verdict;
 
-    child_reply(child, deadline_of(pipeline, slot), &reply);
-    verdict = reply.outcome.verdict;
+    child_reply(child, deadline_of(pipeline, slot), pipeline->reply);
+    verdict = outcome->verdict;
     slot->child = NULL;
     if (verdict == VERDICT_ERROR && slot->stage != STAGE_TIMING) {
         retire(pipeline, slot, child);
         return 0;
     }
     if (verdict == VERDICT_ERROR || verdict == VERDICT_UNSUPPORTED)
-        return child_outcome_to_fault(&reply.outcome, fault);
+        return child_outcome_to_fault(outcome, fault);
     if (slot->stage == STAGE_BUILDING) {
-        remember_build(pipeline, slot->build_key, &reply.outcome);
-        slot->build_seconds = seconds;
-    } else if (verdict == VERDICT_PASSED) {
-        tuner->slowest = fmax(tuner->slowest, seconds);
+        remember_build(pipeline, slot->candidate.build_key, outcome);
+        slot->cost.build_seconds = seconds;
+    } else {
+        slot->cost.run_seconds = fmax(slot->cost.run_seconds, seconds);
     }
     if (verdict != VERDICT_PASSED || slot->stage == STAGE_TIMING)
-        conclude(pipeline, slot, &reply.outcome, reply.ms[0]);
-    else if (slot->stage == STAGE_BUILDING && tuner->job->on_cpu)
+        conclude(pipeline, slot, outcome);
+    else if (slot->stage == STAGE_BUILDING && pipeline->on_cpu)
         return assign(pipeline, slot, STAGE_WARMING, child, fault);
     else
         slot->stage = STAGE_READY;
@@ -259,7 +250,6 @@ static int await(struct pipeline *pipeline, double end, struct fault *fault)
     return 0;
 }
 
-/* However short the budget, the first candidate and the trial under way are seen through. */
 static bool goes_on(struct pipeline *pipeline, double end)
 {
     bool is_empty = true, holds_first = pipeline->admitted == 0;
@@ -273,17 +263,25 @@ static bool goes_on(struct pipeline *pipeline, double end)
     return clock_seconds() < end || holds_first || find(pipeline, STAGE_TIMING);
 }
 
-int pipeline_run(struct tuner *tuner, double end, struct fault *fault)
+int pipeline_run(const struct pipeline_setup *setup, double end, struct fault *fault)
 {
-    struct pipeline pipeline = { .tuner = tuner, .builder_count = count_builders(tuner->job) };
+    struct pipeline pipeline = {
+        .setup = setup,
+        .on_cpu = setup->device->type == DEVICE_CPU,
+        .request = memory_new(1, setup->service->request_size),
+        .reply = memory_new(1, setup->service->reply_size),
+    };
     int r = 0;
 
-    pipeline.slot_count = pipeline.builder_count + (tuner->job->on_cpu ? 0 : 2);
+    pipeline.builder_count = count_builders(&pipeline);
+    pipeline.slot_count = pipeline.builder_count + (pipeline.on_cpu ? 0 : 2);
     while (r == 0 && goes_on(&pipeline, end))
         r = dispatch(&pipeline, fault) ?: await(&pipeline, end, fault);
     child_stop(pipeline.builders, MOST_BUILDERS);
     for (size_t i = 0; i < pipeline.builds.capacity; i++)
         free(pipeline.builds.slots[i].value);
     map_free(&pipeline.builds);
+    free(pipeline.request);
+    free(pipeline.reply);
     return r;
 }

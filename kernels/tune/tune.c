@@ -199,7 +199,7 @@ static int run_phases(struct tuner *tuner, struct tune_result *result, struct fa
     start_search(tuner);
     plan_openings(tuner);
     event_say(WORKER_EVENT_PROGRESS, "searching");
-    if (pipeline_run(tuner, tuner->began + tuner->budget - for_final, fault) < 0)
+    if (trials_run(tuner, tuner->began + tuner->budget - for_final, fault) < 0)
         return -1;
     event_say(WORKER_EVENT_PROGRESS, "verifying the best, and racing it");
     return race_run(tuner, result, fault);

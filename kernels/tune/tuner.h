@@ -1,5 +1,5 @@
 /* The state of one tuning job, shared by its three phases: tune.c gathers what is known,
- * pipeline.c tries candidates, and race.c decides whether the best of them is to be served. */
+ * trials.c tries candidates, and race.c decides whether the best of them is to be served. */
 #pragma once
 
 #include "kernels/run/variant.h"
@@ -30,7 +30,7 @@ struct tuner {
     struct fault first_failure;
 };
 
-int pipeline_run(struct tuner *tuner, double end, struct fault *fault);
+int trials_run(struct tuner *tuner, double end, struct fault *fault);
 int race_run(struct tuner *tuner, struct tune_result *result, struct fault *fault);
 
 /* False if the point breaks a constraint or one of the device's limits. */
