@@ -11,6 +11,7 @@
 #include "kernels/list_devices.h"
 #include "kernels/tune/tune.h"
 #include "kernels/verify.h"
+#include "kernels/workload/tune_calls.h"
 
 /* Each sends its events, up to and including the last. */
 static const struct job_command {
@@ -19,6 +20,7 @@ static const struct job_command {
 } job_commands[] = {
     { "verify", verify },
     { "tune", tune },
+    { "tune-calls", tune_calls },
 };
 
 /* NVIDIA's driver keeps compiled kernels under $HOME, which a system service does not have. */

@@ -3,9 +3,10 @@
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/programs/*.c)) \
 	$(BUILD)/test/programs/example_lookup
-FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.so.1
+FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.so.1 \
+	$(BUILD)/test/fakes/libpace.so
 
-$(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c page.c plot.c))
+$(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c gains.c page.c plot.c))
 
 # A test that needs more names it as a further prerequisite, or in TEST_LIBS.
 $(BUILD)/test/unit/%: $(BUILD)/obj/test/unit/%.o $(COMMON)
@@ -30,6 +31,7 @@ $(SAXPY_APPS): $(BUILD)/obj/test/programs/saxpy_app.o
 
 $(BUILD)/test/fakes/libfake-icd.so: $(BUILD)/obj/test/fakes/icd.o
 $(BUILD)/test/fakes/libcuda.so.1: $(BUILD)/obj/test/fakes/cuda.o
+$(BUILD)/test/fakes/libpace.so: $(BUILD)/obj/test/fakes/pace.o
 $(FAKE_DRIVERS):
 	@mkdir -p $(@D)
 	$(LINK) -shared $(call libs,jansson)

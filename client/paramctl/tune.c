@@ -1,13 +1,13 @@
 /* paramctl tune */
-#include "client/paramctl/tune.h"
-
 #include <sys/param.h>
 
+#include "client/paramctl/call_list.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"
+#include "client/paramctl/tune_result.h"
 #include "tables/base/document.h"
 #include "tables/precision.h"
 
@@ -15,86 +15,18 @@ enum {
     DEFAULT_BUDGET = 60,
 };
 
-static void add_side(struct grid *grid, const char *label, const json_t *side, const char *unit)
-{
-    json_t *params = json_object_get(side, "params");
-
-    grid_add(grid, "  %s", label);
-    grid_add(grid, "%s", show_speed(side, unit));
-    grid_add(grid, "%.4g ms", document_number(side, "ms"));
-    grid_add(grid, "%s", params ? show_values(params) : "the library's own choice");
-}
-
-static void print_evidence(const json_t *race)
-{
-    const double gain = document_number(race, "gain");
-
-    print_line(stdout, "  Against the library's own choice on \"%s\": %.2f times%s.",
-               document_text(race, "call"), gain, gain > 1 ? "" : ", so programs will not get it");
-}
-
-static void print_outcome(json_t *result)
-{
-    const bool improved = json_is_true(json_object_get(result, "improved"));
-    const char *unit = document_text(result, "unit");
-    struct grid grid = { .headings = "|>|>|" };
-
-    print_line(stdout, "%s on %s, %s precision, at %s: %s", document_text(result, "kernel"),
-               document_text(result, "device"), document_text(result, "precision"),
-               show_values(json_object_get(result, "shape")),
-               show_amount(document_integer(result, "trials"), "trial"));
-    if (document_integer(result, "resumed"))
-        printf("  It went on from %s of earlier searches.\n",
-               show_amount(document_integer(result, "resumed"), "trial"));
-    if (json_object_get(json_object_get(result, "before"), "ms"))
-        add_side(&grid, "before", json_object_get(result, "before"), unit);
-    if (improved)
-        add_side(&grid, "after", json_object_get(result, "after"), unit);
-    grid_print(&grid);
-    if (!improved)
-        puts("  Nothing was faster beyond the noise, so what is served has not changed.");
-    else if (document_number(result, "speedup") > 0)
-        printf("  Speed-up: %.2f times.\n", document_number(result, "speedup"));
-    if (json_object_get(result, "library"))
-        print_evidence(json_object_get(result, "library"));
-    if (json_object_get(result, "entry"))
-        printf("  The winner is entry %lld of `paramctl history`%s.\n",
-               document_integer(result, "entry"),
-               strcmp(document_text(result, "incumbent_origin") ?: "", "pinned") == 0
-                   ? ", but a pin outranks it until `paramctl unpin`"
-                   : ", and is served from now on");
-}
-
-static enum exit_code show_result(struct invocation *invocation, json_t *result,
-                                  struct fault *fault)
-{
-    (invocation->options[OPTION_JSON] ? print_json : print_outcome)(result);
-    fflush(stdout);
-    if (!document_text(result, "not_saved"))
-        return EXIT_DONE;
-    fault_describe(fault, FAULT_STORAGE, "the result was not saved: %s",
-                   document_text(result, "not_saved"));
-    return complain(fault);
-}
-
-enum exit_code tune_show_result(struct invocation *invocation, json_t *result)
-{
-    struct fault fault;
-
-    return show_result(invocation, result, &fault);
-}
-
 static enum exit_code tune_one(struct invocation *invocation, json_t *arguments,
                                struct fault *fault)
 {
+    const char *kernel = document_text(arguments, "kernel");
     json_auto_t *result = NULL;
 
-    if (progress_run_job(invocation, "tune", arguments, document_text(arguments, "kernel"), &result,
-                         fault) < 0)
+    if (progress_run_job(invocation, kernel ? "tune" : "tune_calls", arguments, kernel ?: "calls",
+                         &result, fault) < 0)
         return complain(fault);
     if (progress_show_detached(invocation, result))
         return EXIT_DONE;
-    return show_result(invocation, result, fault);
+    return tune_result_show(invocation, result, fault);
 }
 
 static bool has_precision(const json_t *kernel, enum precision precision)
@@ -158,6 +90,26 @@ static enum exit_code tune_each(struct invocation *invocation, json_t *arguments
     return worst;
 }
 
+static enum exit_code tune_calls(struct invocation *invocation)
+{
+    static const enum option_id for_kernels[] = { OPTION_PRECISION, OPTION_SHAPE, OPTION_RUNNER,
+                                                  OPTION_BACKEND };
+    const char *path = invocation->options[OPTION_CALLS];
+    json_auto_t *arguments = NULL, *calls = NULL;
+    struct fault fault;
+
+    for (size_t i = 0; i < COUNT_OF(for_kernels); i++)
+        if (invocation->options[for_kernels[i]])
+            return misuse("--%s is for tuning a kernel, not calls", option_name(for_kernels[i]));
+    if (options_to_arguments(invocation, invocation->operands[0], NULL, &arguments, &fault) < 0 ||
+        (path && call_list_read(path, &calls, &fault) < 0))
+        return complain(&fault);
+    json_object_set(arguments, "calls", calls);
+    if (!invocation->options[OPTION_BUDGET])
+        json_object_set_new(arguments, "budget", json_integer(DEFAULT_BUDGET));
+    return tune_one(invocation, arguments, &fault);
+}
+
 enum exit_code command_tune(struct invocation *invocation)
 {
     const char *kernel = invocation->operands[1];
@@ -165,8 +117,12 @@ enum exit_code command_tune(struct invocation *invocation)
     json_auto_t *arguments = NULL, *kernels = json_array();
     struct fault fault;
 
-    if (!kernel == !all)
-        return misuse("name a kernel after the device, or give --all");
+    if (!!kernel + all + !!invocation->options[OPTION_USAGE] +
+            !!invocation->options[OPTION_CALLS] !=
+        1)
+        return misuse("name a kernel after the device, or give --all, --usage or --calls");
+    if (!kernel && !all)
+        return tune_calls(invocation);
     if (all && invocation->options[OPTION_SHAPE])
         return misuse("a shape is for one kernel, so --all takes no --shape");
     if (options_to_arguments(invocation, invocation->operands[0], kernel, &arguments, &fault) < 0)

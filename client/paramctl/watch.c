@@ -1,7 +1,7 @@
 /* paramctl watch */
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
-#include "client/paramctl/tune.h"
+#include "client/paramctl/tune_result.h"
 #include "client/paramctl/verify.h"
 
 enum exit_code command_watch(struct invocation *invocation)
@@ -15,5 +15,5 @@ enum exit_code command_watch(struct invocation *invocation)
         return complain(&fault);
     if (json_object_get(result, "verdict"))
         return verify_show_result(invocation, result);
-    return tune_show_result(invocation, result);
+    return tune_result_show(invocation, result, &fault);
 }

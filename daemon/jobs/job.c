@@ -58,7 +58,7 @@ void job_launch(struct job *job, json_t *order)
         job_fail(job, &fault);
     } else {
         const struct worker_launch launch = {
-            .command = job->kind->name,
+            .command = job->kind->command,
             .order = order,
             .lock_fd = job->lock_fd,
             .seconds = job->seconds,

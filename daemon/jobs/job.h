@@ -13,7 +13,8 @@
 struct job;
 
 struct job_kind {
-    const char *name; /* also the worker's command */
+    const char *name;    /* as `jobs` shows it */
+    const char *command; /* the worker's */
 
     /* The job's turn has come. Leads to job_launch or job_fail, at once or after a disk task. */
     void (*prepare)(struct job *job);

@@ -15,7 +15,7 @@ struct draft {
     const struct catalog *catalog;
     const struct job *job;
     struct tune_order order;
-    json_t *related_list; /* what the order's `related` borrows from */
+    json_t *related_list, *failed_list; /* what the order's lists borrow from */
     struct values related[MAX_RELATED];
 };
 
@@ -100,24 +100,17 @@ static void add_starting_points(struct draft *draft, struct tune_input *input)
 static void add_failed(struct draft *draft)
 {
     const struct job *job = draft->job;
-    struct values *failed = NULL;
+    struct values *failed;
     struct fault ignored;
-    size_t i, count = 0;
-    json_t *stored;
 
-    json_array_foreach(draft->catalog->node.verdict_list, i, stored) {
-        json_t *params = json_object_get(stored, "params");
-
-        if (strcmp(document_text(stored, "kernel") ?: "", job->kernel) != 0 ||
-            !verdicts_has_failed(draft->catalog, job->device.facts.name, job->kernel,
-                                 precision_name(job->precision), params))
-            continue;
-        failed = memory_grow(failed, count, sizeof(*failed));
-        if (values_from_json(&failed[count], params, &ignored) == 0)
-            count++;
-    }
-    draft->order.failed.items = failed;
-    draft->order.failed.count = count;
+    draft->failed_list =
+        verdicts_list_failed(draft->catalog, job->device.facts.name, job->kernel, job->precision);
+    failed = draft->order.failed.items =
+        memory_new(json_array_size(draft->failed_list) + 1, sizeof(*failed));
+    for (size_t i = 0; i < json_array_size(draft->failed_list); i++)
+        if (values_from_json(&failed[draft->order.failed.count],
+                             json_array_get(draft->failed_list, i), &ignored) == 0)
+            draft->order.failed.count++;
 }
 
 /* One of runs_earlier_trials's rows. Times taken with another driver say nothing about this one. */
@@ -159,16 +152,15 @@ int tune_input_make(struct tune_input *input, struct disk_thread *disk, const st
 {
     struct draft draft = { .catalog = &disk->latest->catalog, .job = job, .order = *asked };
 
-    /* A search that could not be stored would be wasted, so that is found out first. */
-    if (state_check_writable(&disk->state, fault) < 0 ||
-        add_trials(&draft, &disk->state, fault) < 0)
-        return fault_wrap(fault, "a search could not be saved");
+    if (add_trials(&draft, &disk->state, fault) < 0)
+        return -1;
     draft.order.seed = job->id; /* so that a second search draws other points than the first */
     add_failed(&draft);
     add_starting_points(&draft, input);
     input->order = tune_order_encode(&draft.order);
     json_decref(draft.order.trials);
     json_decref(draft.related_list);
+    json_decref(draft.failed_list);
     free(draft.order.failed.items);
     return 0;
 }

@@ -136,7 +136,9 @@ static void free_state(void *context)
 int verify_submit(struct jobs *jobs, struct call *call, struct job_request *request,
                   const struct verify_order *order, struct fault *fault)
 {
-    static const struct job_kind kind = { "verify", prepare, on_event, on_end, free_state };
+    static const struct job_kind kind = {
+        "verify", "verify", prepare, on_event, on_end, free_state
+    };
     struct verify_state *state = memory_new(1, sizeof(*state));
 
     state->kept = verify_order_encode(order);

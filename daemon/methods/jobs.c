@@ -2,8 +2,11 @@
 #include "daemon/daemon.h"
 #include "daemon/jobs/tune.h"
 #include "daemon/jobs/verify.h"
+#include "daemon/jobs/workload.h"
+#include "daemon/methods/job_request.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
+#include "tables/calls/spread.h"
 #include "tables/description/footprint.h"
 #include "tables/evidence_index.h"
 
@@ -11,9 +14,6 @@ enum {
     DEFAULT_SECONDS = 120,
     MAX_SECONDS = 24 * 3600,
     MAX_SCOPE_ROUTINES = 64,
-    DEFAULT_BUDGET = 60,
-    MAX_BUDGET = 7 * 24 * 3600,
-    OVERRUN_SECONDS = 120, /* for the first build and the final race */
 };
 
 /* Leaves `*choice` as it is if the argument is absent. */
@@ -42,19 +42,8 @@ static const char *implied_backend(const char *device)
     return NULL;
 }
 
-static int check_subject(const struct node *node, const struct query *query,
-                         const struct answer *subject, struct fault *fault)
+static int check_shape(const struct query *query, struct fault *fault)
 {
-    if (!subject->target.installed && node->is_probing)
-        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
-    if (!subject->target.installed && !query->device.name)
-        return fault_set(fault, FAULT_UNKNOWN_DEVICE,
-                         "no device is installed; `paramctl devices` says why");
-    if (!subject->target.installed)
-        return fault_set(fault, FAULT_UNKNOWN_DEVICE,
-                         "kernels run only on an installed device, and %.100s is not one; "
-                         "`paramctl devices` lists them",
-                         query->device.name);
     for (size_t i = 0; i < query->shape.count; i++)
         if (query->shape.numbers[i] == 0)
             return fault_set(fault, FAULT_BAD_REQUEST, "shape: %s is zero", query->shape.names[i]);
@@ -70,8 +59,8 @@ static int read_order(const struct call *call, struct query *query, struct answe
     const struct description *description;
 
     if (query_read_subject(call, query, subject, fault) < 0 ||
-        check_subject(node, query, subject, fault) < 0 ||
-        worker_device_decode(&order->device, subject->target.installed->json, NULL, fault) < 0)
+        job_request_find_device(node, query, &subject->target, &order->device, fault) < 0 ||
+        check_shape(query, fault) < 0)
         return -1;
     query->library_version = node_library_version(node, subject->kernel->name);
     description = subject->kernel->description;
@@ -182,19 +171,38 @@ int method_verify(struct call *call, struct fault *fault)
     return verify_submit(&call->daemon->jobs, call, &request, &order, fault);
 }
 
+/* No one shape can stand for a routine whose best rows differ widely from call to call. Such a
+ * kernel is tuned on a spread of calls, unless the request says how to run it. */
+static size_t choose_spread(const struct answer *subject, const struct kernel_order *order,
+                            struct counted_call *counted)
+{
+    const struct run_spec *spec = subject->kernel->description->run;
+    struct routine_call calls[SPREAD_MAX_CALLS];
+    size_t count;
+
+    if (order->shape.count > 0 || order->runner || !spec->routine || spec->launch.count > 0 ||
+        (order->backend && strcmp(order->backend, backend_names[BACKEND_OPENCL]) != 0))
+        return 0;
+    count = spread_calls(subject->kernel->name, order->precision,
+                         order->device.facts.type == DEVICE_CPU, calls);
+    for (size_t i = 0; i < count; i++)
+        counted[i] = (struct counted_call){ calls[i], 1 };
+    return count;
+}
+
 int method_tune(struct call *call, struct fault *fault)
 {
-    struct tune_order order = {
-        .budget = arguments_number(call->arguments, ARG_BUDGET, DEFAULT_BUDGET),
-    };
+    struct counted_call calls[SPREAD_MAX_CALLS];
+    struct workload_order spread = { .calls.items = calls };
+    struct tune_order order = { 0 };
     struct job_request request;
     struct answer subject;
     struct query query;
 
-    if (!(order.budget > 0 && order.budget <= MAX_BUDGET))
-        return fault_set(fault, FAULT_BAD_REQUEST, "budget must be above 0 and at most %d seconds",
-                         MAX_BUDGET);
     if (read_order(call, &query, &subject, &order.kernel, fault) < 0)
+        return -1;
+    request = request_for(&subject, 0);
+    if (job_request_read_budget(call, &request, fault) < 0)
         return -1;
     if (!subject.kernel->description || !subject.kernel->description->run)
         return fault_set(fault, FAULT_UNSUPPORTED, "paramd has no way to run %s",
@@ -204,9 +212,13 @@ int method_tune(struct call *call, struct fault *fault)
             fault, FAULT_UNSUPPORTED,
             "%s is not tuned alone; tune the calls that use it, with --calls or --usage",
             subject.kernel->name);
-    request = request_for(&subject, 2 * order.budget + OVERRUN_SECONDS);
-    request.budget = order.budget;
-    return tune_submit(&call->daemon->jobs, call, &request, &order, fault);
+    order.budget = spread.budget = request.budget;
+    spread.calls.count = choose_spread(&subject, &order.kernel, calls);
+    if (spread.calls.count == 0)
+        return tune_submit(&call->daemon->jobs, call, &request, &order, fault);
+    spread.device = order.kernel.device;
+    spread.kernel = subject.kernel->name;
+    return workload_submit(&call->daemon->jobs, call, &request, &spread, fault);
 }
 
 int method_jobs(struct call *call, UNUSED struct fault *fault)

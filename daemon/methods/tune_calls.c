@@ -1,7 +1,81 @@
+/* The method that tunes a list of calls, or those that were recorded. */
+#include <stdlib.h>
+
+#include "daemon/daemon.h"
+#include "daemon/jobs/workload.h"
+#include "daemon/methods/job_request.h"
+#include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
+
+static int read_call(const msgpack_object *pair, struct counted_call *counted, struct fault *fault)
+{
+    if (pair->type != MSGPACK_OBJECT_ARRAY || pair->via.array.size != 2 ||
+        !object_text(&pair->via.array.ptr[0]) ||
+        !object_integer(&pair->via.array.ptr[1], &counted->count) || counted->count < 1)
+        return fault_set(fault, FAULT_BAD_REQUEST, "expected a call's text and a count above 0");
+    return routine_call_parse(&counted->call, object_text(&pair->via.array.ptr[0]), fault);
+}
+
+static int read_calls(const msgpack_object_array *list, struct counted_call *calls,
+                      struct fault *fault)
+{
+    struct map seen = { 0 };
+    int r = 0;
+
+    for (size_t i = 0; i < list->size && r == 0; i++) {
+        r = read_call(&list->ptr[i], &calls[i], fault);
+        if (r == 0 && map_put(&seen, routine_call_key(&calls[i].call), calls))
+            r = fault_set(fault, FAULT_BAD_REQUEST, "this call is listed twice");
+        if (r < 0)
+            fault_add_context(fault, "calls: item %zu", i + 1);
+    }
+    map_free(&seen);
+    counted_calls_sort(calls, r == 0 ? list->size : 0);
+    return r;
+}
+
+static enum precision shared_precision(const struct counted_call *calls, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (calls[i].call.kind.precision != calls->call.kind.precision)
+            return PRECISION_ANY;
+    return count > 0 ? calls->call.kind.precision : PRECISION_ANY;
+}
+
+static int submit(struct call *call, struct workload_order *order, struct fault *fault)
+{
+    const struct catalog *catalog = &call->daemon->snapshot->catalog;
+    struct job_request request = {
+        .kernel = "calls",
+        .precision = shared_precision(order->calls.items, order->calls.count),
+    };
+    struct target target;
+    struct query query;
+
+    if (job_request_read_budget(call, &request, fault) < 0 || query_read(call, &query, fault) < 0 ||
+        identify(catalog, &query.device, &target, fault) < 0 ||
+        job_request_find_device(&catalog->node, &query, &target, &order->device, fault) < 0)
+        return -1;
+    request.device = target.installed;
+    order->budget = request.budget;
+    return workload_submit(&call->daemon->jobs, call, &request, order, fault);
+}
 
 int method_tune_calls(struct call *call, struct fault *fault)
 {
-    (void)call;
-    return fault_set(fault, FAULT_UNSUPPORTED, "tune_calls is not built yet");
+    const msgpack_object *list = call->arguments->of[ARG_CALLS];
+    struct workload_order order = { 0 };
+    int r;
+
+    if (!list == !arguments_flag(call->arguments, ARG_USAGE, false))
+        return fault_set(fault, FAULT_BAD_REQUEST, "give either calls or usage");
+    if (!list)
+        return submit(call, &order, fault);
+    if (list->via.array.size == 0 || list->via.array.size > WORKLOAD_MAX_CALLS)
+        return fault_set(fault, FAULT_BAD_REQUEST, "calls: expected 1 to %d", WORKLOAD_MAX_CALLS);
+    order.calls.count = list->via.array.size;
+    order.calls.items = memory_new(order.calls.count, sizeof(*order.calls.items));
+    r = read_calls(&list->via.array, order.calls.items, fault) ?: submit(call, &order, fault);
+    free(order.calls.items);
+    return r;
 }

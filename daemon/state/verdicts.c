@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "tables/base/document.h"
 #include "tables/resolve.h"
 
 /* These are part of the key, so they must always be written the same way. */
@@ -80,4 +81,20 @@ bool verdicts_has_failed(const struct catalog *catalog, const char *device, cons
         resolve_subject(catalog, &query, &subject, &ignored) < 0)
         return false;
     return resolve_verified(catalog, &subject, &values, NULL, &ignored) == VERIFIED_FAILED;
+}
+
+json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
+                             enum precision precision)
+{
+    json_t *failed = json_array(), *stored;
+    size_t i;
+
+    json_array_foreach(catalog->node.verdict_list, i, stored) {
+        json_t *params = json_object_get(stored, "params");
+
+        if (strcmp(document_text(stored, "kernel") ?: "", kernel) == 0 &&
+            verdicts_has_failed(catalog, device, kernel, precision_name(precision), params))
+            json_array_append(failed, params);
+    }
+    return failed;
 }

@@ -18,6 +18,10 @@ int verdicts_load(struct store *store, json_t **list, struct fault *fault);
  * "asked_shape". */
 int verdicts_save(struct store *store, json_t *list, const json_t *record, struct fault *fault);
 
+/* A new list of the parameters for which verdicts_has_failed holds. */
+json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
+                             enum precision precision);
+
 /* Whether lookups on the device of this name now withhold these parameters for a failed verdict. */
 bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,
                          const char *precision, json_t *params);

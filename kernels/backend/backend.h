@@ -50,6 +50,11 @@ struct backend {
 
 extern const struct backend backend_opencl, backend_cuda;
 
+static inline const struct backend *backend_of(enum backend_kind kind)
+{
+    return kind == BACKEND_CUDA ? &backend_cuda : &backend_opencl;
+}
+
 static inline size_t memory_extent(const struct memory *memory)
 {
     return memory->bytes + 2 * memory->guard;

@@ -19,7 +19,7 @@ int bench_open(struct bench *bench, const struct device_job *job, struct failure
 {
     *bench = (struct bench){
         .job = job,
-        .backend = job->backend == BACKEND_CUDA ? &backend_cuda : &backend_opencl,
+        .backend = backend_of(job->backend),
         .runner = job->library ? job->library->runner : &runner_source,
     };
     return bench->backend->open(&job->order->device, failure);

@@ -127,3 +127,20 @@ bool routine_reads(const struct routine *routine, const char *kernel)
             return true;
     return false;
 }
+
+static bool is_helper(const char *kernel)
+{
+    static const char *const helpers[] = { MOVERS, "clblast/Invert", "clblast/GemmRoutine",
+                                           "clblast/TrsvRoutine" };
+
+    for (size_t i = 0; i < COUNT_OF(helpers); i++)
+        if (strcmp(helpers[i], kernel) == 0)
+            return true;
+    return false;
+}
+
+bool routine_has_main_kernel(const struct routine *routine, const char *kernel)
+{
+    /* Moving data is all that some routines do. */
+    return !is_helper(kernel) || is_helper(routine->kernels[0]);
+}

@@ -35,3 +35,7 @@ const struct routine *routine_list(size_t *count);
 size_t routine_flag_count(const struct routine *routine);
 size_t routine_size_count(const struct routine *routine);
 bool routine_reads(const struct routine *routine, const char *kernel);
+
+/* Whether one of its kernels can do the routine's work. The others only help its first kernel: they
+ * move data to and from it, or decide when it runs. */
+bool routine_has_main_kernel(const struct routine *routine, const char *kernel);

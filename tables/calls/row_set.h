@@ -27,6 +27,16 @@ static inline const struct values *row_set_find(const struct row_set *set, const
     return NULL;
 }
 
+/* All but the first row. */
+static inline struct row_set row_set_rest(const struct row_set *set)
+{
+    struct row_set rest = { 0 };
+
+    for (size_t i = 1; i < set->count; i++)
+        rest.rows[rest.count++] = set->rows[i];
+    return rest;
+}
+
 /* The same for the same rows in any order. */
 static inline map_key row_set_key(const struct row_set *set)
 {

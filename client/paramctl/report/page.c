@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "client/paramctl/report/charts.h"
+#include "client/paramctl/report/gains.h"
 #include "client/paramctl/report/page.h"
 #include "client/paramctl/report/plot.h"
 #include "tables/base/document.h"
@@ -251,9 +252,14 @@ static void write_run(FILE *out, json_t *run)
     write_gain(out, run);
     fputs("</h2>\n", out);
     write_facts(out, run, &search);
-    write_params(out, &search);
-    if (search.passed > 0)
-        write_charts(out, &search);
+    if (json_object_get(json_object_get(run, "started"), "calls")) {
+        /* Its trials are of several kernels and calls, so no one chart could hold them. */
+        write_gains(out, json_object_get(run, "result"));
+    } else {
+        write_params(out, &search);
+        if (search.passed > 0)
+            write_charts(out, &search);
+    }
     write_failures(out, &search);
     fputs("</section>\n", out);
 }

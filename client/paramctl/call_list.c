@@ -1,0 +1,154 @@
+#include "client/paramctl/call_list.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "client/paramctl/command.h"
+#include "proto/frame.h"
+#include "proto/worker_workload.h"
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+
+enum {
+    MAX_FILE_BYTES = 16 * 1024 * 1024,
+
+    OTHER_ARGUMENT_BYTES = 1024, /* the list must fit one request with them */
+};
+
+static const double MAX_COUNT = 1e18;
+
+/* `counts` maps each call's text to how often it is made. */
+static int add_call(json_t *counts, const char *typed, double count, struct fault *fault)
+{
+    char text[CALL_TEXT_BYTES];
+    struct routine_call call;
+
+    if (routine_call_parse(&call, typed, fault) < 0)
+        return -1;
+    routine_call_format(&call, text);
+    return json_object_set_new(counts, text,
+                               json_real(MIN(document_number(counts, text) + count, MAX_COUNT)));
+}
+
+static int add_value(json_t *counts, const json_t *value, struct fault *fault)
+{
+    const char *text = json_string_value(value) ?: document_text(value, "call");
+    const json_t *count = json_object_get(value, "count");
+
+    if (!text)
+        return fault_set(fault, FAULT_BAD_FILE, "expected an object with a \"call\"");
+    if (count && !(json_number_value(count) >= 1))
+        return fault_set(fault, FAULT_BAD_FILE, "\"count\" must be a number, 1 or more");
+    return add_call(counts, text, count ? json_number_value(count) : 1, fault);
+}
+
+/* Both leave `*at` after what they read, or at the place of the fault. */
+static int read_json(json_t *counts, char **at, const char *end, struct fault *fault)
+{
+    json_error_t error;
+    json_auto_t *value = json_loadb(*at, (size_t)(end - *at), JSON_DISABLE_EOF_CHECK, &error);
+
+    if (value && !json_is_array(value) && add_value(counts, value, fault) < 0)
+        return -1;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (add_value(counts, json_array_get(value, i), fault) < 0)
+            return fault_wrap(fault, "item %zu", i + 1);
+    *at += error.position;
+    return value ? 0 : fault_set(fault, FAULT_BAD_FILE, "not valid JSON: %s", error.text);
+}
+
+static int read_line(json_t *counts, char **at, struct fault *fault)
+{
+    char *line = memory_check(strndup(*at, strcspn(*at, "#\r\n")));
+    const bool is_blank = !line[strspn(line, " \t,;\"")];
+    const bool is_heading = strncasecmp(line + (*line == '"'), "routine", strlen("routine")) == 0;
+    const int r = is_blank || is_heading ? 0 : add_call(counts, line, 1, fault);
+
+    free(line);
+    *at += strcspn(*at, "\r\n");
+    return r;
+}
+
+static int read_calls(json_t *counts, char *text, size_t size, struct fault *fault)
+{
+    static const char bom[] = "\xef\xbb\xbf";
+    char *at = text + (strncmp(text, bom, strlen(bom)) == 0 ? strlen(bom) : 0);
+    size_t line = 1;
+    int r = 0;
+
+    if (strlen(text) != size)
+        return fault_set(fault, FAULT_BAD_FILE, "is not UTF-8 text");
+    while (r == 0 && *(at += strspn(at, " \t\r\n")))
+        r = *at == '{' || *at == '[' ? read_json(counts, &at, text + size, fault)
+                                     : read_line(counts, &at, fault);
+    if (r == 0)
+        return json_object_size(counts) ? 0 : fault_set(fault, FAULT_BAD_FILE, "holds no calls");
+    for (const char *each = text; each < at; each++)
+        line += *each == '\n' || (*each == '\r' && each[1] != '\n');
+    return fault_wrap(fault, "line %zu", line);
+}
+
+static int read_stream(json_t *counts, FILE *in, struct fault *fault)
+{
+    char *text = memory_new(MAX_FILE_BYTES + 2, 1);
+    const size_t size = fread(text, 1, MAX_FILE_BYTES + 1, in);
+    int r;
+
+    if (ferror(in))
+        r = fault_set(fault, FAULT_BAD_FILE, "%m");
+    else if (size > MAX_FILE_BYTES)
+        r = fault_set(fault, FAULT_BAD_FILE, "is over the limit of %d MiB", MAX_FILE_BYTES >> 20);
+    else
+        r = read_calls(counts, text, size, fault);
+    free(text);
+    return r;
+}
+
+/* As a MessagePack list of the two, at most. */
+static size_t packed_bytes(const char *text, int64_t count)
+{
+    return 1 + (strlen(text) < 32 ? 1 : 2) + strlen(text) + (count < 128 ? 1 : 9);
+}
+
+static json_t *list_costliest(json_t *counts)
+{
+    struct counted_call *calls = memory_new(json_object_size(counts), sizeof(*calls));
+    json_t *list = json_array(), *count;
+    char text[CALL_TEXT_BYTES];
+    struct fault ignored;
+    const char *typed;
+    size_t found = 0, room = FRAME_REQUEST_BYTES - OTHER_ARGUMENT_BYTES;
+
+    json_object_foreach(counts, typed, count) {
+        routine_call_parse(&calls[found].call, typed, &ignored);
+        calls[found++].count = (int64_t)json_number_value(count);
+    }
+    counted_calls_sort(calls, found);
+    for (size_t i = 0; i < MIN(found, WORKLOAD_MAX_CALLS) && room > 2 * (size_t)CALL_TEXT_BYTES;
+         i++) {
+        json_array_append_new(list, json_pack("[sI]", routine_call_format(&calls[i].call, text),
+                                              (json_int_t)calls[i].count));
+        room -= packed_bytes(text, calls[i].count);
+    }
+    if (json_array_size(list) < found)
+        note("taking the costliest %zu of %zu calls", json_array_size(list), found);
+    free(calls);
+    return list;
+}
+
+int call_list_read(const char *path, json_t **calls, struct fault *fault)
+{
+    FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    json_auto_t *counts = json_object();
+    const int r = in ? read_stream(counts, in, fault) : fault_set(fault, FAULT_BAD_FILE, "%m");
+
+    if (in && in != stdin)
+        fclose(in);
+    if (r < 0) {
+        fault->code = FAULT_BAD_FILE;
+        return fault_wrap(fault, "%s", in == stdin ? "standard input" : path);
+    }
+    *calls = list_costliest(counts);
+    return 0;
+}

@@ -1,0 +1,137 @@
+#include "daemon/jobs/search_job.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+#include "daemon/state/overrides.h"
+
+static void launch(struct disk_task *task)
+{
+    struct job *job = task->context;
+    const struct search_state *state = job->state;
+
+    if (task->status < 0)
+        job_fail(job, &task->fault);
+    else
+        job_launch(job, state->order);
+}
+
+void search_job_prepare(struct job *job, disk_work *make_order)
+{
+    job_submit_task(job, make_order, NULL, launch);
+}
+
+int search_job_check_storage(struct disk_thread *disk, struct fault *fault)
+{
+    if (state_check_writable(&disk->state, fault) < 0)
+        return fault_wrap(fault, "a search could not be saved");
+    return 0;
+}
+
+int search_job_check_started(const struct job *job, struct fault *fault)
+{
+    const struct search_state *state = job->state;
+
+    return state->started.setting.runner
+               ? 0
+               : fault_set(fault, FAULT_SYSTEM, "the search has not started");
+}
+
+static const char *driver_of(const struct job *job)
+{
+    const struct search_state *state = job->state;
+
+    return worker_device_driver(&job->device, state->started.setting.backend) ?: "";
+}
+
+static int save_start(struct disk_thread *disk, struct disk_task *task)
+{
+    const struct job *job = task->context;
+    const struct run_start start = {
+        .job = job->id,
+        .subject = { job->device.facts.name, job->kernel,
+                     precision_name(job->precision) ?: "mixed" },
+        .driver = driver_of(job),
+        .started = task->input,
+    };
+
+    return runs_begin(&disk->state.store, &start, &task->fault);
+}
+
+void search_job_save_start(struct job *job, json_t *started)
+{
+    job_submit_task(job, save_start, started, NULL);
+}
+
+static int save_trial(struct disk_thread *disk, struct disk_task *task)
+{
+    const struct job *job = task->context;
+    json_auto_t *trials = json_pack("[O]", task->input);
+
+    return runs_add_trials(&disk->state.store, job->id, trials, &task->fault);
+}
+
+/* A client hears of a trial only once it is on the disk. */
+static void after_saving_trial(struct disk_task *task)
+{
+    struct job *job = task->context;
+
+    kernel_job_note_unsaved(task->input, task);
+    job->trials++;
+    job_notify(job, WORKER_EVENT_TRIAL, task->input);
+}
+
+void search_job_save_trial(struct job *job, json_t *trial)
+{
+    job_submit_task(job, save_trial, trial, after_saving_trial);
+}
+
+static json_t *describe_origin(const struct job *job)
+{
+    const struct kernel_setting *setting =
+        &((const struct search_state *)job->state)->started.setting;
+    struct utsname host;
+
+    uname(&host);
+    return json_pack("{ss so so* sI ss ss ss ss}", "origin", "tuned", "source",
+                     json_sprintf("job %" PRId64, job->id), "node", json_string(host.nodename),
+                     "time", (json_int_t)time(NULL), "driver", driver_of(job), "runner",
+                     setting->runner, "backend", setting->backend, "version", setting->version);
+}
+
+json_t *search_job_winner(const struct job *job, const char *kernel, enum precision precision,
+                          const struct values *shape, const struct values *params, json_t *measured)
+{
+    const struct device_facts *facts = &job->device.facts;
+    struct identity identity = { facts->name, facts->vendor, facts->arch, .type = facts->type };
+    json_t *about = describe_origin(job), *row;
+
+    identity_derive(&identity);
+    json_object_update_new(about, measured);
+    row = overrides_row(&identity, ORIGIN_TUNED, precision, shape);
+    json_object_set_new(row, "params", values_to_json(params));
+    json_object_set_new(row, "about", about);
+    return overrides_entry("tune", ORIGIN_TUNED, kernel, row, job->owner);
+}
+
+int search_job_save_end(struct disk_thread *disk, struct disk_task *task)
+{
+    const struct job *job = task->context;
+    const struct search_state *state = job->state;
+    const struct run_end end = {
+        .job = job->id,
+        .outcome = state->outcome,
+        .result = state->result,
+        .verdicts = state->verdicts,
+        .winners = state->winners,
+    };
+
+    return state_end_run(&disk->state, &end, &task->fault);
+}
+
+void search_state_clear(struct search_state *state)
+{
+    json_decref(state->result);
+    json_decref(state->verdicts);
+    json_decref(state->winners);
+}

@@ -1,0 +1,148 @@
+#include "daemon/jobs/workload.h"
+
+#include <stdlib.h>
+
+#include "daemon/jobs/search_job.h"
+#include "daemon/jobs/workload_input.h"
+#include "daemon/jobs/workload_output.h"
+
+struct workload_state {
+    struct search_state search;
+    struct workload_order order;
+    struct workload_result result;
+    json_t *kept_order, *kept_result; /* what those two borrow from */
+    struct arena arena;
+};
+
+static int make_order(struct disk_thread *disk, struct disk_task *task)
+{
+    const struct job *job = task->context;
+    struct workload_state *state = job->state;
+
+    if (search_job_check_storage(disk, &task->fault) < 0)
+        return -1;
+    return workload_input_make(&state->search.order, disk, job, &state->order, &task->fault);
+}
+
+static void prepare(struct job *job)
+{
+    search_job_prepare(job, make_order);
+}
+
+static int take_start(struct job *job, json_t *event, struct fault *fault)
+{
+    struct workload_state *state = job->state;
+    struct workload_started started;
+
+    if (workload_started_decode(&started, event, NULL, fault) < 0)
+        return -1;
+    state->search.started = started.search;
+    search_job_save_start(job, workload_started_encode(&started));
+    return 0;
+}
+
+static int take_trial(struct job *job, json_t *event, struct fault *fault)
+{
+    struct workload_trial trial;
+
+    if (search_job_check_started(job, fault) < 0 ||
+        workload_trial_decode(&trial, event, NULL, fault) < 0)
+        return -1;
+    search_job_save_trial(job, workload_trial_encode(&trial));
+    return 0;
+}
+
+static int on_event(struct job *job, const char *name, json_t *event, struct fault *fault)
+{
+    if (strcmp(name, WORKER_EVENT_STARTED) == 0)
+        return take_start(job, event, fault);
+    if (strcmp(name, WORKER_EVENT_TRIAL) == 0)
+        return take_trial(job, event, fault);
+    return 0;
+}
+
+static int take_result(struct job *job, const struct worker_outcome *outcome)
+{
+    struct workload_state *state = job->state;
+    struct search_state *search = &state->search;
+
+    search->fault = outcome->fault;
+    if (!outcome->result)
+        return -1;
+    state->kept_result = json_incref(outcome->result);
+    if (search_job_check_started(job, &search->fault) < 0 ||
+        workload_result_decode(&state->result, outcome->result, &state->arena, &search->fault) < 0)
+        return worker_garbled(WORKER_EVENT_RESULT, &search->fault);
+    search->result = workload_output_result(job, &state->order, &state->result);
+    search->outcome = state->result.improved ? "improved" : "kept";
+    return 0;
+}
+
+/* The winners are made here, as they take over evidence from the snapshot. */
+static int save_end(struct disk_thread *disk, struct disk_task *task)
+{
+    const struct job *job = task->context;
+    struct workload_state *state = job->state;
+
+    if (state->search.result && state->result.rows.count > 0) {
+        state->search.winners =
+            workload_output_winners(job, &state->result, &disk->latest->catalog);
+        state->search.verdicts = workload_output_verdicts(job, &state->result);
+    }
+    return search_job_save_end(disk, task);
+}
+
+static void after_saving_end(struct disk_task *task)
+{
+    struct job *job = task->context;
+    const struct search_state *search = job->state;
+    json_t *reply;
+
+    if (!search->result) {
+        job_fail(job, &search->fault);
+        return;
+    }
+    reply = json_pack("{ss}", "device", job->device.facts.name);
+    json_object_update(reply, search->result);
+    if (task->status == 0)
+        workload_output_add_entries(reply, search->winners);
+    kernel_job_note_unsaved(reply, task);
+    job_finish(job, search->outcome, reply);
+}
+
+static void on_end(struct job *job, const struct worker_outcome *outcome)
+{
+    struct search_state *search = job->state;
+
+    if (take_result(job, outcome) < 0)
+        search->outcome = job_fault_outcome(&search->fault);
+    job_submit_task(job, save_end, NULL, after_saving_end);
+}
+
+static void free_state(void *context)
+{
+    struct workload_state *state = context;
+
+    search_state_clear(&state->search);
+    json_decref(state->kept_order);
+    json_decref(state->kept_result);
+    arena_free(&state->arena);
+    free(state);
+}
+
+int workload_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+                    const struct workload_order *order, struct fault *fault)
+{
+    static const struct job_kind kind = { "tune",   "tune-calls", prepare,
+                                          on_event, on_end,       free_state };
+    struct workload_state *state = memory_new(1, sizeof(*state));
+
+    state->kept_order = workload_order_encode(order);
+    if (workload_order_decode(&state->order, state->kept_order, &state->arena, fault) < 0) {
+        free_state(state);
+        return -1;
+    }
+    request->kind = &kind;
+    request->state = state;
+    return jobs_submit(jobs, call, request, fault);
+}

@@ -1,0 +1,187 @@
+#include "daemon/jobs/workload_output.h"
+
+#include <math.h>
+
+#include "daemon/jobs/search_job.h"
+#include "tables/resolve.h"
+#include "tables/row_set_json.h"
+
+static const struct kernel_setting *setting_of(const struct job *job)
+{
+    return &((const struct search_state *)job->state)->started.setting;
+}
+
+/* The call whose sizes and time are the geometric means of those that were asked for. Its rate is
+ * then the mean of theirs too. */
+static struct raced_call mean_call(const struct workload_result *result)
+{
+    double sizes[ROUTINE_MAX_SIZES] = { 0 }, ms = 0, count = 0;
+    struct raced_call mean = { .call.kind = result->calls.items->call.kind };
+
+    for (const struct raced_call *each = result->calls.items;
+         each < result->calls.items + result->calls.count; each++) {
+        if (each->count == 0)
+            continue;
+        for (size_t i = 0; i < routine_size_count(mean.call.kind.routine); i++)
+            sizes[i] += log(each->call.sizes[i]);
+        ms += log(each->ms);
+        count++;
+    }
+    for (size_t i = 0; i < routine_size_count(mean.call.kind.routine); i++)
+        mean.call.sizes[i] = (uint32_t)round(exp(sizes[i] / count));
+    mean.ms = exp(ms / count);
+    return mean;
+}
+
+static const struct values *best_row_of(const struct workload_result *result, const char *kernel)
+{
+    for (size_t i = 0; result->improved && i < result->rows.count; i++)
+        if (strcmp(result->rows.items[i].kernel, kernel) == 0)
+            return &result->rows.items[i].params;
+    return &result->own_row;
+}
+
+/* A search at one shape reports this, and `tune` has the same fields for every kernel. */
+static json_t *as_kernel_result(const struct job *job, const struct workload_result *result)
+{
+    const struct raced_call mean = mean_call(result);
+    const struct routine *routine = mean.call.kind.routine;
+    const double work = routine_call_work(&mean.call) * 1e-6, after_ms = mean.ms / result->speedup;
+    const struct values *params = best_row_of(result, job->kernel);
+    struct tune_result summary = {
+        .started = { *setting_of(job), routine->is_compute_bound ? "GFLOP/s" : "GB/s", work },
+        .params = *params,
+        .before = { result->own_row, mean.ms, work / mean.ms },
+        .after = { *params, after_ms, work / after_ms },
+    };
+    json_t *json =
+        json_pack("{ss ss}", "kernel", job->kernel, "precision", precision_name(job->precision));
+
+    for (size_t i = 0; i < routine_size_count(routine); i++)
+        values_set(&summary.started.setting.shape, routine->sizes[i], mean.call.sizes[i]);
+    json_object_update_new(json, tune_result_encode(&summary));
+    return json;
+}
+
+json_t *workload_output_result(const struct job *job, const struct workload_order *order,
+                               const struct workload_result *result)
+{
+    json_t *json =
+        order->kernel && result->calls.count ? as_kernel_result(job, result) : json_object();
+
+    json_object_update_new(json, workload_result_encode(result));
+    return json;
+}
+
+static bool is_same_slot(const struct row *row, const struct finalist *finalist,
+                         const char *version)
+{
+    struct row_set with = { 0 };
+    struct values params;
+
+    if (!row->evidence || strcmp(row->evidence->version, version) != 0)
+        return false;
+    for (; with.count < row->evidence->with_count; with.count++)
+        with.rows[with.count] = row->evidence->with[with.count];
+    row_params(row, NULL, &params);
+    return values_key(&params) == values_key(&finalist->params) &&
+           row_set_key(&with) == row_set_key(&finalist->with);
+}
+
+/* NULL unless the finalist is a winner already. */
+static const struct evidence *find_earlier(const struct job *job, const struct finalist *finalist,
+                                           const struct catalog *catalog)
+{
+    const struct query query = {
+        .kernel = finalist->kernel,
+        .device = { .name = job->device.facts.name, .arch = job->device.facts.arch },
+        .precision = finalist->precision,
+    };
+    const struct evidence *found = NULL;
+    struct ranking ranking = { 0 };
+    struct answer subject;
+    struct fault ignored;
+
+    if (resolve_subject(catalog, &query, &subject, &ignored) == 0)
+        ranking_fill(&ranking, subject.kernel, &subject.target, subject.precision, &query.shape);
+    for (size_t i = 0; i < ranking.count; i++)
+        for (const struct row *row = ranking.candidates[i].group->first; row; row = row->next)
+            if (ranking.candidates[i].origin == ORIGIN_TUNED &&
+                is_same_slot(row, finalist, setting_of(job)->version))
+                found = row->evidence;
+    ranking_free(&ranking);
+    return found;
+}
+
+static void add_earlier(json_t *calls, const struct evidence *earlier)
+{
+    json_auto_t *json = evidence_to_json(earlier);
+    const char *text;
+    json_t *measurement;
+
+    json_object_foreach(json_object_get(json, "calls"), text, measurement)
+        if (json_object_size(calls) < EVIDENCE_MAX_CALLS && !json_object_get(calls, text))
+            json_object_set(calls, text, measurement);
+}
+
+static json_t *make_winner(const struct job *job, const struct workload_result *result, size_t at,
+                           const struct catalog *catalog)
+{
+    const struct finalist *finalist = &result->rows.items[at];
+    const struct evidence *earlier = find_earlier(job, finalist, catalog);
+    json_t *calls = json_object(), *entry;
+    char text[CALL_TEXT_BYTES];
+
+    for (const struct raced_call *each = result->calls.items;
+         each < result->calls.items + result->calls.count; each++)
+        if (at < each->gains.count && each->gains.items[at] > 0)
+            json_object_set_new(calls, routine_call_format(&each->call, text),
+                                evidence_measurement_to_json(each->gains.items[at], each->ms));
+    if (earlier)
+        add_earlier(calls, earlier);
+    entry = search_job_winner(job, finalist->kernel, finalist->precision, &(struct values){ 0 },
+                              &finalist->params, json_object());
+    json_object_set_new(json_object_get(entry, "row"), "evidence",
+                        json_pack("{ss so* so}", "version", setting_of(job)->version, "with",
+                                  finalist->with.count ? row_set_to_json(&finalist->with, 0) : NULL,
+                                  "calls", calls));
+    return entry;
+}
+
+json_t *workload_output_winners(const struct job *job, const struct workload_result *result,
+                                const struct catalog *catalog)
+{
+    json_t *winners = json_array();
+
+    for (size_t at = result->rows.count; at-- > 0;)
+        json_array_append_new(winners, make_winner(job, result, at, catalog));
+    return winners;
+}
+
+json_t *workload_output_verdicts(const struct job *job, const struct workload_result *result)
+{
+    json_t *verdicts = json_array();
+
+    for (const struct finalist *each = result->rows.items;
+         each < result->rows.items + result->rows.count; each++) {
+        const struct kernel_order order = { .device = job->device, .precision = each->precision };
+        json_t *verdict =
+            kernel_job_verdict(job, &order, setting_of(job), &each->params, VERDICT_PASSED, NULL);
+
+        json_object_set_new(verdict, "kernel", json_string(each->kernel));
+        json_array_append_new(verdicts, verdict);
+    }
+    return verdicts;
+}
+
+void workload_output_add_entries(json_t *reply, const json_t *winners)
+{
+    const size_t count = json_array_size(winners);
+    const json_t *rows = json_object_get(reply, "rows");
+
+    for (size_t i = 0; i < count; i++)
+        json_object_set(json_array_get(rows, i), "entry",
+                        json_object_get(json_array_get(winners, count - 1 - i), "id"));
+    if (count > 0 && json_is_true(json_object_get(reply, "improved")))
+        json_object_set(reply, "entry", json_object_get(json_array_get(rows, 0), "entry"));
+}

@@ -1,0 +1,35 @@
+#include "daemon/methods/job_request.h"
+
+enum {
+    DEFAULT_BUDGET = 60,
+    MAX_BUDGET = 7 * 24 * 3600,
+    OVERRUN_SECONDS = 300, /* for the first builds and the final races, however short the budget */
+};
+
+int job_request_find_device(const struct node *node, const struct query *query,
+                            const struct target *target, struct worker_device *device,
+                            struct fault *fault)
+{
+    if (target->installed)
+        return worker_device_decode(device, target->installed->json, NULL, fault);
+    if (node->is_probing)
+        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
+    if (!query->device.name)
+        return fault_set(fault, FAULT_UNKNOWN_DEVICE,
+                         "no device is installed; `paramctl devices` says why");
+    return fault_set(fault, FAULT_UNKNOWN_DEVICE,
+                     "kernels run only on an installed device, and %.100s is not one; "
+                     "`paramctl devices` lists them",
+                     query->device.name);
+}
+
+int job_request_read_budget(const struct call *call, struct job_request *request,
+                            struct fault *fault)
+{
+    request->budget = arguments_number(call->arguments, ARG_BUDGET, DEFAULT_BUDGET);
+    request->seconds = 2 * request->budget + OVERRUN_SECONDS;
+    if (request->budget > 0 && request->budget <= MAX_BUDGET)
+        return 0;
+    return fault_set(fault, FAULT_BAD_REQUEST, "budget must be above 0 and at most %d seconds",
+                     MAX_BUDGET);
+}

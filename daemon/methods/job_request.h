@@ -1,0 +1,14 @@
+/* What the methods that start jobs read alike. */
+#pragma once
+
+#include "daemon/jobs/queue.h"
+#include "tables/resolve.h"
+
+/* Kernels run only on a device that is installed here. */
+int job_request_find_device(const struct node *node, const struct query *query,
+                            const struct target *target, struct worker_device *device,
+                            struct fault *fault);
+
+/* Reads the argument "budget" into the request, and sets the worker's deadline by it. */
+int job_request_read_budget(const struct call *call, struct job_request *request,
+                            struct fault *fault);

@@ -1,0 +1,284 @@
+#include "kernels/workload/course.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "tables/description/run_spec.h"
+
+enum {
+    MOST_OPENINGS = 24,
+};
+
+void course_rows(const struct course *course, const struct point *point, struct row_set *rows)
+{
+    const int64_t *next = point->values;
+
+    *rows = course->rows;
+    for (size_t i = 0; i < rows->count; i++)
+        for (size_t j = 0; course->varied[i] && j < rows->rows[i].params.count; j++)
+            rows->rows[i].params.numbers[j] = *next++;
+}
+
+/* False unless `rows` has every parameter that the course varies. */
+static bool read_point(const struct course *course, const struct row_set *rows, struct point *point)
+{
+    int64_t *next = point->values;
+
+    for (size_t i = 0; i < course->rows.count; i++) {
+        const struct values *params = row_set_find(rows, course->rows.rows[i].kernel);
+        struct fault ignored;
+        struct values normal;
+
+        if (!course->varied[i])
+            continue;
+        if (!params || constraints_normalise(course->varied[i], params, &normal, &ignored) < 0)
+            return false;
+        for (size_t j = 0; j < course->rows.rows[i].params.count; j++)
+            *next++ = values_get(&normal, course->rows.rows[i].params.names[j], 0);
+    }
+    return true;
+}
+
+static bool bind_row(const struct course *course, const struct description *description,
+                     const struct values *params, int64_t variables[DESCRIPTION_MAX_VARIABLES])
+{
+    const struct conditions conditions =
+        workload_conditions(course->workload, course->group->kind.precision);
+    struct fault ignored;
+
+    return constraints_bind(description, params, &conditions, variables, &ignored) == 0;
+}
+
+bool course_serves(const struct course *course, const struct row_set *rows,
+                   const struct routine_call *call)
+{
+    const struct description *description =
+        workload_description(course->workload, rows->rows->kernel);
+    const struct routine *routine = call->kind.routine;
+    int64_t variables[DESCRIPTION_MAX_VARIABLES], unit;
+
+    if (!workload_allows(course->workload, rows, &call->kind))
+        return false;
+    if (!description->run || description->run->multiples.count == 0)
+        return true;
+    if (!bind_row(course, description, &rows->rows->params, variables))
+        return false;
+    for (size_t i = 0; i < description->run->multiples.count; i++) {
+        const struct formula *multiple = &description->run->multiples.items[i];
+        const int at = values_find(routine->sizes, routine_size_count(routine), multiple->name);
+
+        if (at >= 0 && (!expr_evaluate(multiple->expr, variables, &unit) || unit < 1 ||
+                        call->sizes[at] % unit != 0))
+            return false;
+    }
+    return true;
+}
+
+static bool has_failed_before(const struct course *course, const struct kernel_row *row)
+{
+    const struct workload_order *order = course->workload->order;
+
+    for (const struct known_rows *known = order->known.items;
+         known < order->known.items + order->known.count; known++)
+        if (known->role == KNOWN_FAILED && known->precision == course->group->kind.precision &&
+            strcmp(known->rows.rows->kernel, row->kernel) == 0 &&
+            values_key(&known->rows.rows->params) == values_key(&row->params))
+            return true;
+    return false;
+}
+
+static bool has_failed_row(const struct course *course, const struct row_set *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (has_failed_before(course, &rows->rows[i]))
+            return true;
+    return false;
+}
+
+static bool keeps_search_rules(const struct course *course, const struct row_set *rows)
+{
+    int64_t variables[DESCRIPTION_MAX_VARIABLES], holds;
+
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct run_spec *spec = course->varied[i] ? course->varied[i]->run : NULL;
+
+        if (!spec || spec->search_rule_count == 0)
+            continue;
+        if (!bind_row(course, course->varied[i], &rows->rows[i].params, variables))
+            return false;
+        for (size_t j = 0; j < spec->search_rule_count; j++)
+            if (!expr_evaluate(spec->search_rules[j], variables, &holds) || !holds)
+                return false;
+    }
+    return true;
+}
+
+static map_key identify(void *context, const struct point *point)
+{
+    const struct focus *focus = context;
+    const struct course *course = focus->course;
+    struct row_set rows;
+    map_key key;
+
+    course_rows(course, point, &rows);
+    if (!keeps_search_rules(course, &rows) || !course_serves(course, &rows, &focus->call->call) ||
+        has_failed_row(course, &rows))
+        return 0;
+    key = row_set_key(&rows);
+    return map_get(&course->taken, key) ? 0 : key;
+}
+
+/* False if it was taken before. */
+static bool take(struct course *course, const struct point *point)
+{
+    struct row_set rows;
+
+    course_rows(course, point, &rows);
+    return !map_put(&course->taken, row_set_key(&rows), course);
+}
+
+/* Rows from elsewhere need not keep to the space or to the search's rules. */
+static void add_opening(struct course *course, const struct row_set *known)
+{
+    struct point point = { 0 };
+    bool serves_any = false;
+    struct row_set rows;
+
+    if (course->opening_count == MOST_OPENINGS || !read_point(course, known, &point))
+        return;
+    course_rows(course, &point, &rows);
+    for (size_t i = 0; i < course->focus_count; i++)
+        serves_any |= course_serves(course, &rows, &course->focuses[i].call->call);
+    if (!serves_any || has_failed_row(course, &rows) || !take(course, &point))
+        return;
+    course->openings = memory_grow(course->openings, course->opening_count, sizeof(point));
+    course->openings[course->opening_count++] = point;
+}
+
+/* False if the kernel's parameters cannot be searched. */
+static bool add_varied(struct course *course, const struct description *description)
+{
+    struct kernel_row *row = &course->rows.rows[course->rows.count];
+
+    if (!description || description->space.count != description->param_count ||
+        course->space.count + description->space.count > VALUES_MAX)
+        return false;
+    course->varied[course->rows.count++] = description;
+    *row = (struct kernel_row){ .kernel = description->kernel };
+    for (size_t i = 0; i < description->space.count; i++) {
+        course->space.axes[course->space.count++] = description->space.axes[i];
+        values_set(&row->params, description->space.axes[i].name, 0);
+    }
+    return true;
+}
+
+/* The rows that make the routine run the kernel at every size. False if they are not valid. */
+static bool add_other_rows(struct course *course, const struct run_spec *spec)
+{
+    for (const char *const *kernel = course->group->kind.routine->kernels; spec && *kernel;
+         kernel++) {
+        json_t *params = json_object_get(spec->other_rows, strchr(*kernel, '/') + 1);
+        struct kernel_row *row = &course->rows.rows[course->rows.count];
+        struct fault ignored;
+
+        if (!params || row_set_find(&course->rows, *kernel))
+            continue;
+        if (values_from_json(&row->params, params, &ignored) < 0)
+            return false;
+        row->kernel = *kernel;
+        course->rows.count++;
+    }
+    return true;
+}
+
+static struct course *start(struct workload *workload, const struct course *draft)
+{
+    struct course *course = memory_new(1, sizeof(*course));
+    double weights[GROUP_MOST_STEERING];
+
+    *course = *draft;
+    course->focus_count = MIN(course->group->count, GROUP_MOST_STEERING);
+    group_sample_weights(course->group, course->focus_count, weights);
+    for (size_t i = 0; i < course->focus_count; i++) {
+        struct focus *focus = &course->focuses[i];
+
+        *focus = (struct focus){ .course = course, .call = &course->group->calls[i] };
+        focus->weight = weights[i] * course->group->weight;
+        focus->search = search_new(&course->space, SEARCH_GUIDED,
+                                   random_below(&workload->random, UINT64_MAX), identify, focus);
+    }
+    return course;
+}
+
+struct course *course_for_kernel(struct workload *workload, struct call_group *group,
+                                 const char *kernel)
+{
+    const struct description *description = workload_description(workload, kernel);
+    const struct workload_order *order = workload->order;
+    struct course draft = { .workload = workload, .group = group }, *course;
+
+    if (!add_varied(&draft, description) || !add_other_rows(&draft, description->run))
+        return NULL;
+    course = start(workload, &draft);
+    /* With nothing else in the set, that would be the library's own choice all over again. */
+    if (course->rows.count > 1)
+        add_opening(course, &group->own);
+    for (size_t i = 0; i < order->known.count; i++)
+        if (order->known.items[i].role != KNOWN_FAILED &&
+            order->known.items[i].precision == group->kind.precision)
+            add_opening(course, &order->known.items[i].rows);
+    return course;
+}
+
+struct course *course_for_helpers(struct workload *workload, struct call_group *group,
+                                  const struct entrant *base)
+{
+    const struct routine *routine = group->kind.routine;
+    struct course draft = { .workload = workload, .group = group, .rows = base->rows }, *course;
+    struct point own = { 0 };
+
+    for (const char *const *kernel = routine->kernels; *kernel; kernel++)
+        if (!routine_has_main_kernel(routine, *kernel) && !row_set_find(&base->rows, *kernel))
+            add_varied(&draft, workload_description(workload, *kernel));
+    if (draft.space.count == 0)
+        return NULL;
+    course = start(workload, &draft);
+    /* The base ran with the library's own helpers, so that trial has been made. */
+    if (read_point(course, &group->own, &own) && take(course, &own))
+        course_report(course, &own, base->gains);
+    return course;
+}
+
+void course_free(struct course *course)
+{
+    for (size_t i = 0; i < course->focus_count; i++)
+        search_free(course->focuses[i].search);
+    map_free(&course->taken);
+    free(course->openings);
+    free(course);
+}
+
+bool course_propose(struct focus *focus, struct point *point)
+{
+    struct course *course = focus->course;
+
+    if (course->opened < course->opening_count) {
+        *point = course->openings[course->opened++];
+        return true;
+    }
+    focus->is_exhausted = !search_propose(focus->search, point);
+    return !focus->is_exhausted && take(course, point);
+}
+
+void course_report(struct course *course, const struct point *point, const double *gains)
+{
+    for (size_t i = 0; i < course->focus_count; i++) {
+        struct focus *focus = &course->focuses[i];
+        const double gain = gains ? gains[i] : 0;
+
+        search_report(focus->search, point, gain > 0 ? focus->call->ms / gain : INFINITY);
+        focus->best_gain = fmax(focus->best_gain, gain);
+    }
+}

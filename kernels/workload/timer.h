@@ -1,0 +1,50 @@
+/* What the phases ask of the child processes, one thing at a time. */
+#pragma once
+
+#include "kernels/tune/pipeline.h"
+#include "kernels/workload/workload.h"
+
+/* How many seconds a child may take for calls that the library would make in `ms`. */
+double timer_patience(const struct workload *workload, double ms);
+
+/* Asks the timer and waits. Fails only if no child could be started; the reply says the rest. */
+int timer_ask(struct workload *workload, const struct call_request *request,
+              struct call_reply *reply, struct fault *fault);
+
+/* Checks an entrant's results, in a task of either kind. One that fails is marked and announced.
+ * This function fails if the check could not be made. */
+int timer_check(struct workload *workload, const struct call_group *group, struct entrant *entrant,
+                enum call_task_kind kind, const struct workload_call *call, struct fault *fault);
+
+struct race {
+    struct call_group *group;
+    struct entrant *const *entrants; /* at most CALL_TASK_MAX_SETS */
+    size_t count;
+    double batch_ms;
+    bool is_final;
+    bool has_begun;
+
+    /* The last call's outcome. Without a time, the call could not be made. */
+    double own_ms;
+    struct speedup speedups[CALL_TASK_MAX_SETS]; /* zeroed for an entrant that did not run */
+};
+
+/* Races the entrants that the call may get against the library's own choice. One that fails is
+ * marked and announced, and runs no more. */
+int timer_race(struct workload *workload, struct race *race, const struct workload_call *call,
+               struct fault *fault);
+
+/* What a race costs for each entrant and round. */
+double timer_round_seconds(const struct workload_call *call, double batch_ms);
+
+int timer_run_pipeline(struct workload *workload, const struct pipeline_source *source,
+                       void *context, double end, struct fault *fault);
+
+struct prebuild {
+    const struct call_group *group;
+    const struct row_set *rows;
+};
+
+/* Fills the driver's cache on every core, so that the timer need not compile these by itself. */
+int timer_prebuild(struct workload *workload, const struct prebuild *builds, size_t count,
+                   double end, struct fault *fault);

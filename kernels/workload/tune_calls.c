@@ -1,0 +1,190 @@
+#include "kernels/workload/tune_calls.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "kernels/clock.h"
+#include "kernels/event.h"
+#include "kernels/workload/workload.h"
+
+/* Shares of the budget. What is held back at the end is for the processes to exit and the daemon
+ * to store the result. */
+static const double MOST_FOR_SCOUTING = 0.3, MOST_FOR_JUDGING = 0.6, JUDGING_ON_CPU = 0.4,
+                    HELD_BACK = 0.02;
+
+static int load(struct workload *workload, struct fault *fault)
+{
+    const struct workload_order *order = workload->order;
+    const struct library *library;
+
+    if (order->calls.count == 0)
+        return fault_set(fault, FAULT_BAD_REQUEST, "there are no calls to tune");
+    library = workload->library = library_find(order->calls.items->call.kind.routine->library);
+    if (!library || !library->calls)
+        return fault_set(fault, FAULT_UNSUPPORTED, "the worker cannot make this library's calls");
+    if (!worker_device_has(&order->device, library->backend))
+        return fault_set(fault, FAULT_UNSUPPORTED, "%s needs %s, which the device lacks",
+                         library->title, backend_names[library->backend]);
+    workload->version = library->version(fault);
+    if (!workload->version)
+        return -1;
+    workload->descriptions =
+        arena_new(&workload->arena, order->descriptions.count, sizeof(struct description *));
+    for (size_t i = 0; i < order->descriptions.count; i++)
+        if (loaded_description_parse(&workload->descriptions[i], &order->descriptions.items[i],
+                                     fault) < 0)
+            return -1;
+    call_tasks_init(&workload->tasks, library, &order->device);
+    return 0;
+}
+
+static void announce_start(const struct workload *workload)
+{
+    const struct workload_started started = {
+        .search.setting = { "library", backend_names[workload->library->backend],
+                            workload->version },
+        .search.unit = "times",
+        .calls = (int64_t)workload->order->calls.count,
+    };
+
+    event_send(WORKER_EVENT_STARTED, workload_started_encode(&started));
+}
+
+/* The search gets whatever the judging is unlikely to need. On a CPU that cannot be guessed, since
+ * its driver compiles during the checks. */
+static int search_and_judge(struct workload *workload, double end, struct fault *fault)
+{
+    const double for_shortlist = shortlist_guess_seconds(workload);
+    const double wanted = for_shortlist + final_guess_seconds(workload);
+    const double left = end - clock_seconds();
+    const double least = workload->on_cpu ? JUDGING_ON_CPU * left : 0;
+    const double judging = fmin(fmax(wanted, least), MOST_FOR_JUDGING * left);
+
+    event_say(WORKER_EVENT_PROGRESS, "searching");
+    if (explore_run(workload, end - judging, fault) < 0)
+        return -1;
+    event_say(WORKER_EVENT_PROGRESS, "timing the leaders again");
+    if (shortlist_run(workload, end - judging * (1 - for_shortlist / wanted), fault) < 0)
+        return -1;
+    event_say(WORKER_EVENT_PROGRESS, "checking the finalists, and racing them");
+    return final_run(workload, end, fault);
+}
+
+static int run_phases(struct workload *workload, struct fault *fault)
+{
+    const double budget = workload->order->budget;
+
+    announce_start(workload);
+    event_say(WORKER_EVENT_PROGRESS, "timing the library's own rows");
+    if (scout_run(workload, workload->began + budget * MOST_FOR_SCOUTING, fault) < 0)
+        return -1;
+    return search_and_judge(workload, workload->began + budget * (1 - HELD_BACK), fault);
+}
+
+static void add_call(struct workload *workload, const struct call_group *group, size_t at,
+                     size_t first_row, struct raced_call *raced)
+{
+    const struct workload_call *call = &group->calls[at];
+    const int winner = group_find_winner(group, at);
+
+    *raced =
+        (struct raced_call){ .call = call->call, .count = call->count, .ms = call->ms, .gain = 1 };
+    raced->gains.count = first_row + group->finalists.count;
+    raced->gains.items = arena_new(&workload->arena, raced->gains.count, sizeof(double));
+    for (size_t i = 0; i < group->finalists.count; i++)
+        raced->gains.items[first_row + i] = group->finalists.items[i]->gains[at];
+    if (winner >= 0) {
+        raced->row = (int64_t)first_row + winner + 1;
+        raced->gain = group->finalists.items[winner]->gains[at];
+    }
+}
+
+static void add_group(struct workload *workload, const struct call_group *group,
+                      struct workload_result *result)
+{
+    const struct values *own =
+        workload->order->kernel ? row_set_find(&group->own, workload->order->kernel) : NULL;
+
+    for (size_t at = 0; at < group->count; at++)
+        add_call(workload, group, at, result->rows.count,
+                 &result->calls.items[result->calls.count++]);
+    for (size_t i = 0; i < group->finalists.count; i++) {
+        const struct row_set *rows = &group->finalists.items[i]->rows;
+
+        result->rows.items[result->rows.count++] =
+            (struct finalist){ rows->rows->kernel, group->kind.precision, rows->rows->params,
+                               row_set_rest(rows) };
+    }
+    if (own)
+        result->own_row = *own;
+}
+
+static void summarise(const struct workload *workload, struct workload_result *result)
+{
+    double log_sum = 0, measured = 0, noise_sum = 0, wins = 0;
+
+    result->worst = INFINITY;
+    for (const struct raced_call *call = result->calls.items;
+         call < result->calls.items + result->calls.count; call++) {
+        if (call->count == 0)
+            continue;
+        result->improved |= call->row > 0;
+        result->worst = fmin(result->worst, call->gain);
+        log_sum += log(call->gain);
+        measured++;
+    }
+    for (size_t i = 0; i < workload->group_count; i++) {
+        noise_sum += workload->groups[i].noise_sum;
+        wins += (double)workload->groups[i].win_count;
+    }
+    result->speedup = exp(log_sum / measured);
+    result->noise = wins > 0 ? noise_sum / wins : 0;
+    result->trials = workload->trials;
+    result->unmeasured = (int64_t)workload->order->calls.count - (int64_t)measured;
+}
+
+static int report(struct workload *workload, struct fault *fault)
+{
+    struct workload_result result = { 0 };
+    size_t calls = 0, rows = 0;
+
+    for (size_t i = 0; i < workload->group_count; i++) {
+        calls += workload->groups[i].count;
+        rows += workload->groups[i].finalists.count;
+    }
+    if (calls == 0)
+        return fault_set(fault, FAULT_SYSTEM, "the library's own rows failed in every race");
+    result.calls.items = arena_new(&workload->arena, calls, sizeof(*result.calls.items));
+    result.rows.items = arena_new(&workload->arena, rows, sizeof(*result.rows.items));
+    for (size_t i = 0; i < workload->group_count; i++)
+        add_group(workload, &workload->groups[i], &result);
+    summarise(workload, &result);
+    event_send(WORKER_EVENT_RESULT, workload_result_encode(&result));
+    return 0;
+}
+
+static void free_workload(struct workload *workload)
+{
+    child_stop(&workload->timer, 1);
+    for (size_t i = 0; i < workload->group_count; i++)
+        group_free(&workload->groups[i]);
+    for (size_t i = 0; workload->descriptions && i < workload->order->descriptions.count; i++)
+        description_free(workload->descriptions[i]);
+    free(workload->version);
+    arena_free(&workload->arena);
+}
+
+void tune_calls(json_t *encoded_order)
+{
+    struct workload_order order = { 0 };
+    struct workload workload = { .order = &order, .began = clock_seconds() };
+    struct fault fault;
+    int r = workload_order_decode(&order, encoded_order, &workload.arena, &fault);
+
+    workload.on_cpu = order.device.facts.type == DEVICE_CPU;
+    workload.random.seed = (uint64_t)order.seed;
+    if (r < 0 || load(&workload, &fault) < 0 || run_phases(&workload, &fault) < 0 ||
+        report(&workload, &fault) < 0)
+        event_send_fault(&fault);
+    free_workload(&workload);
+}

@@ -1,0 +1,171 @@
+#include "kernels/workload/workload.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "kernels/clock.h"
+#include "kernels/event.h"
+#include "tables/search/cover.h"
+
+/* A set is kept only if it adds this share to the mean gain of its group. */
+static const double LEAST_USEFUL_GAIN = 0.002;
+
+const struct description *workload_description(const struct workload *workload, const char *kernel)
+{
+    for (size_t i = 0; i < workload->order->descriptions.count; i++)
+        if (strcmp(workload->descriptions[i]->kernel, kernel) == 0)
+            return workload->descriptions[i];
+    return NULL;
+}
+
+struct conditions workload_conditions(const struct workload *workload, enum precision precision)
+{
+    return (struct conditions){
+        .precision = precision,
+        .limits = workload->order->device.facts.limits,
+        .library_version = workload->version,
+    };
+}
+
+bool workload_allows(const struct workload *workload, const struct row_set *rows,
+                     const struct call_kind *kind)
+{
+    const struct conditions conditions = workload_conditions(workload, kind->precision);
+    struct fault ignored;
+
+    for (const struct kernel_row *row = rows->rows; row < rows->rows + rows->count; row++) {
+        const struct description *description = workload_description(workload, row->kernel);
+
+        if (description &&
+            (constraints_check(description, &row->params, &conditions, &ignored) < 0 ||
+             constraints_check_kind(description, &row->params, &conditions, kind, &ignored) < 0))
+            return false;
+    }
+    return true;
+}
+
+/* A call came into the sample with a chance that grew with its weight, so a light one stands for
+ * several that were left out. */
+void group_sample_weights(const struct call_group *group, size_t count, double *weights)
+{
+    const double least = count < group->count ? group->weight / (double)count : 0;
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        weights[i] = group->calls[i].count > 0 ? fmax(group->calls[i].weight, least) : 0;
+        sum += weights[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        weights[i] /= sum;
+}
+
+void group_cover(const struct call_group *group, const struct entrant_list *entrants,
+                 size_t call_count, size_t most, struct entrant_list *chosen)
+{
+    double *gains = memory_new(entrants->count * call_count + 1, sizeof(*gains));
+    double *weights = memory_new(call_count + 1, sizeof(*weights));
+    size_t *places = memory_new(most + 1, sizeof(*places)), count;
+
+    for (size_t i = 0; i < entrants->count; i++)
+        if (!entrants->items[i]->has_failed)
+            memcpy(&gains[i * call_count], entrants->items[i]->gains, call_count * sizeof(*gains));
+    group_sample_weights(group, call_count, weights);
+    count = cover_choose(
+        &(struct cover_problem){ entrants->count, call_count, gains, weights, LEAST_USEFUL_GAIN },
+        places, most);
+    for (size_t i = 0; i < count; i++)
+        entrant_list_add(chosen, entrants->items[places[i]]);
+    free(gains);
+    free(weights);
+    free(places);
+}
+
+int group_find_winner(const struct call_group *group, size_t at)
+{
+    const struct entrant_list *finalists = &group->finalists;
+    double best = 1;
+    int winner = -1;
+
+    for (size_t i = 0; i < finalists->count; i++) {
+        if (!finalists->items[i]->has_failed && finalists->items[i]->gains[at] > best) {
+            best = finalists->items[i]->gains[at];
+            winner = (int)i;
+        }
+    }
+    return winner;
+}
+
+static void append(struct entrant_list *list, struct entrant *entrant)
+{
+    list->items = memory_grow(list->items, list->count, sizeof(struct entrant *));
+    list->items[list->count++] = entrant;
+}
+
+struct entrant *group_add_entrant(struct call_group *group, const struct row_set *rows)
+{
+    struct entrant *entrant = memory_new(1, sizeof(*entrant));
+
+    entrant->rows = *rows;
+    entrant_clear_gains(entrant, GROUP_MOST_STEERING);
+    append(&group->entrants, entrant);
+    return entrant;
+}
+
+void group_free(struct call_group *group)
+{
+    for (size_t i = 0; i < group->entrants.count; i++) {
+        free(group->entrants.items[i]->gains);
+        free(group->entrants.items[i]);
+    }
+    free(group->entrants.items);
+    free(group->finalists.items);
+    free(group->calls);
+}
+
+void entrant_list_add(struct entrant_list *list, struct entrant *entrant)
+{
+    const map_key key = row_set_key(&entrant->rows);
+
+    for (size_t i = 0; i < list->count; i++)
+        if (row_set_key(&list->items[i]->rows) == key)
+            return;
+    append(list, entrant);
+}
+
+void entrant_clear_gains(struct entrant *entrant, size_t call_count)
+{
+    free(entrant->gains);
+    entrant->gains = memory_new(call_count, sizeof(*entrant->gains));
+}
+
+static double mean_own_ms(const struct call_group *group)
+{
+    const size_t count = MIN(group->count, GROUP_MOST_STEERING);
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += log(group->calls[i].ms);
+    return exp(sum / (double)count);
+}
+
+void workload_announce(struct workload *workload, const struct call_group *group,
+                       const struct row_set *rows, const struct child_outcome *outcome, double gain)
+{
+    struct workload_trial told = {
+        .kernel = rows->rows[0].kernel,
+        .precision = group->kind.precision,
+        .trial = { rows->rows[0].params, outcome->verdict, clock_seconds() - workload->began },
+        .with = row_set_rest(rows),
+    };
+
+    if (outcome->verdict == VERDICT_PASSED) {
+        told.trial.rate = gain;
+        told.trial.ms = mean_own_ms(group) / gain;
+    } else {
+        told.trial.detail = outcome->fault.message;
+    }
+    event_send(WORKER_EVENT_TRIAL, workload_trial_encode(&told));
+    workload->trials++;
+}

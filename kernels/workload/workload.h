@@ -1,0 +1,113 @@
+/* The state of one job that tunes calls, shared by its phases. docs/evidence.md describes them. */
+#pragma once
+
+#include "kernels/workload/call_tasks.h"
+#include "proto/worker_workload.h"
+#include "tables/base/random.h"
+
+enum {
+    GROUP_MOST_STEERING = CALL_TASK_MAX_CALLS, /* the calls at which every variant is timed */
+    GROUP_MOST_JUDGING = 128,                  /* those at which the leaders are compared */
+    GROUP_MOST_FINALISTS = CALL_TASK_MAX_SETS,
+};
+
+struct workload_call {
+    struct routine_call call;
+    int64_t count; /* 0 for a probe */
+    double ms;     /* with the library's own rows; 0 if it has not been timed */
+    double weight; /* its share of the job's attention */
+    double rank;   /* its group is sorted by this */
+};
+
+/* A set of rows that has run. */
+struct entrant {
+    struct row_set rows; /* the first is for the kernel that does the routine's work */
+    double *gains;    /* at its group's first calls, as many as the last phase took; 0 if unknown */
+    bool has_helpers; /* it came from the search of the helper kernels */
+    bool is_rival;    /* calls get it now, so its losses must be recorded too */
+    bool has_failed;
+};
+
+struct entrant_list {
+    struct entrant **items;
+    size_t count;
+};
+
+/* The calls of one routine and precision, which run one compiled program. */
+struct call_group {
+    struct call_kind kind;       /* its first call's */
+    struct workload_call *calls; /* in an order in which the first few are a fair sample */
+    size_t count;
+    double weight; /* of them all */
+
+    struct row_set own; /* the library's rows for the kernels that have a description */
+    struct entrant_list entrants, finalists;
+
+    /* Of the final's races that were won. The final also leaves only the calls that it raced, each
+     * followed by its probe. */
+    double noise_sum;
+    size_t win_count;
+};
+
+struct workload {
+    const struct workload_order *order;
+    const struct library *library;
+    char *version; /* of the library */
+    bool on_cpu;
+    struct description **descriptions; /* as many as the order has */
+
+    struct call_group *groups; /* the costliest first */
+    size_t group_count;
+    double largest_bytes; /* that any call needs on the device */
+
+    struct call_tasks tasks;
+    struct child timer; /* the only process that measures */
+    double began;
+    struct random random;
+    int64_t trials;
+    struct arena arena;
+};
+
+/* The phases, in order. Each `end` is on clock_seconds. */
+int scout_run(struct workload *workload, double end, struct fault *fault);
+int explore_run(struct workload *workload, double end, struct fault *fault);
+int shortlist_run(struct workload *workload, double end, struct fault *fault);
+int final_run(struct workload *workload, double end, struct fault *fault);
+
+/* How long the last two are likely to take. */
+double shortlist_guess_seconds(const struct workload *workload);
+double final_guess_seconds(const struct workload *workload);
+
+/* NULL if the order has none for this kernel. */
+const struct description *workload_description(const struct workload *workload, const char *kernel);
+
+struct conditions workload_conditions(const struct workload *workload, enum precision precision);
+
+/* Whether the rows keep their kernels' rules and the device's limits, in calls of this kind. */
+bool workload_allows(const struct workload *workload, const struct row_set *rows,
+                     const struct call_kind *kind);
+
+/* The weights of a group's first `count` calls as a sample of all. They add up to 1. */
+void group_sample_weights(const struct call_group *group, size_t count, double *weights);
+
+/* Picks up to `most` of the entrants that between them gain most at the first `call_count` calls,
+ * the most useful first, and appends them to `chosen`. */
+void group_cover(const struct call_group *group, const struct entrant_list *entrants,
+                 size_t call_count, size_t most, struct entrant_list *chosen);
+
+/* After the final's race at a call: the place of the finalist that gains most, or -1 if none does.
+ */
+int group_find_winner(const struct call_group *group, size_t at);
+
+/* The group owns it. Its gains start unknown, with room for the steering calls. */
+struct entrant *group_add_entrant(struct call_group *group, const struct row_set *rows);
+void group_free(struct call_group *group);
+
+/* Does nothing if the list has an entrant with the same rows. */
+void entrant_list_add(struct entrant_list *list, struct entrant *entrant);
+void entrant_clear_gains(struct entrant *entrant, size_t call_count);
+
+/* Tells the daemon of a trial. `gain` counts only if it passed. */
+void workload_announce(struct workload *workload, const struct call_group *group,
+                       const struct row_set *rows, const struct child_outcome *outcome,
+                       double gain);

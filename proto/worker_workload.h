@@ -1,0 +1,94 @@
+/* The records of `paramd-worker tune-calls`, which finds rows for a list of a library's calls.
+ * Clients see the events and the result with these very fields. */
+#pragma once
+
+#include "proto/worker_kernel.h"
+#include "tables/calls/routine_call.h"
+
+enum {
+    WORKLOAD_MAX_CALLS = 2048,
+};
+
+struct counted_call {
+    struct routine_call call;
+    int64_t count;
+};
+
+/* The costliest first, by routine_call_guess_ms. */
+void counted_calls_sort(struct counted_call *calls, size_t count);
+
+/* What the daemon knows of some rows. */
+enum known_role {
+    KNOWN_START,    /* worth trying early */
+    KNOWN_FAILED,   /* it failed verification on this device */
+    KNOWN_IMPORTED, /* calls of `routine` get these rows now, unless a race shows them to lose */
+    KNOWN_CARRIED,  /* calls of `routine` get these rows now, by evidence from elsewhere */
+    KNOWN_ROLE_COUNT,
+};
+
+struct known_rows {
+    enum known_role role;
+    enum precision precision;
+    const struct routine *routine; /* or NULL */
+    struct row_set rows;
+};
+
+struct workload_order {
+    struct worker_device device;
+    double budget;
+    int64_t seed;
+    RECORD_LIST_OF(struct counted_call) calls;
+    RECORD_LIST_OF(struct loaded_description) descriptions; /* of the kernels that the calls read */
+    RECORD_LIST_OF(struct known_rows) known;
+
+    /* If the job was asked for by a kernel's name. Unless that is the routine's first kernel, no
+     * other is searched. */
+    const char *kernel;
+};
+RECORD_DECLARE(workload_order);
+
+/* Its shape is empty, and the rates of its trials are gains. */
+struct workload_started {
+    struct tune_started search;
+    int64_t calls;
+};
+RECORD_DECLARE(workload_started);
+
+/* Its time and rate are geometric means over the calls that steer the search. */
+struct workload_trial {
+    const char *kernel;
+    enum precision precision;
+    struct tune_trial trial;
+    struct row_set with;
+};
+RECORD_DECLARE(workload_trial);
+
+/* A set of rows that was raced at every call of one routine and precision. */
+struct finalist {
+    const char *kernel;
+    enum precision precision;
+    struct values params;
+    struct row_set with;
+};
+
+struct raced_call {
+    struct routine_call call;
+    int64_t count; /* 0 for a probe */
+    double ms;     /* with the library's own rows */
+
+    RECORD_LIST_OF(double) gains; /* of each finalist; 0 if it did not run here */
+    int64_t row; /* the finalist that gains most, counted from 1; 0 if none gains */
+    double gain; /* that one's, or 1 */
+};
+
+struct workload_result {
+    bool improved;
+    double speedup, worst; /* the geometric mean and the least of the calls' gains */
+    double noise;          /* the mean margin of the races that were won */
+    int64_t trials, unmeasured;
+    RECORD_LIST_OF(struct finalist)
+    rows; /* for each routine and precision, the most useful first */
+    RECORD_LIST_OF(struct raced_call) calls;
+    struct values own_row; /* the library's choice for the order's kernel */
+};
+RECORD_DECLARE(workload_result);
