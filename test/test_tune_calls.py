@@ -166,7 +166,9 @@ def test_the_report_shows_each_calls_gains_and_losses(paced):
 def test_calls_that_cannot_be_timed_are_named_and_left_out(paced):
     node = paced([])
     image = "im2col s 1 8 8 3 3"
-    done = node.ctl("--json", "tune", "0", "--calls", "-", input=f"{SMALL}\n{image}\nhemv s col U 9")
+    done = node.ctl(
+        "--json", "tune", "0", "--calls", "-", input=f"{SMALL}\n{image}\nhemv s col U 9"
+    )
     assert json.loads(done.stdout)["unmeasured"] == 2
     assert f"leaving out {image}" in done.stderr and "lacks this routine" in done.stderr
     refusal = node.refusal("tune_calls", device="0", calls=[["gemm s col NN 900000 900000 9", 1]])

@@ -74,7 +74,7 @@ static int race_some(struct workload *workload, struct race *race, const struct 
         .batch_ms = race->batch_ms,
         .is_final = race->is_final,
     };
-    size_t places[CALL_TASK_MAX_SETS];
+    size_t places[CALL_TASK_MAX_SETS] = { 0 };
 
     race->has_begun = true;
     for (size_t i = first; i < end; i++) {

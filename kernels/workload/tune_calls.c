@@ -41,8 +41,9 @@ static int load(struct workload *workload, struct fault *fault)
 static void announce_start(const struct workload *workload)
 {
     const struct workload_started started = {
-        .search.setting = { "library", backend_names[workload->library->backend],
-                            workload->version },
+        .search.setting.runner = "library",
+.search.setting.backend = backend_names[workload->library->backend],
+.search.setting.version = workload->version,
         .search.unit = "times",
         .calls = (int64_t)workload->order->calls.count,
     };

@@ -156,7 +156,9 @@ void workload_announce(struct workload *workload, const struct call_group *group
     struct workload_trial told = {
         .kernel = rows->rows[0].kernel,
         .precision = group->kind.precision,
-        .trial = { rows->rows[0].params, outcome->verdict, clock_seconds() - workload->began },
+        .trial.params = rows->rows[0].params,
+.trial.verdict = outcome->verdict,
+.trial.seconds = clock_seconds() - workload->began,
         .with = row_set_rest(rows),
     };
 

@@ -29,19 +29,19 @@ static const char *const conv[] = { "clblast/Xconvgemm", NULL };
 #define IMAGE "channels", "height", "width", "kernel_h", "kernel_w"
 
 /* clang-format off */
-#define VECTOR(name, kernels) { "clblast", name, kernels, false, { 0 }, { "n" }, "1", false }
+#define VECTOR(name, kernels) { "clblast", name, kernels, { 0 }, { "n" }, "1", false, false }
 #define SQUARE(name, kernels, ...) \
-    { "clblast", name, kernels, true, { __VA_ARGS__ }, { "n" }, "2", false }
+    { "clblast", name, kernels, { __VA_ARGS__ }, { "n" }, "2", false, true }
 #define BANDED(name, ...) \
-    { "clblast", name, gemv, true, { __VA_ARGS__ }, { "n", "k" }, "11", false }
+    { "clblast", name, gemv, { __VA_ARGS__ }, { "n", "k" }, "11", false, true }
 #define RECTANGLE(name, kernels, flag) \
-    { "clblast", name, kernels, true, { flag }, { "m", "n" }, "11", false }
+    { "clblast", name, kernels, { flag }, { "m", "n" }, "11", false, true }
 #define SIDED(name, kernels, ...) \
-    { "clblast", name, kernels, true, { SIDE, __VA_ARGS__ }, { "m", "n" }, "21", true }
+    { "clblast", name, kernels, { SIDE, __VA_ARGS__ }, { "m", "n" }, "21", true, true }
 #define RANK_K(name) \
-    { "clblast", name, syrk, true, { TRIANGLE, TRANSPOSE }, { "n", "k" }, "21", true }
+    { "clblast", name, syrk, { TRIANGLE, TRANSPOSE }, { "n", "k" }, "21", true, true }
 #define PRODUCT(name, powers, ...) \
-    { "clblast", name, gemm, true, { TRANSPOSE, TRANSPOSE }, { __VA_ARGS__ }, powers, true }
+    { "clblast", name, gemm, { TRANSPOSE, TRANSPOSE }, { __VA_ARGS__ }, powers, true, true }
 
 static const struct routine routines[] = {
     PRODUCT("gemm", "111", "m", "n", "k"),
@@ -52,7 +52,7 @@ static const struct routine routines[] = {
     RANK_K("syrk"), RANK_K("herk"), RANK_K("syr2k"), RANK_K("her2k"),
 
     RECTANGLE("gemv", gemv, TRANSPOSE),
-    { "clblast", "gbmv", gemv, true, { TRANSPOSE }, { "m", "n", "kl", "ku" }, "1100", false },
+    { "clblast", "gbmv", gemv, { TRANSPOSE }, { "m", "n", "kl", "ku" }, "1100", false, true },
     SQUARE("symv", gemv, TRIANGLE), SQUARE("hemv", gemv, TRIANGLE),
     SQUARE("spmv", gemv, TRIANGLE), SQUARE("hpmv", gemv, TRIANGLE),
     BANDED("sbmv", TRIANGLE), BANDED("hbmv", TRIANGLE), BANDED("tbmv", TRIANGULAR),
@@ -67,16 +67,16 @@ static const struct routine routines[] = {
 
     VECTOR("axpy", axpy), VECTOR("scal", axpy), VECTOR("copy", axpy), VECTOR("swap", axpy),
     VECTOR("had", axpy),
-    { "clblast", "axpy_batched", axpy, false, { 0 }, { "n", "batch_count" }, "11", false },
+    { "clblast", "axpy_batched", axpy, { 0 }, { "n", "batch_count" }, "11", false, false },
     VECTOR("dot", dot), VECTOR("dotu", dot), VECTOR("dotc", dot), VECTOR("nrm2", dot),
     VECTOR("asum", dot), VECTOR("sum", dot), VECTOR("amax", dot), VECTOR("amin", dot),
     VECTOR("max", dot), VECTOR("min", dot),
 
     RECTANGLE("omatcopy", movers, TRANSPOSE),
-    { "clblast", "im2col", copy, false, { 0 }, { IMAGE }, "11111", false },
-    { "clblast", "col2im", copy, false, { 0 }, { IMAGE }, "11111", false },
-    { "clblast", "convgemm", conv, false, { 0 }, { IMAGE, "num_kernels", "batch_count" },
-      "1111111", true },
+    { "clblast", "im2col", copy, { 0 }, { IMAGE }, "11111", false, false },
+    { "clblast", "col2im", copy, { 0 }, { IMAGE }, "11111", false, false },
+    { "clblast", "convgemm", conv, { 0 }, { IMAGE, "num_kernels", "batch_count" },
+      "1111111", true, false },
 };
 /* clang-format on */
 

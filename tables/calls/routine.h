@@ -17,7 +17,6 @@ struct routine {
     /* The kernels whose rows it reads, by their full names. Ends with NULL. */
     const char *const *kernels;
 
-    bool has_layout;
     /* For each flag, in the order of the routine's arguments, the letters that it may be. */
     const char *flags[ROUTINE_MAX_FLAGS];
     const char *sizes[ROUTINE_MAX_SIZES];
@@ -25,6 +24,8 @@ struct routine {
     /* A call's work grows as each size to the power of its digit here. */
     const char *powers;
     bool is_compute_bound;
+
+    bool has_layout;
 };
 
 /* Case and '_' do not matter. NULL if there is none. */

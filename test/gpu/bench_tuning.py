@@ -41,16 +41,6 @@ def tune(node: Daemon, kernel: str, budget: int, *options: str) -> dict[str, int
     return result["params"]
 
 
-def clblast(folder: Path, kernel: str, routine: str, size: int) -> None:
-    app = (peers.PROGRAMS / "clblast_app", "gpu", routine, size)
-    with cold_node(folder) as node:
-        tune(node, kernel, 120)
-        rounds = [(peers.output(*app), node.ctl("run", "--", *app).stdout) for _ in range(3)]
-    before, after = (statistics.median(float(x.split()[0]) for x in side) for side in zip(*rounds))
-    ceiling = peers.ceilings()["s" + routine]
-    print(f"  the program: {before:.0f} -> {after:.0f}, {after / before:.3f}x; cuBLAS {ceiling:.0f}")
-
-
 def scan(folder: Path, *kernels: str) -> None:
     with cold_node(folder, *kernels) as node:
         params = tune(node, SCAN, 60)
@@ -82,7 +72,7 @@ def libceed(folder: Path, n: int) -> None:
 def others(folder: Path) -> None:
     budgets = {"xaxpy": 15, "xdot": 12, "clblast/Xgemv": 12, "xgemv_fast_rot": 20, "xger": 15}
     with cold_node(folder) as node:
-        for kernel, budget in {**budgets, "xgemm_direct": 30}.items():
+        for kernel, budget in {**budgets, "xgemv_fast": 20}.items():
             tune(node, kernel, budget)
 
 
@@ -99,8 +89,6 @@ def examples(folder: Path) -> None:
 
 
 PARTS = {
-    "gemm": lambda folder: clblast(folder, "xgemm", "gemm", 4096),
-    "gemv": lambda folder: clblast(folder, "xgemv_fast", "gemv", 16384),
     "scan": scan,
     "cub": lambda folder: scan(folder, "cub"),
     "others": others,

@@ -8,7 +8,7 @@ GPU_PYTHON = PARAMD_BUILD=$(BUILD) PYTHONPATH=test:test/bench NVCC=$(NVCC) $(PYT
 test-gpu: all
 	$(GPU_PYTHON) -m pytest -rs test/gpu/gpu_checks.py
 
-bench-gpu: all $(addprefix $(BUILD)/bench/,ceilings clblast_app replay_search)
+bench-gpu: all $(addprefix $(BUILD)/bench/,ceilings replay_search)
 	$(GPU_PYTHON) test/gpu/bench_kernels.py
 	$(GPU_PYTHON) test/gpu/bench_search.py
 	$(GPU_PYTHON) test/gpu/bench_tuning.py

@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 BUILD = (ROOT / os.environ.get("PARAMD_BUILD", "build")).resolve()
 APP = BUILD / "test/bench/calls/app"
-ROUNDS, BATCH_SECONDS, SHORT_MS = 7, 0.01, 0.3
+ROUNDS, BATCH_SECONDS, SHORT_MS = 15, 0.005, 0.3
 KINDS = [f"{layout} {a}{b}" for layout in ["col", "row"] for a in "NT" for b in "NT"]
 
 Words = Sequence[str | Path]
@@ -128,7 +128,9 @@ def mix(options: argparse.Namespace) -> None:
         print(f"short calls in turn, waited for at the end: {in_turn[0][1]:.3f}")
 
 
-def random_calls(precision: str, count: int, seed: int, units: Sequence[int], top: int) -> list[str]:
+def random_calls(
+    precision: str, count: int, seed: int, units: Sequence[int], top: int
+) -> list[str]:
     """Sizes are log-uniform from 16 to `top`, and rounded to one of `units`."""
     dice = random.Random(seed)
     calls = []
@@ -141,7 +143,11 @@ def random_calls(precision: str, count: int, seed: int, units: Sequence[int], to
 
 def shipped(options: argparse.Namespace) -> None:
     """Calls that took no part in tuning, with the shipped rows alone."""
-    sets = [("SGEMM", "s", 200, 1), ("SGEMM in multiples of 32", "s", 96, 32), ("DGEMM", "d", 96, 1)]
+    sets = [
+        ("SGEMM", "s", 200, 1),
+        ("SGEMM in multiples of 32", "s", 64, 32),
+        ("DGEMM", "d", 96, 1),
+    ]
     record = {}
     with start_node(options.tables) as node, node.app() as alone, node.app("run") as under:
         for title, precision, count, unit in sets:
