@@ -42,8 +42,8 @@ static void announce_start(const struct workload *workload)
 {
     const struct workload_started started = {
         .search.setting.runner = "library",
-.search.setting.backend = backend_names[workload->library->backend],
-.search.setting.version = workload->version,
+        .search.setting.backend = backend_names[workload->library->backend],
+        .search.setting.version = workload->version,
         .search.unit = "times",
         .calls = (int64_t)workload->order->calls.count,
     };

@@ -157,8 +157,8 @@ void workload_announce(struct workload *workload, const struct call_group *group
         .kernel = rows->rows[0].kernel,
         .precision = group->kind.precision,
         .trial.params = rows->rows[0].params,
-.trial.verdict = outcome->verdict,
-.trial.seconds = clock_seconds() - workload->began,
+        .trial.verdict = outcome->verdict,
+        .trial.seconds = clock_seconds() - workload->began,
         .with = row_set_rest(rows),
     };
 
