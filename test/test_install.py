@@ -85,6 +85,12 @@ def test_the_units_are_valid_and_hardened(prefix, tmp_path, unit):
     assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 1.5
 
 
+def test_the_service_may_lower_its_disk_threads_priority(prefix):
+    unit = (prefix / "lib/systemd/system/paramd.service").read_text()
+    last = re.findall(r"^SystemCallFilter=(.*)", unit, re.M)[-1]  # a later line overrides an earlier one
+    assert {"setpriority", "sched_setscheduler"} <= set(last.split()) and not last.startswith("~")
+
+
 def test_everyone_can_read_what_is_installed(prefix):
     assert [path for path in prefix.rglob("*") if not path.stat().st_mode & 0o004] == []
 
