@@ -183,6 +183,12 @@ def test_the_old_paramctl_prints_text(mixed, command, words):
     assert words in printed and "(null)" not in printed
 
 
+def test_abbreviated_options_keep_their_meaning(reference, today):
+    for build, daemon in [(OLD, reference.daemon), (BUILD, today.daemon)]:
+        run(build, daemon, "export Tonga xdot --pr double --o short.json")
+        assert '"precision": "double"' in (daemon.folder / "short.json").read_text()
+
+
 def test_the_old_paramctl_reports_refusals(mixed):
     run(OLD, mixed.daemon, "lookup Tonga no/such", status=1)
     run(OLD, mixed.daemon, "verify 0 planted --params fault=1,wgs=32", status=1)

@@ -64,7 +64,11 @@ const char *option_name(enum option_id option)
 
 enum exit_code options_parse(struct invocation *invocation, int argc, char **argv)
 {
-    struct option table[OPTION_COUNT + 1] = { 0 };
+    /* Scripts may use these abbreviations, which later options would have made ambiguous. */
+    struct option table[OPTION_COUNT + 3] = {
+        [OPTION_COUNT] = { "o", required_argument, NULL, FIRST_CODE + OPTION_OUTPUT },
+        { "pr", required_argument, NULL, FIRST_CODE + OPTION_PRECISION },
+    };
     int found, count = 0;
 
     for (int i = 0; i < OPTION_COUNT; i++)
