@@ -199,6 +199,9 @@ def test_gemm_is_tuned_with_its_threshold_and_its_helpers(paced, tmp_path):
 
 
 def test_a_gemm_kernel_is_tuned_on_a_spread_of_calls(node):
+    tiles = dict.fromkeys(["MDIMAD", "MDIMCD", "NDIMBD", "NDIMCD", "WGD"], 8)
+    rest = dict.fromkeys(["KWID", "PADA", "PADB", "VWMD", "VWND"], 1)
+    node.call("pin", device="0", kernel="xgemm_direct", params=tiles | rest)
     with node.connect() as client:
         result = client.call("tune", device="0", kernel="xgemm_direct", budget=0.1, progress=True)
         [started] = [each for each in client.events if each["event"] == "started"]
@@ -207,6 +210,13 @@ def test_a_gemm_kernel_is_tuned_on_a_spread_of_calls(node):
     assert result["kernel"] == "clblast/XgemmDirect" and result["unit"] == "GFLOP/s"
     assert set(result["shape"]) == {"m", "n", "k"} and "WGD" in result["params"]
     assert result["before"]["ms"] / result["after"]["ms"] == pytest.approx(result["speedup"], 1e-4)
+    assert result["incumbent_origin"] == "pinned"
+    assert "A pin outranks" in node.ctl("watch", result["job"]).stdout
+
+
+def test_a_gemm_kernel_in_a_precision_that_it_lacks_is_unsupported(node):
+    refusal = node.refusal("tune", device="0", kernel="xgemm", precision="i32")
+    assert refusal.code == "unsupported" and "no i32 precision" in refusal.message
 
 
 @pytest.mark.parametrize(

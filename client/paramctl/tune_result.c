@@ -91,6 +91,8 @@ static void print_calls(json_t *result)
                document_number(result, "speedup"), document_number(result, "worst"));
     else
         puts("Nothing beat the library's own choice beyond the noise.");
+    if (strcmp(document_text(result, "incumbent_origin") ?: "", "pinned") == 0)
+        puts("A pin outranks any winner until `paramctl unpin`.");
     if (document_integer(result, "unmeasured"))
         printf("%s could not be measured.\n",
                show_amount(document_integer(result, "unmeasured"), "call"));

@@ -71,17 +71,37 @@ static void add_incumbent(struct draft *draft, const struct query *query, struct
     ranking_free(&ranking);
 }
 
-/* Asked when the job's turn comes, as the job before it may have changed the answer. */
-static void add_starting_points(struct draft *draft, struct tune_input *input)
+static struct query query_for(const struct catalog *catalog, const struct job *job)
 {
-    const struct job *job = draft->job;
-    struct query query = {
+    return (struct query){
         .kernel = job->kernel,
         .device.name = job->device.facts.name,
         .device.arch = job->device.facts.arch,
         .precision = job->precision,
-        .library_version = node_library_version(&draft->catalog->node, job->kernel),
+        .library_version = node_library_version(&catalog->node, job->kernel),
     };
+}
+
+const char *tune_input_served_origin(const struct catalog *catalog, const struct job *job)
+{
+    const struct query query = query_for(catalog, job);
+    struct ranking ranking = { 0 };
+    const char *origin = NULL;
+    struct answer answer;
+    struct fault ignored;
+
+    if (resolve(catalog, &query, &ranking, &answer, &ignored) == 0)
+        origin = origin_name(answer.candidate->table->file->origin);
+    answer_clear(&answer);
+    ranking_free(&ranking);
+    return origin;
+}
+
+/* Asked when the job's turn comes, as the job before it may have changed the answer. */
+static void add_starting_points(struct draft *draft, struct tune_input *input)
+{
+    const struct job *job = draft->job;
+    struct query query = query_for(draft->catalog, job);
     const struct description *description;
     struct answer subject;
     struct fault ignored;

@@ -14,3 +14,6 @@ struct tune_input {
  * the earlier trials, and what has failed verification. */
 int tune_input_make(struct tune_input *input, struct disk_thread *disk, const struct job *job,
                     const struct tune_order *asked, struct fault *fault);
+
+/* The origin of the row that a lookup of the job's kernel gets, without a shape. NULL if none. */
+const char *tune_input_served_origin(const struct catalog *catalog, const struct job *job);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "daemon/jobs/search_job.h"
+#include "daemon/jobs/tune_input.h"
 #include "daemon/jobs/workload_input.h"
 #include "daemon/jobs/workload_output.h"
 
@@ -12,6 +13,7 @@ struct workload_state {
     struct workload_result result;
     json_t *kept_order, *kept_result; /* what those two borrow from */
     struct arena arena;
+    const char *incumbent_origin; /* only in a search for one kernel */
 };
 
 static int make_order(struct disk_thread *disk, struct disk_task *task)
@@ -21,6 +23,8 @@ static int make_order(struct disk_thread *disk, struct disk_task *task)
 
     if (search_job_check_storage(disk, &task->fault) < 0)
         return -1;
+    if (state->order.kernel)
+        state->incumbent_origin = tune_input_served_origin(&disk->latest->catalog, job);
     return workload_input_make(&state->search.order, disk, job, &state->order, &task->fault);
 }
 
@@ -95,14 +99,16 @@ static int save_end(struct disk_thread *disk, struct disk_task *task)
 static void after_saving_end(struct disk_task *task)
 {
     struct job *job = task->context;
-    const struct search_state *search = job->state;
+    const struct workload_state *state = job->state;
+    const struct search_state *search = &state->search;
     json_t *reply;
 
     if (!search->result) {
         job_fail(job, &search->fault);
         return;
     }
-    reply = json_pack("{ss}", "device", job->device.facts.name);
+    reply = json_pack("{ss ss*}", "device", job->device.facts.name, "incumbent_origin",
+                      state->incumbent_origin);
     json_object_update(reply, search->result);
     if (task->status == 0)
         workload_output_add_entries(reply, search->winners);

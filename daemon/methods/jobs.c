@@ -171,6 +171,15 @@ int method_verify(struct call *call, struct fault *fault)
     return verify_submit(&call->daemon->jobs, call, &request, &order, fault);
 }
 
+static bool library_can_run(const struct query *query, const struct answer *subject,
+                            const struct kernel_order *order)
+{
+    const unsigned precisions = subject->kernel->description->precisions &
+                                order->device.backends[BACKEND_OPENCL].precisions;
+
+    return query->library_version && precisions & PRECISION_BIT(order->precision);
+}
+
 /* No one shape can stand for a routine whose best rows differ widely from call to call. Such a
  * kernel is tuned on a spread of calls, unless the request says how to run it. */
 static size_t choose_spread(const struct answer *subject, const struct kernel_order *order,
@@ -213,7 +222,9 @@ int method_tune(struct call *call, struct fault *fault)
             "%s is not tuned alone; tune the calls that use it, with --calls or --usage",
             subject.kernel->name);
     order.budget = spread.budget = request.budget;
-    spread.calls.count = choose_spread(&subject, &order.kernel, calls);
+    /* Otherwise the search at one shape says why the kernel cannot run here. */
+    if (library_can_run(&query, &subject, &order.kernel))
+        spread.calls.count = choose_spread(&subject, &order.kernel, calls);
     if (spread.calls.count == 0)
         return tune_submit(&call->daemon->jobs, call, &request, &order, fault);
     spread.device = order.kernel.device;
