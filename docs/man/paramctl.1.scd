@@ -28,6 +28,9 @@ out when the name is unique. Case, hyphens and underscores do not matter.
 	Show the parameters, and where they come from. For a routine, such as xgemv,
 	show each of its kernels. The default device is the first installed one.
 
+*lookup* [_device_] *--call* _call_
+	Show the rows that this call would get under *run*.
+
 *devices*
 	List the installed devices, and say why a driver shows none.
 
@@ -76,7 +79,12 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *tune* _device_ _kernel_
 	Search for faster parameters, and serve the winner if it beats what is served
-	now.
+	now. Without *--shape* or *--runner*, Xgemm and XgemmDirect are tuned on a spread
+	of calls.
+
+*tune* _device_ *--usage*|*--calls* _file_
+	Tune a program's CLBlast calls. Under *run*, each winner is applied only at and
+	near the calls where it beat the library's own choice.
 
 *cancel* _job_
 	Stop a job.

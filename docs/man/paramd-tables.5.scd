@@ -28,7 +28,7 @@ file is reported by *paramctl status*, and its last good version goes on serving
 # FIELDS
 
 A table has a *kernel*, as _library/name_, and *rows*. A row has these fields.
-One that is left out matches anything, and all but the first two may be stated
+One that is left out matches anything, and all but the first three may be stated
 once, in the table.
 
 *params*
@@ -36,6 +36,10 @@ once, in the table.
 
 *shape*
 	The problem size that the row is for, such as {"m": 4, "n": 512}.
+
+*evidence*
+	The calls at which the row was raced against the library's own choice, with the
+	gain at each. *paramctl tune* measures it, and *paramctl export* writes it.
 
 *device*, *arch*, *vendor*, *type*
 	As a driver reports them. The type is gpu, cpu or accelerator.
@@ -57,9 +61,10 @@ tie the higher layer wins: site, then imported, then shipped. A file hides the
 file of the same relative path in a lower layer.
 
 A row is withheld if it breaks its kernel's constraints or the device's limits,
-or failed verification on the device. The next row then answers.
+failed verification on the device, or has evidence and won at none of its calls.
+The next row then answers.
 
 # SEE ALSO
 
 *paramctl*(1), *paramd*(8). _table-format.md_ in _share/doc/paramd_ also covers
-tiers, shape keys and search spaces.
+evidence, tiers, shape keys and search spaces.
