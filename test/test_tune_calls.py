@@ -137,6 +137,12 @@ def test_an_imported_row_is_dropped_where_it_loses(paced):
     assert (group_for(node, LARGE), group_for(node, SMALL)) == (None, 8)
 
 
+def test_a_row_that_wins_for_two_routines_serves_both(paced):
+    node = paced([{"group": 2}, SLOW], groups=[2])
+    tune(node, SMALL, "scal s 3001")
+    assert (group_for(node, SMALL), group_for(node, "scal s 3001")) == (2, 2)
+
+
 def test_a_program_is_observed_tuned_and_then_gets_its_row(paced):
     node = paced([{"group": 4}, SLOW])
     app = ["--", BUILD / "test/programs/saxpy_app_linked", "classic", "early"]

@@ -124,12 +124,15 @@ static void add_earlier(json_t *calls, const struct evidence *earlier)
             json_object_set(calls, text, measurement);
 }
 
-static json_t *make_winner(const struct job *job, const struct workload_result *result, size_t at,
-                           const struct catalog *catalog)
+static bool is_same_set(const struct finalist *a, const struct finalist *b)
 {
-    const struct finalist *finalist = &result->rows.items[at];
-    const struct evidence *earlier = find_earlier(job, finalist, catalog);
-    json_t *calls = json_object(), *entry;
+    return strcmp(a->kernel, b->kernel) == 0 && a->precision == b->precision &&
+           values_key(&a->params) == values_key(&b->params) &&
+           row_set_key(&a->with) == row_set_key(&b->with);
+}
+
+static void add_races(json_t *calls, const struct workload_result *result, size_t at)
+{
     char text[CALL_TEXT_BYTES];
 
     for (const struct raced_call *each = result->calls.items;
@@ -137,6 +140,19 @@ static json_t *make_winner(const struct job *job, const struct workload_result *
         if (at < each->gains.count && each->gains.items[at] > 0)
             json_object_set_new(calls, routine_call_format(&each->call, text),
                                 evidence_measurement_to_json(each->gains.items[at], each->ms));
+}
+
+static json_t *make_winner(const struct job *job, const struct workload_result *result, size_t at,
+                           const struct catalog *catalog)
+{
+    const struct finalist *finalist = &result->rows.items[at];
+    const struct evidence *earlier = find_earlier(job, finalist, catalog);
+    json_t *calls = json_object(), *entry;
+
+    /* Rows that were finalists for several routines are stored in one slot. */
+    for (size_t i = 0; i < result->rows.count; i++)
+        if (is_same_set(finalist, &result->rows.items[i]))
+            add_races(calls, result, i);
     if (earlier)
         add_earlier(calls, earlier);
     entry = search_job_winner(job, finalist->kernel, finalist->precision, &(struct values){ 0 },
