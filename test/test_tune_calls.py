@@ -113,6 +113,8 @@ def test_nothing_is_stored_when_the_library_is_best(paced):
         {"fault": "skip", "below": 1000},  # only the routine's small checks see it
         {"fault": "skip", "from": 90000, "below": 91000},  # only the call itself shows it
         {"fault": "crash", "from": 60000, "below": 61000},  # in the race at the probe
+        {"fault": "memory", "from": 90000},  # in the search
+        {"fault": "memory", "below": 1000},  # in the checks
     ],
 )
 def test_the_fastest_variant_is_dropped_if_it_fails_anywhere(paced, fault):

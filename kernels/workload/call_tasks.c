@@ -199,13 +199,31 @@ static int perform(struct call_tasks *tasks, struct call_task *task)
     return run[task->request->kind](task);
 }
 
+/* Other rows can pad a batch of small matrices until it does not fit the device, or be refused by
+ * the library. That ends their trial, and not the job. A builder's error only retires the builder.
+ */
+static bool is_fault_of_rows(const struct call_tasks *tasks, const struct call_task *task)
+{
+    const struct call_request *request = task->request;
+
+    if (!tasks->is_open || request->sets->count == 0)
+        return false;
+    return task->failure.verdict == VERDICT_UNSUPPORTED ||
+           (task->failure.verdict == VERDICT_ERROR && request->kind != CALL_TASK_BUILD);
+}
+
 static void answer(void *context, const void *request, void *reply)
 {
     struct call_tasks *tasks = context;
     struct call_task task = { .runner = tasks->library->calls, .request = request, .reply = reply };
 
-    if (perform(tasks, &task) < 0)
-        child_outcome_from_failure(&task.reply->outcome, &task.failure);
+    if (perform(tasks, &task) == 0)
+        return;
+    if (is_fault_of_rows(tasks, &task)) {
+        task.failure.damaged |= task.failure.verdict == VERDICT_ERROR;
+        task.failure.verdict = VERDICT_INVALID;
+    }
+    child_outcome_from_failure(&task.reply->outcome, &task.failure);
 }
 
 void call_tasks_init(struct call_tasks *tasks, const struct library *library,

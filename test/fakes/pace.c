@@ -2,7 +2,7 @@
  *
  * FAKE_PACE is a JSON list of rules, and the first that matches a launch applies. A rule may match
  * by the start of the "kernel" name, the "group" size, and the threads in all, "from" and "below".
- * It makes the launch take "ms" longer, or it has a "fault": "skip" or "crash". */
+ * It makes the launch take "ms" longer, or it has a "fault": "skip", "crash" or "memory". */
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <jansson.h>
@@ -60,6 +60,8 @@ clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint
     rule = find_rule(name, group, threads);
     if (strcmp(text(rule, "fault"), "crash") == 0)
         raise(SIGILL);
+    if (strcmp(text(rule, "fault"), "memory") == 0)
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (strcmp(text(rule, "fault"), "skip") == 0)
         return NEXT(clEnqueueMarkerWithWaitList)(command_queue, num_events_in_wait_list,
                                                  event_wait_list, event);
