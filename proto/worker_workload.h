@@ -22,7 +22,7 @@ enum known_role {
     KNOWN_START,    /* worth trying early */
     KNOWN_FAILED,   /* it failed verification on this device */
     KNOWN_IMPORTED, /* calls of `routine` get these rows now, unless a race shows them to lose */
-    KNOWN_CARRIED,  /* calls of `routine` get these rows now, by evidence from elsewhere */
+    KNOWN_CARRIED,  /* calls of `routine` get these rows now, by earlier evidence */
     KNOWN_ROLE_COUNT,
 };
 

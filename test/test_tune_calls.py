@@ -145,6 +145,35 @@ def test_a_row_that_wins_for_two_routines_serves_both(paced):
     assert (group_for(node, SMALL), group_for(node, "scal s 3001")) == (2, 2)
 
 
+def test_an_earlier_winner_is_dropped_at_a_call_where_it_loses(paced):
+    node = paced([{"group": 2, "below": 3500}, {"group": 2, "ms": 45}, SLOW], groups=[2])
+    nearby = "axpy s 4001"
+    tune(node, SMALL)
+    assert group_for(node, nearby) == 2
+    assert not tune(node, nearby)["improved"]
+    assert (group_for(node, SMALL), group_for(node, nearby)) == (2, None)
+
+
+def serve_row(node, group, **fields):
+    name = node.call("devices")["devices"][0]["name"]
+    row = {"device": name, "params": {"VW": 1, "WGS": group, "WPT": 1}, **fields}
+    node.serve("other.json", "clblast/Xaxpy", [row])
+
+
+def won_elsewhere(node, call):
+    version = node.call("choose", device="0", call=call)["library_version"]
+    return {"evidence": {"version": version, "calls": {call: [2, 1]}}}
+
+
+def test_rows_from_elsewhere_are_raced_if_every_finalist_drops_out(paced):
+    wrong = {"group": 2, "fault": "skip", "below": 1000}
+    node = paced([wrong, {"group": 2}, {"group": 8, "ms": 45}, SLOW], groups=[2])
+    serve_row(node, 8, **won_elsewhere(node, SMALL))
+    assert group_for(node, SMALL) == 8
+    assert not tune(node, SMALL)["improved"]
+    assert group_for(node, SMALL) is None
+
+
 def test_a_program_is_observed_tuned_and_then_gets_its_row(paced):
     node = paced([{"group": 4}, SLOW])
     app = ["--", BUILD / "test/programs/saxpy_app_linked", "classic", "early"]

@@ -96,15 +96,14 @@ static void add_kernel(struct draft *draft, const char *name, enum precision pre
                  verdicts_list_failed(draft->catalog, query.device.name, name, precision));
 }
 
-/* Pins and the site's rows apply whatever a race says, and this node's winners have had theirs. */
+/* Pins and the site's rows apply whatever a race says. */
 static bool find_role(const struct plan_choice *choice, enum known_role *role)
 {
     for (size_t i = 0; i < choice->count; i++) {
         const enum warrant warrant = choice->offers[i]->warrant;
 
         *role = warrant == WARRANT_IMPORTED_ROW ? KNOWN_IMPORTED : KNOWN_CARRIED;
-        if (warrant == WARRANT_IMPORTED_ROW || warrant == WARRANT_TUNED_ELSEWHERE ||
-            warrant == WARRANT_SHIPPED)
+        if (warrant == WARRANT_IMPORTED_ROW || warrant_is_evidence(warrant))
             return true;
     }
     return false;

@@ -172,6 +172,15 @@ static int race_calls(struct final *final, double end, struct fault *fault)
     return 0;
 }
 
+/* A row cannot be stored without a race, and the time may have run out before its calls came. */
+static bool was_raced(const struct call_group *group, const struct entrant *entrant)
+{
+    for (size_t at = 0; at < group->count; at++)
+        if (entrant->gains[at] > 0)
+            return true;
+    return false;
+}
+
 /* Keeps the finalists that are worth their builds, the most useful first, and then the rivals. */
 static void keep_useful(struct call_group *group)
 {
@@ -179,7 +188,8 @@ static void keep_useful(struct call_group *group)
 
     group_cover(group, &group->finalists, group->count, GROUP_MOST_FINALISTS, &kept);
     for (size_t i = 0; i < group->finalists.count; i++)
-        if (group->finalists.items[i]->is_rival && !group->finalists.items[i]->has_failed)
+        if (group->finalists.items[i]->is_rival && !group->finalists.items[i]->has_failed &&
+            was_raced(group, group->finalists.items[i]))
             entrant_list_add(&kept, group->finalists.items[i]);
     free(group->finalists.items);
     group->finalists = kept;
@@ -220,14 +230,35 @@ static int run_group(struct workload *workload, struct call_group *group, double
     return r;
 }
 
+/* If no finalist is left, nothing is stored, and the calls would keep rows that were never raced
+ * at them. */
+static int race_carried(struct workload *workload, struct call_group *group, double end,
+                        struct fault *fault)
+{
+    size_t kept = 0;
+
+    if (group->finalists.count > 0 || group->count == 0)
+        return 0;
+    group_add_rivals(workload, group, KNOWN_CARRIED, GROUP_MOST_FINALISTS);
+    if (group->finalists.count == 0)
+        return 0;
+    for (size_t i = 0; i < group->count; i++)
+        if (group->calls[i].count > 0)
+            group->calls[kept++] = group->calls[i];
+    group->count = kept;
+    return run_group(workload, group, end, fault);
+}
+
 int final_run(struct workload *workload, double end, struct fault *fault)
 {
     double needed = final_guess_seconds(workload);
 
     for (size_t i = 0; i < workload->group_count; i++) {
         const double now = clock_seconds(), own = guess_seconds(&workload->groups[i]);
+        const double own_end = now + (end - now) * own / needed;
 
-        if (run_group(workload, &workload->groups[i], now + (end - now) * own / needed, fault) < 0)
+        if (run_group(workload, &workload->groups[i], own_end, fault) < 0 ||
+            race_carried(workload, &workload->groups[i], own_end, fault) < 0)
             return -1;
         needed -= own;
     }

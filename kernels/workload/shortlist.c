@@ -163,38 +163,19 @@ static int compare_leaders(struct workload *workload, struct call_group *group,
     return time_leaders(workload, group, leaders, timed, end, fault);
 }
 
-static void add_rivals(const struct workload *workload, struct call_group *group,
-                       enum known_role role, size_t most)
-{
-    const struct workload_order *order = workload->order;
-
-    for (const struct known_rows *known = order->known.items;
-         known < order->known.items + order->known.count && group->finalists.count < most;
-         known++) {
-        struct entrant *rival;
-
-        if (known->role != role || known->routine != group->kind.routine ||
-            known->precision != group->kind.precision)
-            continue;
-        rival = group_add_entrant(group, &known->rows);
-        rival->is_rival = true;
-        entrant_list_add(&group->finalists, rival);
-    }
-}
-
 static int choose_finalists(struct workload *workload, struct call_group *group, double end,
                             struct fault *fault)
 {
     struct entrant_list leaders = { 0 };
     const int r = compare_leaders(workload, group, &leaders, end, fault);
 
-    add_rivals(workload, group, KNOWN_IMPORTED, MOST_RIVALS);
+    group_add_rivals(workload, group, KNOWN_IMPORTED, MOST_RIVALS);
     if (r == 0)
         group_cover(group, &leaders, count_judging(group),
                     GROUP_MOST_FINALISTS - group->finalists.count, &group->finalists);
-    /* Any race here outranks evidence from elsewhere. If there would be none, that gets its own. */
+    /* Any race here outranks earlier evidence. If there would be none, that gets its own. */
     if (group->finalists.count == 0)
-        add_rivals(workload, group, KNOWN_CARRIED, GROUP_MOST_FINALISTS);
+        group_add_rivals(workload, group, KNOWN_CARRIED, GROUP_MOST_FINALISTS);
     free(leaders.items);
     return r;
 }

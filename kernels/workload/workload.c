@@ -113,6 +113,25 @@ struct entrant *group_add_entrant(struct call_group *group, const struct row_set
     return entrant;
 }
 
+void group_add_rivals(const struct workload *workload, struct call_group *group,
+                      enum known_role role, size_t most)
+{
+    const struct workload_order *order = workload->order;
+
+    for (const struct known_rows *known = order->known.items;
+         known < order->known.items + order->known.count && group->finalists.count < most;
+         known++) {
+        struct entrant *rival;
+
+        if (known->role != role || known->routine != group->kind.routine ||
+            known->precision != group->kind.precision)
+            continue;
+        rival = group_add_entrant(group, &known->rows);
+        rival->is_rival = true;
+        entrant_list_add(&group->finalists, rival);
+    }
+}
+
 void group_free(struct call_group *group)
 {
     for (size_t i = 0; i < group->entrants.count; i++) {

@@ -103,6 +103,10 @@ int group_find_winner(const struct call_group *group, size_t at);
 struct entrant *group_add_entrant(struct call_group *group, const struct row_set *rows);
 void group_free(struct call_group *group);
 
+/* Makes finalists of the rows that the group's calls get in that role, until it has `most`. */
+void group_add_rivals(const struct workload *workload, struct call_group *group,
+                      enum known_role role, size_t most);
+
 /* Does nothing if the list has an entrant with the same rows. */
 void entrant_list_add(struct entrant_list *list, struct entrant *entrant);
 void entrant_clear_gains(struct entrant *entrant, size_t call_count);
