@@ -109,6 +109,7 @@ static const struct record_field result_fields[] = {
     RECORD_FIELD(workload_result, unmeasured, record_integer, DEFAULT),
     RECORD_FIELD(workload_result, rows, finalist_list, DEFAULT),
     RECORD_FIELD(workload_result, calls, raced_list, DEFAULT),
+    RECORD_FIELD(workload_result, wrong, finalist_list, OPTIONAL),
     RECORD_FIELD(workload_result, own_row, record_values, OPTIONAL),
 };
 const struct record_type workload_result_record = RECORD_STRUCT(workload_result, result_fields);

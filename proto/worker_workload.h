@@ -89,6 +89,7 @@ struct workload_result {
     RECORD_LIST_OF(struct finalist)
     rows; /* for each routine and precision, the most useful first */
     RECORD_LIST_OF(struct raced_call) calls;
-    struct values own_row; /* the library's choice for the order's kernel */
+    RECORD_LIST_OF(struct finalist) wrong; /* single rows that calls got, and must get no more */
+    struct values own_row;                 /* the library's choice for the order's kernel */
 };
 RECORD_DECLARE(workload_result);

@@ -174,6 +174,17 @@ def test_rows_from_elsewhere_are_raced_if_every_finalist_drops_out(paced):
     assert group_for(node, SMALL) is None
 
 
+@pytest.mark.parametrize("is_imported", [True, False])
+def test_a_served_row_that_tuning_finds_wrong_is_withheld(paced, is_imported):
+    node = paced([{"group": 8, "fault": "skip"}, {"group": 2, "ms": 45}, SLOW], groups=[2])
+    imported = {"about": {"tuners": ["xaxpy"]}}
+    serve_row(node, 8, **(imported if is_imported else won_elsewhere(node, SMALL)))
+    assert group_for(node, SMALL) == 8
+    tune(node, SMALL)
+    answer = node.call("choose", device="0", call=SMALL)
+    assert answer["rows"] == {} and "wrong" in answer["withheld"][0]["reason"]
+
+
 def test_a_program_is_observed_tuned_and_then_gets_its_row(paced):
     node = paced([{"group": 4}, SLOW])
     app = ["--", BUILD / "test/programs/saxpy_app_linked", "classic", "early"]

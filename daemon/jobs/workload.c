@@ -88,7 +88,7 @@ static int save_end(struct disk_thread *disk, struct disk_task *task)
     const struct job *job = task->context;
     struct workload_state *state = job->state;
 
-    if (state->search.result && state->result.rows.count > 0) {
+    if (state->search.result && state->result.rows.count + state->result.wrong.count > 0) {
         state->search.winners =
             workload_output_winners(job, &state->result, &disk->latest->catalog);
         state->search.verdicts = workload_output_verdicts(job, &state->result);

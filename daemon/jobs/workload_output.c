@@ -174,19 +174,28 @@ json_t *workload_output_winners(const struct job *job, const struct workload_res
     return winners;
 }
 
+static json_t *make_verdict(const struct job *job, const struct finalist *row, enum verdict verdict,
+                            const char *detail)
+{
+    const struct kernel_order order = { .device = job->device, .precision = row->precision };
+    json_t *json = kernel_job_verdict(job, &order, setting_of(job), &row->params, verdict, detail);
+
+    json_object_set_new(json, "kernel", json_string(row->kernel));
+    return json;
+}
+
+/* The failures come last, since a row may have passed in another routine. */
 json_t *workload_output_verdicts(const struct job *job, const struct workload_result *result)
 {
+    static const char detail[] = "a set of rows that holds it gave wrong results during tuning";
     json_t *verdicts = json_array();
 
-    for (const struct finalist *each = result->rows.items;
-         each < result->rows.items + result->rows.count; each++) {
-        const struct kernel_order order = { .device = job->device, .precision = each->precision };
-        json_t *verdict =
-            kernel_job_verdict(job, &order, setting_of(job), &each->params, VERDICT_PASSED, NULL);
-
-        json_object_set_new(verdict, "kernel", json_string(each->kernel));
-        json_array_append_new(verdicts, verdict);
-    }
+    for (size_t i = 0; i < result->rows.count; i++)
+        json_array_append_new(verdicts,
+                              make_verdict(job, &result->rows.items[i], VERDICT_PASSED, NULL));
+    for (size_t i = 0; i < result->wrong.count; i++)
+        json_array_append_new(verdicts,
+                              make_verdict(job, &result->wrong.items[i], VERDICT_WRONG, detail));
     return verdicts;
 }
 

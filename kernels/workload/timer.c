@@ -39,6 +39,7 @@ static bool blame(struct workload *workload, const struct call_group *group,
     if (outcome->verdict == VERDICT_ERROR || outcome->verdict == VERDICT_UNSUPPORTED)
         return false;
     entrant->has_failed = true;
+    entrant->is_wrong = outcome->verdict == VERDICT_WRONG;
     workload_announce(workload, group, &entrant->rows, outcome, 0);
     return true;
 }

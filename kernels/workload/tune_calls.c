@@ -120,6 +120,45 @@ static void add_group(struct workload *workload, const struct call_group *group,
         result->own_row = *own;
 }
 
+static bool was_wrong(const struct workload *workload, const struct known_rows *known)
+{
+    for (const struct call_group *group = workload->groups;
+         group < workload->groups + workload->group_count; group++) {
+        if (group->kind.routine != known->routine || group->kind.precision != known->precision)
+            continue;
+        for (size_t i = 0; i < group->entrants.count; i++)
+            if (group->entrants.items[i]->is_wrong &&
+                row_set_key(&group->entrants.items[i]->rows) == row_set_key(&known->rows))
+                return true;
+    }
+    return false;
+}
+
+/* Imported rows are applied one by one, and any of them may be to blame. A set with evidence is
+ * withheld with its first row. */
+static void add_wrong_rivals(struct workload *workload, struct workload_result *result)
+{
+    const struct workload_order *order = workload->order;
+
+    result->wrong.items = arena_new(&workload->arena, order->known.count * ROUTINE_MAX_KERNELS,
+                                    sizeof(*result->wrong.items));
+    for (const struct known_rows *known = order->known.items;
+         known < order->known.items + order->known.count; known++) {
+        const size_t count = known->role == KNOWN_IMPORTED ? known->rows.count : 1;
+
+        if (!was_wrong(workload, known))
+            continue;
+        for (const struct kernel_row *row = known->rows.rows; row < known->rows.rows + count;
+             row++) {
+            event_say(WORKER_EVENT_NOTE, "withholding a row of %s, since %s was wrong with it",
+                      row->kernel, known->routine->name);
+            result->wrong.items[result->wrong.count++] = (struct finalist){
+                .kernel = row->kernel, .precision = known->precision, .params = row->params
+            };
+        }
+    }
+}
+
 static void summarise(const struct workload *workload, struct workload_result *result)
 {
     double log_sum = 0, measured = 0, noise_sum = 0, wins = 0;
@@ -159,6 +198,7 @@ static int report(struct workload *workload, struct fault *fault)
     result.rows.items = arena_new(&workload->arena, rows, sizeof(*result.rows.items));
     for (size_t i = 0; i < workload->group_count; i++)
         add_group(workload, &workload->groups[i], &result);
+    add_wrong_rivals(workload, &result);
     summarise(workload, &result);
     event_send(WORKER_EVENT_RESULT, workload_result_encode(&result));
     return 0;

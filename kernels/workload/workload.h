@@ -26,6 +26,7 @@ struct entrant {
     bool has_helpers; /* it came from the search of the helper kernels */
     bool is_rival;    /* calls get it now, so its losses must be recorded too */
     bool has_failed;
+    bool is_wrong; /* it failed by its results */
 };
 
 struct entrant_list {
