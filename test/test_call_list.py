@@ -40,6 +40,7 @@ def send(open_folder):
         f"{GEMM}\r{GEMV}\r",
         "routine,precision,layout,flags,m,n,k\ngemm,s,row,NT,64,512,512\ngemv,d,col,NN,200,100,0\n,,,\n",
         '"Routine";"Precision"\n"GEMM";"S";"Row";"nt";64;512;512\n"gemv";"d";"col";"N";200;100;\n',
+        "routine,precision,layout,flags,m,n,k\ngemm,s,row,NT,64,512,512.0\ngemv,d,col,N,200,100,\n",
         f"{GEMM}\n{GEMV}\n".replace(" ", "\t"),
         f'[\n "{GEMM}",\n {{"call": "{GEMV}"}}\n]',
     ],
@@ -51,6 +52,17 @@ def test_forms_that_people_save(send, content):
 def test_counts_add_up_and_the_costliest_come_first(send):
     lines = [f'{{"call": "{GEMV}", "count": 500, "program": "{name}"}}' for name in "ab"]
     assert send("\n".join([GEMM, *lines, GEMM]))[0] == [[GEMV, 1000], [GEMM, 2]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "routine,precision,layout,flags,m,n,k,Count\ngemm,s,row,NT,64,512,512,2\ngemv,d,col,N,200,100,,1000",
+        "routine count  call\ngemm    2      s row NT 64 512 512\ngemv    1e3    d col N 200 100",
+    ],
+)
+def test_a_column_of_counts(send, content):
+    assert send(content)[0] == [[GEMV, 1000], [GEMM, 2]]
 
 
 @pytest.mark.parametrize("call", ["axpy s {}", "gemm_strided_batched z row NT 1000 1000 1000 {}"])
@@ -67,6 +79,10 @@ def test_a_long_list_is_cut_to_its_costliest_calls(send, call):
         (f"{GEMM}\n\ngemm s row NT 64 512\n".encode(), "line 3: "),
         (f"{GEMM}\r\rgemmm s row NT 1 1 1\r".encode(), "line 3: "),
         (f'{{"call": "{GEMM}", "count": -1}}'.encode(), '"count" must be'),
+        (f"routine precision layout flags m k n\n{GEMM}".encode(), "line 1: the sizes must be"),
+        (b"routine,precision,n,count\naxpy,s,100,many", "line 2: the count must be"),
+        (b"routine,precision,n,count\naxpy,s,100", "line 2: the count must be"),
+        (b"axpy s 1.000", "line 1: expected"),
         (b'{"call": "gemm', "not valid JSON"),
         (GEMM.encode("utf-16"), "not UTF-8"),
         (b"#" * (16 * 2**20 + 1), "limit of 16 MiB"),

@@ -18,6 +18,12 @@ enum {
 
 static const double MAX_COUNT = 1e18;
 
+/* What a table's heading has said. */
+struct columns {
+    const char *separators;
+    size_t count_at; /* the place of the column "count", or 0 */
+};
+
 /* `counts` maps each call's text to how often it is made. */
 static int add_call(json_t *counts, const char *typed, double count, struct fault *fault)
 {
@@ -58,13 +64,78 @@ static int read_json(json_t *counts, char **at, const char *end, struct fault *f
     return value ? 0 : fault_set(fault, FAULT_BAD_FILE, "not valid JSON: %s", error.text);
 }
 
-static int read_line(json_t *counts, char **at, struct fault *fault)
+/* Blanks may be repeated to line the columns up. Between other separators a cell may be empty. */
+static char *next_cell(const struct columns *columns, char **rest)
+{
+    if (*rest)
+        *rest += strspn(*rest, " ");
+    return strsep(rest, columns->separators);
+}
+
+static bool is_cell(const char *cell, const char *name)
+{
+    const char *start = cell + strspn(cell, " \"");
+
+    return strncasecmp(start, name, strlen(name)) == 0 && strchr(" \"", start[strlen(name)]);
+}
+
+/* Sizes are read by their order, so another order would be taken for other calls. */
+static int read_heading(struct columns *columns, char *line, struct fault *fault)
+{
+    static const char *const sizes[] = { "m", "n", "k" };
+    size_t last_size = 0, at = 0;
+
+    *columns = (struct columns){ .separators = strpbrk(line, ",;\t") ? ",;\t" : " " };
+    for (const char *cell; (cell = next_cell(columns, &line)); at++) {
+        if (is_cell(cell, "count"))
+            columns->count_at = at;
+        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+            if (!is_cell(cell, sizes[i]))
+                continue;
+            if (i < last_size)
+                return fault_set(fault, FAULT_BAD_FILE, "the sizes must be in the order m, n, k");
+            last_size = i;
+        }
+    }
+    return 0;
+}
+
+/* Blanks out the line's count, if it has one, so that only the call is left. */
+static int take_count(const struct columns *columns, char *line, double *count, struct fault *fault)
+{
+    char *copy = memory_check(strdup(line)), *rest = copy, *cell = NULL, *end;
+    int r = 0;
+
+    for (size_t at = 0; at <= columns->count_at; at++)
+        cell = next_cell(columns, &rest);
+    if (cell) {
+        *count = strtod(cell + strspn(cell, " \""), &end);
+        memset(line + (cell - copy), ' ', strlen(cell));
+    }
+    if (!cell || !(*count >= 1) || end[strspn(end, " \"")])
+        r = fault_set(fault, FAULT_BAD_FILE, "the count must be a number, 1 or more");
+    free(copy);
+    return r;
+}
+
+static int read_row(json_t *counts, const struct columns *columns, char *line, struct fault *fault)
+{
+    double count = 1;
+
+    if (columns->count_at > 0 && take_count(columns, line, &count, fault) < 0)
+        return -1;
+    return add_call(counts, line, count, fault);
+}
+
+static int read_line(json_t *counts, struct columns *columns, char **at, struct fault *fault)
 {
     char *line = memory_check(strndup(*at, strcspn(*at, "#\r\n")));
-    const bool is_blank = !line[strspn(line, " \t,;\"")];
-    const bool is_heading = strncasecmp(line + (*line == '"'), "routine", strlen("routine")) == 0;
-    const int r = is_blank || is_heading ? 0 : add_call(counts, line, 1, fault);
+    int r = 0;
 
+    if (strncasecmp(line + (*line == '"'), "routine", strlen("routine")) == 0)
+        r = read_heading(columns, line, fault);
+    else if (line[strspn(line, " \t,;\"")])
+        r = read_row(counts, columns, line, fault);
     free(line);
     *at += strcspn(*at, "\r\n");
     return r;
@@ -74,6 +145,7 @@ static int read_calls(json_t *counts, char *text, size_t size, struct fault *fau
 {
     static const char bom[] = "\xef\xbb\xbf";
     char *at = text + (strncmp(text, bom, strlen(bom)) == 0 ? strlen(bom) : 0);
+    struct columns columns = { 0 };
     size_t line = 1;
     int r = 0;
 
@@ -81,7 +153,7 @@ static int read_calls(json_t *counts, char *text, size_t size, struct fault *fau
         return fault_set(fault, FAULT_BAD_FILE, "is not UTF-8 text");
     while (r == 0 && *(at += strspn(at, " \t\r\n")))
         r = *at == '{' || *at == '[' ? read_json(counts, &at, text + size, fault)
-                                     : read_line(counts, &at, fault);
+                                     : read_line(counts, &columns, &at, fault);
     if (r == 0)
         return json_object_size(counts) ? 0 : fault_set(fault, FAULT_BAD_FILE, "holds no calls");
     for (const char *each = text; each < at; each++)

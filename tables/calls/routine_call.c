@@ -81,10 +81,13 @@ static bool read_sizes(struct words *words, struct routine_call *call)
 
     for (const char *word; (word = words->list[words->next]); words->next++) {
         const unsigned long long size = strtoull(word, NULL, 10);
+        const size_t digits = strspn(word, "0123456789");
 
-        if (word[strspn(word, "0123456789")] || size > CALL_MAX_SIZE)
+        /* pandas writes 512.0 in a column that has empty cells. */
+        if (digits == 0 || (word[digits] && strcmp(word + digits, ".0") != 0) ||
+            size > CALL_MAX_SIZE)
             return false;
-        if (strcmp(word, "0") == 0 && (count == 0 || count == wanted))
+        if (size == 0 && digits == 1 && (count == 0 || count == wanted))
             continue;
         if (count == wanted || (size == 0 && !is_band_width(call->kind.routine, count)))
             return false;
