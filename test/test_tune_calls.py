@@ -174,6 +174,16 @@ def test_rows_from_elsewhere_are_raced_if_every_finalist_drops_out(paced):
     assert group_for(node, SMALL) is None
 
 
+def test_a_loss_on_this_node_outweighs_a_win_elsewhere_at_nearby_calls_too(paced):
+    node = paced([{"group": 8, "ms": 45}, SLOW], groups=[8])
+    serve_row(node, 8, **won_elsewhere(node, "axpy s 5000"))
+    near, far = "axpy s 3100", "axpy s 9000"
+    assert group_for(node, near) == 8
+    tune(node, SMALL)
+    assert (group_for(node, near), group_for(node, far)) == (None, 8)
+    assert "higher rank" in node.ctl("lookup", "0", "--call", near, "--explain").stdout
+
+
 @pytest.mark.parametrize("is_imported", [True, False])
 def test_a_served_row_that_tuning_finds_wrong_is_withheld(paced, is_imported):
     node = paced([{"group": 8, "fault": "skip"}, {"group": 2, "ms": 45}, SLOW], groups=[2])

@@ -104,6 +104,32 @@ static void weigh_words(struct chooser *chooser)
     chooser->timed = estimate.nearest;
 }
 
+static bool offer_has_row(const struct offer *offer, const struct kernel_row *row)
+{
+    for (const struct kernel_row *own = offer->rows; own < offer->rows + offer->row_count; own++)
+        if (strcmp(own->kernel, row->kernel) == 0)
+            return own->params.count == row->params.count &&
+                   memcmp(own->params.numbers, row->params.numbers,
+                          row->params.count * sizeof(*row->params.numbers)) == 0;
+    return false;
+}
+
+/* Whether the same rows have evidence of a higher rank, by which they do not win near this call. */
+static bool is_contradicted(const struct chooser *chooser, const struct offer *offer)
+{
+    for (const struct offer *other = chooser->plan->offers; other->warrant < offer->warrant;
+         other++) {
+        bool is_same = other->row_count == offer->row_count;
+
+        for (size_t i = 0; is_same && i < offer->row_count; i++)
+            is_same = offer_has_row(other, &offer->rows[i]);
+        if (is_same && estimate_call(other, chooser->call, &(struct neighbours){ 0 }).outcome ==
+                           ESTIMATE_NO_GAIN)
+            return true;
+    }
+    return false;
+}
+
 /* A measurement of the call itself settles it, so other rows' guesses no longer count. */
 static void consider_evidence(struct chooser *chooser, const struct offer *offer)
 {
@@ -118,7 +144,8 @@ static void consider_evidence(struct chooser *chooser, const struct offer *offer
     if (estimate.outcome != ESTIMATE_WINS ||
         (!estimate.is_exact && chooser->measured_by != WARRANT_COUNT))
         return;
-    if (!chooser->proven || estimate.gain > chooser->estimate.gain) {
+    if ((!chooser->proven || estimate.gain > chooser->estimate.gain) &&
+        (estimate.is_exact || !is_contradicted(chooser, offer))) {
         chooser->proven = offer;
         chooser->estimate = estimate;
     }
@@ -159,6 +186,8 @@ static void explain_evidence(const struct chooser *chooser, const struct offer *
         but = "it is outranked";
     else if (!estimate.is_exact && chooser->measured_by != WARRANT_COUNT)
         but = "other rows were measured at this very call";
+    else if (!estimate.is_exact && is_contradicted(chooser, offer))
+        but = "it did not win nearby in races of a higher rank";
     snprintf(text + used, size - used, ", but %s", but);
 }
 
