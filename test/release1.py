@@ -1,5 +1,6 @@
 """Builds release 1 from git, for the tests and benchmarks that compare today's paramd with it."""
 
+import fcntl
 import os
 import subprocess
 import tempfile
@@ -25,7 +26,6 @@ def extract():
     if archive.returncode != 0:
         complaint = archive.stderr.decode(errors="replace").strip()
         raise Unavailable(f"git cannot supply release 1 (commit {COMMIT[:7]}): {complaint}")
-    SOURCE.parent.mkdir(exist_ok=True)
     # Renamed when complete, so that an interrupted run leaves no half of a tree.
     with tempfile.TemporaryDirectory(dir=SOURCE.parent) as scratch:
         os.mkdir(f"{scratch}/tree")
@@ -35,12 +35,16 @@ def extract():
 
 def build():
     """Does nothing if it is already built. Raises Unavailable."""
-    if not SOURCE.exists():
-        extract()
-    # The make that started us exports its variables, such as SANITIZE and CFLAGS.
-    subprocess.run(
-        ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "all", "build/test/programs/saxpy_app"],
-        cwd=SOURCE,
-        env={"PATH": os.environ["PATH"]},
-        check=True,
-    )
+    SOURCE.parent.mkdir(exist_ok=True)
+    jobs = f"-j{len(os.sched_getaffinity(0))}"
+    with open(SOURCE.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # tests run in several processes
+        if not SOURCE.exists():
+            extract()
+        # The make that started us exports its variables, such as SANITIZE and CFLAGS.
+        subprocess.run(
+            ["make", "-s", jobs, "all", "build/test/programs/saxpy_app"],
+            cwd=SOURCE,
+            env={"PATH": os.environ["PATH"]},
+            check=True,
+        )

@@ -1,6 +1,6 @@
 """Release 1's paramctl, libraries, tables and descriptions, with today's daemon.
 
-One session of commands runs against release 1's daemon and against today's. Today's may say more,
+One script of commands runs against release 1's daemon and against today's. Today's may say more,
 but it must say all that release 1's did.
 """
 
@@ -98,7 +98,7 @@ def site(tmp_path_factory):
     return folder
 
 
-class Session:
+class Transcript:
     """Runs every command of QUESTIONS and ACTIONS, and keeps what they printed."""
 
     def __init__(self, client, daemon):
@@ -109,7 +109,7 @@ class Session:
 
 
 @pytest.fixture(scope="module")
-def start_session(tmp_path_factory, site):
+def start_transcript(tmp_path_factory, site):
     with contextlib.ExitStack() as stack:
 
         def start_one(client, server):
@@ -124,24 +124,24 @@ def start_session(tmp_path_factory, site):
             stack.callback(daemon.socket_folder.cleanup)
             stack.callback(daemon.stop)
             daemon.start().call("devices")
-            return Session(client, daemon)
+            return Transcript(client, daemon)
 
         yield start_one
 
 
 @pytest.fixture(scope="module")
-def reference(start_session):
-    return start_session(client=OLD, server=OLD)
+def reference(start_transcript):
+    return start_transcript(client=OLD, server=OLD)
 
 
 @pytest.fixture(scope="module")
-def mixed(start_session):
-    return start_session(client=OLD, server=BUILD)
+def mixed(start_transcript):
+    return start_transcript(client=OLD, server=BUILD)
 
 
 @pytest.fixture(scope="module")
-def today(start_session):
-    return start_session(client=BUILD, server=BUILD)
+def today(start_transcript):
+    return start_transcript(client=BUILD, server=BUILD)
 
 
 @pytest.mark.parametrize("command", QUESTIONS)
@@ -149,9 +149,9 @@ def test_the_old_paramctl_prints_the_same_answer(reference, mixed, command):
     assert mixed.text[command] == reference.text[command] != ""
 
 
-@pytest.mark.parametrize("session", ["mixed", "today"])
-def test_json_output_keeps_every_field_and_its_type(reference, session, request):
-    printed = request.getfixturevalue(session).json
+@pytest.mark.parametrize("transcript", ["mixed", "today"])
+def test_json_output_keeps_every_field_and_its_type(reference, transcript, request):
+    printed = request.getfixturevalue(transcript).json
     lost = {each: fields(old) - fields(printed[each]) for each, old in reference.json.items()}
     assert {command: paths for command, paths in lost.items() if paths} == {}
 
