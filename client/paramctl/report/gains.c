@@ -22,11 +22,9 @@ static void write_gain(FILE *out, const json_t *gain, bool is_applied)
     fprintf(out, "<td class=\"%s\">%.2f", style, value);
 }
 
-static void write_call(FILE *out, const json_t *call)
+static void write_call(FILE *out, const json_t *call, size_t first_row)
 {
-    const json_t *applied = json_object_get(call, "row");
-    json_t *gain;
-    size_t i;
+    const json_t *gains = json_object_get(call, "gains");
 
     fputs("<tr><td><code>", out);
     html_text(out, document_text(call, "call") ?: "");
@@ -35,9 +33,32 @@ static void write_call(FILE *out, const json_t *call)
     else
         fputs("</code><td class=\"dim\">probe<td>", out);
     html_number(out, document_number(call, "ms"));
-    json_array_foreach(json_object_get(call, "gains"), i, gain)
-        write_gain(out, gain, applied && json_integer_value(applied) == (json_int_t)i + 1);
+    for (size_t i = first_row; i < json_array_size(gains); i++)
+        write_gain(out, json_array_get(gains, i),
+                   document_integer(call, "row") == (json_int_t)i + 1);
     fputc('\n', out);
+}
+
+static size_t count_gains(const json_t *call)
+{
+    return json_array_size(json_object_get(call, "gains"));
+}
+
+/* Each routine and precision has rows of its own, which come after those of the one before. So a
+ * table ends where the number of gains changes. Returns the place of the call after its last. */
+static size_t write_table(FILE *out, const json_t *calls, size_t at)
+{
+    const size_t first_row = at > 0 ? count_gains(json_array_get(calls, at - 1)) : 0;
+    const size_t end_row = count_gains(json_array_get(calls, at));
+
+    fputs("<div class=\"wide\"><table class=\"params calls\"><tr><th>Call<th>Count<th>Library, ms",
+          out);
+    for (size_t i = first_row; i < end_row; i++)
+        fprintf(out, "<th>Row %zu", i + 1);
+    for (; at < json_array_size(calls) && count_gains(json_array_get(calls, at)) == end_row; at++)
+        write_call(out, json_array_get(calls, at), first_row);
+    fputs("</table></div>\n", out);
+    return at;
 }
 
 static void write_row(FILE *out, const char *kernel, json_t *params)
@@ -73,21 +94,15 @@ static void write_rows(FILE *out, const json_t *rows)
 void write_gains(FILE *out, const json_t *result)
 {
     const json_t *calls = json_object_get(result, "calls"), *rows = json_object_get(result, "rows");
-    json_t *call;
-    size_t i;
 
     if (json_array_size(calls) == 0)
         return;
     fprintf(out,
             "<h3>Gain on each call</h3><p class=\"dim\">Speed against the library's own choice: "
             "mean %.2f×, worst %.2f×. A call gets the shaded row, or else the library's own. "
-            "Probes show whether a win carries over to nearby sizes.</p>"
-            "<div class=\"wide\"><table class=\"params\"><tr><th>Call<th>Count<th>Library, ms",
+            "Probes show whether a win carries over to nearby sizes.</p>",
             document_number(result, "speedup"), document_number(result, "worst"));
-    for (i = 0; i < json_array_size(rows); i++)
-        fprintf(out, "<th>Row %zu", i + 1);
-    json_array_foreach(calls, i, call)
-        write_call(out, call);
-    fputs("</table></div>\n", out);
+    for (size_t at = 0; at < json_array_size(calls);)
+        at = write_table(out, calls, at);
     write_rows(out, rows);
 }

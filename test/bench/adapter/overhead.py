@@ -19,7 +19,7 @@ import time
 from pathlib import Path
 
 COPIES, TURNS, BURST = 3, 50, 512
-SETS, MEASURED_CALLS = 8, 32
+SETS, MEASURED_CALLS = 8, 256
 
 # Each set of rows wins at one of these. They are below every threshold that CLBlast has.
 SIZES = [(8 + i, 16, 16) for i in range(SETS)]
@@ -41,7 +41,7 @@ class Timer:
 
 
 def write_rows(path, device, version):
-    """As many sets, each with as many measurements, as tuning a spread of calls leaves."""
+    """As many sets, each with as many measurements, as the shipped rows have for a kind."""
     chance = random.Random(1)
     others = {tuple(chance.randrange(8, 64) for _ in "mnk") for _ in range(MEASURED_CALLS - SETS)}
     rows = []

@@ -9,6 +9,6 @@ $(CALLS_APP): $(call objects,test/bench/calls/app.c)
 # So that CI compiles it.
 test-programs: $(CALLS_APP)
 
-## bench-calls: measure what an unmodified CLBlast program gains (BENCH=mix, shipped or builds)
+## bench-calls: measure what an unmodified CLBlast program gains (BENCH=mix, shipped, builds or verify)
 bench-calls: all $(CALLS_APP)
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/calls/run.py $(or $(BENCH),mix shipped builds)

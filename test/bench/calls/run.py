@@ -119,8 +119,10 @@ def mix(options: argparse.Namespace) -> None:
             results = race_each(alone, under, calls)
             short = [call for call in calls if results[call][0] < SHORT_MS]
             in_turn = race(alone, under, short) if len(short) > 1 else []
+    waited_for = dict(zip(short, in_turn[1:], strict=False))
     for call, (ms, gain) in results.items():
-        print(f"  {call:34} {ms:9.4f} ms  {gain:.3f}")
+        more = f"  in turn {waited_for[call][1]:.3f}" if call in waited_for else ""
+        print(f"  {call:34} {ms:9.4f} ms  {gain:.3f}{more}")
     summarise("mix", [gain for _, gain in results.values()])
     if in_turn:
         summarise("short calls, each in batches", [results[call][1] for call in short])
