@@ -83,6 +83,7 @@ def test_each_call_gets_its_own_winner_and_losses_are_kept(paced):
     gains = evidence(node)
     assert gains[2][SMALL] > 1 > gains[2][LARGE] and gains[4][LARGE] > 1 > gains[4][SMALL]
     assert node.lookup("0", "xaxpy")["verified"] == "passed"
+    assert f"{result['speedup']:.2f} times" in node.ctl("history").stdout
 
 
 def test_a_win_that_its_probe_loses_does_not_carry_over(paced):
@@ -254,6 +255,19 @@ def test_gemm_is_tuned_with_its_threshold_and_its_helpers(paced, tmp_path):
     assert rows["clblast/GemmRoutine"] == {"XGEMM_MIN_INDIRECT_SIZE": 0}
     assert (rows["clblast/Xgemm"]["MWG"], rows["clblast/Pad"]["PAD_DIMY"]) == (16, 3)
     assert rows_for(node, "gemm s row NT 21 22 23") == {}
+
+    # The winner's trivial row for the other kernel is far too slow for a search to start from.
+    assert rows["clblast/XgemmDirect"]["WGD"] == 1
+    trials = node.call("trials", job=tune(node, call)["job"])["trials"]
+    assert trials and not [each for each in trials if each["params"].get("WGD") == 1]
+
+
+def test_a_hopeless_variant_is_spared_the_longest_calls(paced):
+    variant = [{"group": 2, "from": 20000, "fault": "crash"}, {"group": 2, "ms": 1500}]
+    node = paced([*variant, {"from": 20000, "ms": 150}, {"ms": 30}], groups=[2])
+    result = tune(node, "axpy s 3001", "axpy s 3003", LARGE)
+    [trial] = node.call("trials", job=result["job"])["trials"]
+    assert trial["verdict"] == "passed" and trial["rate"] < 0.1
 
 
 def test_a_gemm_kernel_is_tuned_on_a_spread_of_calls(node):

@@ -225,10 +225,12 @@ struct course *course_for_kernel(struct workload *workload, struct call_group *g
     /* With nothing else in the set, that would be the library's own choice all over again. */
     if (course->rows.count > 1)
         add_opening(course, &group->own);
-    for (size_t i = 0; i < order->known.count; i++)
-        if (order->known.items[i].role != KNOWN_FAILED &&
-            order->known.items[i].precision == group->kind.precision)
-            add_opening(course, &order->known.items[i].rows);
+    /* Only a set's first row counts. Another may be a trivial one that was never meant to run. */
+    for (const struct known_rows *known = order->known.items;
+         known < order->known.items + order->known.count; known++)
+        if (known->role != KNOWN_FAILED && known->precision == group->kind.precision &&
+            strcmp(known->rows.rows->kernel, kernel) == 0)
+            add_opening(course, &known->rows);
     return course;
 }
 

@@ -14,6 +14,9 @@ enum {
 
 static const double BATCH_MS = 0.3;
 
+/* The gain to beat until a course has a result, so that even its first variant can be given up. */
+static const double FIRST_BAR = 0.125;
+
 /* What a trial is taken to cost until some have ended. */
 static const double PRIOR_SECONDS = 2;
 
@@ -191,7 +194,7 @@ static void write_request(void *context, size_t id, enum pipeline_step step, voi
         request->calls[request->call_count++] = (struct requested_call){
             .call = focus->call->call,
             .own_ms = focus->call->ms,
-            .best_ms = focus->best_gain > 0 ? focus->call->ms / focus->best_gain : 0,
+            .best_ms = focus->call->ms / (focus->best_gain > 0 ? focus->best_gain : FIRST_BAR),
         };
     }
 }

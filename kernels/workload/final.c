@@ -62,6 +62,19 @@ static double choose_batch_ms(const struct call_group *group, double seconds)
     return batch_ms;
 }
 
+/* The others were built during the search. */
+static int build_rivals(struct final *final, double end, struct fault *fault)
+{
+    const struct entrant_list *finalists = &final->group->finalists;
+    struct prebuild builds[GROUP_MOST_FINALISTS];
+    size_t count = 0;
+
+    for (size_t i = 0; i < finalists->count; i++)
+        if (finalists->items[i]->is_rival)
+            builds[count++] = (struct prebuild){ final->group, &finalists->items[i]->rows };
+    return timer_prebuild(final->workload, builds, count, end, fault);
+}
+
 /* Drops those that fail. Once one has passed, also those that there is no time for. */
 static int check_routine(struct final *final, double end, struct fault *fault)
 {
@@ -219,7 +232,7 @@ static int run_group(struct workload *workload, struct call_group *group, double
         .group = group,
         .raced = memory_new(2 * group->count, sizeof(*final.raced)),
     };
-    int r = check_routine(&final, checks_end, fault) ?: race_calls(&final, end, fault);
+    int r = build_rivals(&final, checks_end, fault) ?: check_routine(&final, checks_end, fault) ?: race_calls(&final, end, fault);
 
     free(group->calls);
     group->calls = final.raced;
