@@ -46,7 +46,10 @@ static void add_run(struct grid *grid, const json_t *run)
     grid_add(grid, "%s", document_text(run, "outcome") ?: "unfinished");
     grid_add_fields(grid, run, "kernel", "precision", "device", NULL);
     grid_add(grid, "%s", show_speed(json_object_get(result, "before"), unit));
-    grid_add(grid, "%s", show_speed(json_object_get(result, "after"), unit));
+    if (json_object_get(result, "calls") && !json_object_get(result, "after"))
+        grid_add(grid, "%.2f times", document_number(result, "speedup"));
+    else
+        grid_add(grid, "%s", show_speed(json_object_get(result, "after"), unit));
     grid_add(grid, "%s", show_values(json_object_get(json_object_get(run, "started"), "shape")));
 }
 
