@@ -76,7 +76,7 @@ $(BUILD)/data:
 	ln -sfnr kernels/builtin $@/kernels
 
 include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rules.mk \
-	$(wildcard test/*/rules.mk test/bench/*/rules.mk) install.mk .ci/rules.mk
+	$(wildcard test/*/rules.mk test/bench/*/rules.mk) install.mk $(wildcard .ci/rules.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \

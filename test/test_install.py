@@ -102,3 +102,11 @@ def test_uninstall_removes_its_own_files_only(prefix, tmp_path):
     imported.touch()
     make("uninstall", tmp_path)
     assert [path for path in copy.rglob("*") if not path.is_dir()] == [imported]
+
+
+def test_the_build_needs_no_hidden_folder(tmp_path):
+    """`make deb` copies the tree without them."""
+    for each in ROOT.glob("[!.]*"):
+        if each.name != "build":
+            (tmp_path / each.name).symlink_to(each)
+    assert "install" in run("make", "help", cwd=tmp_path, env={"MAKEFLAGS": ""})
