@@ -66,8 +66,8 @@ LIBDIR_FROM_BINDIR = $(shell realpath -sm --relative-to='$(BINDIR)' '$(LIBDIR)')
 $(BUILD)/obj/tables/base/paths.o: $(BUILD)/obj/layout.h
 $(BUILD)/obj/layout.h: FORCE
 	@mkdir -p $(@D)
-	@echo '#define LIBDIR_FROM_BINDIR "$(LIBDIR_FROM_BINDIR)"' >$@.new
-	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+	@line='#define LIBDIR_FROM_BINDIR "$(LIBDIR_FROM_BINDIR)"'; \
+		echo "$$line" | cmp -s - $@ || echo "$$line" >$@
 
 all: $(BUILD)/data
 $(BUILD)/data:
