@@ -25,6 +25,12 @@ const struct measured_kind *evidence_find_kind(const struct evidence *evidence,
     return NULL;
 }
 
+void evidence_with(const struct evidence *evidence, struct row_set *with)
+{
+    for (with->count = 0; with->count < evidence->with_count; with->count++)
+        with->rows[with->count] = evidence->with[with->count];
+}
+
 static int read_with(struct evidence *evidence, json_t *json, struct arena *arena,
                      struct fault *fault)
 {

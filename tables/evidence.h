@@ -41,6 +41,9 @@ json_t *evidence_summary_to_json(const struct evidence *evidence);
 /* One entry of "calls". */
 json_t *evidence_measurement_to_json(double gain, double ms);
 
+/* The rows that ran with it. The set borrows from the evidence. */
+void evidence_with(const struct evidence *evidence, struct row_set *with);
+
 /* NULL if no call of that kind was measured. */
 const struct measured_kind *evidence_find_kind(const struct evidence *evidence,
                                                const struct call_kind *kind);

@@ -64,7 +64,6 @@ size_t evidence_scope(const struct answer *subject, const struct values *params,
     with->count = 0;
     if (!found || is_unrestricted)
         return 0;
-    for (; with->count < found->with_count; with->count++)
-        with->rows[with->count] = found->with[with->count];
+    evidence_with(found, with);
     return count;
 }

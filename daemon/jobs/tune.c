@@ -18,11 +18,10 @@ static int make_order(struct disk_thread *disk, struct disk_task *task)
     const struct job *job = task->context;
     struct tune_state *state = job->state;
 
-    if (search_job_check_storage(disk, &task->fault) < 0 ||
-        tune_input_make(&state->input, disk, job, &state->order, &task->fault) < 0)
+    if (search_job_check_storage(disk, &task->fault) < 0)
         return -1;
-    state->search.order = state->input.order;
-    return 0;
+    return tune_input_make(&state->search.order, &state->input, disk, job, &state->order,
+                           &task->fault);
 }
 
 static void prepare(struct job *job)

@@ -167,8 +167,8 @@ static int add_trials(struct draft *draft, struct state *state, struct fault *fa
     return 0;
 }
 
-int tune_input_make(struct tune_input *input, struct disk_thread *disk, const struct job *job,
-                    const struct tune_order *asked, struct fault *fault)
+int tune_input_make(json_t **order, struct tune_input *input, struct disk_thread *disk,
+                    const struct job *job, const struct tune_order *asked, struct fault *fault)
 {
     struct draft draft = { .catalog = &disk->latest->catalog, .job = job, .order = *asked };
 
@@ -177,7 +177,7 @@ int tune_input_make(struct tune_input *input, struct disk_thread *disk, const st
     draft.order.seed = job->id; /* so that a second search draws other points than the first */
     add_failed(&draft);
     add_starting_points(&draft, input);
-    input->order = tune_order_encode(&draft.order);
+    *order = tune_order_encode(&draft.order);
     json_decref(draft.order.trials);
     json_decref(draft.related_list);
     json_decref(draft.failed_list);

@@ -76,13 +76,12 @@ json_t *workload_output_result(const struct job *job, const struct workload_orde
 static bool is_same_slot(const struct row *row, const struct finalist *finalist,
                          const char *version)
 {
-    struct row_set with = { 0 };
+    struct row_set with;
     struct values params;
 
     if (!row->evidence || strcmp(row->evidence->version, version) != 0)
         return false;
-    for (; with.count < row->evidence->with_count; with.count++)
-        with.rows[with.count] = row->evidence->with[with.count];
+    evidence_with(row->evidence, &with);
     row_params(row, NULL, &params);
     return values_key(&params) == values_key(&finalist->params) &&
            row_set_key(&with) == row_set_key(&finalist->with);

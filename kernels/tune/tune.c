@@ -24,13 +24,11 @@ static map_key identify(void *context, const struct point *point)
     const struct tuner *tuner = context;
     const struct run_spec *spec = tuner->job->spec;
     struct variant variant;
-    int64_t holds;
 
     if (!tuner_bind(tuner, point, library_version(tuner->job), &variant) || !variant_fits(&variant))
         return 0;
-    for (size_t i = 0; i < spec->search_rule_count; i++)
-        if (!expr_evaluate(spec->search_rules[i], variant.variables, &holds) || !holds)
-            return 0;
+    if (!run_spec_keeps_search_rules(spec, variant.variables))
+        return 0;
     return variant_run_key(&variant);
 }
 

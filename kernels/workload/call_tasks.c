@@ -100,13 +100,13 @@ struct lane {
 
 static bool is_decided(struct speedup speedup, size_t rounds)
 {
-    const double least = 1 + CALL_LEAST_GAIN;
+    const double least = 1 + SPEEDUP_LEAST_EVIDENCE;
 
     if (rounds >= QUICK_ROUNDS && speedup.ratio * 1.2 < least)
         return true;
     /* Each look gives luck another chance, so there are few. */
     return rounds % SPEEDUP_FEWEST_ROUNDS == 0 &&
-           (speedup.ratio <= least || speedup_is_gain(speedup, CALL_LEAST_GAIN));
+           (speedup.ratio <= least || speedup_is_gain(speedup, SPEEDUP_LEAST_EVIDENCE));
 }
 
 /* The first lane is the library's own. Returns how many others are still undecided. */

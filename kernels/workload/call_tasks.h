@@ -11,9 +11,6 @@ enum {
     CALL_TASK_MAX_CALLS = 32,
 };
 
-/* A smaller gain is not worth a build, nor the risk that it was luck. */
-#define CALL_LEAST_GAIN 0.03
-
 enum call_task_kind {
     CALL_TASK_OWN_ROW,       /* the values that the library gives the first row's names */
     CALL_TASK_BUILD,         /* the first set, for the first call's routine */

@@ -99,18 +99,16 @@ static bool has_failed_row(const struct course *course, const struct row_set *ro
 
 static bool keeps_search_rules(const struct course *course, const struct row_set *rows)
 {
-    int64_t variables[DESCRIPTION_MAX_VARIABLES], holds;
+    int64_t variables[DESCRIPTION_MAX_VARIABLES];
 
     for (size_t i = 0; i < rows->count; i++) {
         const struct run_spec *spec = course->varied[i] ? course->varied[i]->run : NULL;
 
         if (!spec || spec->search_rule_count == 0)
             continue;
-        if (!bind_row(course, course->varied[i], &rows->rows[i].params, variables))
+        if (!bind_row(course, course->varied[i], &rows->rows[i].params, variables) ||
+            !run_spec_keeps_search_rules(spec, variables))
             return false;
-        for (size_t j = 0; j < spec->search_rule_count; j++)
-            if (!expr_evaluate(spec->search_rules[j], variables, &holds) || !holds)
-                return false;
     }
     return true;
 }

@@ -74,7 +74,7 @@ static void find_leaders(const struct call_group *group, struct entrant_list *le
     for (size_t turn = 0; turn < MOST_LEADERS && leaders->count < most_leaders(group); turn++) {
         struct entrant *best = next_best(group, &taken, turn % steering);
 
-        if (!best || best->gains[turn % steering] < 1 - CALL_LEAST_GAIN)
+        if (!best || best->gains[turn % steering] < 1 - SPEEDUP_LEAST_EVIDENCE)
             continue;
         map_put(&taken, (uintptr_t)best, leaders);
         entrant_list_add(leaders, best);

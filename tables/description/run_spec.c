@@ -319,3 +319,13 @@ void run_spec_shape(const struct description *description, bool on_cpu, const st
         shape->numbers[i] = values_get(given, shape->names[i], shape->numbers[i]);
     }
 }
+
+bool run_spec_keeps_search_rules(const struct run_spec *spec, const int64_t *variables)
+{
+    int64_t holds;
+
+    for (size_t i = 0; i < spec->search_rule_count; i++)
+        if (!expr_evaluate(spec->search_rules[i], variables, &holds) || !holds)
+            return false;
+    return true;
+}

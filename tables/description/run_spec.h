@@ -116,6 +116,9 @@ bool run_spec_is_tunable(const struct run_spec *spec);
 void run_spec_shape(const struct description *description, bool on_cpu, const struct values *given,
                     struct values *shape);
 
+/* Whether a variant, given as its variables, is one that a search may propose. */
+bool run_spec_keeps_search_rules(const struct run_spec *spec, const int64_t *variables);
+
 /* The place of the buffer with this name, or -1. */
 int run_spec_find_buffer(const struct run_spec *spec, const char *name);
 const struct run_spec_scalar *run_spec_find_scalar(const struct run_spec *spec, const char *name);

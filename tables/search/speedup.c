@@ -56,7 +56,7 @@ bool speedup_is_gain(struct speedup speedup, double least_gain)
 
 double speedup_as_evidence(struct speedup speedup)
 {
-    const double least = 0.03;
+    const double least = SPEEDUP_LEAST_EVIDENCE;
 
     return speedup_is_gain(speedup, least) || speedup.ratio < 1 - least ? speedup.ratio : 1;
 }

@@ -11,6 +11,9 @@ enum {
     SPEEDUP_FEWEST_ROUNDS = 9,
 };
 
+/* A smaller gain is not worth a build, nor the risk that it was luck. */
+#define SPEEDUP_LEAST_EVIDENCE 0.03
+
 struct speedup {
     double ratio; /* the median of the rounds' ratios; above 1 if the challenger is faster */
     double noise; /* from `ratio` down to the lower end of its 99% confidence interval */
