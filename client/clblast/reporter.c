@@ -30,15 +30,30 @@ static bool await_change(int64_t deadline)
     return pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until) != ETIMEDOUT;
 }
 
-/* Returns false if the daemon was not there to hear it. */
-static bool report(void)
+static void *report(void *result)
 {
     struct exchange exchange;
-    const bool is_heard = exchange_open(&exchange, true) == 0 && record_counts(&exchange) == 0;
+    bool *is_heard = result;
 
-    if (is_heard)
+    /* With a descriptor table of its own, the thread cannot meet the program's descriptors. Linux
+     * before 5.9 refuses this, and the table stays shared. */
+    syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE);
+    *is_heard = exchange_open(&exchange, true) == 0 && record_counts(&exchange) == 0;
+    if (*is_heard)
         plans_retry(&exchange);
     exchange_close(&exchange);
+    return NULL;
+}
+
+/* Returns false if the daemon did not hear it. The reporter itself must keep the program's
+ * descriptors: if it is the last thread, it runs exit, which flushes the program's files. */
+static bool report_in_new_thread(void)
+{
+    bool is_heard = false;
+    pthread_t thread;
+
+    if (pthread_create(&thread, NULL, report, &is_heard) == 0)
+        pthread_join(thread, NULL);
     return is_heard;
 }
 
@@ -47,9 +62,6 @@ static void *run_reporter(void *unused)
 {
     bool is_heard = true;
 
-    /* With a descriptor table of its own, the thread cannot meet the program's descriptors. Linux
-     * before 5.9 refuses this, and the table stays shared. */
-    syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE);
     pthread_setname_np(pthread_self(), "paramd");
 
     pthread_mutex_lock(&lock);
@@ -63,7 +75,7 @@ static void *run_reporter(void *unused)
         has_news = false;
         is_sending = true;
         pthread_mutex_unlock(&lock);
-        is_heard = report();
+        is_heard = report_in_new_thread();
         pthread_mutex_lock(&lock);
         is_sending = false;
         is_hurried = false;

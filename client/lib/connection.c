@@ -30,11 +30,13 @@ static int time_left(int64_t deadline)
 
 static int await(const struct connection *connection, short events, int64_t deadline)
 {
-    struct pollfd watched = { connection->fd, events, 0 };
-
     for (int left; (left = time_left(deadline)) > 0;) {
-        const int ready = poll(&watched, 1, left);
+        struct pollfd watched = { descriptor_get(&connection->socket), events, 0 };
+        int ready;
 
+        if (watched.fd < 0)
+            return PARAMD_ENODAEMON;
+        ready = poll(&watched, 1, left);
         if (ready > 0)
             return 0;
         if (ready < 0 && errno != EINTR)
@@ -45,14 +47,16 @@ static int await(const struct connection *connection, short events, int64_t dead
 
 /* poll cannot wait for room in a Unix socket's backlog, but a blocking connect can. It is tried
  * once even after the deadline, since that takes no time unless the backlog is full. */
-static int connect_by(int fd, const struct sockaddr_un *address, int64_t deadline)
+static int connect_by(const struct descriptor *socket, const struct sockaddr_un *address,
+                      int64_t deadline)
 {
     int left = time_left(deadline);
 
     if (left == 0)
-        fcntl(fd, F_SETFL, O_NONBLOCK);
+        fcntl(descriptor_get(socket), F_SETFL, O_NONBLOCK);
     do {
         const struct timeval patience = { left / 1000, left % 1000 * 1000L };
+        const int fd = descriptor_get(socket);
 
         setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
         if (connect(fd, address, sizeof(*address)) == 0)
@@ -63,28 +67,14 @@ static int connect_by(int fd, const struct sockaddr_un *address, int64_t deadlin
     return PARAMD_ETIMEOUT;
 }
 
-/* If the program has closed its standard output, what it prints must not go to the daemon. */
-static int new_socket(void)
-{
-    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    int moved;
-
-    if (fd < 0 || fd > STDERR_FILENO)
-        return fd;
-    moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(fd);
-    return moved;
-}
-
 static int open_at(struct connection *connection, const struct sockaddr_un *address,
                    int64_t deadline)
 {
     int r, cause;
 
-    connection->fd = new_socket();
-    if (connection->fd < 0)
+    if (!descriptor_adopt(&connection->socket, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)))
         return PARAMD_ENODAEMON;
-    r = connect_by(connection->fd, address, deadline);
+    r = connect_by(&connection->socket, address, deadline);
     cause = errno;
     if (r < 0)
         connection_close(connection);
@@ -102,7 +92,8 @@ static int open_users_own(struct connection *connection, const struct sockaddr_u
 
     if (r < 0)
         return r;
-    if (getsockopt(connection->fd, SOL_SOCKET, SO_PEERCRED, &owner, &size) == 0 &&
+    if (getsockopt(descriptor_get(&connection->socket), SOL_SOCKET, SO_PEERCRED, &owner, &size) ==
+            0 &&
         owner.uid == geteuid())
         return 0;
     connection_close(connection);
@@ -144,10 +135,8 @@ int connection_open(struct connection *connection, const char *path, int64_t dea
 
 void connection_close(struct connection *connection)
 {
-    if (connection->fd >= 0)
-        close(connection->fd);
-    if (connection->passed_fd >= 0)
-        close(connection->passed_fd);
+    descriptor_close(&connection->socket);
+    descriptor_close(&connection->passed);
     buffer_free(&connection->input);
     msgpack_zone_free(connection->zone);
     *connection = CONNECTION_CLOSED;
@@ -158,8 +147,8 @@ int connection_send(struct connection *connection, const struct buffer *bytes, i
     int r = bytes->failed ? PARAMD_ENOMEM : 0;
 
     for (size_t sent = 0; sent < bytes->size && r == 0;) {
-        const ssize_t size = send(connection->fd, bytes->data + sent, bytes->size - sent,
-                                  MSG_NOSIGNAL | MSG_DONTWAIT);
+        const ssize_t size = send(descriptor_get(&connection->socket), bytes->data + sent,
+                                  bytes->size - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
 
         if (size >= 0)
             sent += (size_t)size;
@@ -178,9 +167,11 @@ static void keep_descriptors(struct connection *connection, const struct msghdr 
     if (!header || header->cmsg_level != SOL_SOCKET || header->cmsg_type != SCM_RIGHTS)
         return;
     for (size_t at = 0; CMSG_LEN(at + sizeof(int)) <= header->cmsg_len; at += sizeof(int)) {
-        if (connection->passed_fd >= 0)
-            close(connection->passed_fd);
-        memcpy(&connection->passed_fd, CMSG_DATA(header) + at, sizeof(int));
+        int fd;
+
+        memcpy(&fd, CMSG_DATA(header) + at, sizeof(fd));
+        descriptor_close(&connection->passed);
+        descriptor_adopt(&connection->passed, fd);
     }
 }
 
@@ -205,7 +196,7 @@ static int read_more(struct connection *connection, int64_t deadline)
     if (r < 0)
         return r;
     part = (struct iovec){ input->data + input->size, input->capacity - input->size };
-    size = recvmsg(connection->fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    size = recvmsg(descriptor_get(&connection->socket), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (size <= 0)
         return size < 0 && (errno == EAGAIN || errno == EINTR) ? 0 : PARAMD_ENODAEMON;
     input->size += (size_t)size;

@@ -1,6 +1,8 @@
-/* A client's end of the socket. Every wait has a deadline. Results are 0 or a PARAMD_E* code. */
+/* A client's end of the socket. Every wait has a deadline. Results are 0 or a PARAMD_E* code.
+ * If the program closes the socket behind our back, the result is PARAMD_ENODAEMON. */
 #pragma once
 
+#include "client/lib/descriptor.h"
 #include "client/lib/paramd.h"
 #include "proto/address.h"
 #include "proto/frame.h"
@@ -9,15 +11,15 @@
 #define DEADLINE_NEVER INT64_MAX
 
 struct connection {
-    int fd;
-    int passed_fd; /* the last descriptor that the daemon sent, or -1; take it or leave it */
+    struct descriptor socket;
+    struct descriptor passed; /* the last one that the daemon sent; use it or leave it */
     struct buffer input;
     size_t delivered; /* bytes at the front of `input` that the last message took */
     struct frame_scanner scanner;
     msgpack_zone *zone;
 };
 
-#define CONNECTION_CLOSED ((struct connection){ .fd = -1, .passed_fd = -1 })
+#define CONNECTION_CLOSED ((struct connection){ .socket.is_open = false })
 
 /* Milliseconds on the monotonic clock. */
 int64_t deadline_after(int64_t milliseconds);

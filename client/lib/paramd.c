@@ -53,8 +53,7 @@ static void after_fork_in_parent(void)
 }
 
 /* The child must not read replies that are meant for its parent. If a thread was using the
- * connection, nothing in it can be trusted, so it is left behind; a fork never waits for a reply.
- */
+ * connection, its memory cannot be trusted, and is left behind; a fork never waits for a reply. */
 static void after_fork_in_child(void)
 {
     paramd *client;
@@ -64,6 +63,8 @@ static void after_fork_in_child(void)
             connection_close(&client->connection);
             pthread_mutex_unlock(&client->connection_lock);
         } else {
+            descriptor_close(&client->connection.socket);
+            descriptor_close(&client->connection.passed);
             client->connection = CONNECTION_CLOSED;
             client->connection_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         }
@@ -154,18 +155,16 @@ static int connect_and_greet(paramd *client, int64_t deadline)
         return r;
 
     pthread_mutex_lock(&client->cache_lock);
-    cache_follow(&client->cache, connection->passed_fd);
+    cache_follow(&client->cache, descriptor_get(&connection->passed));
     pthread_mutex_unlock(&client->cache_lock);
-    if (connection->passed_fd >= 0)
-        close(connection->passed_fd);
-    connection->passed_fd = -1;
+    descriptor_close(&connection->passed);
     return 0;
 }
 
 static int ask_once(paramd *client, const struct buffer *request, const struct question_key *key,
                     paramd_params **out, int64_t deadline)
 {
-    int r = client->connection.fd < 0 ? connect_and_greet(client, deadline) : 0;
+    int r = client->connection.socket.is_open ? 0 : connect_and_greet(client, deadline);
     /* Read first: if the tables change meanwhile, the answer is cached as already out of date. */
     const uint64_t generation = cache_generation(&client->cache);
     struct message reply;
@@ -194,7 +193,8 @@ static int ask_locked(paramd *client, const struct question *question,
     r = question_pack(question, client->last_id, &request);
     if (r == 0)
         r = ask_once(client, &request, key, out, deadline);
-    if (r == PARAMD_ENODAEMON) /* the one we were talking to may have a successor */
+    /* The daemon may have a successor, or the program may have closed our socket. */
+    if (r == PARAMD_ENODAEMON)
         r = ask_once(client, &request, key, out, deadline);
     buffer_free(&request);
     return r;

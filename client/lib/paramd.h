@@ -2,7 +2,9 @@
  *
  * The library is a guest. It prints nothing, starts no thread, raises no signal, and no call takes
  * longer than the handle's timeout. A handle may be shared by threads and used on both sides of a
- * fork. Functions that return int give 0 or a negative PARAMD_E* code, unless they say otherwise.
+ * fork. The program may close or reuse any descriptor, even the library's.
+ *
+ * Functions that return int give 0 or a negative PARAMD_E* code, unless they say otherwise.
  */
 #ifndef PARAMD_H
 #define PARAMD_H

@@ -16,7 +16,7 @@ static int connect_once(struct invocation *invocation, struct fault *fault)
     const char *path = invocation->options[OPTION_SOCKET], *named = path ?: getenv("PARAMD_SOCKET");
     int r;
 
-    if (invocation->connection.fd >= 0)
+    if (invocation->connection.socket.is_open)
         return 0;
     r = connection_open(&invocation->connection, path, deadline_after(PATIENCE_MS));
     if (r == PARAMD_EINVAL)

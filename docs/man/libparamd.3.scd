@@ -43,6 +43,10 @@ prints nothing, starts no thread and raises no signal. No call takes longer than
 the handle's timeout. Threads may share a handle, and both sides of a *fork*(2)
 may use it.
 
+A handle keeps one socket open, with a number above 2. The program may close it
+or reuse its number. The library then leaves that number alone, and connects
+again.
+
 ## Handles
 
 *paramd_open*() creates a handle. The handle connects only when it needs to, so

@@ -1,10 +1,14 @@
 /* A CLBlast program that knows nothing of paramd. Each argument is a step:
  *
  *   axpy N, gemm N, ...      call a routine (see routines.h), and print the step, its status and
- * the launches that it made override KERNEL A=1 ...  override a row in single precision cpp use the
- * C++ API from here on device I                 use that device from here on radeon ARCH, fail
- * WIDTH  see driver.h apply                    call paramd_clblast_apply, if the program has it,
- * and print the result stdin                    take steps from standard input, one on each line
+ *                            the launches that it made
+ *   override KERNEL A=1 ...  override a row in single precision
+ *   cpp                      use the C++ API from here on
+ *   device I                 use that device from here on
+ *   radeon ARCH, fail WIDTH  see driver.h
+ *   apply                    call paramd_clblast_apply, if it is there, and print the result
+ *   leave                    print a line without flushing it, and end the thread
+ *   stdin                    take steps from standard input, one on each line
  *   threads N                take the remaining steps in each of N threads
  *   fork                     take the remaining steps in a child */
 #include <dlfcn.h>
@@ -90,6 +94,9 @@ static void take_step(const char *step)
         driver_failing_width = number;
     } else if (strcmp(word, "apply") == 0) {
         apply();
+    } else if (strcmp(word, "leave") == 0) {
+        puts("left");
+        pthread_exit(NULL);
     } else {
         const int status = strcmp(word, "axpy") == 0 ? run_axpy(&target, number)
                                                      : run_product(&target, word, number);
