@@ -1,12 +1,22 @@
 # For a node with a GPU. The benchmarks also need nvcc and cuBLAS.
 
 NVCC ?= nvcc
-.PHONY: test-gpu bench-gpu
+.PHONY: test-gpu test-sandbox bench-gpu
 
 GPU_PYTHON = PARAMD_BUILD=$(BUILD) PYTHONPATH=test:test/bench NVCC=$(NVCC) $(PYTHON)
 
 test-gpu: all
 	$(GPU_PYTHON) -m pytest -rs test/gpu/gpu_checks.py
+
+# The groups of system calls that the unit names, for a host that has no systemd to ask.
+test-programs: $(BUILD)/test/syscall-groups.txt
+$(BUILD)/test/syscall-groups.txt:
+	@mkdir -p $(@D)
+	systemd-analyze syscall-filter >$@ 2>/dev/null
+
+## test-sandbox: as root, probe, verify and tune in the unit's sandbox, and list the denied calls
+test-sandbox: all $(BUILD)/test/syscall-groups.txt
+	$(GPU_PYTHON) -m pytest -q -rs -s -p no:cacheprovider test/gpu/test_sandbox.py
 
 bench-gpu: all $(addprefix $(BUILD)/bench/,ceilings replay_search)
 	$(GPU_PYTHON) test/gpu/bench_kernels.py
