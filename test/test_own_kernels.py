@@ -58,7 +58,6 @@ def test_editing_the_source_makes_its_verdicts_stale(start, tmp_path):
     ({"launch": {"entry": "twice", "arguments": ["n", "in"], "grid": [1], "block": [1]}}, "takes 3 arguments"),
     ({"reference": {"params": {"fault": 6, "wgs": 32}}}, "reference failed: out[1023] is unwritten"),
     ({"reference": {"params": {"fault": 3, "wgs": 32}}}, "reference failed: the worker"),
-    ({"tests": [{"n": 3000000}]}, "too many to check each"),
     ({"reference": {"function": "none"}}, "no reference function")])
 def test_a_mistake_that_shows_only_in_a_run_is_not_held_against_the_row(start, tmp_path, change, words):
     variants.planted(tmp_path / "kernels", lambda kernel: kernel["run"].update(change))

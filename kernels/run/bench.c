@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "kernels/event.h"
+#include "kernels/run/capture.h"
+#include "kernels/run/compare.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
 #include "tables/search/speedup.h"
@@ -40,6 +42,7 @@ int bench_build(struct bench *bench, const struct variant *variant, struct failu
 static int run_reference(struct problem *problem, struct failure *failure)
 {
     const struct device_job *job = problem->variant.job;
+    const size_t draws = capture_count_draws(problem);
     struct variant trusted;
     double ms;
 
@@ -48,10 +51,21 @@ static int run_reference(struct problem *problem, struct failure *failure)
     if (!variant_fits(&trusted))
         return failure_set(failure, VERDICT_UNSUPPORTED,
                            "its parameters do not fit \"multiple_of\" at this shape");
-    if (problem_reset(problem, &trusted, failure) < 0 ||
-        runner_source_launch(problem, &trusted, &job->spec->reference_launch, &ms, failure) < 0)
-        return -1;
-    return reference_capture(problem, failure);
+    for (size_t draw = draws; draw-- > 0;)
+        if (problem_fill(problem, draw, failure) < 0 ||
+            problem_reset(problem, &trusted, failure) < 0 ||
+            runner_source_launch(problem, &trusted, &job->spec->reference_launch, &ms, failure) <
+                0 ||
+            capture_outputs(problem, draws, failure) < 0)
+            return -1;
+    return 0;
+}
+
+static int find_expected(struct problem *problem, struct failure *failure)
+{
+    if (!problem->variant.job->spec->reference_function)
+        return run_reference(problem, failure);
+    return problem_fill(problem, 0, failure) ?: reference_compute(problem, failure);
 }
 
 /* So that the daemon does not blame the parameters if the process dies in the reference. */
@@ -60,6 +74,14 @@ static void announce_reference(const struct bench *bench, bool is_running)
     if (bench->talks_to_daemon)
         event_send(WORKER_EVENT_REFERENCE,
                    worker_reference_encode(&(struct worker_reference){ is_running }));
+}
+
+static bool shows_work(const struct problem *problem)
+{
+    for (size_t i = 0; i < problem->buffer_count; i++)
+        if (device_buffer_is_output(&problem->buffers[i]) && !problem->expected[i].vacuity)
+            return true;
+    return false;
 }
 
 static int pose(struct bench *bench, struct problem **out, const struct variant *variant,
@@ -71,10 +93,10 @@ static int pose(struct bench *bench, struct problem **out, const struct variant 
     if (problem_create(&problem, bench->backend, variant, thorough, failure) < 0)
         return -1;
     announce_reference(bench, true);
-    r = bench->job->spec->reference_function ? reference_compute(problem, failure)
-                                             : run_reference(problem, failure);
+    r = find_expected(problem, failure);
     announce_reference(bench, false);
     if (r == 0) {
+        bench->has_seen_work |= shows_work(problem);
         *out = problem;
         return 0;
     }
@@ -97,7 +119,7 @@ static int check(struct bench *bench, struct problem **problem, const struct var
     if ((*problem || pose(bench, problem, variant, thorough, failure) == 0) &&
         problem_reset(*problem, variant, failure) == 0 &&
         bench->runner->run(*problem, variant, &ms, failure) == 0 &&
-        reference_compare(*problem, &bench->accuracy, failure) == 0)
+        compare_outputs(*problem, &bench->accuracy, failure) == 0)
         return 0;
     variant_shape(variant, &shape);
     place = values_format(&shape);
@@ -131,11 +153,39 @@ int bench_check_tests(struct bench *bench, const struct variant *variant, size_t
     return r;
 }
 
+struct vacuous_output bench_find_vacuous(const struct bench *bench)
+{
+    for (size_t i = 0; bench->timed && i < bench->timed->buffer_count; i++)
+        if (bench->timed->expected[i].vacuity)
+            return (struct vacuous_output){ bench->job->spec->buffers[i].name,
+                                            bench->timed->expected[i].vacuity };
+    return (struct vacuous_output){ 0 };
+}
+
+/* A kernel that reads nothing may well be meant to write one value. */
+static int require_work(struct bench *bench, const struct variant *variant, struct failure *failure)
+{
+    const struct vacuous_output output = bench_find_vacuous(bench);
+
+    if (bench->has_seen_work || !run_spec_has_inputs(bench->job->spec))
+        return 0;
+    if (bench_check_tests(bench, variant, SIZE_MAX, failure) < 0)
+        return -1;
+    if (bench->has_seen_work)
+        return 0;
+    return failure_set(failure, VERDICT_UNSUPPORTED,
+                       "the reference's output %s %s, and no test shape gives more, so a kernel "
+                       "that computes nothing would pass; look for a scalar or a __constant__ that "
+                       "is zero, or give the inputs a \"range\"",
+                       output.name, output.vacuity);
+}
+
 int bench_check_timed(struct bench *bench, const struct variant *variant, struct failure *failure)
 {
     if (bench->job->spec->is_plain_call)
         return routines_check_call(variant, &bench->accuracy, failure);
-    return check(bench, &bench->timed, variant, false, failure);
+    return check(bench, &bench->timed, variant, false, failure)
+               ?: require_work(bench, variant, failure);
 }
 
 /* Data far larger than the cache needs no sweep, and would pay for writing back what the sweep
@@ -157,14 +207,25 @@ static int sweep_cache(struct bench *bench, struct failure *failure)
     return bench->backend->copy(&bench->sweep[0], &bench->sweep[1], failure);
 }
 
+static int run_cold(struct bench *bench, const struct variant *variant, double *ms,
+                    struct failure *failure)
+{
+    return sweep_cache(bench, failure) ?: bench->runner->run(bench->timed, variant, ms, failure);
+}
+
 int bench_run(struct bench *bench, const struct variant *variant, double *ms,
               struct failure *failure)
 {
+    return problem_reset(bench->timed, variant, failure) ?: run_cold(bench, variant, ms, failure);
+}
+
+/* Few kernels read an "out" buffer, so a trial saves the time of resetting those. */
+static int run_quickly(struct bench *bench, const struct variant *variant, double *ms,
+                       struct failure *failure)
+{
     if (bench->job->spec->is_plain_call)
         return routines_time_call(variant, ms, failure);
-    if (problem_adapt(bench->timed, variant, failure) < 0 || sweep_cache(bench, failure) < 0)
-        return -1;
-    return bench->runner->run(bench->timed, variant, ms, failure);
+    return problem_restore(bench->timed, variant, failure) ?: run_cold(bench, variant, ms, failure);
 }
 
 int bench_time(struct bench *bench, const struct variant *variant, double rival_ms, double *ms,
@@ -174,7 +235,7 @@ int bench_time(struct bench *bench, const struct variant *variant, double rival_
     size_t count = 0;
 
     while (count < FEWEST_RUNS || (count < MOST_RUNS && total < ENOUGH_MS)) {
-        if (bench_run(bench, variant, &times[count], failure) < 0)
+        if (run_quickly(bench, variant, &times[count], failure) < 0)
             return -1;
         total += times[count];
         fastest = fmin(fastest, times[count++]);

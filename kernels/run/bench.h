@@ -11,6 +11,7 @@ struct bench {
     struct problem *timed;    /* at the job's shape; kept, because filling it takes seconds */
     struct memory sweep[2];   /* copied between timed runs, to push the data out of the cache */
     struct accuracy accuracy; /* the worst of all checks so far */
+    bool has_seen_work;       /* at some shape, an output of the reference was not vacuous */
     bool talks_to_daemon;     /* a search's children do not */
 };
 
@@ -28,10 +29,19 @@ int bench_check_tests(struct bench *bench, const struct variant *variant, size_t
  * This is also the warm-up that timing needs. */
 int bench_check_timed(struct bench *bench, const struct variant *variant, struct failure *failure);
 
-/* One run, after any variant's bench_check_timed. */
+/* The first output that shows no work at the timed shape. Both strings are NULL if none does.
+ * They are older than a search's children, which can therefore send them. */
+struct vacuous_output {
+    const char *name, *vacuity;
+};
+struct vacuous_output bench_find_vacuous(const struct bench *bench);
+
+/* One run with every buffer as a check would have it, after any variant's bench_check_timed. Only
+ * for a kernel that can be tuned. */
 int bench_run(struct bench *bench, const struct variant *variant, double *ms,
               struct failure *failure);
 
-/* The median of several runs, or of few if the variant is clearly slower than `rival_ms`. */
+/* The median of several runs, or of few if the variant is clearly slower than `rival_ms`.
+ * Each starts from the same inputs and scratch, which are restored before the clock starts. */
 int bench_time(struct bench *bench, const struct variant *variant, double rival_ms, double *ms,
                struct failure *failure);

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "tables/base/random.h"
 
@@ -36,7 +37,9 @@ static float from_half(uint16_t half)
 {
     const union float_bits scaled = { .bits = (half & 0x8000U) << 16 | (half & 0x7fffU) << 13 };
 
-    return (half & 0x7c00) == 0x7c00 ? NAN : scaled.value * 0x1p112F;
+    if ((half & 0x7c00) != 0x7c00)
+        return scaled.value * 0x1p112F;
+    return half & 0x3ff ? NAN : copysignf(INFINITY, scaled.value);
 }
 
 static uint16_t to_half(float value)
@@ -78,10 +81,10 @@ static inline void write_part(enum precision type, void *parts, size_t at, doubl
         ((float *)parts)[at] = (float)value;
         break;
     case PRECISION_I8:
-        ((int8_t *)parts)[at] = (int8_t)value;
+        ((int8_t *)parts)[at] = (int8_t)(int64_t)value;
         break;
     case PRECISION_I16:
-        ((int16_t *)parts)[at] = (int16_t)value;
+        ((int16_t *)parts)[at] = (int16_t)(int64_t)value;
         break;
     case PRECISION_I32:
         ((int32_t *)parts)[at] = (int32_t)value;
@@ -111,15 +114,102 @@ void element_write(enum precision type, void *elements, size_t index, number val
         write_part(type, elements, 2 * index + 1, (double)cimagl(value));
 }
 
-/* The running maximum of plain noise settles at once, after which any look-back would pass. */
-static inline double rising_part(const struct input *input, int digits, size_t at, double noise)
+/* For one part of an element. */
+static const void *unwritten_mark(enum precision type)
+{
+    static const uint16_t half = 0x7f5a;
+    static const uint32_t single = 0x7fe5a5a5;
+    static const uint64_t other = 0x7ffda5a5a5a5a5a5;
+
+    if (type == PRECISION_HALF)
+        return &half;
+    if (element_types[type].digits == FLT_MANT_DIG)
+        return &single;
+    return &other;
+}
+
+void element_mark_unwritten(enum precision type, void *elements, size_t count)
+{
+    const size_t bytes = count * precision_bytes(type);
+    const size_t part = precision_bytes(type) / (size_t)element_types[type].parts;
+
+    memcpy(elements, unwritten_mark(type), part);
+    for (size_t done = part; done < bytes; done *= 2)
+        memcpy((char *)elements + done, elements, done < bytes - done ? done : bytes - done);
+}
+
+bool element_is_unwritten(enum precision type, const void *elements, size_t index)
+{
+    const size_t size = precision_bytes(type), part = size / (size_t)element_types[type].parts;
+    const char *element = (const char *)elements + index * size;
+
+    return memcmp(element, unwritten_mark(type), part) == 0 ||
+           memcmp(element + size - part, unwritten_mark(type), part) == 0;
+}
+
+static bool is_integer(enum precision type)
+{
+    return element_types[type].epsilon == 0;
+}
+
+/* Inputs pass through a double, which limits those of the widest integers. */
+static double largest_value(enum precision type)
+{
+    const int digits = element_types[type].digits;
+
+    if (is_integer(type))
+        return ldexp(1, digits < DBL_MANT_DIG ? digits : DBL_MANT_DIG) - 1;
+    if (type == PRECISION_HALF)
+        return 65504;
+    return digits == FLT_MANT_DIG ? FLT_MAX : DBL_MAX;
+}
+
+int input_set_range(struct input *input, double low, double high, struct fault *fault)
+{
+    const double largest = largest_value(input->type);
+
+    input->has_range = true;
+    input->low = is_integer(input->type) ? ceil(low) : low;
+    input->high = is_integer(input->type) ? floor(high) : high;
+    if (input->low < -largest - is_integer(input->type) || input->high > largest ||
+        input->low > input->high)
+        return fault_set(fault, FAULT_BAD_REQUEST, "%g to %g does not suit the type %s", low, high,
+                         precision_name(input->type));
+    return 0;
+}
+
+void input_set_below(struct input *input, int64_t below)
+{
+    const double epsilon = element_types[input->type].epsilon;
+
+    if (epsilon > 0 && !input->rising)
+        return;
+    input->has_range = true;
+    input->low = 0;
+    input->high = epsilon > 0 ? (double)below * (1 - epsilon) : (double)below - 1;
+    if (input->rising)
+        input->high = fmin(input->high, largest_value(input->type));
+}
+
+/* From -0.5 to under 1. The running maximum of plain noise settles at once, after which any
+ * look-back would pass. */
+static inline double rising_fraction(const struct input *input, size_t at, double noise)
 {
     const bool in_dip = (at >> 5) % 3 == 1 || (at >> 12) % 5 >= 3 || (at >> 18) % 4 == 2;
     const double place = (double)(int64_t)at + 16;
     const double height = in_dip ? place * (noise - 0.5) : place - 32 * noise;
-    const double top = (double)(INT64_C(1) << (digits < 52 ? digits : 52));
 
-    return (double)(int64_t)(height * (top / ((double)(int64_t)input->count + 32)));
+    return height / ((double)(int64_t)input->count + 32);
+}
+
+static double part_in_range(const struct input *input, double fraction)
+{
+    _Alignas(16) unsigned char rounded[ELEMENT_MAX_BYTES];
+
+    if (is_integer(input->type))
+        return input->low + floor(fraction * (input->high - input->low + 1));
+    write_part(input->type, rounded, 0, input->low * (1 - fraction) + input->high * fraction);
+    return (double)read_part(input->type, rounded, 0);
 }
 
 static inline double input_part(const struct input *input, size_t at)
@@ -127,10 +217,18 @@ static inline double input_part(const struct input *input, size_t at)
     const struct element_type *type = &element_types[input->type];
     const uint64_t bits = random_at(input->seed, at);
 
-    if (input->rising)
-        return rising_part(input, type->digits, at >> (type->parts - 1), random_to_fraction(bits));
+    if (input->rising) {
+        const double top = (double)(INT64_C(1) << (type->digits < 52 ? type->digits : 52));
+        const double fraction =
+            rising_fraction(input, at >> (type->parts - 1), random_to_fraction(bits));
+
+        return input->has_range ? part_in_range(input, fabs(fraction))
+                                : (double)(int64_t)(fraction * top);
+    }
+    if (input->has_range)
+        return part_in_range(input, random_to_fraction(bits));
     if (type->epsilon == 0)
-        return (double)(int64_t)((bits >> 32) * (uint64_t)input->below >> 32);
+        return (double)(int64_t)((bits >> 32) * 100 >> 32);
     return (double)((int64_t)bits >> (64 - type->digits)) * type->epsilon;
 }
 

@@ -38,15 +38,30 @@ const char *number_format(char text[NUMBER_TEXT_BYTES], enum precision type, num
 number element_read(enum precision type, const void *elements, size_t index);
 void element_write(enum precision type, void *elements, size_t index, number value);
 
+/* The mark is a NaN that no arithmetic makes from numbers, or an unlikely integer. Only the NaN
+ * is proof that an element was not written. */
+void element_mark_unwritten(enum precision type, void *elements, size_t count);
+bool element_is_unwritten(enum precision type, const void *elements, size_t index);
+
 /* An input is a function of the index, so checking gigabytes needs no copy of them. Each value
  * is exact in the element type. */
 struct input {
     enum precision type;
     uint64_t seed;
     size_t count;
-    int64_t below; /* integers are at least 0 and below this; others lie between -1 and 1 */
-    bool rising;   /* instead: a trend across the type's range, broken by dips of every length */
+    bool rising; /* a trend, broken by dips of every length */
+
+    /* Without a range, integers lie from 0 to 99 and others between -1 and 1, and a rising input
+     * spans what its type holds exactly. */
+    bool has_range;
+    double low, high;
 };
+
+/* Both ends may occur. Fails if the type does not hold them, or has no value between them. */
+int input_set_range(struct input *input, double low, double high, struct fault *fault);
+
+/* Keeps the values from 0 to under `below`, if they could reach it. */
+void input_set_below(struct input *input, int64_t below);
 
 number input_at(const struct input *input, size_t index);
 void input_generate(const struct input *input, size_t first, size_t count, void *elements);

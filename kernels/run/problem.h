@@ -1,7 +1,7 @@
 /* The data for one shape: buffers on the device, and what the outputs should come to. */
 #pragma once
 
-#include "kernels/backend/backend.h"
+#include "kernels/run/buffer.h"
 #include "kernels/run/variant.h"
 
 /* One element of an output. */
@@ -11,41 +11,48 @@ struct sample {
     number value;
 };
 
-struct device_buffer {
-    const struct run_spec_buffer *spec;
-    struct input input; /* its type and count hold for every direction */
-    struct memory memory;
-    struct memory pristine; /* what an output is restored from */
-    struct sample *samples; /* of an output, by rising index */
-    size_t sample_count;
+/* The right values of an output's checked elements, in one of two forms. */
+struct expectation {
+    struct sample *samples; /* from a reference function */
+
+    void *elements;      /* from a reference kernel */
+    double typical_size; /* of those */
+    const char *vacuity; /* why they show no work, such as "is all zeros"; or NULL */
 };
 
 struct problem {
     const struct backend *backend;
     struct variant variant; /* the one that it was made for; any other of its shape can use it */
     struct device_buffer buffers[RUN_SPEC_MAX_BUFFERS];
+    struct expectation expected[RUN_SPEC_MAX_BUFFERS];
     size_t buffer_count;
-    bool thorough;
 };
 
-/* Fills the inputs and chooses the samples, whose values are then up to a reference. With
- * `thorough` they are all of the outputs' elements, up to some millions. */
+/* Fails if the data at the variant's shape could never be made on this device. Needs no device. */
+int problem_check_size(const struct variant *variant, struct fault *fault);
+
+/* Allocates the buffers. With `thorough` all of their elements are checked, and otherwise a sample
+ * of the large ones. What is expected is then up to a reference. */
 int problem_create(struct problem **out, const struct backend *backend,
                    const struct variant *variant, bool thorough, struct failure *failure);
 void problem_free(struct problem *problem);
 
-/* Before a run that will be checked: poisons or refills the outputs, and zeroes the scratch. */
-int problem_reset(struct problem *problem, const struct variant *variant, struct failure *failure);
+/* Makes up the data. Each `draw` gives other inputs. */
+int problem_fill(struct problem *problem, uint64_t draw, struct failure *failure);
 
-/* Before any other run: only sizes the scratch for this variant. */
-int problem_adapt(struct problem *problem, const struct variant *variant, struct failure *failure);
+/* Before any run: restores what a kernel may both read and write, which is the "inout" buffers and
+ * the scratch, at the size that this variant needs. */
+int problem_restore(struct problem *problem, const struct variant *variant,
+                    struct failure *failure);
+
+/* Before a run that will be checked: also marks the "out" buffers as unwritten. */
+int problem_reset(struct problem *problem, const struct variant *variant, struct failure *failure);
 
 /* VERDICT_WRONG if a kernel wrote to a guard zone or to an input. */
 int problem_check_bounds(const struct problem *problem, struct failure *failure);
 
-/* Reads what the device holds at each of an output's samples. The caller frees it. */
-int problem_read_samples(const struct problem *problem, const struct device_buffer *buffer,
-                         void **elements, struct failure *failure);
+/* A generous guess at the length of the longest sum that goes into an element of the output. */
+double problem_guess_terms(const struct problem *problem, const struct device_buffer *output);
 
 /* NULL if the run spec has no buffer of that name. */
 const struct device_buffer *problem_buffer(const struct problem *problem, const char *name);

@@ -1,4 +1,4 @@
-/* What a problem's outputs should be, and whether they are. */
+/* The functions that compute what a built-in kernel's output should be. */
 #pragma once
 
 #include "kernels/run/problem.h"
@@ -37,9 +37,8 @@ static inline void sample_add(struct sample *sample, number term)
     sample->scale += number_size(term);
 }
 
-/* Fills in the problem's samples from the run spec's function, or from the run that just ended. */
+/* Fills in the problem's samples from the run spec's function. */
 int reference_compute(struct problem *problem, struct failure *failure);
-int reference_capture(struct problem *problem, struct failure *failure);
 
 /* The largest error so far, relative to the samples' scales, and the most that was allowed. */
 struct accuracy {
@@ -54,7 +53,3 @@ static inline void accuracy_add(struct accuracy *accuracy, double error, double 
         accuracy->tolerance = tolerance;
     }
 }
-
-/* Compares the run that just ended with the samples. */
-int reference_compare(const struct problem *problem, struct accuracy *accuracy,
-                      struct failure *failure);

@@ -31,7 +31,8 @@ struct run_spec_buffer {
     enum direction direction;
     const struct expr *size;  /* in elements */
     const struct expr *below; /* bounds random integers, or NULL */
-    bool rising;
+    bool rising, has_range;
+    double low, high;
 };
 
 struct run_spec_scalar {
@@ -118,6 +119,8 @@ void run_spec_shape(const struct description *description, bool on_cpu, const st
 
 /* Whether a variant, given as its variables, is one that a search may propose. */
 bool run_spec_keeps_search_rules(const struct run_spec *spec, const int64_t *variables);
+
+bool run_spec_has_inputs(const struct run_spec *spec);
 
 /* The place of the buffer with this name, or -1. */
 int run_spec_find_buffer(const struct run_spec *spec, const char *name);

@@ -4,6 +4,19 @@
 #include "tables/base/document.h"
 #include "tables/description/run_spec.h"
 
+static bool is_input(const struct run_spec_buffer *buffer)
+{
+    return buffer->direction == DIRECTION_IN || buffer->direction == DIRECTION_INOUT;
+}
+
+bool run_spec_has_inputs(const struct run_spec *spec)
+{
+    for (size_t i = 0; i < spec->buffer_count; i++)
+        if (is_input(&spec->buffers[i]))
+            return true;
+    return false;
+}
+
 int run_spec_find_buffer(const struct run_spec *spec, const char *name)
 {
     for (size_t i = 0; i < spec->buffer_count; i++)
@@ -36,13 +49,32 @@ static int read_type(json_t *entry, enum precision *type, struct fault *fault)
     return name ? precision_parse(name, type, fault) : 0;
 }
 
+static int read_range(struct run_spec_buffer *buffer, json_t *range, struct fault *fault)
+{
+    if (!range)
+        return 0;
+    if (!is_input(buffer))
+        return fault_set(fault, FAULT_BAD_FILE, "only an in or inout buffer has a \"range\"");
+    if (buffer->below)
+        return fault_set(fault, FAULT_BAD_FILE, "give either \"range\" or \"below\"");
+    if (json_unpack(range, "[FF!]", &buffer->low, &buffer->high) < 0 || buffer->low > buffer->high)
+        return fault_set(fault, FAULT_BAD_FILE,
+                         "\"range\" is the lowest value and the highest, such as [0.5, 2]");
+    buffer->has_range = true;
+    return 0;
+}
+
 static int read_buffer(struct run_spec_buffer *buffer, struct description *description,
                        json_t *entry, struct fault *fault)
 {
     static const struct field fields[] = {
-        { "direction", FIELD_TEXT, true }, { "size", FIELD_TEXT | FIELD_INTEGER, true },
-        { "type", FIELD_TEXT, false },     { "below", FIELD_TEXT | FIELD_INTEGER, false },
-        { "rising", FIELD_FLAG, false },   { 0 },
+        { "direction", FIELD_TEXT, true },
+        { "size", FIELD_TEXT | FIELD_INTEGER, true },
+        { "type", FIELD_TEXT, false },
+        { "below", FIELD_TEXT | FIELD_INTEGER, false },
+        { "rising", FIELD_FLAG, false },
+        { "range", FIELD_LIST, false },
+        { 0 },
     };
     static const char *const directions[] = { "in", "out", "inout", "scratch" };
     json_t *below = json_object_get(entry, "below");
@@ -64,7 +96,7 @@ static int read_buffer(struct run_spec_buffer *buffer, struct description *descr
         return fault_set(fault, FAULT_BAD_FILE,
                          "only a scratch buffer's size may depend on the parameters, since all "
                          "variants must solve the same problem");
-    return 0;
+    return read_range(buffer, json_object_get(entry, "range"), fault);
 }
 
 static int read_buffers(struct run_spec *spec, struct description *description, json_t *buffers,
