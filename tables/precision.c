@@ -17,6 +17,8 @@ static const struct {
     [PRECISION_I16] = { { "i16" }, 2 },
     [PRECISION_I32] = { { "i32" }, 4 },
     [PRECISION_I64] = { { "i64" }, 8 },
+    [PRECISION_BF16] = { { "bf16" }, 2 },
+    [PRECISION_FP8] = { { "fp8" }, 1 },
 };
 
 int precision_parse(const char *text, enum precision *out, struct fault *fault)
@@ -33,8 +35,17 @@ int precision_parse(const char *text, enum precision *out, struct fault *fault)
     }
     return fault_set(fault, FAULT_BAD_REQUEST,
                      "unknown precision '%s'; use half, single, double, complex-single, "
-                     "complex-double, i8, i16, i32 or i64",
+                     "complex-double, i8, i16, i32, i64, bf16 or fp8",
                      text);
+}
+
+int precision_check_runnable(enum precision precision, struct fault *fault)
+{
+    if (PRECISIONS_RUNNABLE & PRECISION_BIT(precision))
+        return 0;
+    return fault_set(fault, FAULT_UNSUPPORTED,
+                     "paramd serves rows for %s, but cannot run kernels in it",
+                     precision_name(precision));
 }
 
 const char *precision_name(enum precision precision)

@@ -16,14 +16,21 @@ enum precision {
     PRECISION_I16,
     PRECISION_I32,
     PRECISION_I64,
+    PRECISION_BF16,
+    PRECISION_FP8,
     PRECISION_COUNT,
 };
 
 /* A set of precisions has one bit for each. */
 #define PRECISION_BIT(precision) (1U << (precision))
 
+/* Those that paramd-worker can fill buffers with and check. The others are only served. */
+#define PRECISIONS_RUNNABLE (PRECISION_BIT(PRECISION_BF16) - PRECISION_BIT(PRECISION_HALF))
+
 /* Takes the name, CLBlast's number ("3232") or CUB's name ("f32"). */
 int precision_parse(const char *text, enum precision *out, struct fault *fault);
+
+int precision_check_runnable(enum precision precision, struct fault *fault);
 
 /* NULL for PRECISION_ANY. */
 const char *precision_name(enum precision precision);

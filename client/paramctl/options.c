@@ -27,7 +27,7 @@ static const struct {
     [OPTION_JSON] = { "json", NULL, "print each result as JSON, one to a line", KEPT_HERE },
     [OPTION_HELP] = { "help", NULL, "show the help, or a command's", KEPT_HERE },
     [OPTION_VERSION] = { "version", NULL, "show the version", KEPT_HERE },
-    [OPTION_PRECISION] = { "precision", "P", "half, single, double, complex-single, complex-double, i8 to i64", AS_TEXT },
+    [OPTION_PRECISION] = { "precision", "P", "half, single, double, complex-single, complex-double, i8 to i64, bf16, fp8", AS_TEXT },
     [OPTION_SHAPE] = { "shape", "m=4,n=512", "the problem's size", AS_VALUES },
     [OPTION_VENDOR] = { "vendor", "NAME", "as the driver reports it; the device is then taken as given", AS_TEXT },
     [OPTION_TYPE] = { "type", "TYPE", "gpu, cpu or accelerator", AS_TEXT },

@@ -143,7 +143,8 @@ These are for root, the daemon's own user and the group *paramd*.
 ## The question
 
 *--precision* _precision_
-	half, single, double, complex-single, complex-double, i8, i16, i32 or i64.
+	half, single, double, complex-single, complex-double, i8, i16, i32, i64, bf16
+	or fp8.
 	The default is the kernel's own.
 
 *--shape* _m=4,n=512_

@@ -45,7 +45,8 @@ once, in the table.
 	As a driver reports them. The type is gpu, cpu or accelerator.
 
 *precision*
-	half, single, double, complex-single, complex-double, i8, i16, i32 or i64.
+	half, single, double, complex-single, complex-double, i8, i16, i32, i64, bf16
+	or fp8.
 
 *needs_library*
 	The oldest version of the library that runs the row correctly.

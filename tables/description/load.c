@@ -40,6 +40,9 @@ static int read_precisions(struct description *description, struct fault *fault)
             return fault_set(fault, FAULT_BAD_FILE, "\"precisions\" must hold names in quotes");
         if (precision_parse(json_string_value(name), &precision, fault) < 0)
             return fault_wrap(fault, "precisions");
+        if (json_object_get(description->document, "run") &&
+            precision_check_runnable(precision, fault) < 0)
+            return fault_wrap(fault, "precisions");
         if (i == 0)
             description->default_precision = precision;
         description->precisions |= PRECISION_BIT(precision);

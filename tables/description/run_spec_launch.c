@@ -46,7 +46,9 @@ static int read_type(json_t *entry, enum precision *type, struct fault *fault)
 {
     const char *name = document_text(entry, "type");
 
-    return name ? precision_parse(name, type, fault) : 0;
+    if (!name)
+        return 0;
+    return precision_parse(name, type, fault) < 0 ? -1 : precision_check_runnable(*type, fault);
 }
 
 static int read_range(struct run_spec_buffer *buffer, json_t *range, struct fault *fault)
