@@ -2,6 +2,7 @@
  * Only main and the methods see the whole: the layers below are given the parts that they need. */
 #pragma once
 
+#include "daemon/jobs/claims.h"
 #include "daemon/jobs/probe.h"
 #include "daemon/jobs/queue.h"
 #include "daemon/rpc/listener.h"
@@ -26,4 +27,5 @@ struct daemon {
     struct launcher launcher;
     struct probe probe;
     struct jobs jobs;
+    struct claims claims;
 };

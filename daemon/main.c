@@ -43,6 +43,7 @@ static void stop(struct daemon *daemon)
     upkeep_stop(&daemon->upkeep);
     probe_stop(&daemon->probe);
     jobs_cancel_all(&daemon->jobs);
+    claims_stop(&daemon->claims);
     peers_finish(&daemon->server);
     uv_close((uv_handle_t *)&watchdog, NULL);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
@@ -95,6 +96,12 @@ static void on_hardware_change(void *probe)
     probe_run(probe);
 }
 
+static void on_client_gone(struct peer *peer)
+{
+    calls_abandon(peer);
+    claims_abandon(&peer->server->daemon->claims, peer);
+}
+
 static void start(struct daemon *daemon, double probe_seconds)
 {
     const struct hardware_watch hardware = { probe_signature, on_hardware_change, &daemon->probe };
@@ -102,7 +109,7 @@ static void start(struct daemon *daemon, double probe_seconds)
 
     server->loop = &daemon->loop;
     server->dispatch = methods_dispatch;
-    server->abandon_calls = calls_abandon;
+    server->abandon_calls = on_client_gone;
     server->daemon = daemon;
     server->stats.started = time(NULL);
     users_init(&server->users, raise_descriptor_limit());

@@ -10,13 +10,14 @@ enum type {
     TYPE_FLAG,
     TYPE_INTEGERS,
     TYPE_LIST,
+    TYPE_MAP,
 };
 
 static const char *const type_names[] = {
     [TYPE_TEXT] = "text",          [TYPE_TEXT_OR_INTEGER] = "text or an integer",
     [TYPE_INTEGER] = "an integer", [TYPE_NUMBER] = "a number",
     [TYPE_FLAG] = "true or false", [TYPE_INTEGERS] = "a map of 64-bit signed integers",
-    [TYPE_LIST] = "a list",
+    [TYPE_LIST] = "a list",        [TYPE_MAP] = "a map",
 };
 
 static const struct {
@@ -55,6 +56,14 @@ static const struct {
     [ARG_AFTER] = { "after", TYPE_INTEGER },
     [ARG_LIMIT] = { "limit", TYPE_INTEGER },
     [ARG_OLDER_THAN] = { "older_than", TYPE_NUMBER },
+    [ARG_KEY] = { "key", TYPE_MAP },
+    [ARG_SOURCE] = { "source", TYPE_TEXT },
+    [ARG_NAMES] = { "names", TYPE_LIST },
+    [ARG_CONFIGS] = { "configs", TYPE_LIST },
+    [ARG_OBSERVE] = { "observe", TYPE_FLAG },
+    [ARG_OUTCOMES] = { "outcomes", TYPE_LIST },
+    [ARG_SECONDS] = { "seconds", TYPE_NUMBER },
+    [ARG_NOTE] = { "note", TYPE_TEXT },
 };
 
 const char *argument_name(enum argument argument)
@@ -84,6 +93,8 @@ static bool has_type(const msgpack_object *value, enum type type)
         return value->type == MSGPACK_OBJECT_BOOLEAN;
     case TYPE_LIST:
         return value->type == MSGPACK_OBJECT_ARRAY;
+    case TYPE_MAP:
+        return value->type == MSGPACK_OBJECT_MAP;
     case TYPE_INTEGERS:
         break;
     }

@@ -36,6 +36,14 @@ enum argument {
     ARG_AFTER,
     ARG_LIMIT,
     ARG_OLDER_THAN,
+    ARG_KEY,
+    ARG_SOURCE,
+    ARG_NAMES,
+    ARG_CONFIGS,
+    ARG_OBSERVE,
+    ARG_OUTCOMES,
+    ARG_SECONDS,
+    ARG_NOTE,
     ARG_COUNT,
 };
 

@@ -1,5 +1,7 @@
 #include "proto/json.h"
 
+#include <math.h>
+
 #include "proto/message.h"
 
 void pack_json(struct buffer *out, json_t *value)
@@ -70,5 +72,31 @@ json_t *object_to_json(const msgpack_object *object)
         return json_real(object->via.f64) ?: json_null();
     default:
         return object_integer(object, &number) ? json_integer(number) : json_null();
+    }
+}
+
+bool object_fits_json(const msgpack_object *object)
+{
+    bool fits = true;
+    int64_t number;
+
+    switch (object->type) {
+    case MSGPACK_OBJECT_MAP:
+        for (size_t i = 0; i < object->via.map.size; i++)
+            fits &= object_fits_json(&object->via.map.ptr[i].val);
+        return fits;
+    case MSGPACK_OBJECT_ARRAY:
+        for (size_t i = 0; i < object->via.array.size; i++)
+            fits &= object_fits_json(&object->via.array.ptr[i]);
+        return fits;
+    case MSGPACK_OBJECT_NIL:
+    case MSGPACK_OBJECT_STR:
+    case MSGPACK_OBJECT_BOOLEAN:
+        return true;
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        return isfinite(object->via.f64);
+    default:
+        return object_integer(object, &number);
     }
 }

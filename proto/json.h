@@ -10,3 +10,6 @@ void pack_json(struct buffer *out, json_t *value);
 
 /* Takes an object from message_decode. What JSON cannot hold becomes null. */
 json_t *object_to_json(const msgpack_object *object);
+
+/* Whether that would lose nothing. */
+bool object_fits_json(const msgpack_object *object);

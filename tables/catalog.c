@@ -75,8 +75,19 @@ static void add_identity(struct catalog *catalog, const struct identity *identit
     map_put(&catalog->devices, identity->name_key, known);
 }
 
+void catalog_add_triton(struct catalog *catalog, const struct triton_set *set)
+{
+    struct triton_sets *sets = &catalog->triton;
+
+    if (!set)
+        return;
+    sets->items = memory_grow(sets->items, sets->count, sizeof(const struct triton_set *));
+    sets->items[sets->count++] = set;
+}
+
 void catalog_add_file(struct catalog *catalog, const struct table_file *file)
 {
+    catalog_add_triton(catalog, file->triton);
     for (size_t i = 0; i < file->table_count; i++)
         add_table(catalog, &file->tables[i]);
     for (size_t i = 0; i < file->identity_count; i++)
@@ -133,6 +144,7 @@ void catalog_free(struct catalog *catalog)
     for (size_t i = 0; i < catalog->kernel_count; i++)
         free(catalog->kernels[i]->tables);
     free(catalog->kernels);
+    free(catalog->triton.items);
     map_free(&catalog->by_name);
     map_free(&catalog->by_short_name);
     map_free(&catalog->devices);

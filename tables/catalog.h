@@ -32,12 +32,14 @@ struct catalog {
     struct map by_name, by_short_name;
     struct map devices;       /* name key → struct known_device */
     struct map architectures; /* arch key → struct identity */
+    struct triton_sets triton;
     struct node node;
     struct arena arena;
 };
 
 /* What is added first ranks highest. */
 void catalog_add_file(struct catalog *catalog, const struct table_file *file);
+void catalog_add_triton(struct catalog *catalog, const struct triton_set *set); /* may be NULL */
 void catalog_add_description(struct catalog *catalog, const struct description *description);
 void catalog_finish(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);

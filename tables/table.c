@@ -331,14 +331,23 @@ static int read_table(struct reader *reader, json_t *json)
     return 0;
 }
 
+static int read_triton(struct table_file *file, json_t *json, struct fault *fault)
+{
+    if (!json)
+        return 0;
+    file->triton = triton_set_new();
+    if (triton_set_add_json(file->triton, json, fault) < 0)
+        return fault_wrap(fault, "triton");
+    file->row_count += file->triton->item_count;
+    return 0;
+}
+
 static int read_file(struct reader *reader, json_t *document)
 {
     static const struct field fields[] = {
-        { "format", FIELD_INTEGER, true },
-        { "tables", FIELD_LIST, true },
-        { "credit", FIELD_TEXT, false },
-        { "about", FIELD_MAP, false },
-        { 0 },
+        { "format", FIELD_INTEGER, true }, { "tables", FIELD_LIST, true },
+        { "triton", FIELD_MAP, false },    { "credit", FIELD_TEXT, false },
+        { "about", FIELD_MAP, false },     { 0 },
     };
     json_t *tables = json_object_get(document, "tables"), *table;
     size_t i;
@@ -353,7 +362,7 @@ static int read_file(struct reader *reader, json_t *document)
     json_array_foreach(tables, i, table)
         if (read_table(reader, table) < 0)
             return -1;
-    return 0;
+    return read_triton(reader->file, json_object_get(document, "triton"), reader->fault);
 }
 
 int table_file_from_json(struct table_file **out, json_t *document, const char *path,
@@ -373,6 +382,8 @@ int table_file_from_json(struct table_file **out, json_t *document, const char *
     }
     reader.file->path = arena_string(&reader.file->arena, path);
     reader.file->origin = ORIGIN_TABLE;
+    if (reader.file->triton)
+        reader.file->triton->path = reader.file->path;
     *out = reader.file;
     return 0;
 }
@@ -393,6 +404,7 @@ void table_file_free(struct table_file *file)
     for (size_t i = 0; i < file->table_count; i++)
         map_free(&file->tables[i].index);
     free(file->identities);
+    triton_set_free(file->triton);
     arena_free(&file->arena);
     free(file);
 }

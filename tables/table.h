@@ -7,6 +7,7 @@
 #include "tables/device/names.h"
 #include "tables/evidence.h"
 #include "tables/precision.h"
+#include "tables/triton/set.h"
 #include "tables/values.h"
 
 enum {
@@ -69,6 +70,7 @@ struct table_file {
     size_t table_count, row_count;
     const struct identity **identities; /* each distinct one */
     size_t identity_count;
+    struct triton_set *triton; /* or NULL */
     struct arena arena;
 };
 

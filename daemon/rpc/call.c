@@ -20,19 +20,25 @@ int call_reply(struct call *call, json_t *result)
 
 struct call *call_defer(struct call *call, struct fault *fault)
 {
+    return call_defer_as(call, RESOURCE_CALLS, fault);
+}
+
+struct call *call_defer_as(struct call *call, enum resource resource, struct fault *fault)
+{
     struct call *kept;
 
     if (call->server->is_stopping) {
         fault_describe(fault, FAULT_BUSY, "the daemon is stopping");
         return NULL;
     }
-    if (!user_charge(call->user, RESOURCE_CALLS, 1)) {
+    if (!user_charge(call->user, resource, 1)) {
         fault_describe(fault, FAULT_BUSY, "this user has too many jobs and requests waiting");
         return NULL;
     }
     kept = memory_new(1, sizeof(*kept));
     *kept = *call;
     kept->arguments = NULL;
+    kept->billed_as = resource;
     LIST_INSERT_HEAD(&call->peer->calls, kept, link);
     return kept;
 }
@@ -52,7 +58,7 @@ static void release(struct call *call)
         LIST_REMOVE(call, link);
         peer_wake(call->peer);
     }
-    user_refund(call->user, RESOURCE_CALLS, 1);
+    user_refund(call->user, call->billed_as, 1);
     free(call);
 }
 

@@ -19,6 +19,7 @@ struct call {
     struct frame_bytes question;       /* likewise; empty if the id was written in an unusual way */
 
     LIST_ENTRY(call) link;
+    enum resource billed_as;
     void (*on_abandoned)(void *context); /* optional */
     void *context;
 };
@@ -29,6 +30,7 @@ int call_reply(struct call *call, json_t *result);
 /* For a method that answers later: a copy that lasts until call_finish. NULL, with FAULT_BUSY,
  * if the user has too many already. */
 struct call *call_defer(struct call *call, struct fault *fault);
+struct call *call_defer_as(struct call *call, enum resource resource, struct fault *fault);
 
 /* The rest take a deferred call. */
 void call_notify(struct call *call, const char *name, json_t *details);

@@ -14,6 +14,9 @@ enum right {
 #define ARGS_JOB                                                                                   \
     (ARG(DEVICE) | ARG(PRECISION) | ARG(SHAPE) | ARG(RUNNER) | ARG(BACKEND) | ARG(PROGRESS) |      \
      ARG(DETACH) | ARG(PRIORITY))
+#define ARGS_QUESTION                                                                              \
+    (ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) | ARG(SOURCE) | ARG(LIBRARY_VERSION) | ARG(NAMES) |      \
+     ARG(CONFIGS))
 
 /* clang-format off */
 static const struct method {
@@ -44,6 +47,10 @@ static const struct method {
     { "record",  RIGHT_READ,  method_record,  ARG(CALLS) | ARG(PROGRAM) | ARG(DEVICE),
                                               ARGS_IDENTITY | ARG(LIBRARY_VERSION) },
     { "usage",   RIGHT_READ,  method_usage,   0, ARG(DEVICE) | ARGS_PAGE },
+    { "autotune", RIGHT_READ, method_autotune, ARGS_QUESTION,
+      ARG(PRECISION) | ARG(PROGRAM) | ARG(TIMEOUT) | ARG(OBSERVE) },
+    { "autotuned", RIGHT_READ, method_autotuned, ARGS_QUESTION | ARG(OUTCOMES),
+      ARG(PRECISION) | ARG(PROGRAM) | ARG(SECONDS) | ARG(NOTE) },
     { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },
     { "verify",  RIGHT_ADMIN, method_verify,  ARG(KERNEL), ARGS_JOB | ARG(PARAMS) | ARG(TIMEOUT) |
                                                            ARG(CONCURRENT) },

@@ -16,3 +16,4 @@ method_fn method_reload;
 method_fn method_verify, method_tune, method_tune_calls, method_jobs, method_watch, method_cancel;
 method_fn method_pin, method_unpin, method_revert;
 method_fn method_history, method_runs, method_trials, method_export, method_prune;
+method_fn method_autotune, method_autotuned;

@@ -10,6 +10,7 @@
 enum {
     MAX_BYTES = 32 * 1024 * 1024,
     MAX_CALLS = 128,
+    MAX_CLAIMS = 4096,
 };
 
 void users_init(struct users *users, size_t max_connections)
@@ -17,7 +18,7 @@ void users_init(struct users *users, size_t max_connections)
     const struct group *group = getgrnam("paramd");
 
     *users = (struct users){
-        .limit = { max_connections, MAX_BYTES, MAX_CALLS },
+        .limit = { max_connections, MAX_BYTES, MAX_CALLS, MAX_CLAIMS },
         .admin_group = group ? group->gr_gid : (gid_t)-1,
     };
 }

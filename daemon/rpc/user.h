@@ -9,8 +9,9 @@
 
 enum resource {
     RESOURCE_CONNECTIONS,
-    RESOURCE_BYTES, /* unserved input and unsent replies */
-    RESOURCE_CALLS, /* requests that wait for the disk or a device, jobs among them */
+    RESOURCE_BYTES,  /* unserved input and unsent replies */
+    RESOURCE_CALLS,  /* requests that wait for the disk or a device, jobs among them */
+    RESOURCE_CLAIMS, /* Triton keys that are being tuned, and the requests that wait for them */
     RESOURCE_COUNT,
 };
 

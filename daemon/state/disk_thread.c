@@ -223,5 +223,6 @@ void disk_free(struct disk_thread *disk)
     json_decref(disk->sources.state);
     usage_batch_clear(&disk->recorded);
     usage_batch_clear(&disk->unsaved);
+    own_records_free(&disk->own);
     state_free(&disk->state);
 }

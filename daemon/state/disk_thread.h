@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #include "daemon/rpc/call.h"
+#include "daemon/state/own_records.h"
 #include "daemon/state/snapshot.h"
 #include "daemon/state/state.h"
 #include "daemon/state/usage_batch.h"
@@ -57,6 +58,7 @@ struct disk_thread {
     uint64_t running_since_ms;
     uv_work_t request;
     struct usage_batch recorded; /* the next task takes it along */
+    struct own_records own;
 };
 
 /* Reads everything and serves the first snapshot. Set up the layers and the state first. */

@@ -19,11 +19,24 @@ __attribute__((constructor)) static void choose_seed(void)
         seed = random;
 }
 
+char *usage_describe_launch(const json_t *question)
+{
+    json_auto_t *launch =
+        json_pack("{sO sO* sO}", "kernel", json_object_get(question, "kernel"), "precision",
+                  json_object_get(question, "precision"), "key", json_object_get(question, "key"));
+
+    if (json_dumpb(launch, NULL, 0, JSON_COMPACT) > USAGE_LAUNCH_BYTES)
+        json_object_del(launch, "key");
+    return memory_check(json_dumps(launch, JSON_COMPACT | JSON_SORT_KEYS));
+}
+
 static map_key key_of(const struct usage_entry *entry)
 {
     map_key key = key_add_number(key_add_text(seed, entry->program), entry->user);
 
     key = key_add_text(key, entry->device);
+    if (entry->launch)
+        return key_add_text(key, entry->launch);
     return key_add_number(key, routine_call_key(&entry->call));
 }
 
@@ -40,15 +53,18 @@ static void set_entry(struct usage_item *item, const struct usage_entry *entry)
     const size_t program = strnlen(entry->program, USAGE_NAME_BYTES);
     const size_t device = strnlen(entry->device, USAGE_NAME_BYTES);
     const size_t applied = strnlen(entry->applied ?: "", USAGE_APPLIED_BYTES);
+    const size_t launch = strlen(entry->launch ?: "");
     char *next;
 
     free(item->texts);
-    next = item->texts = memory_new(program + 1 + device + 1 + applied + 1, 1);
+    next = item->texts = memory_new(program + 1 + device + 1 + applied + 1 + launch + 1, 1);
     item->entry = *entry;
     item->entry.program = copy_text(&next, entry->program, program);
     item->entry.device = copy_text(&next, entry->device, device);
     if (entry->applied)
         item->entry.applied = copy_text(&next, entry->applied, applied);
+    if (entry->launch)
+        item->entry.launch = copy_text(&next, entry->launch, launch);
 }
 
 static void free_item(struct usage_item *item)

@@ -1,6 +1,7 @@
 /* Usage that has been recorded and is not yet in the database. Repeats of a call are summed. */
 #pragma once
 
+#include <jansson.h>
 #include <sys/types.h>
 #include <time.h>
 
@@ -10,6 +11,7 @@ enum {
     /* Longer texts are cut. */
     USAGE_NAME_BYTES = 256,
     USAGE_APPLIED_BYTES = 1024,
+    USAGE_LAUNCH_BYTES = 4096,
 
     USAGE_BATCH_ENTRIES = 16384,
 };
@@ -20,6 +22,7 @@ struct usage_entry {
     uid_t user;
     const char *program, *device;
     struct routine_call call;
+    const char *launch; /* in place of `call` for a Triton kernel; see usage_describe_launch */
 
     int64_t count;
     double spent_seconds, saved_seconds;
@@ -41,6 +44,10 @@ struct usage_batch {
     size_t count;
     struct map index;
 };
+
+/* A Triton question's "kernel", "precision" and "key" as JSON text, less the key if that is too
+ * long. The caller frees it. */
+char *usage_describe_launch(const json_t *question);
 
 /* Copies the entry. A full batch first drops half of its entries: the least costly ones of the
  * users who have the most. */

@@ -1,11 +1,17 @@
 #include "daemon/state/usage_table.h"
 
+#include <stdlib.h>
+
 #include "daemon/unused.h"
 #include "tables/base/document.h"
+#include "tables/triton/value.h"
 
 #define MATCHES_FILTER                                                                             \
     " (:user IS NULL OR user = :user)"                                                             \
     " AND (:device IS NULL OR device_key(device) = device_key(:device))"
+
+/* A Triton kernel's row has JSON in place of a call. Only its own program can tune it. */
+#define IS_LIBRARY_CALL " call NOT LIKE '{%'"
 
 /* Unlike sum(), total() cannot overflow. */
 #define SUM_OF_COUNTS "CAST(total(count) AS INTEGER)"
@@ -20,12 +26,13 @@ static int add_entry(struct store *store, const struct usage_entry *entry, struc
         "  spent_seconds = spent_seconds + :spent, saved_seconds = saved_seconds + :saved,"
         "  last_seen = :last_seen";
     char call[CALL_TEXT_BYTES];
-    json_auto_t *values = json_pack(
-        "{sI ss ss ss sI sI ss* sf sf sf sI}", "user", (json_int_t)entry->user, "program",
-        entry->program, "device", entry->device, "call", routine_call_format(&entry->call, call),
-        "count", (json_int_t)entry->count, "max_count", (json_int_t)USAGE_MAX_COUNT, "applied",
-        entry->applied, "gain", entry->gain, "spent", entry->spent_seconds, "saved",
-        entry->saved_seconds, "last_seen", (json_int_t)entry->last_seen);
+    json_auto_t *values =
+        json_pack("{sI ss ss ss sI sI ss* sf sf sf sI}", "user", (json_int_t)entry->user, "program",
+                  entry->program, "device", entry->device, "call",
+                  entry->launch ?: routine_call_format(&entry->call, call), "count",
+                  (json_int_t)entry->count, "max_count", (json_int_t)USAGE_MAX_COUNT, "applied",
+                  entry->applied, "gain", entry->gain, "spent", entry->spent_seconds, "saved",
+                  entry->saved_seconds, "last_seen", (json_int_t)entry->last_seen);
 
     return store_run(store, sql, values, NULL, fault);
 }
@@ -109,12 +116,27 @@ static json_t *describe_call(const struct routine_call *call)
                      sizes);
 }
 
+static void present_launch(json_t *row, json_t *launch)
+{
+    char *key = triton_values_format(json_object_get(launch, "key"));
+
+    json_object_update(row, launch);
+    json_object_update_missing_new(row, json_pack("{sn sn}", "precision", "key"));
+    json_object_set_new(
+        row, "call",
+        json_sprintf("%s%s%s", document_text(launch, "kernel") ?: "", *key ? " " : "", key));
+    free(key);
+}
+
 static json_t *present_row(UNUSED const void *context, json_t *row)
 {
     struct routine_call call;
     struct fault ignored;
+    json_auto_t *launch = json_loads(document_text(row, "call") ?: "", 0, NULL);
 
-    if (routine_call_parse(&call, document_text(row, "call") ?: "", &ignored) == 0)
+    if (launch)
+        present_launch(row, launch);
+    else if (routine_call_parse(&call, document_text(row, "call") ?: "", &ignored) == 0)
         json_object_update_new(row, describe_call(&call));
     json_object_update_missing_new(row, json_pack("{sn sn}", "applied", "gain"));
     return row;
@@ -135,7 +157,7 @@ int usage_table_visit_calls(struct store *store, const json_t *filter, row_visit
 {
     static const char sql[] =
         "SELECT device, call, " SUM_OF_COUNTS " AS count, total(spent_seconds) AS spent_seconds"
-        " FROM usage WHERE" MATCHES_FILTER
+        " FROM usage WHERE" IS_LIBRARY_CALL " AND" MATCHES_FILTER
         " GROUP BY ifnull(:device, device), call ORDER BY 4 DESC";
 
     return store_visit(store, sql, filter, visit, context, fault);
@@ -146,7 +168,8 @@ int usage_table_totals(struct store *store, const json_t *filter, json_t **total
 {
     static const char sql[] =
         "SELECT " SUM_OF_COUNTS " AS calls, total(spent_seconds) AS spent_seconds,"
-        " total(saved_seconds) AS saved_seconds FROM usage WHERE" MATCHES_FILTER;
+        " total(saved_seconds) AS saved_seconds FROM usage WHERE" IS_LIBRARY_CALL
+        " AND" MATCHES_FILTER;
     json_auto_t *rows = NULL;
 
     if (store_run(store, sql, filter, &rows, fault) < 0)

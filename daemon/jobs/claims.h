@@ -1,0 +1,35 @@
+/* Lets one of a user's processes tune a Triton kernel at a key, while the others wait for it. */
+#pragma once
+
+#include "daemon/rpc/call.h"
+
+/* Zeroed, there are none. */
+struct claims {
+    LIST_HEAD(, claim) list;
+};
+
+enum claim_turn {
+    CLAIM_MAY_WAIT,
+    CLAIM_OUT_OF_TIME,
+};
+
+/* Decides a waiting request again. Gives its result, or NULL if it may wait and has to. */
+typedef json_t *claim_decide(struct call *call, json_t *request, enum claim_turn turn);
+
+/* False if another connection holds the claim. Otherwise the caller's now does, unless its user has
+ * too many. */
+bool claims_take(struct claims *claims, const struct call *call, map_key question);
+
+/* After claims_take gave false: defers the call. False if its user has too many waiting. */
+bool claims_wait(struct claims *claims, struct call *call, map_key question, const json_t *request,
+                 double seconds, claim_decide *decide);
+
+/* The caller has submitted a result. Ends its claim if it has one, and decides the waiters again.
+ */
+void claims_settle(struct claims *claims, const struct call *call, map_key question);
+
+/* Call after calls_abandon. */
+void claims_abandon(struct claims *claims, const struct peer *peer);
+
+/* Every waiter runs out of time. */
+void claims_stop(struct claims *claims);

@@ -1,0 +1,49 @@
+/* Each user's own Triton records, in memory, within quotas. */
+#pragma once
+
+#include <sys/queue.h>
+#include <sys/types.h>
+#include <time.h>
+
+#include "tables/triton/record.h"
+
+/* Past a user's quota, their least recently used records go. Past the node's, so do those of the
+ * user who has the most. */
+enum {
+    OWN_RECORDS_PER_USER = 10000,
+    OWN_BYTES_PER_USER = 32 * 1024 * 1024,
+    OWN_RECORDS_PER_NODE = 40000,
+    OWN_BYTES_PER_NODE = 128 * 1024 * 1024,
+};
+
+struct own_record {
+    TAILQ_ENTRY(own_record) link;
+    struct triton_record *record;
+    time_t used;
+};
+
+struct owner {
+    struct owner *next;
+    uid_t uid;
+    TAILQ_HEAD(own_list, own_record) records; /* the least recently used first */
+    size_t count, bytes;
+};
+
+/* Zeroed, it is empty. */
+struct own_records {
+    struct owner *owners;
+    size_t count, bytes;
+};
+
+/* NULL if the user never had a record. */
+struct owner *own_records_owner(const struct own_records *records, uid_t uid);
+const struct triton_record *own_records_find(const struct own_records *records, uid_t uid,
+                                             map_key question);
+
+/* Like own_records_find, and counts as a use. */
+const struct triton_record *own_records_use(struct own_records *records, uid_t uid,
+                                            map_key question);
+
+/* Takes `record`. It replaces the user's record for the same question. */
+void own_records_put(struct own_records *records, uid_t uid, struct triton_record *record);
+void own_records_free(struct own_records *records);

@@ -1,0 +1,188 @@
+#include "tables/triton/choose.h"
+
+#include <stdlib.h>
+
+#include "tables/base/memory.h"
+
+struct chooser {
+    const struct triton_sets *shared;
+    const struct triton_question *question;
+    struct triton_found *records; /* those for this question, in order of rank */
+    size_t record_count;
+    struct triton_choice *choice;
+};
+
+static void add_record(struct chooser *chooser, const struct triton_record *record,
+                       const struct triton_set *set)
+{
+    if (!record || record->question != chooser->question->id)
+        return;
+    chooser->records =
+        memory_grow(chooser->records, chooser->record_count, sizeof(*chooser->records));
+    chooser->records[chooser->record_count++] = (struct triton_found){ record, set };
+}
+
+static void gather_records(struct chooser *chooser, const struct triton_record *own)
+{
+    for (size_t i = 0; i < chooser->shared->count; i++) {
+        const struct triton_set *set = chooser->shared->items[i];
+        const struct triton_group *group = triton_set_find(set, chooser->question->subject);
+
+        for (size_t j = 0; group && j < group->record_count; j++)
+            add_record(chooser, group->records[j], set);
+    }
+    add_record(chooser, own, NULL);
+}
+
+static bool was_found(const struct chooser *chooser, size_t index, enum triton_verdict verdict)
+{
+    for (size_t i = 0; i < chooser->record_count; i++) {
+        const struct triton_outcome *outcome =
+            triton_record_find(chooser->records[i].record, chooser->question->configs[index]);
+
+        if (outcome && outcome->verdict == verdict)
+            return true;
+    }
+    return false;
+}
+
+/* NULL if there are none. */
+static const json_t *rules_in(const struct chooser *chooser, size_t set, enum triton_rule_kind kind)
+{
+    const struct triton_group *group =
+        triton_set_find(chooser->shared->items[set], chooser->question->subject);
+
+    return group ? group->rules[kind] : NULL;
+}
+
+static void apply_ban(struct chooser *chooser, const json_t *ban)
+{
+    bool matches[TRITON_MAX_CONFIGS];
+
+    if (!triton_rule_applies(ban, chooser->question->json))
+        return;
+    triton_rule_match(ban, chooser->question, matches);
+    for (size_t i = 0; i < chooser->question->count; i++)
+        if (matches[i])
+            chooser->choice->standings[i] = TRITON_BANNED;
+}
+
+static void exclude_configs(struct chooser *chooser)
+{
+    enum triton_standing *standings = chooser->choice->standings;
+    const size_t count = chooser->question->count;
+    json_t *ban;
+    size_t i;
+
+    for (i = 0; i < count; i++)
+        standings[i] = was_found(chooser, i, TRITON_WRONG) ? TRITON_FOUND_WRONG : TRITON_ALLOWED;
+    for (size_t set = 0; set < chooser->shared->count; set++)
+        json_array_foreach(rules_in(chooser, set, TRITON_BAN), i, ban)
+            apply_ban(chooser, ban);
+    for (i = 0; i < count; i++)
+        if (standings[i] == TRITON_ALLOWED)
+            return;
+    /* The program has to run with something. */
+    for (i = 0; i < count; i++)
+        standings[i] = TRITON_ALLOWED;
+}
+
+/* False, and nothing changes, if the pin matches no allowed config. */
+static bool apply_pin(struct chooser *chooser, const json_t *pin)
+{
+    struct triton_choice *choice = chooser->choice;
+    bool matches[TRITON_MAX_CONFIGS];
+    size_t kept = 0, last = 0;
+
+    if (!triton_rule_applies(pin, chooser->question->json))
+        return false;
+    triton_rule_match(pin, chooser->question, matches);
+    for (size_t i = 0; i < chooser->question->count; i++) {
+        if (matches[i] && choice->standings[i] == TRITON_ALLOWED) {
+            kept++;
+            last = i;
+        }
+    }
+    if (kept == 0)
+        return false;
+    for (size_t i = 0; i < chooser->question->count; i++)
+        if (!matches[i] && choice->standings[i] == TRITON_ALLOWED)
+            choice->standings[i] = TRITON_NOT_PINNED;
+    if (kept == 1) {
+        choice->index = (int)last;
+        choice->is_pinned = true;
+        choice->is_checked = was_found(chooser, last, TRITON_PASSED);
+    }
+    return true;
+}
+
+static void apply_first_pin(struct chooser *chooser)
+{
+    json_t *pin;
+    size_t i;
+
+    for (size_t set = 0; set < chooser->shared->count; set++) {
+        json_array_foreach(rules_in(chooser, set, TRITON_PIN), i, pin) {
+            if (apply_pin(chooser, pin)) {
+                chooser->choice->pin = pin;
+                chooser->choice->pin_set = chooser->shared->items[set];
+                return;
+            }
+        }
+    }
+}
+
+/* False if the record lacks an allowed config, or none of them ran. */
+static bool answer_from(struct chooser *chooser, const struct triton_found *found)
+{
+    struct triton_choice *choice = chooser->choice;
+    const struct triton_outcome *best = NULL;
+    size_t index = 0;
+
+    for (size_t i = 0; i < chooser->question->count; i++) {
+        const struct triton_outcome *outcome;
+
+        if (choice->standings[i] != TRITON_ALLOWED)
+            continue;
+        outcome = triton_record_find(found->record, chooser->question->configs[i]);
+        if (!outcome)
+            return false;
+        if (triton_outcome_beats(outcome, best)) {
+            best = outcome;
+            index = i;
+        }
+    }
+    if (!best)
+        return false;
+    choice->answer = *found;
+    choice->index = (int)index;
+    choice->is_checked |= best->verdict == TRITON_PASSED;
+    return true;
+}
+
+void triton_choose(const struct triton_sets *shared, const struct triton_record *own,
+                   const struct triton_question *question, struct triton_choice *choice)
+{
+    struct chooser chooser = { .shared = shared, .question = question, .choice = choice };
+
+    *choice = (struct triton_choice){ .index = -1 };
+    gather_records(&chooser, own);
+    exclude_configs(&chooser);
+    apply_first_pin(&chooser);
+    for (size_t i = 0; i < chooser.record_count; i++)
+        if (answer_from(&chooser, &chooser.records[i]))
+            break;
+    free(chooser.records);
+}
+
+const char *triton_set_origin(const struct triton_set *set)
+{
+    if (!set)
+        return "own";
+    return set->path ? "table" : "promoted";
+}
+
+const char *triton_choice_origin(const struct triton_choice *choice)
+{
+    return choice->is_pinned ? "pinned" : triton_set_origin(choice->answer.set);
+}

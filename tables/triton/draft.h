@@ -1,0 +1,24 @@
+/* Puts a record together from the outcomes of several, whose configs may have different names. */
+#pragma once
+
+#include "tables/triton/record.h"
+
+struct triton_draft {
+    json_t *names, *configs, *outcomes;
+    struct map taken; /* the configs so far */
+};
+
+void triton_draft_init(struct triton_draft *draft);
+
+/* Adds each config whose verdict is `mildest` or worse, unless the draft has it or is full.
+ * `tuned` has outcomes that have been checked. */
+void triton_draft_add(struct triton_draft *draft, const struct triton_question *tuned,
+                      enum triton_verdict mildest);
+
+/* Frees the draft. Gives a record with the other fields of `head`, or NULL if it was empty. */
+struct triton_record *triton_draft_finish(struct triton_draft *draft, json_t *head);
+
+/* The record of a tuning. It keeps what `earlier`, which may be NULL, found for other configs.
+ * NULL if there is nothing to record. */
+struct triton_record *triton_record_update(const struct triton_record *earlier,
+                                           const struct triton_question *tuned);

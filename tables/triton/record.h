@@ -1,0 +1,57 @@
+/* What tuning found for one question: a verdict and a time for each config. Immutable.
+ *
+ * In JSON it is the question, with "outcomes": for each config, [VERDICT, MS] or null. */
+#pragma once
+
+#include "tables/triton/question.h"
+
+/* The best first. */
+enum triton_verdict {
+    TRITON_PASSED,
+    TRITON_UNCHECKED,
+    TRITON_FAILED,
+    TRITON_WRONG,
+    TRITON_NOT_TRIED,
+};
+
+struct triton_outcome {
+    map_key config;
+    double ms;      /* infinite if it was not timed */
+    uint32_t index; /* among the record's "configs" */
+    enum triton_verdict verdict;
+};
+
+struct triton_record {
+    map_key subject, question;
+    json_t *head; /* all but "names", "configs" and "outcomes" */
+    char *trials; /* those three as JSON text, which takes a tenth of the memory */
+    size_t bytes; /* roughly all that it holds */
+    size_t count;
+    struct triton_outcome outcomes[]; /* sorted by config */
+};
+
+const char *triton_verdict_name(enum triton_verdict verdict);
+
+/* Checks the "outcomes" that go with a question's configs. */
+int triton_outcomes_check(const struct triton_question *question, struct fault *fault);
+
+/* One of them, once they are checked. */
+struct triton_outcome triton_outcome_at(const struct triton_question *question, size_t index);
+
+int triton_record_from_json(struct triton_record **out, json_t *json, struct fault *fault);
+json_t *triton_record_to_json(const struct triton_record *record);
+void triton_record_free(struct triton_record *record);
+
+/* The question that the record answered, with all of its configs. */
+void triton_record_question(const struct triton_record *record, struct triton_question *question);
+
+/* NULL if the config was not tried. */
+const struct triton_outcome *triton_record_find(const struct triton_record *record, map_key config);
+
+/* Whether `outcome` could be chosen, and is better than `other`, which may be NULL. One that passed
+ * beats any that is unchecked. */
+bool triton_outcome_beats(const struct triton_outcome *outcome, const struct triton_outcome *other);
+
+/* The best of all its configs, or NULL if none could be chosen. */
+const struct triton_outcome *triton_record_winner(const struct triton_record *record);
+bool triton_record_is_checked(const struct triton_record *record);

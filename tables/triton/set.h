@@ -1,0 +1,46 @@
+/* Pins, bans and records that serve every user: the "triton" part of a table file, or the same from
+ * the state database. Immutable once read. */
+#pragma once
+
+#include "tables/triton/record.h"
+#include "tables/triton/rule.h"
+
+/* All that a set has for one kernel on one device. */
+struct triton_group {
+    const char *device, *kernel;
+    json_t *rules[TRITON_RULE_KINDS]; /* lists, in order of rank */
+    struct triton_record **records;   /* in the file's order */
+    size_t record_count;
+};
+
+struct triton_set {
+    const char *path; /* of its table file, or NULL for the state database */
+    struct triton_group **groups;
+    size_t group_count, item_count;
+    struct map by_subject;
+};
+
+/* Sets, highest rank first. */
+struct triton_sets {
+    const struct triton_set **items;
+    size_t count;
+};
+
+struct triton_set *triton_set_new(void);
+void triton_set_free(struct triton_set *set);
+
+int triton_set_add_rule(struct triton_set *set, enum triton_rule_kind kind, json_t *rule,
+                        struct fault *fault);
+int triton_set_add_record(struct triton_set *set, json_t *json, struct fault *fault);
+
+/* Reads an object with the lists "pins", "bans" and "records". */
+int triton_set_add_json(struct triton_set *set, json_t *json, struct fault *fault);
+
+/* A new object of that form. */
+json_t *triton_set_to_json(const struct triton_set *set);
+
+static inline const struct triton_group *triton_set_find(const struct triton_set *set,
+                                                         map_key subject)
+{
+    return map_get(&set->by_subject, subject);
+}

@@ -1,0 +1,71 @@
+"""Plays the part of the Triton adapter, without Triton."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pytest
+from harness import Client, Daemon
+
+DEVICE = "NVIDIA H100 80GB HBM3"
+KERNEL = "triton/model.ops._fwd"
+ALICE, BOB = 64001, 64002
+
+KEY = {"K": 128, "CAUSAL": True, "dtypes": "bfloat16,float32"}
+NAMES = ["BLOCK", "num_warps", "MODE"]
+CONFIGS = [[32, 4, None], [64, 4, "fast"], [64, 8, None], [128, 8, True]]
+QUESTION = {
+    "device": DEVICE,
+    "kernel": KERNEL,
+    "key": KEY,
+    "source": "a1b2",
+    "library_version": "3.6.0",
+    "precision": "bf16",
+    "program": "train.py",
+    "names": NAMES,
+    "configs": CONFIGS,
+}
+# The fastest config is wrong, so the third wins.
+OUTCOMES = [["passed", 3.0], ["passed", 2.0], ["passed", 1.5], ["wrong", 0.1]]
+
+
+def timed(*ms: float, verdict: str = "passed") -> list[list[Any]]:
+    return [[verdict, each] for each in ms]
+
+
+def chosen(index: int, origin: str = "own", *, checked: bool = True) -> dict[str, Any]:
+    return {"choice": index, "origin": origin, "checked": checked}
+
+
+@contextmanager
+def acting_as(user: int) -> Iterator[None]:
+    if os.getuid() != 0:
+        pytest.skip("only root can act as other users")
+    os.seteuid(user)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+def connect(daemon: Daemon, user: int | None = None) -> Client:
+    """The daemon goes by the effective user at the time of connecting."""
+    if user is None:
+        return Client(daemon.socket)
+    with acting_as(user):
+        return Client(daemon.socket)
+
+
+def call(daemon: Daemon, user: int | None, method: str, **arguments: Any) -> Any:
+    with connect(daemon, user) as client:
+        return client.call(method, **arguments)
+
+
+def ask(daemon: Daemon, user: int | None = None, **changes: Any) -> Any:
+    return call(daemon, user, "autotune", **{**QUESTION, **changes})
+
+
+def submit(daemon: Daemon, user: int | None = None, **changes: Any) -> Any:
+    arguments = {**QUESTION, "outcomes": OUTCOMES, "seconds": 2.5, **changes}
+    return call(daemon, user, "autotuned", **arguments)
