@@ -3,6 +3,7 @@
 #include "kernels/device_lock.h"
 #include "kernels/event.h"
 #include "kernels/run/bench.h"
+#include "kernels/run/cautions.h"
 #include "kernels/run/job_setup.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
@@ -118,7 +119,7 @@ static int start(struct bench *bench, struct device_job *job, const struct value
     return r < 0 || bench->job ? r : bench_open(bench, job, failure);
 }
 
-static int run_job(struct device_job *job, const struct values *params,
+static int run_job(struct device_job *job, const struct values *params, struct arena *arena,
                    struct verify_result *result, struct failure *failure)
 {
     struct bench bench = { 0 };
@@ -132,6 +133,10 @@ static int run_job(struct device_job *job, const struct values *params,
             .tolerance = bench.accuracy.tolerance,
             .shapes = (int64_t)bench.accuracy.problems,
         };
+    if (r == 0) {
+        cautions_note_check(&result->cautions, job, bench_find_vacuous(&bench), arena);
+        cautions_note_speed(&result->cautions, job, "the kernel", result->ms, arena);
+    }
     /* A kernel that wrote out of bounds on a CPU may have spoilt the heap. */
     if (bench.job && !failure->damaged)
         bench_close(&bench);
@@ -149,7 +154,7 @@ void verify(json_t *encoded_order)
     if (verify_order_decode(&order, encoded_order, &arena, &failure.fault) < 0 ||
         job_setup(&job, &order.kernel, &failure) < 0 ||
         adopt_scope(&job, &order, &failure.fault) < 0 ||
-        run_job(&job, &order.params, &result, &failure) < 0) {
+        run_job(&job, &order.params, &arena, &result, &failure) < 0) {
         result.verdict = failure.verdict;
         result.detail = failure.fault.message;
         result.log = json_string_value(failure.log);

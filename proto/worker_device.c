@@ -17,6 +17,7 @@ static const struct record_field fact_fields[] = {
     RECORD_FIELD(device_facts, memory_bytes, record_integer, DEFAULT),
     RECORD_FIELD(device_facts, compute_units, record_integer, DEFAULT),
     RECORD_FIELD(device_facts, cache_bytes, record_integer, DEFAULT),
+    RECORD_FIELD(device_facts, memory_bandwidth, record_integer, OPTIONAL),
     RECORD_FIELD(device_facts, uuid, record_text, OPTIONAL),
     RECORD_FIELD(device_facts, pci, record_text, OPTIONAL),
 };

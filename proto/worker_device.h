@@ -14,6 +14,7 @@ struct device_facts {
     struct limits limits;
     unsigned precisions;
     int64_t memory_bytes, cache_bytes, compute_units;
+    int64_t memory_bandwidth; /* in bytes a second, or 0 if it is not known */
 };
 
 struct listed_device {

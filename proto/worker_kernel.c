@@ -4,6 +4,7 @@
 
 static const struct record_type routine_list_type = RECORD_LIST(record_routine);
 static const struct record_type values_list = RECORD_LIST(record_values);
+static const struct record_type text_list = RECORD_LIST(record_text);
 static const struct record_type method = RECORD_ENUM(search_method_names, SEARCH_METHOD_COUNT);
 
 static const struct record_field description_fields[] = {
@@ -44,6 +45,13 @@ static const struct record_field setting_fields[] = {
 };
 const struct record_type kernel_setting_record = RECORD_STRUCT(kernel_setting, setting_fields);
 
+static const struct record_field caution_fields[] = {
+    RECORD_FIELD(kernel_cautions, reference, record_text, REQUIRED),
+    RECORD_FIELD(kernel_cautions, implausible, record_flag, OPTIONAL),
+    RECORD_FIELD(kernel_cautions, warnings, text_list, OPTIONAL),
+};
+static const struct record_type cautions = RECORD_STRUCT(kernel_cautions, caution_fields);
+
 static const struct record_field verify_order_fields[] = {
     RECORD_INLINE(verify_order, kernel, order, REQUIRED),
     RECORD_FIELD(verify_order, params, record_values, REQUIRED),
@@ -78,6 +86,7 @@ static const struct record_field verify_result_fields[] = {
     RECORD_FIELD(verify_result, verdict, record_verdict, REQUIRED),
     RECORD_FIELD(verify_result, detail, record_text, OPTIONAL),
     RECORD_FIELD(verify_result, log, record_text, OPTIONAL),
+    RECORD_INLINE(verify_result, cautions, cautions, OPTIONAL),
 };
 const struct record_type verify_result_record = RECORD_STRUCT(verify_result, verify_result_fields);
 
@@ -99,6 +108,7 @@ static const struct record_field started_fields[] = {
     RECORD_INLINE(tune_started, setting, kernel_setting_record, REQUIRED),
     RECORD_FIELD(tune_started, unit, record_text, REQUIRED),
     RECORD_FIELD(tune_started, work, record_number, DEFAULT),
+    RECORD_FIELD(tune_started, revision, record_integer, OPTIONAL),
 };
 const struct record_type tune_started_record = RECORD_STRUCT(tune_started, started_fields);
 
@@ -109,12 +119,14 @@ static const struct record_field trial_fields[] = {
     RECORD_FIELD(tune_trial, detail, record_text, OPTIONAL),
     RECORD_FIELD(tune_trial, ms, record_number, OPTIONAL),
     RECORD_FIELD(tune_trial, rate, record_number, OPTIONAL),
+    RECORD_FIELD(tune_trial, implausible, record_flag, OPTIONAL),
 };
 const struct record_type tune_trial_record = RECORD_STRUCT(tune_trial, trial_fields);
 
 static const struct record_field earlier_fields[] = {
     RECORD_INLINE(earlier_trial, trial, tune_trial_record, REQUIRED),
     RECORD_INLINE(earlier_trial, setting, kernel_setting_record, REQUIRED),
+    RECORD_FIELD(earlier_trial, revision, record_integer, OPTIONAL),
 };
 const struct record_type earlier_trial_record = RECORD_STRUCT(earlier_trial, earlier_fields);
 
@@ -135,6 +147,8 @@ static const struct record_type evidence = RECORD_STRUCT(tune_evidence, evidence
 static const struct record_field tune_result_fields[] = {
     RECORD_INLINE(tune_result, started, tune_started_record, REQUIRED),
     RECORD_FIELD(tune_result, improved, record_flag, REQUIRED),
+    RECORD_FIELD(tune_result, adopted, record_flag, OPTIONAL),
+    RECORD_FIELD(tune_result, inconclusive, record_text, OPTIONAL),
     RECORD_FIELD(tune_result, params, record_values, REQUIRED),
     RECORD_FIELD(tune_result, before, standing, OPTIONAL),
     RECORD_FIELD(tune_result, after, standing, REQUIRED),
@@ -144,5 +158,6 @@ static const struct record_field tune_result_fields[] = {
     RECORD_FIELD(tune_result, trials, record_integer, DEFAULT),
     RECORD_FIELD(tune_result, resumed, record_integer, DEFAULT),
     RECORD_FIELD(tune_result, shape_specific, record_flag, DEFAULT),
+    RECORD_INLINE(tune_result, cautions, cautions, OPTIONAL),
 };
 const struct record_type tune_result_record = RECORD_STRUCT(tune_result, tune_result_fields);

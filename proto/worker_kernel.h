@@ -41,6 +41,13 @@ struct kernel_setting {
 };
 RECORD_DECLARE(kernel_setting);
 
+/* What a pass or a speed does not prove. Zeroed unless the kernel passed. */
+struct kernel_cautions {
+    const char *reference; /* "cpu", "kernel", or "variant" if it is the kernel itself */
+    bool implausible;      /* a speed was beyond the device's physical limit */
+    RECORD_LIST_OF(const char *) warnings;
+};
+
 struct verify_order {
     struct kernel_order kernel;
     struct values params; /* none means the library's own row */
@@ -80,6 +87,8 @@ struct verify_result {
     /* Zeroed unless it was timed. */
     double ms, rate;
     const char *unit;
+
+    struct kernel_cautions cautions;
 };
 RECORD_DECLARE(verify_result);
 
@@ -104,7 +113,8 @@ RECORD_DECLARE(tune_order);
 struct tune_started {
     struct kernel_setting setting;
     const char *unit;
-    double work; /* divided by a time in ms, it gives the rate */
+    double work;      /* divided by a time in ms, it gives the rate */
+    int64_t revision; /* of the way that the worker times and checks trials */
 };
 RECORD_DECLARE(tune_started);
 
@@ -114,19 +124,24 @@ struct tune_trial {
     double seconds;     /* since the search began */
     const char *detail; /* unless it passed */
     double ms, rate;    /* if it passed */
+    bool implausible;   /* that speed is beyond the device's physical limit */
 };
 RECORD_DECLARE(tune_trial);
 
 struct earlier_trial {
     struct tune_trial trial;
     struct kernel_setting setting;
+    int64_t revision;
 };
 RECORD_DECLARE(earlier_trial);
 
 struct tune_result {
     struct tune_started started;
     bool improved;
-    struct values params; /* the winner's, or the incumbent's */
+    bool adopted; /* nothing that works was served, so `params` are stored though they gain nothing
+                   */
+    const char *inconclusive; /* why there was no variant to compare with, or NULL */
+    struct values params;     /* the winner's, or the incumbent's */
 
     /* The two sides of the last race. `before` is zeroed if there was nothing to race against. */
     struct tune_standing {
@@ -144,5 +159,6 @@ struct tune_result {
 
     int64_t trials, resumed;
     bool shape_specific; /* the winner is to be served only near its shape */
+    struct kernel_cautions cautions;
 };
 RECORD_DECLARE(tune_result);

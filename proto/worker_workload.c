@@ -102,6 +102,7 @@ static const struct record_type raced_list = RECORD_LIST(raced);
 
 static const struct record_field result_fields[] = {
     RECORD_FIELD(workload_result, improved, record_flag, REQUIRED),
+    RECORD_FIELD(workload_result, inconclusive, record_text, OPTIONAL),
     RECORD_FIELD(workload_result, speedup, record_number, REQUIRED),
     RECORD_FIELD(workload_result, worst, record_number, REQUIRED),
     RECORD_FIELD(workload_result, noise, record_number, DEFAULT),

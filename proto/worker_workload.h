@@ -83,8 +83,9 @@ struct raced_call {
 
 struct workload_result {
     bool improved;
-    double speedup, worst; /* the geometric mean and the least of the calls' gains */
-    double noise;          /* the mean margin of the races that were won */
+    const char *inconclusive; /* why there was nothing to compare with the library, or NULL */
+    double speedup, worst;    /* the geometric mean and the least of the calls' gains */
+    double noise;             /* the mean margin of the races that were won */
     int64_t trials, unmeasured;
     RECORD_LIST_OF(struct finalist)
     rows; /* for each routine and precision, the most useful first */

@@ -21,6 +21,25 @@ static void print_evidence(const json_t *race)
                document_text(race, "call"), gain, gain > 1 ? "" : ", so programs will not get it");
 }
 
+static void print_conclusion(const json_t *result)
+{
+    const bool adopted = json_is_true(json_object_get(result, "adopted"));
+    json_t *warning;
+    size_t i;
+
+    if (document_text(result, "inconclusive"))
+        print_line(stdout, "  The search is inconclusive: %s.",
+                   document_text(result, "inconclusive"));
+    else if (!json_is_true(json_object_get(result, "improved")))
+        puts("  Nothing was faster beyond the noise, so what is served has not changed.");
+    else if (!adopted)
+        printf("  Speed-up: %.2f times.\n", document_number(result, "speedup"));
+    if (adopted)
+        puts("  No gain was measured, but nothing that works was served before.");
+    json_array_foreach(json_object_get(result, "warnings"), i, warning)
+        print_line(stdout, "  Warning: %s.", json_string_value(warning));
+}
+
 static void print_outcome(json_t *result)
 {
     const bool improved = json_is_true(json_object_get(result, "improved"));
@@ -39,10 +58,7 @@ static void print_outcome(json_t *result)
     if (improved)
         add_side(&grid, "after", json_object_get(result, "after"), unit);
     grid_print(&grid);
-    if (!improved)
-        puts("  Nothing was faster beyond the noise, so what is served has not changed.");
-    else if (document_number(result, "speedup") > 0)
-        printf("  Speed-up: %.2f times.\n", document_number(result, "speedup"));
+    print_conclusion(result);
     if (json_object_get(result, "library"))
         print_evidence(json_object_get(result, "library"));
     if (json_object_get(result, "entry"))
@@ -89,6 +105,9 @@ static void print_calls(json_t *result)
     if (json_is_true(json_object_get(result, "improved")))
         printf("Speed-up: %.2f times in the geometric mean, and %.2f at the worst call.\n",
                document_number(result, "speedup"), document_number(result, "worst"));
+    else if (document_text(result, "inconclusive"))
+        print_line(stdout, "The search is inconclusive: %s.",
+                   document_text(result, "inconclusive"));
     else
         puts("Nothing beat the library's own choice beyond the noise.");
     if (strcmp(document_text(result, "incumbent_origin") ?: "", "pinned") == 0)

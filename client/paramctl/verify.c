@@ -27,6 +27,8 @@ static void print_verdict(json_t *result)
     const char *detail = document_text(result, "detail"),
                *version = document_text(result, "version");
     const char *runner = document_text(result, "runner") ?: "none";
+    json_t *warning;
+    size_t i;
 
     print_line(stdout, "%s on %s, %s precision: %s", document_text(result, "kernel"),
                document_text(result, "device"), document_text(result, "precision"),
@@ -50,6 +52,8 @@ static void print_verdict(json_t *result)
         print_line(stdout, "  speed       %s, %.4g ms at %s",
                    show_speed(result, document_text(result, "unit")), document_number(result, "ms"),
                    show_values(json_object_get(result, "shape")));
+    json_array_foreach(json_object_get(result, "warnings"), i, warning)
+        print_line(stdout, "  warning     %s", json_string_value(warning));
     print_log(document_text(result, "log"));
 }
 

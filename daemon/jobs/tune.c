@@ -96,6 +96,15 @@ static json_t *make_winner(const struct job *job, const struct tune_result *resu
                                        result->started.unit, "speedup", stored_speedup(result)));
 }
 
+static const char *name_outcome(const struct tune_result *result)
+{
+    if (result->inconclusive)
+        return "inconclusive";
+    if (result->adopted)
+        return "adopted";
+    return result->improved ? "improved" : "kept";
+}
+
 static int take_result(struct job *job, const struct worker_outcome *outcome)
 {
     struct tune_state *state = job->state;
@@ -105,11 +114,11 @@ static int take_result(struct job *job, const struct worker_outcome *outcome)
     if (!outcome->result)
         return -1;
     if (search_job_check_started(job, &state->search.fault) < 0 ||
-        tune_result_decode(&result, outcome->result, NULL, &state->search.fault) < 0)
+        tune_result_decode(&result, outcome->result, &state->arena, &state->search.fault) < 0)
         return worker_garbled(WORKER_EVENT_RESULT, &state->search.fault);
     state->search.result = tune_result_encode(&result);
-    state->search.outcome = result.improved ? "improved" : "kept";
-    if (!result.improved)
+    state->search.outcome = name_outcome(&result);
+    if (!result.improved && !result.adopted)
         return 0;
     state->search.winners = json_pack("[o]", make_winner(job, &result));
     state->search.verdicts =

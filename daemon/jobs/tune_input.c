@@ -138,12 +138,14 @@ static void add_trial(struct draft *draft, json_t *row)
 {
     const char *driver;
     struct earlier_trial earlier;
+    struct tune_started started;
     struct fault ignored;
 
     if (tune_trial_decode(&earlier.trial, json_object_get(row, "trial"), NULL, &ignored) < 0 ||
-        kernel_setting_decode(&earlier.setting, json_object_get(row, "started"), NULL, &ignored) <
-            0)
+        tune_started_decode(&started, json_object_get(row, "started"), NULL, &ignored) < 0)
         return;
+    earlier.setting = started.setting;
+    earlier.revision = started.revision;
     driver = worker_device_driver(&draft->job->device, earlier.setting.backend);
     earlier.trial.detail = NULL; /* the search has no use for it */
     if (driver && strcmp(driver, document_text(row, "driver") ?: "") == 0)

@@ -79,6 +79,8 @@ static int take_result(struct job *job, const struct worker_outcome *outcome)
         return worker_garbled(WORKER_EVENT_RESULT, &search->fault);
     search->result = workload_output_result(job, &state->order, &state->result);
     search->outcome = state->result.improved ? "improved" : "kept";
+    if (state->result.inconclusive)
+        search->outcome = "inconclusive";
     return 0;
 }
 

@@ -42,6 +42,15 @@ static void add_identifiers(struct device_facts *facts, int device, struct arena
     facts->pci = arena_string(arena, pci);
 }
 
+/* Two transfers in each cycle. What an integrated GPU reports does not describe its memory. */
+static int64_t memory_bandwidth(int device)
+{
+    if (attribute(device, CUDA_INTEGRATED))
+        return 0;
+    return INT64_C(2000) * attribute(device, CUDA_MEMORY_KILOHERTZ) *
+           attribute(device, CUDA_MEMORY_BUS_BITS) / 8;
+}
+
 static struct device_facts describe(int device, const char *driver, struct arena *arena)
 {
     char name[256] = "", arch[32];
@@ -64,6 +73,7 @@ static struct device_facts describe(int device, const char *driver, struct arena
         .memory_bytes = (int64_t)memory,
         .cache_bytes = attribute(device, CUDA_L2_BYTES),
         .compute_units = attribute(device, CUDA_MULTIPROCESSORS),
+        .memory_bandwidth = memory_bandwidth(device),
     };
     add_identifiers(&facts, device, arena);
     return facts;

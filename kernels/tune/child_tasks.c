@@ -100,7 +100,10 @@ static int run_variant(struct child_task *task, size_t runner, double *ms)
 
 static int race(struct child_task *task)
 {
-    return check(task) ?: run_rounds(task, task->request->count, run_variant);
+    if (check(task) < 0)
+        return -1;
+    task->reply->vacuous = bench_find_vacuous(task->bench);
+    return run_rounds(task, task->request->count, run_variant);
 }
 
 static int run_call(struct child_task *task, size_t runner, double *ms)

@@ -33,6 +33,8 @@ struct task_reply {
     struct speedup speedup;   /* of a race's last variant over its first */
     struct routine_call call; /* of a race against the library, which is the first there */
 
+    struct vacuous_output vacuous; /* of a race */
+
     /* A survey's findings. */
     int other_processes;
     bool has_own_row;      /* the library chooses a row by itself */

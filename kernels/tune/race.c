@@ -4,6 +4,7 @@
 
 #include "kernels/clock.h"
 #include "kernels/event.h"
+#include "kernels/run/speed_limit.h"
 #include "kernels/tune/tuner.h"
 
 /* A gain below this is not worth a change, however steady the clock. */
@@ -61,6 +62,7 @@ static int race(struct tuner *tuner, struct heat *heat, struct fault *fault)
     for (size_t i = 0; i < heat->count; i++)
         heat->runners[i].ms = reply.ms[i];
     heat->speedup = reply.speedup;
+    tuner->vacuous = reply.vacuous;
     return 0;
 }
 
@@ -68,6 +70,16 @@ static bool is_baseline(const struct tuner *tuner, const struct point *point)
 {
     return tuner->has_baseline && memcmp(point->values, tuner->baseline.values,
                                          tuner->space.count * sizeof(*point->values)) == 0;
+}
+
+/* Returns true if the result is too fast to be believed. */
+static bool set_aside(struct tuner *tuner, const struct result *result)
+{
+    if (result->ms >= tuner->least_ms)
+        return false;
+    if (tuner->set_aside.ms == 0 || result->ms < tuner->set_aside.ms)
+        tuner->set_aside = *result;
+    return true;
 }
 
 /* Takes the next few from the ranking, and times them side by side. */
@@ -83,8 +95,9 @@ static int run_heat(struct tuner *tuner, struct heat *heat, size_t *rank, struct
         if (heat->count > 0 &&
             (next->ms > heat->runners[0].ms * HEAT_SPREAD || clock_seconds() > end))
             break;
-        passed =
-            is_baseline(tuner, &next->point) ? 0 : passes(tuner, TASK_CHECK, &next->point, fault);
+        if (is_baseline(tuner, &next->point) || set_aside(tuner, next))
+            continue;
+        passed = passes(tuner, TASK_CHECK, &next->point, fault);
         if (passed < 0)
             return -1;
         if (passed)
@@ -124,19 +137,23 @@ static int find_challenger(struct tuner *tuner, struct result *challenger, struc
     return found;
 }
 
-/* An incumbent that is wrong somewhere has nothing to defend. */
+/* An incumbent that is wrong somewhere has nothing to defend. If its own speed is beyond the limit,
+ * the description overstates the work, and the limit says nothing against its rivals. */
 static int baseline_stands(struct tuner *tuner, struct fault *fault)
 {
+    const double least_ms = speed_limit_ms(tuner->job);
     const struct result *result;
+    size_t rank = 0;
+    int passed;
 
-    for (size_t rank = 0; (result = search_ranked(tuner->search, rank)); rank++) {
-        if (is_baseline(tuner, &result->point)) {
-            const int passed = passes(tuner, TASK_CHECK, &tuner->baseline, fault);
-
-            return passed > 0 ? passes(tuner, TASK_VERIFY, &tuner->baseline, fault) : passed;
-        }
-    }
-    return 0;
+    while ((result = search_ranked(tuner->search, rank)) && !is_baseline(tuner, &result->point))
+        rank++;
+    passed = result ? passes(tuner, TASK_CHECK, &tuner->baseline, fault) : 0;
+    if (passed > 0)
+        passed = passes(tuner, TASK_VERIFY, &tuner->baseline, fault);
+    if (passed > 0 && result->ms >= least_ms)
+        tuner->least_ms = least_ms;
+    return passed;
 }
 
 static struct tune_standing standing(const struct tuner *tuner, const struct result *runner)
@@ -148,17 +165,22 @@ static struct tune_standing standing(const struct tuner *tuner, const struct res
     return side;
 }
 
-/* Where nothing is served yet, or nothing that works, any verified variant is a gain. */
-static void decide(const struct tuner *tuner, const struct heat *heat, bool has_baseline,
+/* Where nothing is served yet, or nothing that works, the faster variant is stored even if it has
+ * shown no gain. */
+static void decide(struct tuner *tuner, const struct heat *heat, bool has_baseline,
                    struct tune_result *result)
 {
     const bool is_contested = has_baseline && tuner->baseline_is_served;
+    const bool has_rival = heat->count > 1 && !set_aside(tuner, &heat->runners[1]);
     const double speedup = heat->speedup.ratio;
-    const bool last_wins = is_contested ? speedup_is_gain(heat->speedup, LEAST_GAIN) : speedup > 1;
-    const size_t winner = last_wins ? heat->count - 1 : 0;
-    const size_t after = is_contested ? heat->count - 1 : winner;
+    const bool gains = has_rival && speedup_is_gain(heat->speedup, LEAST_GAIN);
+    const size_t winner = gains || (has_rival && !is_contested && speedup > 1);
+    const size_t after = is_contested ? has_rival : winner;
 
-    result->improved = winner > 0 || !is_contested;
+    if (has_baseline && !has_rival)
+        result->inconclusive = explain_no_rival(tuner);
+    result->adopted = !gains && !is_contested;
+    result->improved = gains || (result->adopted && !result->inconclusive);
     tuner_values(tuner, &heat->runners[winner].point, &result->params);
     if (has_baseline)
         result->before = standing(tuner, heat->runners);
@@ -229,15 +251,13 @@ int race_run(struct tuner *tuner, struct tune_result *result, struct fault *faul
     if (has_challenger < 0)
         return -1;
     heat.count += (size_t)has_challenger;
-    if (heat.count == 0 && tuner->first_failure.message[0])
-        return fault_set(fault, FAULT_NO_MATCH,
-                         "none of the %zu variants tried passed; the first failure: %.650s",
-                         tuner->tried + tuner->resumed, tuner->first_failure.message);
     if (heat.count == 0)
-        return fault_set(fault, FAULT_NO_MATCH,
-                         "no variant that fits this device and shape has passed");
+        return explain_failure(tuner, fault);
     if (race(tuner, &heat, fault) < 0)
         return -1;
     decide(tuner, &heat, has_baseline, result);
-    return result->improved && tuner->job->library ? judge_by_library(tuner, result, fault) : 0;
+    explain_cautions(tuner, result);
+    if (!tuner->job->library || !(result->improved || result->adopted))
+        return 0;
+    return judge_by_library(tuner, result, fault);
 }

@@ -12,14 +12,15 @@ struct trials {
 
 static bool next_point(struct trials *trials, struct point *point)
 {
-    const struct tuner *tuner = trials->tuner;
+    struct tuner *tuner = trials->tuner;
 
     if (tuner->order->most_trials > 0 && (int64_t)trials->count == tuner->order->most_trials)
         return false;
-    if (trials->count >= tuner->opening_count)
-        return search_propose(tuner->search, point);
-    *point = tuner->openings[trials->count];
-    return true;
+    if (trials->count < tuner->opening_count)
+        *point = tuner->openings[trials->count];
+    else
+        tuner->is_exhausted = !search_propose(tuner->search, point);
+    return !tuner->is_exhausted;
 }
 
 static bool next(void *context, struct pipeline_candidate *candidate)
@@ -91,6 +92,7 @@ int trials_run(struct tuner *tuner, double end, struct fault *fault)
     };
     const int r = pipeline_run(&setup, end, fault);
 
+    tuner->is_exhausted &= tuner->tried == trials.count; /* or some were still waiting */
     free(trials.points);
     return r;
 }

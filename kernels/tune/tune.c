@@ -11,6 +11,10 @@
 
 enum {
     MOST_RELATED = 24,
+
+    /* Before 1, timed runs got what the last run left, and a reference kernel had to be matched
+     * more closely than another order of summation allows. */
+    REVISION = 1,
 };
 
 /* A winner must not depend on a library newer than the one that was there to check it. */
@@ -118,6 +122,17 @@ static void resume_trial(struct tuner *tuner, const struct values *params, doubl
     }
 }
 
+static bool is_outdated(const struct earlier_trial *earlier, const struct run_spec *spec)
+{
+    if (earlier->revision >= REVISION || spec->reference_function)
+        return false;
+    for (size_t i = 0; i < spec->buffer_count; i++)
+        if (spec->buffers[i].direction == DIRECTION_INOUT ||
+            spec->buffers[i].direction == DIRECTION_SCRATCH)
+            return true;
+    return earlier->trial.verdict == VERDICT_WRONG;
+}
+
 /* Takes over either the earlier trials that passed, or those that failed. */
 static void resume(struct tuner *tuner, bool passed)
 {
@@ -131,7 +146,7 @@ static void resume(struct tuner *tuner, bool passed)
     json_array_foreach(tuner->order->trials, i, encoded)
         if (earlier_trial_decode(&earlier, encoded, NULL, &ignored) == 0 &&
             (trial->verdict == VERDICT_PASSED && trial->ms > 0) == passed &&
-            same_setting(&earlier.setting, &setting))
+            same_setting(&earlier.setting, &setting) && !is_outdated(&earlier, tuner->job->spec))
             resume_trial(tuner, &trial->params, passed ? trial->ms : INFINITY);
 }
 
@@ -187,6 +202,22 @@ static void plan_openings(struct tuner *tuner)
         related += add_known_point(tuner, &order->related.items[i]);
 }
 
+/* The test shapes are run only after the search, which would be a late time to refuse one. */
+static int check_test_sizes(const struct tuner *tuner, struct fault *fault)
+{
+    const struct run_spec *spec = tuner->job->spec;
+    struct variant first, test;
+    struct fault ignored;
+
+    if (tuner->opening_count == 0 || !tuner_bind(tuner, tuner->openings, LIBRARY_NEWEST, &first))
+        return 0;
+    for (size_t i = 0; i < spec->test_count; i++)
+        if (variant_reshape(&test, &first, &spec->tests[i], &ignored) == 0 &&
+            problem_check_size(&test, fault) < 0)
+            return fault_wrap(fault, "test %zu", i + 1);
+    return 0;
+}
+
 static int run_phases(struct tuner *tuner, struct tune_result *result, struct fault *fault)
 {
     const double races = tuner->job->library ? 2 : 1;
@@ -196,6 +227,8 @@ static int run_phases(struct tuner *tuner, struct tune_result *result, struct fa
         return -1;
     start_search(tuner);
     plan_openings(tuner);
+    if (check_test_sizes(tuner, fault) < 0)
+        return -1;
     event_say(WORKER_EVENT_PROGRESS, "searching");
     if (trials_run(tuner, tuner->began + tuner->budget - for_final, fault) < 0)
         return -1;
@@ -217,7 +250,7 @@ static int run_job(const struct device_job *job, const struct tune_order *order,
     int r;
 
     result->started = (struct tune_started){ device_job_setting(job), device_job_unit(job),
-                                             device_job_work(job) };
+                                             device_job_work(job), REVISION };
     event_send(WORKER_EVENT_STARTED, tune_started_encode(&result->started));
     images_share();
     child_tasks_init(&tuner.tasks, job);

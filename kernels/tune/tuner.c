@@ -2,6 +2,7 @@
 
 #include "kernels/clock.h"
 #include "kernels/event.h"
+#include "kernels/run/speed_limit.h"
 
 void tuner_values(const struct tuner *tuner, const struct point *point, struct values *values)
 {
@@ -53,6 +54,7 @@ void tuner_announce(struct tuner *tuner, const struct point *point,
     if (outcome->verdict == VERDICT_PASSED) {
         trial.ms = ms;
         trial.rate = device_job_work(tuner->job) / ms;
+        trial.implausible = ms < speed_limit_ms(tuner->job);
     } else {
         trial.detail = outcome->fault.message;
         if (!tuner->first_failure.message[0])

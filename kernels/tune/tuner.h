@@ -28,10 +28,21 @@ struct tuner {
     size_t opening_count;
     size_t tried, resumed;
     struct fault first_failure;
+    bool is_exhausted; /* the search has nothing more to propose */
+
+    double least_ms;         /* a variant that takes less cannot win */
+    struct result set_aside; /* the fastest of those, or zeroed */
+    struct vacuous_output vacuous;
 };
 
 int trials_run(struct tuner *tuner, double end, struct fault *fault);
 int race_run(struct tuner *tuner, struct tune_result *result, struct fault *fault);
+
+/* In explain.c: why nothing passed; why only the baseline did; and what the result does not show.
+ */
+int explain_failure(const struct tuner *tuner, struct fault *fault);
+const char *explain_no_rival(const struct tuner *tuner);
+void explain_cautions(const struct tuner *tuner, struct tune_result *result);
 
 /* False if the point breaks a constraint or one of the device's limits. */
 bool tuner_bind(const struct tuner *tuner, const struct point *point, const char *library_version,

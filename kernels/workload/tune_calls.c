@@ -159,6 +159,28 @@ static void add_wrong_rivals(struct workload *workload, struct workload_result *
     }
 }
 
+static bool differs_from_own(const struct call_group *group, const struct row_set *rows)
+{
+    for (const struct kernel_row *row = rows->rows; row < rows->rows + rows->count; row++) {
+        const struct values *own = row_set_find(&group->own, row->kernel);
+
+        if (!own || values_key(own) != values_key(&row->params))
+            return true;
+    }
+    return false;
+}
+
+static bool has_timed_other_rows(const struct workload *workload)
+{
+    for (const struct call_group *group = workload->groups;
+         group < workload->groups + workload->group_count; group++)
+        for (size_t i = 0; i < group->entrants.count; i++)
+            if (!group->entrants.items[i]->has_failed &&
+                differs_from_own(group, &group->entrants.items[i]->rows))
+                return true;
+    return false;
+}
+
 static void summarise(const struct workload *workload, struct workload_result *result)
 {
     double log_sum = 0, measured = 0, noise_sum = 0, wins = 0;
@@ -177,6 +199,9 @@ static void summarise(const struct workload *workload, struct workload_result *r
         noise_sum += workload->groups[i].noise_sum;
         wins += (double)workload->groups[i].win_count;
     }
+    if (!result->improved && !has_timed_other_rows(workload))
+        result->inconclusive = "no rows but the library's own were timed and passed; a larger "
+                               "--budget may find some";
     result->speedup = exp(log_sum / measured);
     result->noise = wins > 0 ? noise_sum / wins : 0;
     result->trials = workload->trials;

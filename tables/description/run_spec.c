@@ -137,6 +137,23 @@ static int read_library(struct reader *reader)
     return 0;
 }
 
+static bool has_entry(const struct run_spec_launch *launch, const char *entry)
+{
+    for (size_t i = 0; i < launch->count; i++)
+        if (strcmp(launch->stages[i].entry, entry) == 0)
+            return true;
+    return false;
+}
+
+static bool has_all_entries(const struct run_spec_launch *launch,
+                            const struct run_spec_launch *other)
+{
+    for (size_t i = 0; i < other->count; i++)
+        if (!has_entry(launch, other->stages[i].entry))
+            return false;
+    return true;
+}
+
 static int read_reference(struct reader *reader, json_t *reference)
 {
     static const struct field fields[] = {
@@ -161,8 +178,12 @@ static int read_reference(struct reader *reader, json_t *reference)
         return fault_wrap(reader->fault, "params");
     if (!launch)
         spec->reference_launch = spec->launch;
-    return run_spec_parse_launch(&spec->reference_launch, spec, reader->description, launch,
-                                 reader->fault);
+    if (run_spec_parse_launch(&spec->reference_launch, spec, reader->description, launch,
+                              reader->fault) < 0)
+        return -1;
+    spec->reference_is_variant =
+        !spec->reference_function && has_all_entries(&spec->launch, &spec->reference_launch);
+    return 0;
 }
 
 /* A map of sizes may name the shape's axes and, in a test, the "let" values. */

@@ -92,7 +92,8 @@ struct run_spec {
     const char *reference_function;
     struct run_spec_launch reference_launch;
     struct values trusted;
-    double tolerance; /* 0 for the element type's own */
+    bool reference_is_variant; /* it launches only what the variants do */
+    double tolerance;          /* 0 for the element type's own */
 
     struct formulas *tests, multiples;
     size_t test_count;

@@ -108,6 +108,11 @@ void search_report(struct search *search, const struct point *point, double ms)
     search->ranking[at] = entry;
 }
 
+size_t search_count(const struct search *search)
+{
+    return search->count;
+}
+
 const struct result *search_ranked(const struct search *search, size_t rank)
 {
     if (rank >= search->count || isinf(search->ranking[rank]->result.ms))

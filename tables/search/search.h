@@ -44,5 +44,8 @@ bool search_propose(struct search *search, struct point *point);
 /* `ms` is INFINITY if the point failed. */
 void search_report(struct search *search, const struct point *point, double ms);
 
+/* How many results have been reported, including failures. */
+size_t search_count(const struct search *search);
+
 /* Rank 0 is the fastest result. Returns NULL past the last point that did not fail. */
 const struct result *search_ranked(const struct search *search, size_t rank);

@@ -56,7 +56,7 @@ static void write_gain(FILE *out, const json_t *run)
 {
     const json_t *result = json_object_get(run, "result");
 
-    if (!result)
+    if (!result || json_object_get(result, "inconclusive") || json_object_get(result, "adopted"))
         write_between(out, "<span class=\"dim\">", document_text(run, "outcome") ?: "unfinished",
                       "</span>");
     else if (!json_is_true(json_object_get(result, "improved")))

@@ -1,0 +1,59 @@
+#include "kernels/run/cautions.h"
+
+#include <stdlib.h>
+
+#include "kernels/run/speed_limit.h"
+
+/* Takes the text. */
+static void warn(struct kernel_cautions *cautions, char *text, struct arena *arena)
+{
+    const size_t count = cautions->warnings.count++;
+    const char **items = arena_new(arena, count + 1, sizeof(*items));
+
+    for (size_t i = 0; i < count; i++)
+        items[i] = cautions->warnings.items[i];
+    items[count] = arena_string(arena, text);
+    cautions->warnings.items = items;
+    free(text);
+}
+
+static const char *name_reference(const struct run_spec *spec)
+{
+    if (spec->is_plain_call || spec->reference_function)
+        return "cpu";
+    return spec->reference_is_variant ? "variant" : "kernel";
+}
+
+void cautions_note_check(struct kernel_cautions *cautions, const struct device_job *job,
+                         struct vacuous_output vacuous, struct arena *arena)
+{
+    cautions->reference = name_reference(job->spec);
+    if (job->spec->reference_is_variant)
+        warn(cautions,
+             memory_printf("only agreement between variants was checked: the reference is the "
+                           "kernel itself, so a bug that they share passes; give \"reference\" the "
+                           "\"launch\" of a plain kernel"),
+             arena);
+    if (vacuous.name)
+        warn(cautions,
+             memory_printf("the reference's output %s %s at the timed shape, so a kernel that does "
+                           "not compute it would pass there",
+                           vacuous.name, vacuous.vacuity),
+             arena);
+}
+
+void cautions_note_speed(struct kernel_cautions *cautions, const struct device_job *job,
+                         const char *subject, double ms, struct arena *arena)
+{
+    const double least_ms = speed_limit_ms(job), work = device_job_work(job);
+
+    if (ms <= 0 || ms >= least_ms)
+        return;
+    cautions->implausible = true;
+    warn(cautions,
+         memory_printf("%s ran at %.0f %s, beyond the device's physical limit, which is under %.0f "
+                       "at this shape: it skips work, or the description's \"%s\" is too large",
+                       subject, work / ms, device_job_unit(job), work / least_ms,
+                       job->spec->work_is_flops ? "flops" : "bytes"),
+         arena);
+}

@@ -1,0 +1,58 @@
+/* Says why a search has no result, or what its result does not show. */
+#include <stdlib.h>
+
+#include "kernels/run/cautions.h"
+#include "kernels/tune/tuner.h"
+
+#define FITTING "keeps the constraints and fits this device and shape"
+
+int explain_failure(const struct tuner *tuner, struct fault *fault)
+{
+    if (tuner->first_failure.message[0])
+        return fault_set(fault, FAULT_NO_MATCH,
+                         "none of the %zu variants tried passed; the first failure: %.650s",
+                         tuner->tried + tuner->resumed, tuner->first_failure.message);
+    if (search_count(tuner->search) == 0)
+        return fault_set(fault, FAULT_NO_MATCH, "the search found no variant that " FITTING);
+    return fault_set(fault, FAULT_NO_MATCH,
+                     "no variant that fits this device and shape has passed");
+}
+
+const char *explain_no_rival(const struct tuner *tuner)
+{
+    struct fault reason;
+
+    if (tuner->set_aside.ms > 0)
+        return "no other variant passed at a speed that the device can reach";
+    if (search_count(tuner->search) < 2 && tuner->is_exhausted)
+        return "only one variant was tried, as the search found no other that " FITTING;
+    if (search_count(tuner->search) < 2)
+        return "only one variant was tried before the budget ran out; give a larger --budget";
+    fault_describe(&reason, FAULT_NO_MATCH, "no other variant passed its checks");
+    if (tuner->first_failure.message[0])
+        fault_append(&reason, "; the first failure: %s", tuner->first_failure.message);
+    return arena_string(tuner->arena, reason.message);
+}
+
+static void note_speed(const struct tuner *tuner, const struct values *params, const char *remark,
+                       double ms, struct tune_result *result)
+{
+    char *text = values_format(params), *subject = memory_printf("%s%s", text, remark);
+
+    cautions_note_speed(&result->cautions, tuner->job, subject, ms, tuner->arena);
+    free(subject);
+    free(text);
+}
+
+void explain_cautions(const struct tuner *tuner, struct tune_result *result)
+{
+    const struct tune_standing *before = &result->before, *after = &result->after;
+    struct values set_aside;
+
+    cautions_note_check(&result->cautions, tuner->job, tuner->vacuous, tuner->arena);
+    tuner_values(tuner, &tuner->set_aside.point, &set_aside);
+    note_speed(tuner, &set_aside, " was set aside, as it", tuner->set_aside.ms, result);
+    note_speed(tuner, &before->params, "", before->ms, result);
+    if (values_key(&after->params) != values_key(&before->params))
+        note_speed(tuner, &after->params, "", after->ms, result);
+}
