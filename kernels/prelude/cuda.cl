@@ -16,6 +16,8 @@
 #define atomic_xchg atomicExch
 #define atomic_cmpxchg atomicCAS
 #define atomic_inc(address) atomicAdd(address, 1)
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fffffff)
 #define mad(a, b, c) ((a) * (b) + (c))
 #define clamp(x, low, high) min(max(x, low), high)
 

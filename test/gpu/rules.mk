@@ -6,7 +6,7 @@ NVCC ?= nvcc
 GPU_PYTHON = PARAMD_BUILD=$(BUILD) PYTHONPATH=test:test/bench NVCC=$(NVCC) $(PYTHON)
 
 test-gpu: all
-	$(GPU_PYTHON) -m pytest -rs test/gpu/gpu_checks.py
+	$(GPU_PYTHON) -m pytest -rs test/gpu/gpu_checks.py test/gpu/fairness_checks.py
 
 # The groups of system calls that the unit names, for a host that has no systemd to ask.
 test-programs: $(BUILD)/test/syscall-groups.txt
