@@ -1,6 +1,5 @@
 #include "daemon/log.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -8,6 +7,8 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "tables/base/text.h"
 
 enum {
     BURST_LINES = 5,
@@ -33,10 +34,7 @@ __attribute__((format(printf, 2, 0))) static void write_line(int priority, const
     char line[1024];
 
     vsnprintf(line, sizeof(line), format, args);
-    /* A name with a newline in it must not be able to forge a second entry. */
-    for (char *at = line; *at; at++)
-        if (iscntrl((unsigned char)*at))
-            *at = '?';
+    text_make_printable(line);
     if (to_journal)
         fprintf(stderr, "<%d>%s\n", priority, line);
     else

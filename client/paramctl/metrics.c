@@ -1,10 +1,12 @@
 #include "client/paramctl/metrics.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/base/text.h"
 
 /* A field that is a list counts as its length. */
 static const struct {
@@ -32,46 +34,53 @@ static void print_header(const char *name, const char *help)
            strstr(name, "_total") ? "counter" : "gauge");
 }
 
-static void print_label(const char *before, const json_t *object, const char *name)
+/* Returns `{a="x",b="y"}` for these fields of `object`, which end with NULL. */
+static char *format_labels(const json_t *object, const char *const *fields)
 {
-    printf("%s%s=\"", before, name);
-    for (const char *at = document_text(object, name) ?: ""; *at; at++) {
-        if (*at == '"' || *at == '\\' || *at == '\n')
-            printf("\\%c", *at == '\n' ? 'n' : *at);
-        else
-            putchar((unsigned char)*at < ' ' ? '?' : *at);
+    char *labels = NULL;
+    size_t size;
+    FILE *out = memory_check(open_memstream(&labels, &size));
+
+    for (const char *const *field = fields; *field; field++) {
+        fprintf(out, "%c%s=\"", field == fields ? '{' : ',', *field);
+        for (const char *at = document_text(object, *field) ?: ""; *at; at++) {
+            if (strchr("\"\\\n", *at))
+                fputc('\\', out);
+            fputc(*at == '\n' ? 'n' : *at, out);
+        }
+        fputc('"', out);
     }
-    putchar('"');
+    fputc('}', out);
+    fclose(out);
+    return text_make_printable(memory_check(labels));
 }
 
-/* Two long names may have been cut to the same text, and a repeated series is an error. */
-static void print_fallbacks(const json_t *fallbacks)
+/* Names that differ may be shown alike, and a repeated series is an error, so those are added up.
+ */
+static void print_series(const char *name, const char *help, const json_t *list,
+                         const char *const *fields, const char *value)
 {
-    json_auto_t *printed = json_object();
+    json_auto_t *sums = json_object();
+    const char *series;
     json_t *each;
     size_t i;
 
-    print_header("fallbacks_total", "Lookups that got a vendor's or a default row.");
-    json_array_foreach(fallbacks, i, each) {
-        json_auto_t *series =
-            json_sprintf("%s %s %s", document_text(each, "kernel"),
-                         document_text(each, "precision"), document_text(each, "device"));
+    json_array_foreach(list, i, each) {
+        char *labels = format_labels(each, fields);
 
-        if (json_object_get(printed, json_string_value(series)))
-            continue;
-        json_object_set(printed, json_string_value(series), each);
-        print_label("paramd_fallbacks_total{", each, "kernel");
-        print_label(",", each, "device");
-        print_label(",", each, "precision");
-        printf("} %lld\n", document_integer(each, "count"));
+        json_object_set_new(
+            sums, labels, json_real(document_number(sums, labels) + document_number(each, value)));
+        free(labels);
     }
+    print_header(name, help);
+    json_object_foreach(sums, series, each)
+        printf("paramd_%s%s %.15g\n", name, series, json_real_value(each));
 }
 
 /* These are gauges, since pruning lowers them. */
 static void print_usage(const json_t *usage)
 {
-    json_t *call;
-    size_t i;
+    static const char *const labels[] = { "device", "call", NULL };
 
     print_header("recorded_calls", "Library calls that programs have reported.");
     printf("paramd_recorded_calls %lld\n", document_integer(usage, "calls"));
@@ -79,17 +88,14 @@ static void print_usage(const json_t *usage)
     printf("paramd_spent_seconds %g\n", document_number(usage, "spent_seconds"));
     print_header("saved_seconds", "Estimated time that the applied rows saved.");
     printf("paramd_saved_seconds %g\n", document_number(usage, "saved_seconds"));
-    print_header("worth_tuning_seconds",
-                 "Estimated time spent in the costliest calls without evidence.");
-    json_array_foreach(json_object_get(usage, "worth_tuning"), i, call) {
-        print_label("paramd_worth_tuning_seconds{", call, "device");
-        print_label(",", call, "call");
-        printf("} %g\n", document_number(call, "spent_seconds"));
-    }
+    print_series("worth_tuning_seconds",
+                 "Estimated time spent in the costliest calls without evidence.",
+                 json_object_get(usage, "worth_tuning"), labels, "spent_seconds");
 }
 
 void print_metrics(json_t *status)
 {
+    static const char *const labels[] = { "kernel", "device", "precision", NULL };
     const char *match;
     json_t *count;
 
@@ -106,7 +112,8 @@ void print_metrics(json_t *status)
     print_header("lookups_total", "Lookups answered, by how closely the row matched.");
     json_object_foreach(json_object_get(status, "lookups"), match, count)
         printf("paramd_lookups_total{match=\"%s\"} %lld\n", match, json_integer_value(count));
-    print_fallbacks(json_object_get(status, "fallbacks"));
+    print_series("fallbacks_total", "Lookups that got a vendor's or a default row.",
+                 json_object_get(status, "fallbacks"), labels, "count");
     if (json_object_get(status, "usage"))
         print_usage(json_object_get(status, "usage"));
 }

@@ -18,17 +18,6 @@ enum {
     SHOWN_TEXTS = 32,
 };
 
-char *print_make_safe(char *text)
-{
-    for (unsigned char *at = (unsigned char *)text_scrub(text); *at; at++) {
-        if (at[0] == 0xc2 && at[1] < 0xa0) /* U+0080 to U+009F are controls too */
-            at[0] = at[1] = '?';
-        if (*at < ' ' || *at == 0x7f)
-            *at = '?';
-    }
-    return text;
-}
-
 #define FORMAT_SAFELY(format)                                                                      \
     ({                                                                                             \
         va_list args;                                                                              \
@@ -38,7 +27,7 @@ char *print_make_safe(char *text)
         if (vasprintf(&formatted, format, args) < 0)                                               \
             formatted = NULL;                                                                      \
         va_end(args);                                                                              \
-        print_make_safe(memory_check(formatted));                                                  \
+        text_make_printable(memory_check(formatted));                                              \
     })
 
 void print_line(FILE *to, const char *format, ...)
@@ -68,7 +57,7 @@ enum exit_code complain(const struct fault *fault)
 
 void print_json_part(json_t *value)
 {
-    json_dumpf(value, stdout, JSON_REAL_PRECISION(12));
+    json_dumpf(value, stdout, JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII);
 }
 
 void print_json(json_t *value)

@@ -7,9 +7,6 @@
 
 #include "tables/base/memory.h"
 
-/* Replaces, in place, what a terminal would not show as text. */
-char *print_make_safe(char *text);
-
 /* One line, and its newline. */
 __attribute__((format(printf, 2, 3))) void print_line(FILE *to, const char *format, ...);
 

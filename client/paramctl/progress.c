@@ -10,6 +10,7 @@
 #include "client/paramctl/remote.h"
 #include "proto/worker_kernel.h"
 #include "tables/base/document.h"
+#include "tables/base/text.h"
 
 struct progress {
     const char *title;
@@ -38,7 +39,7 @@ void progress_draw(const char *format, ...)
     vsnprintf(line, sizeof(line), format, arguments);
     va_end(arguments);
     progress_erase();
-    fprintf(stderr, "%.*s", (terminal.ws_col ?: 80) - 1, print_make_safe(line));
+    fprintf(stderr, "%.*s", (terminal.ws_col ?: 80) - 1, text_make_printable(line));
 }
 
 static bool is_named(const json_t *event, const char *name)

@@ -3,13 +3,21 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The length of the character that starts at `bytes`, or 0 if none does. */
-static size_t character_length(const unsigned char *bytes, size_t size)
+#include "tables/base/memory.h"
+
+struct code_range {
+    uint32_t first, last;
+};
+
+/* The length of the character that starts at `text`, or 0 if none does. */
+static size_t decode(const char *text, size_t size, uint32_t *out)
 {
     static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    const unsigned char *bytes = (const unsigned char *)text;
     size_t length;
     uint32_t code;
 
+    *out = bytes[0];
     if (bytes[0] < 0x80)
         return bytes[0] != 0;
     length = (size_t)__builtin_clz(~((unsigned)bytes[0] << 24));
@@ -21,6 +29,7 @@ static size_t character_length(const unsigned char *bytes, size_t size)
             return 0;
         code = code << 6 | (bytes[i] & 0x3f);
     }
+    *out = code;
     return code < least[length] || code > 0x10ffff || (code >> 11) == 0xd800 >> 11 ? 0 : length;
 }
 
@@ -36,10 +45,11 @@ static bool is_plain_ascii(const char bytes[8])
 static size_t valid_prefix(const char *bytes, size_t size)
 {
     size_t at = 0, length;
+    uint32_t code;
 
     while (size - at >= 8 && is_plain_ascii(bytes + at))
         at += 8;
-    while (at < size && (length = character_length((const unsigned char *)bytes + at, size - at)))
+    while (at < size && (length = decode(bytes + at, size - at, &code)))
         at += length;
     return at;
 }
@@ -59,4 +69,68 @@ char *text_scrub(char *text)
 {
     text_scrub_bytes(text, strlen(text));
     return text;
+}
+
+/* The length of the first character if it is in one of the ranges, else 0. */
+static size_t length_if_among(const char *text, const struct code_range *ranges, size_t count)
+{
+    uint32_t code;
+    const size_t length = decode(text, SIZE_MAX, &code); /* it stops at the terminator */
+
+    for (size_t i = 0; i < count; i++)
+        if (code >= ranges[i].first && code <= ranges[i].last)
+            return length;
+    return 0;
+}
+
+/* Controls, line separators, and the invisible characters that reorder or hide text. */
+static size_t control_length(const char *text)
+{
+    static const struct code_range controls[] = {
+        { 0x01, 0x1f },     { 0x7f, 0x9f },     { 0xad, 0xad },       { 0x61c, 0x61c },
+        { 0x180e, 0x180e }, { 0x200b, 0x200f }, { 0x2028, 0x202e },   { 0x2060, 0x206f },
+        { 0xfeff, 0xfeff }, { 0xfff9, 0xfffb }, { 0xe0000, 0xe007f },
+    };
+
+    return length_if_among(text, controls, COUNT_OF(controls));
+}
+
+char *text_make_printable(char *text)
+{
+    char *to = text;
+
+    for (const char *from = text_scrub(text); *from;) {
+        const size_t control = control_length(from);
+
+        *to++ = (char)(control ? '?' : *from);
+        from += control ?: 1;
+    }
+    *to = '\0';
+    return text;
+}
+
+size_t text_blank_length(const char *text)
+{
+    static const struct code_range spaces[] = {
+        { ' ', ' ' },       { 0xa0, 0xa0 },     { 0x1680, 0x1680 }, { 0x2000, 0x200a },
+        { 0x202f, 0x202f }, { 0x205f, 0x205f }, { 0x3000, 0x3000 }, { 0xfe00, 0xfe0f },
+    };
+
+    if (*text > ' ' && *text < 0x7f)
+        return 0;
+    return length_if_among(text, spaces, COUNT_OF(spaces)) ?: control_length(text);
+}
+
+size_t text_dash_length(const char *text)
+{
+    static const struct code_range dashes[] = { { 0x2010, 0x2015 }, { 0x2212, 0x2212 } };
+
+    return length_if_among(text, dashes, COUNT_OF(dashes));
+}
+
+bool text_is_blank(const char *text)
+{
+    for (size_t length; (length = text_blank_length(text));)
+        text += length;
+    return !*text;
 }

@@ -1,4 +1,4 @@
-/* Strings on the wire are UTF-8 without NUL bytes. */
+/* Text is UTF-8 without NUL bytes. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,3 +10,14 @@ bool text_is_valid(const char *bytes, size_t size);
  * that were cut to fit. Returns `text`. */
 char *text_scrub(char *text);
 void text_scrub_bytes(char *bytes, size_t size);
+
+/* Also replaces each control or bidirectional character with '?', so that text from another user
+ * can neither drive a terminal nor forge a line. Returns `text`. */
+char *text_make_printable(char *text);
+
+/* The bytes in the first character if it is a space of any kind or is invisible, else 0. */
+size_t text_blank_length(const char *text);
+
+/* The same for the typographic hyphens and dashes. */
+size_t text_dash_length(const char *text);
+bool text_is_blank(const char *text);
