@@ -34,7 +34,7 @@ struct collector {
     struct ranking *ranking;
     const struct target *target;
     enum precision precision;
-    map_key cut_name_key, arch_as_name_key; /* or zero */
+    map_key cut_name_key, family_key, arch_as_name_key; /* or zero */
     const struct table *table;
     uint32_t file, table_place;
 };
@@ -84,27 +84,52 @@ static struct candidate *add(struct collector *collector, const struct row_group
     return &ranking->candidates[ranking->count++];
 }
 
-static void add_named(struct collector *collector, map_key key)
+/* One driver calls a card's architecture "Ellesmere", and another "gfx803". */
+static bool fits_named(const struct collector *collector, const struct row_group *group)
+{
+    const struct identity *row = group->devices, *device = &collector->target->identity;
+
+    return row->name && fits_precision(collector, group) && fits_maker(row, device) &&
+           (!device->brand_key || !row->brand_key || device->brand_key == row->brand_key) &&
+           (!row->arch_key ||
+            names_numbered_arch(row->arch_key) == names_numbered_arch(device->arch_key));
+}
+
+static void add_named_group(struct collector *collector, const struct row_group *group)
 {
     const struct target *target = collector->target;
-    const map_key brand = target->identity.brand_key;
+    const struct identity *row = group->devices;
+    /* CLBlast's order is for files. A pin for a device outranks one for its architecture. */
+    const bool is_first = row->arch || collector->table->file->origin != ORIGIN_TABLE;
+    struct candidate *candidate =
+        add(collector, group, is_first ? RUNG_DEVICE_UNDER_ARCH : RUNG_DEVICE);
 
+    if (strcmp(row->name, target->spelling) == 0)
+        return;
+    if (row->cased_key == target->cased_key)
+        candidate->spelling = 1;
+    else /* a family's row comes after its member's own */
+        candidate->spelling = row->name_key == target->identity.name_key ? 2 : 3;
+}
+
+static void add_named(struct collector *collector, map_key key)
+{
     for (const struct row_group *group = table_groups(collector->table, key); group;
-         group = group->next_indexed) {
-        const struct identity *row = group->devices;
-        struct candidate *candidate;
+         group = group->next_indexed)
+        if (fits_named(collector, group))
+            add_named_group(collector, group);
+}
 
-        if (!row->name || !fits(collector, group) ||
-            (brand && row->brand_key && brand != row->brand_key))
-            continue;
-        /* CLBlast's order is for files. A pin for a device outranks one for its architecture. */
-        candidate =
-            add(collector, group,
-                row->arch || collector->table->file->origin != ORIGIN_TABLE ? RUNG_DEVICE_UNDER_ARCH
-                                                                            : RUNG_DEVICE);
-        if (strcmp(row->name, target->spelling) != 0)
-            candidate->spelling = row->cased_key == target->cased_key ? 1 : 2;
-    }
+/* A row for "H100" is for every H100. But a driver may call one model "NVIDIA H100", so a row with
+ * a brand word answers only to that name. */
+static void add_family(struct collector *collector)
+{
+    const bool is_asked = collector->target->spelling_key == collector->family_key;
+
+    for (const struct row_group *group = table_groups(collector->table, collector->family_key);
+         group; group = group->next_indexed)
+        if ((is_asked || !group->devices->brand_key) && fits_named(collector, group))
+            add_named_group(collector, group);
 }
 
 static void add_unnamed(struct collector *collector, map_key key, enum rung rung)
@@ -168,6 +193,8 @@ static void add_table(struct collector *collector)
         add_named(collector, device->name_key);
     if (collector->cut_name_key)
         add_named(collector, collector->cut_name_key);
+    if (collector->family_key && collector->family_key != device->name_key)
+        add_family(collector);
     if (collector->table->has_tiers)
         add_tier(collector);
     else if (device->arch)
@@ -226,6 +253,7 @@ void ranking_fill(struct ranking *ranking, const struct kernel *kernel, const st
 
     ranking->count = 0;
     collector.cut_name_key = identity_cut_name_key(&target->identity);
+    collector.family_key = names_family_key(target->identity.name_key);
     collector.arch_as_name_key = key_of_arch_as_name(&target->identity);
     for (size_t i = 0; i < kernel->table_count; i++) {
         collector.table = kernel->tables[i];

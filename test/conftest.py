@@ -1,4 +1,5 @@
 import contextlib
+import json
 import os
 import shutil
 import tempfile
@@ -37,6 +38,20 @@ def daemon(start):
 def node(start):
     """With this machine's devices, which include PoCL's."""
     return start(devices=True)
+
+
+@pytest.fixture
+def with_hardware(start, tmp_path):
+    """Starts a daemon on fake drivers that list these devices."""
+    def start_with(*options, **backends):
+        (tmp_path / "devices.json").write_text(json.dumps(backends))
+        (tmp_path / "vendors").mkdir()
+        (tmp_path / "vendors/fake.icd").write_text(f"{BUILD}/test/fakes/libfake-icd.so\n")
+        return start(*options, env={"FAKE_DEVICES": str(tmp_path / "devices.json"),
+                                    "OCL_ICD_VENDORS": str(tmp_path / "vendors"),
+                                    "LD_LIBRARY_PATH": str(BUILD / "test/fakes")})
+
+    return start_with
 
 
 @pytest.fixture

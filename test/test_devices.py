@@ -2,8 +2,7 @@
 import json
 from pathlib import Path
 
-import pytest
-from harness import BUILD, is_gone, wait_for
+from harness import is_gone, wait_for
 
 GPU, CPU = 4, 2
 H100 = {"name": "NVIDIA H100 80GB HBM3", "vendor": "NVIDIA Corporation", "type": GPU, "driver": "580.1",
@@ -12,19 +11,6 @@ H100 = {"name": "NVIDIA H100 80GB HBM3", "vendor": "NVIDIA Corporation", "type":
 TONGA = {"name": "Tonga", "board": "AMD Radeon R9 380", "vendor": "Advanced Micro Devices, Inc.", "type": GPU,
          "extensions": "cl_amd_device_attribute_query", "work_group": 256, "local_bytes": 32768}
 XEON = {"name": "  Intel(R) Xeon(R) Processor ", "vendor": "GenuineIntel", "type": CPU, "work_group": 64}
-
-
-@pytest.fixture
-def with_hardware(start, tmp_path):
-    def start_with(*options, **backends):
-        (tmp_path / "devices.json").write_text(json.dumps(backends))
-        (tmp_path / "vendors").mkdir()
-        (tmp_path / "vendors/fake.icd").write_text(f"{BUILD}/test/fakes/libfake-icd.so\n")
-        return start(*options, env={"FAKE_DEVICES": str(tmp_path / "devices.json"),
-                                    "OCL_ICD_VENDORS": str(tmp_path / "vendors"),
-                                    "LD_LIBRARY_PATH": str(BUILD / "test/fakes")})
-
-    return start_with
 
 
 def test_pocl_is_listed_and_the_daemon_loads_no_driver(node):

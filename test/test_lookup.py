@@ -57,10 +57,11 @@ def test_order_within_a_file(daemon):
         assert ask(daemon, "Card", **NVIDIA, arch="SM8.0") == (first + 1, match)
 
 
-def test_a_request_with_a_vendor_is_not_completed(daemon):
+def test_a_request_is_completed_but_never_contradicted(daemon):
     daemon.serve("k.json", "test/k", [row(1, **NVIDIA, arch="SM8.0", device="Card"), row(4, **NVIDIA), row(5)])
     assert ask(daemon, "Card") == (1, "device")
-    assert ask(daemon, "Card", **NVIDIA) == (4, "vendor")
+    assert ask(daemon, "Card", **NVIDIA) == (1, "device")
+    assert ask(daemon, "Card", **NVIDIA, arch="SM9.0") == (4, "vendor")
     assert ask(daemon, "Card", vendor="NVIDIA", type="cpu") == (5, "default")
 
 

@@ -8,6 +8,7 @@
 #include "daemon/rpc/methods.h"
 #include "daemon/state/history.h"
 #include "tables/base/document.h"
+#include "tables/base/text.h"
 
 static const char *devices_of(const json_t *row)
 {
@@ -19,20 +20,26 @@ static const char *devices_of(const json_t *row)
     return "any device";
 }
 
+static char *format_values(const json_t *row, const char *field)
+{
+    struct values values;
+    struct fault ignored;
+
+    values_from_json(&values, json_object_get(row, field), &ignored);
+    return values_format(&values);
+}
+
 static void log_entry(const json_t *entry)
 {
     const json_t *row = json_object_get(entry, "row");
-    struct values params;
-    struct fault ignored;
-    char *text;
+    char *params = format_values(row, "params"), *shape = format_values(row, "shape");
 
-    values_from_json(&params, json_object_get(row, "params"), &ignored);
-    text = values_format(&params);
-    log_line(LOG_NOTICE, "entry %lld: user %lld: %s, for %s on %s in %s precision: %s",
+    log_line(LOG_NOTICE, "entry %lld: user %lld: %s, for %s on %s in %s precision: %s%s%s",
              document_integer(entry, "id"), document_integer(entry, "user"),
              document_text(entry, "action"), document_text(entry, "kernel"), devices_of(row),
-             document_text(row, "precision"), text);
-    free(text);
+             document_text(row, "precision"), params, *shape ? " at " : "", shape);
+    free(shape);
+    free(params);
 }
 
 /* The reply is the last of the entries. */
@@ -64,6 +71,8 @@ static int read_subject(const struct call *call, struct query *query, struct ans
 
     if (query_read_subject(call, query, subject, fault) < 0)
         return -1;
+    if (query->device.name && text_is_blank(query->device.name))
+        return fault_set(fault, FAULT_BAD_REQUEST, "the device's name is blank");
     if (!device->name && !device->arch && !device->vendor && !device->type)
         return fault_set(fault, FAULT_UNKNOWN_DEVICE, "no device is installed, so name one");
     return 0;
@@ -161,6 +170,9 @@ int method_unpin(struct call *call, struct fault *fault)
 
     if (read_subject(call, &query, &subject, fault) < 0)
         return -1;
+    /* A winner was stored with what the driver said, and not with what the tables add to that. */
+    if (origin == ORIGIN_TUNED && subject.target.installed)
+        subject.target.identity = subject.target.installed->identity;
     row = overrides_row(&subject.target.identity, origin, subject.precision, &query.shape);
     return disk_serve(&call->daemon->disk, call, remove_active,
                       overrides_entry("remove", origin, subject.kernel->name, row, call->user->uid),

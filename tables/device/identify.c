@@ -4,9 +4,26 @@
 
 #include "tables/base/suggest.h"
 
+static void fill_gaps(struct identity *identity, const struct identity *from)
+{
+    identity->type = identity->type ?: from->type;
+    if (!identity->vendor) {
+        identity->vendor = from->vendor;
+        identity->vendor_key = from->vendor_key;
+    }
+    if (!identity->arch) {
+        identity->arch = from->arch;
+        identity->arch_key = from->arch_key;
+        identity->arch_level = from->arch_level;
+    }
+}
+
 static void take_installed(struct target *target, const struct installed *device)
 {
+    const struct identity asked = target->identity;
+
     target->identity = device->identity;
+    fill_gaps(&target->identity, &asked);
     target->installed = device;
 }
 
@@ -20,10 +37,9 @@ static int pick_installed(const struct node *node, const char *selector, struct 
     if (!device && selector)
         return fault_set(fault, FAULT_UNKNOWN_DEVICE,
                          "no installed device is '%s'; `paramctl devices` lists them", selector);
+    target->installed = device;
     if (device)
-        take_installed(target, device);
-    target->spelling = target->identity.name;
-    target->cased_key = target->identity.cased_key;
+        target->identity = device->identity;
     return 0;
 }
 
@@ -58,20 +74,23 @@ static bool complete_from_catalogue(const struct node *node, struct target *targ
             !could_be(&asked, &entry->identity))
             continue;
         found = is_named || !found ? entry : found;
-        installed = is_named ? NULL : find_installed(node, &entry->identity);
+        installed = is_named || target->installed ? NULL : find_installed(node, &entry->identity);
         if (installed) {
             take_installed(target, installed);
             return true;
         }
     }
-    if (found)
-        target->identity = found->identity;
-    return found;
+    if (!found)
+        return false;
+    fill_gaps(&target->identity, &found->identity);
+    if (!target->installed)
+        identity_rename(&target->identity, found->identity.name);
+    return true;
 }
 
 static bool is_candidate(const struct identity *asked, const struct identity *known, bool exactly)
 {
-    return could_be(asked, known) && (!exactly || strcmp(asked->name, known->name) == 0);
+    return could_be(asked, known) && (!exactly || names_spelt_alike(asked->name, known->name));
 }
 
 static int refuse_ambiguous(const struct identity *asked, const struct known_device *known,
@@ -93,21 +112,8 @@ static int refuse_ambiguous(const struct identity *asked, const struct known_dev
     return -1;
 }
 
-static void fill_gaps(struct identity *identity, const struct identity *from)
-{
-    identity->type = identity->type ?: from->type;
-    if (!identity->vendor) {
-        identity->vendor = from->vendor;
-        identity->vendor_key = from->vendor_key;
-    }
-    if (!identity->arch) {
-        identity->arch = from->arch;
-        identity->arch_key = from->arch_key;
-        identity->arch_level = from->arch_level;
-    }
-}
-
-/* Returns 1 if the tables know the name, and 0 if they do not. */
+/* Returns 1 if the tables know the name, and 0 if they do not. If it could be several devices, this
+ * fails, and fills in only a type that they share. */
 static int complete_from_tables(const struct catalog *catalog, struct target *target, bool exactly,
                                 struct fault *fault)
 {
@@ -115,17 +121,28 @@ static int complete_from_tables(const struct catalog *catalog, struct target *ta
     const struct known_device *whole = map_get(&catalog->devices, asked.name_key);
     const struct known_device *first =
         whole ?: map_get(&catalog->devices, identity_cut_name_key(&asked));
+    struct identity *identity = &target->identity;
+    bool is_type_disputed = false, is_disputed = false;
     int found = 0;
 
     for (const struct known_device *known = first; known; known = known->next) {
-        if (!is_candidate(&asked, known->identity, exactly))
+        const struct identity *each = known->identity;
+
+        if (!is_candidate(&asked, each, exactly))
             continue;
-        if (!identity_agrees(&target->identity, known->identity))
-            return refuse_ambiguous(&asked, first, exactly, fault);
-        fill_gaps(&target->identity, known->identity);
-        if (whole && (!found || known->identity->cased_key == asked.cased_key))
-            target->identity.name = known->identity->name;
+        is_disputed |= !identity_agrees(identity, each);
+        is_type_disputed |= identity->type && each->type && identity->type != each->type;
+        fill_gaps(identity, each);
+        if (whole && !target->installed && (!found || each->cased_key == asked.cased_key))
+            identity->name = each->name;
         found = 1;
+    }
+    if (is_disputed) {
+        const enum device_type type = is_type_disputed ? asked.type : identity->type;
+
+        *identity = asked;
+        identity->type = type;
+        return refuse_ambiguous(&asked, first, exactly, fault);
     }
     return found;
 }
@@ -159,49 +176,50 @@ static bool complete_as_architecture(const struct catalog *catalog, struct ident
 static int complete_name(const struct catalog *catalog, struct target *target, struct fault *fault)
 {
     struct identity *identity = &target->identity;
-    const struct installed *installed = find_installed(&catalog->node, identity);
+    const struct installed *installed =
+        target->installed ?: find_installed(&catalog->node, identity);
+    /* A driver has no more to say than this, so it gets an answer even if its name is unclear. */
+    const bool is_reported = installed || identity->vendor;
     int found;
 
-    if (installed) {
+    if (installed)
         take_installed(target, installed);
-        return 0;
-    }
     if (complete_from_catalogue(&catalog->node, target))
         return 0;
     found = complete_from_tables(catalog, target, true, fault)
                 ?: complete_from_tables(catalog, target, false, fault);
     if (found < 0)
-        return -1;
+        return is_reported ? 0 : -1;
     if (found && (!identity->vendor || !identity->type))
         borrow_from_other_spellings(catalog, target);
     if (identity->arch || !complete_as_architecture(catalog, identity, target->spelling))
-        target->is_unknown = !found;
-    else if (!found && identity->arch_level) /* "sm_90" is no device's name, but "Tonga" can be */
-        identity_rename(identity, NULL);
+        target->is_unknown = !found && !is_reported;
+    else if (!found && !installed && identity->arch_level)
+        identity_rename(identity, NULL); /* "sm_90" is no device's name, but "Tonga" can be */
     return 0;
 }
 
 int identify(const struct catalog *catalog, const struct identity *asked, struct target *target,
              struct fault *fault)
 {
+    const bool is_selector = asked->name && node_is_selector(asked->name);
     struct identity *identity = &target->identity;
 
     *target = (struct target){ .identity = *asked };
-    if (asked->name && node_is_selector(asked->name))
-        return pick_installed(&catalog->node, asked->name, target, fault);
     identity_derive(identity);
+    if ((is_selector ||
+         (!identity->name && !identity->vendor && !identity->arch && !identity->type)) &&
+        pick_installed(&catalog->node, identity->name, target, fault) < 0)
+        return -1;
     target->spelling = identity->name;
+    target->spelling_key = identity->name_key;
     target->cased_key = identity->cased_key;
-    if (!identity->name && !identity->vendor && !identity->arch && !identity->type)
-        return pick_installed(&catalog->node, NULL, target, fault);
 
-    if (identity->vendor) {
-        target->installed = identity->name ? find_installed(&catalog->node, identity) : NULL;
-        return 0;
-    }
     if (identity->name && complete_name(catalog, target, fault) < 0)
         return -1;
-    if (identity->arch && !identity->vendor)
+    if (asked->vendor && identity->name_key == target->spelling_key)
+        identity->name = target->spelling; /* a driver's own spelling is the one to record */
+    if (identity->arch && (!identity->vendor || !identity->type))
         complete_as_architecture(catalog, identity, identity->arch);
     return 0;
 }

@@ -5,9 +5,8 @@
 
 struct target {
     struct identity identity;
-    const char
-        *spelling;     /* the name as asked, which wins among rows; `identity` has the full one */
-    map_key cased_key; /* of that */
+    const char *spelling;              /* the name as asked, which wins among rows */
+    map_key spelling_key, cased_key;   /* of that */
     const struct installed *installed; /* or NULL */
     bool is_unknown;                   /* a bare name that nothing knows */
 };

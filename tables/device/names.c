@@ -7,6 +7,7 @@
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/base/text.h"
 
 /* Compiled in, because the keys of loaded rows depend on it and so it can never be reloaded. */
 __asm__(".pushsection .rodata\n"
@@ -18,6 +19,7 @@ extern const char names_json[] __attribute__((visibility("hidden")));
 enum {
     MAX_AFFIXES = 8,
     CUT_NAME_LENGTH = 50,
+    ARCH_BYTES = 16, /* enough for the number, and the first byte after it */
 };
 
 struct vendor {
@@ -31,7 +33,9 @@ static struct {
     struct map vendors;      /* any spelling → struct vendor */
     struct map brands;       /* word → struct vendor */
     struct map generic;      /* a set of name keys */
+    struct map spellings;    /* name key → the key of the device's usual name */
     struct map arch_aliases; /* numbered architecture → its name */
+    struct map chips;        /* a code name's arch key → the key of its numbered architecture */
     const char *marks[MAX_AFFIXES + 1], *runtime_prefixes[MAX_AFFIXES + 1];
     struct catalogue_entry *catalogue;
     size_t catalogue_count;
@@ -71,9 +75,12 @@ static size_t affix_length(const char *const *affixes, const char *text)
     return 0;
 }
 
+/* Marks, and the spaces and dashes that come with a name copied from a web page. */
 static size_t mark_length(const char *text)
 {
-    return *text == '(' || (unsigned char)*text >= 0x80 ? affix_length(names.marks, text) : 0;
+    if ((unsigned char)*text < 0x80)
+        return *text == '(' ? affix_length(names.marks, text) : 0;
+    return affix_length(names.marks, text) ?: text_blank_length(text) ?: text_dash_length(text);
 }
 
 /* Finds the first word in [*start, end), and returns its length. */
@@ -121,13 +128,40 @@ static const char *skip_runtime_prefix(const char *name)
                                                                                       : rest;
 }
 
-/* Mesa appends "(radeonsi, polaris10, LLVM 18.1.8, ...)". The comma tells it from "(Pascal)". */
-static const char *find_driver_note(const char *name)
+/* What a driver appends to a name: Intel's "[0x9a49]", or Mesa's "(TGL GT2)" or "(radeonsi,
+ * polaris10, LLVM 18.1.8, ...)". Only Mesa's prefix or the comma tells those from "(Pascal)". */
+static const char *find_driver_note(const char *name, const char *model)
 {
-    for (const char *at = strchr(name, '('); at; at = strchr(at + 1, '('))
-        if (at > name && at[strcspn(at, ",)")] == ',')
+    const bool is_mesa = strncasecmp(name, "Mesa ", strlen("Mesa ")) == 0;
+
+    for (const char *at = model; (at = strpbrk(at, "([")); at++) {
+        if (at == model || mark_length(at))
+            continue;
+        if (*at == '[' ? strncasecmp(at, "[0x", 3) == 0 : is_mesa || at[strcspn(at, ",)")] == ',')
             return at;
-    return strchr(name, '\0');
+    }
+    return strchr(model, '\0');
+}
+
+/* The part of the note that names the chip. */
+static map_key add_chip(map_key key, const char *note)
+{
+    const char *comma = strchr(note, ','), *chip = comma ? comma + 1 : note;
+
+    return add_words(key, chip, chip + strcspn(chip, ",)]"));
+}
+
+/* "gfx90a", "gfx90a:sramecc+:xnack-" and the older "gfx90a+sram-ecc" are all level 0x90a. */
+static int amd_level(const char *arch)
+{
+    size_t count;
+
+    if (strncasecmp(arch, "gfx", 3) != 0)
+        return 0;
+    count = strspn(arch + 3, "0123456789abcdefABCDEF");
+    if (count < 3 || count > 4 || !strchr(":+", arch[3 + count]))
+        return 0;
+    return (int)strtol(arch + 3, NULL, 16);
 }
 
 static void derive_name_keys(struct identity *identity, const char *word, const char *end)
@@ -145,9 +179,15 @@ static void derive_name_keys(struct identity *identity, const char *word, const 
     }
 }
 
+static const char *unless_blank(const char *text)
+{
+    return text && !text_is_blank(text) ? text : NULL;
+}
+
 void identity_rename(struct identity *identity, const char *name)
 {
     const char *model, *note;
+    const map_key *usual;
 
     identity->name = name && *name ? name : NULL;
     identity->name_key = identity->cased_key = identity->brand_key = 0;
@@ -155,16 +195,23 @@ void identity_rename(struct identity *identity, const char *name)
     if (!identity->name)
         return;
     model = skip_runtime_prefix(name);
-    note = find_driver_note(model);
+    /* A board without a name goes by its architecture, whose target features come and go. */
+    note = amd_level(model) ? model + strcspn(model, ":+") : find_driver_note(name, model);
     derive_name_keys(identity, model, note);
     if (identity->name_key == KEY_START) /* nothing but brand words and marks */
         identity->name_key = key_add_text(KEY_START, name);
     identity->is_generic = map_get(&names.generic, identity->name_key);
-    if (identity->is_generic && *note) { /* then only the chip in Mesa's note tells them apart */
-        const char *chip = strchr(note, ',') + 1;
+    if (identity->is_generic) /* then only the note tells them apart */
+        identity->name_key = add_chip(identity->name_key, note);
+    usual = map_get(&names.spellings, identity->name_key);
+    if (usual)
+        identity->name_key = *usual;
+}
 
-        identity->name_key = add_words(identity->name_key, chip, chip + strcspn(chip, ",)"));
-    }
+bool names_spelt_alike(const char *name, const char *in_row)
+{
+    return strncmp(name, in_row, strlen(in_row) == CUT_NAME_LENGTH ? CUT_NAME_LENGTH : SIZE_MAX) ==
+           0;
 }
 
 map_key identity_cut_name_key(const struct identity *identity)
@@ -182,7 +229,7 @@ map_key identity_cut_name_key(const struct identity *identity)
 static int nvidia_level(const char *arch)
 {
     const bool prefixed = strncasecmp(arch, "sm", 2) == 0;
-    const char *digits = prefixed ? arch + 2 + strspn(arch + 2, "_ ") : arch;
+    const char *digits = prefixed ? arch + 2 + strspn(arch + 2, "_-") : arch;
     const size_t count = strspn(digits, "0123456789");
     const char *rest = digits + count;
     const int number = count <= 3 ? (int)strtol(digits, NULL, 10) : 0;
@@ -194,59 +241,87 @@ static int nvidia_level(const char *arch)
     return 0;
 }
 
-/* "gfx90a:sramecc+:xnack-" is level 0x90a. */
-static int amd_level(const char *arch)
+/* The start of `arch` without its blanks, which is what the levels are read from. */
+static const char *squeeze(const char *arch, char squeezed[ARCH_BYTES])
 {
-    size_t count;
+    size_t length = 0;
 
-    if (strncasecmp(arch, "gfx", 3) != 0)
-        return 0;
-    count = strspn(arch + 3, "0123456789abcdefABCDEF");
-    if (count < 3 || count > 4 || (arch[3 + count] && arch[3 + count] != ':'))
-        return 0;
-    return (int)strtol(arch + 3, NULL, 16);
+    while (*arch && length < ARCH_BYTES - 1) {
+        const size_t blank = text_blank_length(arch);
+
+        if (!blank)
+            squeezed[length++] = (char)fold(*arch);
+        arch += blank ?: 1;
+    }
+    squeezed[length] = '\0';
+    return squeezed;
 }
 
 const char *names_arch_vendor(const char *arch)
 {
-    if (nvidia_level(arch))
+    char squeezed[ARCH_BYTES];
+
+    if (nvidia_level(squeeze(arch, squeezed)))
         return "NVIDIA";
-    return amd_level(arch) ? "AMD" : NULL;
+    return amd_level(squeezed) ? "AMD" : NULL;
 }
 
 const char *names_arch_alias(const char *arch)
 {
-    return map_get(&names.arch_aliases, (map_key)amd_level(arch)) ?: arch;
+    char squeezed[ARCH_BYTES];
+
+    return map_get(&names.arch_aliases, (map_key)amd_level(squeeze(arch, squeezed))) ?: arch;
 }
 
 static void derive_arch_keys(struct identity *identity)
 {
     const char *arch = names_arch_alias(identity->arch);
-    const int nvidia = nvidia_level(arch);
+    char squeezed[ARCH_BYTES];
+    const int nvidia = nvidia_level(squeeze(arch, squeezed));
 
-    identity->arch_level = nvidia ?: amd_level(arch);
+    identity->arch_level = nvidia ?: amd_level(squeezed);
     if (identity->arch_level)
         identity->arch_key = key_add_number(nvidia ? 'N' : 'A', (uint64_t)identity->arch_level);
     else
         identity->arch_key = key_add_byte(words_key(arch), '@');
 }
 
+/* The first words decide, since "Corporation", "Inc." and the like come and go. */
+static const struct vendor *find_vendor(const char *word)
+{
+    const char *end = strchr(word, '\0');
+    const struct vendor *vendor = NULL;
+    map_key key = KEY_START;
+
+    for (size_t length; !vendor && (length = next_word(&word, end)); word += length) {
+        key = add_folded(key, word, length);
+        vendor = map_get(&names.vendors, key);
+    }
+    return vendor;
+}
+
 void identity_derive(struct identity *identity)
 {
     identity_rename(identity, identity->name);
-    identity->vendor = identity->vendor && *identity->vendor ? identity->vendor : NULL;
-    identity->arch = identity->arch && *identity->arch ? identity->arch : NULL;
+    identity->vendor = unless_blank(identity->vendor);
+    identity->arch = unless_blank(identity->arch);
     identity->vendor_key = identity->arch_key = 0;
     identity->arch_level = 0;
     if (identity->vendor) {
-        const map_key spelling = words_key(identity->vendor);
-        const struct vendor *known = map_get(&names.vendors, spelling);
+        const struct vendor *known = find_vendor(identity->vendor);
 
+        identity->vendor_key = known ? known->key : words_key(identity->vendor);
         identity->vendor = known ? known->name : identity->vendor;
-        identity->vendor_key = known ? known->key : spelling;
     }
     if (identity->arch)
         derive_arch_keys(identity);
+}
+
+map_key names_numbered_arch(map_key arch_key)
+{
+    const map_key *numbered = map_get(&names.chips, arch_key);
+
+    return numbered ? *numbered : arch_key;
 }
 
 static bool keys_agree(map_key a, map_key b)
@@ -264,6 +339,14 @@ const struct catalogue_entry *names_catalogue(size_t *count)
 {
     *count = names.catalogue_count;
     return names.catalogue;
+}
+
+map_key names_family_key(map_key name_key)
+{
+    for (size_t i = 0; i < names.catalogue_count; i++)
+        if (names.catalogue[i].identity.name_key == name_key)
+            return names.catalogue[i].family_key;
+    return 0;
 }
 
 map_key names_kernel_key(const char *name)
@@ -298,6 +381,30 @@ static map_key key_of_name(const char *name)
 
     identity_rename(&identity, name);
     return identity.name_key;
+}
+
+static map_key key_of_arch(const char *arch)
+{
+    struct identity identity = { .arch = arch };
+
+    derive_arch_keys(&identity);
+    return identity.arch_key;
+}
+
+/* Each text in one of the field's lists stands for the name of that list. */
+static void load_synonyms(struct map *map, const char *field, map_key (*key_of)(const char *))
+{
+    json_t *synonyms, *each;
+    const char *name;
+    size_t i;
+
+    json_object_foreach(json_object_get(names.document, field), name, synonyms) {
+        const map_key key = key_of(name);
+
+        json_array_foreach(synonyms, i, each)
+            map_put(map, key_of(json_string_value(each)),
+                    arena_copy(&names.arena, &key, 1, sizeof(key)));
+    }
 }
 
 static void load_vendors(void)
@@ -362,5 +469,7 @@ __attribute__((constructor)) static void load_names(void)
         map_put(&names.generic, key_of_name(json_string_value(each)), each);
     json_object_foreach(json_object_get(names.document, "architectures"), arch, each)
         map_put(&names.arch_aliases, (map_key)amd_level(arch), (void *)json_string_value(each));
+    load_synonyms(&names.spellings, "spellings", key_of_name);
+    load_synonyms(&names.chips, "chips", key_of_arch);
     load_catalogue();
 }

@@ -41,6 +41,9 @@ void identity_rename(struct identity *identity, const char *name);
 /* The key of the name as CLBlast's rows keep it, cut to 50 characters. Zero if that is no other. */
 map_key identity_cut_name_key(const struct identity *identity);
 
+/* Whether a row has exactly this spelling, or all of it that CLBlast's rows keep. */
+bool names_spelt_alike(const char *name, const char *in_row);
+
 /* False if the two disagree on a vendor, type or architecture that both state. */
 bool identity_agrees(const struct identity *a, const struct identity *b);
 
@@ -50,8 +53,14 @@ const char *names_arch_vendor(const char *arch);
 /* The name that CLBlast gives an architecture in place of its number, else `arch`. */
 const char *names_arch_alias(const char *arch);
 
+/* For a chip's code name such as "Ellesmere", the key of its number, "gfx803". Else `arch_key`. */
+map_key names_numbered_arch(map_key arch_key);
+
 /* The data-centre GPUs that are known without any table. */
 const struct catalogue_entry *names_catalogue(size_t *count);
+
+/* The family of a device in the catalogue, or zero. */
+map_key names_family_key(map_key name_key);
 
 /* Case, '_' and '-' do not matter in the names of kernels and routines. */
 map_key names_kernel_key(const char *name);
