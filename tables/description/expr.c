@@ -40,6 +40,7 @@ struct expr_node {
     enum operation operation;
     int64_t number; /* the constant, or the variable's place */
     const struct expr_node *operands[3];
+    bool is_chained; /* the second comparison in a < b < c; its first operand is the first */
 };
 
 struct expr {
@@ -111,7 +112,9 @@ static const struct expr_node *keep(struct parser *parser, struct expr_node node
 static const struct expr_node *join(struct parser *parser, enum operation operation,
                                     const struct expr_node *left, const struct expr_node *right)
 {
-    return right ? keep(parser, (struct expr_node){ operation, 0, { left, right } }) : NULL;
+    return right ? keep(parser,
+                        (struct expr_node){ .operation = operation, .operands = { left, right } })
+                 : NULL;
 }
 
 static bool is_word(const char *word, size_t length, const char *name)
@@ -121,7 +124,7 @@ static bool is_word(const char *word, size_t length, const char *name)
 
 static const struct expr_node *parse_call(struct parser *parser, const struct function *function)
 {
-    struct expr_node call = { function->operation, 0, { &zero, &zero } };
+    struct expr_node call = { .operation = function->operation, .operands = { &zero, &zero } };
 
     for (int i = 0; i < function->arguments; i++) {
         if (!take(parser, i ? "," : "("))
@@ -191,21 +194,32 @@ static const struct infix *next_infix(struct parser *parser)
     return NULL;
 }
 
+static bool is_comparison(enum operation operation)
+{
+    return operation >= OP_EQUAL && operation <= OP_GREATER;
+}
+
 static const struct expr_node *parse_infix(struct parser *parser, int outer_binding)
 {
     const struct expr_node *left = parse_operand(parser);
     const struct infix *infix;
+    int last_binding = 0;
 
     while (left && (infix = next_infix(parser)) && infix->binding > outer_binding) {
+        struct expr_node node = { .operation = infix->operation, .operands = { left } };
+
         parser->at += strlen(infix->symbol);
-        left = join(parser, infix->operation, left, parse_infix(parser, infix->binding));
+        node.operands[1] = parse_infix(parser, infix->binding);
+        node.is_chained = is_comparison(infix->operation) && infix->binding == last_binding;
+        last_binding = infix->binding;
+        left = node.operands[1] ? keep(parser, node) : NULL;
     }
     return left;
 }
 
 static const struct expr_node *parse_choice(struct parser *parser)
 {
-    struct expr_node choice = { OP_CHOOSE, 0, { parse_infix(parser, 0) } };
+    struct expr_node choice = { .operation = OP_CHOOSE, .operands = { parse_infix(parser, 0) } };
 
     if (!choice.operands[0] || !take(parser, "?"))
         return choice.operands[0];
@@ -294,6 +308,22 @@ static bool apply(enum operation operation, int64_t a, int64_t b, int64_t *resul
     }
 }
 
+static bool evaluate(const struct expr_node *node, const int64_t *variables, int64_t *result);
+
+/* a < b < c is a < b && b < c. `right` passes b on, so that it is evaluated only once. */
+static bool evaluate_chain(const struct expr_node *node, const int64_t *variables, int64_t *right,
+                           int64_t *holds)
+{
+    int64_t left = 0;
+
+    *holds = 1;
+    if (node->is_chained ? !evaluate_chain(node->operands[0], variables, &left, holds)
+                         : !evaluate(node->operands[0], variables, &left))
+        return false;
+    return !*holds || (evaluate(node->operands[1], variables, right) &&
+                       apply(node->operation, left, *right, holds));
+}
+
 static bool evaluate(const struct expr_node *node, const int64_t *variables, int64_t *result)
 {
     const enum operation operation = node->operation;
@@ -303,6 +333,8 @@ static bool evaluate(const struct expr_node *node, const int64_t *variables, int
         *result = operation == OP_NUMBER ? node->number : variables[node->number];
         return true;
     }
+    if (node->is_chained)
+        return evaluate_chain(node, variables, &right, result);
     if (!evaluate(node->operands[0], variables, &left))
         return false;
     if (operation == OP_CHOOSE)

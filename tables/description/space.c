@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "tables/base/document.h"
+#include "tables/base/text.h"
 
 enum {
     MAX_LISTED = 1024,
@@ -81,34 +83,77 @@ static int add_axis(struct space *space, struct axis axis, struct arena *arena, 
     return 0;
 }
 
-/* What follows "// MARKER " in the line. CUB takes only spaces around the marker. */
-static char *after_marker(char *line, const char *marker)
+static int add_declaration(struct space *space, char *fields, bool is_range, struct arena *arena,
+                           struct fault *fault)
 {
-    for (char *at = strstr(line, "// "); at; at = strstr(at + 1, "// ")) {
-        char *word = at + 2 + strspn(at + 2, " ");
-
-        if (strncmp(word, marker, strlen(marker)) == 0 && word[strlen(marker)] == ' ')
-            return word + strlen(marker);
-    }
-    return NULL;
-}
-
-static int add_line(struct space *space, char *line, struct arena *arena, struct fault *fault)
-{
-    char *range = after_marker(line, "%RANGE%");
-    char *fields = range ? range : after_marker(line, "%VALUES%"), *rest = NULL;
     struct axis axis = { 0 };
+    char *rest = NULL;
 
-    if (!fields)
-        return 0;
     axis.macro = strtok_r(fields, blanks, &rest);
     axis.name = strtok_r(NULL, blanks, &rest);
     if (!axis.macro || !axis.name || !rest[strspn(rest, blanks)])
         return fault_set(fault, FAULT_BAD_FILE, "expected a macro, a short name and %s",
-                         range ? "start:end:step" : "a list of values");
-    if ((range ? parse_range(&axis, rest, fault) : parse_list(&axis, rest, arena, fault)) < 0)
+                         is_range ? "start:end:step" : "a list of values");
+    if ((is_range ? parse_range(&axis, rest, fault) : parse_list(&axis, rest, arena, fault)) < 0)
         return -1;
     return add_axis(space, axis, arena, fault);
+}
+
+static void make_blanks_spaces(char *text)
+{
+    while (*text) {
+        const size_t length = text_blank_length(text);
+
+        memset(text, ' ', length);
+        text += length ?: 1;
+    }
+}
+
+/* Whether `word` is the first word of a comment, or of a line in one. Elsewhere it is prose. */
+static bool opens_comment(const char *line, const char *word)
+{
+    while (word > line && word[-1] == ' ')
+        word--;
+    return word == line || strchr("/*!#", word[-1]);
+}
+
+/* A sentence may start with a marker too, but has no values. CUB's own form is never a sentence. */
+static bool is_declaration(const char *line, const char *marker, const char *fields)
+{
+    if (marker - line >= 3 && strncmp(marker - 3, "// ", 3) == 0 && *fields == ' ')
+        return true;
+    return opens_comment(line, marker) && strpbrk(fields, "0123456789");
+}
+
+static size_t marker_length(const char *text, const char *marker)
+{
+    return strncasecmp(text, marker, strlen(marker)) == 0 ? strlen(marker) : 0;
+}
+
+/* `line` ends where its comment does. */
+static int add_comment(struct space *space, char *line, struct arena *arena, struct fault *fault)
+{
+    for (char *at = strchr(line, '%'); at; at = strchr(at + 1, '%')) {
+        const size_t range = marker_length(at, "%RANGE%");
+        const size_t length = range ?: marker_length(at, "%VALUES%");
+
+        if (length && is_declaration(line, at, at + length))
+            return add_declaration(space, at + length, range > 0, arena, fault);
+    }
+    return 0;
+}
+
+static int add_line(struct space *space, char *line, struct arena *arena, struct fault *fault)
+{
+    if (!strchr(line, '%'))
+        return 0;
+    make_blanks_spaces(line);
+    for (char *end; (end = strstr(line, "*/")); line = end + strlen("*/")) {
+        *end = '\0';
+        if (add_comment(space, line, arena, fault) < 0)
+            return -1;
+    }
+    return add_comment(space, line, arena, fault);
 }
 
 int space_add_source(struct space *space, const char *text, struct arena *arena,

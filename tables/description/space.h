@@ -22,7 +22,7 @@ struct space {
     struct axis axes[VALUES_MAX];
 };
 
-/* Adds an axis for each of a source file's lines of these forms:
+/* Adds an axis for each comment of these forms in a source file, however it is spaced or opened:
  *     // %RANGE% MACRO name start:end:step      (CUB's grammar)
  *     // %VALUES% MACRO name 1,2,4,8 */
 int space_add_source(struct space *space, const char *text, struct arena *arena,

@@ -20,7 +20,7 @@ static int run(const char *text, int64_t *value)
     return r;
 }
 
-TEST(values_follow_c)
+TEST(values_follow_c_but_comparisons_chain)
 {
     static const struct {
         const char *text;
@@ -34,6 +34,14 @@ TEST(values_follow_c)
         { "1 << 2 + 1", 8 },
         { "a >> 1", 3 },
         { "a < 8 == 1", 1 },
+        { "1 <= a <= 6", 0 },
+        { "1 <= a <= 7", 1 },
+        { "9 > a > 2", 1 },
+        { "1 < 2 < a < 5", 0 },
+        { "a == 7 == 7", 1 },
+        { "(1 <= a) <= 6", 1 },
+        { "1 < 2 && 3 < a + 1 < 8", 0 },
+        { "0 < zero < a / zero", 0 },
         { "!a || a >= 8", 0 },
         { "a && 5", 1 },
         { "0 ? 1 : 0 ? 2 : 3", 3 },
@@ -98,7 +106,7 @@ TEST(nesting_is_bounded)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(values_follow_c),
+        cmocka_unit_test(values_follow_c_but_comparisons_chain),
         cmocka_unit_test(overflow_and_division_by_zero_have_no_value),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(nesting_is_bounded),
