@@ -1,27 +1,46 @@
 #include "proto/json.h"
 
 #include <math.h>
+#include <stdlib.h>
 
+#include "proto/frame.h"
 #include "proto/message.h"
+#include "tables/base/memory.h"
 
-void pack_json(struct buffer *out, json_t *value)
+enum {
+    MAX_DEPTH = FRAME_REPLY_DEPTH - 6, /* leaves room for the message around the value */
+};
+
+static void pack_as_text(struct buffer *out, const json_t *value)
+{
+    char *text = memory_check(json_dumps(value, JSON_COMPACT));
+
+    pack_text(out, text);
+    free(text);
+}
+
+static void pack_nested(struct buffer *out, json_t *value, int depth)
 {
     const char *key;
     json_t *item;
     size_t i;
 
+    if (depth == MAX_DEPTH && (json_is_object(value) || json_is_array(value))) {
+        pack_as_text(out, value);
+        return;
+    }
     switch (value ? json_typeof(value) : JSON_NULL) {
     case JSON_OBJECT:
         pack_map(out, json_object_size(value));
         json_object_foreach(value, key, item) {
             pack_text(out, key);
-            pack_json(out, item);
+            pack_nested(out, item, depth + 1);
         }
         break;
     case JSON_ARRAY:
         pack_array(out, json_array_size(value));
         json_array_foreach(value, i, item)
-            pack_json(out, item);
+            pack_nested(out, item, depth + 1);
         break;
     case JSON_STRING:
         pack_text(out, json_string_value(value));
@@ -42,6 +61,11 @@ void pack_json(struct buffer *out, json_t *value)
         pack_nil(out);
         break;
     }
+}
+
+void pack_json(struct buffer *out, json_t *value)
+{
+    pack_nested(out, value, 0);
 }
 
 json_t *object_to_json(const msgpack_object *object)

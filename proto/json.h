@@ -6,6 +6,7 @@
 
 #include "proto/pack.h"
 
+/* What is nested too deeply for a reply goes as JSON text. */
 void pack_json(struct buffer *out, json_t *value);
 
 /* Takes an object from message_decode. What JSON cannot hold becomes null. */

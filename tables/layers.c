@@ -23,6 +23,7 @@ struct scan {
     struct map before_by_path;
     struct map taken; /* relative paths that a higher layer serves */
     size_t layer;
+    struct map entered, finished; /* this layer's folders */
 };
 
 static bool is_shipped(const char *directory)
@@ -109,8 +110,10 @@ static void reread(struct scan *scan, struct layer_file *file)
         file->signature = 0;
     if (r < 0)
         return;
-    if (file->tables)
+    if (file->tables) {
+        file->tables->layer = file->layer;
         file->tables->is_shipped = layers->directories[file->layer].is_shipped;
+    }
     if (old.description && old.description->version == file->description->version) {
         description_free(file->description);
         file->description = old.description;
@@ -185,15 +188,11 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static void visit_folder(struct scan *scan, const char *folder, int depth)
+static void read_folder(struct scan *scan, const char *folder, int depth)
 {
     struct dirent **entries;
     int count;
 
-    if (depth > MAX_FOLDER_DEPTH) {
-        note_unreadable(scan, folder, ELOOP);
-        return;
-    }
     if (scan->layers->on_folder)
         scan->layers->on_folder(scan->layers->context, folder, depth == 0);
     count = scandir(folder, &entries, is_visible, alphasort);
@@ -212,6 +211,23 @@ static void visit_folder(struct scan *scan, const char *folder, int depth)
     free(entries);
 }
 
+/* Links can lead to one folder by any number of paths. One that leads back up is a mistake. */
+static void visit_folder(struct scan *scan, const char *folder, int depth)
+{
+    struct stat status = { 0 };
+    const bool exists = stat(folder, &status) == 0;
+    const map_key key = key_of_file(&status);
+
+    if (exists && map_get(&scan->finished, key))
+        return;
+    if (depth > MAX_FOLDER_DEPTH || (exists && map_put(&scan->entered, key, scan))) {
+        note_unreadable(scan, folder, ELOOP);
+        return;
+    }
+    read_folder(scan, folder, depth);
+    map_put(&scan->finished, key, scan);
+}
+
 bool layers_scan(struct layers *layers, bool reread_all)
 {
     struct scan scan = {
@@ -228,8 +244,11 @@ bool layers_scan(struct layers *layers, bool reread_all)
     layers->files = NULL;
     layers->file_count = 0;
 
-    for (scan.layer = layers->directory_count; scan.layer-- > 0;)
+    for (scan.layer = layers->directory_count; scan.layer-- > 0;) {
         visit_folder(&scan, layers->directories[scan.layer].path, 0);
+        map_free(&scan.entered);
+        map_free(&scan.finished);
+    }
 
     for (size_t i = 0; i < scan.before_count; i++) {
         if (scan.before[i].path) {

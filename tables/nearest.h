@@ -15,6 +15,10 @@ struct nearest {
     const struct row_group *group;
     const struct values *asked;
 
+    /* If set, rows for which this is false are passed over. */
+    bool (*accepts)(const void *context, const struct row *row);
+    const void *context;
+
     const struct row *last; /* the one returned before */
     struct distance last_distance;
 

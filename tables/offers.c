@@ -7,7 +7,7 @@
 #include "tables/description/run_spec.h"
 
 enum {
-    MAX_OFFERS = 256, /* bounds what one request can cost */
+    MAX_OFFERS = 256, /* bounds the reply */
 };
 
 struct collection {
@@ -65,7 +65,7 @@ static int admit_rows(const struct collection *collection, const struct row *row
                       struct offer *offer, struct fault *why)
 {
     const size_t companions = row->evidence ? row->evidence->with_count : 0;
-    struct kernel_row *rows = arena_new(collection->arena, 1 + companions, sizeof(*rows));
+    struct kernel_row rows[1 + ROUTINE_MAX_KERNELS];
     struct values params;
 
     row_params(row, NULL, &params);
@@ -75,7 +75,7 @@ static int admit_rows(const struct collection *collection, const struct row *row
     for (size_t i = 0; i < companions; i++)
         if (admit_companion(collection, &row->evidence->with[i], &rows[1 + i], why) < 0)
             return -1;
-    offer->rows = rows;
+    offer->rows = arena_copy(collection->arena, rows, 1 + companions, sizeof(*rows));
     offer->row_count = 1 + companions;
     return 0;
 }
@@ -243,7 +243,7 @@ static void add_row(struct collection *collection, const struct table *table, co
 
     if (make_offer(collection, table, row, &collection->offers[collection->count], &why) == 0) {
         collection->count++;
-    } else if (collection->withheld) {
+    } else if (collection->withheld && json_array_size(collection->withheld) < MAX_OFFERS) {
         row_params(row, NULL, &params);
         json_array_append_new(collection->withheld,
                               json_pack("{ss so so so}", "kernel", table->kernel, "params",
@@ -257,7 +257,6 @@ static void add_row(struct collection *collection, const struct table *table, co
 static void add_kernel(struct collection *collection, struct ranking *ranking)
 {
     const struct answer *subject = &collection->subject;
-    size_t budget = MAX_OFFERS;
 
     ranking_fill(ranking, subject->kernel, &subject->target, subject->precision,
                  &(struct values){ 0 });
@@ -266,8 +265,8 @@ static void add_kernel(struct collection *collection, struct ranking *ranking)
 
         if (candidate->match != MATCH_DEVICE && candidate->origin != ORIGIN_PINNED)
             continue;
-        for (const struct row *row = candidate->group->first;
-             row && budget > 0 && collection->count < MAX_OFFERS; row = row->next, budget--)
+        for (const struct row *row = candidate->group->first; row && collection->count < MAX_OFFERS;
+             row = row->next)
             add_row(collection, candidate->table, row);
     }
 }

@@ -1,14 +1,15 @@
 #include "tables/resolve.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"
 #include "tables/nearest.h"
 
 enum {
-    /* Each step of a walk reads the whole group, so this bounds what one request can cost. */
-    MAX_WITHHELD_IN_GROUP = 256,
     MAX_LISTED = 32,
+    MAX_LISTED_ABOUT_BYTES = 64 * 1024,
+    MAX_NAMED_SHAPES = 6,
 };
 
 struct resolution {
@@ -41,11 +42,14 @@ json_t *row_to_json(const struct row_group *group, const struct row *row)
 static void list_row(json_t **list, const struct candidate *candidate, const struct row *row,
                      const char *outcome, const char *reason)
 {
+    struct row listed = *row;
     json_t *entry;
 
     if (json_array_size(*list) >= MAX_LISTED && strcmp(outcome, "chosen") != 0)
         return;
-    entry = row_to_json(candidate->group, row);
+    if (row->about && strlen(row->about) > MAX_LISTED_ABOUT_BYTES) /* the reply has a limit */
+        listed.about = NULL;
+    entry = row_to_json(candidate->group, &listed);
     json_object_update_new(entry, json_pack("{ss ss sI ss}", "match", match_name(candidate->match),
                                             "origin", origin_name(candidate->table->file->origin),
                                             "row", (json_int_t)row->number, "outcome", outcome));
@@ -105,6 +109,13 @@ static int admit(const struct resolution *resolution, const struct row *row, str
     return answer->verified == VERIFIED_FAILED ? -1 : 0;
 }
 
+static bool is_admitted(const void *resolution, const struct row *row)
+{
+    struct fault ignored;
+
+    return admit(resolution, row, &ignored) == 0;
+}
+
 static bool try_candidate(const struct resolution *resolution, const struct candidate *candidate)
 {
     const bool explain = resolution->query->explain;
@@ -115,7 +126,7 @@ static bool try_candidate(const struct resolution *resolution, const struct cand
     int withheld = 0;
 
     nearest_start(&walk, candidate->table, candidate->group, &resolution->query->shape);
-    for (; withheld < MAX_WITHHELD_IN_GROUP && (row = nearest_next(&walk)); withheld++) {
+    for (; (row = nearest_next(&walk)); withheld++) {
         if (admit(resolution, row, &why) == 0) {
             answer->candidate = candidate;
             answer->row = row;
@@ -126,6 +137,11 @@ static bool try_candidate(const struct resolution *resolution, const struct cand
         list_row(&answer->skipped, candidate, row, "withheld", why.message);
         if (explain)
             list_row(&answer->considered, candidate, row, "withheld", why.message);
+        /* A step can read the whole group. Once no more are listed, one step skips all the rest. */
+        if (withheld == MAX_LISTED) {
+            walk.accepts = is_admitted;
+            walk.context = resolution;
+        }
     }
     if (explain && withheld == 0)
         list_row(&answer->considered, candidate, candidate->group->first, "lost",
@@ -133,6 +149,19 @@ static bool try_candidate(const struct resolution *resolution, const struct cand
     return false;
 }
 
+static void explain_file_order(const struct table_file *loser, const struct table_file *winner,
+                               struct fault *why)
+{
+    if (winner->origin != ORIGIN_TABLE)
+        fault_describe(why, FAULT_INVALID, "another %s matches as closely",
+                       winner->origin == ORIGIN_PINNED ? "pin" : "winner");
+    else
+        fault_describe(why, FAULT_INVALID, "%s matches as closely, and %s", winner->path,
+                       winner->layer == loser->layer ? "its path sorts first"
+                                                     : "is in a higher layer");
+}
+
+/* NULL if it comes down to the order of their files. */
 static const char *why_outranked(const struct candidate *loser, const struct candidate *winner)
 {
     if (loser->origin != winner->origin)
@@ -141,7 +170,7 @@ static const char *why_outranked(const struct candidate *loser, const struct can
     if (loser->standing != winner->standing)
         return "a closer match answers";
     if (loser->file != winner->file)
-        return "a file that ranks higher matches as closely";
+        return NULL;
     if (loser->rung != winner->rung)
         return "within a file, the architecture's rows come first";
     if (loser->spelling != winner->spelling)
@@ -157,15 +186,44 @@ static void explain_losers(const struct resolution *resolution, const struct ran
 
     for (const struct candidate *loser = answer->candidate + 1;
          loser < ranking->candidates + ranking->count; loser++) {
+        const char *reason = why_outranked(loser, answer->candidate);
         struct nearest walk;
+        struct fault why;
 
+        if (!reason) {
+            explain_file_order(loser->table->file, answer->candidate->table->file, &why);
+            reason = why.message;
+        }
         nearest_start(&walk, loser->table, loser->group, &resolution->query->shape);
         list_row(&answer->considered, loser, nearest_next(&walk) ?: loser->group->first, "lost",
-                 why_outranked(loser, answer->candidate));
+                 reason);
     }
 }
 
-static int refuse_unmatched(const struct answer *answer, struct fault *fault)
+static void name_shapes(const struct ranking *ranking, struct fault *fault)
+{
+    struct map named = { 0 };
+
+    for (size_t i = 0; i < ranking->count; i++) {
+        for (const struct row *row = ranking->candidates[i].group->first;
+             row && named.count <= MAX_NAMED_SHAPES; row = row->next) {
+            struct values shape;
+            char *text;
+
+            row_shape(row, &shape);
+            if (!row->shape || map_put(&named, values_key(&shape), &named))
+                continue;
+            text = values_format(&shape);
+            fault_append(fault, "%s %s", named.count == 1 ? "; its rows are for" : ",",
+                         named.count > MAX_NAMED_SHAPES ? "and more" : text);
+            free(text);
+        }
+    }
+    map_free(&named);
+}
+
+static int refuse_unmatched(const struct answer *answer, const struct ranking *ranking,
+                            struct fault *fault)
 {
     const struct identity *device = &answer->target.identity;
     const char *reason = document_text(json_array_get(answer->skipped, 0), "reason");
@@ -174,8 +232,12 @@ static int refuse_unmatched(const struct answer *answer, struct fault *fault)
                    answer->kernel->name,
                    device->name ?: device->arch ?: device->vendor ?: "this device",
                    precision_name(answer->precision));
-    if (reason)
+    if (reason) {
         fault_append(fault, "; the best one was withheld: %s", reason);
+    } else if (ranking->count > 0) {
+        fault_append(fault, " at that shape");
+        name_shapes(ranking, fault);
+    }
     return -1;
 }
 
@@ -216,7 +278,7 @@ int resolve(const struct catalog *catalog, const struct query *query, struct ran
             explain_losers(&resolution, ranking);
         return 0;
     }
-    return refuse_unmatched(answer, fault);
+    return refuse_unmatched(answer, ranking, fault);
 }
 
 int resolve_row(const struct catalog *catalog, const struct query *query,

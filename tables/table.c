@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/base/text.h"
 #include "tables/description/description.h"
 
 /* A table may state these once for all its rows. */
@@ -102,6 +103,24 @@ static map_key index_key(const struct table *table, const struct identity *devic
     return devices->vendor_key ?: TABLE_KEY_DEFAULT;
 }
 
+/* A blank, as from an unset variable, would widen the row. Beside a narrower field it cannot. */
+static int check_not_blank(const struct reader *reader, const json_t *row)
+{
+    static const char *const narrowest_first[] = { "device", "arch", "vendor" };
+
+    for (size_t i = 0; i < COUNT_OF(narrowest_first); i++) {
+        const char *text = json_string_value(shared_field(reader, row, narrowest_first[i]));
+
+        if (text && text_is_blank(text))
+            return fault_set(reader->fault, FAULT_BAD_FILE,
+                             "\"%s\" is blank; name one, or leave the field out to mean any",
+                             narrowest_first[i]);
+        if (text)
+            break;
+    }
+    return 0;
+}
+
 static int find_group(struct reader *reader, const json_t *row, struct row_group **out)
 {
     const char *type = json_string_value(shared_field(reader, row, "type"));
@@ -114,7 +133,8 @@ static int find_group(struct reader *reader, const json_t *row, struct row_group
     struct row_group group = { 0 };
     map_key key;
 
-    if ((type && device_type_parse(type, &stated.type, reader->fault) < 0) ||
+    if (check_not_blank(reader, row) < 0 ||
+        (type && device_type_parse(type, &stated.type, reader->fault) < 0) ||
         read_precision(shared_field(reader, row, "precision"), &group.precision, reader->fault) < 0)
         return -1;
     group.devices = share_identity(reader, stated);
@@ -327,6 +347,8 @@ static int read_table(struct reader *reader, json_t *json)
         if (read_row(reader, row) < 0)
             return fault_wrap(reader->fault, "table %zu (%s), row %zu", file->table_count,
                               reader->table->kernel, i + 1);
+    for (struct row_group *group = reader->table->groups; group; group = group->next_in_table)
+        group->shapes = shape_index_build(group->first, &file->arena);
     file->row_count += reader->table->row_count;
     return 0;
 }
@@ -407,39 +429,6 @@ void table_file_free(struct table_file *file)
     triton_set_free(file->triton);
     arena_free(&file->arena);
     free(file);
-}
-
-void row_shape(const struct row *row, struct values *shape)
-{
-    shape->count = row->shape ? row->shape->count : 0;
-    for (size_t i = 0; i < shape->count; i++) {
-        shape->names[i] = row->shape->names[i];
-        shape->numbers[i] = row->numbers[i];
-    }
-}
-
-void row_params(const struct row *row, const struct values *asked, struct values *params)
-{
-    const int64_t *numbers = row->numbers + (row->shape ? row->shape->count : 0);
-
-    params->count = row->params->count;
-    for (size_t i = 0; i < params->count; i++) {
-        int64_t number = numbers[i];
-
-        if (row->shape && row->from_shape >> i & 1)
-            number = asked ? values_get(asked, row->shape->names[number], row->numbers[number])
-                           : row->numbers[number];
-        params->names[i] = row->params->names[i];
-        params->numbers[i] = number;
-    }
-}
-
-int row_check_library(const struct row *row, const char *version, struct fault *why)
-{
-    if (row->needs_library && (!version || strverscmp(version, row->needs_library) < 0))
-        return fault_set(why, FAULT_INVALID, "needs library version %s or later, not %.40s",
-                         row->needs_library, version ?: "an unknown one");
-    return 0;
 }
 
 const char *origin_name(enum origin origin)

@@ -5,10 +5,9 @@
 
 #include "tables/description/space.h"
 #include "tables/device/names.h"
-#include "tables/evidence.h"
 #include "tables/precision.h"
+#include "tables/shape_index.h"
 #include "tables/triton/set.h"
-#include "tables/values.h"
 
 enum {
     TABLE_FORMAT = 1,
@@ -21,31 +20,13 @@ enum origin {
     ORIGIN_TABLE,
 };
 
-/* Names that many rows share. */
-struct columns {
-    size_t count;
-    const char *names[];
-};
-
-struct row {
-    struct row *next;
-    const struct columns *params;
-    const struct columns *shape; /* or NULL */
-    const int64_t *numbers;      /* the shape's, then the parameters' */
-    uint32_t number;             /* its place in the table, from 1 */
-    uint32_t from_shape; /* a bit for each parameter whose number is the place of a shape axis */
-    const char *needs_library;       /* or NULL */
-    const char *about;               /* the row's "about" as JSON text, or NULL */
-    const char *source;              /* "source" in that, or NULL */
-    const struct evidence *evidence; /* or NULL */
-};
-
 /* The rows of one table for the same devices and precision. */
 struct row_group {
     struct row_group *next_indexed, *next_in_table;
     const struct identity *devices;
     enum precision precision;
     struct row *first, *last;
+    const struct shape_index *shapes; /* or NULL, if there are few rows or their axes differ */
 };
 
 struct table {
@@ -65,6 +46,7 @@ struct table {
 struct table_file {
     const char *path;
     enum origin origin;
+    size_t layer;
     bool is_shipped, is_from_upstream;
     struct table *tables;
     size_t table_count, row_count;
@@ -89,13 +71,5 @@ static inline const struct row_group *table_groups(const struct table *table, ma
 {
     return map_get(&table->index, key);
 }
-
-void row_shape(const struct row *row, struct values *shape);
-
-/* Parameters that stand for a shape axis take it from `asked`, else from the row's own shape. */
-void row_params(const struct row *row, const struct values *asked, struct values *params);
-
-/* Applies the row's "needs_library". `version` is NULL if it is unknown. */
-int row_check_library(const struct row *row, const char *version, struct fault *why);
 
 const char *origin_name(enum origin origin);

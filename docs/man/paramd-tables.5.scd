@@ -42,7 +42,8 @@ once, in the table.
 	gain at each. *paramctl tune* measures it, and *paramctl export* writes it.
 
 *device*, *arch*, *vendor*, *type*
-	As a driver reports them. The type is gpu, cpu or accelerator.
+	As a driver reports them. The type is gpu, cpu or accelerator. To mean any,
+	leave the field out; a blank one is an error.
 
 *precision*
 	half, single, double, complex-single, complex-double, i8, i16, i32, i64, bf16

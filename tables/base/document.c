@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tables/base/memory.h"
-
 static int read_whole(int fd, char **text, size_t *size, struct fault *fault)
 {
     struct stat status;
@@ -24,7 +22,9 @@ static int read_whole(int fd, char **text, size_t *size, struct fault *fault)
         return fault_set(fault, FAULT_BAD_FILE, "larger than the limit of %d MiB",
                          DOCUMENT_MAX_BYTES >> 20);
 
-    bytes = memory_new((size_t)status.st_size + 1, 1);
+    bytes = calloc((size_t)status.st_size + 1, 1);
+    if (!bytes)
+        return fault_set(fault, FAULT_SYSTEM, "out of memory while reading it");
     while ((got = TEMP_FAILURE_RETRY(read(fd, bytes + filled, status.st_size - filled))) > 0)
         filled += (size_t)got;
     if (got < 0) {
@@ -59,7 +59,11 @@ int document_parse(const char *text, size_t size, json_t **document, struct faul
 {
     json_error_t error;
 
+    errno = 0; /* jansson reports a failed allocation as a syntax error */
     *document = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
+    if (!*document && errno == ENOMEM)
+        return fault_set(fault, FAULT_SYSTEM,
+                         "out of memory while parsing it; smaller files need less");
     if (!*document)
         return fault_set(fault, FAULT_BAD_FILE, "line %d, column %d: not valid JSON in UTF-8: %s",
                          error.line, error.column, error.text);
@@ -126,6 +130,21 @@ static int check_field(const char *name, const json_t *value, const struct field
     return fault_set(fault, FAULT_BAD_FILE, "unknown field \"%s\"", name);
 }
 
+static int check_required(const json_t *object, const struct field *fields, struct fault *fault)
+{
+    size_t missing = 0;
+
+    for (const struct field *field = fields; field->name; field++) {
+        if (!field->required || json_object_get(object, field->name))
+            continue;
+        if (missing++ == 0)
+            fault_describe(fault, FAULT_BAD_FILE, "\"%s\" is missing", field->name);
+        else
+            fault_append(fault, "; \"%s\" is missing", field->name);
+    }
+    return missing ? -1 : 0;
+}
+
 int document_check_fields(json_t *object, const struct field *fields, struct fault *fault)
 {
     const char *name;
@@ -136,8 +155,5 @@ int document_check_fields(json_t *object, const struct field *fields, struct fau
     json_object_foreach(object, name, value)
         if (check_field(name, value, fields, fault) < 0)
             return -1;
-    for (const struct field *field = fields; field->name; field++)
-        if (field->required && !json_object_get(object, field->name))
-            return fault_set(fault, FAULT_BAD_FILE, "\"%s\" is missing", field->name);
-    return 0;
+    return check_required(object, fields, fault);
 }

@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 /* Zero means "no name". */
 typedef uint64_t map_key;
@@ -28,6 +29,12 @@ map_key key_add_bytes(map_key key, const void *bytes, size_t size);
 
 /* Takes in the terminator too, so that "ab", "c" differs from "a", "bc". NULL counts as "". */
 map_key key_add_text(map_key key, const char *text);
+
+/* The same by whichever path the file was reached. */
+static inline map_key key_of_file(const struct stat *status)
+{
+    return key_add_number(key_add_number(KEY_START, status->st_dev), status->st_ino);
+}
 
 /* A zeroed map is empty. It owns none of its values. */
 struct map {

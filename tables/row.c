@@ -1,0 +1,36 @@
+#include "tables/row.h"
+
+#include <string.h>
+
+void row_shape(const struct row *row, struct values *shape)
+{
+    shape->count = row->shape ? row->shape->count : 0;
+    for (size_t i = 0; i < shape->count; i++) {
+        shape->names[i] = row->shape->names[i];
+        shape->numbers[i] = row->numbers[i];
+    }
+}
+
+void row_params(const struct row *row, const struct values *asked, struct values *params)
+{
+    const int64_t *numbers = row->numbers + (row->shape ? row->shape->count : 0);
+
+    params->count = row->params->count;
+    for (size_t i = 0; i < params->count; i++) {
+        int64_t number = numbers[i];
+
+        if (row->shape && row->from_shape >> i & 1)
+            number = asked ? values_get(asked, row->shape->names[number], row->numbers[number])
+                           : row->numbers[number];
+        params->names[i] = row->params->names[i];
+        params->numbers[i] = number;
+    }
+}
+
+int row_check_library(const struct row *row, const char *version, struct fault *why)
+{
+    if (row->needs_library && (!version || strverscmp(version, row->needs_library) < 0))
+        return fault_set(why, FAULT_INVALID, "needs library version %s or later, not %.40s",
+                         row->needs_library, version ?: "an unknown one");
+    return 0;
+}
