@@ -72,7 +72,7 @@ def test_tuner_files_are_split_into_halves_and_import_again(pinned, start, tmp_p
     notes = pinned.ctl("export", "--format", "clblast", "--into", tmp_path / "out").stderr
     assert "cub/scan.exclusive.max: 1 left out" in notes and "never timed" in notes
     second_half = json.loads((tmp_path / "out/clblast_xdot_2_64.json").read_text())
-    assert second_half["results"] == [{"kernel": "XdotEpilogue", "time": 0, "parameters": {"PRECISION": 64, "WGS2": 64}}]
+    assert second_half["results"] == [{"kernel": "XdotEpilogue", "time": 1e6, "parameters": {"PRECISION": 64, "WGS2": 64}}]
     other = start()
     other.ctl("import", tmp_path / "out", "--into", other.site)
     answer = other.lookup("H100", "Xdot", precision="double")

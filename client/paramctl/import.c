@@ -4,6 +4,7 @@
 
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
+#include "tables/base/document.h"
 #include "tables/base/paths.h"
 #include "tables/formats/import.h"
 
@@ -26,7 +27,7 @@ static size_t count_files_written(const struct import *import)
     return count;
 }
 
-static bool is_same_folder(const char *a, const char *b)
+static bool is_same_file(const char *a, const char *b)
 {
     struct stat left, right;
 
@@ -34,8 +35,41 @@ static bool is_same_folder(const char *a, const char *b)
            left.st_ino == right.st_ino;
 }
 
+/* Whether `path` is one of the import's files, or a folder above one. */
+static bool holds_stored_file(const struct import *import, const char *path)
+{
+    bool is_found = false;
+    json_t *stored;
+    size_t i;
+
+    json_array_foreach(import->stored, i, stored) {
+        char *copy = memory_check(strdup(json_string_value(stored)));
+
+        for (char *end = strchr(copy, '\0'); end && !is_found; end = strrchr(copy, '/')) {
+            *end = '\0';
+            is_found = is_same_file(copy, path);
+        }
+        free(copy);
+    }
+    return is_found;
+}
+
+/* The daemon is another user, and may be unable to read what was just written. */
+static bool has_loaded(struct import *import, const json_t *report)
+{
+    const size_t before = json_array_size(import->refusals);
+    json_t *error;
+    size_t i;
+
+    json_array_foreach(json_object_get(report, "load_errors"), i, error)
+        if (holds_stored_file(import, document_text(error, "file") ?: ""))
+            import_tell(&import->refusals, "the daemon cannot load %s",
+                        document_text(error, "message"));
+    return json_array_size(import->refusals) == before;
+}
+
 /* The daemon watches its folders anyway. Asking means that it is done when we return. */
-static bool reload_daemon(struct invocation *invocation, const char *into)
+static bool reload_daemon(struct invocation *invocation, struct import *import, const char *into)
 {
     json_auto_t *arguments = json_pack("{sb}", "probe", false), *result = NULL;
     struct fault fault;
@@ -48,8 +82,8 @@ static bool reload_daemon(struct invocation *invocation, const char *into)
         return false;
     }
     json_array_foreach(json_object_get(result, "table_directories"), i, folder)
-        if (is_same_folder(json_string_value(folder), into))
-            return true;
+        if (is_same_file(json_string_value(folder), into))
+            return has_loaded(import, result);
     note("the running daemon does not read %s; it reads %s", into,
          show_list(json_object_get(result, "table_directories"), ", "));
     return false;
@@ -102,7 +136,7 @@ static json_t *summary_to_json(const struct import *import, const char *into, bo
                      json_incref(import->refusals) ?: json_array());
 }
 
-static enum exit_code conclude(struct invocation *invocation, const struct import *import,
+static enum exit_code conclude(struct invocation *invocation, struct import *import,
                                const char *into)
 {
     bool is_reloaded;
@@ -111,9 +145,9 @@ static enum exit_code conclude(struct invocation *invocation, const struct impor
 
     json_array_foreach(import->notes, i, sentence)
         note("%s", json_string_value(sentence));
+    is_reloaded = count_files_written(import) > 0 && reload_daemon(invocation, import, into);
     json_array_foreach(import->refusals, i, sentence)
         note("%s", json_string_value(sentence));
-    is_reloaded = count_files_written(import) > 0 && reload_daemon(invocation, into);
     if (invocation->options[OPTION_JSON]) {
         json_auto_t *summary = summary_to_json(import, into, is_reloaded);
 
@@ -133,8 +167,10 @@ enum exit_code command_import(struct invocation *invocation)
 
     if (chosen && !*chosen)
         return misuse("--into needs a directory");
-    if (!chosen && paths_scope() == SCOPE_SYSTEM)
-        umask(022); /* the service's account must be able to read what root writes */
+    /* The service's account must be able to read what root writes. A folder that was chosen may be
+     * shared, so it keeps the write permissions that the caller gives. */
+    if (paths_scope() == SCOPE_SYSTEM)
+        umask(chosen ? umask(0) & 022 : 022);
     layer = paths_imported_tables(paths_scope());
     shipped = paths_shipped("tables");
     for (char **operand = invocation->operands; *operand; operand++)

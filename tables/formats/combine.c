@@ -14,9 +14,12 @@ static json_t *results_of(const json_t *row)
     return json_object_get(json_object_get(row, "about"), "tuners");
 }
 
+/* A time of zero is no time. */
 static bool is_faster(const json_t *result, const json_t *other)
 {
-    return !other || document_number(result, "ms") < document_number(other, "ms");
+    const double ms = document_number(result, "ms"), others = document_number(other, "ms");
+
+    return !other || (ms > 0 && (ms < others || others <= 0));
 }
 
 void combine_runs(json_t *row, const json_t *other)
@@ -30,7 +33,7 @@ void combine_runs(json_t *row, const json_t *other)
 }
 
 /* In order of name, so that a tie and the file's text do not depend on the order of imports. */
-static json_t *all_results(const json_t *row, const json_t *stored)
+static json_t *all_results(const char *kernel, const json_t *row, const json_t *stored)
 {
     json_auto_t *unsorted = json_copy(results_of(row));
     json_t *sorted = json_object();
@@ -38,8 +41,13 @@ static json_t *all_results(const json_t *row, const json_t *stored)
 
     json_object_update_missing(unsorted, results_of(stored));
     tuners = rows_sorted_keys(unsorted);
-    for (const char **tuner = tuners; *tuner; tuner++)
-        json_object_set(sorted, *tuner, json_object_get(unsorted, *tuner));
+    for (const char **tuner = tuners; *tuner; tuner++) {
+        const struct family *family = family_of_name(*tuner);
+
+        /* paramd 0.1 stored the results of xgemv_2 and xgemv_3 as Xgemv's. */
+        if (family && strcmp(family->kernel, kernel) == 0)
+            json_object_set(sorted, *tuner, json_object_get(unsorted, *tuner));
+    }
     free(tuners);
     return sorted;
 }
@@ -126,7 +134,7 @@ int combine_tuners(const char *kernel, json_t *row, const json_t *stored,
     json_t *result, *fastest = NULL;
     const char *tuner;
 
-    json_object_set_new(json_object_get(row, "about"), "tuners", all_results(row, stored));
+    json_object_set_new(json_object_get(row, "about"), "tuners", all_results(kernel, row, stored));
     if (family->half)
         return join_halves(family, row, current, notes, fault);
     json_object_foreach(results_of(row), tuner, result)

@@ -28,6 +28,8 @@ static const struct family families[] = {
     { FAMILY("padtranspose", "Padtranspose", "TransposePadMatrix"), { "m", "n" }, 1 },
     { FAMILY("invert", "Invert", "TripleMatMul16Part1Lower"), { "n" } },
     { FAMILY("gemm_routine", "GemmRoutine", "gemm_kernel_selection") },
+    { FAMILY("gemm_routine_single_size", "GemmRoutine", "gemm_kernel_selection_single_size"),
+      { "m", "n", "k" } },
     { FAMILY("trsv_routine", "TrsvRoutine", "trsv_routine"), { "n" } },
     { 0 },
 };
@@ -37,8 +39,17 @@ static bool is_rival_number(const char *suffix)
     return suffix[0] == '_' && suffix[1] && !suffix[1 + strspn(suffix + 1, "0123456789")];
 }
 
+/* CLBlast 0.4 to 0.8 numbered GEMV's three kernels, as later releases number rivals. */
+static const char *current_name(const char *name)
+{
+    if (strcmp(name, "xgemv_2") == 0)
+        return "xgemv_fast";
+    return strcmp(name, "xgemv_3") == 0 ? "xgemv_fast_rot" : name;
+}
+
 const struct family *family_of_name(const char *name)
 {
+    name = current_name(name);
     for (const struct family *family = families; family->name; family++) {
         const size_t length = strlen(family->name);
 

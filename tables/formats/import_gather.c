@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "tables/base/document.h"
+#include "tables/base/map.h"
 #include "tables/base/text.h"
 #include "tables/formats/checkout.h"
 #include "tables/formats/import.h"
@@ -139,11 +140,18 @@ static bool has_source_suffix(const char *name)
     return false;
 }
 
-static void visit(struct import *import, FTS *walk, FTSENT *entry, const char *commit)
+/* Links can lead to one folder by any number of paths. */
+static bool is_folder_seen(struct map *folders, const FTSENT *entry)
+{
+    return entry->fts_info == FTS_D && map_put(folders, key_of_file(entry->fts_statp), folders);
+}
+
+static void visit(struct import *import, FTS *walk, FTSENT *entry, struct map *folders,
+                  const char *commit)
 {
     const bool is_named = entry->fts_level == FTS_ROOTLEVEL;
 
-    if (!is_named && entry->fts_name[0] == '.')
+    if ((!is_named && entry->fts_name[0] == '.') || is_folder_seen(folders, entry))
         fts_set(walk, entry, FTS_SKIP);
     else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
         import_tell(&import->refusals, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
@@ -175,6 +183,7 @@ void import_gather(struct import *import, const char *path)
     char *const paths[] = { (char *)path, NULL };
     FTS *walk = fts_open(paths, FTS_LOGICAL, compare_entries);
     const size_t before = count_outcomes(import);
+    struct map folders = { 0 };
     char *commit;
 
     if (!walk) {
@@ -183,7 +192,8 @@ void import_gather(struct import *import, const char *path)
     }
     commit = checkout_commit(path);
     for (FTSENT *entry; (entry = fts_read(walk));)
-        visit(import, walk, entry, commit);
+        visit(import, walk, entry, &folders, commit);
+    map_free(&folders);
     fts_close(walk);
     free(commit);
     if (count_outcomes(import) == before)
@@ -194,6 +204,7 @@ void import_free(struct import *import)
 {
     for (size_t kind = 0; kind < SOURCE_KIND_COUNT; kind++)
         json_decref(import->parts[kind]);
+    json_decref(import->stored);
     json_decref(import->notes);
     json_decref(import->refusals);
     *import = (struct import){ 0 };

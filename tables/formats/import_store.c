@@ -287,6 +287,8 @@ static int store_file(struct store *store, const char *file, const json_t *parts
     json_object_set_new(document, "about", list_sources(store, stored, parts));
     path = memory_printf("%s/%s", store->folders.imported, file);
     r = write_document(path, document, fault);
+    if (r >= 0)
+        json_array_append_new(store->import->stored, json_string_nocheck(path));
     free(path);
     after.files_written += r > 0;
     if (r >= 0)
@@ -328,6 +330,7 @@ void import_store(struct import *import, const char *into, const char *shipped)
         import_tell(&import->refusals, "%s", fault.message);
         return;
     }
+    import->stored = json_array();
     /* The databases come first, as they complete the tuners' halves. */
     for (store.kind = 0; store.kind < SOURCE_KIND_COUNT; store.kind++)
         store_kind(&store);

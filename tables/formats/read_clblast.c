@@ -97,6 +97,10 @@ static int read_device(const struct entry *entry, const char *arch, const struct
         return -1;
     for (length = name ? strlen(name) : 0; length > 0 && name[length - 1] == ' ';)
         length--;
+    if (name && length == 0 && arch) { /* a board without a name goes by its architecture */
+        name = arch;
+        length = strlen(arch);
+    }
     if (name && length == 0)
         return brace_refuse(device, entry->fault, "the device's name is blank");
     return json_array_append_new(entry->rows,

@@ -5,17 +5,21 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/base/text.h"
 #include "tables/device/names.h"
 #include "tables/formats/families.h"
 #include "tables/formats/readers.h"
 #include "tables/values.h"
 
-/* Files from before CLBlast 1.1 have only the driver's own spelling. */
-static const char *device_text(const json_t *document, const char *name, const char *older_name)
+/* The driver's own spelling stands in for a board without a name, and is all that files from before
+ * CLBlast 1.1 have. */
+static const char *device_text(const json_t *document, const char *name, const char *drivers_name)
 {
-    const char *text = document_text(document, name) ?: document_text(document, older_name);
+    const char *text = document_text(document, name);
 
-    return text && *text ? text : NULL;
+    if (text_is_blank(text ?: ""))
+        text = document_text(document, drivers_name);
+    return text_is_blank(text ?: "") ? NULL : text;
 }
 
 static int read_device(const json_t *document, json_t *row, struct fault *fault)
@@ -27,7 +31,8 @@ static int read_device(const json_t *document, json_t *row, struct fault *fault)
         .arch = document_text(document, "clblast_device_architecture"),
     };
 
-    if (!device.name)
+    device.name = device.name ?: device.arch;
+    if (text_is_blank(device.name ?: ""))
         return fault_set(fault, FAULT_BAD_FILE, "\"clblast_device_name\" is missing");
     if (type && device_type_parse(type, &device.type, fault) < 0)
         return -1;
@@ -76,9 +81,12 @@ static int check_result(const json_t *result, struct fault *fault)
     return values_from_json(&values, params, fault);
 }
 
-/* Times are rounded to a microsecond, so ties are common. The tuner's own choice settles them. */
-static int find_best(const json_t *document, json_t **best, struct fault *fault)
+/* Times are rounded to a microsecond, so ties are common. The tuner's own choice settles them.
+ * A kernel that never ran has a time of zero. */
+static int find_best(struct source *source, const json_t *document, json_t **best,
+                     struct fault *fault)
 {
+    json_t *results = json_object_get(document, "results");
     json_auto_t *chosen = NULL;
     json_t *result;
     size_t i;
@@ -86,15 +94,21 @@ static int find_best(const json_t *document, json_t **best, struct fault *fault)
     *best = NULL;
     values_parse(document_text(document, "best_parameters") ?: "", &chosen, fault);
     json_object_del(chosen, "PRECISION");
-    json_array_foreach(json_object_get(document, "results"), i, result) {
+    json_array_foreach(results, i, result) {
         const double ms = document_number(result, "time"), least = document_number(*best, "time");
         json_t *params = json_object_get(result, "parameters");
 
         if (check_result(result, fault) < 0)
             return fault_wrap(fault, "result %zu", i + 1);
         json_object_del(params, "PRECISION");
-        if (ms >= 0 && (!*best || ms < least || (ms == least && json_equal(params, chosen))))
+        if (ms == 0)
+            source->note = "a time of 0 is no measurement, so those results were passed over";
+        if (ms > 0 && (!*best || ms < least || (ms == least && json_equal(params, chosen))))
             *best = result;
+    }
+    if (source->note && json_array_size(results) == 1) { /* as paramd 0.1 exported a pin */
+        source->note = "its only result has a time of 0, and yields to any that was measured";
+        *best = json_array_get(results, 0);
     }
     return *best ? 0 : fault_set(fault, FAULT_BAD_FILE, "\"results\" holds no successful run");
 }
@@ -111,7 +125,7 @@ static int read_results(struct source *source, const json_t *document, struct fa
     if (json_object_size(row) == 0)
         return fault_set(fault, FAULT_BAD_FILE, "\"precision\" is missing");
     if (read_device(document, row, fault) < 0 || read_shape(document, family, row, fault) < 0 ||
-        find_best(document, &best, fault) < 0)
+        find_best(source, document, &best, fault) < 0)
         return -1;
     params = json_object_get(best, "parameters");
     if (family->half && !json_object_get(params, family->half))

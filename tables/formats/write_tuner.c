@@ -10,6 +10,19 @@
 #include "tables/formats/writers.h"
 #include "tables/precision.h"
 
+enum {
+    /* The script divides by a result's time. This one loses to any that was measured. */
+    UNTIMED_MS = 1000000,
+};
+
+/* Zero if the row was never timed. */
+static double measured_ms(const json_t *row)
+{
+    const double ms = document_number(json_object_get(row, "about"), "ms");
+
+    return ms > 0 ? ms : 0;
+}
+
 /* Zero if CLBlast has no such precision. */
 static int precision_number(const json_t *row)
 {
@@ -58,12 +71,16 @@ static void add_device(json_t *file, const json_t *row)
 {
     static const char dropped[] = "pthread-";
     const char *name = document_text(row, "device"), *vendor = document_text(row, "vendor") ?: "";
-    const char *arch = names_arch_alias(document_text(row, "arch") ?: "");
+    const char *arch = document_text(row, "arch") ?: "";
     const char *bare = name + (strncmp(name, dropped, strlen(dropped)) ? 0 : strlen(dropped));
     const char *type = type_name(document_text(row, "type") ?: "gpu");
 
     if (strcmp(type, "CPU") == 0 && strcmp(vendor, "AMD") == 0)
         vendor = "AuthenticAMD";
+    if (names_arch_vendor(name)) /* a board without a name */
+        bare = "";
+    if (!strpbrk(arch, ":+")) /* the library renames "gfx900", but not "gfx900:xnack-" */
+        arch = names_arch_alias(arch);
     json_object_update_new(
         file, json_pack("{ss ss ss ss ss ss ss ss ss}", "clblast_device_type", type,
                         "clblast_device_vendor", vendor, "clblast_device_architecture", arch,
@@ -73,7 +90,7 @@ static void add_device(json_t *file, const json_t *row)
 
 static json_t *new_file(const struct family *family, const json_t *row)
 {
-    const double ms = document_number(json_object_get(row, "about"), "ms");
+    const double ms = measured_ms(row) > 0 ? measured_ms(row) : UNTIMED_MS;
     json_auto_t *params = json_pack("{si}", "PRECISION", precision_number(row));
     json_t *own = json_object_get(row, "params"), *file;
     char *best;
@@ -119,7 +136,7 @@ static void add_table(json_t *files, const json_t *table, json_t *notes)
             left_out++;
             continue;
         }
-        untimed += !json_object_get(json_object_get(row, "about"), "ms");
+        untimed += measured_ms(row) == 0;
         for (const struct family *family = first; family; family = family_next_half(family))
             add_file(files, family, row);
     }
@@ -130,8 +147,8 @@ static void add_table(json_t *files, const json_t *table, json_t *notes)
                                            kernel, left_out));
     if (untimed)
         json_array_append_new(notes, json_sprintf("%s: %zu never timed, and written with a time of "
-                                                  "0: do not send those upstream",
-                                                  kernel, untimed));
+                                                  "%d ms: do not send those upstream",
+                                                  kernel, untimed, UNTIMED_MS));
 }
 
 json_t *write_tuner_files(json_t *tables, json_t *notes)
