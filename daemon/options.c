@@ -103,15 +103,20 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
         { 0 },
     };
     const enum scope scope = paths_scope();
-    int option;
+    const char *given[COUNT_OF(known)] = { 0 };
+    int option, place = 0;
 
     *options = (struct options){ NULL, paths_state(scope), DEFAULT_PROBE_SECONDS };
     sources->tables.content = LAYER_TABLES;
     sources->descriptions.content = LAYER_DESCRIPTIONS;
     layers_add(&sources->descriptions, paths_shipped("kernels"), true);
     layers_add(&sources->descriptions, paths_site_kernels(scope), false);
-    while ((option = getopt_long(argc, argv, "h", known, NULL)) >= 0)
+    while ((option = getopt_long(argc, argv, "h", known, &place)) >= 0) {
         take_option(options, sources, option);
+        if (option != 't' && option != 'k' && given[place] && strcmp(given[place], optarg) != 0)
+            misuse("two values were given for the option", known[place].name);
+        given[place] = optarg;
+    }
     if (optind < argc)
         misuse("unexpected argument", argv[optind]);
     if (sources->tables.directory_count == 0) {

@@ -51,9 +51,15 @@ enum option_id {
 
 #define OPTION(name) (UINT64_C(1) << OPTION_##name)
 
+enum {
+    MAX_SHAPES = 64,
+};
+
 struct invocation {
     const char *options[OPTION_COUNT]; /* NULL if absent, and "" for a flag */
-    char **operands;                   /* after the command's name; NULL-terminated */
+    const char *shapes[MAX_SHAPES];    /* each --shape; `options` has the one being worked on */
+    size_t shape_count;
+    char **operands; /* after the command's name; NULL-terminated */
     int operand_count;
 
     struct connection connection;

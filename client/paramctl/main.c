@@ -4,6 +4,7 @@
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "tables/base/suggest.h"
+#include "tables/values.h"
 
 #define EVERYWHERE (OPTION(SOCKET) | OPTION(JSON) | OPTION(HELP) | OPTION(VERSION))
 #define IDENTITY (OPTION(VENDOR) | OPTION(TYPE) | OPTION(ARCH))
@@ -105,6 +106,28 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+/* A slip in the last shape is reported before the first has been worked on for minutes. */
+static enum exit_code run_each_shape(const struct command *command, struct invocation *invocation)
+{
+    enum exit_code code = EXIT_DONE;
+    struct fault fault;
+
+    if (command->run != command_tune && command->run != command_verify)
+        return misuse("%s takes one --shape; join its axes with commas, as in m=4,n=512",
+                      command->name);
+    for (size_t i = 0; i < invocation->shape_count; i++) {
+        json_auto_t *shape = NULL;
+
+        if (values_parse(invocation->shapes[i], &shape, &fault) < 0)
+            return misuse("--shape: %s", fault.message);
+    }
+    for (size_t i = 0; i < invocation->shape_count && code <= EXIT_FAILED; i++) {
+        invocation->options[OPTION_SHAPE] = invocation->shapes[i];
+        code = command->run(invocation) ?: code;
+    }
+    return code;
+}
+
 static enum exit_code run_command(const struct command *command, struct invocation *invocation)
 {
     if (invocation->options[OPTION_HELP]) {
@@ -119,6 +142,8 @@ static enum exit_code run_command(const struct command *command, struct invocati
     invocation->operand_count--;
     if (invocation->operand_count < command->least || invocation->operand_count > command->most)
         return misuse("usage: paramctl %s %s", command->name, command->operands);
+    if (invocation->shape_count > 1)
+        return run_each_shape(command, invocation);
     return command->run(invocation);
 }
 

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tables/values.h"
 
@@ -28,8 +29,8 @@ static const struct {
     [OPTION_HELP] = { "help", NULL, "show the help, or a command's", KEPT_HERE },
     [OPTION_VERSION] = { "version", NULL, "show the version", KEPT_HERE },
     [OPTION_PRECISION] = { "precision", "P", "half, single, double, complex-single, complex-double, i8 to i64, bf16, fp8", AS_TEXT },
-    [OPTION_SHAPE] = { "shape", "m=4,n=512", "the problem's size", AS_VALUES },
-    [OPTION_VENDOR] = { "vendor", "NAME", "as the driver reports it; the device is then taken as given", AS_TEXT },
+    [OPTION_SHAPE] = { "shape", "m=4,n=512", "the problem's size; repeat it to tune or verify several", AS_VALUES },
+    [OPTION_VENDOR] = { "vendor", "NAME", "as the driver reports it", AS_TEXT },
     [OPTION_TYPE] = { "type", "TYPE", "gpu, cpu or accelerator", AS_TEXT },
     [OPTION_ARCH] = { "arch", "ARCH", "such as SM9.0 or gfx90a", AS_TEXT },
     [OPTION_LIMITS] = { "limits", "LIMITS", "such as work_group=256,local_bytes=32768", AS_VALUES },
@@ -62,6 +63,25 @@ const char *option_name(enum option_id option)
     return known[option].name;
 }
 
+/* Taking only the last of two values would drop the first without a word. */
+static enum exit_code take_option(struct invocation *invocation, enum option_id option,
+                                  const char *value)
+{
+    const char *earlier = invocation->options[option];
+
+    if (option == OPTION_SHAPE) {
+        if (invocation->shape_count == MAX_SHAPES)
+            return misuse("give --shape at most %d times", MAX_SHAPES);
+        invocation->shapes[invocation->shape_count++] = value;
+    } else if (earlier && strcmp(earlier, value) != 0) {
+        return misuse("--%s is given twice, as '%s' and '%s'; %s", known[option].name, earlier,
+                      value,
+                      known[option].passing == AS_VALUES ? "join them with a comma" : "give one");
+    }
+    invocation->options[option] = value;
+    return EXIT_DONE;
+}
+
 enum exit_code options_parse(struct invocation *invocation, int argc, char **argv)
 {
     /* Scripts may use these abbreviations, which later options would have made ambiguous. */
@@ -82,8 +102,9 @@ enum exit_code options_parse(struct invocation *invocation, int argc, char **arg
             return misuse("try 'paramctl --help'");
         if (found == 1)
             invocation->operands[count++] = optarg;
-        else
-            invocation->options[found == 'h' ? OPTION_HELP : found - FIRST_CODE] = optarg ?: "";
+        else if (take_option(invocation, found == 'h' ? OPTION_HELP : found - FIRST_CODE,
+                             optarg ?: ""))
+            return EXIT_MISUSE;
     }
     while (optind < argc)
         invocation->operands[count++] = argv[optind++];

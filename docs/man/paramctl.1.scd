@@ -148,11 +148,13 @@ These are for root, the daemon's own user and the group *paramd*.
 	The default is the kernel's own.
 
 *--shape* _m=4,n=512_
-	The problem's size. *kernels* lists each kernel's axes.
+	The problem's size. *kernels* lists each kernel's axes. *tune* and *verify*
+	take up to 64 of these, and run once for each, with the whole budget each
+	time. Any other option that is given two values is an error.
 
 *--vendor* _name_, *--type* _type_, *--arch* _arch_
 	The device as its driver reports it. The type is gpu, cpu or accelerator.
-	With a vendor, the device's name is taken as given.
+	What is left out is filled in from the installed devices and the tables.
 
 *--limits* _work_group=256,local_bytes=32768_
 	Withhold rows that need more. An installed device supplies its own.
