@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "client/paramctl/command.h"
+#include "client/paramctl/missing_fields.h"
 #include "client/paramctl/print.h"
 #include "tables/base/document.h"
 #include "tables/base/paths.h"
@@ -50,6 +51,21 @@ static void report_fault(struct checker *checker, const char *path, struct fault
     report(checker, path, NULL, errors);
 }
 
+/* The loader's own words are enough for a file that lacks only what they name. */
+static void report_refused(struct checker *checker, const char *path, json_t *document,
+                           bool is_description, struct fault *fault)
+{
+    json_auto_t *errors = json_array();
+    const bool is_about_missing = strstr(fault->message, "\" is missing");
+
+    missing_fields_list(document, is_description, path, errors);
+    if (is_about_missing && json_array_size(errors) == 1)
+        json_array_clear(errors);
+    if (!is_about_missing || json_array_size(errors) == 0)
+        json_array_insert_new(errors, 0, json_string(text_scrub(fault->message)));
+    report(checker, path, NULL, errors);
+}
+
 static void check_group(const struct table *table, const struct row_group *group,
                         const struct description *description, json_t *errors)
 {
@@ -78,7 +94,7 @@ static void check_tables(struct checker *checker, const char *path, json_t *docu
     struct fault fault;
 
     if (table_file_from_json(&file, document, path, &fault) < 0) {
-        report_fault(checker, path, &fault);
+        report_refused(checker, path, document, false, &fault);
         return;
     }
     for (const struct table *table = file->tables; table < file->tables + file->table_count;
@@ -96,14 +112,15 @@ static void check_tables(struct checker *checker, const char *path, json_t *docu
 }
 
 /* A good description goes into the catalog, so that the tables named with it are held to it. */
-static struct description *check_description(struct checker *checker, const char *path)
+static struct description *check_description(struct checker *checker, const char *path,
+                                             json_t *document)
 {
     json_auto_t *errors = json_array(), *findings = NULL;
     struct description *description;
     struct fault fault;
 
     if (description_load(&description, path, &fault) < 0) {
-        report_fault(checker, path, &fault);
+        report_refused(checker, path, document, true, &fault);
         return NULL;
     }
     catalog_add_description(&checker->catalog, description);
@@ -146,13 +163,20 @@ static void add_installed_descriptions(struct checker *checker)
             catalog_add_description(&checker->catalog, installed->files[i].description);
 }
 
-static bool is_description(const char *path)
+/* NULL for any other file. One that lacks its "kernel" is still known by its other fields. */
+static json_t *read_if_description(const char *path)
 {
+    static const char *const marks[] = { "kernel", "source", "space", "run" };
     json_auto_t *document = NULL;
     struct fault ignored;
 
-    return document_read(path, &document, &ignored) == 0 && json_object_get(document, "kernel") &&
-           !json_object_get(document, "rows");
+    if (document_read(path, &document, &ignored) < 0 || json_object_get(document, "rows") ||
+        json_object_get(document, "tables"))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (json_object_get(document, marks[i]))
+            return json_incref(document);
+    return NULL;
 }
 
 static void check_table_file(struct checker *checker, const char *path)
@@ -180,8 +204,10 @@ enum exit_code command_check(struct invocation *invocation)
         add_paths(&checker, *operand);
     descriptions = memory_new(json_array_size(paths), sizeof(*descriptions));
     json_array_foreach(paths, i, path) {
-        if (is_description(json_string_value(path)))
-            descriptions[i] = check_description(&checker, json_string_value(path));
+        json_auto_t *document = read_if_description(json_string_value(path));
+
+        if (document)
+            descriptions[i] = check_description(&checker, json_string_value(path), document);
         else
             json_array_append(table_paths, path);
     }

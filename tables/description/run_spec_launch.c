@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/description/entry_point.h"
 #include "tables/description/run_spec.h"
 
 static bool is_input(const struct run_spec_buffer *buffer)
@@ -208,7 +209,7 @@ static int read_stage(struct run_spec_stage *stage, const struct run_spec *spec,
     if (document_check_fields(entry, fields, fault) < 0)
         return -1;
     stage->entry = document_text(entry, "entry");
-    if (!strstr(description->source, stage->entry))
+    if (entry_point_is_absent(description, stage->entry))
         return fault_set(fault, FAULT_BAD_FILE, "the source has no kernel '%s'", stage->entry);
     stage->argument_count = json_array_size(arguments);
     if (stage->argument_count > RUN_SPEC_MAX_ARGUMENTS)
