@@ -122,7 +122,8 @@ static bool is_declaration(const char *line, const char *marker, const char *fie
 {
     if (marker - line >= 3 && strncmp(marker - 3, "// ", 3) == 0 && *fields == ' ')
         return true;
-    return opens_comment(line, marker) && strpbrk(fields, "0123456789");
+    return opens_comment(line, marker) &&
+           (strpbrk(fields, "0123456789") || strchr(fields, ':') != strrchr(fields, ':'));
 }
 
 static size_t marker_length(const char *text, const char *marker)

@@ -48,9 +48,9 @@ TEST(ranges_follow_cub)
     }
 }
 
-TEST(what_cub_ignores_is_ignored)
+TEST(prose_and_broken_markers_are_ignored)
 {
-    assert_int_equal(parse("//%RANGE% A a 1:2:1\n//\t%RANGE% A a 1:2:1\n// %RANGE%\tA a 1:2:1\n"
+    assert_int_equal(parse("/* %RANGE% lines declare the axes. */\n"
                            "// %//RANGE//% A a 1:2:1\n// see the `%RANGE%` lines above\n"),
                      0);
     assert_int_equal(space.count, 0);
@@ -64,6 +64,7 @@ TEST(a_bad_line_is_an_error_with_its_number)
         "\n// %RANGE% A a 1:2:1 // two",
         "\n// %RANGE% A a 0x1:0x2:1",
         "\n// %RANGE% A 1:2:1",
+        "\n/* %RANGE% A a LOW:HIGH:STEP */",
         "\n// %RANGE% A a-b 1:2:1",
         "\n// %VALUES% A a 1,,2",
         "\n// %RANGE% A a 1:99999999999999999999:1",
@@ -91,7 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_follow_cub),
-        cmocka_unit_test(what_cub_ignores_is_ignored),
+        cmocka_unit_test(prose_and_broken_markers_are_ignored),
         cmocka_unit_test(a_bad_line_is_an_error_with_its_number),
         cmocka_unit_test(counts_are_exact_past_64_bits),
     };
