@@ -9,6 +9,7 @@ from fair_kernels import Json
 from harness import Daemon, paramctl
 
 Serve = Callable[..., Daemon]
+PLAIN = fair.launch("scale_plainly", ["n", "factor", "x", "y"])
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +76,7 @@ def test_a_variant_gains_nothing_from_its_last_run(serve: Serve, buffer: str) ->
     [
         ({"params": {"mode": 0}}, "variant"),
         ({"launch": fair.scale()["run"]["launch"]}, "variant"),
-        ({"launch": fair.launch("scale_plainly", ["n", "factor", "x", "y"])}, "kernel"),
+        ({"launch": PLAIN}, "kernel"),
     ],
 )
 def test_agreement_between_variants_is_called_that(
@@ -185,3 +186,21 @@ def test_a_first_row_without_a_gain_is_not_called_an_improvement(serve: Serve) -
     assert (result["speedup"], outcome) == (1, "adopted")
     assert "Speed-up" not in text
     assert node.lookup("0", "fair")["params"] == {"mode": 0}
+
+
+def sparse(*constraints: str) -> Json:
+    description = fair.scale(reference={"launch": PLAIN})
+    description["space"] = [{"name": name, "range": "1:256:1"} for name in ("bx", "by", "u", "v")]
+    description["constraints"] = constraints
+    description["let"] = {"mode": "1000 * bx + u"}
+    return description
+
+
+def test_the_few_valid_variants_of_a_large_space_are_all_tried(serve: Serve) -> None:
+    result, _, _ = tune(serve(sparse("bx * by == 256", "u * v == 256"), None))
+    assert result["trials"] == 81
+
+
+def test_a_space_without_a_valid_variant_blames_none(serve: Serve) -> None:
+    refusal = serve(sparse("bx * by == 257"), None).refusal("tune", device=0, kernel="fair")
+    assert "found no variant that keeps the constraints" in refusal.message

@@ -80,7 +80,7 @@ These are for root, the daemon's own user and the group *paramd*.
 *tune* _device_ _kernel_
 	Search for faster parameters, and serve the winner if it beats what is served
 	now. Without *--shape* or *--runner*, Xgemm and XgemmDirect are tuned on a spread
-	of calls.
+	of calls. A search that could time no other variant is inconclusive, and says why.
 
 *tune* _device_ *--usage*|*--calls* _file_
 	Tune a program's CLBlast calls. Under *run*, each winner is applied only at and

@@ -8,6 +8,7 @@
 #include "kernels/event.h"
 #include "kernels/run/job_setup.h"
 #include "kernels/tune/tuner.h"
+#include "tables/search/sieve.h"
 
 enum {
     MOST_RELATED = 24,
@@ -98,10 +99,14 @@ static void narrow_space(struct tuner *tuner)
 static void start_search(struct tuner *tuner)
 {
     const struct tune_order *order = tuner->order;
+    const struct device_job *job = tuner->job;
+    const struct conditions conditions = { job->precision, &job->shape, job->limits, NULL };
 
     narrow_space(tuner);
+    tuner->sieve = sieve_new(job->description, &tuner->space, &conditions);
     tuner->search =
         search_new(&tuner->space, order->method, (uint64_t)order->seed, identify, tuner);
+    search_use_sieve(tuner->search, tuner->sieve);
 }
 
 static bool same_setting(const struct kernel_setting *a, const struct kernel_setting *b)
@@ -257,6 +262,7 @@ static int run_job(const struct device_job *job, const struct tune_order *order,
     r = run_phases(&tuner, result, fault);
     child_stop(&tuner.timer, 1);
     search_free(tuner.search);
+    sieve_free(tuner.sieve);
     free(tuner.openings);
     result->trials = (int64_t)tuner.tried;
     result->resumed = (int64_t)tuner.resumed;

@@ -13,6 +13,7 @@ struct tuner {
     double began, budget;
     struct space space; /* the description's, less the axes that mean nothing here */
     struct search *search;
+    struct sieve *sieve;
     struct child_tasks tasks;
     struct child timer; /* the only process that measures */
     double slowest;     /* the longest that any run on the device has rightly taken, in seconds */

@@ -5,47 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tables/description/expr_tree.h"
+
 /* Bounds the recursion of both parsing and evaluating. */
 enum {
     MAX_NODES = 256,
-};
-
-enum operation {
-    OP_NUMBER,
-    OP_VARIABLE,
-    OP_CHOOSE,
-    OP_OR,
-    OP_AND,
-    OP_EQUAL,
-    OP_UNEQUAL,
-    OP_AT_MOST,
-    OP_AT_LEAST,
-    OP_LESS,
-    OP_GREATER,
-    OP_SHIFT_LEFT,
-    OP_SHIFT_RIGHT,
-    OP_ADD,
-    OP_SUBTRACT,
-    OP_MULTIPLY,
-    OP_DIVIDE,
-    OP_REMAINDER,
-    OP_MIN,
-    OP_MAX,
-    OP_CEIL_DIV,
-    OP_ROUND_UP,
-    OP_IS_POW2,
-};
-
-struct expr_node {
-    enum operation operation;
-    int64_t number; /* the constant, or the variable's place */
-    const struct expr_node *operands[3];
-    bool is_chained; /* the second comparison in a < b < c; its first operand is the first */
-};
-
-struct expr {
-    const char *text;
-    const struct expr_node *root;
 };
 
 struct parser {
@@ -283,7 +247,7 @@ static int64_t apply_infallible(enum operation operation, int64_t a, int64_t b)
     }
 }
 
-static bool apply(enum operation operation, int64_t a, int64_t b, int64_t *result)
+bool expr_apply(enum operation operation, int64_t a, int64_t b, int64_t *result)
 {
     switch (operation) {
     case OP_ADD:
@@ -321,7 +285,7 @@ static bool evaluate_chain(const struct expr_node *node, const int64_t *variable
                          : !evaluate(node->operands[0], variables, &left))
         return false;
     return !*holds || (evaluate(node->operands[1], variables, right) &&
-                       apply(node->operation, left, *right, holds));
+                       expr_apply(node->operation, left, *right, holds));
 }
 
 static bool evaluate(const struct expr_node *node, const int64_t *variables, int64_t *result)
@@ -343,7 +307,8 @@ static bool evaluate(const struct expr_node *node, const int64_t *variables, int
         *result = left != 0;
         return true;
     }
-    return evaluate(node->operands[1], variables, &right) && apply(operation, left, right, result);
+    return evaluate(node->operands[1], variables, &right) &&
+           expr_apply(operation, left, right, result);
 }
 
 bool expr_evaluate(const struct expr *expr, const int64_t *variables, int64_t *result)

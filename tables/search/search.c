@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tables/search/forest.h"
+#include "tables/search/sieve.h"
 
 enum {
     FEWEST_RESULTS = 4,  /* before there is anything to breed from */
@@ -13,6 +14,10 @@ enum {
     BREEDING_TRIES = 1024,
     RANDOM_TRIES = 1 << 18,
     LARGEST_SWEEP = 1 << 22,
+
+    TRIES_BEFORE_SIEVE = 1 << 13,
+    FEWEST_SIEVE_STEPS = 1 << 10, /* which is also what one bred point gets */
+    MOST_SIEVE_STEPS = 1 << 21,
 };
 
 /* How often a point is bred from two parents, and how often it is drawn at random, so that the
@@ -39,6 +44,9 @@ struct search {
     search_identify *identify;
     void *context;
     struct random random;
+
+    const struct sieve *sieve; /* or NULL */
+    bool is_sparse;            /* it found a point where chance did not */
 
     struct map taken;
     struct ranked_result **ranking;
@@ -70,6 +78,11 @@ void search_free(struct search *search)
     forest_free(&search->forest);
     map_free(&search->taken);
     free(search);
+}
+
+void search_use_sieve(struct search *search, const struct sieve *sieve)
+{
+    search->sieve = sieve;
 }
 
 bool search_claim(struct search *search, map_key key)
@@ -132,15 +145,55 @@ static bool is_new(struct search *search, struct candidate *candidate)
     return candidate->key && !map_get(&search->taken, candidate->key);
 }
 
+static void place_at_random(struct search *search, struct candidate *candidate)
+{
+    for (size_t i = 0; i < search->space->count; i++)
+        candidate->places[i] = random_below(&search->random, search->space->axes[i].count);
+}
+
 static bool draw(struct search *search, struct candidate *candidate, size_t tries)
 {
     while (tries-- > 0) {
-        for (size_t i = 0; i < search->space->count; i++)
-            candidate->places[i] = random_below(&search->random, search->space->axes[i].count);
+        place_at_random(search, candidate);
         if (is_new(search, candidate))
             return true;
     }
     return false;
+}
+
+struct repair {
+    struct search *search;
+    struct candidate *candidate;
+};
+
+static bool accept_if_new(void *context, const uint64_t *places)
+{
+    const struct repair *repair = context;
+
+    memcpy(repair->candidate->places, places, repair->search->space->count * sizeof(*places));
+    return is_new(repair->search, repair->candidate);
+}
+
+/* Moves a candidate from its places to a nearby point that may be tried. */
+static enum sieve_result repair(struct search *search, struct candidate *candidate, size_t steps)
+{
+    const struct candidate target = *candidate;
+
+    return sieve_find(search->sieve, target.places, steps, accept_if_new,
+                      &(struct repair){ search, candidate });
+}
+
+/* It starts afresh now and then, since a start can lie in a large part with nothing to find. */
+static enum sieve_result sift(struct search *search, struct candidate *candidate)
+{
+    enum sieve_result result = SIEVE_GAVE_UP;
+
+    for (size_t steps = FEWEST_SIEVE_STEPS; steps <= MOST_SIEVE_STEPS && result == SIEVE_GAVE_UP;
+         steps *= 2) {
+        place_at_random(search, candidate);
+        result = repair(search, candidate, steps);
+    }
+    return result;
 }
 
 /* Finds the last points of a small space, which chance might miss. */
@@ -157,6 +210,24 @@ static bool sweep(struct search *search, struct candidate *candidate)
             return true;
     }
     return false;
+}
+
+static bool find_any(struct search *search, struct candidate *candidate)
+{
+    const size_t tries = search->size ? search->size / 16 : RANDOM_TRIES;
+
+    if (search->sieve) {
+        enum sieve_result result;
+
+        if (!search->is_sparse && draw(search, candidate, TRIES_BEFORE_SIEVE))
+            return true;
+        result = sift(search, candidate);
+        search->is_sparse = result == SIEVE_FOUND;
+        if (result != SIEVE_GAVE_UP)
+            return result == SIEVE_FOUND;
+        search->sieve = NULL; /* what it cannot see into would stop it each time */
+    }
+    return draw(search, candidate, tries) || sweep(search, candidate);
 }
 
 /* Rank r is chosen about as often as 1 / (r + 1), among the best quarter. */
@@ -194,6 +265,8 @@ static bool breed(struct search *search, struct candidate *candidate)
 
         candidate->places[i] = mutate(random, candidate->places[i], space->axes[i].count);
     } while (random_fraction(random) < 0.6);
+    if (search->is_sparse)
+        return repair(search, candidate, FEWEST_SIEVE_STEPS) == SIEVE_FOUND;
     return is_new(search, candidate);
 }
 
@@ -237,12 +310,13 @@ static bool pick_from_brood(struct search *search, struct candidate *chosen)
     /* The weight of the uncertainty: usually near 1, and sometimes so large that the uncertainty
      * alone decides. */
     const double weight = -1.5 * log(1 - random_fraction(&search->random));
+    const size_t most_tries = search->is_sparse ? BROOD : BREEDING_TRIES;
     double highest = -INFINITY;
     size_t found = 0;
 
     if (wanted > 1)
         refit(search);
-    for (size_t tries = 0; tries < BREEDING_TRIES && found < wanted; tries++) {
+    for (size_t tries = 0; tries < most_tries && found < wanted; tries++) {
         struct candidate candidate = { 0 };
         double value;
 
@@ -265,9 +339,7 @@ bool search_propose(struct search *search, struct point *point)
                            random_fraction(&search->random) >= EXPLORATION;
     struct candidate candidate = { 0 };
 
-    if (!(can_breed && pick_from_brood(search, &candidate)) &&
-        !draw(search, &candidate, search->size ? search->size / 16 : RANDOM_TRIES) &&
-        !sweep(search, &candidate))
+    if (!(can_breed && pick_from_brood(search, &candidate)) && !find_any(search, &candidate))
         return false;
     search_claim(search, candidate.key);
     *point = candidate.point;

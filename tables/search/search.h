@@ -34,6 +34,11 @@ struct search *search_new(const struct space *space, enum search_method method, 
                           search_identify *identify, void *context);
 void search_free(struct search *search);
 
+/* For a space in which chance may find no point that `identify` allows. The sieve must outlive the
+ * search. */
+struct sieve;
+void search_use_sieve(struct search *search, const struct sieve *sieve);
+
 /* Keeps the search from proposing a point that the caller got elsewhere, such as from an earlier
  * job. Returns false if the key was already claimed or proposed. */
 bool search_claim(struct search *search, map_key key);
