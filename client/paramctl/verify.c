@@ -4,8 +4,10 @@
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
+#include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"
 #include "client/paramctl/verify_all.h"
+#include "client/paramctl/withheld.h"
 #include "tables/base/document.h"
 #include "tables/verdict.h"
 
@@ -80,6 +82,52 @@ static enum exit_code verify_one(struct invocation *invocation, json_t *argument
     return verify_show_result(invocation, result);
 }
 
+/* Whether the checks of withheld rows have left a served row that none of them has covered. */
+static bool needs_own_check(struct invocation *invocation, json_t *arguments, json_t *retried)
+{
+    json_auto_t *subject = withheld_subject(arguments), *answer = NULL;
+    struct fault fault;
+    json_t *check;
+    size_t i;
+
+    json_object_set(subject, "shape", json_object_get(arguments, "shape"));
+    if (remote_call(invocation, "lookup", subject, NULL, &answer, &fault) < 0)
+        return false;
+    json_array_foreach(retried, i, check) {
+        json_auto_t *wanted = json_copy(check);
+
+        json_object_del(wanted, "shape");
+        json_object_update(wanted, arguments);
+        json_object_set(wanted, "kernel", json_object_get(answer, "kernel"));
+        json_object_set(wanted, "precision", json_object_get(answer, "precision"));
+        json_object_set(wanted, "params", json_object_get(answer, "params"));
+        if (json_equal(wanted, check))
+            return false;
+    }
+    return true;
+}
+
+/* Withheld rows go first, since one that passes is served again. The exit code is that of the row
+ * that is then served, if there is one. */
+static enum exit_code verify_served(struct invocation *invocation, json_t *arguments)
+{
+    json_auto_t *checks = json_array();
+    enum exit_code code = EXIT_DONE;
+    struct fault fault;
+    size_t left = 0;
+
+    if (withheld_list_checks(invocation, arguments, false, checks, &left, &fault) < 0)
+        return complain(&fault);
+    for (size_t i = 0; i < json_array_size(checks) && code <= EXIT_FAILED; i++) {
+        note("checking a withheld row again");
+        code = verify_one(invocation, json_array_get(checks, i)) ?: code;
+    }
+    if (code > EXIT_FAILED ||
+        (json_array_size(checks) > 0 && !needs_own_check(invocation, arguments, checks)))
+        return code;
+    return verify_one(invocation, arguments);
+}
+
 enum exit_code command_verify(struct invocation *invocation)
 {
     const char *kernel = invocation->operands[1];
@@ -102,7 +150,7 @@ enum exit_code command_verify(struct invocation *invocation)
         return complain(&fault);
     for (size_t i = 0; i < json_array_size(kernels) && code <= EXIT_FAILED; i++) {
         json_object_set(arguments, "kernel", json_array_get(kernels, i));
-        code = verify_one(invocation, arguments) ?: code;
+        code = verify_served(invocation, arguments) ?: code;
     }
     return code;
 }

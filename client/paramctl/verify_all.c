@@ -7,6 +7,7 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/withheld.h"
 #include "tables/base/document.h"
 #include "tables/calls/routine.h"
 #include "tables/verdict.h"
@@ -22,7 +23,12 @@ struct batch {
     uint32_t first_id;
     int kernel_width;
 
+    json_t *withheld; /* those of the requests that are for withheld rows */
+    json_t *reasons;  /* for each reason why checks cannot be run here, their number */
+    bool has_heading;
+
     size_t passed, failed, unsupported, detached, refused;
+    size_t still_withheld; /* of those that failed */
     enum exit_code code;
 };
 
@@ -31,9 +37,7 @@ static int list_checks(struct invocation *invocation, json_t *arguments, json_t 
                        struct fault *fault)
 {
     json_auto_t *served = NULL, *seen = json_object();
-    json_auto_t *ask = json_pack("{sO sO* sO*}", "device", json_object_get(arguments, "device"),
-                                 "kernel", json_object_get(arguments, "kernel"), "precision",
-                                 json_object_get(arguments, "precision"));
+    json_auto_t *ask = withheld_subject(arguments);
     json_t *answer;
     size_t i;
 
@@ -48,7 +52,6 @@ static int list_checks(struct invocation *invocation, json_t *arguments, json_t 
         if (!json_object_get(seen, key)) {
             json_object_set(seen, key, check);
             json_object_update_missing(check, arguments);
-            json_object_set_new(check, "concurrent", json_true());
             json_array_append(checks, check);
         }
         free(key);
@@ -106,13 +109,14 @@ static int measure_kernels(const json_t *checks)
 /* The widths cannot wait for the results, so they fit the longest names that there are. */
 #define COLUMNS "%-*s  %-14s  %-12s  %-7s  %15s  %s"
 
-static void print_row(const struct batch *batch, json_t *result)
+static void print_row(struct batch *batch, json_t *result)
 {
     const char *detail = document_text(result, "detail");
 
-    if (batch->passed + batch->failed + batch->unsupported == 0)
+    if (!batch->has_heading)
         printf(COLUMNS "\n", batch->kernel_width, "KERNEL", "PRECISION", "VERDICT", "RUNNER",
                "SPEED", "PARAMETERS");
+    batch->has_heading = true;
     print_line(stdout, COLUMNS "%s%s", batch->kernel_width, document_text(result, "kernel"),
                document_text(result, "precision"), document_text(result, "verdict"),
                document_text(result, "runner") ?: "-",
@@ -121,28 +125,63 @@ static void print_row(const struct batch *batch, json_t *result)
     fflush(stdout);
 }
 
-static void take_result(struct batch *batch, json_t *result)
+/* Without the kernel's name, so that kernels share a reason. */
+static void count_reason(struct batch *batch, const json_t *result)
+{
+    const char *kernel = document_text(result, "kernel"), *detail = document_text(result, "detail");
+    const char *name = detail ? strstr(detail, kernel) : NULL;
+    char *reason = name ? memory_printf("%.*sthe kernel%s", (int)(name - detail), detail,
+                                        name + strlen(kernel))
+                        : memory_printf("%s", detail ?: "no reason was given");
+
+    json_object_set_new(batch->reasons, reason,
+                        json_integer(document_integer(batch->reasons, reason) + 1));
+    free(reason);
+}
+
+static bool is_withheld(const struct batch *batch, const json_t *request)
+{
+    for (size_t i = 0; i < json_array_size(batch->withheld); i++)
+        if (json_array_get(batch->withheld, i) == request)
+            return true;
+    return false;
+}
+
+/* The counter that a result adds to. A reference that fails leaves the row unchecked, though the
+ * kernel can run here. */
+static size_t *classify(struct batch *batch, const json_t *request, const json_t *result)
 {
     const char *verdict = document_text(result, "verdict") ?: "";
+
+    if (document_text(result, "not_saved"))
+        return &batch->refused;
+    if (strcmp(verdict, verdict_names[VERDICT_PASSED]) == 0)
+        return &batch->passed;
+    if (strcmp(verdict, verdict_names[VERDICT_UNSUPPORTED]) != 0 || is_withheld(batch, request))
+        return &batch->failed;
+    if (strstr(document_text(result, "detail") ?: "", "the reference failed"))
+        return &batch->refused;
+    return &batch->unsupported;
+}
+
+static void take_result(struct batch *batch, const json_t *request, json_t *result)
+{
+    size_t *counter = classify(batch, request, result);
 
     if (progress_show_detached(batch->invocation, result)) {
         batch->detached++;
         return;
     }
+    ++*counter;
+    batch->still_withheld += counter == &batch->failed && is_withheld(batch, request);
     if (batch->invocation->options[OPTION_JSON])
         print_json(result);
+    else if (counter == &batch->unsupported)
+        count_reason(batch, result);
     else
         print_row(batch, result);
-    if (strcmp(verdict, verdict_names[VERDICT_PASSED]) == 0)
-        batch->passed++;
-    else if (strcmp(verdict, verdict_names[VERDICT_UNSUPPORTED]) == 0)
-        batch->unsupported++;
-    else
-        batch->failed++;
     if (document_text(result, "not_saved"))
         note("the verdict was not saved: %s", document_text(result, "not_saved"));
-    if (batch->failed || document_text(result, "not_saved"))
-        batch->code = MAX(batch->code, EXIT_FAILED);
 }
 
 /* False if the other checks would fare no better. A check that lacked memory or time may have been
@@ -206,26 +245,49 @@ static bool take_answer(struct batch *batch)
     batch->answered++;
     if (r < 0)
         return take_fault(batch, json_array_get(batch->requests, id - batch->first_id), &fault);
-    take_result(batch, result);
+    take_result(batch, json_array_get(batch->requests, id - batch->first_id), result);
     return true;
+}
+
+/* systemd/verify-changes reads the last line. */
+static void print_summary(const struct batch *batch)
+{
+    const size_t without_verdict =
+        batch->total - batch->passed - batch->failed - batch->unsupported;
+    const char *reason;
+    json_t *count;
+
+    json_object_foreach(batch->reasons, reason, count)
+        print_line(stdout, "%s not run: %s", show_amount(json_integer_value(count), "check"),
+                   reason);
+    printf("Passed: %zu. Failed: %zu. Cannot be run here: %zu.", batch->passed, batch->failed,
+           batch->unsupported);
+    if (batch->still_withheld > 0)
+        printf(" Already withheld: %zu.", batch->still_withheld);
+    if (without_verdict > 0)
+        printf(" No verdict: %zu.", without_verdict);
+    putchar('\n');
 }
 
 enum exit_code verify_all(struct invocation *invocation, json_t *arguments)
 {
-    json_auto_t *checks = json_array();
-    struct batch batch = { .invocation = invocation, .requests = checks };
+    json_auto_t *checks = json_array(), *withheld = json_array(), *reasons = json_object();
+    struct batch batch = { invocation, checks, .withheld = withheld, .reasons = reasons };
     struct fault fault;
 
-    if (list_checks(invocation, arguments, checks, &fault) < 0)
+    json_object_set_new(arguments, "concurrent", json_true());
+    if (list_checks(invocation, arguments, checks, &fault) < 0 ||
+        withheld_list_checks(invocation, arguments, true, withheld, &batch.failed, &fault) < 0)
         return complain(&fault);
+    json_array_extend(checks, withheld);
     sort_checks(checks);
-    batch.total = json_array_size(checks);
+    batch.still_withheld = batch.failed;
+    batch.total = batch.failed + json_array_size(checks);
     batch.first_id = invocation->last_id + 1;
     batch.kernel_width = measure_kernels(checks);
     while (batch.answered < json_array_size(checks) && take_answer(&batch))
         continue;
     if (!invocation->options[OPTION_JSON] && batch.detached == 0)
-        printf("Passed: %zu. Failed: %zu. Cannot be run here: %zu.\n", batch.passed, batch.failed,
-               batch.unsupported);
-    return batch.code;
+        print_summary(&batch);
+    return batch.failed > 0 || batch.refused > 0 ? MAX(batch.code, EXIT_FAILED) : batch.code;
 }

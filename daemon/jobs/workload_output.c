@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "daemon/jobs/search_job.h"
+#include "daemon/state/verdicts.h"
 #include "tables/resolve.h"
 #include "tables/row_set_json.h"
 
@@ -186,7 +187,7 @@ static json_t *make_verdict(const struct job *job, const struct finalist *row, e
 /* The failures come last, since a row may have passed in another routine. */
 json_t *workload_output_verdicts(const struct job *job, const struct workload_result *result)
 {
-    static const char detail[] = "a set of rows that holds it gave wrong results during tuning";
+    static const char detail[] = VERDICT_DETAIL_OF_CALLS;
     json_t *verdicts = json_array();
 
     for (size_t i = 0; i < result->rows.count; i++)

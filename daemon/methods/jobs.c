@@ -5,6 +5,7 @@
 #include "daemon/jobs/workload.h"
 #include "daemon/methods/job_request.h"
 #include "daemon/methods/query.h"
+#include "daemon/methods/withheld.h"
 #include "daemon/rpc/methods.h"
 #include "tables/calls/spread.h"
 #include "tables/description/footprint.h"
@@ -101,6 +102,9 @@ static int choose_params(struct call *call, const struct query *query, const str
     else
         r = resolve(&call->daemon->snapshot->catalog, query, &call->daemon->ranking, &chosen,
                     fault);
+    if (r < 0 && chosen.skipped &&
+        withheld_find_best(&call->daemon->snapshot->catalog, query, subject, &chosen.params))
+        r = 0;
     if (r == 0 && description)
         r = constraints_normalise(description, &chosen.params, params, fault);
     else if (r == 0)

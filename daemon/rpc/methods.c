@@ -34,6 +34,7 @@ static const struct method {
     { "status",  RIGHT_READ,  method_status,  0, ARG(USAGE) },
     { "served",  RIGHT_READ,  method_served,  0,
       ARGS_IDENTITY | ARG(KERNEL) | ARG(PRECISION) | ARG(LIBRARY_VERSION) },
+    { "withheld", RIGHT_READ, method_withheld, 0, ARG(DEVICE) | ARG(KERNEL) | ARG(PRECISION) },
     { "jobs",    RIGHT_READ,  method_jobs,    0, 0 },
     { "history", RIGHT_READ,  method_history, 0, ARGS_LISTING },
     { "runs",    RIGHT_READ,  method_runs,    0, ARGS_LISTING | ARG(JOB) },

@@ -10,7 +10,7 @@ enum dispatched methods_dispatch(struct peer *peer, const char *frame, size_t si
 typedef int method_fn(struct call *call, struct fault *fault);
 
 method_fn method_hello, method_kernels, method_space, method_devices, method_status;
-method_fn method_lookup, method_served, method_plan, method_choose;
+method_fn method_lookup, method_served, method_withheld, method_plan, method_choose;
 method_fn method_record, method_usage;
 method_fn method_reload;
 method_fn method_verify, method_tune, method_tune_calls, method_jobs, method_watch, method_cancel;

@@ -8,6 +8,9 @@ enum {
     VERDICTS_MAX = 10000,
 };
 
+/* The detail of a failure that a search for calls found. A check may not make the same call. */
+#define VERDICT_DETAIL_OF_CALLS "a set of rows that holds it gave wrong results during tuning"
+
 /* A new list of them all. */
 int verdicts_load(struct store *store, json_t **list, struct fault *fault);
 
