@@ -1,12 +1,33 @@
 #include "kernels/verify.h"
 
+#include <stdio.h>
+#include <string.h>
+
+#include "kernels/backend/salt.h"
+#include "kernels/controls.h"
 #include "kernels/device_lock.h"
 #include "kernels/event.h"
+#include "kernels/headroom.h"
 #include "kernels/run/bench.h"
 #include "kernels/run/cautions.h"
 #include "kernels/run/job_setup.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
+
+struct phases {
+    const char *only; /* for a control, the one that it is to run; otherwise NULL */
+    size_t entered;
+};
+
+/* False if the phase is to be left out. */
+static bool enter(struct phases *phases, const char *name)
+{
+    if (phases->only && strcmp(phases->only, name) != 0)
+        return false;
+    event_say(WORKER_EVENT_PROGRESS, "%s", name);
+    phases->entered++;
+    return true;
+}
 
 static int adopt_scope(struct device_job *job, const struct verify_order *order,
                        struct fault *fault)
@@ -50,7 +71,7 @@ static int time_in_turn(struct bench *bench, const struct variant *variant, doub
     return r;
 }
 
-static int check_routines(struct bench *bench, const struct variant *variant,
+static int check_routines(struct bench *bench, const struct variant *variant, struct phases *phases,
                           struct verify_result *result, struct failure *failure)
 {
     static const struct routine *routines[DEVICE_JOB_MAX_ROUTINES];
@@ -58,7 +79,11 @@ static int check_routines(struct bench *bench, const struct variant *variant,
 
     result->routines.items = routines;
     for (size_t i = 0; i < count; i++) {
-        event_say(WORKER_EVENT_PROGRESS, "checking %s", routines[i]->name);
+        char phase[WORKER_PHASE_BYTES];
+
+        snprintf(phase, sizeof(phase), "checking %s", routines[i]->name);
+        if (!enter(phases, phase))
+            continue;
         result->routines.count++;
         if (routines_check(variant, routines[i], &bench->accuracy, failure) < 0)
             return -1;
@@ -66,8 +91,8 @@ static int check_routines(struct bench *bench, const struct variant *variant,
     return 0;
 }
 
-static int examine(struct bench *bench, const struct variant *variant, struct verify_result *result,
-                   struct failure *failure)
+static int examine(struct bench *bench, const struct variant *variant, struct phases *phases,
+                   struct verify_result *result, struct failure *failure)
 {
     const struct device_job *job = bench->job;
     double ms;
@@ -76,13 +101,15 @@ static int examine(struct bench *bench, const struct variant *variant, struct ve
     event_say(WORKER_EVENT_PROGRESS, "building");
     if (bench_build(bench, variant, failure) < 0)
         return -1;
-    event_say(WORKER_EVENT_PROGRESS, "checking");
-    if (job->unguarded_tests)
-        return bench_check_tests(bench, variant, job->unguarded_tests, failure);
-    if (bench_check_tests(bench, variant, SIZE_MAX, failure) < 0 ||
-        check_routines(bench, variant, result, failure) < 0)
+    if (enter(phases, "checking") &&
+        bench_check_tests(bench, variant, job->unguarded_tests ?: SIZE_MAX, failure) < 0)
         return -1;
-    event_say(WORKER_EVENT_PROGRESS, "timing");
+    if (job->unguarded_tests)
+        return 0;
+    if (check_routines(bench, variant, phases, result, failure) < 0)
+        return -1;
+    if (!enter(phases, "timing"))
+        return 0;
     if (bench_check_timed(bench, variant, failure) < 0 ||
         time_in_turn(bench, variant, &ms, failure) < 0)
         return -1;
@@ -119,13 +146,13 @@ static int start(struct bench *bench, struct device_job *job, const struct value
     return r < 0 || bench->job ? r : bench_open(bench, job, failure);
 }
 
-static int run_job(struct device_job *job, const struct values *params, struct arena *arena,
+static int run_job(struct device_job *job, const struct verify_order *order, struct arena *arena,
                    struct verify_result *result, struct failure *failure)
 {
     struct bench bench = { 0 };
     struct variant variant;
-    const int r = start(&bench, job, params, &variant, result, failure)
-                      ?: examine(&bench, &variant, result, failure);
+    const int r = start(&bench, job, &order->params, &variant, result, failure)
+                      ?: examine(&bench, &variant, &(struct phases){ 0 }, result, failure);
 
     if (r == 0 || failure->verdict == VERDICT_WRONG)
         result->accuracy = (struct verify_accuracy){
@@ -143,22 +170,78 @@ static int run_job(struct device_job *job, const struct values *params, struct a
     return r;
 }
 
+static int choose_control(struct bench *bench, const struct verify_order *order,
+                          struct values *params, struct failure *failure)
+{
+    const struct device_job *job = bench->job;
+    struct controls controls = { .job = job, .suspect = order->params };
+    struct values own_row;
+
+    if (job->library && job->library->own_row(job, &own_row, failure) == 0) {
+        if (order->params.count == 0)
+            controls.suspect = own_row;
+        controls_offer(&controls, &own_row);
+    }
+    controls_complete(&controls);
+    failure->verdict = VERDICT_ERROR;
+    if (order->control > (int64_t)controls.count)
+        return fault_set(&failure->fault, FAULT_NOT_FOUND, "there are no more controls");
+    *params = controls.items[order->control - 1];
+    return 0;
+}
+
+/* Every run builds, so a failure before the checks needs no other phase. */
+static int run_control(struct device_job *job, const struct verify_order *order,
+                       struct verify_result *result, struct failure *failure)
+{
+    struct phases phases = { .only = order->failed_phase ?: "" };
+    const bool needs_phase = *phases.only && strcmp(phases.only, "building") != 0;
+    struct variant variant;
+    struct values params;
+    struct bench bench;
+    int r;
+
+    salt_builds();
+    if (headroom_check(&failure->fault) < 0 || bench_open(&bench, job, failure) < 0)
+        return -1;
+    r = choose_control(&bench, order, &params, failure)
+            ?: choose_variant(job, &params, &variant, failure)
+            ?: examine(&bench, &variant, &phases, result, failure);
+    if (r == 0 && needs_phase && phases.entered == 0)
+        r = failure_set(failure, VERDICT_UNSUPPORTED, "the control does not run that routine");
+    return r;
+}
+
+/* Without headroom, a failure says nothing about the parameters, and a control's pass too little.
+ */
+static void weigh_headroom(const struct verify_order *order, struct verify_result *result,
+                           struct failure *failure)
+{
+    const bool has_failed = result->setting.runner && result->verdict != VERDICT_PASSED &&
+                            result->verdict != VERDICT_WRONG && result->verdict != VERDICT_ERROR;
+
+    if ((has_failed || order->control) && headroom_check(&failure->fault) < 0)
+        result->verdict = VERDICT_ERROR;
+}
+
 void verify(json_t *encoded_order)
 {
     struct verify_result result = { .verdict = VERDICT_PASSED };
     struct failure failure = { 0 };
     struct device_job job = { 0 };
     struct arena arena = { 0 };
-    struct verify_order order;
+    struct verify_order order = { 0 };
 
     if (verify_order_decode(&order, encoded_order, &arena, &failure.fault) < 0 ||
         job_setup(&job, &order.kernel, &failure) < 0 ||
         adopt_scope(&job, &order, &failure.fault) < 0 ||
-        run_job(&job, &order.params, &arena, &result, &failure) < 0) {
+        (order.control ? run_control(&job, &order, &result, &failure)
+                       : run_job(&job, &order, &arena, &result, &failure)) < 0) {
         result.verdict = failure.verdict;
         result.detail = failure.fault.message;
         result.log = json_string_value(failure.log);
     }
+    weigh_headroom(&order, &result, &failure);
     if (result.verdict == VERDICT_ERROR)
         event_send_fault(&failure.fault);
     else

@@ -20,6 +20,8 @@
 enum {
     WORKER_MAX_EVENT_BYTES = 32 * 1024 * 1024,
 
+    WORKER_PHASE_BYTES = 64,
+
     /* Workers that share a device inherit one file here, and take turns by locking it. */
     WORKER_LOCK_FD = 3,
 };

@@ -59,6 +59,8 @@ static const struct record_field verify_order_fields[] = {
     RECORD_FIELD(verify_order, with, record_row_set, OPTIONAL),
     RECORD_FIELD(verify_order, shares_device, record_flag, OPTIONAL),
     RECORD_FIELD(verify_order, unguarded_tests, record_integer, OPTIONAL),
+    RECORD_FIELD(verify_order, control, record_integer, OPTIONAL),
+    RECORD_FIELD(verify_order, failed_phase, record_text, OPTIONAL),
 };
 const struct record_type verify_order_record = RECORD_STRUCT(verify_order, verify_order_fields);
 

@@ -58,6 +58,11 @@ struct verify_order {
 
     bool shares_device;      /* other checks run at the same time; see WORKER_LOCK_FD */
     int64_t unguarded_tests; /* see struct device_job */
+
+    /* From 1, to run that control in place of the parameters, which failed in `failed_phase`. The
+     * error is FAULT_NOT_FOUND if there are not so many. */
+    int64_t control;
+    const char *failed_phase;
 };
 RECORD_DECLARE(verify_order);
 

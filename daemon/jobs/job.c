@@ -27,6 +27,8 @@ static int on_event(void *context, const char *name, json_t *event, struct fault
     struct worker_message message;
     struct job *job = context;
 
+    if (is_start && job->is_relaunched)
+        return 0;
     if (is_start && job->started)
         return fault_set(fault, FAULT_SYSTEM, "it has started already");
     if (is_start)
@@ -48,7 +50,7 @@ static void on_end(void *context, const struct worker_outcome *outcome)
     job->kind->on_end(job, outcome);
 }
 
-void job_launch(struct job *job, json_t *order)
+static void start_worker(struct job *job, json_t *order, double seconds)
 {
     static const struct worker_callbacks callbacks = { on_event, on_end };
     struct fault fault;
@@ -61,7 +63,7 @@ void job_launch(struct job *job, json_t *order)
             .command = job->kind->command,
             .order = order,
             .lock_fd = job->lock_fd,
-            .seconds = job->seconds,
+            .seconds = seconds,
             .callbacks = &callbacks,
             .context = job,
         };
@@ -69,6 +71,17 @@ void job_launch(struct job *job, json_t *order)
         job->worker = worker_start(job->launcher, &launch);
     }
     json_decref(order);
+}
+
+void job_launch(struct job *job, json_t *order)
+{
+    start_worker(job, order, job->seconds);
+}
+
+void job_launch_again(struct job *job, json_t *order, double seconds)
+{
+    job->is_relaunched = true;
+    start_worker(job, order, seconds);
 }
 
 void job_finish(struct job *job, const char *outcome, json_t *result)

@@ -24,7 +24,8 @@ struct job_kind {
      * lent, except that "started" lasts as long as the job. */
     int (*on_event)(struct job *job, const char *name, json_t *event, struct fault *fault);
 
-    /* The worker is gone. Leads to job_finish or job_fail, at once or after a disk task. */
+    /* The worker is gone. Leads to job_finish, job_fail or job_launch_again, at once or after a
+     * disk task. */
     void (*on_end)(struct job *job, const struct worker_outcome *outcome);
 
     void (*free_state)(void *state);
@@ -58,11 +59,14 @@ struct job {
     struct watchers watchers;
     struct worker *worker;
     int lock_fd; /* what the concurrent jobs on its device share, or -1 */
-    bool is_detached, is_cancelled;
+    bool is_detached, is_cancelled, is_relaunched;
 };
 
 /* Starts the worker, unless the job has been cancelled. Takes `order`. */
 void job_launch(struct job *job, json_t *order);
+
+/* The same from on_end, for a further worker. Its "started" event is dropped. */
+void job_launch_again(struct job *job, json_t *order, double seconds);
 
 /* Sends a progress event to the watchers. `fields` may be NULL. */
 void job_notify(struct job *job, const char *name, json_t *fields);

@@ -2,16 +2,22 @@
 
 #include <stdlib.h>
 
+#include "daemon/jobs/inquiry.h"
+#include "tables/base/document.h"
+
 struct verify_state {
     struct verify_order order;
     json_t *kept; /* what the order borrows from */
     struct arena arena;
 
     struct kernel_setting setting; /* zeroed until the worker has started */
+    struct inquiry inquiry;
+    json_t *reply; /* from the first run */
+
+    /* Of the worker that is running. */
     struct worker_reference reference;
-    char phase[64]; /* the worker's latest, which names the routine that it is in */
-    enum verdict verdict;
-    json_t *reply;
+    char phase[WORKER_PHASE_BYTES];
+    uint64_t phase_began_ms;
 };
 
 static json_t *make_reply(const char *kernel, const struct verify_order *order,
@@ -54,8 +60,10 @@ static int on_event(struct job *job, const char *name, json_t *event, struct fau
     if (strcmp(name, WORKER_EVENT_REFERENCE) == 0)
         return worker_reference_decode(&state->reference, event, NULL, fault);
     if (strcmp(name, WORKER_EVENT_PROGRESS) == 0 &&
-        worker_message_decode(&progress, event, NULL, fault) == 0)
+        worker_message_decode(&progress, event, NULL, fault) == 0) {
         snprintf(state->phase, sizeof(state->phase), "%s", progress.message);
+        state->phase_began_ms = uv_now(job->launcher->loop);
+    }
     return 0;
 }
 
@@ -76,6 +84,8 @@ static int read_outcome(struct verify_state *state, const struct worker_outcome 
         return fault_wrap(why, "beside other checks");
     }
     *result = (struct verify_result){ state->setting, outcome->verdict, .detail = why->message };
+    if (state->reference.running && outcome->verdict == VERDICT_TIMEOUT)
+        return fault_wrap(why, "no verdict, since the reference ran out of time");
     if (state->reference.running) {
         result->verdict = VERDICT_UNSUPPORTED;
         fault_add_context(why, "the reference failed");
@@ -89,7 +99,7 @@ static void finish(struct job *job)
 {
     const struct verify_state *state = job->state;
 
-    job_finish(job, verdict_names[state->verdict], json_incref(state->reply));
+    job_finish(job, verdict_names[state->inquiry.first.verdict], json_incref(state->reply));
 }
 
 static void after_saving(struct disk_task *task)
@@ -101,26 +111,83 @@ static void after_saving(struct disk_task *task)
     finish(job);
 }
 
-static void on_end(struct job *job, const struct worker_outcome *outcome)
+static void conclude(struct job *job)
 {
-    struct verify_state *state = job->state;
+    const struct verify_state *state = job->state;
     const struct verify_order *order = &state->order;
-    struct verify_result result;
-    struct fault why;
+    const struct finding *first = &state->inquiry.first;
 
-    if (read_outcome(state, outcome, &result, &why) < 0) {
-        job_fail(job, &why);
-        return;
-    }
-    state->verdict = result.verdict;
-    state->reply = make_reply(job->kernel, order, &result);
-    if (!result.setting.runner || result.verdict == VERDICT_UNSUPPORTED || order->params.count == 0)
+    if (!state->setting.runner || first->verdict == VERDICT_UNSUPPORTED || order->params.count == 0)
         finish(job);
     else
         job_submit_task(job, kernel_job_save_verdict,
-                        kernel_job_verdict(job, &order->kernel, &result.setting, &order->params,
-                                           result.verdict, result.detail),
+                        kernel_job_verdict(job, &order->kernel, &state->setting, &order->params,
+                                           first->verdict, document_text(state->reply, "detail")),
                         after_saving);
+}
+
+/* A control gets more time, since it cannot use the compiler's cache. */
+static void run_again(struct job *job)
+{
+    struct verify_state *state = job->state;
+    const struct inquiry *inquiry = &state->inquiry;
+    struct verify_order order = state->order;
+
+    order.control = inquiry->control;
+    order.failed_phase = inquiry->first.phase;
+    state->reference.running = false;
+    state->phase[0] = '\0';
+    state->phase_began_ms = uv_now(job->launcher->loop);
+    job_launch_again(job, verify_order_encode(&order), job->seconds * (order.control ? 2 : 1));
+}
+
+/* A source that builds with no parameters at all gets no verdict, but its author needs the log. */
+static void give_up(struct job *job, struct fault *why)
+{
+    const struct verify_state *state = job->state;
+    const char *log = document_text(state->reply, "log") ?: "";
+    const char *complaint = blame_first_complaint(log);
+
+    if (*complaint)
+        fault_append(why, ": %.*s", (int)strcspn(complaint, "\n"), complaint);
+    for (size_t length; *log; log += length + (log[length] != '\0')) {
+        json_auto_t *note = NULL;
+
+        length = strcspn(log, "\n");
+        note = json_pack("{ss%}", "message", log, length);
+        job_notify(job, WORKER_EVENT_NOTE, note);
+    }
+    job_fail(job, why);
+}
+
+static void on_end(struct job *job, const struct worker_outcome *outcome)
+{
+    struct verify_state *state = job->state;
+    struct finding finding = {
+        .phase_seconds = (double)(uv_now(job->launcher->loop) - state->phase_began_ms) / 1000,
+    };
+    struct verify_result result;
+    struct fault why;
+
+    memcpy(finding.phase, state->phase, sizeof(finding.phase));
+    if (read_outcome(state, outcome, &result, &why) < 0) {
+        finding.why = why;
+    } else {
+        finding.verdict = result.verdict;
+        fault_describe(&finding.why, FAULT_INVALID, "%s", result.detail ?: "");
+        if (!state->reply)
+            state->reply = make_reply(job->kernel, &state->order, &result);
+    }
+    switch (inquiry_advance(&state->inquiry, &finding, job->seconds, &why)) {
+    case INQUIRY_NO_VERDICT:
+        give_up(job, &why);
+        break;
+    case INQUIRY_SETTLED:
+        conclude(job);
+        break;
+    case INQUIRY_RUN:
+        run_again(job);
+    }
 }
 
 static void free_state(void *context)

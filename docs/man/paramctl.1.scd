@@ -73,9 +73,11 @@ These are for root, the daemon's own user and the group *paramd*.
 *verify* _device_ _kernel_
 	Run a kernel and compare its results with a reference. The verdict is passed,
 	wrong, invalid, build_failed, crashed, timeout or unsupported. Parameters
-	that fail are no longer served to that device. A CLBlast row is checked through
-	each family of routines that reads it. If no row is served, the library's own
-	is checked.
+	that fail twice, while others pass, are withheld from that device. Trouble on
+	the node gives an error and no verdict. Withheld rows are checked again first,
+	and are served again if they pass. A CLBlast row is checked through each family
+	of routines that reads it. If the tables have no row, the library's own is
+	checked.
 
 *tune* _device_ _kernel_
 	Search for faster parameters, and serve the winner if it beats what is served
@@ -196,8 +198,9 @@ These are for root, the daemon's own user and the group *paramd*.
 	*prune* removes what is older than this. It may be a fraction, or 0.
 
 *--all*
-	*verify* everything that the device is served, or *tune* every kernel. On a
-	GPU the checks run together, and each result is printed as it comes.
+	*verify* every row that is served to the device or withheld, or *tune* every
+	kernel. On a GPU the checks run together, and each result is printed as it
+	comes.
 
 *--params* _A=1,B=2_
 	*verify* these, not the row that is served.

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/backend/salt.h"
 #include "tables/base/memory.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -104,7 +105,7 @@ EXPORTED cl_program clCreateProgramWithSource(cl_context context, cl_uint count,
 
     if (count != 1 || !lengths || !is_in_clblast(__builtin_return_address(0)))
         return NEXT(clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
-    source = memory_check(strndup(strings[0], lengths[0]));
+    source = memory_printf("%.*s%s", (int)lengths[0], strings[0], salt_text());
     if (capture.marker && strstr(source, capture.marker)) {
         free(capture.source);
         capture.source = source;

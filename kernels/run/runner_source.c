@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/backend/salt.h"
 #include "kernels/run/runner.h"
 
 #define EMBED(name, path)                                                                          \
@@ -44,6 +45,7 @@ static int write_source(FILE *out, const struct variant *variant, struct fault *
     /* So that the compiler's log points into the author's file. */
     fprintf(out, "#line 1 \"%.*s\"\n%s\n", (int)strcspn(file, "\"\\\r\n"), file,
             job->description->source);
+    fputs(salt_text(), out);
     return 0;
 }
 
@@ -60,6 +62,8 @@ static int find_program(const struct backend *backend, const struct variant *var
     *program = map_get(&programs, key);
     if (*program)
         return 0;
+    if (!job->description->source)
+        return failure_set(failure, VERDICT_UNSUPPORTED, "the description has no \"source\"");
     out = memory_check(open_memstream(&source, &size));
     r = write_source(out, variant, &failure->fault);
     fclose(out);

@@ -13,7 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "kernels/backend/salt.h"
 #include "kernels/clock.h"
+#include "kernels/headroom.h"
+#include "proto/blame.h"
 #include "proto/worker_death.h"
 #include "tables/base/memory.h"
 
@@ -149,6 +152,9 @@ void child_reply(struct child *child, double deadline, void *reply)
     } else if (outcome->damaged) {
         reap(child);
     }
+    if (blame_is_possible(outcome->verdict) && blame_needs_control(outcome->verdict) &&
+        headroom_check_disk(&outcome->fault) < 0)
+        outcome->verdict = VERDICT_ERROR;
 }
 
 void child_stop(struct child *children, size_t count)
@@ -159,6 +165,55 @@ void child_stop(struct child *children, size_t count)
     for (size_t i = 0; i < count; i++)
         if (children[i].pid)
             reap(&children[i]);
+}
+
+static int run_once(const struct child_service *service, const void *request, double patience,
+                    void *reply, struct fault *fault)
+{
+    const struct child_outcome *outcome = reply;
+    struct child child = { 0 };
+
+    if (child_ask(&child, service, request, fault) < 0)
+        return -1;
+    child_reply(&child, clock_seconds() + patience, reply);
+    child_stop(&child, 1);
+    return outcome->verdict == VERDICT_ERROR ? child_outcome_to_fault(outcome, fault) : 0;
+}
+
+int child_repeat(const struct child_service *service, const void *request, double patience,
+                 const struct child_outcome *outcome, struct fault *fault)
+{
+    struct child_outcome *again = memory_new(1, service->reply_size);
+    bool is_repeated = false;
+    int r = 0;
+
+    for (int i = 0; i < blame_count_repeats(outcome->verdict) && r == 0 && !is_repeated; i++) {
+        r = run_once(service, request, patience, again, fault);
+        is_repeated = blame_is_repeat(outcome->verdict, again->verdict);
+    }
+    free(again);
+    return r < 0 || is_repeated ? r : blame_lacks_repeat(outcome->fault.message, fault);
+}
+
+static void answer_as_control(void *context, const void *request, void *reply)
+{
+    const struct child_service *service = context;
+    struct child_outcome *outcome = reply;
+
+    salt_builds();
+    service->answer(service->context, request, reply);
+    if (headroom_check(&outcome->fault) < 0)
+        outcome->verdict = VERDICT_ERROR;
+}
+
+int child_run_control(const struct child_service *service, const void *request, double patience,
+                      void *reply, struct fault *fault)
+{
+    struct child_service control = *service;
+
+    control.answer = answer_as_control;
+    control.context = (void *)service;
+    return run_once(&control, request, patience, reply, fault);
 }
 
 int child_outcome_to_fault(const struct child_outcome *outcome, struct fault *fault)

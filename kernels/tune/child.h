@@ -43,7 +43,8 @@ int child_ask(struct child *child, const struct child_service *service, const vo
               struct fault *fault);
 
 /* Waits for the reply until `deadline`, on clock_seconds. There always is one: a child that is
- * late is killed and has VERDICT_TIMEOUT, and worker_death judges one that dies. */
+ * late is killed and has VERDICT_TIMEOUT, and worker_death judges one that dies. On a full
+ * disk, a failure to build or run is an error. */
 void child_reply(struct child *child, double deadline, void *reply);
 
 /* Waits until child_reply would not block for one of these, or until `deadline`. Passes over NULL
@@ -55,6 +56,15 @@ bool child_is_ready(const struct child *child);
 
 /* Kills them all before waiting for any, since a driver takes its time to let go. */
 void child_stop(struct child *children, size_t count);
+
+/* Asks a new child the request that had this outcome. Fails unless the failure repeats. */
+int child_repeat(const struct child_service *service, const void *request, double patience,
+                 const struct child_outcome *outcome, struct fault *fault);
+
+/* Runs a control (see controls.h) in a new child, which compiles afresh and needs headroom to pass.
+ * Fails if the reply is an error. */
+int child_run_control(const struct child_service *service, const void *request, double patience,
+                      void *reply, struct fault *fault);
 
 /* Turns an outcome that did not pass into a fault. Returns -1. */
 int child_outcome_to_fault(const struct child_outcome *outcome, struct fault *fault);

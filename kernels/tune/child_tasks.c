@@ -6,6 +6,7 @@
 #include "kernels/clock.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
+#include "proto/blame.h"
 
 enum {
     MOST_ROUNDS = 101,
@@ -167,12 +168,9 @@ static int perform(struct child_task *task, const struct device_job *job)
 /* A search keeps thousands of trials, so each gets only the log's first complaint. */
 void child_outcome_from_failure(struct child_outcome *outcome, struct failure *failure)
 {
-    const char *log = json_string_value(failure->log) ?: "";
-    const char *line = strstr(log, "error") ?: log;
+    const char *line = blame_first_complaint(json_string_value(failure->log) ?: "");
 
     *outcome = (struct child_outcome){ failure->verdict, failure->fault, failure->damaged };
-    while (line > log && line[-1] != '\n')
-        line--;
     if (*line)
         fault_describe(&outcome->fault, FAULT_INVALID, "%.*s", (int)strcspn(line, "\n"), line);
     json_decref(failure->log);

@@ -86,13 +86,17 @@ static void admit(struct pipeline *pipeline)
     }
 }
 
-static void conclude(struct pipeline *pipeline, struct slot *slot,
-                     const struct child_outcome *outcome)
+static int conclude(struct pipeline *pipeline, struct slot *slot,
+                    const struct child_outcome *outcome, struct fault *fault)
 {
     const struct pipeline_setup *setup = pipeline->setup;
 
+    if (outcome->verdict != VERDICT_PASSED && setup->source->confirm &&
+        setup->source->confirm(setup->context, slot->candidate.id, outcome, fault) < 0)
+        return -1;
     setup->source->conclude(setup->context, slot->candidate.id, outcome, &slot->cost);
     slot->stage = STAGE_FREE;
+    return 0;
 }
 
 static int assign(struct pipeline *pipeline, struct slot *slot, enum stage stage,
@@ -132,16 +136,19 @@ static int start_builds(struct pipeline *pipeline, struct fault *fault)
          slot++) {
         const struct child_outcome *built;
         struct child *builder;
+        int r = 0;
 
         if (slot->stage != STAGE_WAITING)
             continue;
         built = map_get(&pipeline->builds, slot->candidate.build_key);
         builder = built ? NULL : find_builder(pipeline, slot->candidate.build_key);
         if (built && built->verdict != VERDICT_PASSED)
-            conclude(pipeline, slot, built);
+            r = conclude(pipeline, slot, built, fault);
         else if (built || pipeline->retired_count == pipeline->builder_count)
             slot->stage = STAGE_READY;
-        else if (builder && assign(pipeline, slot, STAGE_BUILDING, builder, fault) < 0)
+        else if (builder)
+            r = assign(pipeline, slot, STAGE_BUILDING, builder, fault);
+        if (r < 0)
             return -1;
     }
     return 0;
@@ -219,11 +226,10 @@ static int collect(struct pipeline *pipeline, struct slot *slot, struct fault *f
         slot->cost.run_seconds = fmax(slot->cost.run_seconds, seconds);
     }
     if (verdict != VERDICT_PASSED || slot->stage == STAGE_TIMING)
-        conclude(pipeline, slot, outcome);
-    else if (slot->stage == STAGE_BUILDING && pipeline->on_cpu)
+        return conclude(pipeline, slot, outcome, fault);
+    if (slot->stage == STAGE_BUILDING && pipeline->on_cpu)
         return assign(pipeline, slot, STAGE_WARMING, child, fault);
-    else
-        slot->stage = STAGE_READY;
+    slot->stage = STAGE_READY;
     return 0;
 }
 

@@ -35,6 +35,10 @@ struct pipeline_source {
     /* If the outcome is a pass, it is the start of the timer's reply. */
     void (*conclude)(void *context, size_t id, const struct child_outcome *outcome,
                      const struct pipeline_cost *cost);
+
+    /* Optional. Gets each failure before `conclude` does, and ends the run by failing. */
+    int (*confirm)(void *context, size_t id, const struct child_outcome *outcome,
+                   struct fault *fault);
 };
 
 struct pipeline_setup {

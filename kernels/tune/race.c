@@ -35,6 +35,8 @@ static int passes(struct tuner *tuner, enum task_kind kind, const struct point *
         return -1;
     if (reply.outcome.verdict == VERDICT_PASSED)
         return 1;
+    if (confirm_failure(tuner, kind, point, &reply.outcome, fault) < 0)
+        return -1;
     tuner_announce(tuner, point, &reply.outcome, 0);
     return 0;
 }

@@ -77,9 +77,18 @@ static void conclude(void *context, size_t id, const struct child_outcome *outco
     search_report(tuner->search, &trials->points[id], ms);
 }
 
+static int confirm(void *context, size_t id, const struct child_outcome *outcome,
+                   struct fault *fault)
+{
+    const struct trials *trials = context;
+
+    return confirm_failure(trials->tuner, TASK_TRIAL, &trials->points[id], outcome, fault);
+}
+
 int trials_run(struct tuner *tuner, double end, struct fault *fault)
 {
-    static const struct pipeline_source source = { next, write_request, patience, conclude };
+    static const struct pipeline_source source = { next, write_request, patience, conclude,
+                                                   confirm };
     struct trials trials = { .tuner = tuner };
     const struct pipeline_setup setup = {
         .source = &source,

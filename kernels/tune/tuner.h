@@ -34,6 +34,8 @@ struct tuner {
     double least_ms;         /* a variant that takes less cannot win */
     struct result set_aside; /* the fastest of those, or zeroed */
     struct vacuous_output vacuous;
+
+    double control_expiry; /* until then, on clock_seconds, the node is taken to be sound */
 };
 
 int trials_run(struct tuner *tuner, double end, struct fault *fault);
@@ -44,6 +46,10 @@ int race_run(struct tuner *tuner, struct tune_result *result, struct fault *faul
 int explain_failure(const struct tuner *tuner, struct fault *fault);
 const char *explain_no_rival(const struct tuner *tuner);
 void explain_cautions(const struct tuner *tuner, struct tune_result *result);
+
+/* For a point that failed this task. Fails if the point may not be to blame. */
+int confirm_failure(struct tuner *tuner, enum task_kind kind, const struct point *point,
+                    const struct child_outcome *outcome, struct fault *fault);
 
 /* False if the point breaks a constraint or one of the device's limits. */
 bool tuner_bind(const struct tuner *tuner, const struct point *point, const char *library_version,

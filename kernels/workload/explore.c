@@ -242,7 +242,7 @@ static void conclude(void *context, size_t id, const struct child_outcome *outco
 
 int explore_run(struct workload *workload, double end, struct fault *fault)
 {
-    static const struct pipeline_source source = { next, write_request, patience, conclude };
+    static const struct pipeline_source source = { next, write_request, patience, conclude, NULL };
     struct explorer explorer = { .workload = workload, .helpers_at = (clock_seconds() + end) / 2 };
     int r;
 

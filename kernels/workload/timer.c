@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/clock.h"
+#include "proto/blame.h"
 
 enum {
     GPU_PATIENCE_SECONDS = 30,
@@ -36,12 +37,31 @@ int timer_ask(struct workload *workload, const struct call_request *request,
 static bool blame(struct workload *workload, const struct call_group *group,
                   struct entrant *entrant, const struct child_outcome *outcome)
 {
-    if (outcome->verdict == VERDICT_ERROR || outcome->verdict == VERDICT_UNSUPPORTED)
+    if (!blame_is_possible(outcome->verdict))
         return false;
     entrant->has_failed = true;
     entrant->is_wrong = outcome->verdict == VERDICT_WRONG;
     workload_announce(workload, group, &entrant->rows, outcome, 0);
     return true;
+}
+
+/* Programs get a rival now, so its failure must be its own. The library's choice is the control. */
+static int confirm_rival(struct workload *workload, const struct call_request *request,
+                         const struct child_outcome *outcome, struct fault *fault)
+{
+    const struct child_service *service = &workload->tasks.service;
+    const double patience = timer_patience(workload, request->calls->own_ms);
+    struct call_request control = *request;
+    struct call_reply reply;
+
+    if (blame_needs_control(outcome->verdict)) {
+        control.sets->count = 0;
+        if (child_run_control(service, &control, patience, &reply, fault) < 0)
+            return -1;
+        if (reply.outcome.verdict != VERDICT_PASSED)
+            return blame_lacks_control(outcome->fault.message, true, fault);
+    }
+    return child_repeat(service, request, patience, outcome, fault);
 }
 
 int timer_check(struct workload *workload, const struct call_group *group, struct entrant *entrant,
@@ -57,6 +77,9 @@ int timer_check(struct workload *workload, const struct call_group *group, struc
     struct call_reply reply;
 
     if (timer_ask(workload, &request, &reply, fault) < 0)
+        return -1;
+    if (entrant->is_rival && blame_is_possible(reply.outcome.verdict) &&
+        confirm_rival(workload, &request, &reply.outcome, fault) < 0)
         return -1;
     if (reply.outcome.verdict == VERDICT_PASSED || blame(workload, group, entrant, &reply.outcome))
         return 0;
@@ -88,6 +111,9 @@ static int race_some(struct workload *workload, struct race *race, const struct 
     }
     if (timer_ask(workload, &request, reply, fault) < 0)
         return -1;
+    /* A killed process or a full disk, unlike a call that finds no room on the device. */
+    if (reply->outcome.verdict == VERDICT_ERROR && reply->outcome.fault.code == FAULT_SYSTEM)
+        return child_outcome_to_fault(&reply->outcome, fault);
     if (reply->outcome.verdict != VERDICT_PASSED)
         return 0;
     race->own_ms = reply->ms[0];
@@ -184,7 +210,7 @@ int timer_prebuild(struct workload *workload, const struct prebuild *builds, siz
                    double end, struct fault *fault)
 {
     static const struct pipeline_source source = { next_build, ask_for_build, build_patience,
-                                                   ignore_outcome };
+                                                   ignore_outcome, NULL };
     struct prebuilder prebuilder = { workload, builds, count, 0 };
 
     return count > 1 ? timer_run_pipeline(workload, &source, &prebuilder, end, fault) : 0;

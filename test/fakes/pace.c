@@ -2,9 +2,11 @@
  *
  * FAKE_PACE is a JSON list of rules, and the first that matches a launch applies. A rule may match
  * by the start of the "kernel" name, the "group" size, and the threads in all, "from" and "below".
- * It makes the launch take "ms" longer, or it has a "fault": "skip", "crash" or "memory". */
+ * It makes the launch take "ms" longer, or it has a "fault": "skip", "crash" or "memory".
+ * A rule with "once" creates the file of that name, and applies only if there was none. */
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <jansson.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -26,6 +28,11 @@ static const char *text(const json_t *rule, const char *name)
     return json_string_value(json_object_get(rule, name)) ?: "";
 }
 
+static bool is_used_up(const json_t *rule)
+{
+    return *text(rule, "once") && close(open(text(rule, "once"), O_CREAT | O_EXCL, 0600)) < 0;
+}
+
 static const json_t *find_rule(const char *kernel, size_t group, size_t threads)
 {
     static json_t *rules;
@@ -37,7 +44,7 @@ static const json_t *find_rule(const char *kernel, size_t group, size_t threads)
     json_array_foreach(rules, i, rule)
         if (strncmp(kernel, text(rule, "kernel"), strlen(text(rule, "kernel"))) == 0 &&
             number(rule, "group", group) == group && threads >= number(rule, "from", 0) &&
-            threads < number(rule, "below", SIZE_MAX))
+            threads < number(rule, "below", SIZE_MAX) && !is_used_up(rule))
             return rule;
     return NULL;
 }
@@ -58,8 +65,10 @@ clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint
         threads *= global_work_size[i];
     }
     rule = find_rule(name, group, threads);
-    if (strcmp(text(rule, "fault"), "crash") == 0)
+    if (strcmp(text(rule, "fault"), "crash") == 0) {
+        signal(SIGILL, SIG_DFL); /* LLVM's handler would return */
         raise(SIGILL);
+    }
     if (strcmp(text(rule, "fault"), "memory") == 0)
         return CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (strcmp(text(rule, "fault"), "skip") == 0)

@@ -142,7 +142,7 @@ static void follow(enum script script)
 /* With $SHOW_ORDER the result's log is the order, for tests of what the daemon asks for. */
 static void verify(const struct verify_order *order)
 {
-    const enum script script = script_of(&order->kernel);
+    const enum script script = order->control ? 0 : script_of(&order->kernel);
     json_auto_t *encoded = verify_order_encode(order);
     struct verify_result result = { setting(), .verdict = VERDICT_PASSED };
     char *log = json_dumps(encoded, JSON_COMPACT);
