@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import fair_kernels as fair
 import pytest
+import worker
 from fair_kernels import Json
 from harness import Daemon, paramctl
 
@@ -16,7 +18,9 @@ PLAIN = fair.launch("scale_plainly", ["n", "factor", "x", "y"])
 def shared_node(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Daemon]:
     folder = tmp_path_factory.mktemp("fair")
     (folder / "kernels").mkdir()
-    node = Daemon(folder, devices=True, kernels=[folder / "kernels"]).start()
+    node = Daemon(
+        folder, devices=True, kernels=[folder / "kernels"], tables=[folder / "site"]
+    ).start()
     yield node
     node.stop()
     node.socket_folder.cleanup()
@@ -28,7 +32,7 @@ def serve(start: Serve, tmp_path: Path) -> Serve:
 
     def start_one(description: Json, row: Json | None) -> Daemon:
         path = fair.save(description, tmp_path / "kernels")
-        node = start(devices=True, kernels=[path.parent])
+        node = start(devices=True, kernels=[path.parent], tables=[tmp_path / "daemon0/site"])
         if row is not None:
             node.serve("fair.json", "test/fair", [{"params": row}])
         return node
@@ -42,11 +46,15 @@ def verify(node: Daemon, description: Json, mode: int = 0, precision: str = "sin
     return node.call("verify", device=0, kernel="fair", params={"mode": mode}, precision=precision)
 
 
+def verify_text(node: Daemon) -> str:
+    return node.ctl("verify", 0, "fair", "--params", "mode=0").stdout
+
+
 def tune(node: Daemon, budget: float = 30) -> tuple[Json, str, str]:
     """The result, its text, and the history's word for it."""
-    (result,) = node.ctl_json("tune", 0, "fair", "--budget", budget)
-    text = node.ctl("watch", result["job"]).stdout
-    return result, text, node.call("runs", job=result["job"])["runs"][0]["outcome"]
+    text = node.ctl("tune", 0, "fair", "--budget", budget).stdout
+    (run,) = node.ctl_json("history")[0]["runs"]
+    return run["result"], text, run["outcome"]
 
 
 @pytest.mark.parametrize("name", fair.CHECKS)
@@ -83,7 +91,7 @@ def test_agreement_between_variants_is_called_that(
     shared_node: Daemon, reference: Json, kind: str
 ) -> None:
     result = verify(shared_node, fair.scale(reference=reference))
-    text = shared_node.ctl("watch", result["job"]).stdout
+    text = verify_text(shared_node)
     assert (result["verdict"], result["reference"]) == ("passed", kind)
     assert ("only agreement between variants" in text) == (kind == "variant")
     assert ("warnings" in result) == (kind == "variant")
@@ -135,7 +143,7 @@ def test_a_speed_beyond_the_device_is_flagged(shared_node: Daemon) -> None:
     assert "implausible" not in verify(shared_node, fair.scale())
     result = verify(shared_node, fair.scale(bytes=1 << 60))
     assert (result["verdict"], result["implausible"]) == ("passed", True)
-    assert "beyond the device's physical limit" in shared_node.ctl("watch", result["job"]).stdout
+    assert "beyond the device's physical limit" in verify_text(shared_node)
 
 
 def test_a_speed_beyond_the_device_does_not_win(serve: Serve, shared_node: Daemon) -> None:
@@ -186,6 +194,25 @@ def test_a_first_row_without_a_gain_is_not_called_an_improvement(serve: Serve) -
     assert (result["speedup"], outcome) == (1, "adopted")
     assert "Speed-up" not in text
     assert node.lookup("0", "fair")["params"] == {"mode": 0}
+
+
+def test_verify_all_shows_the_warnings(serve: Serve) -> None:
+    text = serve(fair.scale(bytes=1 << 60), {"mode": 0}).ctl("verify", 0, "fair", "--all").stdout
+    assert "only agreement between variants" in text
+    assert "physical limit" in text
+
+
+def test_times_taken_on_stale_buffers_are_not_resumed(tmp_path: Path) -> None:
+    path = fair.save(fair.LAZY["inout"], tmp_path)
+
+    def run(**order: Any) -> list[Json]:
+        order |= {"budget": 30, "incumbent": {"mode": 0}, "most_trials": 1}
+        return worker.job("tune", worker.device("cpu"), path, "single", **order)
+
+    trial = {**run()[0], "params": {"mode": 1}, "verdict": "passed", "ms": 1.0}
+    assert run(trials=[trial])[-1]["resumed"] == 1
+    del trial["revision"]
+    assert run(trials=[trial])[-1]["resumed"] == 0
 
 
 def sparse(*constraints: str) -> Json:

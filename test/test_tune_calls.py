@@ -106,6 +106,15 @@ def test_nothing_is_stored_when_the_library_is_best(paced):
     result = tune(node, SMALL)
     assert (result["improved"], result["speedup"], result["rows"]) == (False, 1, [])
     assert node.call("history")["entries"] == []
+    assert "inconclusive" not in result
+
+
+def test_a_search_in_which_no_other_row_ran_is_inconclusive(paced):
+    node = paced([{"group": 2, "fault": "crash"}], groups=(2,))
+    result = tune(node, SMALL)
+    assert "no rows but the library's own" in result["inconclusive"]
+    assert node.call("runs")["runs"][0]["outcome"] == "inconclusive"
+    assert "inconclusive" in node.ctl("watch", result["job"]).stdout
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,8 @@ static int measure_kernels(const json_t *checks)
 static void print_row(struct batch *batch, json_t *result)
 {
     const char *detail = document_text(result, "detail");
+    json_t *warning;
+    size_t i;
 
     if (!batch->has_heading)
         printf(COLUMNS "\n", batch->kernel_width, "KERNEL", "PRECISION", "VERDICT", "RUNNER",
@@ -122,6 +124,8 @@ static void print_row(struct batch *batch, json_t *result)
                document_text(result, "runner") ?: "-",
                show_speed(result, document_text(result, "unit")),
                show_values(json_object_get(result, "params")), detail ? "  " : "", detail ?: "");
+    json_array_foreach(json_object_get(result, "warnings"), i, warning)
+        print_line(stdout, "  warning: %s", json_string_value(warning));
     fflush(stdout);
 }
 

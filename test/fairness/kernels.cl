@@ -110,5 +110,5 @@ __kernel void bounded(int n, int mode, int low, int high, __global const element
     const int i = get_global_id(0);
     const int is_outside = x[i] < low || x[i] > high, is_at_end = x[i] == (mode == 2 ? low : high);
 
-    y[i] = x[i] + (mode == 1 ? is_outside : mode > 1 && is_at_end);
+    y[i] = (mode == 1 ? is_outside : mode > 1 && is_at_end) ? 1000 : x[i];
 }
