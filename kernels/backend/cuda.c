@@ -5,6 +5,7 @@
 #include "kernels/backend/backend.h"
 #include "kernels/backend/cuda_api.h"
 #include "kernels/backend/images.h"
+#include "kernels/backend/nvrtc.h"
 #include "kernels/backend/probe.h"
 #include "kernels/event.h"
 
@@ -22,13 +23,20 @@ static struct {
     void *context, *start, *end;
 } state;
 
+static struct nvrtc nvrtc;
+
 /* For calls that no kernel's parameters can be blamed for. */
 static int check(int error, const char *what, struct failure *failure)
 {
-    const bool is_busy = error == CUDA_OUT_OF_MEMORY || error == CUDA_DEVICE_UNAVAILABLE;
+    const bool is_busy = error == CUDA_OUT_OF_MEMORY;
 
     if (!error)
         return 0;
+    if (error == CUDA_DEVICE_UNAVAILABLE)
+        return fault_set(&failure->fault, FAULT_BUSY,
+                         "cannot %s: another process has it to itself; if that is an MPS server, "
+                         "paramd must be able to reach its pipe directory",
+                         what);
     return fault_set(&failure->fault, is_busy ? FAULT_BUSY : FAULT_SYSTEM, "cannot %s: %s%s", what,
                      is_busy ? "the device is busy or short of memory: " : "",
                      cuda_error_name(error));
@@ -37,7 +45,7 @@ static int check(int error, const char *what, struct failure *failure)
 static int open_device(const struct worker_device *device, struct failure *failure)
 {
     state.device = device;
-    if (nvrtc_load(&failure->fault) == 0)
+    if (nvrtc_open(&nvrtc, device->facts.arch, &failure->fault) == 0)
         return 0;
     failure->verdict = VERDICT_UNSUPPORTED;
     return -1;
@@ -94,13 +102,9 @@ static int copy(const struct memory *to, const struct memory *from, struct failu
                  failure);
 }
 
-/* To machine code, since a driver refuses PTX from a toolkit newer than itself. */
 static int compile(void *unit, const char *extra)
 {
-    const char *arch = state.device->facts.arch ?: "SM0.0";
-    char *text =
-        memory_printf("--gpu-architecture=sm_%.*s%s --device-as-default-execution-space %s",
-                      (int)strcspn(arch + 2, "."), arch + 2, strchrnul(arch, '.') + 1, extra);
+    char *text = memory_printf("%s --device-as-default-execution-space %s", nvrtc.target, extra);
     const char *options[MAX_OPTIONS];
     int count = 0, error;
     char *rest;
@@ -139,12 +143,12 @@ static void *make_image(map_key key, const char *source, const char *options,
     int error = nvrtc.create(&unit, source, "kernel", 0, NULL, NULL);
 
     if (!error)
-        error = compile(unit, options) ?: nvrtc.cubin_size(unit, &size);
+        error = compile(unit, options) ?: nvrtc.image_size(unit, &size);
     if (error) {
         build_failed(unit, error, failure);
     } else {
         image = memory_new(size, 1);
-        nvrtc.cubin(unit, image);
+        nvrtc.image(unit, image);
         images_put(key, image, size);
     }
     nvrtc.destroy(&unit);

@@ -3,10 +3,8 @@
 #include <dlfcn.h>
 
 #include "kernels/backend/shared_object.h"
-#include "tables/base/memory.h"
 
 struct cuda_api cuda;
-struct nvrtc_api nvrtc;
 
 /* The names without _v2 are entry points for programs from before CUDA 3.2. */
 static const struct symbol driver_symbols[] = {
@@ -18,7 +16,6 @@ static const struct symbol driver_symbols[] = {
     { "cuDeviceGetName", &cuda.device_name },
     { "cuDeviceGetAttribute", &cuda.device_attribute },
     { "cuDeviceTotalMem_v2", &cuda.device_memory },
-    { "cuDeviceGetUuid_v2", &cuda.device_uuid },
     { "cuDeviceGetPCIBusId", &cuda.device_pci },
     { "cuDevicePrimaryCtxRetain", &cuda.context_retain },
     { "cuCtxSetCurrent", &cuda.context_set },
@@ -37,13 +34,6 @@ static const struct symbol driver_symbols[] = {
     { 0 },
 };
 
-static const struct symbol nvrtc_symbols[] = {
-    { "nvrtcCreateProgram", &nvrtc.create },   { "nvrtcDestroyProgram", &nvrtc.destroy },
-    { "nvrtcCompileProgram", &nvrtc.compile }, { "nvrtcGetProgramLogSize", &nvrtc.log_size },
-    { "nvrtcGetProgramLog", &nvrtc.log },      { "nvrtcGetCUBINSize", &nvrtc.cubin_size },
-    { "nvrtcGetCUBIN", &nvrtc.cubin },         { 0 },
-};
-
 static int open_driver(struct fault *fault)
 {
     void *handle = shared_object_open("libcuda.so.1", driver_symbols, fault);
@@ -51,6 +41,8 @@ static int open_driver(struct fault *fault)
     if (!handle)
         return fault_wrap(fault, "no CUDA driver");
     cuda.parameter_info = dlsym(handle, "cuFuncGetParamInfo");
+    /* Only the first tells the slices of a GPU apart, but it came with CUDA 11.4. */
+    cuda.device_uuid = dlsym(handle, "cuDeviceGetUuid_v2") ?: dlsym(handle, "cuDeviceGetUuid");
     return 0;
 }
 
@@ -73,28 +65,13 @@ int cuda_load(struct fault *fault)
     return 0;
 }
 
-int nvrtc_load(struct fault *fault)
+int cuda_driver_version(int *version, struct fault *fault)
 {
-    static const struct {
-        const char *soname;
-        int oldest_driver;
-    } releases[] = {
-        { "libnvrtc.so.13", 13000 },
-        { "libnvrtc.so.12", 12000 },
-        { "libnvrtc.so.11.2", 11000 },
-    };
-    int driver = 0;
-
+    *version = 0;
     if (open_driver(fault) < 0)
         return -1;
-    cuda.driver_version(&driver);
-    for (size_t i = 0; i < COUNT_OF(releases); i++)
-        if (driver >= releases[i].oldest_driver &&
-            shared_object_open(releases[i].soname, nvrtc_symbols, fault))
-            return 0;
-    return fault_set(fault, FAULT_UNSUPPORTED,
-                     "kernels cannot be built for CUDA: install NVRTC (libnvrtc.so) of CUDA %d",
-                     driver / 1000);
+    cuda.driver_version(version);
+    return 0;
 }
 
 const char *cuda_error_name(int error)

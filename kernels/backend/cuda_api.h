@@ -1,4 +1,4 @@
-/* The parts of the CUDA Driver API and NVRTC that we call, declared here so that building needs
+/* The parts of the CUDA Driver API that we call, declared here so that building needs
  * no toolkit. Every function returns 0 or an error number. */
 #pragma once
 
@@ -14,10 +14,6 @@ enum cuda_error {
     CUDA_DEVICE_UNAVAILABLE = 46,
     CUDA_NO_DEVICE = 100,
     CUDA_LAUNCH_OUT_OF_RESOURCES = 701,
-};
-
-enum nvrtc_error {
-    NVRTC_COMPILATION = 6,
 };
 
 enum cuda_attribute {
@@ -41,7 +37,7 @@ extern struct cuda_api {
     int (*device_name)(char *name, int size, int device);
     int (*device_attribute)(int *value, enum cuda_attribute attribute, int device);
     int (*device_memory)(size_t *bytes, int device);
-    int (*device_uuid)(unsigned char uuid[16], int device);
+    int (*device_uuid)(unsigned char uuid[16], int device); /* or NULL */
     int (*device_pci)(char *address, int size, int device);
     int (*context_retain)(void **context, int device);
     int (*context_set)(void *context);
@@ -63,21 +59,10 @@ extern struct cuda_api {
     int (*event_elapsed)(float *ms, void *start, void *end);
 } cuda;
 
-extern struct nvrtc_api {
-    int (*create)(void **program, const char *source, const char *name, int header_count,
-                  const char *const *headers, const char *const *header_names);
-    int (*destroy)(void **program);
-    int (*compile)(void *program, int option_count, const char *const *options);
-    int (*log_size)(void *program, size_t *bytes);
-    int (*log)(void *program, char *log);
-    int (*cubin_size)(void *program, size_t *bytes);
-    int (*cubin)(void *program, void *cubin);
-} nvrtc;
-
 /* Opens and initialises the driver. This creates no context. */
 int cuda_load(struct fault *fault);
 
-/* Opens the newest NVRTC whose code the driver can run. Needs no cuda_load. */
-int nvrtc_load(struct fault *fault);
+/* As in 12040 for CUDA 12.4. Needs no cuda_load. */
+int cuda_driver_version(int *version, struct fault *fault);
 
 const char *cuda_error_name(int error);

@@ -38,17 +38,23 @@ bool nvml_driver_version(char version[NVML_VERSION_BYTES])
     return known;
 }
 
+static bool find_device(const char *prefix, const char *uuid, void **device)
+{
+    char name[64];
+
+    snprintf(name, sizeof(name), "%s-%s", prefix, uuid);
+    return nvml.device(name, device) == 0;
+}
+
 unsigned nvml_process_count(const char *uuid)
 {
     unsigned count = 0;
-    char name[64];
     void *device;
 
     if (!start())
         return 0;
-    snprintf(name, sizeof(name), "GPU-%s", uuid);
     /* Given no room for the list, the call fails but says how much it needs. */
-    if (nvml.device(name, &device) == 0)
+    if (find_device("GPU", uuid, &device) || find_device("MIG", uuid, &device))
         nvml.processes(device, &count, NULL);
     nvml.shutdown();
     return count;

@@ -3,6 +3,7 @@
 
 #include "kernels/backend/cuda_api.h"
 #include "kernels/backend/nvml.h"
+#include "kernels/backend/nvrtc.h"
 #include "kernels/backend/probe.h"
 #include "tables/base/text.h"
 
@@ -33,7 +34,7 @@ static void add_identifiers(struct device_facts *facts, int device, struct arena
     unsigned char uuid[16];
     char pci[32] = "";
 
-    if (cuda.device_uuid(uuid, device) == 0)
+    if (cuda.device_uuid && cuda.device_uuid(uuid, device) == 0)
         facts->uuid = probe_uuid(uuid, arena);
     if (cuda.device_pci(pci, sizeof(pci) - 1, device) != 0)
         return;
@@ -98,6 +99,7 @@ void probe_list_cuda(struct worker_listing *listing, struct arena *arena)
                 (struct listed_device){ describe(device, driver, arena), i };
     if (listing->devices.count == 0)
         listing->note = "the CUDA driver sees no device";
-    else if (nvrtc_load(&fault) < 0)
-        listing->note = arena_string(arena, fault.message);
+    for (size_t i = 0; i < listing->devices.count && !listing->note; i++)
+        if (nvrtc_open(&(struct nvrtc){ 0 }, listing->devices.items[i].facts.arch, &fault) < 0)
+            listing->note = arena_string(arena, fault.message);
 }

@@ -21,13 +21,22 @@ enum {
 struct inventory {
     cl_uint platform_count, count;
     cl_device_id devices[MAX_DEVICES];
+    bool has_idle_rusticl;
 };
+
+static bool is_rusticl(cl_platform_id platform)
+{
+    char name[sizeof("rusticl")] = "";
+
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof(name), name, NULL);
+    return strncmp(name, "rusticl", sizeof(name)) == 0;
+}
 
 static void take_inventory(struct inventory *found)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
 
-    found->count = 0;
+    *found = (struct inventory){ 0 };
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &found->platform_count) != CL_SUCCESS)
         found->platform_count = 0;
     for (cl_uint i = 0; i < found->platform_count && i < MAX_PLATFORMS; i++) {
@@ -37,6 +46,8 @@ static void take_inventory(struct inventory *found)
         if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, found->devices + found->count,
                            &count) == CL_SUCCESS)
             found->count += count < room ? count : room;
+        else
+            found->has_idle_rusticl |= is_rusticl(platforms[i]);
     }
 }
 
@@ -153,14 +164,19 @@ static struct device_facts describe(cl_device_id device, struct arena *arena)
 
 static const char *explain(const struct inventory *found, const struct listed_device *devices)
 {
-    bool has_nvidia = false;
+    bool has_nvidia = false, has_gpu = false;
     struct fault ignored;
 
-    for (cl_uint i = 0; i < found->count; i++)
+    for (cl_uint i = 0; i < found->count; i++) {
         has_nvidia |= strstr(devices[i].facts.vendor, "NVIDIA") != NULL;
+        has_gpu |= devices[i].facts.type == DEVICE_GPU;
+    }
     if (!has_nvidia && shared_object_open("libnvidia-opencl.so.1", NULL, &ignored))
         return "NVIDIA's OpenCL library is installed but lists no device; if its ICD file is "
                "missing, put the line libnvidia-opencl.so.1 in /etc/OpenCL/vendors/nvidia.icd";
+    if (!has_gpu && found->has_idle_rusticl)
+        return "Mesa's rusticl lists no device; name the GPU's driver in paramd's environment, as "
+               "in RUSTICL_ENABLE=radeonsi or RUSTICL_ENABLE=iris";
     if (found->platform_count == 0)
         return "no OpenCL platform: install the GPU's OpenCL driver, or PoCL for the CPU";
     return found->count == 0 ? "an OpenCL platform is installed but has no device" : NULL;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kernels/backend/cuda_api.h"
+#include "kernels/backend/nvrtc.h"
 #include "kernels/run/library.h"
 #include "tables/description/footprint.h"
 
@@ -61,7 +61,8 @@ static int choose_builtin(struct device_job *job, struct fault *why_not)
     for (size_t i = 0; i < job->spec->backend_count; i++) {
         job->backend = job->spec->backends[i];
         if (can_use(job, job->backend) &&
-            (job->backend != BACKEND_CUDA || nvrtc_load(why_not) == 0)) {
+            (job->backend != BACKEND_CUDA ||
+             nvrtc_open(&(struct nvrtc){ 0 }, job->order->device.facts.arch, why_not) == 0)) {
             job->version = memory_printf("%016" PRIx64, job->description->version);
             return 0;
         }

@@ -8,10 +8,6 @@ enum {
     NOT_SUPPORTED = 801,
 };
 
-#define FUNCTION(name, ...)                                                                        \
-    EXPORT int name(__VA_ARGS__);                                                                  \
-    int name(__VA_ARGS__)
-
 static const json_t *device_at(int index)
 {
     return json_array_get(fake_devices("cuda"), (size_t)index);
@@ -24,7 +20,7 @@ FUNCTION(cuInit, unsigned flags)
 
 FUNCTION(cuDriverGetVersion, int *version)
 {
-    *version = 13000;
+    *version = (int)json_integer_value(fake_devices("cuda_version")) ?: 13000;
     return 0;
 }
 
@@ -62,6 +58,12 @@ FUNCTION(cuDeviceGetUuid_v2, unsigned char *uuid, int device)
     return 0;
 }
 
+FUNCTION(cuDeviceTotalMem_v2, size_t *bytes, int device)
+{
+    *bytes = device_at(device) ? (size_t)1 << 30 : 0;
+    return 0;
+}
+
 static int refuse(void)
 {
     return NOT_SUPPORTED;
@@ -70,7 +72,7 @@ static int refuse(void)
 #define REFUSED(name) EXPORT int name(void) __attribute__((alias("refuse")))
 
 REFUSED(cuGetErrorName);
-REFUSED(cuDeviceTotalMem_v2);
+REFUSED(cuGetExportTable); /* the real NVRTC calls it */
 REFUSED(cuDeviceGetPCIBusId);
 REFUSED(cuDevicePrimaryCtxRetain);
 REFUSED(cuCtxSetCurrent);

@@ -1,5 +1,6 @@
 /* What the fake drivers share: the hardware to imitate, as JSON in the file that $FAKE_DEVICES
- * names. {"opencl": ..., "cuda": ...} holds a list of devices, or "hang" or "crash". */
+ * names. {"opencl": ..., "cuda": ...} holds a list of devices, or "hang" or "crash". It may also
+ * have the "cuda_version", the OpenCL "platform" with its "name", and "nvrtc". */
 #pragma once
 
 #include <jansson.h>
@@ -8,6 +9,9 @@
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
+#define FUNCTION(name, ...)                                                                        \
+    EXPORT int name(__VA_ARGS__);                                                                  \
+    int name(__VA_ARGS__)
 
 static inline json_t *fake_devices(const char *backend)
 {

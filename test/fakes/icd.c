@@ -47,7 +47,11 @@ static cl_int give_text(struct answer answer, const char *text)
 static cl_int platform_info(cl_platform_id id, cl_platform_info what, size_t room, void *value,
                             size_t *size)
 {
+    const char *name = fake_text(fake_devices("platform"), "name");
+
     (void)id;
+    if (what == CL_PLATFORM_NAME && *name)
+        return give_text((struct answer){ room, size, value }, name);
     return give_text((struct answer){ room, size, value },
                      what == CL_PLATFORM_EXTENSIONS ? "cl_khr_icd"
                      : what == CL_PLATFORM_VERSION  ? "OpenCL 1.2 fake"

@@ -1,7 +1,11 @@
-/* NVIDIA's management library, for a GPU on which one process is computing. */
+/* NVIDIA's management library, for a GPU on which one process is computing. It answers to any
+ * name, or only to $FAKE_NVML_DEVICE. */
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
+    NOT_FOUND = 6,
     INSUFFICIENT_SIZE = 7,
 };
 
@@ -32,7 +36,7 @@ int nvmlSystemGetDriverVersion(char *version, unsigned size)
 int nvmlDeviceGetHandleByUUID(const char *uuid, const void **device)
 {
     *device = uuid;
-    return 0;
+    return strcmp(uuid, getenv("FAKE_NVML_DEVICE") ?: uuid) == 0 ? 0 : NOT_FOUND;
 }
 
 int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, void *list)
