@@ -15,6 +15,8 @@ def test_a_good_row_after_many_withheld_ones(daemon):
     answer = daemon.lookup("Card", "k", shape={"n": 0})
     assert answer["params"] == {"X": 2000}
     assert [row["params"]["X"] for row in answer["skipped"]] == list(range(32))
+    answers = daemon.call("served", device="Card", kernel="k")["answers"]
+    assert [answer["params"]["X"] for answer in answers] == [2000, 3000, 4000]
 
 
 def nearest(rows, shape, keys):

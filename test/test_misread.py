@@ -81,7 +81,7 @@ def test_each_shape_is_tuned_and_verified(start):
         "lookup A xdot --limits work_group=64 --limits local_bytes=1",
         "verify 0 xdot --params WGS1=64 --params WGS2=32",
         "pin A xdot WGS1=64 --shape n=1 --shape n=2",
-        "tune 0 xdot --calls a --calls b",
+        "tune 0 xdot --budget 1 --budget 2",
         "tune 0 xdot --shape n=1 --shape n",
     ],
 )

@@ -11,6 +11,7 @@
 
 enum {
     MAX_ANSWERS = 20000,
+    MAX_WITHHELD_TRIED = 64, /* in one group */
 };
 
 struct listing {
@@ -113,6 +114,16 @@ static void add_row(struct listing *listing, const struct kernel *kernel, const 
     add_answer(listing);
 }
 
+static bool is_withheld(struct listing *listing, const struct candidate *candidate,
+                        const struct row *row)
+{
+    struct answer answer;
+    struct fault ignored;
+
+    row_shape(row, &listing->query.shape);
+    return resolve_row(listing->catalog, &listing->query, candidate, row, &answer, &ignored) < 0;
+}
+
 static void add_kernel(struct listing *listing, const struct kernel *kernel,
                        const struct target *target, enum precision precision)
 {
@@ -126,11 +137,19 @@ static void add_kernel(struct listing *listing, const struct kernel *kernel,
             node_library_version(&listing->catalog->node, kernel->name);
     ranking_fill(&listing->shapes, kernel, target, precision, &(struct values){ 0 });
     for (size_t i = 0; i < listing->shapes.count; i++) {
-        for (const struct row *row = listing->shapes.candidates[i].group->first;
-             row && listing->count <= MAX_ANSWERS; row = row->next) {
+        const struct candidate *candidate = &listing->shapes.candidates[i];
+        size_t withheld = 0;
+
+        for (const struct row *row = candidate->group->first; row && listing->count <= MAX_ANSWERS;
+             row = row->next) {
             has_shaped_rows |= row->shape != NULL;
-            add_row(listing, kernel, listing->shapes.candidates[i].table, row, has_shaped_rows);
-            add_measured_row(listing, &listing->shapes.candidates[i], row);
+            /* A lookup at a withheld row's shape may read the whole group, only to find a row that
+             * is listed at its own shape too. */
+            if (row->shape && is_withheld(listing, candidate, row) &&
+                ++withheld > MAX_WITHHELD_TRIED)
+                continue;
+            add_row(listing, kernel, candidate->table, row, has_shaped_rows);
+            add_measured_row(listing, candidate, row);
         }
     }
 }

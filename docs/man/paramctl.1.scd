@@ -112,7 +112,8 @@ These are for root, the daemon's own user and the group *paramd*.
 *check*, *import* and *merge* need no daemon.
 
 *check* _file_...
-	Check table files and kernel descriptions.
+	Check table files and kernel descriptions. Reports each file's first fault,
+	and all the required fields that it lacks.
 
 *import* _path_...
 	Take in checkouts of CLBlast and libCEED, results of CLBlast's tuners,
