@@ -64,6 +64,10 @@ static const struct {
     [ARG_OUTCOMES] = { "outcomes", TYPE_LIST },
     [ARG_SECONDS] = { "seconds", TYPE_NUMBER },
     [ARG_NOTE] = { "note", TYPE_TEXT },
+    [ARG_LABELS] = { "labels", TYPE_MAP },
+    [ARG_USER] = { "user", TYPE_INTEGER },
+    [ARG_UNCHECKED] = { "unchecked", TYPE_FLAG },
+    [ARG_OWN] = { "own", TYPE_FLAG },
 };
 
 const char *argument_name(enum argument argument)

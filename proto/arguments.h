@@ -44,6 +44,10 @@ enum argument {
     ARG_OUTCOMES,
     ARG_SECONDS,
     ARG_NOTE,
+    ARG_LABELS,
+    ARG_USER,
+    ARG_UNCHECKED,
+    ARG_OWN,
     ARG_COUNT,
 };
 

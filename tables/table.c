@@ -426,7 +426,7 @@ void table_file_free(struct table_file *file)
     for (size_t i = 0; i < file->table_count; i++)
         map_free(&file->tables[i].index);
     free(file->identities);
-    triton_set_free(file->triton);
+    triton_set_release(file->triton);
     arena_free(&file->arena);
     free(file);
 }

@@ -113,7 +113,7 @@ def test_prune_removes_what_is_old_and_inactive(daemon):
     size = (daemon.state / "state.db").stat().st_size
     assert set(daemon.ctl_json("prune", "--older-than", 11)[0].values()) == {0}
     removed = daemon.ctl_json("prune", "--older-than", 9.5)
-    assert removed == [{"entries": 2000, "runs": 1, "trials": 5, "usage": 1}]
+    assert removed == [{"entries": 2000, "runs": 1, "trials": 5, "usage": 1, "records": 0}]
     assert (daemon.state / "state.db").stat().st_size < size / 2
 
     history = daemon.restart().call("history")

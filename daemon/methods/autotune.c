@@ -151,6 +151,7 @@ static void keep_record(const struct call *call, const struct triton_question *q
     record = triton_record_update(own_records_find(records, uid, question->id), &tuned);
     if (record)
         own_records_put(records, uid, record);
+    disk_save_own_records(&call->daemon->disk);
 }
 
 static void accept_outcomes(struct call *call, const struct triton_question *question)

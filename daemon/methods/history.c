@@ -5,6 +5,7 @@
 #include "daemon/log.h"
 #include "daemon/methods/listing.h"
 #include "daemon/methods/query.h"
+#include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/history.h"
 #include "daemon/state/usage.h"
@@ -47,6 +48,9 @@ static int serve_filtered(struct call *call, disk_work *work, struct fault *faul
     struct target target = { 0 };
     struct query query;
 
+    /* It has no entries or searches; the method `records` lists what it has. */
+    if (triton_request_is_meant(call))
+        return listing_serve(call, work, json_pack("{ss}", "kernel", TRITON_PREFIX), fault);
     if (query_read(call, &query, fault) < 0 ||
         (query.kernel && catalog_find_kernel(catalog, query.kernel, &kernel, fault) < 0) ||
         (query.device.name && identify(catalog, &query.device, &target, fault) < 0))
@@ -141,19 +145,29 @@ static int prune(struct disk_thread *disk, struct disk_task *task)
     log_line(LOG_NOTICE, "user %lld pruned %lld entries, %lld searches and %lld usage rows",
              document_integer(task->input, "user"), document_integer(task->result, "entries"),
              document_integer(task->result, "runs"), document_integer(task->result, "usage"));
-    return 0;
+    return json_object_set(task->result, "records", json_object_get(task->input, "records"));
 }
 
 int method_prune(struct call *call, struct fault *fault)
 {
     const double seconds = arguments_number(call->arguments, ARG_OLDER_THAN, 0);
     const double now = (double)time(NULL);
+    struct disk_thread *disk = &call->daemon->disk;
+    struct disk_task *task;
+    json_int_t until;
 
     if (!(seconds >= 0))
         return fault_set(fault, FAULT_BAD_REQUEST, "older_than must be 0 or more seconds");
-    return disk_serve(&call->daemon->disk, call, prune,
-                      json_pack("{sI sI sI}", "until", (json_int_t)(now - MIN(seconds, now)),
-                                "started", (json_int_t)call->server->stats.started, "user",
-                                (json_int_t)call->user->uid),
-                      fault);
+    until = (json_int_t)(now - MIN(seconds, now));
+    task = disk_answer(call, prune,
+                       json_pack("{sI sI sI}", "until", until, "started",
+                                 (json_int_t)call->server->stats.started, "user",
+                                 (json_int_t)call->user->uid),
+                       fault);
+    if (!task)
+        return -1;
+    json_object_set_new(task->input, "records",
+                        json_integer((json_int_t)own_records_prune(&disk->own, until)));
+    disk_submit(disk, task);
+    return 0;
 }

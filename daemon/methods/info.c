@@ -4,6 +4,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/methods/listing.h"
+#include "daemon/methods/triton_visible.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/usage.h"
 #include "tables/description/run_spec.h"
@@ -78,7 +79,8 @@ int method_kernels(struct call *call, UNUSED struct fault *fault)
 
     for (size_t i = 0; i < catalog->kernel_count; i++)
         json_array_append_new(kernels, describe_kernel(catalog->kernels[i]));
-    return call_reply(call, json_pack("{so}", "kernels", kernels));
+    return call_reply(
+        call, json_pack("{so so*}", "kernels", kernels, "triton", triton_visible_kernels(call)));
 }
 
 static json_t *list_constraints(const struct description *description)

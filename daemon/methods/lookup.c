@@ -3,6 +3,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/methods/query.h"
+#include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
 #include "tables/caveats.h"
@@ -108,6 +109,8 @@ int method_lookup(struct call *call, struct fault *fault)
     struct query query;
     int r;
 
+    if (triton_request_is_meant(call))
+        return method_triton_lookup(call, fault);
     if (query_read(call, &query, fault) < 0)
         return -1;
     r = resolve(catalog, &query, &call->daemon->ranking, &answer, fault);

@@ -5,6 +5,7 @@
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "daemon/methods/query.h"
+#include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/history.h"
 #include "tables/base/document.h"
@@ -107,6 +108,8 @@ int method_pin(struct call *call, struct fault *fault)
     struct query query;
     json_t *row, *entry;
 
+    if (triton_request_is_meant(call))
+        return method_triton_pin(call, fault);
     /* The name may turn out to be an installed device's, whose limits then apply. */
     if (catalog->node.is_probing && probe_is_worth_awaiting(&call->daemon->probe))
         return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
@@ -168,6 +171,11 @@ int method_unpin(struct call *call, struct fault *fault)
     struct query query;
     json_t *row;
 
+    if (triton_request_is_meant(call))
+        return method_triton_unpin(call, fault);
+    if (call->arguments->of[ARG_LIBRARY_VERSION])
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "unpin takes 'library_version' only for Triton kernels");
     if (read_subject(call, &query, &subject, fault) < 0)
         return -1;
     /* A winner was stored with what the driver said, and not with what the tables add to that. */

@@ -17,6 +17,8 @@ enum right {
 #define ARGS_QUESTION                                                                              \
     (ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) | ARG(SOURCE) | ARG(LIBRARY_VERSION) | ARG(NAMES) |      \
      ARG(CONFIGS))
+#define ARGS_RULE                                                                                  \
+    (ARG(DEVICE) | ARG(KEY) | ARG(SHAPE) | ARG(PRECISION) | ARG(LIBRARY_VERSION) | ARG(LABELS))
 
 /* clang-format off */
 static const struct method {
@@ -26,7 +28,7 @@ static const struct method {
     uint64_t required, optional;
 } methods[] = {
     { "lookup",  RIGHT_READ,  method_lookup,  ARG(KERNEL),
-      ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(LIMITS) | ARG(EXPLAIN) },
+      ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(LIMITS) | ARG(EXPLAIN) | ARG(KEY) | ARG(SOURCE) },
     { "hello",   RIGHT_READ,  method_hello,   0, ARG(COUNTER) },
     { "kernels", RIGHT_READ,  method_kernels, 0, 0 },
     { "space",   RIGHT_READ,  method_space,   ARG(KERNEL), 0 },
@@ -52,6 +54,8 @@ static const struct method {
       ARG(PRECISION) | ARG(PROGRAM) | ARG(TIMEOUT) | ARG(OBSERVE) },
     { "autotuned", RIGHT_READ, method_autotuned, ARGS_QUESTION | ARG(OUTCOMES),
       ARG(PRECISION) | ARG(PROGRAM) | ARG(SECONDS) | ARG(NOTE) },
+    { "records", RIGHT_READ,  method_records, 0, ARGS_LISTING | ARG(OWN) },
+    { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
     { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },
     { "verify",  RIGHT_ADMIN, method_verify,  ARG(KERNEL), ARGS_JOB | ARG(PARAMS) | ARG(TIMEOUT) |
                                                            ARG(CONCURRENT) },
@@ -62,9 +66,14 @@ static const struct method {
     { "prune",   RIGHT_ADMIN, method_prune,   ARG(OLDER_THAN), 0 },
     { "cancel",  RIGHT_ADMIN, method_cancel,  ARG(JOB), 0 },
     { "pin",     RIGHT_ADMIN, method_pin,     ARG(KERNEL) | ARG(PARAMS),
-      ARGS_SUBJECT | ARG(LIBRARY_VERSION) },
-    { "unpin",   RIGHT_ADMIN, method_unpin,   ARG(KERNEL), ARGS_SUBJECT | ARG(WINNER) },
+      ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(KEY) | ARG(LABELS) },
+    { "unpin",   RIGHT_ADMIN, method_unpin,   ARG(KERNEL), ARGS_SUBJECT | ARG(WINNER) | ARG(KEY) |
+                                                           ARG(LIBRARY_VERSION) },
     { "revert",  RIGHT_ADMIN, method_revert,  ARG(ENTRY), 0 },
+    { "ban",     RIGHT_ADMIN, method_ban,     ARG(KERNEL) | ARG(PARAMS), ARGS_RULE },
+    { "unban",   RIGHT_ADMIN, method_unban,   ARG(KERNEL) | ARG(PARAMS), ARGS_RULE },
+    { "promote", RIGHT_ADMIN, method_promote, ARG(USER), ARG(DEVICE) | ARG(KERNEL) | ARG(UNCHECKED) },
+    { "demote",  RIGHT_ADMIN, method_demote,  ARG(USER), ARG(DEVICE) | ARG(KERNEL) },
 };
 /* clang-format on */
 

@@ -60,6 +60,7 @@ static void build_if_changed(struct disk_thread *disk)
     disk->has_changes = disk->state.has_changes = false;
     disk->sources.active = &disk->state.active;
     disk->sources.verdicts = disk->state.verdicts;
+    disk->sources.triton = disk->state.triton;
     json_decref(disk->sources.state);
     disk->sources.state = json_incref(report);
     disk->retired = disk->latest;
@@ -87,12 +88,40 @@ static int give_way(UNUSED struct disk_thread *disk, UNUSED struct disk_task *ta
     return 0;
 }
 
+static void save_own_records(struct state *state, json_t **changes)
+{
+    struct fault logged;
+
+    own_changes_move(changes, &state->own_changes);
+    if (!state->store.has_problem)
+        state_save_own_records(state, &logged);
+}
+
+/* Between tasks. If the last one read the database again, what it found replaces the loop's
+ * records, except for what has changed there since. */
+static void adopt_own_records(struct disk_thread *disk)
+{
+    struct own_records *loaded = disk->state.loaded;
+
+    if (!loaded)
+        return;
+    own_records_replay(loaded, disk->own.changes);
+    own_changes_move(&loaded->changes, &disk->own.changes);
+    own_changes_move(&disk->own.changes, &loaded->changes);
+    loaded->has_new_record = disk->own.has_new_record;
+    own_records_free(&disk->own);
+    disk->own = *loaded;
+    free(loaded);
+    disk->state.loaded = NULL;
+}
+
 static void run_task(uv_work_t *request)
 {
     struct disk_thread *disk = request->data;
     struct disk_task *task = disk->running;
 
     usage_batch_move(&task->recorded, &disk->unsaved);
+    save_own_records(&disk->state, &task->own_changes);
     task->status = task->work(disk, task);
     build_if_changed(disk);
     if (task->call && task->result)
@@ -106,6 +135,7 @@ static void finish_task(uv_work_t *request, UNUSED int status)
     struct disk_thread *disk = request->data;
     struct disk_task *task = disk->running;
 
+    adopt_own_records(disk);
     if (*disk->served != disk->latest) {
         struct disk_task *sweeper = disk_task_new(sweep, NULL);
 
@@ -127,9 +157,10 @@ static void finish_task(uv_work_t *request, UNUSED int status)
     free(task);
     disk->running = NULL;
     start_next(disk);
+    disk_save_own_records(disk);
 }
 
-/* For a read whose client has gone. */
+/* For a read whose client has gone, or a task that only carries changes. */
 static int skip(UNUSED struct disk_thread *disk, UNUSED struct disk_task *task)
 {
     return 0;
@@ -146,6 +177,8 @@ static void start_next(struct disk_thread *disk)
     if (queue == &disk->reads && !disk->running->call->peer)
         disk->running->work = skip;
     usage_batch_move(&disk->recorded, &disk->running->recorded);
+    own_changes_move(&disk->own.changes, &disk->running->own_changes);
+    disk->own.has_new_record = false;
     disk->running_since_ms = uv_now(disk->server->loop);
     disk->request.data = disk;
     uv_queue_work(disk->server->loop, &disk->request, run_task, finish_task);
@@ -193,6 +226,12 @@ int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, jso
     return task ? 0 : -1;
 }
 
+void disk_save_own_records(struct disk_thread *disk)
+{
+    if (disk->own.has_new_record && !disk->running)
+        disk_submit(disk, disk_task_new(skip, NULL));
+}
+
 bool disk_is_held_up(const struct disk_thread *disk)
 {
     return disk->running && uv_now(disk->server->loop) - disk->running_since_ms > HELD_UP_MS;
@@ -207,6 +246,7 @@ void disk_start(struct disk_thread *disk, struct server *server, const struct sn
     disk->sources.hardware = json_pack("{sb}", "probing", true);
     disk_scan_files(disk, true);
     state_open(&disk->state);
+    adopt_own_records(disk);
     build_if_changed(disk);
     *disk->served = disk->latest;
     generation_advance(&disk->server->generation);
@@ -216,6 +256,10 @@ void disk_start(struct disk_thread *disk, struct server *server, const struct sn
 
 void disk_free(struct disk_thread *disk)
 {
+    struct fault logged;
+
+    own_changes_move(&disk->own.changes, &disk->state.own_changes);
+    state_save_own_records(&disk->state, &logged);
     snapshot_free(disk->latest);
     layers_free(&disk->sources.tables);
     layers_free(&disk->sources.descriptions);

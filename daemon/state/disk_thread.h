@@ -35,7 +35,10 @@ struct disk_task {
     struct arena arena;
     const struct query *query;
 
-    struct usage_batch recorded; /* on its way from the loop to the disk thread */
+    /* On their way from the loop to the disk thread. */
+    struct usage_batch recorded;
+    json_t *own_changes;
+
     int status;
     struct fault fault;
 };
@@ -58,13 +61,13 @@ struct disk_thread {
     uint64_t running_since_ms;
     uv_work_t request;
     struct usage_batch recorded; /* the next task takes it along */
-    struct own_records own;
+    struct own_records own;      /* and the changes to these */
 };
 
 /* Reads everything and serves the first snapshot. Set up the layers and the state first. */
 void disk_start(struct disk_thread *disk, struct server *server, const struct snapshot **served);
 
-/* Once the loop has ended. */
+/* Once the loop has ended. It first saves the last changes to `own`. */
 void disk_free(struct disk_thread *disk);
 
 /* Each takes `input`. disk_answer defers `call`, and gives NULL if that is refused. */
@@ -76,6 +79,9 @@ void disk_submit(struct disk_thread *disk, struct disk_task *task);
 /* For a method with nothing to add to its task: disk_answer, then disk_submit. */
 int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, json_t *input,
                struct fault *fault);
+
+/* Has a new record in `own` written soon, with no need of another task. */
+void disk_save_own_records(struct disk_thread *disk);
 
 /* Whether one task has been running for long, as it may on a file system that hangs. */
 bool disk_is_held_up(const struct disk_thread *disk);

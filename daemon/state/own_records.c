@@ -1,8 +1,53 @@
 #include "daemon/state/own_records.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "tables/base/document.h"
 #include "tables/base/memory.h"
+
+enum {
+    MAX_CHANGES = 4 * OWN_RECORDS_PER_NODE,
+};
+
+/* While the disk fails, removals and uses would pile up without limit. Losing one costs little: the
+ * record comes back at the next start, or looks older. */
+static void limit_changes(json_t *changes)
+{
+    const char *name;
+    json_t *change;
+    void *next;
+
+    if (json_object_size(changes) < MAX_CHANGES)
+        return;
+    json_object_foreach_safe(changes, next, name, change)
+        if (!json_object_get(change, "item"))
+            json_object_del(changes, name);
+}
+
+void own_changes_move(json_t **from, json_t **to)
+{
+    if (*to)
+        json_object_update_new(*to, *from);
+    else
+        *to = *from;
+    *from = NULL;
+    limit_changes(*to);
+}
+
+/* It replaces the earlier change of the same `aspect`. Takes `columns`. */
+static void note_change(struct own_records *records, uid_t uid, map_key question,
+                        const char *aspect, json_t *columns)
+{
+    json_t *change = json_object();
+    char name[64];
+
+    snprintf(name, sizeof(name), "%u %" PRIx64 " %s", uid, question, aspect);
+    json_object_set_new(columns, "user", json_integer(uid));
+    json_object_set_new(columns, "slot", json_integer((json_int_t)question));
+    json_object_set_new(change, name, columns);
+    own_changes_move(&change, &records->changes);
+}
 
 struct owner *own_records_owner(const struct own_records *records, uid_t uid)
 {
@@ -44,17 +89,25 @@ const struct triton_record *own_records_find(const struct own_records *records, 
     return own ? own->record : NULL;
 }
 
+static void touch(struct owner *owner, struct own_record *own, time_t now)
+{
+    TAILQ_REMOVE(&owner->records, own, link);
+    TAILQ_INSERT_TAIL(&owner->records, own, link);
+    own->used = now;
+}
+
 const struct triton_record *own_records_use(struct own_records *records, uid_t uid,
                                             map_key question)
 {
     struct owner *owner = own_records_owner(records, uid);
     struct own_record *own = find(owner, question);
+    const time_t now = time(NULL);
 
     if (!own)
         return NULL;
-    TAILQ_REMOVE(&owner->records, own, link);
-    TAILQ_INSERT_TAIL(&owner->records, own, link);
-    own->used = time(NULL);
+    if (own->used != now)
+        note_change(records, uid, question, "use", json_pack("{sI}", "time", (json_int_t)now));
+    touch(owner, own, now);
     return own->record;
 }
 
@@ -67,6 +120,13 @@ static void discard(struct own_records *records, struct owner *owner, struct own
     records->bytes -= own->record->bytes;
     triton_record_free(own->record);
     free(own);
+}
+
+static void remove_for_good(struct own_records *records, struct owner *owner,
+                            struct own_record *own)
+{
+    note_change(records, owner->uid, own->record->question, "row", json_object());
+    discard(records, owner, own);
 }
 
 /* The user who must give up a record, or NULL if all fit. */
@@ -85,22 +145,106 @@ static struct owner *find_excess(const struct own_records *records, struct owner
     return largest;
 }
 
-void own_records_put(struct own_records *records, uid_t uid, struct triton_record *record)
+static void append(struct own_records *records, uid_t uid, struct triton_record *record,
+                   time_t used)
 {
     struct owner *owner = own_records_owner(records, uid) ?: add_owner(records, uid), *excess;
-    struct own_record *own = find(owner, record->question);
+    struct own_record *own = memory_new(1, sizeof(*own));
 
-    if (own)
-        discard(records, owner, own);
-    own = memory_new(1, sizeof(*own));
-    *own = (struct own_record){ .record = record, .used = time(NULL) };
+    *own = (struct own_record){ .record = record, .used = used };
     TAILQ_INSERT_TAIL(&owner->records, own, link);
     owner->count++;
     records->count++;
     owner->bytes += record->bytes;
     records->bytes += record->bytes;
     while ((excess = find_excess(records, owner)))
-        discard(records, excess, TAILQ_FIRST(&excess->records));
+        remove_for_good(records, excess, TAILQ_FIRST(&excess->records));
+}
+
+static json_t *columns_of(const struct triton_record *record, time_t now)
+{
+    json_auto_t *json = triton_record_to_json(record);
+    char *text = memory_check(json_dumps(json, JSON_COMPACT));
+    json_t *columns = json_pack(
+        "{sI ss ss ss* si ss}", "time", (json_int_t)now, "device", document_text(json, "device"),
+        "kernel", document_text(json, "kernel"), "precision", document_text(json, "precision"),
+        "checked", triton_record_is_checked(record), "item", text);
+
+    free(text);
+    return columns;
+}
+
+void own_records_put(struct own_records *records, uid_t uid, struct triton_record *record)
+{
+    struct owner *owner = own_records_owner(records, uid);
+    struct own_record *earlier = find(owner, record->question);
+    const time_t now = time(NULL);
+
+    if (earlier)
+        discard(records, owner, earlier);
+    note_change(records, uid, record->question, "row", columns_of(record, now));
+    records->has_new_record = true;
+    append(records, uid, record, now);
+}
+
+size_t own_records_forget(struct own_records *records, uid_t uid, const json_t *filter)
+{
+    struct owner *owner = own_records_owner(records, uid);
+    const size_t before = records->count;
+
+    if (!owner)
+        return 0;
+    for (struct own_record *own = TAILQ_FIRST(&owner->records), *next; own; own = next) {
+        next = TAILQ_NEXT(own, link);
+        if (triton_is_within(own->record->head, filter))
+            remove_for_good(records, owner, own);
+    }
+    return before - records->count;
+}
+
+size_t own_records_prune(struct own_records *records, time_t until)
+{
+    const size_t before = records->count;
+
+    for (struct owner *owner = records->owners; owner; owner = owner->next) {
+        for (struct own_record *own = TAILQ_FIRST(&owner->records), *next; own; own = next) {
+            next = TAILQ_NEXT(own, link);
+            if (own->used <= until)
+                remove_for_good(records, owner, own);
+        }
+    }
+    return before - records->count;
+}
+
+int own_records_load(struct own_records *records, const json_t *row, struct fault *fault)
+{
+    json_auto_t *json = json_loads(document_text(row, "item") ?: "", 0, NULL);
+    struct triton_record *record;
+
+    if (triton_record_from_json(&record, json, fault) < 0)
+        return -1;
+    append(records, (uid_t)document_integer(row, "user"), record, document_integer(row, "time"));
+    return 0;
+}
+
+void own_records_replay(struct own_records *records, json_t *changes)
+{
+    struct fault checked_before;
+    const char *name;
+    json_t *change;
+
+    json_object_foreach(changes, name, change) {
+        struct owner *owner = own_records_owner(records, (uid_t)document_integer(change, "user"));
+        struct own_record *own = find(owner, (map_key)document_integer(change, "slot"));
+        const bool is_new = json_object_get(change, "item");
+
+        if (own && !is_new && json_object_get(change, "time"))
+            touch(owner, own, document_integer(change, "time"));
+        else if (own)
+            discard(records, owner, own);
+        if (is_new)
+            own_records_load(records, change, &checked_before);
+    }
 }
 
 void own_records_free(struct own_records *records)
@@ -108,9 +252,13 @@ void own_records_free(struct own_records *records)
     while (records->owners) {
         struct owner *owner = records->owners;
 
-        while (!TAILQ_EMPTY(&owner->records))
-            discard(records, owner, TAILQ_FIRST(&owner->records));
+        for (struct own_record *own = TAILQ_FIRST(&owner->records), *next; own; own = next) {
+            next = TAILQ_NEXT(own, link);
+            discard(records, owner, own);
+        }
         records->owners = owner->next;
         free(owner);
     }
+    json_decref(records->changes);
+    *records = (struct own_records){ 0 };
 }

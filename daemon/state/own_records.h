@@ -1,4 +1,4 @@
-/* Each user's own Triton records, in memory, within quotas. */
+/* Each user's own Triton records, in memory, within quotas. The database follows a little later. */
 #pragma once
 
 #include <sys/queue.h>
@@ -33,6 +33,12 @@ struct owner {
 struct own_records {
     struct owner *owners;
     size_t count, bytes;
+
+    /* What the database has yet to be told: a map, or NULL. Each change has the "user", and the
+     * question as "slot". A use adds the "time", a new record adds that and the other columns of
+     * its row, and a removal adds nothing. */
+    json_t *changes;
+    bool has_new_record; /* among them */
 };
 
 /* NULL if the user never had a record. */
@@ -46,4 +52,18 @@ const struct triton_record *own_records_use(struct own_records *records, uid_t u
 
 /* Takes `record`. It replaces the user's record for the same question. */
 void own_records_put(struct own_records *records, uid_t uid, struct triton_record *record);
+
+/* Each returns how many records it removed. `filter` is as for triton_is_within. */
+size_t own_records_forget(struct own_records *records, uid_t uid, const json_t *filter);
+size_t own_records_prune(struct own_records *records, time_t until);
+
+/* Adds a row of the database, whose record must be a new one. */
+int own_records_load(struct own_records *records, const json_t *row, struct fault *fault);
+
+/* Applies changes that were made to another copy, without noting them again. */
+void own_records_replay(struct own_records *records, json_t *changes);
+
+/* Adds all of `from` to `to`, and leaves it NULL. */
+void own_changes_move(json_t **from, json_t **to);
+
 void own_records_free(struct own_records *records);

@@ -46,6 +46,15 @@ static const char *const migrations[] = {
     "  PRIMARY KEY (user, program, device, call));"
     "CREATE INDEX usage_by_cost ON usage (spent_seconds);"
     "CREATE INDEX usage_of_user ON usage (user, spent_seconds);",
+
+    /* See triton_table.h. A slot is a hash from tables/triton, so changing those needs a migration.
+     */
+    "CREATE TABLE triton ("
+    "  id INTEGER PRIMARY KEY, kind TEXT NOT NULL, slot INTEGER NOT NULL, user INTEGER NOT NULL,"
+    "  time INTEGER NOT NULL, admin INTEGER, removed INTEGER,"
+    "  device TEXT NOT NULL, kernel TEXT NOT NULL, precision TEXT, checked INTEGER,"
+    "  item JSON_TEXT NOT NULL);"
+    "CREATE INDEX triton_by_slot ON triton (kind, slot);",
 };
 
 static map_key device_key(const char *name)

@@ -76,6 +76,8 @@ struct snapshot *snapshot_build(const struct sources *sources)
     snapshot->report =
         json_pack("{so s[] s[] sO}", "table_directories", list_directories(&sources->tables),
                   "files", "load_errors", "state", sources->state);
+    snapshot->triton = triton_set_hold(sources->triton);
+    catalog_add_triton(&snapshot->catalog, snapshot->triton);
     pins = add_active(snapshot, sources, ORIGIN_PINNED);
     winners = add_active(snapshot, sources, ORIGIN_TUNED);
     rows = add_layers(snapshot, &sources->tables);
@@ -95,6 +97,7 @@ void snapshot_free(struct snapshot *snapshot)
     if (!snapshot)
         return;
     catalog_free(&snapshot->catalog);
+    triton_set_release(snapshot->triton);
     json_decref(snapshot->report);
     free(snapshot);
 }

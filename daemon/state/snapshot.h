@@ -11,14 +11,16 @@ struct sources {
     json_t *hardware; /* from the probe */
     json_t *state;    /* from state_report */
 
-    /* Borrowed from the state. Either may be NULL. */
+    /* Borrowed from the state. Each may be NULL. */
+    struct triton_set *triton;
     const struct active *active;
     json_t *verdicts;
 };
 
 struct snapshot {
     struct catalog catalog;
-    json_t *report; /* "files", "load_errors", "rows" and "state" */
+    struct triton_set *triton; /* the state's, which it holds */
+    json_t *report;            /* "files", "load_errors", "rows" and "state" */
 };
 
 /* It borrows the files of `sources`, until they are swept. */

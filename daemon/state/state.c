@@ -1,11 +1,13 @@
 #include "daemon/state/state.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "daemon/state/history.h"
 #include "daemon/state/schema.h"
 #include "daemon/state/usage_table.h"
 #include "daemon/state/verdicts.h"
+#include "tables/base/memory.h"
 #include "tables/base/paths.h"
 
 enum {
@@ -20,8 +22,19 @@ int state_init(struct state *state, char *directory, struct fault *fault)
     return lock_take(&state->lock, directory, fault);
 }
 
+static void drop_loaded(struct state *state)
+{
+    if (state->loaded)
+        own_records_free(state->loaded);
+    free(state->loaded);
+    state->loaded = NULL;
+}
+
 void state_free(struct state *state)
 {
+    drop_loaded(state);
+    json_decref(state->own_changes);
+    triton_set_release(state->triton);
     active_free(&state->active);
     json_decref(state->verdicts);
     store_free(&state->store);
@@ -32,6 +45,30 @@ static void replace_verdicts(struct state *state, json_t *verdicts)
 {
     json_decref(state->verdicts);
     state->verdicts = json_incref(verdicts);
+}
+
+/* Takes `set`. */
+static void replace_triton(struct state *state, struct triton_set *set)
+{
+    triton_set_release(state->triton);
+    state->triton = set;
+    state->has_changes = true;
+}
+
+static int load_triton(struct state *state, struct fault *fault)
+{
+    struct triton_set *set;
+
+    drop_loaded(state);
+    state->loaded = memory_new(1, sizeof(*state->loaded));
+    if (triton_table_load_own(&state->store, state->loaded, fault) < 0 ||
+        triton_table_load_shared(&state->store, &set, fault) < 0) {
+        drop_loaded(state);
+        return -1;
+    }
+    own_records_replay(state->loaded, state->own_changes);
+    replace_triton(state, set);
+    return 0;
 }
 
 static int open_and_load(struct state *state, struct fault *fault)
@@ -48,7 +85,7 @@ static int open_and_load(struct state *state, struct fault *fault)
         return -1;
     }
     if (runs_last_job(store, &state->last_job, fault) < 0 ||
-        verdicts_load(store, &verdicts, fault) < 0 ||
+        verdicts_load(store, &verdicts, fault) < 0 || load_triton(state, fault) < 0 ||
         history_load(store, &state->active, &state->has_stale_active, fault) < 0)
         return -1;
     replace_verdicts(state, verdicts);
@@ -159,6 +196,35 @@ int state_save_verdicts(struct state *state, const json_t *verdicts, struct faul
     return save(state, &(struct change){ "a verdict", .verdicts = verdicts }, fault);
 }
 
+int state_save_own_records(struct state *state, struct fault *fault)
+{
+    if (state->own_changes && triton_table_save_own(&state->store, state->own_changes, fault) < 0)
+        return -1;
+    json_decref(state->own_changes);
+    state->own_changes = NULL;
+    return 0;
+}
+
+int state_change_triton(struct state *state, triton_change *change, const json_t *values,
+                        json_int_t *count, struct fault *fault)
+{
+    struct store *store = &state->store;
+    struct triton_set *set = NULL;
+    int r = store_begin(store, fault);
+
+    if (r == 0)
+        r = change(store, values, count, fault);
+    if (r == 0 && *count)
+        r = triton_table_load_shared(store, &set, fault);
+    if (store_end(store, r, "a Triton pin, ban or promotion", fault) < 0) {
+        triton_set_release(set);
+        return -1;
+    }
+    if (set)
+        replace_triton(state, set);
+    return 0;
+}
+
 int state_end_run(struct state *state, const struct run_end *end, struct fault *fault)
 {
     if (save(state, &(struct change){ "the end of a search", end->verdicts, end->winners, end },
@@ -172,12 +238,14 @@ int state_prune(struct state *state, json_int_t until, json_int_t running_since,
                 struct fault *fault)
 {
     struct store *store = &state->store;
-    json_int_t entries = 0, runs = 0, trials = 0, usage = 0;
+    json_int_t entries = 0, rules = 0, runs = 0, trials = 0, usage = 0, free_pages;
     struct fault ignored;
     int r = store_begin(store, fault);
 
     if (r == 0)
         r = history_prune(store, until, &entries, fault);
+    if (r == 0)
+        r = triton_table_prune(store, until, &rules, fault);
     if (r == 0)
         r = runs_prune(store, until, running_since, &runs, &trials, fault);
     if (r == 0)
@@ -185,9 +253,11 @@ int state_prune(struct state *state, json_int_t until, json_int_t running_since,
     if (store_end(store, r, "the pruning", fault) < 0)
         return -1;
     /* This only shrinks the file. If there is no room for it, later writes reuse the space. */
-    if (entries + runs + trials + usage > 0)
+    if (store_read_integer(store, "SELECT freelist_count AS value FROM pragma_freelist_count", NULL,
+                           &free_pages, &ignored) == 0 &&
+        entries + runs + trials + usage + free_pages > 0)
         store_run(store, "VACUUM", NULL, NULL, &ignored);
-    *removed = json_pack("{sI sI sI sI}", "entries", entries, "runs", runs, "trials", trials,
-                         "usage", usage);
+    *removed = json_pack("{sI sI sI sI}", "entries", entries + rules, "runs", runs, "trials",
+                         trials, "usage", usage);
     return 0;
 }

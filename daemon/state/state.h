@@ -6,16 +6,22 @@
 #include "daemon/state/active.h"
 #include "daemon/state/lock.h"
 #include "daemon/state/runs.h"
+#include "daemon/state/triton_table.h"
 
 struct state {
     struct store store;
     struct state_lock lock;
 
     struct active active;
-    bool has_stale_active; /* see history_load */
-    json_t *verdicts;      /* snapshots share the list, so it is replaced and never changed */
-    json_int_t last_job;   /* of the searches that have ended */
-    bool has_changes;      /* to the above, since the last snapshot */
+    bool has_stale_active;     /* see history_load */
+    json_t *verdicts;          /* snapshots share the list, so it is replaced and never changed */
+    json_int_t last_job;       /* of the searches that have ended */
+    struct triton_set *triton; /* pins, bans and promoted records; replaced and never changed */
+    bool has_changes;          /* to the above, since the last snapshot */
+
+    /* Users' own Triton records belong to the loop. */
+    json_t *own_changes;        /* those that are not yet written; see own_records.h */
+    struct own_records *loaded; /* as just read, for the loop to take; or NULL */
 };
 
 /* Takes `directory`. Fails if another daemon is using it. */
@@ -39,6 +45,13 @@ int state_add_entries(struct state *state, json_t *entries, struct fault *fault)
 
 /* `verdicts` is a list of the records that verdicts.h describes. */
 int state_save_verdicts(struct state *state, const json_t *verdicts, struct fault *fault);
+
+/* Writes `own_changes`. They are kept for next time if that fails. */
+int state_save_own_records(struct state *state, struct fault *fault);
+
+/* Changes the Triton pins, bans or promoted records. `count` is of the rows that it affected. */
+int state_change_triton(struct state *state, triton_change *change, const json_t *values,
+                        json_int_t *count, struct fault *fault);
 
 /* Everything that the end of a search stores. The lists may be NULL. */
 struct run_end {

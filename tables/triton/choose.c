@@ -59,7 +59,7 @@ static void apply_ban(struct chooser *chooser, const json_t *ban)
 {
     bool matches[TRITON_MAX_CONFIGS];
 
-    if (!triton_rule_applies(ban, chooser->question->json))
+    if (!triton_is_within(chooser->question->json, ban))
         return;
     triton_rule_match(ban, chooser->question, matches);
     for (size_t i = 0; i < chooser->question->count; i++)
@@ -83,6 +83,7 @@ static void exclude_configs(struct chooser *chooser)
         if (standings[i] == TRITON_ALLOWED)
             return;
     /* The program has to run with something. */
+    chooser->choice->has_none_allowed = true;
     for (i = 0; i < count; i++)
         standings[i] = TRITON_ALLOWED;
 }
@@ -94,7 +95,7 @@ static bool apply_pin(struct chooser *chooser, const json_t *pin)
     bool matches[TRITON_MAX_CONFIGS];
     size_t kept = 0, last = 0;
 
-    if (!triton_rule_applies(pin, chooser->question->json))
+    if (!triton_is_within(chooser->question->json, pin))
         return false;
     triton_rule_match(pin, chooser->question, matches);
     for (size_t i = 0; i < chooser->question->count; i++) {

@@ -10,10 +10,8 @@ struct triton_draft {
 
 void triton_draft_init(struct triton_draft *draft);
 
-/* Adds each config whose verdict is `mildest` or worse, unless the draft has it or is full.
- * `tuned` has outcomes that have been checked. */
-void triton_draft_add(struct triton_draft *draft, const struct triton_question *tuned,
-                      enum triton_verdict mildest);
+/* Adds a config, as triton_config gives it, unless the draft has it or is full. */
+void triton_draft_add(struct triton_draft *draft, json_t *config, json_t *outcome);
 
 /* Frees the draft. Gives a record with the other fields of `head`, or NULL if it was empty. */
 struct triton_record *triton_draft_finish(struct triton_draft *draft, json_t *head);

@@ -7,6 +7,8 @@
 #include "tables/base/memory.h"
 #include "tables/precision.h"
 
+static const char *const texts[] = { "kernel", "device", "source", "library_version", "precision" };
+
 bool triton_is_kernel_name(const char *name)
 {
     return name && strncmp(name, TRITON_PREFIX, strlen(TRITON_PREFIX)) == 0 &&
@@ -34,8 +36,7 @@ static int rename_precision(json_t *json, struct fault *fault)
 
 int triton_scope_check(json_t *json, struct fault *fault)
 {
-    static const char *const texts[] = { "device", "kernel", "source", "library_version",
-                                         "precision" };
+    const char *kernel = document_text(json, "kernel");
 
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const json_t *text = json_object_get(json, texts[i]);
@@ -43,13 +44,24 @@ int triton_scope_check(json_t *json, struct fault *fault)
         if (text && triton_text_check(text, fault) < 0)
             return fault_wrap(fault, "%s", texts[i]);
     }
-    if (!triton_is_kernel_name(document_text(json, "kernel")))
+    if (kernel && !triton_is_kernel_name(kernel))
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "a Triton kernel's name is " TRITON_PREFIX "MODULE.FUNCTION, not '%.100s'",
-                         document_text(json, "kernel"));
+                         kernel);
     if (triton_values_check(json_object_get(json, "key"), fault) < 0)
         return fault_wrap(fault, "key");
     return rename_precision(json, fault);
+}
+
+bool triton_is_within(const json_t *json, const json_t *filter)
+{
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const json_t *wanted = json_object_get(filter, texts[i]);
+
+        if (wanted && !json_equal(wanted, json_object_get(json, texts[i])))
+            return false;
+    }
+    return triton_values_include(json_object_get(json, "key"), json_object_get(filter, "key"));
 }
 
 int triton_find_name(const json_t *names, const char *name)

@@ -23,9 +23,13 @@ struct triton_question {
 bool triton_is_kernel_name(const char *name);
 map_key triton_subject(const char *device, const char *kernel);
 
-/* Checks "device" and "kernel", and any "key", "source", "library_version" and "precision".
+/* Checks any "device", "kernel", "key", "source", "library_version" and "precision".
  * It replaces the precision with its usual name. */
 int triton_scope_check(json_t *json, struct fault *fault);
+
+/* Whether a question or a record has the filter's "device", "kernel", "source", "library_version"
+ * and "precision", and all of its "key". The filter may lack any of them. */
+bool triton_is_within(const json_t *json, const json_t *filter);
 
 /* Keeps a reference to `json`, which may have other fields too. */
 int triton_question_read(struct triton_question *question, json_t *json, struct fault *fault);

@@ -13,7 +13,8 @@ enum {
 
 static const double MAX_SECONDS = 1e9; /* keeps every sum finite */
 
-static const char *const verdict_names[] = { "passed", "unchecked", "failed", "wrong" };
+static const char *const verdict_names[] = { "passed", "unchecked", "failed", "wrong",
+                                             "not tried" };
 
 const char *triton_verdict_name(enum triton_verdict verdict)
 {
@@ -147,7 +148,7 @@ int triton_record_from_json(struct triton_record **out, json_t *json, struct fau
         { "outcomes", FIELD_LIST, true },
         { "seconds", FIELD_NUMBER, false },
         { "note", FIELD_TEXT, false },
-        { "time", FIELD_INTEGER, false },
+        { "time", FIELD_NUMBER, false },
         { "user", FIELD_INTEGER, false },
         { "node", FIELD_TEXT, false },
         { 0 },
@@ -224,4 +225,19 @@ bool triton_record_is_checked(const struct triton_record *record)
     const struct triton_outcome *winner = triton_record_winner(record);
 
     return winner && winner->verdict == TRITON_PASSED;
+}
+
+json_t *triton_record_summarise(const struct triton_record *record, const json_t *json)
+{
+    const struct triton_outcome *winner = triton_record_winner(record);
+    json_t *wrong = json_array(), *outcome;
+    size_t i;
+
+    json_array_foreach(json_object_get(json, "outcomes"), i, outcome)
+        if (verdict_of(outcome) == TRITON_WRONG)
+            json_array_append_new(wrong, triton_config(json, i));
+    return json_pack("{so* so* sb so}", "winner",
+                     winner ? triton_config(json, winner->index) : NULL, "ms",
+                     winner ? json_real(winner->ms) : NULL, "checked",
+                     triton_record_is_checked(record), "wrong", wrong);
 }

@@ -55,3 +55,7 @@ bool triton_outcome_beats(const struct triton_outcome *outcome, const struct tri
 /* The best of all its configs, or NULL if none could be chosen. */
 const struct triton_outcome *triton_record_winner(const struct triton_record *record);
 bool triton_record_is_checked(const struct triton_record *record);
+
+/* A new object: the "winner" and its "ms" if it has them, whether it is "checked", and the "wrong"
+ * configs. `json` is the record's. */
+json_t *triton_record_summarise(const struct triton_record *record, const json_t *json);

@@ -18,7 +18,7 @@ int triton_rule_check(json_t *rule, struct fault *fault)
         { "device", FIELD_TEXT, true },     { "kernel", FIELD_TEXT, true },
         { "params", FIELD_MAP, true },      { "key", FIELD_MAP, false },
         { "precision", FIELD_TEXT, false }, { "library_version", FIELD_TEXT, false },
-        { "time", FIELD_INTEGER, false },   { "user", FIELD_INTEGER, false },
+        { "time", FIELD_NUMBER, false },    { "user", FIELD_INTEGER, false },
         { "node", FIELD_TEXT, false },      { 0 },
     };
     json_t *params = json_object_get(rule, "params");
@@ -40,19 +40,6 @@ map_key triton_rule_slot(const json_t *rule, enum triton_rule_kind kind)
     if (kind == TRITON_BAN)
         key = key_add_number(key, triton_values_key(json_object_get(rule, "params")));
     return key;
-}
-
-static bool agrees_on(const json_t *rule, const json_t *question, const char *field)
-{
-    const json_t *wanted = json_object_get(rule, field);
-
-    return !wanted || json_equal(wanted, json_object_get(question, field));
-}
-
-bool triton_rule_applies(const json_t *rule, const json_t *question)
-{
-    return agrees_on(rule, question, "precision") && agrees_on(rule, question, "library_version") &&
-           triton_values_include(json_object_get(question, "key"), json_object_get(rule, "key"));
 }
 
 void triton_rule_match(const json_t *rule, const struct triton_question *question, bool *matches)
@@ -88,7 +75,7 @@ int triton_rule_compare(const json_t *a, const json_t *b)
 
     if (count_limits(a) != count_limits(b))
         return count_limits(a) > count_limits(b) ? -1 : 1;
-    if (document_integer(a, "time") != document_integer(b, "time"))
-        return document_integer(a, "time") > document_integer(b, "time") ? -1 : 1;
+    if (document_number(a, "time") != document_number(b, "time"))
+        return document_number(a, "time") > document_number(b, "time") ? -1 : 1;
     return (a_content > b_content) - (a_content < b_content);
 }

@@ -1,7 +1,8 @@
 /* An administrator's pin or ban for a Triton kernel.
  *
  * A rule is a JSON object with "device", "kernel" and "params", which is a part of a config. It may
- * be limited to a part of a "key", to a "precision" and to a "library_version". */
+ * be limited to a part of a "key", to a "precision" and to a "library_version"; see
+ * triton_is_within. */
 #pragma once
 
 #include "tables/triton/question.h"
@@ -20,9 +21,6 @@ int triton_rule_check(json_t *rule, struct fault *fault);
 
 /* A rule replaces the one with the same slot: a pin with its scope, or an equal ban. */
 map_key triton_rule_slot(const json_t *rule, enum triton_rule_kind kind);
-
-/* Whether a question about the rule's device and kernel is within the rest of its scope. */
-bool triton_rule_applies(const json_t *rule, const json_t *question);
 
 /* Sets `matches` for each of the question's configs that has all of the rule's values. */
 void triton_rule_match(const json_t *rule, const struct triton_question *question, bool *matches);

@@ -7,7 +7,14 @@
 
 struct triton_set *triton_set_new(void)
 {
-    return memory_new(1, sizeof(struct triton_set));
+    return triton_set_hold(memory_new(1, sizeof(struct triton_set)));
+}
+
+struct triton_set *triton_set_hold(struct triton_set *set)
+{
+    if (set)
+        set->references++;
+    return set;
 }
 
 static void free_group(struct triton_group *group)
@@ -20,9 +27,9 @@ static void free_group(struct triton_group *group)
     free(group);
 }
 
-void triton_set_free(struct triton_set *set)
+void triton_set_release(struct triton_set *set)
 {
-    if (!set)
+    if (!set || --set->references > 0)
         return;
     for (size_t i = 0; i < set->group_count; i++)
         free_group(set->groups[i]);
@@ -106,21 +113,4 @@ int triton_set_add_json(struct triton_set *set, json_t *json, struct fault *faul
         if (triton_set_add_record(set, item, fault) < 0)
             return fault_wrap(fault, "record %zu", i + 1);
     return 0;
-}
-
-json_t *triton_set_to_json(const struct triton_set *set)
-{
-    json_t *json = json_pack("{s[] s[] s[]}", "pins", "bans", "records");
-
-    for (size_t i = 0; i < set->group_count; i++) {
-        const struct triton_group *group = set->groups[i];
-
-        for (enum triton_rule_kind kind = 0; kind < TRITON_RULE_KINDS; kind++)
-            json_array_extend(json_object_get(json, triton_rule_list_name(kind)),
-                              group->rules[kind]);
-        for (size_t j = 0; j < group->record_count; j++)
-            json_array_append_new(json_object_get(json, "records"),
-                                  triton_record_to_json(group->records[j]));
-    }
-    return json;
 }

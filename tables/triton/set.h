@@ -18,6 +18,7 @@ struct triton_set {
     struct triton_group **groups;
     size_t group_count, item_count;
     struct map by_subject;
+    unsigned references; /* only one thread may change this */
 };
 
 /* Sets, highest rank first. */
@@ -27,7 +28,10 @@ struct triton_sets {
 };
 
 struct triton_set *triton_set_new(void);
-void triton_set_free(struct triton_set *set);
+
+/* Both take NULL. The last release frees it. */
+struct triton_set *triton_set_hold(struct triton_set *set);
+void triton_set_release(struct triton_set *set);
 
 int triton_set_add_rule(struct triton_set *set, enum triton_rule_kind kind, json_t *rule,
                         struct fault *fault);
@@ -35,9 +39,6 @@ int triton_set_add_record(struct triton_set *set, json_t *json, struct fault *fa
 
 /* Reads an object with the lists "pins", "bans" and "records". */
 int triton_set_add_json(struct triton_set *set, json_t *json, struct fault *fault);
-
-/* A new object of that form. */
-json_t *triton_set_to_json(const struct triton_set *set);
 
 static inline const struct triton_group *triton_set_find(const struct triton_set *set,
                                                          map_key subject)

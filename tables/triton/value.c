@@ -82,32 +82,50 @@ bool triton_values_include(const json_t *whole, json_t *part)
     return true;
 }
 
-static bool is_bare_word(const char *text)
+/* A number, or a constant as JSON or Python spells it. NULL for any other word. */
+static json_t *parse_literal(const char *word, size_t length)
 {
-    json_auto_t *as_json = json_loads(text, JSON_DECODE_ANY, NULL);
+    static const char *const spellings[][2] = {
+        { "True", "true" },
+        { "False", "false" },
+        { "None", "null" },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (strlen(spellings[i][0]) == length && memcmp(word, spellings[i][0], length) == 0)
+            return json_loads(spellings[i][1], JSON_DECODE_ANY, NULL);
+    return json_loadb(word, length, JSON_DECODE_ANY, NULL);
+}
+
+static bool needs_no_quotes(const char *text)
+{
+    json_auto_t *literal = parse_literal(text, strlen(text));
 
     for (const char *at = text; *at; at++)
-        if ((unsigned char)*at <= ' ' || strchr(",=\"\x7f", *at))
+        if ((unsigned char)*at <= ' ' || strchr(",=\"", *at))
             return false;
-    return *text && !as_json;
+    return *text && !literal;
+}
+
+void triton_write_json(FILE *out, const json_t *json)
+{
+    const size_t flags = JSON_ENCODE_ANY | JSON_ENSURE_ASCII;
+    char *brief = memory_check(json_dumps(json, flags | JSON_REAL_PRECISION(15)));
+    json_auto_t *read_back = json_loads(brief, JSON_DECODE_ANY, NULL);
+
+    if (json_equal(read_back, json))
+        fputs(brief, out);
+    else
+        json_dumpf(json, out, flags);
+    free(brief);
 }
 
 static void print_value(FILE *out, const json_t *value)
 {
-    enum {
-        SHORT_DIGITS = 15
-    };
-    char digits[32];
-
-    if (json_is_string(value) && is_bare_word(json_string_value(value))) {
+    if (json_is_string(value) && needs_no_quotes(json_string_value(value)))
         fputs(json_string_value(value), out);
-        return;
-    }
-    snprintf(digits, sizeof(digits), "%.*g", SHORT_DIGITS, json_real_value(value));
-    if (strtod(digits, NULL) == json_real_value(value))
-        json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(SHORT_DIGITS));
     else
-        json_dumpf(value, out, JSON_ENCODE_ANY);
+        triton_write_json(out, value);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -135,23 +153,37 @@ char *triton_values_format(json_t *values)
     return text;
 }
 
+/* A string goes on over commas, as in "dtypes=half,float", until the next name. */
+static size_t measure_string(const char *text)
+{
+    size_t length = strcspn(text, separators), word;
+
+    while (text[length] == ',' && (word = strcspn(text + length + 1, "=, ")) &&
+           text[length + 1 + word] != '=')
+        length += 1 + word;
+    return length;
+}
+
 /* Moves `text` past the value. NULL if there is none. */
 static json_t *parse_value(const char **text)
 {
     const char *start = *text;
-    const size_t length = strcspn(start, separators);
+    size_t length = strcspn(start, separators);
     json_error_t error;
     json_t *value;
 
+    if (length == 0)
+        return NULL;
     if (*start == '"') {
         value = json_loads(start, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &error);
         *text += value ? error.position : 0;
         return value;
     }
+    value = parse_literal(start, length);
+    if (!value)
+        length = measure_string(start);
     *text += length;
-    if (length == 0)
-        return NULL;
-    return json_loadb(start, length, JSON_DECODE_ANY, NULL) ?: json_stringn(start, length);
+    return value ?: json_stringn(start, length);
 }
 
 static int parse_pair(const char **text, json_t *values, struct fault *fault)
@@ -161,9 +193,7 @@ static int parse_pair(const char **text, json_t *values, struct fault *fault)
     json_t *value;
 
     if (length == 0 || name[length] != '=')
-        return fault_set(fault, FAULT_BAD_REQUEST,
-                         "expected NAME=VALUE at '%.40s'; text with a comma needs double quotes",
-                         name);
+        return fault_set(fault, FAULT_BAD_REQUEST, "expected NAME=VALUE at '%.40s'", name);
     if (json_object_getn(values, name, length))
         return fault_set(fault, FAULT_BAD_REQUEST, "%.*s is given twice", (int)length, name);
     *text += length + 1;

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "tables/base/fault.h"
 #include "tables/base/map.h"
@@ -20,6 +21,9 @@ int triton_value_check(const json_t *value, struct fault *fault);
 /* A sum of these identifies a map, whatever the order of its names. */
 map_key triton_pair_key(map_key name, const json_t *value);
 
+/* Writes one line of JSON in ASCII. Floats keep every bit, since keys are matched exactly. */
+void triton_write_json(FILE *out, const json_t *json);
+
 /* The rest take maps from names to values. NULL reads as an empty one. */
 int triton_values_check(json_t *values, struct fault *fault);
 map_key triton_values_key(json_t *values);
@@ -30,5 +34,5 @@ bool triton_values_include(const json_t *whole, json_t *part);
 /* "A=1,B=true,C=text", sorted by name. The caller frees it. */
 char *triton_values_format(json_t *values);
 
-/* Reads that form into a new map. A value is read as JSON if it can be, and else as a string. */
+/* Reads that form into a new map. A word that is no number or constant is a string. */
 int triton_values_parse(const char *text, json_t **values, struct fault *fault);

@@ -5,6 +5,7 @@
 #include "test/fuzz/fuzz.h"
 
 static struct daemon the_daemon;
+static struct disk_task endless;
 
 static enum frame_state scan_bytewise(const char *bytes, size_t size, size_t *length)
 {
@@ -64,6 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         the_daemon.server.daemon = &the_daemon;
         the_daemon.probe.server = &the_daemon.server;
         the_daemon.disk.served = &the_daemon.snapshot;
+        the_daemon.disk.running = &endless; /* so that no record starts a task */
         jobs_init(&the_daemon.jobs, &the_daemon.disk, &the_daemon.launcher);
     }
     for (;; bytes += length, size -= length) {

@@ -1,0 +1,205 @@
+#include "daemon/state/triton_table.h"
+
+#include <string.h>
+
+#include "daemon/log.h"
+#include "daemon/unused.h"
+#include "tables/base/document.h"
+
+#define IS_SELECTED                                                                                \
+    " user = :user AND (:device IS NULL OR device = :device)"                                      \
+    " AND (:kernel IS NULL OR kernel = :kernel)"
+#define IS_PROMOTABLE " kind = 'own' AND (checked OR :unchecked IS NOT NULL) AND" IS_SELECTED
+
+static void log_unreadable(const json_t *row, const struct fault *fault)
+{
+    log_line(LOG_WARNING, "skipped row %lld of the state database's Triton table: %s",
+             document_integer(row, "id"), fault->message);
+}
+
+static enum visit load_own(void *records, json_t *row, UNUSED struct fault *fault)
+{
+    struct fault why;
+
+    if (own_records_load(records, row, &why) < 0)
+        log_unreadable(row, &why);
+    return VISIT_NEXT;
+}
+
+int triton_table_load_own(struct store *store, struct own_records *records, struct fault *fault)
+{
+    static const char sql[] = "SELECT id, user, time, CAST(item AS TEXT) AS item FROM triton"
+                              " WHERE kind = 'own' ORDER BY time, id";
+
+    return store_visit(store, sql, NULL, load_own, records, fault);
+}
+
+/* TRITON_RULE_KINDS for a record. */
+static enum triton_rule_kind rule_kind_of(const json_t *row)
+{
+    enum triton_rule_kind kind = 0;
+
+    while (kind < TRITON_RULE_KINDS &&
+           strcmp(document_text(row, "kind") ?: "", triton_rule_name(kind)) != 0)
+        kind++;
+    return kind;
+}
+
+static enum visit load_shared(void *set, json_t *row, UNUSED struct fault *fault)
+{
+    const enum triton_rule_kind kind = rule_kind_of(row);
+    json_t *item = json_object_get(row, "item");
+    struct fault why;
+    const int r = kind == TRITON_RULE_KINDS ? triton_set_add_record(set, item, &why)
+                                            : triton_set_add_rule(set, kind, item, &why);
+
+    if (r < 0)
+        log_unreadable(row, &why);
+    return VISIT_NEXT;
+}
+
+int triton_table_load_shared(struct store *store, struct triton_set **set, struct fault *fault)
+{
+    static const char sql[] = "SELECT id, kind, item FROM triton"
+                              " WHERE kind IN ('promoted', 'pin', 'ban') AND removed IS NULL";
+    struct triton_set *loaded = triton_set_new();
+
+    if (store_visit(store, sql, NULL, load_shared, loaded, fault) < 0) {
+        triton_set_release(loaded);
+        return -1;
+    }
+    *set = loaded;
+    return 0;
+}
+
+static int save_change(struct store *store, const json_t *change, struct fault *fault)
+{
+    static const char touch[] = "UPDATE triton SET time = max(time, :time)"
+                                " WHERE kind = 'own' AND slot = :slot AND user = :user";
+    static const char remove[] =
+        "DELETE FROM triton WHERE kind = 'own' AND slot = :slot AND user = :user";
+    static const char add[] =
+        "INSERT INTO triton (kind, slot, user, time, device, kernel, precision, checked, item)"
+        " VALUES ('own', :slot, :user, :time, :device, :kernel, :precision, :checked, :item)";
+
+    if (!json_object_get(change, "item"))
+        return store_run(store, json_object_get(change, "time") ? touch : remove, change, NULL,
+                         fault);
+    if (store_run(store, remove, change, NULL, fault) < 0)
+        return -1;
+    return store_run(store, add, change, NULL, fault);
+}
+
+int triton_table_save_own(struct store *store, json_t *changes, struct fault *fault)
+{
+    int r = store_begin(store, fault);
+    const char *name;
+    json_t *change;
+
+    json_object_foreach(changes, name, change)
+        if (r == 0)
+            r = save_change(store, change, fault);
+    return store_end(store, r, "users' Triton records", fault);
+}
+
+static int run_and_count(struct store *store, const char *sql, const json_t *values,
+                         json_int_t *count, struct fault *fault)
+{
+    if (store_run(store, sql, values, NULL, fault) < 0)
+        return -1;
+    *count = sqlite3_changes(store->database);
+    return 0;
+}
+
+int triton_table_remove_rule(struct store *store, const json_t *values, json_int_t *count,
+                             struct fault *fault)
+{
+    static const char sql[] = "UPDATE triton SET removed = :time, admin = :admin"
+                              " WHERE kind = :kind AND slot = :slot AND removed IS NULL";
+
+    return run_and_count(store, sql, values, count, fault);
+}
+
+int triton_table_add_rule(struct store *store, const json_t *values, json_int_t *count,
+                          struct fault *fault)
+{
+    static const char sql[] =
+        "INSERT INTO triton (kind, slot, user, time, device, kernel, precision, item)"
+        " VALUES (:kind, :slot, :admin, :time, :device, :kernel, :precision, :item)";
+
+    if (triton_table_remove_rule(store, values, count, fault) < 0)
+        return -1;
+    return run_and_count(store, sql, values, count, fault);
+}
+
+int triton_table_promote(struct store *store, const json_t *values, json_int_t *count,
+                         struct fault *fault)
+{
+    static const char replace[] = "DELETE FROM triton WHERE kind = 'promoted'"
+                                  " AND slot IN (SELECT slot FROM triton WHERE" IS_PROMOTABLE ")";
+    static const char copy[] =
+        "INSERT INTO triton (kind, slot, user, time, admin, device, kernel, precision, checked, "
+        "item)"
+        " SELECT 'promoted', slot, user, :time, :admin, device, kernel, precision, checked, item"
+        " FROM triton WHERE" IS_PROMOTABLE " ORDER BY id";
+
+    if (store_run(store, replace, values, NULL, fault) < 0)
+        return -1;
+    return run_and_count(store, copy, values, count, fault);
+}
+
+int triton_table_demote(struct store *store, const json_t *values, json_int_t *count,
+                        struct fault *fault)
+{
+    return run_and_count(store, "DELETE FROM triton WHERE kind = 'promoted' AND" IS_SELECTED,
+                         values, count, fault);
+}
+
+int triton_table_count_own(struct store *store, const json_t *values, json_int_t *count,
+                           struct fault *fault)
+{
+    static const char sql[] =
+        "SELECT count(*) AS value FROM triton WHERE kind = 'own' AND" IS_SELECTED;
+
+    return store_read_integer(store, sql, values, count, fault);
+}
+
+int triton_table_prune(struct store *store, json_int_t until, json_int_t *removed,
+                       struct fault *fault)
+{
+    json_auto_t *values = json_pack("{sI}", "until", until);
+
+    return run_and_count(store, "DELETE FROM triton WHERE removed <= :until", values, removed,
+                         fault);
+}
+
+static json_t *present_row(UNUSED const void *context, json_t *row)
+{
+    json_t *item = json_object_get(row, "item");
+    struct triton_record *record;
+    struct fault logged_at_load;
+
+    if (rule_kind_of(row) != TRITON_RULE_KINDS) {
+        json_object_set(row, "rule", item);
+    } else if (triton_record_from_json(&record, item, &logged_at_load) == 0) {
+        json_object_set(row, "record", item);
+        json_object_update_new(row, triton_record_summarise(record, item));
+        triton_record_free(record);
+    }
+    json_object_del(row, "item");
+    return row;
+}
+
+int triton_table_list(struct store *store, json_t *filter, const struct page *page,
+                      struct fault *fault)
+{
+    static const char sql[] =
+        "SELECT id AS cursor, kind, user, time, admin, removed, item FROM triton"
+        " WHERE id > :after AND (kind != 'own' OR :user IS NULL OR user = :user)"
+        " AND (:device IS NULL OR device_key(device) = device_key(:device))"
+        " AND (:kernel IS NULL OR kernel = :kernel)"
+        " AND (:precision IS NULL OR precision = :precision) ORDER BY id";
+    const struct page_source source = { "records", sql, filter, present_row, NULL };
+
+    return page_fill(page, store, &source, fault);
+}
