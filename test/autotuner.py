@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import pytest
-from harness import Client, Daemon
+from harness import BUILD, Client, Daemon
 
 DEVICE = "NVIDIA H100 80GB HBM3"
 KERNEL = "triton/model.ops._fwd"
@@ -69,3 +69,20 @@ def ask(daemon: Daemon, user: int | None = None, **changes: Any) -> Any:
 def submit(daemon: Daemon, user: int | None = None, **changes: Any) -> Any:
     arguments = {**QUESTION, "outcomes": OUTCOMES, "seconds": 2.5, **changes}
     return call(daemon, user, "autotuned", **arguments)
+
+
+def paramctl_as(daemon: Daemon, user: int, *words: object, status: int = 0) -> str:
+    """Its output and notes. It is run through a descriptor, as the user may not reach its path."""
+    if os.getuid() != 0:
+        pytest.skip("only root can act as other users")
+    with open(BUILD / "paramctl", "rb") as program:
+        done = daemon.ctl(
+            *words,
+            executable=f"/proc/self/fd/{program.fileno()}",
+            pass_fds=[program.fileno()],
+            user=user,
+            group=user,
+            extra_groups=[],
+            status=status,
+        )
+    return str(done.stdout + done.stderr)

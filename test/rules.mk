@@ -6,7 +6,7 @@ TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/programs/*.c)) \
 FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.so.1 \
 	$(BUILD)/test/fakes/libpace.so
 
-$(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c gains.c page.c plot.c))
+$(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c configs.c gains.c page.c plot.c))
 
 # A test that needs more names it as a further prerequisite, or in TEST_LIBS.
 $(BUILD)/test/unit/%: $(BUILD)/obj/test/unit/%.o $(COMMON)

@@ -9,6 +9,7 @@
 #include "proto/worker_workload.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/triton/question.h"
 
 enum {
     MAX_FILE_BYTES = 16 * 1024 * 1024,
@@ -42,6 +43,9 @@ static int add_value(json_t *counts, const json_t *value, struct fault *fault)
     const char *text = json_string_value(value) ?: document_text(value, "call");
     const json_t *count = json_object_get(value, "count");
 
+    /* The output of `usage` has Triton's kernels too. Only their own programs can tune those. */
+    if (triton_is_kernel_name(document_text(value, "kernel")))
+        return 0;
     if (!text)
         return fault_set(fault, FAULT_BAD_FILE, "expected an object with a \"call\"");
     if (count && !(json_number_value(count) >= 1))

@@ -2,7 +2,9 @@
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/triton/rules.h"
 #include "tables/base/document.h"
+#include "tables/triton/question.h"
 #include "tables/values.h"
 
 static bool has_text(const json_t *object, const char *field, const char *text)
@@ -31,20 +33,34 @@ static void print_entry(json_t *entry)
              document_text(row, "device"));
 }
 
+static void print_change(json_t *result)
+{
+    (json_object_get(result, "rule") ? rules_print_change : print_entry)(result);
+}
+
+static int read_params(const struct invocation *invocation, json_t *arguments, struct fault *fault)
+{
+    /* So that parameters can be pasted as `lookup` prints them, with spaces between. */
+    const char *text = show_words(invocation->operands + 2);
+    json_t *params;
+
+    if (triton_is_kernel_name(invocation->operands[1]) || invocation->options[OPTION_KEY])
+        return rules_read_params(text, arguments, fault);
+    if (values_parse(text, &params, fault) < 0)
+        return -1;
+    return json_object_set_new(arguments, "params", params);
+}
+
 enum exit_code command_pin(struct invocation *invocation)
 {
-    json_auto_t *arguments = NULL, *params = NULL, *words = json_array();
     char **operands = invocation->operands;
+    json_auto_t *arguments = NULL;
     struct fault fault;
 
-    /* So that parameters can be pasted as `lookup` prints them, with spaces between. */
-    for (char **word = operands + 2; *word; word++)
-        json_array_append_new(words, json_string_nocheck(*word));
     if (options_to_arguments(invocation, operands[0], operands[1], &arguments, &fault) < 0 ||
-        values_parse(show_list(words, " "), &params, &fault) < 0)
+        read_params(invocation, arguments, &fault) < 0)
         return complain(&fault);
-    json_object_set(arguments, "params", params);
-    return remote_show(invocation, "pin", arguments, print_entry);
+    return remote_show(invocation, "pin", arguments, print_change);
 }
 
 enum exit_code command_unpin(struct invocation *invocation)
@@ -55,7 +71,7 @@ enum exit_code command_unpin(struct invocation *invocation)
 
     if (options_to_arguments(invocation, operands[0], operands[1], &arguments, &fault) < 0)
         return complain(&fault);
-    return remote_show(invocation, "unpin", arguments, print_entry);
+    return remote_show(invocation, "unpin", arguments, print_change);
 }
 
 enum exit_code command_revert(struct invocation *invocation)

@@ -46,6 +46,8 @@ enum option_id {
     OPTION_DETACH,
     OPTION_PRIORITY,
     OPTION_OLDER_THAN,
+    OPTION_KEY,
+    OPTION_UNCHECKED,
     OPTION_COUNT,
 };
 
@@ -72,6 +74,7 @@ command_fn command_lookup, command_devices, command_kernels, command_space, comm
     command_reload, command_check, command_verify, command_tune, command_pin, command_unpin,
     command_revert, command_history, command_jobs, command_cancel, command_run, command_import,
     command_export, command_merge, command_report, command_usage, command_watch, command_prune;
+command_fn command_ban, command_unban, command_promote, command_demote, command_forget;
 
 /* Both write "paramctl: ..." on stderr. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);

@@ -6,10 +6,12 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/searches.h"
+#include "client/paramctl/triton/entries.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
+#include "tables/triton/question.h"
 
 enum format {
     FORMAT_TABLE,
@@ -71,10 +73,32 @@ static int fetch_tables(struct invocation *invocation, enum format format, json_
         note("left out %s that failed verification here", show_amount(failed, "row"));
     *tables = rows_spell_out(document);
     rows_raise_pins(*tables);
-    if (json_array_size(*tables) == 0)
+    return 0;
+}
+
+/* Only a table file of the node's own results has a place for Triton's. */
+static int fetch_document(struct invocation *invocation, enum format format, json_t **document,
+                          struct fault *fault)
+{
+    const char *device = invocation->operands[0];
+    json_auto_t *tables = NULL, *triton = NULL;
+
+    if (fetch_tables(invocation, format, &tables, fault) < 0) {
+        if (fault->code == FAULT_UNKNOWN_KERNEL && triton_is_kernel_name(invocation->operands[1]))
+            fault_describe(fault, FAULT_BAD_REQUEST,
+                           "Triton's records are in `paramctl export`, with no DEVICE");
+        return -1;
+    }
+    if (!device && entries_export(invocation, &triton, fault) < 0)
+        return -1;
+    if (triton && format != FORMAT_TABLE)
+        note("left out Triton's records, pins and bans, which only the format table holds");
+    else if (!triton && json_array_size(tables) == 0)
         note(device ? "no row answers for that device"
                     : "nothing is pinned or tuned here; `paramctl export DEVICE` gives a device's "
                       "answers");
+    *document = rows_new_document(json_incref(tables));
+    json_object_set(*document, "triton", triton);
     return 0;
 }
 
@@ -133,9 +157,9 @@ static enum exit_code export_trials(struct invocation *invocation)
 }
 
 static enum exit_code export_rows(const struct invocation *invocation, enum format format,
-                                  json_t *tables)
+                                  json_t *document)
 {
-    json_auto_t *document = rows_new_document(json_incref(tables));
+    json_t *tables = json_object_get(document, "tables");
     struct output output;
     FILE *out = output_open(&output);
 
@@ -144,8 +168,7 @@ static enum exit_code export_rows(const struct invocation *invocation, enum form
     } else if (format == FORMAT_HEADER) {
         write_header(out, tables);
     } else if (invocation->options[OPTION_JSON]) {
-        json_dumpf(document, out, WRITE_DIGITS);
-        fputc('\n', out);
+        write_table_line(out, document);
     } else {
         write_table_file(out, document);
     }
@@ -156,7 +179,7 @@ enum exit_code command_export(struct invocation *invocation)
 {
     static const char *const formats[] = { "table", "csv", "header", "clblast", "t4", NULL };
     const char *into = invocation->options[OPTION_INTO];
-    json_auto_t *tables = NULL;
+    json_auto_t *document = NULL;
     struct fault fault;
     const int format = options_format(invocation, formats, &fault);
 
@@ -168,8 +191,9 @@ enum exit_code command_export(struct invocation *invocation)
         return export_trials(invocation);
     if (invocation->options[OPTION_JOB])
         return misuse("--job is for --format t4");
-    if (fetch_tables(invocation, format, &tables, &fault) < 0)
+    if (fetch_document(invocation, format, &document, &fault) < 0)
         return complain(&fault);
-    return format == FORMAT_CLBLAST ? export_tuner_files(invocation, tables)
-                                    : export_rows(invocation, format, tables);
+    if (format == FORMAT_CLBLAST)
+        return export_tuner_files(invocation, json_object_get(document, "tables"));
+    return export_rows(invocation, format, document);
 }

@@ -4,6 +4,7 @@
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/triton/entries.h"
 #include "tables/base/document.h"
 
 enum {
@@ -57,10 +58,15 @@ static int print_as_text(struct invocation *invocation, json_t *arguments, const
                          struct fault *fault)
 {
     struct grid grid = { .headings = ENTRY_HEADINGS };
-    const int r = remote_list(invocation, "history", arguments, "entries", add_entry, &grid, fault);
+    const int triton = entries_print(invocation, fault);
+    const int r = triton < 0 ? -1
+                             : remote_list(invocation, "history", arguments, "entries", add_entry,
+                                           &grid, fault);
 
-    if (r == 0 && grid.count == 0)
+    if (r == 0 && triton == 0 && grid.count == 0)
         puts("No pins or winners were found.");
+    if (triton > 0 && grid.count)
+        putchar('\n');
     grid_print(&grid);
     if (r < 0 || json_array_size(runs) == 0)
         return r;
@@ -81,6 +87,13 @@ static void print_list_item(void *context, json_t *item)
     print_json_part(item);
 }
 
+static void print_triton_item(void *context, json_t *item)
+{
+    if (*(size_t *)context == 0)
+        fputs(", \"triton\": [", stdout);
+    print_list_item(context, item);
+}
+
 /* It is one object, but there can be too many entries to hold them all in memory. */
 static int print_as_json(struct invocation *invocation, json_t *arguments, json_t *runs,
                          struct fault *fault)
@@ -93,7 +106,10 @@ static int print_as_json(struct invocation *invocation, json_t *arguments, json_
         return -1;
     fputs("], \"runs\": ", stdout);
     print_json_part(runs);
-    puts("}");
+    count = 0;
+    if (entries_visit(invocation, print_triton_item, &count, fault) < 0)
+        return -1;
+    puts(count ? "]}" : "}");
     return 0;
 }
 
@@ -121,6 +137,9 @@ static void print_pruned(json_t *removed)
                show_count(document_integer(removed, "runs")),
                show_count(document_integer(removed, "trials")),
                show_count(document_integer(removed, "usage")));
+    if (document_integer(removed, "records"))
+        print_line(stdout, "Removed Triton records: %s",
+                   show_count(document_integer(removed, "records")));
 }
 
 enum exit_code command_prune(struct invocation *invocation)

@@ -77,6 +77,14 @@ static void print_kernels(json_t *result)
         grid_add(&grid, "%s", show_list(json_object_get(kernel, "shape"), " "));
         grid_add(&grid, "%s", show_list(json_object_get(kernel, "params"), " "));
     }
+    json_array_foreach(json_object_get(result, "triton"), i, kernel) {
+        grid_add_fields(&grid, kernel, "kernel", NULL);
+        grid_add(&grid, "%s",
+                 show_count(document_integer(kernel, "records") + document_integer(kernel, "pins") +
+                            document_integer(kernel, "bans")));
+        grid_add(&grid, "by run");
+        grid_add_fields(&grid, kernel, "default_precision", "shape", "params", NULL);
+    }
     grid_print(&grid);
 }
 

@@ -4,6 +4,7 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"
+#include "client/paramctl/triton/answer.h"
 #include "tables/base/document.h"
 
 enum format {
@@ -182,6 +183,8 @@ enum exit_code command_lookup(struct invocation *invocation)
         if (fault.code != FAULT_NO_MATCH) /* the other kernels would only repeat it */
             break;
     }
+    if (json_object_get(json_array_get(answers, 0), "key"))
+        return answer_print(invocation, json_array_get(answers, 0));
     if (json_array_size(answers))
         print_answers(invocation, answers, (enum format)format);
     return code;

@@ -9,6 +9,7 @@
 #define EVERYWHERE (OPTION(SOCKET) | OPTION(JSON) | OPTION(HELP) | OPTION(VERSION))
 #define IDENTITY (OPTION(VENDOR) | OPTION(TYPE) | OPTION(ARCH))
 #define PROBLEM (OPTION(PRECISION) | OPTION(SHAPE))
+#define RULE (PROBLEM | OPTION(KEY) | OPTION(LIBRARY_VERSION))
 #define JOB                                                                                        \
     (PROBLEM | OPTION(RUNNER) | OPTION(BACKEND) | OPTION(ALL) | OPTION(DETACH) | OPTION(PRIORITY))
 
@@ -22,7 +23,7 @@ static const struct command {
 } commands[] = {
     { "lookup", "[DEVICE] KERNEL", "show the parameters for a kernel, or for each of a routine", 0, 2,
       PROBLEM | IDENTITY | OPTION(LIMITS) | OPTION(LIBRARY_VERSION) | OPTION(EXPLAIN) | OPTION(FORMAT) |
-      OPTION(CALL) | OPTION(MEASURED_ONLY),
+      OPTION(CALL) | OPTION(MEASURED_ONLY) | OPTION(KEY),
       command_lookup, "text, defines, env, variant" },
     { "devices", "", "list the installed devices", 0, 0, 0, command_devices, NULL },
     { "kernels", "", "list the kernels", 0, 0, 0, command_kernels, NULL },
@@ -38,13 +39,21 @@ static const struct command {
     { "tune", "DEVICE KERNEL", "search for faster parameters, and serve the winner", 1, 2,
       JOB | OPTION(BUDGET) | OPTION(CALLS) | OPTION(USAGE), command_tune, NULL },
     { "pin", "DEVICE KERNEL A=1,B=2", "serve these parameters, whatever the tables say", 3, INT_MAX,
-      PROBLEM | IDENTITY | OPTION(LIBRARY_VERSION), command_pin, NULL },
-    { "unpin", "DEVICE KERNEL", "remove a pin or a winner", 2, 2, PROBLEM | IDENTITY | OPTION(WINNER),
+      RULE | IDENTITY, command_pin, NULL },
+    { "unpin", "DEVICE KERNEL", "remove a pin or a winner", 2, 2, RULE | IDENTITY | OPTION(WINNER),
       command_unpin, NULL },
-    { "history", "[DEVICE [KERNEL]]", "list past pins, winners and searches", 0, 2, OPTION(PRECISION),
+    { "ban", "DEVICE KERNEL A=1,B=2", "keep a Triton kernel from configs with these values", 3, INT_MAX,
+      RULE, command_ban, NULL },
+    { "unban", "DEVICE KERNEL A=1,B=2", "remove a ban", 3, INT_MAX, RULE, command_unban, NULL },
+    { "promote", "USER [DEVICE [KERNEL]]", "serve a user's Triton records to everyone", 1, 3,
+      OPTION(UNCHECKED), command_promote, NULL },
+    { "demote", "USER [DEVICE [KERNEL]]", "take a promotion back", 1, 3, 0, command_demote, NULL },
+    { "forget", "[DEVICE [KERNEL]]", "remove your own Triton records, so as to tune again", 0, 2,
+      OPTION(KEY), command_forget, NULL },
+    { "history", "[DEVICE [KERNEL]]", "list past pins, winners, searches and Triton records", 0, 2, OPTION(PRECISION),
       command_history, NULL },
     { "revert", "ENTRY", "serve an earlier entry of the history again", 1, 1, 0, command_revert, NULL },
-    { "prune", "", "remove old history, trials and usage", 0, 0, OPTION(OLDER_THAN),
+    { "prune", "", "remove old history, trials, usage and Triton records", 0, 0, OPTION(OLDER_THAN),
       command_prune, NULL },
     { "jobs", "", "list queued, running and recent jobs", 0, 0, 0, command_jobs, NULL },
     { "watch", "JOB", "follow a job, and show its result", 1, 1, 0, command_watch, NULL },

@@ -6,6 +6,7 @@
 #include "tables/base/document.h"
 #include "tables/formats/merge.h"
 #include "tables/formats/rows.h"
+#include "tables/formats/triton_rows.h"
 #include "tables/formats/writers.h"
 
 static void print_claim(const char *fate, const json_t *claim)
@@ -34,11 +35,38 @@ static void print_conflict(const json_t *conflict)
         print_claim("dropped", claim);
 }
 
+static void print_triton_choice(const char *fate, const json_t *choice)
+{
+    const json_t *nodes = json_object_get(choice, "nodes");
+    const size_t count = json_array_size(nodes);
+
+    print_line(stderr, "  %-7s %s  chosen on %s%s%s%s", fate,
+               show_config(json_object_get(choice, "params")),
+               json_string_value(json_array_get(nodes, 0)) ?: "no node", count > 1 ? " and " : "",
+               count > 1 ? show_amount((json_int_t)count - 1, "other") : "",
+               json_object_get(choice, "wrong") ? "; found wrong on another" : "");
+}
+
+static void print_triton_conflict(const json_t *conflict)
+{
+    json_t *choice;
+    size_t i;
+
+    note("conflict: %s%s on %s, key %s", json_object_get(conflict, "source") ? "" : "the pin of ",
+         document_text(conflict, "kernel"), document_text(conflict, "device"),
+         show_config(json_object_get(conflict, "key")));
+    if (json_object_get(conflict, "kept"))
+        print_triton_choice("kept", json_object_get(conflict, "kept"));
+    json_array_foreach(json_object_get(conflict, "dropped"), i, choice)
+        print_triton_choice("dropped", choice);
+}
+
 /* One node's pin will outrank the whole fleet's winners, which must not come as a surprise. */
 static size_t note_pins_and_count(const json_t *document)
 {
+    const json_t *triton = json_object_get(document, "triton");
+    size_t i, j, count = triton_rows_count(triton);
     json_t *table, *row;
-    size_t i, j, count = 0;
 
     json_array_foreach(json_object_get(document, "tables"), i, table) {
         count += json_array_size(json_object_get(table, "rows"));
@@ -48,6 +76,10 @@ static size_t note_pins_and_count(const json_t *document)
                      document_text(json_object_get(row, "about"), "node"),
                      document_text(table, "kernel"), show_row_devices(row), show_row_params(row));
     }
+    json_array_foreach(json_object_get(triton, "pins"), i, row)
+        note("pinned on %s, and so for every node: %s on %s, %s", document_text(row, "node"),
+             document_text(row, "kernel"), document_text(row, "device"),
+             show_config(json_object_get(row, "params")));
     return count;
 }
 
@@ -82,6 +114,8 @@ enum exit_code command_merge(struct invocation *invocation)
     json_array_foreach(conflicts, i, conflict) {
         if (as_json)
             print_json(conflict);
+        else if (json_object_get(conflict, "key"))
+            print_triton_conflict(conflict);
         else
             print_conflict(conflict);
     }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tables/triton/value.h"
 #include "tables/values.h"
 
 enum {
@@ -14,6 +15,7 @@ enum passing {
     KEPT_HERE,
     AS_TEXT,
     AS_VALUES,
+    AS_KEY,
     AS_NUMBER,
     AS_INTEGER,
     AS_FLAG,
@@ -55,6 +57,8 @@ static const struct {
     [OPTION_DETACH] = { "detach", NULL, "leave the job running, and print its number", AS_FLAG },
     [OPTION_PRIORITY] = { "priority", "N", "jobs with a higher one go first (0)", AS_INTEGER },
     [OPTION_OLDER_THAN] = { "older-than", "DAYS", "remove what is older than this", KEPT_HERE },
+    [OPTION_KEY] = { "key", "K=128,F=true", "some or all of a Triton kernel's autotune key", AS_KEY },
+    [OPTION_UNCHECKED] = { "unchecked", NULL, "also the records whose outputs were not checked", AS_FLAG },
 };
 /* clang-format on */
 
@@ -130,6 +134,8 @@ static int convert(enum passing passing, const char *text, json_t **value, struc
 
     if (passing == AS_VALUES)
         return values_parse(text, value, fault);
+    if (passing == AS_KEY)
+        return triton_values_parse(text, value, fault);
     if (passing == AS_INTEGER) {
         *value = json_integer(strtoll(text, &end, 10));
         if (end == text || *end)

@@ -11,6 +11,7 @@
 #include "client/paramctl/command.h"
 #include "tables/base/document.h"
 #include "tables/base/text.h"
+#include "tables/triton/value.h"
 #include "tables/values.h"
 
 enum {
@@ -57,7 +58,12 @@ enum exit_code complain(const struct fault *fault)
 
 void print_json_part(json_t *value)
 {
-    json_dumpf(value, stdout, JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII);
+    /* A Triton key may hold floats, and is of no use once they are rounded. */
+    if (json_object_get(value, "key") || json_object_get(value, "record") ||
+        json_object_get(value, "rule"))
+        triton_write_json(stdout, value);
+    else
+        json_dumpf(value, stdout, JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII);
 }
 
 void print_json(json_t *value)
@@ -160,6 +166,20 @@ const char *show_values(json_t *values)
 
     values_from_json(&read, values, &ignored);
     return read.count ? keep_briefly(values_format(&read)) : "-";
+}
+
+const char *show_config(json_t *values)
+{
+    return json_object_size(values) ? keep_briefly(triton_values_format(values)) : "-";
+}
+
+const char *show_words(char **words)
+{
+    json_auto_t *list = json_array();
+
+    for (; *words; words++)
+        json_array_append_new(list, json_string_nocheck(*words));
+    return show_list(list, " ");
 }
 
 const char *show_list(json_t *texts, const char *between)

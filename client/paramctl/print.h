@@ -30,7 +30,9 @@ __attribute__((sentinel)) void grid_add_fields(struct grid *grid, const json_t *
 void grid_print(struct grid *grid);
 
 /* These return text that lasts for the next few calls of any of them. */
-const char *show_values(json_t *values);                     /* "A=1 B=2" */
+const char *show_values(json_t *values); /* "A=1 B=2" */
+const char *show_config(json_t *values); /* Triton's: "A=1,B=true" */
+const char *show_words(char **words);    /* "a b", from a list that ends with NULL */
 const char *show_list(json_t *texts, const char *between);   /* "a, b" */
 const char *show_digits(const char *digits);                 /* "3,097,748" */
 const char *show_count(json_int_t count);                    /* the same */

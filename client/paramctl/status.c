@@ -85,7 +85,7 @@ static void print_usage(const json_t *usage)
     size_t i;
 
     if (document_integer(usage, "calls") == 0) {
-        puts("No calls have been recorded; `paramctl run --observe -- COMMAND` records a "
+        puts("No CLBlast calls have been recorded; `paramctl run --observe -- COMMAND` records a "
              "program's.");
         return;
     }

@@ -20,6 +20,10 @@ A _device_ is a name, such as "RTX 4090" or Tonga, or an installed device: *0*,
 A _kernel_ is _library/name_, such as clblast/XgemvFast. The library may be left
 out when the name is unique. Case, hyphens and underscores do not matter.
 
+A Triton kernel is triton/_module_._function_, and must be spelt exactly. Its
+values may also be floats, text, true, false or null. _triton-records.md_ in
+_share/doc/paramd_ has the rules for these kernels.
+
 # COMMANDS
 
 ## Asking
@@ -45,7 +49,11 @@ out when the name is unique. Case, hyphens and underscores do not matter.
 	that are worth tuning: the costliest recorded ones that have no evidence.
 
 *history* [_device_ [_kernel_]]
-	List past pins, winners and searches.
+	List past pins, winners and searches, and Triton's records, pins and bans.
+	Ordinary users see only their own records and the promoted ones.
+
+*forget* [_device_ [_kernel_]]
+	Remove your own Triton records, so that your programs tune again.
 
 *jobs*
 	List queued, running and recent jobs.
@@ -97,12 +105,24 @@ These are for root, the daemon's own user and the group *paramd*.
 *unpin* _device_ _kernel_
 	Remove a pin, or with *--winner* the kernel's tuned winners.
 
+*ban* _device_ _kernel_ _A=1,B=2_
+	Keep a Triton kernel from using any config that has these values.
+
+*unban* _device_ _kernel_ _A=1,B=2_
+	Remove a ban.
+
+*promote* _user_ [_device_ [_kernel_]]
+	Copy a user's checked Triton records, so that they serve everyone.
+
+*demote* _user_ [_device_ [_kernel_]]
+	Remove those copies.
+
 *revert* _entry_
 	Serve an earlier entry of the history again.
 
 *prune* *--older-than* _days_
-	Remove old history, searches, trials and usage, and shrink the database.
-	Active pins and winners stay.
+	Remove old history, searches, trials, usage and users' Triton records, and
+	shrink the database. Active pins, bans, winners and promoted records stay.
 
 *reload*
 	Read the tables and probe the devices again. Fails if a file is bad.
@@ -122,12 +142,13 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *export* [_device_ [_kernel_]]
 	Write this node's pins and winners, or every answer that a device would get.
+	The first also has Triton's pins, bans, promoted records and your own records.
 
 *merge* _path_...
 	Merge many nodes' exports into one table file, and list their conflicts.
 
 *report* [_device_ [_kernel_]]
-	Write a self-contained web page about this node's searches.
+	Write a self-contained web page about this node's searches and Triton records.
 
 # OPTIONS
 
@@ -154,6 +175,10 @@ These are for root, the daemon's own user and the group *paramd*.
 	The problem's size. *kernels* lists each kernel's axes. *tune* and *verify*
 	take up to 64 of these, and run once for each, with the whole budget each
 	time. Any other option that is given two values is an error.
+
+*--key* _K=128,FLAG=true_
+	Some or all of a Triton kernel's autotune key. It selects records for *lookup*
+	and *forget*, and limits a pin or a ban.
 
 *--vendor* _name_, *--type* _type_, *--arch* _arch_
 	The device as its driver reports it. The type is gpu, cpu or accelerator.
@@ -221,6 +246,9 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *--winner*
 	*unpin* the tuned winners, not a pin.
+
+*--unchecked*
+	*promote* also the records whose outputs were not checked.
 
 ## Output
 

@@ -55,6 +55,9 @@ once, in the table.
 *about*
 	A map of notes, such as where the row came from.
 
+Beside *tables*, a file may have *triton*: the *pins*, *bans* and *records* for
+Triton kernels that *paramctl export* writes. They serve every user.
+
 # WHICH ROW ANSWERS
 
 A pin outranks a winner tuned on this node, and both outrank every file. Among

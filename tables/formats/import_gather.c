@@ -101,6 +101,11 @@ static int add_parts(struct import *import, const struct source *source, const c
     }
     json_object_foreach(own, name, each)
         json_array_extend(rows_list_at(files, name), each);
+    if (source->triton) {
+        import->triton = import->triton ?: json_array();
+        json_array_append_new(import->triton,
+                              json_pack("{sO ss}", "triton", source->triton, "path", source->path));
+    }
     return 0;
 }
 
@@ -123,6 +128,7 @@ static void gather_file(struct import *import, const FTSENT *entry, const char *
     if (r < 0 && (fault.code != FAULT_UNSUPPORTED || entry->fts_level == FTS_ROOTLEVEL))
         import_tell(&import->refusals, "%s: %s", entry->fts_path, fault.message);
     json_decref(source.tables);
+    json_decref(source.triton);
     free(absolute);
     free(text);
 }
@@ -168,7 +174,7 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
 
 static size_t count_outcomes(const struct import *import)
 {
-    size_t count = json_array_size(import->refusals);
+    size_t count = json_array_size(import->refusals) + json_array_size(import->triton);
     const char *file;
     json_t *parts;
 
@@ -205,6 +211,7 @@ void import_free(struct import *import)
     for (size_t kind = 0; kind < SOURCE_KIND_COUNT; kind++)
         json_decref(import->parts[kind]);
     json_decref(import->stored);
+    json_decref(import->triton);
     json_decref(import->notes);
     json_decref(import->refusals);
     *import = (struct import){ 0 };

@@ -11,6 +11,7 @@
 #include "tables/formats/folder_lock.h"
 #include "tables/formats/import.h"
 #include "tables/formats/rows.h"
+#include "tables/formats/triton_rows.h"
 #include "tables/formats/writers.h"
 
 static const char *const by_precision[] = { "precision", NULL };
@@ -264,14 +265,28 @@ static void overlay(struct store *store, json_t *content, json_t *brought, const
     }
 }
 
+/* `tally` replaces the import's once the file is written. */
+static int commit_file(struct store *store, const char *file, json_t *document, struct tally tally,
+                       struct fault *fault)
+{
+    char *path = memory_printf("%s/%s", store->folders.imported, file);
+    const int r = write_document(path, document, fault);
+
+    if (r >= 0) {
+        json_array_append_new(store->import->stored, json_string_nocheck(path));
+        tally.files_written += r > 0;
+        store->import->tallies[store->kind] = tally;
+    }
+    free(path);
+    return r;
+}
+
 static int store_file(struct store *store, const char *file, const json_t *parts,
                       struct fault *fault)
 {
     json_auto_t *stored = NULL, *shipped = NULL, *content = NULL, *brought = NULL, *document = NULL;
     const struct tally before = store->import->tallies[store->kind];
     struct tally after = before;
-    char *path;
-    int r;
 
     if (read_if_present(store->folders.imported, file, &stored, fault) < 0 ||
         (!stored && read_if_present(store->folders.shipped, file, &shipped, fault) < 0))
@@ -285,15 +300,63 @@ static int store_file(struct store *store, const char *file, const json_t *parts
     document = rows_new_document(tables_of_content(store, content));
     json_object_set_new(document, "credit", json_string(rules[store->kind].credit));
     json_object_set_new(document, "about", list_sources(store, stored, parts));
-    path = memory_printf("%s/%s", store->folders.imported, file);
-    r = write_document(path, document, fault);
-    if (r >= 0)
-        json_array_append_new(store->import->stored, json_string_nocheck(path));
-    free(path);
-    after.files_written += r > 0;
-    if (r >= 0)
-        store->import->tallies[store->kind] = after;
-    return r;
+    return commit_file(store, file, document, after, fault);
+}
+
+/* The slots that the sources have for Triton. As with rows, a later source replaces an earlier. */
+static json_t *gather_triton(struct import *import)
+{
+    json_t *brought = json_object(), *part, *slots, *items;
+    const char *list, *slot;
+    size_t i;
+
+    json_array_foreach(import->triton, i, part) {
+        json_auto_t *lists = triton_rows_by_slot(json_object_get(part, "triton"));
+        size_t rivals = 0;
+
+        json_object_foreach(lists, list, slots) {
+            json_t *earlier = rows_map_at(brought, list);
+
+            json_object_foreach(slots, slot, items)
+                rivals += json_object_get(earlier, slot) &&
+                          !json_equal(json_object_get(earlier, slot), items);
+            json_object_update(earlier, slots);
+        }
+        if (rivals)
+            import_tell(
+                &import->notes,
+                "%s: replaces %zu Triton records or rules of an earlier file; `paramctl merge` "
+                "combines them",
+                document_text(part, "path"), rivals);
+    }
+    return brought;
+}
+
+/* One file holds them all, as a Triton kernel's name can be anything. */
+static int store_triton(struct store *store, struct fault *fault)
+{
+    static const char file[] = "10-exports/triton.json";
+    json_auto_t *brought = gather_triton(store->import), *kernels = json_object();
+    json_auto_t *document = NULL, *content = NULL;
+    struct tally after = store->import->tallies[store->kind];
+    const char *list, *slot;
+    json_t *slots, *items;
+
+    if (read_if_present(store->folders.imported, file, &document, fault) < 0)
+        return -1;
+    document = document ?: rows_new_document(json_array());
+    content = triton_rows_by_slot(json_object_get(document, "triton"));
+    json_object_foreach(brought, list, slots) {
+        json_object_foreach(slots, slot, items) {
+            count_list(&after, items, json_object_get(rows_map_at(content, list), slot));
+            json_object_set(kernels, document_text(json_array_get(items, 0), "kernel"),
+                            json_true());
+        }
+        json_object_update(rows_map_at(content, list), slots);
+    }
+    after.kernels += json_object_size(kernels);
+    json_object_set_new(document, "triton", triton_rows_from_slots(content));
+    return commit_file(store, file, document, after, fault);
 }
 
 static void store_kind(struct store *store)
@@ -317,7 +380,7 @@ static void store_kind(struct store *store)
 void import_store(struct import *import, const char *into, const char *shipped)
 {
     struct store store = { import, { shipped, into }, 0 };
-    size_t files = 0;
+    size_t files = json_array_size(import->triton);
     struct folder_lock lock;
     struct fault fault;
 
@@ -334,5 +397,8 @@ void import_store(struct import *import, const char *into, const char *shipped)
     /* The databases come first, as they complete the tuners' halves. */
     for (store.kind = 0; store.kind < SOURCE_KIND_COUNT; store.kind++)
         store_kind(&store);
+    store.kind = SOURCE_ROWS;
+    if (import->triton && store_triton(&store, &fault) < 0)
+        import_tell(&import->refusals, "%s", fault.message);
     folder_lock_release(&lock);
 }

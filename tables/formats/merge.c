@@ -10,6 +10,8 @@
 #include "tables/base/text.h"
 #include "tables/evidence.h"
 #include "tables/formats/rows.h"
+#include "tables/formats/triton_merge.h"
+#include "tables/formats/triton_rows.h"
 #include "tables/formats/writers.h"
 
 static int compare_numbers(const json_t *a, const json_t *b, const char *field)
@@ -104,7 +106,10 @@ void merge_add_document(struct merge *merge, const json_t *document, const char 
     size_t i, j;
 
     merge->tables = merge->tables ?: json_object();
+    merge->triton = merge->triton ?: json_object();
     merge->files++;
+    merge->rows += triton_rows_count(json_object_get(document, "triton"));
+    triton_merge_add(merge->triton, json_object_get(document, "triton"), name);
     json_array_foreach(tables, i, table) {
         char *key = rows_table_key(table);
         json_t *entry = rows_map_at(merge->tables, key), *kept = json_object_get(entry, "table");
@@ -211,7 +216,7 @@ static void settle_place(json_t *table, json_t *claims, json_t *conflicts)
 json_t *merge_finish(struct merge *merge, json_t *conflicts)
 {
     const char **keys = rows_sorted_keys(merge->tables);
-    json_t *tables = json_array();
+    json_t *tables = json_array(), *document;
 
     for (const char **key = keys; *key; key++) {
         const json_t *entry = json_object_get(merge->tables, *key);
@@ -227,5 +232,9 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
     json_decref(merge->tables);
     merge->tables = NULL;
     rows_raise_pins(tables);
-    return rows_new_document(tables);
+    document = rows_new_document(tables);
+    json_object_set_new(document, "triton", triton_merge_finish(merge->triton, conflicts));
+    json_decref(merge->triton);
+    merge->triton = NULL;
+    return document;
 }

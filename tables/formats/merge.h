@@ -9,6 +9,7 @@
 /* Zeroed is empty. */
 struct merge {
     json_t *tables; /* table key → {"table", "places": {row key → {parameters → claim}}} */
+    json_t *triton; /* see triton_merge.h */
     size_t files, rows;
 };
 

@@ -4,6 +4,7 @@
 
 #include "tables/base/document.h"
 #include "tables/formats/rows.h"
+#include "tables/formats/triton_rows.h"
 
 bool source_is_json(const struct source *source)
 {
@@ -24,6 +25,8 @@ static int read_table_file(struct source *source, struct fault *fault)
         return 0;
     if (rows_check_document(document, fault) < 0)
         return -1;
+    if (triton_rows_count(json_object_get(document, "triton")))
+        source->triton = json_incref(json_object_get(document, "triton"));
     return json_array_extend(source->tables, json_object_get(document, "tables"));
 }
 
@@ -66,7 +69,7 @@ int source_read(struct source *source, struct fault *fault)
     for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++) {
         const int r = format->read(source, fault);
 
-        if (r == 0 && json_array_size(source->tables) == 0)
+        if (r == 0 && json_array_size(source->tables) == 0 && !source->triton)
             continue;
         if (strlen(source->text) < source->size)
             return fault_set(fault, FAULT_BAD_FILE,

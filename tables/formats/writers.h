@@ -12,6 +12,9 @@
 /* A table file, one row on each line. */
 void write_table_file(FILE *out, json_t *document);
 
+/* The same on a single line. */
+void write_table_line(FILE *out, json_t *document);
+
 void write_csv(FILE *out, json_t *tables);
 void write_header(FILE *out, json_t *tables);
 

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "client/paramctl/report/charts.h"
+#include "client/paramctl/report/configs.h"
 #include "client/paramctl/report/gains.h"
 #include "client/paramctl/report/page.h"
 #include "client/paramctl/report/plot.h"
@@ -19,18 +20,11 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern const char report_css[] __attribute__((visibility("hidden")));
 
-static void write_between(FILE *out, const char *before, const char *text, const char *after)
-{
-    fputs(before, out);
-    html_text(out, text);
-    fputs(after, out);
-}
-
 static void write_values(FILE *out, const char *before, json_t *values, const char *after)
 {
     char *text = rows_format_values(values);
 
-    write_between(out, before, text, after);
+    html_between(out, before, text, after);
     free(text);
 }
 
@@ -47,7 +41,7 @@ static void write_time(FILE *out, const json_t *run)
 
 static void write_subject(FILE *out, const json_t *run)
 {
-    write_between(out, "", document_text(run, "precision"), " ");
+    html_between(out, "", document_text(run, "precision"), " ");
     write_values(out, "<span class=\"shape\">",
                  json_object_get(json_object_get(run, "started"), "shape"), "</span>");
 }
@@ -57,8 +51,8 @@ static void write_gain(FILE *out, const json_t *run)
     const json_t *result = json_object_get(run, "result");
 
     if (!result || json_object_get(result, "inconclusive") || json_object_get(result, "adopted"))
-        write_between(out, "<span class=\"dim\">", document_text(run, "outcome") ?: "unfinished",
-                      "</span>");
+        html_between(out, "<span class=\"dim\">", document_text(run, "outcome") ?: "unfinished",
+                     "</span>");
     else if (!json_is_true(json_object_get(result, "improved")))
         fputs("<span class=\"dim\">no gain</span>", out);
     else if (document_number(result, "speedup") > 0)
@@ -78,7 +72,7 @@ static void write_bar(FILE *out, const struct charted_search *search, const json
         return;
     fprintf(out, "<div class=\"bar %s\"><i style=\"width:%.1f%%\"></i>", style, 70 * speed / top);
     html_number(out, speed);
-    write_between(out, " ", search->unit, "</div>");
+    html_between(out, " ", search->unit, "</div>");
 }
 
 static void write_overview(FILE *out, json_t *runs)
@@ -93,9 +87,9 @@ static void write_overview(FILE *out, json_t *runs)
         const struct charted_search search = search_of_run(run);
 
         fprintf(out, "<tr><td><a href=\"#job%lld\">", document_integer(run, "job"));
-        write_between(out, "", document_text(run, "kernel"), "</a><br><span class=\"dim\">");
+        html_between(out, "", document_text(run, "kernel"), "</a><br><span class=\"dim\">");
         write_subject(out, run);
-        write_between(out, "</span><td>", document_text(run, "device"), "<td>");
+        html_between(out, "</span><td>", document_text(run, "device"), "<td>");
         write_bar(out, &search, search.before, "");
         if (search.after != search.before)
             write_bar(out, &search, search.after, "won");
@@ -111,12 +105,12 @@ static void write_facts(FILE *out, const json_t *run, const struct charted_searc
     const json_t *started = json_object_get(run, "started");
     const json_t *noise = json_object_get(json_object_get(run, "result"), "noise");
 
-    write_between(out, "<p class=\"dim\">", document_text(run, "device"), " · ");
+    html_between(out, "<p class=\"dim\">", document_text(run, "device"), " · ");
     if (*(document_text(run, "driver") ?: ""))
-        write_between(out, "driver ", document_text(run, "driver"), " · ");
+        html_between(out, "driver ", document_text(run, "driver"), " · ");
     if (started) {
-        write_between(out, "", document_text(started, "runner"), " runner on ");
-        write_between(out, "", document_text(started, "backend"), " · ");
+        html_between(out, "", document_text(started, "runner"), " runner on ");
+        html_between(out, "", document_text(started, "backend"), " · ");
     }
     fprintf(out, "%zu trial%s in ", json_array_size(search->trials),
             json_array_size(search->trials) == 1 ? "" : "s");
@@ -161,7 +155,7 @@ static void write_params(FILE *out, const struct charted_search *search)
         return;
     fputs("<div class=\"wide\"><table class=\"params\"><tr><td>", out);
     json_object_foreach(names, name, value)
-        write_between(out, "<th>", name, "");
+        html_between(out, "<th>", name, "");
     fputs("<th>ms", out);
     if (search->after != search->before && json_object_get(search->before, "params"))
         write_params_row(out, "before", names, search->before, NULL);
@@ -209,12 +203,12 @@ static void write_cause(FILE *out, const char *verdict, const json_t *trials, si
     const json_t *first = json_array_get(trials, 0);
     const char *detail = document_text(first, "detail");
 
-    write_between(out, "<tr><td>", explain_verdict(verdict), "");
+    html_between(out, "<tr><td>", explain_verdict(verdict), "");
     fprintf(out, "<td><div class=\"bar failed\"><i style=\"width:%.1f%%\"></i>%zu</div>",
             70.0 * (double)json_array_size(trials) / (double)total, json_array_size(trials));
     write_values(out, "<td><code>", json_object_get(first, "params"), "</code>");
     if (detail)
-        write_between(out, "<pre>", detail, "</pre>");
+        html_between(out, "<pre>", detail, "</pre>");
 }
 
 static void write_failures(FILE *out, const struct charted_search *search)
@@ -246,7 +240,7 @@ static void write_run(FILE *out, json_t *run)
     const struct charted_search search = search_of_run(run);
 
     fprintf(out, "<section id=\"job%lld\"><h2><span>", document_integer(run, "job"));
-    write_between(out, "", document_text(run, "kernel"), " <span class=\"dim\">");
+    html_between(out, "", document_text(run, "kernel"), " <span class=\"dim\">");
     write_subject(out, run);
     fputs("</span></span>", out);
     write_gain(out, run);
@@ -264,7 +258,7 @@ static void write_run(FILE *out, json_t *run)
     fputs("</section>\n", out);
 }
 
-void write_report(FILE *out, json_t *runs)
+void write_report(FILE *out, json_t *runs, const json_t *records)
 {
     json_t *run;
     size_t i;
@@ -277,13 +271,15 @@ void write_report(FILE *out, json_t *runs)
             "<title>paramd tuning report</title>\n<style>\n%s</style></head>\n"
             "<body><h1>paramd tuning report</h1>\n",
             report_css);
-    if (json_array_size(runs) == 0)
+    if (json_array_size(runs) + json_array_size(records) == 0)
         fputs("<section><p>Nothing has been tuned yet. <code>paramctl tune DEVICE KERNEL</code> "
               "starts a search.</p></section>\n",
               out);
-    else
+    if (json_array_size(runs))
         write_overview(out, runs);
     json_array_foreach(runs, i, run)
         write_run(out, run);
+    for (i = json_array_size(records); i-- > 0;)
+        write_configs(out, json_array_get(records, i));
     fputs("</body></html>\n", out);
 }

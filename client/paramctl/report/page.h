@@ -4,5 +4,6 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* Each of `runs` is from the `history` method, with its "trials". */
-void write_report(FILE *out, json_t *runs);
+/* Each of `runs` is from the `history` method, with its "trials". `records` are from the `records`
+ * method, and may be NULL. */
+void write_report(FILE *out, json_t *runs, const json_t *records);

@@ -16,9 +16,18 @@ void html_text(FILE *out, const char *text)
     for (; text && *text; text++) {
         if (strchr("<>&\"'", *text))
             fprintf(out, "&#%d;", *text);
+        else if ((unsigned char)*text < ' ' && !strchr("\t\n", *text))
+            fputc('?', out);
         else
             fputc(*text, out);
     }
+}
+
+void html_between(FILE *out, const char *before, const char *text, const char *after)
+{
+    fputs(before, out);
+    html_text(out, text);
+    fputs(after, out);
 }
 
 void html_number(FILE *out, double number)

@@ -6,6 +6,9 @@
 /* Writes text so that it stays text, in an element or a quoted attribute. NULL writes nothing. */
 void html_text(FILE *out, const char *text);
 
+/* The same, between two pieces of markup. */
+void html_between(FILE *out, const char *before, const char *text, const char *after);
+
 /* Three significant digits, with no exponent below 10^15. */
 void html_number(FILE *out, double number);
 

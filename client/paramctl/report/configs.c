@@ -1,0 +1,97 @@
+#include "client/paramctl/report/configs.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "client/paramctl/report/plot.h"
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/triton/record.h"
+
+static void write_config(FILE *out, const char *before, json_t *values, const char *after)
+{
+    char *text = triton_values_format(values);
+
+    html_between(out, before, text, after);
+    free(text);
+}
+
+static void write_heading(FILE *out, const json_t *entry, const json_t *record)
+{
+    html_between(out, "<h2><span>", document_text(record, "kernel"), " <span class=\"dim\">");
+    html_between(out, "", document_text(record, "precision"), "</span></span>");
+    fputs(json_is_true(json_object_get(entry, "checked")) ? "<b class=\"won\">checked</b></h2>\n"
+                                                          : "<span class=\"dim\">unchecked</span></h2>\n",
+          out);
+    write_config(out, "<p><code class=\"config\">", json_object_get(record, "key"), "</code></p>");
+    html_between(out, "<p class=\"dim\">", document_text(record, "device"), " · ");
+    html_between(out, "Triton ", document_text(record, "library_version"), " · ");
+    html_between(out, "source ", document_text(record, "source"), " · ");
+    html_between(out, "", document_text(entry, "kind"), " record");
+    fprintf(out, " of user %lld · tuned in ", document_integer(record, "user"));
+    html_number(out, document_number(record, "seconds"));
+    fputs(" s", out);
+    if (document_text(record, "note"))
+        html_between(out, " · ", document_text(record, "note"), "");
+    fputs("</p>\n", out);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    const struct triton_outcome *a = left, *b = right;
+
+    if (a->ms != b->ms)
+        return a->ms < b->ms ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static void write_outcome(FILE *out, const json_t *json, const struct triton_outcome *outcome,
+                          bool is_winner, double slowest)
+{
+    json_auto_t *config = triton_config(json, outcome->index);
+    const bool is_bad = outcome->verdict >= TRITON_FAILED;
+
+    write_config(out, "<tr><td><code class=\"config\">", config, "</code><td>");
+    if (isfinite(outcome->ms)) {
+        fprintf(out, "<div class=\"bar%s%s\"><i style=\"width:%.1f%%\"></i>", is_winner ? " won" : "",
+                is_bad ? " failed" : "", slowest > 0 ? outcome->ms / slowest * 70 : 0);
+        html_number(out, outcome->ms);
+        fputs(" ms</div>", out);
+    }
+    fprintf(out, "<td%s>%s%s\n", is_bad ? " class=\"lost\"" : "", triton_verdict_name(outcome->verdict),
+            is_winner ? ", <b class=\"won\">winner</b>" : "");
+}
+
+static void write_outcomes(FILE *out, const json_t *json, const struct triton_record *record)
+{
+    const struct triton_outcome *winner = triton_record_winner(record);
+    struct triton_outcome *sorted = memory_new(record->count + 1, sizeof(*sorted));
+    double slowest = 0;
+
+    for (size_t i = 0; i < record->count; i++) {
+        sorted[i] = record->outcomes[i];
+        if (isfinite(sorted[i].ms))
+            slowest = fmax(slowest, sorted[i].ms);
+    }
+    qsort(sorted, record->count, sizeof(*sorted), compare_times);
+    fputs("<table class=\"configs\"><tr><th>Config<th>Time<th>Outputs\n", out);
+    for (size_t i = 0; i < record->count; i++)
+        write_outcome(out, json, &sorted[i], winner && winner->index == sorted[i].index, slowest);
+    fputs("</table>\n", out);
+    free(sorted);
+}
+
+void write_configs(FILE *out, const json_t *entry)
+{
+    json_t *json = json_object_get(entry, "record");
+    struct triton_record *record;
+    struct fault checked_by_daemon;
+
+    if (triton_record_from_json(&record, json, &checked_by_daemon) < 0)
+        return;
+    fputs("<section>", out);
+    write_heading(out, entry, json);
+    write_outcomes(out, json, record);
+    fputs("</section>\n", out);
+    triton_record_free(record);
+}

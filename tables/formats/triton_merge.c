@@ -1,0 +1,226 @@
+/* `merged` is {list: {slot: place}}. A place has the "newest" item; the "choices" that nodes made,
+ * as {config's text: {"params", "nodes"}}; and for records the "trials", as
+ * {config's text: {"params", "verdict", "ms"}}. */
+#include "tables/formats/triton_merge.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/formats/rows.h"
+#include "tables/formats/triton_rows.h"
+#include "tables/triton/draft.h"
+
+static bool is_newer(const json_t *item, const json_t *other)
+{
+    char *text, *other_text;
+    bool wins_tie;
+
+    if (!other || document_number(item, "time") != document_number(other, "time"))
+        return !other || document_number(item, "time") > document_number(other, "time");
+    text = memory_check(json_dumps(item, 0));
+    other_text = memory_check(json_dumps(other, 0));
+    wins_tie = strcmp(text, other_text) < 0;
+    free(text);
+    free(other_text);
+    return wins_tie;
+}
+
+/* Equal configs come out the same, whatever the order of their names. */
+static json_t *sorted_values(json_t *values)
+{
+    const char **names = rows_sorted_keys(values);
+    json_t *sorted = json_object();
+
+    for (const char **name = names; *name; name++)
+        json_object_set(sorted, *name, json_object_get(values, *name));
+    free(names);
+    return sorted;
+}
+
+static json_t *entry_for(json_t *place, const char *field, json_t *config)
+{
+    char *text = triton_values_format(config);
+    json_t *entry = rows_map_at(rows_map_at(place, field), text);
+
+    if (!json_object_get(entry, "params"))
+        json_object_set_new(entry, "params", sorted_values(config));
+    free(text);
+    return entry;
+}
+
+static void add_choice(json_t *place, json_t *config, const json_t *item)
+{
+    json_object_set(rows_map_at(entry_for(place, "choices", config), "nodes"),
+                    document_text(item, "node"), json_true());
+}
+
+/* The lower one stands. */
+static int precedence(enum triton_verdict verdict)
+{
+    return verdict == TRITON_WRONG ? -1 : (int)verdict;
+}
+
+static void add_trial(json_t *place, const json_t *item, const struct triton_outcome *outcome)
+{
+    json_auto_t *config = triton_config(item, outcome->index);
+    json_t *trial = entry_for(place, "trials", config);
+    const json_t *held_ms = json_object_get(trial, "ms");
+    const int gap = json_object_get(trial, "verdict")
+                        ? precedence(outcome->verdict) - precedence(document_integer(trial, "verdict"))
+                        : -1;
+
+    if (gap > 0 || (gap == 0 && json_is_real(held_ms) && outcome->ms >= json_real_value(held_ms)))
+        return;
+    json_object_set_new(trial, "verdict", json_integer(outcome->verdict));
+    json_object_set_new(trial, "ms", isfinite(outcome->ms) ? json_real(outcome->ms) : json_null());
+}
+
+static void add_record(json_t *place, json_t *item)
+{
+    const struct triton_outcome *winner;
+    struct triton_record *record;
+    struct fault checked_before;
+
+    if (triton_record_from_json(&record, item, &checked_before) < 0)
+        return;
+    for (size_t i = 0; i < record->count; i++)
+        add_trial(place, item, &record->outcomes[i]);
+    winner = triton_record_winner(record);
+    if (winner) {
+        json_auto_t *config = triton_config(item, winner->index);
+
+        add_choice(place, config, item);
+    }
+    triton_record_free(record);
+}
+
+static void add_items(json_t *place, const json_t *items, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_auto_t *item = json_copy(json_array_get(items, i));
+
+        if (!document_text(item, "node"))
+            json_object_set_new(item, "node", json_string(name));
+        if (json_object_get(item, "outcomes"))
+            add_record(place, item);
+        else
+            add_choice(place, json_object_get(item, "params"), item);
+        if (is_newer(item, json_object_get(place, "newest")))
+            json_object_set(place, "newest", item);
+    }
+}
+
+void triton_merge_add(json_t *merged, const json_t *triton, const char *name)
+{
+    json_auto_t *lists = triton_rows_by_slot(triton);
+    const char *list, *slot;
+    json_t *slots, *items;
+
+    json_object_foreach(lists, list, slots)
+        json_object_foreach(slots, slot, items)
+            add_items(rows_map_at(rows_map_at(merged, list), slot), items, name);
+}
+
+static bool is_wrong(const json_t *trial)
+{
+    return document_integer(trial, "verdict") == TRITON_WRONG;
+}
+
+/* The wrong ones go first, as a record can get full. */
+static struct triton_record *join_trials(const json_t *place)
+{
+    json_t *trials = json_object_get(place, "trials");
+    const char **keys = rows_sorted_keys(trials);
+    struct triton_draft draft;
+
+    triton_draft_init(&draft);
+    for (int takes_all = 0; takes_all <= 1; takes_all++) {
+        for (const char **key = keys; *key; key++) {
+            const json_t *trial = json_object_get(trials, *key);
+            json_auto_t *outcome =
+                json_pack("[sO]", triton_verdict_name(document_integer(trial, "verdict")),
+                          json_object_get(trial, "ms"));
+
+            if (takes_all || is_wrong(trial))
+                triton_draft_add(&draft, json_object_get(trial, "params"), outcome);
+        }
+    }
+    free(keys);
+    return triton_draft_finish(&draft, json_object_get(place, "newest"));
+}
+
+static json_t *describe_choice(const json_t *place, const char *text)
+{
+    const json_t *choice = json_object_get(json_object_get(place, "choices"), text);
+    const char **names = rows_sorted_keys(json_object_get(choice, "nodes"));
+    json_t *nodes = json_array();
+
+    for (const char **name = names; *name; name++)
+        json_array_append_new(nodes, json_string(*name));
+    free(names);
+    return json_pack("{sO so so*}", "params", json_object_get(choice, "params"), "nodes", nodes, "wrong",
+                     is_wrong(json_object_get(json_object_get(place, "trials"), text)) ? json_true() : NULL);
+}
+
+/* `kept` is NULL if no config is left. */
+static void add_conflict(json_t *place, json_t *kept, json_t *conflicts)
+{
+    static const char *const fields[] = { "kernel", "device", "precision", "key", "source", "library_version" };
+    const char **keys = rows_sorted_keys(json_object_get(place, "choices"));
+    char *kept_text = kept ? triton_values_format(kept) : NULL;
+    json_auto_t *conflict = json_object();
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set(conflict, fields[i], json_object_get(json_object_get(place, "newest"), fields[i]));
+    rows_map_at(conflict, "key");
+    if (kept) {
+        entry_for(place, "choices", kept); /* it may have been no node's winner */
+        json_object_set_new(conflict, "kept", describe_choice(place, kept_text));
+    }
+    for (const char **key = keys; *key; key++)
+        if (!kept_text || strcmp(*key, kept_text) != 0)
+            json_array_append_new(rows_list_at(conflict, "dropped"), describe_choice(place, *key));
+    if (json_object_get(conflict, "dropped"))
+        json_array_append(conflicts, conflict);
+    free(kept_text);
+    free(keys);
+}
+
+/* Gives the item that stands for the place, as a list of one. */
+static json_t *settle(json_t *place, json_t *conflicts)
+{
+    json_t *newest = json_object_get(place, "newest"), *item;
+    struct triton_record *record = json_object_get(place, "trials") ? join_trials(place) : NULL;
+    json_auto_t *summary = NULL;
+
+    if (!record) {
+        add_conflict(place, json_object_get(newest, "params"), conflicts);
+        return json_pack("[O]", newest);
+    }
+    item = triton_record_to_json(record);
+    summary = triton_record_summarise(record, item);
+    if (triton_record_is_checked(record))
+        json_object_del(item, "note");
+    add_conflict(place, json_object_get(summary, "winner"), conflicts);
+    triton_record_free(record);
+    return json_pack("[o]", item);
+}
+
+json_t *triton_merge_finish(json_t *merged, json_t *conflicts)
+{
+    json_auto_t *settled = json_object();
+
+    for (const char *const *list = triton_lists; *list; list++) {
+        json_t *places = json_object_get(merged, *list);
+        const char **slots = rows_sorted_keys(places);
+
+        for (const char **slot = slots; *slot; slot++)
+            json_object_set_new(rows_map_at(settled, *list), *slot,
+                                settle(json_object_get(places, *slot), conflicts));
+        free(slots);
+    }
+    return triton_rows_from_slots(settled);
+}

@@ -1,0 +1,14 @@
+/* Merges the "triton" parts of many nodes' exports. The result is the same in any order.
+ *
+ * Every ban is kept, and the newest pin for each scope. The records for one question become one, in
+ * which a config is wrong if it was on any node, and else has its best outcome. */
+#pragma once
+
+#include <jansson.h>
+
+/* `merged` starts as an empty object. `name` stands for the node in items that name none. */
+void triton_merge_add(json_t *merged, const json_t *triton, const char *name);
+
+/* Returns the merged part, or NULL if it is empty. Conflicts are as in merge.h, with a "key" in
+ * place of a shape. A choice in one has "params", "nodes", and "wrong" if some node found it so. */
+json_t *triton_merge_finish(json_t *merged, json_t *conflicts);

@@ -1,0 +1,16 @@
+/* The "triton" part of a table file, on its way in or out. It must be valid, or NULL. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* "pins", "bans" and "records". Ends with NULL. */
+extern const char *const triton_lists[];
+
+size_t triton_rows_count(const json_t *triton);
+
+/* A new {list: {slot: [item...]}}. Items in one slot compete for the same questions. */
+json_t *triton_rows_by_slot(const json_t *triton);
+
+/* The reverse, sorted by slot. NULL if there are no items. */
+json_t *triton_rows_from_slots(const json_t *slots);
