@@ -5,7 +5,7 @@
 #include "test/fakes/devices.h"
 
 enum {
-    MAX_DEVICES = 8,
+    MAX_DEVICES = 16,
     DEVICE_UUID = 0x106a,
 };
 
