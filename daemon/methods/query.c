@@ -230,3 +230,20 @@ const struct query *query_keep(const struct query *borrowed, struct arena *arena
         query->shape.names[i] = arena_string(arena, query->shape.names[i]);
     return query;
 }
+
+int query_defer(struct call *call, disk_work *work, struct fault *fault)
+{
+    struct disk_task *task;
+    struct target target;
+    struct query query;
+
+    if (query_read(call, &query, fault) < 0 ||
+        identify(&call->daemon->snapshot->catalog, &query.device, &target, fault) < 0)
+        return -1;
+    task = disk_answer(call, work, NULL, fault);
+    if (!task)
+        return -1;
+    task->query = query_keep(&query, &task->arena);
+    disk_submit(&call->daemon->disk, task);
+    return 0;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/rpc/call.h"
+#include "daemon/state/disk_thread.h"
 #include "tables/resolve.h"
 
 /* It borrows from the request, and so lasts only while the method runs. */
@@ -18,3 +19,6 @@ int query_read_params(const struct call *call, const struct query *query,
 
 /* A copy, text and all, that outlasts the request. */
 const struct query *query_keep(const struct query *borrowed, struct arena *arena);
+
+/* Has the disk thread answer the call with `work`, which finds the query in its task. */
+int query_defer(struct call *call, disk_work *work, struct fault *fault);

@@ -207,17 +207,5 @@ static int list_served(struct disk_thread *disk, struct disk_task *task)
 
 int method_served(struct call *call, struct fault *fault)
 {
-    struct target target;
-    struct query query;
-    struct disk_task *task;
-
-    if (query_read(call, &query, fault) < 0 ||
-        identify(&call->daemon->snapshot->catalog, &query.device, &target, fault) < 0)
-        return -1;
-    task = disk_answer(call, list_served, NULL, fault);
-    if (!task)
-        return -1;
-    task->query = query_keep(&query, &task->arena);
-    disk_submit(&call->daemon->disk, task);
-    return 0;
+    return query_defer(call, list_served, fault);
 }

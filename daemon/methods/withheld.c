@@ -149,17 +149,5 @@ static int list_withheld(struct disk_thread *disk, struct disk_task *task)
 
 int method_withheld(struct call *call, struct fault *fault)
 {
-    struct disk_task *task;
-    struct target target;
-    struct query query;
-
-    if (query_read(call, &query, fault) < 0 ||
-        identify(&call->daemon->snapshot->catalog, &query.device, &target, fault) < 0)
-        return -1;
-    task = disk_answer(call, list_withheld, NULL, fault);
-    if (!task)
-        return -1;
-    task->query = query_keep(&query, &task->arena);
-    disk_submit(&call->daemon->disk, task);
-    return 0;
+    return query_defer(call, list_withheld, fault);
 }

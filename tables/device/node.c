@@ -185,8 +185,8 @@ enum verified node_verified(const struct node *node, const struct verdict_query 
             verified = VERIFIED_PASSED;
         } else {
             fault_describe(why, FAULT_INVALID,
-                           "failed verification on this device: %s (%s, %s%s%s); to check it "
-                           "again, verify with these parameters",
+                           "failed verification on this device: %s (%s, %s%s%s); paramctl "
+                           "verify checks it again",
                            verdict->word, verdict->runner, verdict->backend,
                            *verdict->shape ? ", at " : "", verdict->shape);
             return VERIFIED_FAILED;
