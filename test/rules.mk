@@ -8,6 +8,8 @@ FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.s
 
 $(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c configs.c gains.c page.c plot.c))
 
+$(BUILD)/test/unit/test_inquiry: $(call objects,daemon/jobs/inquiry.c)
+
 # A test that needs more names it as a further prerequisite, or in TEST_LIBS.
 $(BUILD)/test/unit/%: $(BUILD)/obj/test/unit/%.o $(COMMON)
 	@mkdir -p $(@D)

@@ -12,6 +12,7 @@ import pytest
 import variants
 import worker
 from harness import BUILD, ROOT, Refused, wait_for
+from test_tune_calls import narrow
 
 GOOD = {"fault": 0, "wgs": 64}
 CHECK = {"device": "0", "kernel": "planted"}
@@ -116,7 +117,8 @@ def test_a_daemon_and_worker_that_are_stopped_past_the_deadline(start, scripted_
     assert node.call("status")["verdicts"] == 0
 
 
-def test_a_node_on_which_everything_crashes(node_with):
+def test_a_node_on_which_everything_crashes(node_with, tmp_path):
+    narrow(tmp_path / "kernels", "xaxpy", WGS=[8])
     node = node_with(env=paced({"fault": "crash"}))
     row = variants.PARAMS["xaxpy"]
     node.serve("xaxpy.json", "clblast/Xaxpy", [{"params": row}])
@@ -180,6 +182,17 @@ def test_a_search_whose_children_are_killed(node_with, method, how):
     assert wait_for(kill_until_it_ends, 120) == "failed"
     assert "died" in node.refusal("watch", job=job).message
     assert node.call("status")["verdicts"] == 0 and node.call("trials", job=job)["trials"] == []
+
+
+def test_a_search_for_calls_withholds_a_row_only_if_it_is_wrong_again(start, tmp_path):
+    narrow(tmp_path / "kernels", "xaxpy", WGS=[8])
+    wrong_once = {"group": 8, "fault": "skip", "below": 1000, "once": str(tmp_path / "done")}
+    node = start(devices=True, kernels=[tmp_path / "kernels"], env=paced(wrong_once))
+    name = node.call("devices")["devices"][0]["name"]
+    row = {"device": name, "params": {"VW": 1, "WGS": 8, "WPT": 1}, "about": {"tuners": ["xaxpy"]}}
+    node.serve("x.json", "clblast/Xaxpy", [row], precision="single")
+    refusal = node.refusal("tune_calls", device="0", calls=[["axpy s 3001", 1]], budget=600)
+    assert "did not repeat" in refusal.message and node.call("status")["verdicts"] == 0
 
 
 def test_a_reference_that_crashes_in_a_search(node_with):

@@ -203,6 +203,8 @@ def test_a_served_row_that_tuning_finds_wrong_is_withheld(paced, is_imported):
     tune(node, SMALL)
     answer = node.call("choose", device="0", call=SMALL)
     assert answer["rows"] == {} and "wrong" in answer["withheld"][0]["reason"]
+    # A check may not make the call that was wrong, so it must not clear the row unasked.
+    assert "stays withheld" in node.ctl("verify", 0, "xaxpy", "--all", status=1).stderr
 
 
 def test_a_program_is_observed_tuned_and_then_gets_its_row(paced):
