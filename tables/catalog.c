@@ -43,6 +43,7 @@ static void add_table(struct catalog *catalog, const struct table *table)
     kernel->tables[kernel->table_count++] = table;
     kernel->row_count += table->row_count;
     kernel->precisions |= table->precisions;
+    kernel->has_labels |= table->has_labels;
     kernel->routine = kernel->routine ?: table->routine;
     kernel->space = kernel->space ?: table->space;
     kernel->default_precision = kernel->default_precision ?: table->default_precision;

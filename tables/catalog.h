@@ -8,7 +8,8 @@
 struct kernel {
     const char *name, *routine;
     map_key key;
-    bool has_macros;                       /* its source knows some parameter by another name */
+    bool has_macros; /* its source knows some parameter by another name */
+    bool has_labels;
     const struct description *description; /* or NULL */
     const struct space *space;             /* or NULL */
     const struct table **tables;           /* in order of rank */

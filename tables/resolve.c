@@ -31,12 +31,13 @@ json_t *row_to_json(const struct row_group *group, const struct row *row)
 
     row_shape(row, &shape);
     row_params(row, NULL, &params);
-    return json_pack("{ss* ss* ss* ss* ss* so* so ss* so*}", "precision",
-                     precision_name(group->precision), "vendor", devices->vendor, "type",
-                     device_type_name(devices->type), "arch", devices->arch, "device",
-                     devices->name, "shape", shape.count ? values_to_json(&shape) : NULL, "params",
-                     values_to_json(&params), "needs_library", row->needs_library, "about",
-                     row->about ? json_loads(row->about, 0, NULL) : NULL);
+    return json_pack(
+        "{ss* ss* ss* ss* ss* so* so so* ss* so*}", "precision", precision_name(group->precision),
+        "vendor", devices->vendor, "type", device_type_name(devices->type), "arch", devices->arch,
+        "device", devices->name, "shape", shape.count ? values_to_json(&shape) : NULL, "params",
+        values_to_json(&params), "labels", row->labels ? json_loads(row->labels, 0, NULL) : NULL,
+        "needs_library", row->needs_library, "about",
+        row->about ? json_loads(row->about, 0, NULL) : NULL);
 }
 
 static void list_row(json_t **list, const struct candidate *candidate, const struct row *row,
@@ -99,6 +100,7 @@ static int admit(const struct resolution *resolution, const struct row *row, str
     const char *version = resolution->query->library_version;
 
     row_params(row, &resolution->query->shape, &answer->params);
+    answer->labels = row->labels;
     if (row_check_library(row, version, why) < 0)
         return -1;
     if (row->evidence && row->evidence->summary.won == 0)
@@ -200,6 +202,22 @@ static void explain_losers(const struct resolution *resolution, const struct ran
     }
 }
 
+/* Pins and winners have only integers, and a program needs its labels all the same. */
+static void inherit_labels(const struct resolution *resolution, const struct ranking *ranking)
+{
+    struct answer *answer = resolution->answer;
+
+    for (const struct candidate *next = answer->candidate + 1;
+         !answer->labels && next < ranking->candidates + ranking->count; next++) {
+        const struct row *row;
+        struct nearest walk;
+
+        nearest_start(&walk, next->table, next->group, &resolution->query->shape);
+        row = nearest_next(&walk);
+        answer->labels = row ? row->labels : NULL;
+    }
+}
+
 static void name_shapes(const struct ranking *ranking, struct fault *fault)
 {
     struct map named = { 0 };
@@ -274,6 +292,8 @@ int resolve(const struct catalog *catalog, const struct query *query, struct ran
     for (size_t i = 0; i < ranking->count; i++) {
         if (!try_candidate(&resolution, &ranking->candidates[i]))
             continue;
+        if (answer->kernel->has_labels)
+            inherit_labels(&resolution, ranking);
         if (query->explain)
             explain_losers(&resolution, ranking);
         return 0;

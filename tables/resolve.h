@@ -21,6 +21,7 @@ struct answer {
     const struct candidate *candidate; /* valid until the ranking is used again */
     const struct row *row;
     struct values params;
+    const char *labels; /* as JSON text, or NULL */
     enum verified verified;
 
     json_t *skipped;    /* the better rows that were withheld, or NULL */

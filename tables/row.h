@@ -17,6 +17,7 @@ struct row {
     const int64_t *numbers;      /* the shape's, then the parameters' */
     uint32_t number;             /* its place in the table, from 1 */
     uint32_t from_shape; /* a bit for each parameter whose number is the place of a shape axis */
+    const char *labels;  /* as JSON text, or NULL */
     const char *needs_library;       /* or NULL */
     const char *about;               /* the row's "about" as JSON text, or NULL */
     const char *source;              /* "source" in that, or NULL */

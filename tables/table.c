@@ -6,6 +6,7 @@
 #include "tables/base/document.h"
 #include "tables/base/text.h"
 #include "tables/description/description.h"
+#include "tables/labels.h"
 
 /* A table may state these once for all its rows. */
 #define SHARED_FIELDS                                                                              \
@@ -234,10 +235,27 @@ static void read_about(struct reader *reader, const json_t *about, struct row *r
     free(text);
 }
 
+static int read_labels(struct reader *reader, const json_t *json, struct row *row)
+{
+    json_t *labels = json_object_get(json, "labels");
+    char *text;
+
+    if (!labels)
+        return 0;
+    if (labels_check(labels, json_object_get(json, "params"), reader->fault) < 0)
+        return fault_wrap(reader->fault, "labels");
+    text = memory_check(json_dumps(labels, JSON_COMPACT));
+    row->labels = share_text(reader, text);
+    reader->table->has_labels = true;
+    free(text);
+    return 0;
+}
+
 static int read_row(struct reader *reader, json_t *json)
 {
     static const struct field fields[] = {
         { "params", FIELD_MAP, true },
+        { "labels", FIELD_MAP, false },
         { "shape", FIELD_MAP, false },
         { "evidence", FIELD_MAP, false },
         SHARED_FIELDS,
@@ -249,7 +267,8 @@ static int read_row(struct reader *reader, json_t *json)
     struct row_group *group;
 
     if (document_check_fields(json, fields, reader->fault) < 0 ||
-        read_numbers(reader, json, row) < 0 || find_group(reader, json, &group) < 0)
+        read_numbers(reader, json, row) < 0 || read_labels(reader, json, row) < 0 ||
+        find_group(reader, json, &group) < 0)
         return -1;
     if (evidence &&
         evidence_from_json(&row->evidence, evidence, &reader->file->arena, reader->fault) < 0)

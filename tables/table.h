@@ -34,7 +34,7 @@ struct table {
     const char *kernel, *routine;
     enum precision default_precision; /* as stated */
     unsigned precisions;              /* of the rows; PRECISION_ANY's bit too */
-    bool has_tiers;
+    bool has_tiers, has_labels;
     const struct columns *shape_keys; /* or NULL; the first `equal_keys` must match exactly */
     size_t equal_keys;
     const struct space *space; /* or NULL */

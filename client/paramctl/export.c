@@ -28,12 +28,12 @@ static json_t *row_of_answer(const json_t *device, const json_t *answer)
 
     for (size_t i = 0; i < COUNT_OF(provenance); i++)
         json_object_set(about, provenance[i], json_object_get(answer, provenance[i]));
-    return json_pack("{ss ss* ss* ss* ss* sO* sO so}", "precision",
+    return json_pack("{ss ss* ss* ss* ss* sO* sO sO* so}", "precision",
                      document_text(answer, "precision"), "vendor", document_text(device, "vendor"),
                      "type", document_text(device, "type"), "arch", document_text(device, "arch"),
                      "device", document_text(device, "name"), "shape",
                      json_object_get(answer, "shape"), "params", json_object_get(answer, "params"),
-                     "about", about);
+                     "labels", json_object_get(answer, "labels"), "about", about);
 }
 
 static json_t *document_of_answers(const json_t *served, bool is_flat)

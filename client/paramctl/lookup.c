@@ -117,6 +117,9 @@ static void print_for_tools(json_t *answers, enum format format)
     json_array_foreach(answers, i, answer) {
         const json_t *macros = format == FORMAT_DEFINES ? json_object_get(answer, "macros") : NULL;
 
+        if (json_object_size(json_object_get(answer, "labels")))
+            note("%s: this format leaves out its labels; --json has them",
+                 document_text(answer, "kernel"));
         json_object_foreach(json_object_get(answer, "params"), name, value) {
             printf("%s%s%s%s%lld", between, styles[format].prefix,
                    document_text(macros, name) ?: name, styles[format].joint,

@@ -15,7 +15,7 @@ static void print_claim(const char *fate, const json_t *claim)
     const size_t others = json_array_size(json_object_get(claim, "nodes")) - 1;
 
     print_line(stderr, "  %-7s %s  %s on %s%s%s%s", fate,
-               show_values(json_object_get(claim, "params")),
+               show_row_params(claim),
                document_number(about, "ms") > 0 ? show_speed(about, document_text(about, "unit"))
                                                 : document_text(about, "origin") ?: "stated",
                document_text(about, "node"), others ? "; " : "",

@@ -58,9 +58,9 @@ enum exit_code complain(const struct fault *fault)
 
 void print_json_part(json_t *value)
 {
-    /* A Triton key may hold floats, and is of no use once they are rounded. */
-    if (json_object_get(value, "key") || json_object_get(value, "record") ||
-        json_object_get(value, "rule"))
+    /* Labels and Triton's keys may hold floats, and are of no use once those are rounded. */
+    if (json_object_get(value, "labels") || json_object_get(value, "key") ||
+        json_object_get(value, "record") || json_object_get(value, "rule"))
         triton_write_json(stdout, value);
     else
         json_dumpf(value, stdout, JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII);
@@ -268,8 +268,10 @@ const char *show_row_devices(const json_t *row)
 const char *show_row_params(const json_t *row)
 {
     const char *params = show_values(json_object_get(row, "params"));
-    json_t *shape = json_object_get(row, "shape");
+    json_t *shape = json_object_get(row, "shape"), *labels = json_object_get(row, "labels");
 
+    if (json_object_size(labels))
+        params = keep_briefly(memory_printf("%s %s", params, show_config(labels)));
     return shape ? keep_briefly(memory_printf("%s at %s", params, show_values(shape))) : params;
 }
 

@@ -32,6 +32,14 @@ static void pack_macros(struct buffer *out, const struct space *space)
         pack_pair(out, space->axes[i].name, space->axes[i].macro);
 }
 
+static void pack_labels(struct buffer *out, const char *text)
+{
+    json_auto_t *labels = json_loads(text, 0, NULL);
+
+    pack_word(out, "labels");
+    pack_json(out, labels);
+}
+
 void lookup_pack_answer(struct buffer *out, const struct answer *answer, json_t *extra)
 {
     const struct table *table = answer->candidate->table;
@@ -42,7 +50,7 @@ void lookup_pack_answer(struct buffer *out, const struct answer *answer, json_t 
     json_t *value;
 
     row_shape(answer->row, &shape);
-    pack_map(out, 7 + !!device + !!shape.count + has_macros + !!answer->skipped +
+    pack_map(out, 7 + !!device + !!shape.count + has_macros + !!answer->labels + !!answer->skipped +
                       (extra ? json_object_size(extra) : 0));
     pack_pair(out, "kernel", answer->kernel->name);
     pack_pair(out, "precision", precision_name(answer->precision));
@@ -58,6 +66,8 @@ void lookup_pack_answer(struct buffer *out, const struct answer *answer, json_t 
         pack_values(out, "shape", &shape);
     if (has_macros)
         pack_macros(out, answer->kernel->space);
+    if (answer->labels)
+        pack_labels(out, answer->labels);
     if (answer->skipped) {
         pack_word(out, "skipped");
         pack_json(out, answer->skipped);

@@ -28,11 +28,15 @@ file is reported by *paramctl status*, and its last good version goes on serving
 # FIELDS
 
 A table has a *kernel*, as _library/name_, and *rows*. A row has these fields.
-One that is left out matches anything, and all but the first three may be stated
+One that is left out matches anything, and all but the first four may be stated
 once, in the table.
 
 *params*
 	Names and integers. Required.
+
+*labels*
+	Parameters that are text, floats, true, false or null. A row without this field
+	takes that of the next best match that has it.
 
 *shape*
 	The problem size that the row is for, such as {"m": 4, "n": 512}.

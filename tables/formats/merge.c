@@ -83,8 +83,8 @@ static json_t *sorted_calls(json_t *calls)
 /* A claim is one set of parameters for one place: the best row that has it, and its nodes. */
 static void add_row(json_t *places, json_t *row, const char *name)
 {
-    static const char *const params_field[] = { "params", NULL };
-    char *place = rows_slot_key(row, rows_place_fields), *params = rows_key(row, params_field);
+    static const char *const value_fields[] = { "params", "labels", NULL };
+    char *place = rows_slot_key(row, rows_place_fields), *params = rows_key(row, value_fields);
     json_t *claim = rows_map_at(rows_map_at(places, place), params);
     json_t *about = json_copy(json_object_get(row, "about")) ?: json_object();
 
@@ -169,8 +169,9 @@ static json_t *describe_claim(const json_t *claim)
     for (const char **name = names; *name; name++)
         json_array_append_new(nodes, json_string(*name));
     free(names);
-    return json_pack("{sO so sO}", "params", json_object_get(row, "params"), "nodes", nodes,
-                     "about", json_object_get(row, "about"));
+    return json_pack("{sO sO* so sO}", "params", json_object_get(row, "params"), "labels",
+                     json_object_get(row, "labels"), "nodes", nodes, "about",
+                     json_object_get(row, "about"));
 }
 
 /* Removes the best claim and returns it. */

@@ -13,7 +13,7 @@ const char *const rows_place_fields[] = { DEVICE_FIELDS, "shape", NULL };
 
 /* In the order that they are written. */
 static const char *const row_fields[] = {
-    DEVICE_FIELDS, "shape", "params", "needs_library", "about", "evidence", NULL,
+    DEVICE_FIELDS, "shape", "params", "labels", "needs_library", "about", "evidence", NULL,
 };
 
 json_t *rows_new_document(json_t *tables)
@@ -152,6 +152,7 @@ void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row)
 
     json_object_del(about, "rules");
     json_object_set(row, "needs_library", json_object_get(rules, "needs_library"));
+    json_object_set(row, "labels", json_object_get(rules, "labels"));
     json_object_set(row, "evidence", json_object_get(rules, "evidence"));
     json_object_update(about, json_object_get(rules, "about"));
     json_object_update_existing(json_object_get(row, "params"), json_object_get(rules, "params"));
@@ -160,12 +161,14 @@ void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row)
 
 json_t *rows_flat_about(const json_t *row)
 {
+    static const char *const without_column[] = { "labels", "evidence", NULL };
     json_t *about = json_deep_copy(json_object_get(row, "about"));
-    json_t *evidence = json_object_get(row, "evidence");
 
-    if (evidence) {
+    for (const char *const *field = without_column; *field; field++) {
+        if (!json_object_get(row, *field))
+            continue;
         about = about ?: json_object();
-        json_object_set(rows_map_at(about, "rules"), "evidence", evidence);
+        json_object_set(rows_map_at(about, "rules"), *field, json_object_get(row, *field));
     }
     return about;
 }

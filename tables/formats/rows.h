@@ -32,8 +32,8 @@ void rows_share_fields(json_t *table);
 void rows_append(json_t *tables, const char *kernel, json_t *row);
 
 /* The same for a row of a flat list, such as CSV. Such a row keeps what has no column under
- * "rules" in its "about": "shape_keys", "needs_library", "params", "evidence", and more of
- * its "about". This puts them in place. */
+ * "rules" in its "about": "shape_keys", "needs_library", "params", "labels", "evidence", and
+ * more of its "about". This puts them in place. */
 void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row);
 
 /* The "about" that such a list gives a row, or NULL. */
