@@ -231,7 +231,7 @@ static int run_quickly(struct bench *bench, const struct variant *variant, doubl
 int bench_time(struct bench *bench, const struct variant *variant, double rival_ms, double *ms,
                struct failure *failure)
 {
-    double times[MOST_RUNS], total = 0, fastest = INFINITY;
+    double times[MOST_RUNS] = { 0 }, total = 0, fastest = INFINITY;
     size_t count = 0;
 
     while (count < FEWEST_RUNS || (count < MOST_RUNS && total < ENOUGH_MS)) {

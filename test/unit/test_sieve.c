@@ -80,7 +80,7 @@ TEST(every_point_of_a_sparse_space_is_proposed)
         struct sparse sparse;
         struct point point;
 
-        open_sparse(&sparse, cases[i].range, cases[i].rule, SEARCH_GUIDED, i);
+        open_sparse(&sparse, cases[i].range, cases[i].rule, i ? SEARCH_RANDOM : SEARCH_GUIDED, i);
         while (search_propose(sparse.search, &point))
             search_report(sparse.search, &point, (double)(point.values[0] + point.values[2]));
         if (search_count(sparse.search) != cases[i].count)
