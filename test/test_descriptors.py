@@ -59,8 +59,9 @@ def test_a_number_that_is_reused_during_a_lookup_is_not_read(daemon):
 
 
 def test_output_is_flushed_when_the_adapters_thread_is_the_last(daemon):
-    # This driver of PoCL's has no threads, which would keep the process alive.
-    env = {"POCL_DEVICES": "basic", "ASAN_OPTIONS": "detect_leaks=0"}
+    # This driver of PoCL's has no threads, which would keep the process alive. LLVM replaces the
+    # signal stack, which AddressSanitizer would try to free.
+    env = {"POCL_DEVICES": "basic", "ASAN_OPTIONS": "detect_leaks=0:use_sigaltstack=0"}
     app = BUILD / "test/adapter/blas_app"
     done = daemon.ctl("run", "--observe", "--", app, "axpy 64", "leave", env=env)
     assert done.stdout.endswith("\nleft\n")
