@@ -54,7 +54,7 @@ def stage_opencl_drivers(stage):
     (stage / "vendors").mkdir()
     for number, driver in enumerate(drivers):
         (stage / f"vendors/{number}.icd").write_text(driver + "\n")
-    return str(stage / "vendors")
+    return f"{stage}/vendors/"  # the CUDA toolkit's loader needs the slash
 
 
 @pytest.fixture(scope="module")
