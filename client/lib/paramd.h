@@ -73,7 +73,60 @@ const char *paramd_params_info(const paramd_params *params, const char *field);
 /* Compiler options, as in "-DVW=4 -DWGS=128". Never NULL. */
 const char *paramd_params_defines(const paramd_params *params);
 
+/* Parameters whose values are not integers are labels, and the functions above pass over them. */
+enum {
+    PARAMD_LABEL_NULL,
+    PARAMD_LABEL_BOOL, /* `number` is 0 or 1 */
+    PARAMD_LABEL_REAL,
+    PARAMD_LABEL_TEXT
+};
+
+/* The name of one label, or NULL past the end. Each of the last three arguments may be NULL. */
+const char *paramd_params_label_at(const paramd_params *params, size_t index, int *type,
+                                   double *number, const char **text);
+
 const char *paramd_strerror(int code);
+
+/* The rest is for autotuners, which time a kernel's configs inside the user's program.
+ *
+ * Describe one key of one kernel, with the configs that it may use, and ask. The daemon either
+ * chooses a config, or names those to try; then submit their outcomes. In between, the handle holds
+ * a claim that makes the user's other processes wait. Closing the handle gives it up.
+ *
+ * One thread at a time may use a question. If a function that returns nothing fails, sending the
+ * question returns the error. */
+typedef struct paramd_autotune paramd_autotune;
+
+/* `source` is a hash of the kernel's code. `precision` may be NULL. */
+int paramd_autotune_new(paramd_autotune **out, const char *program, const char *device,
+                        const char *kernel, const char *source, const char *library_version,
+                        const char *precision);
+void paramd_autotune_free(paramd_autotune *question);
+
+/* Configs are numbered from 0. Values go to the latest one, or to the key while there is none. */
+void paramd_autotune_add_config(paramd_autotune *question);
+void paramd_autotune_add_integer(paramd_autotune *question, const char *name, int64_t value);
+void paramd_autotune_add_label(paramd_autotune *question, const char *name, int type, double number,
+                               const char *text);
+
+/* Waits up to `wait_ms` longer than the handle's timeout, if another process holds the claim. */
+int paramd_autotune_ask(paramd *client, paramd_autotune *question, int wait_ms);
+
+/* Only counts the question in the daemon's usage. */
+int paramd_autotune_observe(paramd *client, paramd_autotune *question);
+
+/* These two read the latest reply. The choice is a config's number, or -1 if there is none. */
+int paramd_autotune_choice(const paramd_autotune *question);
+int paramd_autotune_should_try(const paramd_autotune *question, int config);
+
+/* `verdict` is "passed", "unchecked", "wrong" or "failed". A negative `ms` means not timed. */
+void paramd_autotune_set_outcome(paramd_autotune *question, int config, const char *verdict,
+                                 double ms);
+
+/* Stores the outcomes. Use the choice that comes back: another process may have finished first.
+ * `seconds` is how long tuning took, and `note` says why it is unchecked, or is NULL. */
+int paramd_autotune_submit(paramd *client, paramd_autotune *question, double seconds,
+                           const char *note);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -28,7 +28,7 @@ static const struct {
     [-PARAMD_ENOMEM] = { "", "out of memory" },
 };
 
-static int code_of(const char *wire_code)
+int params_error_code(const char *wire_code)
 {
     for (int code = PARAMD_EINVAL; code >= PARAMD_EBUSY; code--)
         if (strcmp(errors[-code].wire_code, wire_code) == 0)
@@ -79,6 +79,49 @@ static int keep_defines(paramd_params *params, const msgpack_object_kv *pairs,
     return params->text.failed ? PARAMD_ENOMEM : 0;
 }
 
+static bool keep_label(paramd_params *params, struct params_label *label,
+                       const msgpack_object *value)
+{
+    label->text = keep_text(params, object_text(value));
+    switch (value->type) {
+    case MSGPACK_OBJECT_NIL:
+        label->type = PARAMD_LABEL_NULL;
+        return true;
+    case MSGPACK_OBJECT_BOOLEAN:
+        label->type = PARAMD_LABEL_BOOL;
+        label->number = value->via.boolean;
+        return true;
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        label->type = PARAMD_LABEL_REAL;
+        label->number = value->via.f64;
+        return true;
+    case MSGPACK_OBJECT_STR:
+        label->type = PARAMD_LABEL_TEXT;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static int keep_labels(paramd_params *params, const msgpack_object *map)
+{
+    if (!map || map->type != MSGPACK_OBJECT_MAP || map->via.map.size == 0)
+        return 0;
+    if (map->via.map.size > PARAMS_MAX)
+        return PARAMD_EPROTOCOL;
+    params->labels = calloc(map->via.map.size, sizeof(*params->labels));
+    if (!params->labels)
+        return PARAMD_ENOMEM;
+    params->label_count = map->via.map.size;
+    for (size_t i = 0; i < params->label_count; i++) {
+        params->labels[i].name = keep_text(params, object_text(&map->via.map.ptr[i].key));
+        if (!keep_label(params, &params->labels[i], &map->via.map.ptr[i].val))
+            return PARAMD_EPROTOCOL;
+    }
+    return 0;
+}
+
 static int keep_answer(paramd_params *params, const msgpack_object *answer,
                        const msgpack_object_kv *pairs)
 {
@@ -90,7 +133,8 @@ static int keep_answer(paramd_params *params, const msgpack_object *answer,
             return PARAMD_EPROTOCOL;
         params->pairs[i].name = keep_text(params, object_text(&pairs[i].key));
     }
-    return keep_defines(params, pairs, object_field(answer, "macros"));
+    return keep_labels(params, object_field(answer, "labels"))
+               ?: keep_defines(params, pairs, object_field(answer, "macros"));
 }
 
 int params_from_reply(const struct message *reply, paramd_params **out)
@@ -110,7 +154,7 @@ int params_from_reply(const struct message *reply, paramd_params **out)
         params->count = map->via.map.size;
         r = keep_answer(params, reply->body, map->via.map.ptr);
     } else {
-        params->code = code_of(reply->error_code);
+        params->code = params_error_code(reply->error_code);
     }
     if (r < 0)
         paramd_params_free(params);
@@ -124,6 +168,7 @@ void paramd_params_free(paramd_params *params)
     if (!params || atomic_fetch_sub_explicit(&params->references, 1, memory_order_acq_rel) > 1)
         return;
     buffer_free(&params->text);
+    free(params->labels);
     free(params);
 }
 
@@ -139,6 +184,23 @@ const char *paramd_params_at(const paramd_params *params, size_t index, int64_t 
     if (value)
         *value = params->pairs[index].value;
     return params->text.data + params->pairs[index].name;
+}
+
+const char *paramd_params_label_at(const paramd_params *params, size_t index, int *type,
+                                   double *number, const char **text)
+{
+    const struct params_label *label;
+
+    if (!params || index >= params->label_count)
+        return NULL;
+    label = &params->labels[index];
+    if (type)
+        *type = label->type;
+    if (number)
+        *number = label->number;
+    if (text)
+        *text = params->text.data + label->text;
+    return params->text.data + label->name;
 }
 
 int64_t paramd_params_get(const paramd_params *params, const char *name, int64_t fallback)

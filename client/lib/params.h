@@ -7,7 +7,7 @@
 #include "proto/message.h"
 
 enum {
-    PARAMS_MAX = 32,
+    PARAMS_MAX = 64,
     PARAMS_INFO_FIELDS = 7,
 };
 
@@ -15,6 +15,12 @@ struct paramd_params {
     atomic_uint references;
     int code; /* a refusal is cached like an answer, so that it too costs nothing to repeat */
     struct buffer text;
+    struct params_label {
+        uint32_t name, text;
+        int type;
+        double number;
+    } * labels;
+    size_t label_count;
 
     /* Offsets into `text`. An empty one is absent. */
     uint32_t defines, info[PARAMS_INFO_FIELDS];
@@ -24,6 +30,9 @@ struct paramd_params {
         int64_t value;
     } pairs[];
 };
+
+/* The PARAMD_E* code for an error in a reply. */
+int params_error_code(const char *wire_code);
 
 /* Fails only if the reply is malformed or memory is short. A refusal is in (*out)->code. */
 int params_from_reply(const struct message *reply, paramd_params **out);

@@ -24,12 +24,34 @@ int64_t paramd_params_get(const paramd_params *params,
 size_t paramd_params_count(const paramd_params *params);
 const char *paramd_params_at(const paramd_params *params,
         size_t index, int64_t *value);
+const char *paramd_params_label_at(const paramd_params *params,
+        size_t index, int *type, double *number, const char **text);
 const char *paramd_params_info(const paramd_params *params,
         const char *field);
 const char *paramd_params_defines(const paramd_params *params);
 void paramd_params_free(paramd_params *params);
 
 const char *paramd_strerror(int code);
+
+int paramd_autotune_new(paramd_autotune **out, const char *program,
+        const char *device, const char *kernel, const char *source,
+        const char *library_version, const char *precision);
+void paramd_autotune_free(paramd_autotune *question);
+void paramd_autotune_add_config(paramd_autotune *question);
+void paramd_autotune_add_integer(paramd_autotune *question,
+        const char *name, int64_t value);
+void paramd_autotune_add_label(paramd_autotune *question,
+        const char *name, int type, double number, const char *text);
+int paramd_autotune_ask(paramd *client, paramd_autotune *question,
+        int wait_ms);
+int paramd_autotune_observe(paramd *client, paramd_autotune *question);
+int paramd_autotune_choice(const paramd_autotune *question);
+int paramd_autotune_should_try(const paramd_autotune *question,
+        int config);
+void paramd_autotune_set_outcome(paramd_autotune *question,
+        int config, const char *verdict, double ms);
+int paramd_autotune_submit(paramd *client, paramd_autotune *question,
+        double seconds, const char *note);
 
 #include <paramd-clblast.h>     /* -lparamd-clblast */
 
@@ -40,7 +62,7 @@ int paramd_clblast_apply(cl_device_id device);
 
 libparamd asks the daemon *paramd*(8) for the parameters of a GPU kernel. It
 prints nothing, starts no thread and raises no signal. No call takes longer than
-the handle's timeout. Threads may share a handle, and both sides of a *fork*(2)
+the handle's timeout, unless it is told to wait. Threads may share a handle, and both sides of a *fork*(2)
 may use it.
 
 A handle keeps one socket open, with a number above 2. The program may close it
@@ -62,7 +84,7 @@ came from it stay valid.
 
 *paramd_lookup*() stores an answer in _out_, or null after a failure. Answers
 are cached, so repeating a lookup makes no system call until the daemon's tables
-change.
+change. Answers for Triton kernels are not cached.
 
 _device_
 	A name, "0", "cuda:0", "opencl:0" or a UUID. Null means the first installed
@@ -95,6 +117,13 @@ valid until the answer is freed.
 	one at _index_, or null past the end, and stores its value in _value_ unless
 	that is null.
 
+*paramd_params_label_at*()
+	A parameter whose value is not an integer is a label, and the other functions
+	pass over it. This returns the name of the label at _index_, or null past the
+	end. Its _type_ is *PARAMD_LABEL_NULL*, *PARAMD_LABEL_BOOL* or
+	*PARAMD_LABEL_REAL* with the value in _number_, or *PARAMD_LABEL_TEXT* with the
+	value in _text_. Each of the three pointers may be null.
+
 *paramd_params_info*()
 	Returns a _field_ of the answer, or null if it has none. The fields are
 	"kernel", "device", "precision", "match", "origin", "source" and "verified".
@@ -104,6 +133,45 @@ valid until the answer is freed.
 
 *paramd_params_free*()
 	Frees the answer.
+
+## Autotuners
+
+These functions are for an autotuner that times a kernel's configs inside the
+user's program, as the Triton adapter does. One thread at a time may use a
+question. If a function that returns nothing fails, sending the question returns
+the error.
+
+*paramd_autotune_new*(), *paramd_autotune_free*()
+	Create and free a question about one key of one kernel. The daemon matches
+	_device_, _kernel_, _source_ (a hash of the code) and _library_version_
+	exactly. _precision_ may be null.
+
+*paramd_autotune_add_config*()
+	Adds a config that the program may use. Configs are numbered from 0.
+
+*paramd_autotune_add_integer*(), *paramd_autotune_add_label*()
+	Add a value to the latest config, or to the key while there is no config.
+
+*paramd_autotune_ask*()
+	Sends the question. If the daemon has no choice, the handle gets a claim on the
+	key, until it submits or is closed. If another of the user's handles has the
+	claim, this waits for up to _wait_ms_ more than the timeout.
+
+*paramd_autotune_observe*()
+	Only counts the question in the daemon's usage.
+
+*paramd_autotune_choice*(), *paramd_autotune_should_try*()
+	Read the latest reply. The first returns the number of the chosen config, or -1.
+	If there is none, the second says whether to try a config.
+
+*paramd_autotune_set_outcome*()
+	Sets a config's _verdict_: "passed", "unchecked", "wrong" or "failed". A
+	negative _ms_ means that it was not timed.
+
+*paramd_autotune_submit*()
+	Stores the outcomes, with the _seconds_ that tuning took and a _note_ (or null)
+	on why they are unchecked. Use the choice in its reply, because another process
+	may have finished first.
 
 ## CLBlast
 

@@ -1,5 +1,5 @@
 /* The handle: its two locks, reconnecting, and surviving a fork. */
-#include "client/lib/paramd.h"
+#include "client/lib/handle.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -161,8 +161,8 @@ static int connect_and_greet(paramd *client, int64_t deadline)
     return 0;
 }
 
-static int ask_once(paramd *client, const struct buffer *request, const struct question_key *key,
-                    paramd_params **out, int64_t deadline)
+static int ask_once(paramd *client, const struct handle_request *request,
+                    const struct buffer *bytes, int64_t deadline)
 {
     int r = client->connection.socket.is_open ? 0 : connect_and_greet(client, deadline);
     /* Read first: if the tables change meanwhile, the answer is cached as already out of date. */
@@ -170,38 +170,31 @@ static int ask_once(paramd *client, const struct buffer *request, const struct q
     struct message reply;
 
     if (r == 0)
-        r = exchange(client, request, client->last_id, &reply, deadline);
+        r = exchange(client, bytes, client->last_id, &reply, deadline + request->wait_ms);
     if (r == 0)
-        r = params_from_reply(&reply, out);
-    if (r != 0) {
+        r = request->read(request->context, &reply, generation);
+    if (r != 0)
         connection_close(&client->connection); /* a late reply must not answer the next question */
-    } else if ((*out)->code != PARAMD_EBUSY) {
-        pthread_mutex_lock(&client->cache_lock);
-        cache_add(&client->cache, key, generation, *out);
-        pthread_mutex_unlock(&client->cache_lock);
-    }
     return r;
 }
 
-static int ask_locked(paramd *client, const struct question *question,
-                      const struct question_key *key, paramd_params **out, int64_t deadline)
+static int ask_locked(paramd *client, const struct handle_request *request, int64_t deadline)
 {
-    struct buffer request = { 0 };
+    struct buffer bytes = { 0 };
     int r;
 
     client->last_id = client->last_id % INT32_MAX + 1;
-    r = question_pack(question, client->last_id, &request);
+    r = request->pack(request->context, client->last_id, &bytes);
     if (r == 0)
-        r = ask_once(client, &request, key, out, deadline);
+        r = ask_once(client, request, &bytes, deadline);
     /* The daemon may have a successor, or the program may have closed our socket. */
     if (r == PARAMD_ENODAEMON)
-        r = ask_once(client, &request, key, out, deadline);
-    buffer_free(&request);
+        r = ask_once(client, request, &bytes, deadline);
+    buffer_free(&bytes);
     return r;
 }
 
-static int ask(paramd *client, const struct question *question, const struct question_key *key,
-               paramd_params **out)
+int handle_ask(paramd *client, const struct handle_request *request)
 {
     const int64_t deadline = deadline_after(client->timeout_ms);
     const int callers_errno = errno;
@@ -215,7 +208,7 @@ static int ask(paramd *client, const struct question *question, const struct que
     /* A thread cancelled while it waits would leave the lock held. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (pthread_mutex_timedlock(&client->connection_lock, &until) == 0) {
-        r = ask_locked(client, question, key, out, deadline);
+        r = ask_locked(client, request, deadline);
         pthread_mutex_unlock(&client->connection_lock);
     }
     pthread_setcancelstate(cancel_state, NULL);
@@ -223,36 +216,20 @@ static int ask(paramd *client, const struct question *question, const struct que
     return r;
 }
 
-int paramd_lookup_for(paramd *client, const char *library_version, const char *device,
-                      const char *kernel, const char *precision, const char *shape,
-                      paramd_params **out)
+paramd_params *handle_recall(paramd *client, const struct question_key *key)
 {
-    const struct question question = { kernel, device, precision, shape, library_version };
-    struct question_key key;
     paramd_params *params;
-    int r = 0;
 
-    if (out)
-        *out = NULL;
-    if (!client || !kernel || !out || question_make_key(&question, &key) < 0)
-        return PARAMD_EINVAL;
     pthread_mutex_lock(&client->cache_lock);
-    params = cache_find(&client->cache, &key);
+    params = cache_find(&client->cache, key);
     pthread_mutex_unlock(&client->cache_lock);
-    if (!params)
-        r = ask(client, &question, &key, &params);
-    if (r != 0)
-        return r;
-    r = params->code;
-    if (r < 0)
-        paramd_params_free(params);
-    else
-        *out = params;
-    return r;
+    return params;
 }
 
-int paramd_lookup(paramd *client, const char *device, const char *kernel, const char *precision,
-                  const char *shape, paramd_params **out)
+void handle_remember(paramd *client, const struct question_key *key, uint64_t generation,
+                     paramd_params *params)
 {
-    return paramd_lookup_for(client, NULL, device, kernel, precision, shape, out);
+    pthread_mutex_lock(&client->cache_lock);
+    cache_add(&client->cache, key, generation, params);
+    pthread_mutex_unlock(&client->cache_lock);
 }

@@ -1,0 +1,22 @@
+/* What the rest of the library may do with a handle. */
+#pragma once
+
+#include "client/lib/params.h"
+#include "client/lib/question.h"
+
+/* The callbacks return 0 or a PARAMD_E* code. A failure of `read` ends the connection. */
+struct handle_request {
+    int (*pack)(void *context, uint32_t id, struct buffer *out);
+    /* `generation` is the daemon's from before the request was sent. */
+    int (*read)(void *context, const struct message *reply, uint64_t generation);
+    void *context;
+    int wait_ms; /* how much later than the handle's timeout the reply may come */
+};
+
+/* Makes one round trip, connecting if it needs to. */
+int handle_ask(paramd *client, const struct handle_request *request);
+
+/* The handle's cache. The caller frees a recalled answer. */
+paramd_params *handle_recall(paramd *client, const struct question_key *key);
+void handle_remember(paramd *client, const struct question_key *key, uint64_t generation,
+                     paramd_params *params);
