@@ -69,11 +69,12 @@ $(BUILD)/obj/layout.h: FORCE
 	@line='#define LIBDIR_FROM_BINDIR "$(LIBDIR_FROM_BINDIR)"'; \
 		echo "$$line" | cmp -s - $@ || echo "$$line" >$@
 
-all: $(BUILD)/data
-$(BUILD)/data:
-	mkdir -p $@
-	ln -sfnr tables/data $@/tables
-	ln -sfnr kernels/builtin $@/kernels
+all: $(BUILD)/data/python
+$(BUILD)/data/python:
+	mkdir -p $(@D)
+	ln -sfnr tables/data $(@D)/tables
+	ln -sfnr kernels/builtin $(@D)/kernels
+	ln -sfnr client/python $@
 
 include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rules.mk \
 	$(wildcard test/*/rules.mk test/bench/*/rules.mk) install.mk $(wildcard .ci/rules.mk)

@@ -35,6 +35,8 @@ $(call files,644,$(INCLUDEDIR),client/lib/paramd.h client/clblast/paramd-clblast
 $(foreach name,$(notdir $(wildcard tables/data/*)),\
 	$(call files,644,$(DATADIR)/tables/$(name),$(wildcard tables/data/$(name)/*)))
 $(call files,644,$(DATADIR)/kernels,$(filter-out %.c %.h,$(wildcard kernels/builtin/*)))
+$(foreach name,python python/paramd python/paramd/triton,\
+	$(call files,644,$(DATADIR)/$(name),$(wildcard client/$(name)/*.py client/$(name)/py.typed)))
 $(call files,644,$(UNITDIR),$(SERVICES) systemd/paramd.socket systemd/paramd-verify.path)
 $(call files,644,$(PREFIX)/lib/sysusers.d,systemd/sysusers/paramd.conf)
 $(call files,644,$(PREFIX)/share/bash-completion/completions,client/completion/paramctl)
@@ -72,6 +74,7 @@ uninstall:
 	$(if $(and $(HAS_SYSTEMD),$(wildcard $(UNITDIR)/paramd.socket)),systemctl disable --now \
 		paramd.socket paramd.service paramd-verify.path paramd-verify.service)
 	$(manifest)
+	rm -rf $(foreach name,. paramd paramd/triton,'$(DESTDIR)$(DATADIR)/python/$(name)/__pycache__')
 	for own in $(LIBEXECDIR) $(DATADIR) $(DOCDIR); do \
 		[ ! -d '$(DESTDIR)'$$own ] || find '$(DESTDIR)'$$own -type d -empty -delete; done
 	$(if $(IS_LIVE),ldconfig)

@@ -32,7 +32,7 @@ lint-python: $(RUFF)
 	$(RUFF) check --quiet .
 	$(RUFF) format --quiet --diff .
 	$(RUFF) check --quiet --show-files $(filter-out test,$(SOURCE_FOLDERS)) | \
-		xargs -rd '\n' $(PYTHON) -m mypy --strict --cache-dir=$(BUILD)/mypy-cache
+		xargs -rd '\n' $(PYTHON) -m mypy --config-file=.ci/mypy.ini --cache-dir=$(BUILD)/mypy-cache
 
 TIDY := $(addprefix tidy/,$(call sources,*.c))
 .PHONY: $(TIDY)

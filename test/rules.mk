@@ -49,7 +49,8 @@ test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do echo $$test; $$test; done
 
 # TESTS='test/test_lookup.py -k tier' picks some.
-TESTS ?= test --ignore=test/systemd --numprocesses=3 --dist=loadfile
+TESTS ?= test --ignore=test/systemd --ignore=test/triton \
+	--numprocesses=3 --dist=loadfile
 test-sockets: test-programs
 	PARAMD_BUILD=$(BUILD) PARAMD_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rs \
 		-p no:cacheprovider $(TESTS)

@@ -67,7 +67,7 @@ static const struct command {
       OPTION(OUTPUT), command_merge, NULL },
     { "report", "[DEVICE [KERNEL]]", "write a web page about this node's searches", 0, 2,
       OPTION(PRECISION) | OPTION(OUTPUT) | OPTION(JOB), command_report, NULL },
-    { "run", "-- COMMAND...", "run a CLBlast program with this node's parameters", 1, INT_MAX,
+    { "run", "-- COMMAND...", "run a CLBlast or Triton program with this node's parameters", 1, INT_MAX,
       OPTION(OBSERVE) | OPTION(MEASURED_ONLY), command_run, NULL },
 };
 /* clang-format on */

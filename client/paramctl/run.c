@@ -1,4 +1,4 @@
-/* paramctl run: starts a program with libparamd-clblast.so preloaded. */
+/* paramctl run: starts a program with the CLBlast and Triton adapters. */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -42,7 +42,27 @@ static void preload(void)
     free(library);
 }
 
-/* The adapter itself is silent, so this is the user's only warning. */
+/* Python runs the sitecustomize.py in that folder, which hooks Triton if it is ever imported. */
+static void extend_python_path(void)
+{
+    char *folder = paths_shipped("python"), *library = paths_library("libparamd.so.1");
+    const char *others = getenv("PYTHONPATH") ?: "";
+    const size_t length = strlen(folder);
+
+    if (access(folder, X_OK) < 0) {
+        note("running without the Triton adapter: %s: %m", folder);
+    } else if (strchr(folder, ':')) {
+        note("running without the Triton adapter: PYTHONPATH cannot name '%s'", folder);
+    } else {
+        if (strncmp(others, folder, length) != 0 || !strchr(":", others[length]))
+            set_list("PYTHONPATH", folder, others);
+        setenv("PARAMD_LIBRARY", library, false);
+    }
+    free(library);
+    free(folder);
+}
+
+/* The adapters are silent, so this is the user's only warning. */
 static void check_daemon(struct connection *connection)
 {
     const int64_t deadline = deadline_after(settings()->timeout_ms);
@@ -57,9 +77,9 @@ static void check_daemon(struct connection *connection)
     if (r == 0)
         r = connection_receive(connection, &reply, deadline);
     if (r == PARAMD_ETIMEOUT)
-        note("the daemon is not answering, so CLBlast keeps its own parameters until it does");
+        note("the daemon is not answering, so libraries keep their own parameters until it does");
     else if (r < 0)
-        note("no daemon is running, so CLBlast keeps its own parameters");
+        note("no daemon is running, so libraries keep their own parameters");
     connection_close(connection);
     buffer_free(&request);
 }
@@ -91,6 +111,7 @@ enum exit_code command_run(struct invocation *invocation)
             check_daemon(&invocation->connection);
         if (!is_nested)
             preload();
+        extend_python_path();
     }
     execvp(invocation->operands[0], invocation->operands);
     cause = errno;

@@ -68,11 +68,13 @@ _share/doc/paramd_ has the rules for these kernels.
 	estimated time spent and saved. Ordinary users see only their own.
 
 *run* *--* _command_...
-	Run a program that uses CLBlast. Each of its calls is recorded for *usage*,
-	and gets the parameters that were pinned, set by the site or measured to help
-	at such calls. Other calls keep CLBlast's own. If the daemon is missing or
-	stuck, *run* says so and the program still runs. CLBlast 1.5.2 to 1.7.0 is
-	supported.
+	Run a program that uses CLBlast (1.5.2 to 1.7.0) or Triton (3.2 to 3.9). If the
+	daemon is missing or stuck, *run* says so and the program still runs.
+
+	Each CLBlast call is recorded for *usage*, and gets the parameters that were
+	pinned, set by the site or measured to help at such calls. Other calls keep
+	CLBlast's own. Each key of an autotuned Triton kernel is tuned and checked
+	once, and the user's later processes get the same config.
 
 ## Changing
 
@@ -281,7 +283,18 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *PARAMD_TIMEOUT_MS*
 	How long *run*, and then the program, waits for a daemon that does not answer.
-	The default is 80.
+	The default is 80, and 1000 for Triton.
+
+*PARAMD_TRITON_WAIT*
+	How many seconds a process waits for another that is tuning the same key. The
+	default is 300.
+
+*PARAMD_TRITON_SKIP*
+	Patterns of Triton kernels to leave alone, such as "mylib.comm.\*", with commas
+	between them.
+
+*PARAMD_TRITON_CHECK_MIB*
+	The most memory that checking a Triton kernel's outputs may use.
 
 # EXIT STATUS
 

@@ -1,0 +1,125 @@
+"""An autotuner's question to the daemon. It knows nothing of Triton."""
+
+from __future__ import annotations
+
+import enum
+import threading
+import weakref
+from collections.abc import Mapping, Sequence
+from ctypes import byref, c_void_p
+from dataclasses import dataclass
+
+from paramd.client import Client, milliseconds
+from paramd.library import Label, Value, check, load, to_c
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What a record must match, exactly. The precision is only shown."""
+
+    device: str
+    kernel: str
+    key: Mapping[str, Value]
+    source: str
+    library_version: str
+    precision: str | None
+
+
+class Verdict(enum.Enum):
+    PASSED = "passed"
+    UNCHECKED = "unchecked"
+    WRONG = "wrong"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    ms: float | None
+
+
+class Question:
+    """Has a connection of its own, so that its claim ends when it is closed."""
+
+    def __init__(
+        self,
+        program: str,
+        identity: Identity,
+        configs: Sequence[Mapping[str, Value]],
+        timeout: float,
+    ) -> None:
+        self._client: Client | None = Client(timeout=timeout)
+        self._kernel = identity.kernel
+        self._count = len(configs)
+        self._question = c_void_p()
+        texts = (
+            program,
+            identity.device,
+            identity.kernel,
+            identity.source,
+            identity.library_version,
+            identity.precision,
+        )
+        check(load().paramd_autotune_new(byref(self._question), *map(to_c, texts)), self._kernel)
+        weakref.finalize(self, load().paramd_autotune_free, self._question).atexit = False
+        self._add(identity.key)
+        for config in configs:
+            load().paramd_autotune_add_config(self._question)
+            self._add(config)
+
+    def close(self) -> None:
+        self._client = None
+
+    def _add(self, values: Mapping[str, Value]) -> None:
+        add_label = load().paramd_autotune_add_label
+        for name, value in values.items():
+            place = self._question, to_c(name)
+            if value is None:
+                add_label(*place, Label.NULL, 0, None)
+            elif isinstance(value, str):
+                add_label(*place, Label.TEXT, 0, to_c(value))
+            elif isinstance(value, bool):
+                add_label(*place, Label.BOOL, value, None)
+            elif isinstance(value, float):
+                add_label(*place, Label.REAL, value, None)
+            else:
+                load().paramd_autotune_add_integer(*place, value)
+
+    def _send(self, function: str, *arguments: object) -> int:
+        client = self._client  # keeps the handle open, even if another thread closes the question
+        return int(getattr(load(), function)(client and client.handle, self._question, *arguments))
+
+    def ask(self, wait: float) -> None:
+        """Waits for up to `wait` seconds if another process is tuning this key."""
+        codes: list[int] = []
+        # Python handles signals only in its main thread, and not while that is in a C call.
+        thread = threading.Thread(
+            target=lambda: codes.append(self._send("paramd_autotune_ask", milliseconds(wait))),
+            name="paramd",
+            daemon=True,
+        )
+        thread.start()
+        thread.join()
+        check(codes[0], self._kernel)
+
+    def observe(self) -> None:
+        check(self._send("paramd_autotune_observe"), self._kernel)
+
+    def submit(self, outcomes: Mapping[int, Outcome], seconds: float, note: str | None) -> None:
+        for index, outcome in outcomes.items():
+            ms = -1 if outcome.ms is None else outcome.ms
+            verdict = to_c(outcome.verdict.value)
+            load().paramd_autotune_set_outcome(self._question, index, verdict, ms)
+        check(self._send("paramd_autotune_submit", seconds, to_c(note)), self._kernel)
+
+    @property
+    def choice(self) -> int | None:
+        """The index of the config that the latest reply chose."""
+        index: int = load().paramd_autotune_choice(self._question)
+        return None if index < 0 else index
+
+    @property
+    def to_try(self) -> list[int]:
+        """The indices of the configs that the latest reply asked for outcomes of."""
+        should_try = load().paramd_autotune_should_try
+        return [index for index in range(self._count) if should_try(self._question, index)]

@@ -1,0 +1,90 @@
+"""The launch at which the autotuner missed, and the ways to repeat it with another config."""
+
+from __future__ import annotations
+
+import contextvars
+import copy
+import functools
+import inspect
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import triton
+import triton.testing
+
+from paramd.triton.source import Source
+
+_MOST_COMPILERS = 32
+
+
+class Launch:
+    def __init__(self, tuner: Any, kwargs: dict[str, Any]) -> None:
+        self._tuner = tuner
+        self._positional = dict(tuner.nargs)
+        self._kwargs = kwargs
+        self.arguments = {
+            name: value
+            for name, value in {**self._positional, **kwargs}.items()
+            if name in tuner.arg_names
+        }
+        self.key_names: list[str] = [name for name in tuner.keys if name in self.arguments]
+
+        function = tuner.base_fn
+        # A process that multiprocessing spawned has another name for the same script.
+        module = "__main__" if function.__module__ == "__mp_main__" else function.__module__
+        self.name = f"{module}.{function.__qualname__}"
+
+        self._jit_function = tuner.fn
+        while not inspect.isfunction(self._jit_function.fn):
+            self._jit_function = self._jit_function.fn
+        self.is_interpreted = not isinstance(self._jit_function, triton.JITFunction)
+
+    @functools.cached_property
+    def source(self) -> Source:
+        return Source(self._jit_function)
+
+    def _hook_arguments(self, config: Any) -> dict[str, Any]:
+        return {**self._positional, **self._kwargs, **config.all_kwargs()}
+
+    def reset_accumulators(self, config: Any) -> None:
+        """Does what Triton does between tuning and the real launch, such as `reset_to_zero`."""
+        self._tuner.pre_hook(self._hook_arguments(config), reset_only=True)
+
+    def run(self, config: Any, *, warmup: bool = False) -> None:
+        """Launches once, as the real launch would. With `warmup`, it only compiles."""
+        if config.pre_hook:
+            config.pre_hook(self._hook_arguments(config))
+        kwargs = {**self._kwargs, "warmup": warmup}
+        self._tuner.fn.run(*self._positional.values(), **kwargs, **config.all_kwargs())
+
+    def time(self, config: Any, *, briefly: bool = False) -> float:
+        """Milliseconds, or infinity if the config cannot run. It uses the program's own `do_bench`,
+        or else Triton's for a tenth of its usual time."""
+        tuner = self._tuner
+        if briefly:
+            tuner = copy.copy(tuner)
+            tuner.do_bench = functools.partial(triton.testing.do_bench, warmup=2, rep=10)
+        timing = tuner._bench(*self._positional.values(), config=config, **self._kwargs)
+        return float(timing[0] if isinstance(timing, Iterable) else timing)  # type: ignore[index]
+
+    def compile_in_parallel(self, configs: list[Any]) -> None:
+        """Fills Triton's cache. A config that does not compile fails again when it is timed."""
+        mode: Any = getattr(triton, "AsyncCompileMode", None)
+        if self.is_interpreted or not mode:
+            return
+        if "ignore_errors" not in inspect.signature(mode).parameters:  # before Triton 3.6
+            return
+
+        def compile_all() -> None:
+            with mode(pool, ignore_errors=True):
+                for config in configs:
+                    self.run(config, warmup=True)
+
+        pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_COMPILERS))
+        try:
+            # The mode lives in a context variable, which an interrupt could leave set.
+            contextvars.copy_context().run(compile_all)
+        finally:
+            pool.shutdown(cancel_futures=True)

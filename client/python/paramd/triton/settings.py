@@ -1,0 +1,65 @@
+"""What the environment asks of the adapter. The CLBlast adapter reads its variables alike."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import functools
+import math
+import os
+import sys
+from dataclasses import dataclass
+
+
+class Mode(enum.Enum):
+    OFF = enum.auto()
+    OBSERVE = enum.auto()
+    APPLY = enum.auto()
+
+
+@dataclass(frozen=True)
+class Settings:
+    mode: Mode
+    is_verbose: bool
+    timeout: float  # seconds, for the daemon to answer
+    wait: float  # seconds, for another process to tune
+    check_bytes: float
+    skipped: tuple[str, ...]  # patterns of kernels' names
+
+
+def _is_set(name: str) -> bool:
+    return os.environ.get(name, "") not in ("", "0")
+
+
+def _number(name: str, default: float) -> float:
+    with contextlib.suppress(KeyError, ValueError):
+        if (number := float(os.environ[name])) >= 0:
+            return number
+    return default
+
+
+def _mode() -> Mode:
+    if _is_set("PARAMD_DISABLE"):
+        return Mode.OFF
+    # Every record is measured. A misspelt mode must not change more than was meant.
+    is_applying = os.environ.get("PARAMD_MODE", "") in ("", "apply", "measured-only")
+    return Mode.APPLY if is_applying else Mode.OBSERVE
+
+
+@functools.cache
+def settings() -> Settings:
+    return Settings(
+        mode=_mode(),
+        is_verbose=_is_set("PARAMD_VERBOSE"),
+        # Longer than CLBlast's: giving up on a slow daemon costs a whole tuning.
+        timeout=_number("PARAMD_TIMEOUT_MS", 1000) / 1000,
+        wait=_number("PARAMD_TRITON_WAIT", 300),
+        check_bytes=_number("PARAMD_TRITON_CHECK_MIB", math.inf) * 2**20,
+        skipped=tuple(os.environ.get("PARAMD_TRITON_SKIP", "").replace(",", " ").split()),
+    )
+
+
+def log(message: str) -> None:
+    if settings().is_verbose and sys.stderr:
+        with contextlib.suppress(OSError, ValueError):
+            sys.stderr.write(f"paramd: {message}\n")

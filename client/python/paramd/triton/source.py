@@ -1,0 +1,107 @@
+"""A kernel's source, with the functions that it calls and the constants that it uses.
+
+Triton's own hash will not do: it changes when the kernel moves to another line, and the
+interpreter has none.
+"""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import hashlib
+import inspect
+import re
+import textwrap
+from types import ModuleType
+from typing import Any
+
+from triton.runtime.jit import KernelInterface
+
+_DEF = re.compile(r"^def\s", re.MULTILINE)
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_COMMUNICATION = re.compile(r"shmem|symm_mem|signal_pad|multimem")
+
+
+def _is_jit_function(value: object) -> bool:
+    is_kernel = isinstance(value, KernelInterface) or hasattr(type(value), "cache_key")
+    return is_kernel and inspect.isfunction(getattr(value, "fn", None))
+
+
+def _is_tritons(value: object) -> bool:
+    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(module).partition(".")[0] == "triton"
+
+
+class Function:
+    """One function under @triton.jit."""
+
+    def __init__(self, jit_function: Any) -> None:
+        function = jit_function.fn
+        # `src` is what will be compiled, even if the file has changed since it was imported.
+        text = getattr(jit_function, "src", None) or textwrap.dedent(inspect.getsource(function))
+        start = _DEF.search(text)
+        self.text: str = text[start.start() if start else 0 :]
+        self.tree = ast.parse(self.text)
+        self._locals = set(function.__code__.co_varnames + function.__code__.co_cellvars)
+        self._scope = dict(function.__globals__)
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
+            with contextlib.suppress(ValueError):  # not yet assigned
+                self._scope[name] = cell.cell_contents
+
+    def resolve(self, node: ast.AST) -> Any:
+        """The object that a name such as `helpers.gelu` stands for, or None.
+
+        Any attribute of a module of Triton's stands for that module.
+        """
+        if isinstance(node, ast.Name) and node.id not in self._locals:
+            return self._scope.get(node.id)
+        if isinstance(node, ast.Attribute) and (owner := self.resolve(node.value)) is not None:
+            if isinstance(owner, ModuleType) and _is_tritons(owner):
+                return owner
+            return getattr(owner, node.attr, None)
+        return None
+
+    def is_tritons(self, node: ast.AST) -> bool:
+        return _is_tritons(self.resolve(node))
+
+
+class Source:
+    def __init__(self, jit_function: Any) -> None:
+        self._seen: set[int] = set()
+        self._parts: list[str] = []
+        self.words: set[str] = set()  # every name in the code, without its comments
+        self.kernel = self._add_function(jit_function)
+        self.hash = hashlib.sha256("\0".join(self._parts).encode()).hexdigest()[:32]
+        self.may_communicate = any(map(_COMMUNICATION.search, self.words))
+
+    def _add_function(self, jit_function: Any) -> Function:
+        self._seen.add(id(jit_function))
+        function = Function(jit_function)
+        self._parts.append(function.text)
+        for node in ast.walk(function.tree):
+            if isinstance(node, (ast.Name, ast.Attribute)):
+                self.words.add(node.id if isinstance(node, ast.Name) else node.attr)
+                self._add_reference(function.resolve(node))
+        return function
+
+    def _add_reference(self, value: Any) -> None:
+        if value is None or isinstance(value, ModuleType):
+            return
+        if _is_jit_function(value):
+            self._parts.append(value.fn.__qualname__)
+            if id(value) not in self._seen and not _is_tritons(value.fn):
+                self._add_function(value)
+        elif hasattr(value, "__qualname__"):
+            self._parts.append(f"{value.__module__}.{value.__qualname__}")
+            for method in getattr(value, "hash_attrs", ()):  # of an aggregate
+                self._add_reference(method)
+        else:
+            self._parts.append(_ADDRESS.sub("", repr(value)))
+
+
+def describe_function(value: object) -> str | None:
+    """Names a @triton.jit function that is passed as a value. None for anything else."""
+    jit_function: Any = value
+    if not _is_jit_function(value):
+        return None
+    return f"{jit_function.fn.__qualname__}@{Source(jit_function).hash[:12]}"

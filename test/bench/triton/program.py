@@ -1,0 +1,85 @@
+"""A program that uses a package of Triton kernels, and knows nothing of paramd.
+
+It imports the package, prints a line, and then answers the commands on its standard input.
+"""
+
+import hashlib
+import json
+import statistics
+import sys
+import time
+
+import torch
+
+
+def random(*shape, dtype=torch.bfloat16):
+    return torch.randn(*shape, device="cuda", dtype=dtype)
+
+
+def fla():
+    """The forward pass of the gated delta rule, on 4,096 tokens with 16 heads of 128."""
+    from fla.ops.gated_delta_rule import chunk_gated_delta_rule
+
+    q, k, v = (random(1, 4096, 16, 128) for _ in range(3))
+    gate = torch.nn.functional.logsigmoid(random(1, 4096, 16, dtype=torch.float32)) / 16
+    beta = random(1, 4096, 16).sigmoid()
+    return lambda: chunk_gated_delta_rule(q, k, v, gate, beta, use_qk_l2norm_in_kernel=True)[:1]
+
+
+def liger():
+    """A SwiGLU MLP's forward pass, and a dynamic tanh's forward and backward passes."""
+    from liger_kernel.ops.dyt import LigerDyTFunction
+    from liger_kernel.ops.mlp import LigerMLPFunction
+
+    x, gradient = random(1, 4096, 4096), random(1, 4096, 4096)
+    weights = [random(*shape) / 64 for shape in [(8192, 4096), (8192, 4096), (4096, 8192)]]
+    alpha, gamma, beta = (random(size).requires_grad_() for size in (1, 4096, 4096))
+
+    def call():
+        hidden = LigerMLPFunction.apply(x, *weights).requires_grad_()
+        y = LigerDyTFunction.apply(hidden, alpha, gamma, beta)
+        return y.detach(), *torch.autograd.grad(y, (hidden, alpha, gamma), gradient)
+
+    return call
+
+
+def seconds_of(call, repeats):
+    torch.cuda.synchronize()
+    began = time.perf_counter()
+    for _ in range(repeats):
+        results = call()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - began) / repeats, results
+
+
+def first(call):
+    seconds, results = seconds_of(call, 1)
+    results = [result.float().cpu() for result in results]
+    return {
+        "seconds": seconds,
+        "hash": hashlib.sha256(b"".join(each.numpy().tobytes() for each in results)).hexdigest(),
+        "sample": [each.flatten()[::4099].tolist() for each in results],
+    }
+
+
+def steady(call):
+    """The time of a call with its launches, and of its kernels alone."""
+    events = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(10)]
+    for start, end in events:
+        torch.cuda._sleep(8_000_000)  # the launches queue up behind this
+        start.record()
+        call()
+        end.record()
+    torch.cuda.synchronize()
+    return {
+        "call": seconds_of(call, 50)[0] * 1000,
+        "kernels": statistics.median(start.elapsed_time(end) for start, end in events),
+    }
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    workload = {"fla": fla, "liger": liger}[sys.argv[1]]()
+    print("{}", flush=True)
+    for line in sys.stdin:
+        print(json.dumps({"first": first, "steady": steady}[line.strip()](workload)), flush=True)

@@ -1,0 +1,39 @@
+"""Runs app.py with the real Triton: in its interpreter, or on a GPU if TRITON_INTERPRET is 0."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import BUILD
+
+PYTHON = os.environ.get("TRITON_PYTHON", sys.executable)
+APP = Path(__file__).with_name("app.py")
+SOUND = [None, None, None]
+
+
+def launch(daemon, *cases, app=APP, env=None, options=()):
+    """Without a daemon, it runs the program alone."""
+    wrapper = [BUILD / "paramctl", "--socket", daemon.socket, "run", *options] if daemon else []
+    return subprocess.Popen(
+        [*wrapper, *(["--"] if daemon else []), PYTHON, app, json.dumps(cases)],
+        env={"TRITON_INTERPRET": "1", **os.environ, "PYTHONPATH": "", **(env or {})},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(process):
+    output, process.errors = process.communicate(timeout=300)
+    assert process.returncode == 0, process.errors
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def run(daemon, *cases, **arguments):
+    return finish(launch(daemon, *cases, **arguments))
+
+
+def device_name(daemon):
+    return daemon.ctl_json("usage")[0]["device"]

@@ -1,0 +1,31 @@
+.PHONY: test-triton wheel
+
+TRITON_VERSION ?= 3.6.0
+TRITON_ENV ?= build/triton-$(TRITON_VERSION)
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+
+# PyPI's PyTorch brings gigabytes of CUDA libraries, so conda-forge's build for CPUs is preferred.
+# Loops in the interpreter of Triton 3.6 fail with NumPy 2.4.
+$(TRITON_ENV)/installed:
+	$(call say,INSTALL,Triton $(TRITON_VERSION) and PyTorch)
+	rm -rf $(@D)
+ifneq ($(CONDA),)
+	$(CONDA) create --quiet --yes --prefix $(abspath $(@D)) --override-channels \
+		--channel conda-forge python=3.11 'pytorch=*=cpu_generic*' 'numpy<2.4' pip
+else
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet torch 'numpy<2.4'
+endif
+	$(@D)/bin/pip install --quiet --root-user-action=ignore --no-deps triton==$(TRITON_VERSION)
+	touch $@
+
+## test-triton: install Triton and PyTorch under build, and test the Python package with them
+TRITON_TESTS ?= test/triton --numprocesses=2
+test-triton: all $(TRITON_ENV)/installed
+	PARAMD_BUILD=$(BUILD) TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python PYTHONPATH=test \
+		$(PYTHON) -m pytest -q -rs -p no:cacheprovider $(TRITON_TESTS)
+
+## wheel: build the Python package's wheel in build/wheel
+wheel:
+	$(PYTHON) -m venv $(BUILD)/wheel-env
+	$(BUILD)/wheel-env/bin/pip wheel --quiet --wheel-dir $(BUILD)/wheel ./client/python

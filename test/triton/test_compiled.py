@@ -1,0 +1,49 @@
+"""What the interpreter bypasses: compiling in parallel, and screening by brief timings."""
+
+import os
+import subprocess
+
+from harness import ROOT
+from programs import APP, PYTHON
+
+
+def python(code, **env):
+    path = f"{ROOT / 'client/python'}:{APP.parent}"
+    env = {**os.environ, "TRITON_INTERPRET": "0", "PYTHONPATH": path, **env}
+    return subprocess.check_output([PYTHON, "-c", code], env=env, text=True).splitlines()
+
+
+def test_configs_compile_in_other_threads_and_a_broken_one_stops_none(tmp_path):
+    code = """
+import threading, torch, triton, app
+from triton.backends.compiler import GPUTarget
+from paramd.triton.launch import Launch
+
+class H100:
+    get_current_device = get_current_stream = lambda *_: 0
+    get_current_target = lambda _: GPUTarget("cuda", 90, 32)
+
+triton.runtime.driver.set_active(H100())
+threads = []
+triton.knobs.compilation.listener = lambda **_: threads.append(threading.current_thread())
+configs = [triton.Config({"BLOCK": 16, "FLAW": flaw}) for flaw in [None, "error", "off"]]
+tuner = triton.autotune(configs, key=["n"])(app.scale)
+tuner.nargs = {"x_ptr": torch.zeros(9), "out_ptr": torch.zeros(9), "n": 9}
+launch = Launch(tuner, {"grid": (1,), "warmup": False})
+launch.compile_in_parallel(configs)
+launch.run(configs[2], warmup=True)
+print(len(threads), threading.main_thread() in threads, threading.active_count())
+"""
+    assert python(code, TRITON_CACHE_DIR=str(tmp_path)) == ["2 False 1"]
+
+
+def test_the_fastest_time_after_screening_is_a_full_one():
+    code = """
+from paramd.triton.tuning import retime_fastest
+for slowing in [0, 3.5, 100]:
+    times = dict(enumerate([8, 7, 6, 5, 4, 3, 2, 1]))
+    brief, retimed = dict(times), []
+    retime_fastest(times, range(7), lambda i: retimed.append(i) or brief[i] + slowing)
+    print(*retimed)
+"""
+    assert python(code) == ["6 5 4", "6 5 4 3", "6 5 4 3 2 1 0"]

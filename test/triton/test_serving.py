@@ -1,0 +1,88 @@
+"""Which program gets which record."""
+
+import shutil
+
+import pytest
+from programs import APP, SOUND, device_name, run
+
+KERNEL = "triton/__main__.scale"
+CASE = {"flaws": SOUND}
+REVERSED = {"flaws": SOUND, "reverse": True}  # if it tunes, BLOCK 64 wins
+
+
+@pytest.fixture
+def tuned(daemon):
+    assert run(daemon, CASE)[0]["timed"] == [16, 32, 64]
+    return daemon
+
+
+def outcomes(results):
+    return [(result["block"], len(result["timed"])) for result in results]
+
+
+def edited(folder, old, new):
+    assert old in APP.read_text()
+    (folder / "app.py").write_text(APP.read_text().replace(old, new))
+    return folder / "app.py"
+
+
+def test_a_record_is_for_one_key_and_serves_only_the_pruned_list(tuned):
+    results = run(
+        tuned.restart(),
+        REVERSED,
+        {**REVERSED, "prune": [16]},
+        {**REVERSED, "n": 101},
+        {**REVERSED, "dtype": "float16"},
+        {**REVERSED, "flaws": [None] * 4},
+    )
+    assert outcomes(results) == [(16, 0), (32, 0), (64, 3), (64, 3), (128, 4)]
+
+
+@pytest.mark.parametrize(
+    "old, new, outcome",
+    [
+        ("    end = n\n", "    end = n + 0\n", (64, 3)),
+        ("return x * FACTOR", "return FACTOR * x", (64, 3)),
+        ("tl.constexpr(2)", "tl.constexpr(2.0)", (64, 3)),
+        ("import json\n", "import json\n\n\n", (16, 0)),
+    ],
+    ids=["kernel", "helper", "constant", "only moved"],
+)
+def test_an_edited_kernel_is_tuned_again(tuned, tmp_path, old, new, outcome):
+    assert outcomes(run(tuned, REVERSED, app=edited(tmp_path, old, new))) == [outcome]
+
+
+def test_a_record_reaches_another_user_only_when_promoted(daemon, other_user, open_folder):
+    app = shutil.copy(APP, open_folder)
+
+    def run_as(user, case):
+        # A first case as root imports all that the second needs.
+        warm_up = {"flaws": SOUND, "n": user % 1000 + 200}
+        return outcomes(run(daemon, warm_up, {**case, "user": user}, app=app))[1]
+
+    first = other_user["user"]
+    assert run_as(first, CASE) == (16, 3)
+    assert run_as(first + 1, REVERSED) == (64, 3)
+    daemon.ctl("promote", first)
+    assert run_as(first + 2, REVERSED) == (16, 0)
+
+
+def test_pins_and_bans_steer_the_program(tuned):
+    device = device_name(tuned)
+    tuned.ctl("ban", device, KERNEL, "BLOCK=16")
+    assert outcomes(run(tuned, CASE, {**CASE, "n": 101})) == [(32, 0), (32, 2)]
+    tuned.ctl("pin", device, KERNEL, "BLOCK=64,FLAW=null")
+    results = run(tuned, {**CASE, "n": 102}, {**CASE, "prune": [64]})
+    assert outcomes(results) == [(64, 0), (32, 0)]
+
+
+def test_an_export_gives_another_node_the_same_choices(tuned, start):
+    other = start()
+    tuned.ctl("export", "--output", other.site / "fleet.json")
+    other.call("reload", probe=False)
+    assert outcomes(run(other, REVERSED)) == [(16, 0)]
+
+
+def test_observing_counts_the_key_and_changes_nothing(tuned):
+    assert outcomes(run(tuned, REVERSED, options=["--observe"])) == [(64, 3)]
+    assert [(row["program"], row["count"]) for row in tuned.ctl_json("usage")] == [("app.py", 2)]
