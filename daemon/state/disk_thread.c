@@ -73,6 +73,7 @@ static int sweep(struct disk_thread *disk, UNUSED struct disk_task *task)
 {
     snapshot_free(disk->retired);
     disk->retired = NULL;
+    own_records_free(&disk->retired_own);
     active_sweep(&disk->state.active);
     layers_sweep(&disk->sources.tables);
     layers_sweep(&disk->sources.descriptions);
@@ -109,7 +110,7 @@ static void adopt_own_records(struct disk_thread *disk)
     own_changes_move(&loaded->changes, &disk->own.changes);
     own_changes_move(&disk->own.changes, &loaded->changes);
     loaded->has_new_record = disk->own.has_new_record;
-    own_records_free(&disk->own);
+    disk->retired_own = disk->own; /* the load also made a new snapshot, so a sweep comes next */
     disk->own = *loaded;
     free(loaded);
     disk->state.loaded = NULL;

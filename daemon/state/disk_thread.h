@@ -50,6 +50,7 @@ struct disk_thread {
     bool has_changes;        /* set it to have a new snapshot served */
     struct snapshot *latest; /* the one that is being served, or is about to be */
     struct snapshot *retired;
+    struct own_records retired_own;
     struct usage_batch unsaved;
 
     /* Only the loop may touch these. */

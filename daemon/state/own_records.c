@@ -157,21 +157,20 @@ static void append(struct own_records *records, uid_t uid, struct triton_record 
     records->count++;
     owner->bytes += record->bytes;
     records->bytes += record->bytes;
+    /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see TAILQ_REMOVE change the head. */
     while ((excess = find_excess(records, owner)))
         remove_for_good(records, excess, TAILQ_FIRST(&excess->records));
+    /* NOLINTEND(clang-analyzer-unix.Malloc) */
 }
 
 static json_t *columns_of(const struct triton_record *record, time_t now)
 {
-    json_auto_t *json = triton_record_to_json(record);
-    char *text = memory_check(json_dumps(json, JSON_COMPACT));
-    json_t *columns = json_pack(
-        "{sI ss ss ss* si ss}", "time", (json_int_t)now, "device", document_text(json, "device"),
-        "kernel", document_text(json, "kernel"), "precision", document_text(json, "precision"),
-        "checked", triton_record_is_checked(record), "item", text);
+    const json_t *head = record->head;
 
-    free(text);
-    return columns;
+    return json_pack("{sI ss ss ss* si ss}", "time", (json_int_t)now, "device",
+                     document_text(head, "device"), "kernel", document_text(head, "kernel"),
+                     "precision", document_text(head, "precision"), "checked",
+                     triton_record_is_checked(record), "item", record->text);
 }
 
 void own_records_put(struct own_records *records, uid_t uid, struct triton_record *record)
@@ -218,10 +217,9 @@ size_t own_records_prune(struct own_records *records, time_t until)
 
 int own_records_load(struct own_records *records, const json_t *row, struct fault *fault)
 {
-    json_auto_t *json = json_loads(document_text(row, "item") ?: "", 0, NULL);
     struct triton_record *record;
 
-    if (triton_record_from_json(&record, json, fault) < 0)
+    if (triton_record_from_text(&record, document_text(row, "item") ?: "", fault) < 0)
         return -1;
     append(records, (uid_t)document_integer(row, "user"), record, document_integer(row, "time"));
     return 0;

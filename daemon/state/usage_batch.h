@@ -11,7 +11,7 @@ enum {
     /* Longer texts are cut. */
     USAGE_NAME_BYTES = 256,
     USAGE_APPLIED_BYTES = 1024,
-    USAGE_LAUNCH_BYTES = 4096,
+    USAGE_LAUNCH_BYTES = 2048,
 
     USAGE_BATCH_ENTRIES = 16384,
 };

@@ -97,26 +97,24 @@ static int index_outcomes(struct triton_record *record, const struct triton_ques
     return 0;
 }
 
-static void keep_json(struct triton_record *record, json_t *json)
+/* `text` is that of `json`, or NULL. */
+static void keep_json(struct triton_record *record, json_t *json, const char *text)
 {
-    static const char *const bulky[] = { "names", "configs", "outcomes" };
-    json_auto_t *trials = json_object();
     size_t fields;
 
+    record->text = memory_check(text ? strdup(text) : json_dumps(json, JSON_COMPACT));
     record->head = json_copy(json);
-    for (size_t i = 0; i < COUNT_OF(bulky); i++) {
-        json_object_set(trials, bulky[i], json_object_get(json, bulky[i]));
-        json_object_del(record->head, bulky[i]);
-    }
-    record->trials = memory_check(json_dumps(trials, JSON_COMPACT));
+    json_object_del(record->head, "names");
+    json_object_del(record->head, "configs");
+    json_object_del(record->head, "outcomes");
     fields = json_object_size(record->head) + json_object_size(json_object_get(json, "key"));
     record->bytes = sizeof(*record) + record->count * sizeof(*record->outcomes) +
-                    strlen(record->trials) + json_dumpb(record->head, NULL, 0, JSON_COMPACT) +
+                    strlen(record->text) + json_dumpb(record->head, NULL, 0, JSON_COMPACT) +
                     fields * BYTES_PER_FIELD;
 }
 
 static int from_question(struct triton_record **out, const struct triton_question *question,
-                         struct fault *fault)
+                         const char *text, struct fault *fault)
 {
     struct triton_record *record;
 
@@ -129,12 +127,13 @@ static int from_question(struct triton_record **out, const struct triton_questio
     }
     record->subject = question->subject;
     record->question = question->id;
-    keep_json(record, question->json);
+    keep_json(record, question->json, text);
     *out = record;
     return 0;
 }
 
-int triton_record_from_json(struct triton_record **out, json_t *json, struct fault *fault)
+static int read_record(struct triton_record **out, json_t *json, const char *text,
+                       struct fault *fault)
 {
     static const struct field fields[] = {
         { "device", FIELD_TEXT, true },
@@ -159,17 +158,28 @@ int triton_record_from_json(struct triton_record **out, json_t *json, struct fau
     if (document_check_fields(json, fields, fault) < 0 ||
         triton_question_read(&question, json, fault) < 0)
         return -1;
-    r = from_question(out, &question, fault);
+    r = from_question(out, &question, text, fault);
     triton_question_free(&question);
     return r;
 }
 
+int triton_record_from_json(struct triton_record **out, json_t *json, struct fault *fault)
+{
+    return read_record(out, json, NULL, fault);
+}
+
+int triton_record_from_text(struct triton_record **out, const char *text, struct fault *fault)
+{
+    json_auto_t *json = NULL;
+
+    if (document_parse(text, strlen(text), &json, fault) < 0)
+        return -1;
+    return read_record(out, json, text, fault);
+}
+
 json_t *triton_record_to_json(const struct triton_record *record)
 {
-    json_t *json = json_copy(record->head);
-
-    json_object_update_new(json, memory_check(json_loads(record->trials, 0, NULL)));
-    return json;
+    return memory_check(json_loads(record->text, 0, NULL));
 }
 
 void triton_record_free(struct triton_record *record)
@@ -177,7 +187,7 @@ void triton_record_free(struct triton_record *record)
     if (!record)
         return;
     json_decref(record->head);
-    free(record->trials);
+    free(record->text);
     free(record);
 }
 

@@ -24,7 +24,7 @@ struct triton_outcome {
 struct triton_record {
     map_key subject, question;
     json_t *head; /* all but "names", "configs" and "outcomes" */
-    char *trials; /* those three as JSON text, which takes a tenth of the memory */
+    char *text;   /* the whole, which takes far less memory as JSON text than parsed */
     size_t bytes; /* roughly all that it holds */
     size_t count;
     struct triton_outcome outcomes[]; /* sorted by config */
@@ -39,6 +39,7 @@ int triton_outcomes_check(const struct triton_question *question, struct fault *
 struct triton_outcome triton_outcome_at(const struct triton_question *question, size_t index);
 
 int triton_record_from_json(struct triton_record **out, json_t *json, struct fault *fault);
+int triton_record_from_text(struct triton_record **out, const char *text, struct fault *fault);
 json_t *triton_record_to_json(const struct triton_record *record);
 void triton_record_free(struct triton_record *record);
 

@@ -1,6 +1,36 @@
-/* A table file, and then lookups in it. */
+/* A table file, and then lookups in it. Its Triton part is also merged, and must load again. */
 #include "tables/base/document.h"
+#include "tables/formats/triton_merge.h"
+#include "tables/triton/lookup.h"
 #include "test/fuzz/fuzz.h"
+
+static void look_up_triton(const struct triton_set *set)
+{
+    const struct triton_sets shared = { &set, 1 };
+
+    for (size_t i = 0; i < set->group_count; i++) {
+        for (size_t j = 0; j < set->groups[i]->record_count; j++) {
+            const struct triton_found found = { set->groups[i]->records[j], set };
+            const struct triton_lookup lookup = { &shared, found.record->head, true, &found, 1 };
+            json_auto_t *result = NULL;
+            struct fault fault;
+
+            triton_lookup(&lookup, &result, &fault);
+        }
+    }
+}
+
+static void merge_triton(const json_t *triton)
+{
+    json_auto_t *merged = json_object(), *conflicts = json_array(), *result = NULL;
+    struct triton_set *set = triton_set_new();
+    struct fault fault;
+
+    triton_merge_add(merged, triton, "node");
+    result = triton_merge_finish(merged, conflicts);
+    require(!result || triton_set_add_json(set, result, &fault) == 0);
+    triton_set_release(set);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -12,6 +42,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         table_file_from_json(&file, document, "fuzz.json", &fault) < 0)
         return 0;
     fuzz_resolve_rows(file);
+    if (file->triton) {
+        look_up_triton(file->triton);
+        merge_triton(json_object_get(document, "triton"));
+    }
     table_file_free(file);
     return 0;
 }
