@@ -68,9 +68,10 @@ static void add_trial(json_t *place, const json_t *item, const struct triton_out
     json_auto_t *config = triton_config(item, outcome->index);
     json_t *trial = entry_for(place, "trials", config);
     const json_t *held_ms = json_object_get(trial, "ms");
-    const int gap = json_object_get(trial, "verdict")
-                        ? precedence(outcome->verdict) - precedence(document_integer(trial, "verdict"))
-                        : -1;
+    const int gap =
+        json_object_get(trial, "verdict")
+            ? precedence(outcome->verdict) - precedence(document_integer(trial, "verdict"))
+            : -1;
 
     if (gap > 0 || (gap == 0 && json_is_real(held_ms) && outcome->ms >= json_real_value(held_ms)))
         return;
@@ -161,20 +162,23 @@ static json_t *describe_choice(const json_t *place, const char *text)
     for (const char **name = names; *name; name++)
         json_array_append_new(nodes, json_string(*name));
     free(names);
-    return json_pack("{sO so so*}", "params", json_object_get(choice, "params"), "nodes", nodes, "wrong",
-                     is_wrong(json_object_get(json_object_get(place, "trials"), text)) ? json_true() : NULL);
+    return json_pack(
+        "{sO so so*}", "params", json_object_get(choice, "params"), "nodes", nodes, "wrong",
+        is_wrong(json_object_get(json_object_get(place, "trials"), text)) ? json_true() : NULL);
 }
 
 /* `kept` is NULL if no config is left. */
 static void add_conflict(json_t *place, json_t *kept, json_t *conflicts)
 {
-    static const char *const fields[] = { "kernel", "device", "precision", "key", "source", "library_version" };
+    static const char *const fields[] = { "kernel", "device", "precision",
+                                          "key",    "source", "library_version" };
     const char **keys = rows_sorted_keys(json_object_get(place, "choices"));
     char *kept_text = kept ? triton_values_format(kept) : NULL;
     json_auto_t *conflict = json_object();
 
     for (size_t i = 0; i < COUNT_OF(fields); i++)
-        json_object_set(conflict, fields[i], json_object_get(json_object_get(place, "newest"), fields[i]));
+        json_object_set(conflict, fields[i],
+                        json_object_get(json_object_get(place, "newest"), fields[i]));
     rows_map_at(conflict, "key");
     if (kept) {
         entry_for(place, "choices", kept); /* it may have been no node's winner */

@@ -20,8 +20,9 @@ static void write_heading(FILE *out, const json_t *entry, const json_t *record)
 {
     html_between(out, "<h2><span>", document_text(record, "kernel"), " <span class=\"dim\">");
     html_between(out, "", document_text(record, "precision"), "</span></span>");
-    fputs(json_is_true(json_object_get(entry, "checked")) ? "<b class=\"won\">checked</b></h2>\n"
-                                                          : "<span class=\"dim\">unchecked</span></h2>\n",
+    fputs(json_is_true(json_object_get(entry, "checked"))
+              ? "<b class=\"won\">checked</b></h2>\n"
+              : "<span class=\"dim\">unchecked</span></h2>\n",
           out);
     write_config(out, "<p><code class=\"config\">", json_object_get(record, "key"), "</code></p>");
     html_between(out, "<p class=\"dim\">", document_text(record, "device"), " · ");
@@ -53,12 +54,14 @@ static void write_outcome(FILE *out, const json_t *json, const struct triton_out
 
     write_config(out, "<tr><td><code class=\"config\">", config, "</code><td>");
     if (isfinite(outcome->ms)) {
-        fprintf(out, "<div class=\"bar%s%s\"><i style=\"width:%.1f%%\"></i>", is_winner ? " won" : "",
-                is_bad ? " failed" : "", slowest > 0 ? outcome->ms / slowest * 70 : 0);
+        fprintf(out, "<div class=\"bar%s%s\"><i style=\"width:%.1f%%\"></i>",
+                is_winner ? " won" : "", is_bad ? " failed" : "",
+                slowest > 0 ? outcome->ms / slowest * 70 : 0);
         html_number(out, outcome->ms);
         fputs(" ms</div>", out);
     }
-    fprintf(out, "<td%s>%s%s\n", is_bad ? " class=\"lost\"" : "", triton_verdict_name(outcome->verdict),
+    fprintf(out, "<td%s>%s%s\n", is_bad ? " class=\"lost\"" : "",
+            triton_verdict_name(outcome->verdict),
             is_winner ? ", <b class=\"won\">winner</b>" : "");
 }
 

@@ -6,8 +6,8 @@
 #include "tables/formats/rows.h"
 #include "tables/formats/triton_rows.h"
 
-static int list(struct invocation *invocation, json_t *arguments, item_visitor *visit, void *context,
-                struct fault *fault)
+static int list(struct invocation *invocation, json_t *arguments, item_visitor *visit,
+                void *context, struct fault *fault)
 {
     if (remote_list(invocation, "records", arguments, "records", visit, context, fault) == 0)
         return 0;
@@ -43,8 +43,8 @@ int entries_export(struct invocation *invocation, json_t **triton, struct fault 
     if (list(invocation, arguments, sort_by_kind, kinds, fault) < 0)
         return -1;
     json_array_extend(rows_list_at(kinds, "promoted"), rows_list_at(kinds, "own"));
-    all = json_pack("{sO sO sO}", "pins", rows_list_at(kinds, "pin"), "bans", rows_list_at(kinds, "ban"),
-                    "records", rows_list_at(kinds, "promoted"));
+    all = json_pack("{sO sO sO}", "pins", rows_list_at(kinds, "pin"), "bans",
+                    rows_list_at(kinds, "ban"), "records", rows_list_at(kinds, "promoted"));
     slots = triton_rows_by_slot(all);
     /* The caller's own record may be the one that was promoted. */
     json_object_foreach(json_object_get(slots, "records"), slot, records)
@@ -69,7 +69,8 @@ static void add_scope(struct grid *grid, const json_t *item)
 
 static void add_rule(struct grid *grid, const json_t *entry, const json_t *rule)
 {
-    grid_add(grid, "%s%s", json_object_get(entry, "removed") ? "removed " : "", document_text(entry, "kind"));
+    grid_add(grid, "%s%s", json_object_get(entry, "removed") ? "removed " : "",
+             document_text(entry, "kind"));
     add_scope(grid, rule);
     grid_add_fields(grid, rule, "precision", NULL);
     grid_add(grid, "%s", show_config(json_object_get(rule, "params")));
@@ -107,7 +108,8 @@ int entries_print(struct invocation *invocation, struct fault *fault)
 {
     struct grids grids = {
         .rules.headings = "RULE|WHEN|USER|KERNEL|DEVICE|TRITON|KEY|PRECISION|PARAMETERS",
-        .records.headings = "RECORD|WHEN|USER|KERNEL|DEVICE|TRITON|KEY|SOURCE|WINNER|>TIME|OUTPUTS|WRONG",
+        .records.headings =
+            "RECORD|WHEN|USER|KERNEL|DEVICE|TRITON|KEY|SOURCE|WINNER|>TIME|OUTPUTS|WRONG",
     };
     const int r = entries_visit(invocation, add_entry, &grids, fault);
     const bool has_both = grids.records.count && grids.rules.count;

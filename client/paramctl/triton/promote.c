@@ -23,7 +23,8 @@ static int read_user(const char *text, json_int_t *uid, struct fault *fault)
 static int read_selection(const struct invocation *invocation, char **operands, json_t **arguments,
                           struct fault *fault)
 {
-    return options_to_arguments(invocation, operands[0], operands[0] ? operands[1] : NULL, arguments, fault);
+    return options_to_arguments(invocation, operands[0], operands[0] ? operands[1] : NULL,
+                                arguments, fault);
 }
 
 static enum exit_code call_for_user(struct invocation *invocation, const char *method,

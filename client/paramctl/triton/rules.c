@@ -18,7 +18,8 @@ int rules_read_params(const char *text, json_t *arguments, struct fault *fault)
         return -1;
     rows_map_at(arguments, "params");
     json_object_foreach(values, name, value)
-        json_object_set(rows_map_at(arguments, json_is_integer(value) ? "params" : "labels"), name, value);
+        json_object_set(rows_map_at(arguments, json_is_integer(value) ? "params" : "labels"), name,
+                        value);
     return 0;
 }
 
@@ -31,10 +32,10 @@ void rules_print_change(json_t *result)
     const bool is_removal = json_object_get(result, "removed");
 
     print_line(stdout, "%s a %s of %s for %s, at %s%s%s%s%s%s%s", is_removal ? "Removed" : "Set",
-               document_text(result, "kind"), document_text(rule, "kernel"), document_text(rule, "device"),
-               json_object_size(key) ? show_config(key) : "any key", precision ? ", in " : "",
-               precision ?: "", version ? ", with Triton " : "", version ?: "", params ? ": " : "",
-               params ? show_config(params) : "");
+               document_text(result, "kind"), document_text(rule, "kernel"),
+               document_text(rule, "device"), json_object_size(key) ? show_config(key) : "any key",
+               precision ? ", in " : "", precision ?: "", version ? ", with Triton " : "",
+               version ?: "", params ? ": " : "", params ? show_config(params) : "");
     if (!is_removal && json_is_false(json_object_get(result, "known")))
         note("no record has this kernel on this device; check their spelling, which must be exact");
 }
