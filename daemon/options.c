@@ -20,7 +20,7 @@ static const char usage[] =
     "  --socket PATH            listen here\n"
     "  --tables DIR             use DIR in place of the default table directories;\n"
     "                           may be repeated, and later ones rank higher\n"
-    "  --kernels DIR            add the kernel descriptions in DIR; may be repeated\n"
+    "  --kernels PATH           add a kernel description, or a folder of them; may be repeated\n"
     "  --state DIR              keep pins, winners, trials and usage here\n"
     "  --probe-timeout SECONDS  give up on a driver after this long (30)\n"
     "  --help, --version\n"

@@ -48,6 +48,9 @@ enum argument {
     ARG_USER,
     ARG_UNCHECKED,
     ARG_OWN,
+    ARG_SEED,
+    ARG_TRIALS,
+    ARG_VALID,
     ARG_COUNT,
 };
 

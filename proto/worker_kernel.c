@@ -98,6 +98,7 @@ static const struct record_field tune_order_fields[] = {
     RECORD_FIELD(tune_order, seed, record_integer, DEFAULT),
     RECORD_FIELD(tune_order, method, method, OPTIONAL),
     RECORD_FIELD(tune_order, most_trials, record_integer, OPTIONAL),
+    RECORD_FIELD(tune_order, search_seconds, record_number, OPTIONAL),
     RECORD_FIELD(tune_order, incumbent, record_values, OPTIONAL),
     RECORD_FIELD(tune_order, incumbent_is_own, record_flag, OPTIONAL),
     RECORD_FIELD(tune_order, related, values_list, OPTIONAL),

@@ -102,7 +102,8 @@ struct tune_order {
     double budget;
     int64_t seed;
     enum search_method method;
-    int64_t most_trials; /* or 0 */
+    int64_t most_trials;   /* or 0 */
+    double search_seconds; /* if not 0, the trials get this long, and not a share of the budget */
 
     struct values incumbent; /* what is served now; empty if nothing is */
     bool incumbent_is_own;   /* programs get it on this device, in place of the library's own row */

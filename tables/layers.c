@@ -228,6 +228,18 @@ static void visit_folder(struct scan *scan, const char *folder, int depth)
     map_put(&scan->finished, key, scan);
 }
 
+/* A layer of descriptions may be a single file, since its folder may hold any other JSON. */
+static void visit_layer(struct scan *scan, const char *path)
+{
+    struct stat status;
+
+    if (scan->layers->content == LAYER_DESCRIPTIONS && stat(path, &status) == 0 &&
+        S_ISREG(status.st_mode))
+        visit_file(scan, path, key_add_text(KEY_START, path));
+    else
+        visit_folder(scan, path, 0);
+}
+
 bool layers_scan(struct layers *layers, bool reread_all)
 {
     struct scan scan = {
@@ -245,7 +257,7 @@ bool layers_scan(struct layers *layers, bool reread_all)
     layers->file_count = 0;
 
     for (scan.layer = layers->directory_count; scan.layer-- > 0;) {
-        visit_folder(&scan, layers->directories[scan.layer].path, 0);
+        visit_layer(&scan, layers->directories[scan.layer].path);
         map_free(&scan.entered);
         map_free(&scan.finished);
     }

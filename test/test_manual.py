@@ -106,6 +106,7 @@ def test_completion_has_values_files_and_names(press_tab, tmp_path):
     assert press_tab("verify opencl:\txdo\t") == ["verify", "opencl:0", "Xdot"]
     assert press_tab("space cub/\t") == ["space", "cub/scan.exclusive.max"]
     assert press_tab("tune 0 --calls my\t") == ["tune", "0", "--calls", "my table.json"]
+    assert press_tab("tune 0 my\t") == ["tune", "0", "my table.json"]
     assert press_tab("usage cub/\t") == ["usage", "cub/"], "no kernel is offered"
     assert press_tab("run -- printen\t") == ["run", "--", "printenv"]
 

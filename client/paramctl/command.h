@@ -33,6 +33,8 @@ enum option_id {
     OPTION_BACKEND,
     OPTION_TIMEOUT,
     OPTION_BUDGET,
+    OPTION_TRIALS,
+    OPTION_SEED,
     OPTION_ALL,
     OPTION_WINNER,
     OPTION_INTO,
@@ -63,6 +65,10 @@ struct invocation {
     size_t shape_count;
     char **operands; /* after the command's name; NULL-terminated */
     int operand_count;
+
+    /* Set while a description's file is being worked on, with a daemon of its own. */
+    bool is_standalone;
+    json_t *winners; /* the tables that --output has got so far */
 
     struct connection connection;
     uint32_t last_id;

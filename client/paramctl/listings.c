@@ -3,6 +3,7 @@
 
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/standalone/standalone.h"
 #include "tables/base/document.h"
 
 static const char *show_backends(const json_t *device)
@@ -125,13 +126,29 @@ static void print_space(json_t *result)
         print_line(stdout, "  %s%s%s", document_text(each, "rule"),
                    version ? ", for libraries before " : "", version ?: "");
     }
+    if (json_array_size(constraints) && document_text(result, "valid"))
+        print_line(stdout, "Valid variants: %s.", show_digits(document_text(result, "valid")));
+    else if (json_array_size(constraints))
+        puts("The valid variants were not counted, as that would take long.");
 }
 
 enum exit_code command_space(struct invocation *invocation)
 {
+    const char *kernel = invocation->operands[0];
     json_auto_t *arguments =
-        json_pack("{so}", "kernel", json_string_nocheck(invocation->operands[0]));
+        json_pack("{so sb}", "kernel", json_string_nocheck(kernel), "valid", true);
+    json_auto_t *result = NULL;
+    struct fault fault;
 
+    if (standalone_is_file(kernel) && !invocation->is_standalone)
+        return standalone_run(invocation, command_space);
+    if (remote_call(invocation, "space", arguments, NULL, &result, &fault) == 0) {
+        (invocation->options[OPTION_JSON] ? print_json : print_space)(result);
+        return EXIT_DONE;
+    }
+    if (fault.code != FAULT_BAD_REQUEST)
+        return complain(&fault);
+    json_object_del(arguments, "valid"); /* a daemon of version 0.1 cannot count */
     return remote_show(invocation, "space", arguments, print_space);
 }
 

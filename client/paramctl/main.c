@@ -37,7 +37,8 @@ static const struct command {
     { "verify", "DEVICE KERNEL", "run a kernel and check its results", 1, 2,
       JOB | OPTION(PARAMS) | OPTION(TIMEOUT), command_verify, NULL },
     { "tune", "DEVICE KERNEL", "search for faster parameters, and serve the winner", 1, 2,
-      JOB | OPTION(BUDGET) | OPTION(CALLS) | OPTION(USAGE), command_tune, NULL },
+      JOB | OPTION(BUDGET) | OPTION(TRIALS) | OPTION(SEED) | OPTION(CALLS) | OPTION(USAGE) |
+      OPTION(OUTPUT), command_tune, NULL },
     { "pin", "DEVICE KERNEL A=1,B=2", "serve these parameters, whatever the tables say", 3, INT_MAX,
       RULE | IDENTITY, command_pin, NULL },
     { "unpin", "DEVICE KERNEL", "remove a pin or a winner", 2, 2, RULE | IDENTITY | OPTION(WINNER),
@@ -86,6 +87,8 @@ static void print_help(void)
     options_print_help(EVERYWHERE);
     puts("\nA DEVICE is a name (\"RTX 4090\", Tonga) or an installed one (0, cuda:0, opencl:0, a "
          "UUID).\n"
+         "For space, verify and tune, a KERNEL may be a description's FILE.json, which needs no "
+         "daemon.\n"
          "`paramctl COMMAND --help` lists a command's own options.\n"
          "Exit codes: 0 done, 1 no answer or a failed check, 2 misuse, 3 no daemon.");
 }
@@ -97,6 +100,9 @@ static void print_command_help(const struct command *command)
     options_print_help(command->options | OPTION(SOCKET) | OPTION(JSON));
     if (command->formats)
         printf("\nFormats: %s\n", command->formats);
+    if (command->run == command_tune || command->run == command_verify ||
+        command->run == command_space)
+        puts("\nKERNEL may be a description's FILE.json, which runs as you and needs no daemon.");
 }
 
 static const struct command *find_command(const char *name)
@@ -176,10 +182,11 @@ static enum exit_code dispatch(struct invocation *invocation)
 
 int main(int argc, char **argv)
 {
-    struct invocation invocation = { .connection = CONNECTION_CLOSED };
+    struct invocation invocation = { .connection = CONNECTION_CLOSED, .winners = json_array() };
     const enum exit_code code = options_parse(&invocation, argc, argv) ?: dispatch(&invocation);
 
     connection_close(&invocation.connection);
+    json_decref(invocation.winners);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         note("cannot write the output: %m");
         return EXIT_FAILED;

@@ -1,5 +1,6 @@
 #include "client/paramctl/options.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,8 @@ static const struct {
     [OPTION_BACKEND] = { "backend", "BACKEND", "opencl or cuda", AS_TEXT },
     [OPTION_TIMEOUT] = { "timeout", "SECONDS", "give up on a kernel after this long (120)", AS_NUMBER },
     [OPTION_BUDGET] = { "budget", "SECONDS", "how long to search (60 for each kernel)", AS_NUMBER },
+    [OPTION_TRIALS] = { "trials", "N", "try this many variants, however long it takes without --budget", AS_INTEGER },
+    [OPTION_SEED] = { "seed", "N", "of the search's random choices (the job's number)", AS_INTEGER },
     [OPTION_ALL] = { "all", NULL, "every kernel, in place of one", KEPT_HERE },
     [OPTION_WINNER] = { "winner", NULL, "stop serving the tuned winner, not a pin", AS_FLAG },
     [OPTION_INTO] = { "into", "DIR", "write the files here", KEPT_HERE },
@@ -137,9 +140,12 @@ static int convert(enum passing passing, const char *text, json_t **value, struc
     if (passing == AS_KEY)
         return triton_values_parse(text, value, fault);
     if (passing == AS_INTEGER) {
+        errno = 0;
         *value = json_integer(strtoll(text, &end, 10));
         if (end == text || *end)
             return fault_set(fault, FAULT_BAD_REQUEST, "'%s' is not an integer", text);
+        if (errno)
+            return fault_set(fault, FAULT_BAD_REQUEST, "%s does not fit in 64 bits", text);
         return 0;
     }
     if (passing == AS_NUMBER) {

@@ -14,7 +14,8 @@
 
 struct progress {
     const char *title;
-    double budget; /* or zero */
+    double budget;          /* or zero */
+    json_int_t most_trials; /* or zero */
     bool has_warned_unsaved;
     int64_t began; /* zero while it is queued */
     json_t *summary, *started, *phase, *best;
@@ -67,13 +68,17 @@ static void draw(const struct progress *progress)
     if (progress->began && progress->budget > 0)
         fault_append(&line, " %.0f s left, %s", MAX(0, progress->budget - elapsed),
                      show_amount(progress->trials, "trial"));
+    else if (progress->began && progress->most_trials > 0)
+        fault_append(&line, " %lld of %s", progress->trials,
+                     show_amount(progress->most_trials, "trial"));
     if (progress->failures)
         fault_append(&line, " (%lld failed)", progress->failures);
     if (progress->best)
         fault_append(&line, ", best %s",
                      show_speed(progress->best, document_text(progress->started, "unit")));
     if (phase)
-        fault_append(&line, "%s %s", progress->budget > 0 ? ";" : "", phase);
+        fault_append(&line, "%s %s", progress->budget > 0 || progress->most_trials ? ";" : "",
+                     phase);
     progress_draw("%s", line.message);
 }
 
@@ -136,6 +141,7 @@ int progress_run_job(struct invocation *invocation, const char *method, json_t *
     struct progress progress = {
         .title = title,
         .budget = document_number(arguments, "budget"),
+        .most_trials = document_integer(arguments, "trials"),
     };
     const struct progress_listener listener = { on_progress, &progress };
     const int r = remote_call(invocation, method, arguments, &listener, result, fault);

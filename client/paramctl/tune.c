@@ -7,6 +7,7 @@
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"
+#include "client/paramctl/standalone/standalone.h"
 #include "client/paramctl/tune_result.h"
 #include "tables/base/document.h"
 #include "tables/precision.h"
@@ -77,7 +78,9 @@ static enum exit_code tune_each(struct invocation *invocation, json_t *arguments
         enum exit_code code;
 
         json_object_set(arguments, "kernel", json_array_get(kernels, i));
-        json_object_set_new(arguments, "budget", json_real(budget > 0 ? MAX(share, 1) : budget));
+        if (invocation->options[OPTION_BUDGET] || !invocation->options[OPTION_TRIALS])
+            json_object_set_new(arguments, "budget",
+                                json_real(budget > 0 ? MAX(share, 1) : budget));
         code = tune_one(invocation, arguments, &fault);
         left -=
             invocation->options[OPTION_DETACH] ? share : (double)(deadline_after(0) - began) / 1000;
@@ -93,7 +96,7 @@ static enum exit_code tune_each(struct invocation *invocation, json_t *arguments
 static enum exit_code tune_calls(struct invocation *invocation)
 {
     static const enum option_id for_kernels[] = { OPTION_PRECISION, OPTION_SHAPE, OPTION_RUNNER,
-                                                  OPTION_BACKEND };
+                                                  OPTION_BACKEND, OPTION_TRIALS };
     const char *path = invocation->options[OPTION_CALLS];
     json_auto_t *arguments = NULL, *calls = NULL;
     struct fault fault;
@@ -121,6 +124,11 @@ enum exit_code command_tune(struct invocation *invocation)
             !!invocation->options[OPTION_CALLS] !=
         1)
         return misuse("name a kernel after the device, or give --all, --usage or --calls");
+    if (standalone_is_file(kernel) && !invocation->is_standalone)
+        return standalone_run(invocation, command_tune);
+    if (invocation->options[OPTION_OUTPUT] && !invocation->is_standalone)
+        return misuse("--output is for a description's FILE.json; `paramctl export` writes a "
+                      "daemon's winners");
     if (!kernel && !all)
         return tune_calls(invocation);
     if (all && invocation->options[OPTION_SHAPE])
@@ -132,7 +140,7 @@ enum exit_code command_tune(struct invocation *invocation)
         return complain(&fault);
     if (all || json_array_size(kernels) > 1)
         return tune_each(invocation, arguments, kernels);
-    if (!invocation->options[OPTION_BUDGET])
+    if (!invocation->options[OPTION_BUDGET] && !invocation->options[OPTION_TRIALS])
         json_object_set_new(arguments, "budget", json_integer(DEFAULT_BUDGET));
     return tune_one(invocation, arguments, &fault);
 }

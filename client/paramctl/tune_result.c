@@ -21,7 +21,7 @@ static void print_evidence(const json_t *race)
                document_text(race, "call"), gain, gain > 1 ? "" : ", so programs will not get it");
 }
 
-static void print_conclusion(const json_t *result)
+static void print_conclusion(const json_t *result, bool is_standalone)
 {
     const bool adopted = json_is_true(json_object_get(result, "adopted"));
     json_t *warning;
@@ -34,13 +34,15 @@ static void print_conclusion(const json_t *result)
         puts("  Nothing was faster beyond the noise, so what is served has not changed.");
     else if (!adopted)
         printf("  Speed-up: %.2f times.\n", document_number(result, "speedup"));
-    if (adopted)
+    if (adopted && is_standalone)
+        puts("  No gain was measured, so the winner is just a variant that works.");
+    else if (adopted)
         puts("  No gain was measured, but nothing that works was served before.");
     json_array_foreach(json_object_get(result, "warnings"), i, warning)
         print_line(stdout, "  Warning: %s.", json_string_value(warning));
 }
 
-static void print_outcome(json_t *result)
+static void print_outcome(json_t *result, bool is_standalone)
 {
     const bool improved = json_is_true(json_object_get(result, "improved"));
     const char *unit = document_text(result, "unit");
@@ -58,10 +60,10 @@ static void print_outcome(json_t *result)
     if (improved)
         add_side(&grid, "after", json_object_get(result, "after"), unit);
     grid_print(&grid);
-    print_conclusion(result);
+    print_conclusion(result, is_standalone);
     if (json_object_get(result, "library"))
         print_evidence(json_object_get(result, "library"));
-    if (json_object_get(result, "entry"))
+    if (json_object_get(result, "entry") && !is_standalone)
         printf("  The winner is entry %lld of `paramctl history`%s.\n",
                document_integer(result, "entry"),
                strcmp(document_text(result, "incumbent_origin") ?: "", "pinned") == 0
@@ -124,7 +126,7 @@ enum exit_code tune_result_show(struct invocation *invocation, json_t *result, s
     else if (json_object_get(result, "calls"))
         print_calls(result);
     else
-        print_outcome(result);
+        print_outcome(result, invocation->is_standalone);
     fflush(stdout);
     if (!document_text(result, "not_saved"))
         return EXIT_DONE;

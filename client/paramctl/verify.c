@@ -6,6 +6,7 @@
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"
+#include "client/paramctl/standalone/standalone.h"
 #include "client/paramctl/verify_all.h"
 #include "client/paramctl/withheld.h"
 #include "tables/base/document.h"
@@ -139,6 +140,8 @@ enum exit_code command_verify(struct invocation *invocation)
         return misuse("name a kernel after the device, or give --all");
     if (invocation->options[OPTION_ALL] && invocation->options[OPTION_PARAMS])
         return misuse("--all checks what is served, and so takes no --params");
+    if (standalone_is_file(kernel) && !invocation->is_standalone)
+        return standalone_run(invocation, command_verify);
     if (options_to_arguments(invocation, invocation->operands[0], kernel, &arguments, &fault) < 0)
         return complain(&fault);
     if (invocation->options[OPTION_ALL])

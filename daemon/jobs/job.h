@@ -41,6 +41,7 @@ struct job {
     const char *kernel; /* or whatever else `jobs` shows in that column */
     enum precision precision;
     int64_t priority;
+    int64_t seed;                  /* of its search */
     double seconds, budget, bytes; /* as in struct job_request */
     bool is_concurrent;
 

@@ -254,6 +254,7 @@ static void enqueue(struct jobs *jobs, struct job *job)
 int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *request,
                 struct fault *fault)
 {
+    const msgpack_object *seed = call->arguments->of[ARG_SEED];
     struct job *job = new_job(jobs, request, call->user->uid);
 
     if (worker_device_decode(&job->device, job->device_json, NULL, fault) < 0 ||
@@ -262,6 +263,8 @@ int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *
         return -1;
     }
     job->id = next_id(jobs);
+    /* By default a second search draws other points than the first. */
+    job->seed = seed ? seed->via.i64 : job->id;
     if (job->is_detached)
         call_reply(call, json_pack("{sI sb}", "job", (json_int_t)job->id, "detached", true));
     enqueue(jobs, job);

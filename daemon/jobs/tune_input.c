@@ -176,7 +176,7 @@ int tune_input_make(json_t **order, struct tune_input *input, struct disk_thread
 
     if (add_trials(&draft, &disk->state, fault) < 0)
         return -1;
-    draft.order.seed = job->id; /* so that a second search draws other points than the first */
+    draft.order.seed = job->seed;
     add_failed(&draft);
     add_starting_points(&draft, input);
     *order = tune_order_encode(&draft.order);

@@ -154,7 +154,7 @@ int workload_input_make(json_t **order, struct disk_thread *disk, const struct j
     };
     const int r = asked->calls.count > 0 ? 0 : add_recorded_calls(&draft, disk, fault);
 
-    draft.order.seed = job->id; /* so that a second search draws other points than the first */
+    draft.order.seed = job->seed;
     if (r == 0)
         *order = complete(&draft);
     free(draft.order.descriptions.items);

@@ -83,41 +83,6 @@ int method_kernels(struct call *call, UNUSED struct fault *fault)
         call, json_pack("{so so*}", "kernels", kernels, "triton", triton_visible_kernels(call)));
 }
 
-static json_t *list_constraints(const struct description *description)
-{
-    json_t *list = json_array();
-
-    for (size_t i = 0; description && i < description->constraint_count; i++) {
-        const struct constraint *each = &description->constraints[i];
-
-        json_array_append_new(list, json_pack("{ss ss* ss*}", "rule", expr_text(each->rule), "why",
-                                              each->why, "before_library", each->before_library));
-    }
-    return list;
-}
-
-int method_space(struct call *call, struct fault *fault)
-{
-    const struct kernel *kernel;
-    json_t *axes, *result;
-    char *variants;
-
-    if (catalog_find_kernel(&call->daemon->snapshot->catalog,
-                            object_text(call->arguments->of[ARG_KERNEL]), &kernel, fault) < 0)
-        return -1;
-    if (!kernel->space)
-        return fault_set(fault, FAULT_NO_MATCH, "%s has rows, but no search space", kernel->name);
-    axes = space_to_json(kernel->space);
-    for (size_t i = 0; i < kernel->space->count; i++)
-        json_object_set_new(json_array_get(axes, i), "count",
-                            json_integer((json_int_t)kernel->space->axes[i].count));
-    variants = space_count_variants(kernel->space);
-    result = json_pack("{ss so ss so}", "kernel", kernel->name, "axes", axes, "variants", variants,
-                       "constraints", list_constraints(kernel->description));
-    free(variants);
-    return call_reply(call, result);
-}
-
 static json_t *describe_hardware(const struct daemon *daemon)
 {
     json_t *result = json_pack("{s[] s{} s{}}", "devices", "backends", "libraries");

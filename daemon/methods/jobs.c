@@ -226,11 +226,17 @@ int method_tune(struct call *call, struct fault *fault)
             "%s is not tuned alone; tune the calls that use it, with --calls or --usage",
             subject.kernel->name);
     order.budget = spread.budget = request.budget;
+    if (job_request_read_trials(call, &request, &order, fault) < 0)
+        return -1;
     /* Otherwise the search at one shape says why the kernel cannot run here. */
     if (library_can_run(&query, &subject, &order.kernel))
         spread.calls.count = choose_spread(&subject, &order.kernel, calls);
     if (spread.calls.count == 0)
         return tune_submit(&call->daemon->jobs, call, &request, &order, fault);
+    if (order.most_trials > 0)
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "trials are counted only at one shape; give %s a shape or a runner",
+                         subject.kernel->name);
     spread.device = order.kernel.device;
     spread.kernel = subject.kernel->name;
     return workload_submit(&call->daemon->jobs, call, &request, &spread, fault);

@@ -31,7 +31,7 @@ static const struct method {
       ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(LIMITS) | ARG(EXPLAIN) | ARG(KEY) | ARG(SOURCE) },
     { "hello",   RIGHT_READ,  method_hello,   0, ARG(COUNTER) },
     { "kernels", RIGHT_READ,  method_kernels, 0, 0 },
-    { "space",   RIGHT_READ,  method_space,   ARG(KERNEL), 0 },
+    { "space",   RIGHT_READ,  method_space,   ARG(KERNEL), ARG(VALID) },
     { "devices", RIGHT_READ,  method_devices, 0, 0 },
     { "status",  RIGHT_READ,  method_status,  0, ARG(USAGE) },
     { "served",  RIGHT_READ,  method_served,  0,
@@ -59,10 +59,11 @@ static const struct method {
     { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },
     { "verify",  RIGHT_ADMIN, method_verify,  ARG(KERNEL), ARGS_JOB | ARG(PARAMS) | ARG(TIMEOUT) |
                                                            ARG(CONCURRENT) },
-    { "tune",    RIGHT_ADMIN, method_tune,    ARG(KERNEL), ARGS_JOB | ARG(BUDGET) },
+    { "tune",    RIGHT_ADMIN, method_tune,    ARG(KERNEL), ARGS_JOB | ARG(BUDGET) | ARG(SEED) |
+                                                           ARG(TRIALS) },
     { "tune_calls", RIGHT_ADMIN, method_tune_calls, 0,
       ARG(DEVICE) | ARG(CALLS) | ARG(USAGE) | ARG(BUDGET) | ARG(PROGRESS) | ARG(DETACH) |
-      ARG(PRIORITY) },
+      ARG(PRIORITY) | ARG(SEED) },
     { "prune",   RIGHT_ADMIN, method_prune,   ARG(OLDER_THAN), 0 },
     { "cancel",  RIGHT_ADMIN, method_cancel,  ARG(JOB), 0 },
     { "pin",     RIGHT_ADMIN, method_pin,     ARG(KERNEL) | ARG(PARAMS),

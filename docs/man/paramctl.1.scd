@@ -20,6 +20,12 @@ A _device_ is a name, such as "RTX 4090" or Tonga, or an installed device: *0*,
 A _kernel_ is _library/name_, such as clblast/XgemvFast. The library may be left
 out when the name is unique. Case, hyphens and underscores do not matter.
 
+For *space*, *verify* and *tune*, a _kernel_ may instead be the path of a kernel
+description, ending in _.json_. The command then needs no daemon and no rights. It
+runs as you, reads no tables and stores nothing; see *--output*. Without
+*--params*, *verify* checks the reference's parameters, or else the first valid
+variant.
+
 A Triton kernel is triton/_module_._function_, and must be spelt exactly. Its
 values may also be floats, text, true, false or null. _triton-records.md_ in
 _share/doc/paramd_ has the rules for these kernels.
@@ -42,7 +48,8 @@ _share/doc/paramd_ has the rules for these kernels.
 	List the kernels.
 
 *space* _kernel_
-	Show a kernel's search space and constraints.
+	Show a kernel's search space and constraints, and count the valid variants if
+	that is quick.
 
 *status*
 	Show tables, load errors, devices, jobs and lookups. It ends with the calls
@@ -246,6 +253,13 @@ These are for root, the daemon's own user and the group *paramd*.
 *--budget* _seconds_
 	How long *tune* searches in all. The default is 60 for each kernel.
 
+*--trials* _number_
+	*tune* tries this many variants of each kernel. With *--budget* too, it stops
+	at whichever comes first; without, there is no time limit.
+
+*--seed* _number_
+	The seed of the search's random choices. The default is the job's number.
+
 *--winner*
 	*unpin* the tuned winners, not a pin.
 
@@ -263,6 +277,7 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *--output* _file_
 	Replace this file in one step, in place of writing to standard output.
+	For *tune* with a description's path, it gets the winners, as a table file.
 
 *--into* _dir_
 	Where *import* and *export --format clblast* write their files.
@@ -274,6 +289,9 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *PARAMD_SOCKET*
 	The daemon's socket.
+
+*TMPDIR*
+	Where a command on a description's path keeps its files while it runs.
 
 *PARAMD_VERBOSE*
 	If set and not 0, a program under *run* prints each override to standard error.
@@ -307,6 +325,7 @@ no daemon. *run* exits as its command does.
 paramctl lookup Tonga xgemv --explain
 paramctl lookup 0 Xaxpy --precision double --format defines
 sudo paramctl tune 0 Xgemm --budget 300
+paramctl tune 0 kernel.json --shape n=4096 --shape n=65536 --output rows.json
 paramctl run -- ./solver
 ```
 

@@ -6,7 +6,7 @@ paramd - serve, verify and tune GPU kernel parameters
 
 # SYNOPSIS
 
-*paramd* [*--socket* _path_] [*--tables* _dir_]... [*--kernels* _dir_]... [*--state* _dir_]
+*paramd* [*--socket* _path_] [*--tables* _dir_]... [*--kernels* _path_]... [*--state* _dir_]
 
 # DESCRIPTION
 
@@ -33,8 +33,8 @@ devices, verifying and tuning are each done by a separate process,
 	Use _dir_ in place of the default table directories. May be repeated; later
 	ones rank higher.
 
-*--kernels* _dir_
-	Add the kernel descriptions in _dir_. May be repeated.
+*--kernels* _path_
+	Add this kernel description, or those in this folder. May be repeated.
 
 *--state* _dir_
 	Keep the state database in _dir_. Only one daemon can use a directory, so

@@ -26,6 +26,8 @@ const char *explain_no_rival(const struct tuner *tuner)
         return "no other variant passed at a speed that the device can reach";
     if (search_count(tuner->search) < 2 && tuner->is_exhausted)
         return "only one variant was tried, as the search found no other that " FITTING;
+    if (search_count(tuner->search) < 2 && tuner->order->most_trials == 1)
+        return "only one trial was asked for";
     if (search_count(tuner->search) < 2)
         return "only one variant was tried before the budget ran out; give a larger --budget";
     fault_describe(&reason, FAULT_NO_MATCH, "no other variant passed its checks");

@@ -223,11 +223,17 @@ static int check_test_sizes(const struct tuner *tuner, struct fault *fault)
     return 0;
 }
 
-static int run_phases(struct tuner *tuner, struct tune_result *result, struct fault *fault)
+static double search_seconds(const struct tuner *tuner)
 {
     const double races = tuner->job->library ? 2 : 1;
-    const double for_final = fmin(tuner->budget / 2, 2 * races + tuner->budget / 20);
 
+    if (tuner->order->search_seconds > 0)
+        return tuner->order->search_seconds;
+    return tuner->budget - fmin(tuner->budget / 2, 2 * races + tuner->budget / 20);
+}
+
+static int run_phases(struct tuner *tuner, struct tune_result *result, struct fault *fault)
+{
     if (survey(tuner, fault) < 0)
         return -1;
     start_search(tuner);
@@ -235,8 +241,10 @@ static int run_phases(struct tuner *tuner, struct tune_result *result, struct fa
     if (check_test_sizes(tuner, fault) < 0)
         return -1;
     event_say(WORKER_EVENT_PROGRESS, "searching");
-    if (trials_run(tuner, tuner->began + tuner->budget - for_final, fault) < 0)
+    if (trials_run(tuner, tuner->began + search_seconds(tuner), fault) < 0)
         return -1;
+    if (tuner->order->search_seconds > 0) /* the budget is then the final's alone */
+        tuner->began = clock_seconds();
     event_say(WORKER_EVENT_PROGRESS, "verifying the best, and racing it");
     return race_run(tuner, result, fault);
 }

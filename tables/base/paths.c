@@ -78,6 +78,11 @@ char *paths_shipped(const char *name)
     return near_program("data/", "../share/paramd/", name);
 }
 
+char *paths_program(const char *name)
+{
+    return near_program("", "", name);
+}
+
 char *paths_helper_program(const char *name)
 {
     return near_program("", "../libexec/paramd/", name);

@@ -1,0 +1,23 @@
+/* A paramd that serves one description to this process alone, and keeps nothing. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "tables/base/fault.h"
+
+struct private_daemon {
+    char socket[48]; /* its path, which is good only in this process */
+    int folder;      /* the temporary one */
+    int lifeline;    /* when this closes, however we end, the daemon and the folder go */
+    pid_t guard;
+};
+
+/* It can be called as soon as this returns. */
+int private_daemon_start(struct private_daemon *daemon, const char *description_path,
+                         struct fault *fault);
+
+/* Waits until it is gone. */
+void private_daemon_stop(struct private_daemon *daemon);
+
+/* Where the temporary folders go. */
+const char *private_daemon_parent_folder(void);

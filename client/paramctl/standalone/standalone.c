@@ -1,0 +1,139 @@
+#include "client/paramctl/standalone/standalone.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "client/paramctl/standalone/device_turn.h"
+#include "client/paramctl/standalone/private_daemon.h"
+#include "client/paramctl/standalone/winners.h"
+#include "tables/base/document.h"
+#include "tables/catalog.h"
+#include "tables/description/load.h"
+#include "tables/description/run_spec.h"
+#include "tables/description/valid_variants.h"
+
+bool standalone_is_file(const char *operand)
+{
+    return operand && strcasecmp(strrchr(operand, '.') ?: "", ".json") == 0;
+}
+
+static int load(const char *path, struct description **description, struct fault *fault)
+{
+    json_auto_t *document = NULL;
+    struct fault ignored;
+
+    if (description_load(description, path, fault) == 0)
+        return 0;
+    if (document_read(path, &document, &ignored) == 0 &&
+        json_object_get(document, "KernelSpecification"))
+        fault_describe(fault, FAULT_BAD_FILE,
+                       "%s is a T1 file; `paramctl import %s --into DIR` makes a description of it",
+                       path, path);
+    return -1;
+}
+
+/* A slip in the last shape is reported before the first has been worked on for minutes. */
+static int check_axes(const struct invocation *invocation, const struct description *description,
+                      struct fault *fault)
+{
+    const struct kernel kernel = { .name = description->kernel, .axes = description->shape };
+
+    for (size_t i = 0; i < invocation->shape_count; i++) {
+        json_auto_t *object = NULL;
+        struct values shape;
+
+        if (values_parse(invocation->shapes[i], &object, fault) < 0 ||
+            values_from_json(&shape, object, fault) < 0)
+            return fault_wrap(fault, "--shape");
+        if (kernel_check_shape(&kernel, &shape, fault) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static enum exit_code run_on_device(struct invocation *invocation, command_fn *command)
+{
+    const int turn = device_turn_take(invocation);
+    enum exit_code code = command(invocation);
+
+    if (turn >= 0)
+        close(turn);
+    if (code == EXIT_DONE && invocation->options[OPTION_OUTPUT])
+        code = winners_save(invocation);
+    return code;
+}
+
+/* The file is the last operand, after the device if there is one. */
+static enum exit_code run_privately(struct invocation *invocation,
+                                    const struct description *description, command_fn *command)
+{
+    char *operands[] = { invocation->operands[0], NULL, NULL };
+    struct invocation inner = *invocation;
+    struct private_daemon daemon;
+    enum exit_code code;
+    struct fault fault;
+
+    if (private_daemon_start(&daemon, description->path, &fault) < 0)
+        return complain(&fault);
+    operands[inner.operand_count - 1] = (char *)description->kernel;
+    inner.operands = operands;
+    inner.options[OPTION_SOCKET] = daemon.socket;
+    inner.is_standalone = true;
+    code = inner.operand_count > 1 ? run_on_device(&inner, command) : command(&inner);
+    connection_close(&inner.connection);
+    private_daemon_stop(&daemon);
+    return code;
+}
+
+/* With no tables there is no served row to check. The caller frees the result. */
+static char *choose_variant(const struct description *description)
+{
+    struct values params = { 0 };
+    uint64_t places[VALUES_MAX] = { 0 };
+
+    if (!description->run || description->run->routine)
+        return NULL;
+    if (description->run->trusted.count > 0)
+        return values_format(&description->run->trusted);
+    if (!valid_variants_find(description, places))
+        return NULL;
+    for (size_t i = 0; i < description->space.count; i++)
+        values_set(&params, description->variables[i],
+                   axis_value(&description->space.axes[i], places[i]));
+    return values_format(&params);
+}
+
+static enum exit_code prepare(const struct invocation *invocation, struct description **description)
+{
+    const char *output = invocation->options[OPTION_OUTPUT];
+    struct fault fault;
+
+    if (invocation->options[OPTION_DETACH])
+        return misuse("--detach needs a daemon; a FILE.json's job ends with this command");
+    if (invocation->options[OPTION_ALL])
+        return misuse("give a FILE.json or --all, not both");
+    if (load(invocation->operands[invocation->operand_count - 1], description, &fault) < 0 ||
+        check_axes(invocation, *description, &fault) < 0 ||
+        (output && winners_check_path(output, &fault) < 0))
+        return complain(&fault);
+    return EXIT_DONE;
+}
+
+enum exit_code standalone_run(struct invocation *invocation, command_fn *command)
+{
+    struct description *description = NULL;
+    enum exit_code code = prepare(invocation, &description);
+    char *variant = NULL;
+
+    if (code == EXIT_DONE && command == command_verify && !invocation->options[OPTION_PARAMS])
+        invocation->options[OPTION_PARAMS] = variant = choose_variant(description);
+    if (code == EXIT_DONE)
+        code = run_privately(invocation, description, command);
+    if (variant)
+        invocation->options[OPTION_PARAMS] = NULL;
+    free(variant);
+    description_free(description);
+    return code;
+}
