@@ -50,7 +50,9 @@ static json_t *as_kernel_result(const struct job *job, const struct workload_res
     const double work = routine_call_work(&mean.call) * 1e-6, after_ms = mean.ms / result->speedup;
     const struct values *params = best_row_of(result, job->kernel);
     struct tune_result summary = {
-        .started = { *setting_of(job), routine->is_compute_bound ? "GFLOP/s" : "GB/s", work },
+        .started = { .setting = *setting_of(job),
+                     .unit = routine->is_compute_bound ? "GFLOP/s" : "GB/s",
+                     .work = work },
         .params = *params,
         .before = { result->own_row, mean.ms, work / mean.ms },
         .after = { *params, after_ms, work / after_ms },

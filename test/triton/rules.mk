@@ -1,4 +1,4 @@
-.PHONY: test-triton wheel
+.PHONY: test-triton bench-triton wheel
 
 TRITON_VERSION ?= 3.6.0
 TRITON_ENV ?= build/triton-$(TRITON_VERSION)
@@ -24,6 +24,11 @@ TRITON_TESTS ?= test/triton --numprocesses=2
 test-triton: all $(TRITON_ENV)/installed
 	PARAMD_BUILD=$(BUILD) TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python PYTHONPATH=test \
 		$(PYTHON) -m pytest -q -rs -p no:cacheprovider $(TRITON_TESTS)
+
+## bench-triton: time a Triton package's first call on a GPU; WORKLOAD=fla or liger
+WORKLOAD ?= fla
+bench-triton: all
+	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/triton/run.py $(WORKLOAD)
 
 ## wheel: build the Python package's wheel in build/wheel
 wheel:
