@@ -59,6 +59,7 @@ COMMON := $(BUILD)/obj/common.a
 $(COMMON): $(call objects,$(wildcard proto/*.c tables/*.c tables/*/*.c))
 
 $(BUILD)/obj/tables/device/names.o: tables/device/names.json
+$(BUILD)/obj/tables/formats/write_header.o: tables/formats/header_lookup.inc
 
 # The programs find their files from where they are; see tables/base/paths.c. The header is rewritten
 # only when its text would change, so that `make install LIBDIR=...` rebuilds just what it must.
@@ -83,7 +84,7 @@ include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rule
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
 	libsqlite3-dev libsystemd-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
 	libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack libnss-wrapper oclgrind strace systemd \
-	scdoc bash-completion zsh clblast-tests git
+	scdoc cmake bash-completion zsh clblast-tests git
 
 # For Debian and Ubuntu. MORE_PACKAGES is for CI's and the benchmarks' extras.
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

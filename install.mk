@@ -12,16 +12,21 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 LIBRARIES := $(SONAME) libparamd-clblast.so.1
 FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/lib/libparamd.map) paramd_clblast_apply
 SERVICES := $(BUILD)/paramd.service $(BUILD)/paramd-verify.service
+CMAKE_FILES := $(BUILD)/paramd-config.cmake $(BUILD)/paramd-config-version.cmake
+FILLED_IN := $(BUILD)/paramd.pc $(CMAKE_FILES) $(SERVICES)
+INCLUDEDIR_FROM_LIBDIR = $(shell realpath -sm --relative-to='$(LIBDIR)' '$(INCLUDEDIR)')
 
 .PHONY: install uninstall deb
 
 # Always made afresh, as PREFIX may differ from the last time.
 $(BUILD)/paramd.pc: client/lib/paramd.pc.in
 $(SERVICES): $(BUILD)/%: systemd/%.in
-$(BUILD)/paramd.pc $(SERVICES): FORCE
+$(CMAKE_FILES): $(BUILD)/%: client/lib/cmake/%.in
+$(FILLED_IN): FORCE
 	@mkdir -p $(@D) && rm -f $@
 	$(call say,GEN,$@)
-	sed $(foreach name,PREFIX BINDIR LIBDIR LIBEXECDIR VERSION,-e 's|@$(name)@|$($(name))|g') \
+	sed $(foreach name,PREFIX BINDIR LIBDIR LIBEXECDIR INCLUDEDIR_FROM_LIBDIR VERSION,\
+		-e 's|@$(name)@|$($(name))|g') \
 		-e 's|@PRIVATE_LIBS@|$(call libs,$(MSGPACK))|' $(filter %.in,$^) >$@
 
 # The one list of what is installed. Each target gives `files` and `link` its own meaning.
@@ -31,6 +36,7 @@ $(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker systemd/verify-changes)
 $(call files,644,$(LIBDIR),$(LIBRARIES:%=$(BUILD)/%) $(BUILD)/libparamd.a)
 $(foreach name,$(LIBRARIES),$(call link,$(name),$(LIBDIR)/$(basename $(name))))
 $(call files,644,$(LIBDIR)/pkgconfig,$(BUILD)/paramd.pc)
+$(call files,644,$(LIBDIR)/cmake/paramd,$(CMAKE_FILES))
 $(call files,644,$(INCLUDEDIR),client/lib/paramd.h client/clblast/paramd-clblast.h)
 $(foreach name,$(notdir $(wildcard tables/data/*)),\
 	$(call files,644,$(DATADIR)/tables/$(name),$(wildcard tables/data/$(name)/*)))
@@ -45,6 +51,7 @@ $(foreach page,$(MAN_PAGES),$(call files,644,$(MANDIR)/man$(subst .,,$(suffix $(
 $(foreach name,$(FUNCTIONS),$(call link,libparamd.3,$(MANDIR)/man3/$(name).3))
 $(call files,644,$(DOCDIR),$(wildcard docs/*.md))
 $(call files,644,$(DOCDIR)/examples,$(wildcard client/examples/lookup.* kernels/examples/*.*))
+$(call files,644,$(DOCDIR)/examples,client/examples/CMakeLists.txt)
 $(call files,644,$(DOCDIR)/examples/cub,client/examples/cub_scan.cu $(wildcard kernels/cub/*))
 endef
 
@@ -60,7 +67,7 @@ HAS_SYSTEMD = $(and $(IS_LIVE),$(wildcard /run/systemd/system))
 ## install: install under PREFIX
 install: files = $(call say,INSTALL,$(DESTDIR)$(2))install -Dm$(1) -t '$(DESTDIR)$(2)' $(3)$(newline)
 install: link = ln -sf $(1) '$(DESTDIR)$(2)'$(newline)
-install: all man $(BUILD)/paramd.pc $(SERVICES)
+install: all man $(FILLED_IN)
 	$(manifest)
 	$(if $(IS_LIVE),install -d /etc/paramd/tables /etc/paramd/kernels && ldconfig)
 	$(if $(HAS_SYSTEMD),systemd-sysusers '$(PREFIX)/lib/sysusers.d/paramd.conf')
@@ -75,7 +82,7 @@ uninstall:
 		paramd.socket paramd.service paramd-verify.path paramd-verify.service)
 	$(manifest)
 	rm -rf $(foreach name,. paramd paramd/triton,'$(DESTDIR)$(DATADIR)/python/$(name)/__pycache__')
-	for own in $(LIBEXECDIR) $(DATADIR) $(DOCDIR); do \
+	for own in $(LIBEXECDIR) $(LIBDIR)/cmake/paramd $(DATADIR) $(DOCDIR); do \
 		[ ! -d '$(DESTDIR)'$$own ] || find '$(DESTDIR)'$$own -type d -empty -delete; done
 	$(if $(IS_LIVE),ldconfig)
 	$(if $(HAS_SYSTEMD),systemctl daemon-reload)

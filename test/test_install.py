@@ -61,6 +61,16 @@ def test_the_example_builds_with_pkg_config(prefix, installed, tmp_path, compile
     assert output.startswith("work-group size: 16\n")
 
 
+def test_the_example_builds_with_cmake_from_a_moved_tree(prefix, installed, tmp_path):
+    moved = shutil.copytree(prefix, tmp_path / "moved here", symlinks=True)
+    run("cmake", "-S", moved / "share/doc/paramd/examples", "-B", tmp_path / "out", f"-DCMAKE_PREFIX_PATH={moved}")
+    run("cmake", "--build", tmp_path / "out", env={"MAKEFLAGS": ""})
+    for program, is_shared in [("lookup", True), ("lookup_static", False)]:
+        assert (f"{moved}/lib/libparamd.so.1" in run("ldd", tmp_path / "out" / program)) == is_shared
+        output = run(tmp_path / "out" / program, "Tonga", env={"PARAMD_SOCKET": str(installed.socket)})
+        assert output.startswith("work-group size: 16\n")
+
+
 def test_the_library_is_small_and_needs_little(prefix, tmp_path):
     run("strip", "-o", tmp_path / "stripped", prefix / "lib/libparamd.so")
     assert (tmp_path / "stripped").stat().st_size <= 64 * 1024

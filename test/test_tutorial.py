@@ -1,6 +1,7 @@
 """Runs the tutorial's commands as they stand."""
 
 import contextlib
+import json
 import os
 import re
 import signal
@@ -27,6 +28,11 @@ def test_the_tutorial_ends_with_the_winner_in_the_app(open_folder):
             os.killpg(shell.pid, signal.SIGKILL)
 
     printed = (open_folder / "output").read_text()
-    assert "12 variants" in printed and "precision: passed" in printed
-    group, items = re.search(r"my/smooth +group=(\d+) items=(\d+) +device +passed +tuned", printed).groups()
+    assert "12 variants" in printed
+    (table,) = json.loads((open_folder / "tables/smooth.json").read_text())["tables"]
+    winners = {row["shape"]["n"]: row["params"] for row in table["rows"]}
+    assert list(winners) == [4096, 1048576]
+    group, items = winners[1048576]["group"], winners[1048576]["items"]
+    assert f"shipped: -DGROUP={group} -DITEMS={items}\n" in printed
+    assert re.search(rf"my/smooth +group={group} items={items} ", printed)
     assert printed.endswith(f"build with -DGROUP={group} -DITEMS={items}, in groups of {group}\n")

@@ -6,6 +6,7 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/searches.h"
+#include "client/paramctl/standalone/standalone.h"
 #include "client/paramctl/triton/entries.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
@@ -20,6 +21,9 @@ enum format {
     FORMAT_CLBLAST,
     FORMAT_T4,
 };
+
+static const char triton_left_out[] =
+    "left out Triton's records, pins and bans, which only the format table holds";
 
 static json_t *row_of_answer(const json_t *device, const json_t *answer)
 {
@@ -92,7 +96,7 @@ static int fetch_document(struct invocation *invocation, enum format format, jso
     if (!device && entries_export(invocation, &triton, fault) < 0)
         return -1;
     if (triton && format != FORMAT_TABLE)
-        note("left out Triton's records, pins and bans, which only the format table holds");
+        note(triton_left_out);
     else if (!triton && json_array_size(tables) == 0)
         note(device ? "no row answers for that device"
                     : "nothing is pinned or tuned here; `paramctl export DEVICE` gives a device's "
@@ -100,6 +104,27 @@ static int fetch_document(struct invocation *invocation, enum format format, jso
     *document = rows_new_document(json_incref(tables));
     json_object_set(*document, "triton", triton);
     return 0;
+}
+
+/* A table file in another format, which needs no daemon. */
+static int read_document(const struct invocation *invocation, enum format format, json_t **document,
+                         struct fault *fault)
+{
+    json_auto_t *arguments = NULL;
+
+    if (options_to_arguments(invocation, NULL, invocation->operands[1], &arguments, fault) < 0)
+        return -1;
+    if (json_object_size(arguments) > 0)
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "a table file is exported whole; give only --format and where to write");
+    if (rows_read_document(invocation->operands[0], document, fault) < 0)
+        return -1;
+    json_object_set_new(*document, "tables", rows_spell_out(*document));
+    if (format == FORMAT_TABLE)
+        return 0;
+    if (json_object_get(*document, "triton"))
+        note(triton_left_out);
+    return rows_flatten(json_object_get(*document, "tables"), fault);
 }
 
 static enum exit_code export_tuner_files(const struct invocation *invocation, json_t *tables)
@@ -191,7 +216,9 @@ enum exit_code command_export(struct invocation *invocation)
         return export_trials(invocation);
     if (invocation->options[OPTION_JOB])
         return misuse("--job is for --format t4");
-    if (fetch_document(invocation, format, &document, &fault) < 0)
+    if (standalone_is_file(invocation->operands[0])
+            ? read_document(invocation, format, &document, &fault) < 0
+            : fetch_document(invocation, format, &document, &fault) < 0)
         return complain(&fault);
     if (format == FORMAT_CLBLAST)
         return export_tuner_files(invocation, json_object_get(document, "tables"));

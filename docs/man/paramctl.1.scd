@@ -153,6 +153,10 @@ These are for root, the daemon's own user and the group *paramd*.
 	Write this node's pins and winners, or every answer that a device would get.
 	The first also has Triton's pins, bans, promoted records and your own records.
 
+*export* _file.json_
+	Write a table file in another format, with no daemon. The format header is a
+	C and C++ header that has the rows and a function to look them up.
+
 *merge* _path_...
 	Merge many nodes' exports into one table file, and list their conflicts.
 

@@ -159,6 +159,44 @@ void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row)
     append_to_table(tables, kernel, json_object_get(rules, "shape_keys"), row);
 }
 
+static void flatten_row(json_t *row, json_t *shape_keys)
+{
+    json_auto_t *rules = json_pack("{sO* sO*}", "shape_keys", shape_keys, "needs_library",
+                                   json_object_get(row, "needs_library"));
+    json_t *params = json_object_get(row, "params"), *value;
+    const char *name;
+
+    json_object_foreach(params, name, value) {
+        if (!json_is_string(value))
+            continue;
+        json_object_set(rows_map_at(rules, "params"), name, value);
+        json_object_set(params, name,
+                        json_object_get(json_object_get(row, "shape"), json_string_value(value)));
+    }
+    if (json_object_size(rules) == 0)
+        return;
+    json_object_set_new(row, "about",
+                        json_copy(json_object_get(row, "about"))); /* it may be shared */
+    json_object_set(rows_map_at(row, "about"), "rules", rules);
+}
+
+int rows_flatten(json_t *tables, struct fault *fault)
+{
+    json_t *table, *row;
+    size_t i, j;
+
+    json_array_foreach(tables, i, table) {
+        if (json_is_true(json_object_get(table, "tiers")))
+            return fault_set(
+                fault, FAULT_UNSUPPORTED,
+                "%s has tiers, which only a table file can hold; export a DEVICE's answers",
+                document_text(table, "kernel"));
+        json_array_foreach(json_object_get(table, "rows"), j, row)
+            flatten_row(row, json_object_get(table, "shape_keys"));
+    }
+    return 0;
+}
+
 json_t *rows_flat_about(const json_t *row)
 {
     static const char *const without_column[] = { "labels", "evidence", NULL };

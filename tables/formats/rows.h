@@ -36,6 +36,9 @@ void rows_append(json_t *tables, const char *kernel, json_t *row);
  * more of its "about". This puts them in place. */
 void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row);
 
+/* The reverse, in place, for a table file's spelt-out tables. It refuses tiers. */
+int rows_flatten(json_t *tables, struct fault *fault);
+
 /* The "about" that such a list gives a row, or NULL. */
 json_t *rows_flat_about(const json_t *row);
 

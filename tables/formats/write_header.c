@@ -1,15 +1,25 @@
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "tables/base/document.h"
+#include "tables/base/memory.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 
+__asm__(".pushsection .rodata\n"
+        "header_lookup: .incbin \"tables/formats/header_lookup.inc\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char header_lookup[] __attribute__((visibility("hidden")));
+
 static const char opening[] =
     "/* Written by paramctl export, format 1. Empty text matches anything; a list ends at a null\n"
-    " * name, and the table at a null kernel. Of two rows that match, the first ranks higher. */\n"
+    " * name, and the table at a null kernel. paramd_find_row, below, picks a row. */\n"
     "#ifndef PARAMD_ROWS_H\n"
     "#define PARAMD_ROWS_H\n"
+    "\n"
+    "#include <string.h>\n"
     "\n"
     "struct paramd_named {\n"
     "    const char *name;\n"
@@ -18,6 +28,14 @@ static const char opening[] =
     "\n"
     "struct paramd_row {\n"
     "    const char *kernel, *precision, *vendor, *type, *arch, *device;\n";
+
+static const char rules_opening[] =
+    "/* What the lookup needs to know of each row. It follows from the rows' \"about\". */\n"
+    "static const struct paramd_rule {\n"
+    "    long group;     /* the first row that competes with it by shape; -1 if it is withheld */\n"
+    "    int equal_axes; /* a bit for each; -1 if it answers within a factor of two */\n"
+    "    const char *labels, *sizes; /* names and texts in turn, each ended by a NUL */\n"
+    "} paramd_rules[] = {\n";
 
 /* '?' could begin a trigraph. Octal escapes, unlike hexadecimal ones, end by themselves. */
 static void write_literal(FILE *out, const char *text)
@@ -65,6 +83,89 @@ static void write_row(FILE *out, const char *kernel, const json_t *row)
     free(about);
 }
 
+/* Each text is a literal of its own, which the compiler joins. */
+static void write_pairs(FILE *out, json_t *map)
+{
+    const char *name;
+    json_t *value;
+
+    fputs(json_object_size(map) ? "," : ", \"\"", out);
+    json_object_foreach(map, name, value) {
+        char *json = json_dumps(value, JSON_ENCODE_ANY | WRITE_DIGITS);
+
+        fputc(' ', out);
+        write_literal(out, name);
+        fputs(" \"\\0\" ", out);
+        write_literal(out, json_string_value(value) ?: json);
+        fputs(" \"\\0\"", out);
+        free(json);
+    }
+}
+
+static int equal_axes(json_t *shape, const json_t *shape_keys)
+{
+    int bits = 0, bit = 1;
+    json_t *size, *equal;
+    const char *axis;
+    size_t i;
+
+    json_object_foreach(shape, axis, size) {
+        json_array_foreach(json_object_get(shape_keys, "equal"), i, equal)
+            if (strcmp(axis, json_string_value(equal) ?: "") == 0)
+                bits |= bit;
+        bit <<= 1;
+    }
+    return shape_keys ? bits : -1;
+}
+
+static bool never_won(const json_t *evidence)
+{
+    const char *call;
+    json_t *result;
+
+    json_object_foreach(json_object_get(evidence, "calls"), call, result)
+        if (json_number_value(json_array_get(result, 0)) > 1)
+            return false;
+    return evidence != NULL;
+}
+
+/* `groups` maps what makes rows compete, once they are imported again, to the first one's place. */
+static void write_rule(FILE *out, const char *kernel, const json_t *row, json_t *groups,
+                       json_int_t place)
+{
+    json_auto_t *about = rows_flat_about(row);
+    const json_t *rules = json_object_get(about, "rules");
+    json_t *shape_keys = json_object_get(rules, "shape_keys");
+    char *devices = rows_key(row, rows_device_fields), *keys = json_dumps(shape_keys, 0);
+    char *group = memory_printf("%s %d %s %s", kernel, rows_is_pin(row), devices, keys ?: "");
+
+    if (!json_object_get(groups, group))
+        json_object_set_new(groups, group, json_integer(place));
+    fprintf(out, "    {%lld, %d",
+            never_won(json_object_get(rules, "evidence")) ? -1 : document_integer(groups, group),
+            equal_axes(json_object_get(row, "shape"), shape_keys));
+    write_pairs(out, json_object_get(rules, "labels"));
+    write_pairs(out, json_object_get(rules, "params"));
+    fputs("},\n", out);
+    free(group);
+    free(keys);
+    free(devices);
+}
+
+static void write_lookup(FILE *out, json_t *tables)
+{
+    json_auto_t *groups = json_object();
+    json_int_t place = 0;
+    json_t *table, *row;
+    size_t i, j;
+
+    fputs(rules_opening, out);
+    json_array_foreach(tables, i, table)
+        json_array_foreach(json_object_get(table, "rows"), j, row)
+            write_rule(out, document_text(table, "kernel"), row, groups, place++);
+    fprintf(out, "    {-1, 0, \"\", \"\"},\n};\n\n%s", header_lookup);
+}
+
 static size_t longest(json_t *tables, const char *field)
 {
     json_t *table, *row;
@@ -89,5 +190,7 @@ void write_header(FILE *out, json_t *tables)
     json_array_foreach(tables, i, table)
         json_array_foreach(json_object_get(table, "rows"), j, row)
             write_row(out, document_text(table, "kernel"), row);
-    fputs("    {0, 0, 0, 0, 0, 0, {{0, 0}}, {{0, 0}}, 0},\n};\n\n#endif\n", out);
+    fputs("    {0, 0, 0, 0, 0, 0, {{0, 0}}, {{0, 0}}, 0},\n};\n\n", out);
+    write_lookup(out, tables);
+    fputs("\n#endif\n", out);
 }

@@ -1,0 +1,187 @@
+/* The rest finds the row that paramd would serve, if these rows were its only table. */
+
+static inline int paramd_rows_is_word_byte(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '+' ||
+           (c & 0x80);
+}
+
+static inline int paramd_rows_fold(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+/* Moves `at` past what does not tell devices apart: punctuation, marks and brand words. */
+static inline const char *paramd_rows_skip(const char *start, const char *at)
+{
+    static const char *const noise[] = { "nvidia",   "geforce", "tesla",    "amd", "ati", "radeon",
+                                         "instinct", "intel",   "qualcomm", "(r)", "(tm)" };
+    size_t i = 0, length;
+
+    while (*at && i < sizeof(noise) / sizeof(noise[0])) {
+        const int begins = *at == '(' || at == start || !paramd_rows_is_word_byte(at[-1]);
+
+        for (length = 0; noise[i][length] && noise[i][length] == paramd_rows_fold(at[length]);)
+            length++;
+        if (begins && !noise[i][length] && (*at == '(' || !paramd_rows_is_word_byte(at[length]))) {
+            at += length;
+            i = 0;
+        } else if (++i == sizeof(noise) / sizeof(noise[0]) && !paramd_rows_is_word_byte(*at)) {
+            at++;
+            i = 0;
+        }
+    }
+    return at;
+}
+
+/* So "RTX 4090" is "NVIDIA GeForce RTX 4090", and "sm_90" is "SM9.0". */
+static inline int paramd_rows_alike(const char *one, const char *other)
+{
+    const char *a = paramd_rows_skip(one, one), *b = paramd_rows_skip(other, other);
+
+    if (!*a) /* nothing but such words */
+        return strcmp(one, other) == 0;
+    while (*a && paramd_rows_fold(*a) == paramd_rows_fold(*b)) {
+        a = paramd_rows_skip(one, a + 1);
+        b = paramd_rows_skip(other, b + 1);
+    }
+    return !*a && !*b;
+}
+
+static inline int paramd_rows_fits(const char *stated, const char *asked)
+{
+    return !*stated || (asked && paramd_rows_alike(stated, asked));
+}
+
+static inline long long paramd_rows_get(const struct paramd_named *list, const char *name,
+                                        long long fallback)
+{
+    for (; list && list->name; list++)
+        if (strcmp(list->name, name) == 0)
+            return list->value;
+    return fallback;
+}
+
+static inline const char *paramd_rows_get_text(const char *pairs, const char *name,
+                                               const char *fallback)
+{
+    while (*pairs) {
+        const char *text = pairs + strlen(pairs) + 1;
+
+        if (strcmp(pairs, name) == 0)
+            return text;
+        pairs = text + strlen(text) + 1;
+    }
+    return fallback;
+}
+
+/* Lower is better: the device with its architecture, the architecture, the device, the vendor, and
+ * any device. Then the exact spelling, and then the row that states more. */
+static inline int paramd_rows_rank(const struct paramd_row *row, const char *device)
+{
+    const int rung = *row->arch ? !*row->device : *row->device ? 2 : *row->vendor ? 3 : 4;
+    const int is_respelt = *row->device && device && strcmp(row->device, device) != 0;
+
+    return 8 * rung + 4 * is_respelt + !*row->vendor + !*row->type + !*row->precision;
+}
+
+/* Gives 0 with the squared distance; 1 with minus the row's volume, if no axis of it was asked for;
+ * 2 if it has no shape; or -1 if it is not for this shape. */
+static inline int paramd_rows_measure(const struct paramd_row *row,
+                                      const struct paramd_named *shape, long double *distance)
+{
+    const int equal_axes = paramd_rules[row - paramd_rows].equal_axes;
+    long double volume = 1;
+    int i, shared = 0;
+
+    *distance = 0;
+    for (i = 0; row->shape[i].name; i++) {
+        const long long own = row->shape[i].value;
+        const long long asked = paramd_rows_get(shape, row->shape[i].name, -1);
+
+        volume *= (long double)own;
+        if (asked < 0)
+            continue;
+        if (equal_axes < 0 ? asked - own > own || own - asked > asked
+                           : (equal_axes >> i & 1) && asked != own)
+            return -1;
+        *distance += (long double)(asked - own) * (long double)(asked - own);
+        shared++;
+    }
+    if (!shared)
+        *distance = -volume;
+    return shared ? 0 : i > 0 ? 1 : 2;
+}
+
+/* As paramd_find_row, for rows that are for a whole vendor, type or architecture. Each of those may
+ * be NULL, and is then taken from a row that names the device. */
+static inline const struct paramd_row *
+paramd_find_row_for(const char *kernel, const char *precision, const char *vendor, const char *type,
+                    const char *arch, const char *device, const struct paramd_named *shape)
+{
+    const struct paramd_row *row, *best = NULL;
+    long double best_key[4] = { 0, 0, 0, 0 };
+
+    for (row = paramd_rows; row->kernel; row++) {
+        if (!*row->device || !paramd_rows_fits(row->device, device))
+            continue;
+        vendor = vendor || !*row->vendor ? vendor : row->vendor;
+        type = type || !*row->type ? type : row->type;
+        arch = arch || !*row->arch ? arch : row->arch;
+    }
+    for (row = paramd_rows; row->kernel; row++) {
+        const long group = paramd_rules[row - paramd_rows].group;
+        long double key[4];
+        int i = 0;
+
+        if (group < 0 || strcmp(row->kernel, kernel) != 0 ||
+            !paramd_rows_fits(row->precision, precision ? precision : "single") ||
+            !paramd_rows_fits(row->vendor, vendor) || !paramd_rows_fits(row->type, type) ||
+            !paramd_rows_fits(row->arch, arch) || !paramd_rows_fits(row->device, device))
+            continue;
+        key[0] = paramd_rows_rank(row, device);
+        key[1] = (long double)group;
+        key[2] = paramd_rows_measure(row, shape, &key[3]);
+        while (i < 3 && !(key[i] < best_key[i]) && !(key[i] > best_key[i]))
+            i++;
+        if (key[2] >= 0 && (!best || key[i] < best_key[i])) {
+            best = row;
+            memcpy(best_key, key, sizeof(key));
+        }
+    }
+    return best;
+}
+
+/* `kernel` is "library/name", and `device` the name that the driver reports. `precision` may be
+ * NULL for "single". `shape` may be NULL, and ends at a null name; a negative size is left out.
+ * Gives NULL if no row answers. */
+static inline const struct paramd_row *paramd_find_row(const char *kernel, const char *precision,
+                                                       const char *device,
+                                                       const struct paramd_named *shape)
+{
+    return paramd_find_row_for(kernel, precision, NULL, NULL, NULL, device, shape);
+}
+
+/* Gives `fallback` if `row` is NULL or lacks the parameter. `shape` is the one that was asked for,
+ * since a parameter may be one of its sizes. */
+static inline long long paramd_row_param(const struct paramd_row *row,
+                                         const struct paramd_named *shape, const char *name,
+                                         long long fallback)
+{
+    const char *axis;
+    long long size;
+
+    if (!row)
+        return fallback;
+    axis = paramd_rows_get_text(paramd_rules[row - paramd_rows].sizes, name, "");
+    size = paramd_rows_get(shape, axis, -1);
+    return size >= 0 ? size : paramd_rows_get(row->params, name, fallback);
+}
+
+/* The same for a parameter that is not an integer: text as it is, anything else as in JSON. */
+static inline const char *paramd_row_label(const struct paramd_row *row, const char *name,
+                                           const char *fallback)
+{
+    return row ? paramd_rows_get_text(paramd_rules[row - paramd_rows].labels, name, fallback)
+               : fallback;
+}
