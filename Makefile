@@ -83,7 +83,8 @@ include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rule
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
 	libsqlite3-dev libsystemd-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
-	libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack libnss-wrapper oclgrind strace systemd \
+	libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-numpy \
+	libnss-wrapper oclgrind strace systemd \
 	scdoc cmake bash-completion zsh clblast-tests git
 
 # For Debian and Ubuntu. MORE_PACKAGES is for CI's and the benchmarks' extras.

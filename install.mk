@@ -52,7 +52,7 @@ $(foreach name,$(FUNCTIONS),$(call link,libparamd.3,$(MANDIR)/man3/$(name).3))
 $(call files,644,$(DOCDIR),$(wildcard docs/*.md))
 $(call files,644,$(DOCDIR)/examples,$(wildcard client/examples/lookup.* kernels/examples/*.*))
 $(call files,644,$(DOCDIR)/examples,client/examples/CMakeLists.txt)
-$(call files,644,$(DOCDIR)/examples/cub,client/examples/cub_scan.cu $(wildcard kernels/cub/*))
+$(call files,644,$(DOCDIR)/examples/cub,client/examples/cub_scan.cu)
 endef
 
 define newline

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tables/base/paths.h"
+#include "tables/description/installed.h"
 
 enum {
     EXIT_MISUSE = 2,
@@ -21,6 +22,7 @@ static const char usage[] =
     "  --tables DIR             use DIR in place of the default table directories;\n"
     "                           may be repeated, and later ones rank higher\n"
     "  --kernels PATH           add a kernel description, or a folder of them; may be repeated\n"
+    "  --include DIR            look there for libCEED's and CUB's headers; may be repeated\n"
     "  --state DIR              keep pins, winners, trials and usage here\n"
     "  --probe-timeout SECONDS  give up on a driver after this long (30)\n"
     "  --help, --version\n"
@@ -64,6 +66,8 @@ static double seconds_argument(const char *text)
 
 static void take_option(struct options *options, struct sources *sources, int option)
 {
+    struct fault fault;
+
     switch (option) {
     case 's':
         options->socket = optarg;
@@ -73,6 +77,10 @@ static void take_option(struct options *options, struct sources *sources, int op
         break;
     case 'k':
         layers_add(&sources->descriptions, directory_argument(optarg), true);
+        break;
+    case 'i':
+        if (installed_add_folder(optarg, &fault) < 0)
+            misuse("cannot use the folder", fault.message);
         break;
     case 'd':
         free(options->state);
@@ -96,6 +104,7 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
         { "socket", required_argument, NULL, 's' },
         { "tables", required_argument, NULL, 't' },
         { "kernels", required_argument, NULL, 'k' },
+        { "include", required_argument, NULL, 'i' },
         { "state", required_argument, NULL, 'd' },
         { "probe-timeout", required_argument, NULL, 'p' },
         { "help", no_argument, NULL, 'h' },
@@ -113,7 +122,7 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
     layers_add(&sources->descriptions, paths_site_kernels(scope), false);
     while ((option = getopt_long(argc, argv, "h", known, &place)) >= 0) {
         take_option(options, sources, option);
-        if (option != 't' && option != 'k' && given[place] && strcmp(given[place], optarg) != 0)
+        if (!strchr("tki", option) && given[place] && strcmp(given[place], optarg) != 0)
             misuse("two values were given for the option", known[place].name);
         given[place] = optarg;
     }

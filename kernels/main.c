@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "kernels/compile.h"
 #include "kernels/event.h"
 #include "kernels/list_devices.h"
 #include "kernels/tune/tune.h"
@@ -21,6 +22,7 @@ static const struct job_command {
     { "verify", verify },
     { "tune", tune },
     { "tune-calls", tune_calls },
+    { "compile", compile },
 };
 
 /* NVIDIA's driver keeps compiled kernels under $HOME, which a system service does not have. */

@@ -11,4 +11,4 @@ WORKER_LIBS = $(WORKER_EXPORTS:%=-Wl,--export-dynamic-symbol=%) $(call libs,jans
 $(BUILD)/paramd-worker: $(call objects,kernels/main.c) $(WORKER_PARTS) $(COMMON)
 	$(LINK) $(WORKER_LIBS)
 
-$(call objects,kernels/run/runner_source.c): $(wildcard kernels/prelude/*.cl)
+$(call objects,kernels/run/programs.c kernels/backend/cuda_image.c): $(wildcard kernels/prelude/*.cl)

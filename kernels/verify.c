@@ -48,13 +48,15 @@ static int choose_variant(struct device_job *job, const struct values *params,
                           struct variant *variant, struct failure *failure)
 {
     struct variant unrounded;
+    struct values shape;
 
     if (variant_bind(&unrounded, job, params, LIBRARY_NEWEST, &failure->fault) < 0 ||
         variant_reshape(variant, &unrounded, NULL, &failure->fault) < 0) {
         failure->verdict = VERDICT_UNSUPPORTED;
         return failure_wrap(failure, "at the shape chosen for timing");
     }
-    variant_shape(variant, &job->shape);
+    variant_shape(variant, &shape);
+    device_job_set_shape(job, &shape);
     return 0;
 }
 
@@ -113,7 +115,7 @@ static int examine(struct bench *bench, const struct variant *variant, struct ph
     if (bench_check_timed(bench, variant, failure) < 0 ||
         time_in_turn(bench, variant, &ms, failure) < 0)
         return -1;
-    result->ms = ms;
+    result->ms = ms * variant_relative_work(variant);
     result->rate = device_job_work(job) / ms;
     result->unit = device_job_unit(job);
     return 0;
@@ -162,7 +164,8 @@ static int run_job(struct device_job *job, const struct verify_order *order, str
         };
     if (r == 0) {
         cautions_note_check(&result->cautions, job, bench_find_vacuous(&bench), arena);
-        cautions_note_speed(&result->cautions, job, "the kernel", result->ms, arena);
+        cautions_note_speed(&result->cautions, job, "the kernel",
+                            result->ms / variant_relative_work(&variant), arena);
     }
     /* A kernel that wrote out of bounds on a CPU may have spoilt the heap. */
     if (bench.job && !failure->damaged)

@@ -18,7 +18,7 @@ const struct record_type loaded_description_record =
 struct loaded_description loaded_description_of(const struct description *description)
 {
     return (struct loaded_description){ description->path, description->document,
-                                        description->source };
+                                        description->source ? description->source->text : NULL };
 }
 
 int loaded_description_parse(struct description **out, const struct loaded_description *loaded,
@@ -47,6 +47,7 @@ const struct record_type kernel_setting_record = RECORD_STRUCT(kernel_setting, s
 
 static const struct record_field caution_fields[] = {
     RECORD_FIELD(kernel_cautions, reference, record_text, REQUIRED),
+    RECORD_FIELD(kernel_cautions, stand_in, record_flag, OPTIONAL),
     RECORD_FIELD(kernel_cautions, implausible, record_flag, OPTIONAL),
     RECORD_FIELD(kernel_cautions, warnings, text_list, OPTIONAL),
 };
@@ -55,6 +56,7 @@ static const struct record_type cautions = RECORD_STRUCT(kernel_cautions, cautio
 static const struct record_field verify_order_fields[] = {
     RECORD_INLINE(verify_order, kernel, order, REQUIRED),
     RECORD_FIELD(verify_order, params, record_values, REQUIRED),
+    RECORD_FIELD(verify_order, labels, record_json, OPTIONAL),
     RECORD_FIELD(verify_order, routines, routine_list_type, OPTIONAL),
     RECORD_FIELD(verify_order, with, record_row_set, OPTIONAL),
     RECORD_FIELD(verify_order, shares_device, record_flag, OPTIONAL),
@@ -69,6 +71,13 @@ static const struct record_field reference_fields[] = {
 };
 const struct record_type worker_reference_record =
     RECORD_STRUCT(worker_reference, reference_fields);
+
+static const struct record_field compile_fields[] = {
+    RECORD_FIELD(compile_result, backend, record_text, OPTIONAL),
+    RECORD_FIELD(compile_result, detail, record_text, OPTIONAL),
+    RECORD_FIELD(compile_result, log, record_text, OPTIONAL),
+};
+const struct record_type compile_result_record = RECORD_STRUCT(compile_result, compile_fields);
 
 static const struct record_field accuracy_fields[] = {
     RECORD_FIELD(verify_accuracy, error, record_number, REQUIRED),
@@ -117,6 +126,7 @@ const struct record_type tune_started_record = RECORD_STRUCT(tune_started, start
 
 static const struct record_field trial_fields[] = {
     RECORD_FIELD(tune_trial, params, record_values, REQUIRED),
+    RECORD_FIELD(tune_trial, labels, record_json, OPTIONAL),
     RECORD_FIELD(tune_trial, verdict, record_verdict, REQUIRED),
     RECORD_FIELD(tune_trial, seconds, record_number, DEFAULT),
     RECORD_FIELD(tune_trial, detail, record_text, OPTIONAL),
@@ -135,6 +145,7 @@ const struct record_type earlier_trial_record = RECORD_STRUCT(earlier_trial, ear
 
 static const struct record_field standing_fields[] = {
     RECORD_FIELD(tune_standing, params, record_values, REQUIRED),
+    RECORD_FIELD(tune_standing, labels, record_json, OPTIONAL),
     RECORD_FIELD(tune_standing, ms, record_number, DEFAULT),
     RECORD_FIELD(tune_standing, rate, record_number, DEFAULT),
 };
@@ -153,6 +164,7 @@ static const struct record_field tune_result_fields[] = {
     RECORD_FIELD(tune_result, adopted, record_flag, OPTIONAL),
     RECORD_FIELD(tune_result, inconclusive, record_text, OPTIONAL),
     RECORD_FIELD(tune_result, params, record_values, REQUIRED),
+    RECORD_FIELD(tune_result, labels, record_json, OPTIONAL),
     RECORD_FIELD(tune_result, before, standing, OPTIONAL),
     RECORD_FIELD(tune_result, after, standing, REQUIRED),
     RECORD_FIELD(tune_result, speedup, record_number, DEFAULT),

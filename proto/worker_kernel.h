@@ -12,7 +12,7 @@
 
 /* A description as the daemon loaded it. The files may have changed since. */
 struct loaded_description {
-    const char *path; /* only for messages */
+    const char *path; /* where its other files are found from */
     json_t *document;
     const char *source; /* or NULL */
 };
@@ -21,7 +21,7 @@ RECORD_DECLARE(loaded_description);
 /* For the daemon. It borrows from the description. */
 struct loaded_description loaded_description_of(const struct description *description);
 
-/* For the worker. Reads no file, and gives a description of the same version. */
+/* For the worker. See description_restore. */
 int loaded_description_parse(struct description **out, const struct loaded_description *loaded,
                              struct fault *fault);
 
@@ -43,7 +43,8 @@ RECORD_DECLARE(kernel_setting);
 
 /* What a pass or a speed does not prove. Zeroed unless the kernel passed. */
 struct kernel_cautions {
-    const char *reference; /* "cpu", "kernel", or "variant" if it is the kernel itself */
+    const char *reference; /* "cpu", "file", "kernel", or "variant" if it is the kernel itself */
+    bool stand_in;         /* the kernel that ran only mimics a library's */
     bool implausible;      /* a speed was beyond the device's physical limit */
     RECORD_LIST_OF(const char *) warnings;
 };
@@ -51,6 +52,7 @@ struct kernel_cautions {
 struct verify_order {
     struct kernel_order kernel;
     struct values params; /* none means the library's own row */
+    json_t *labels;       /* the values that some of those stand for, or NULL */
 
     /* To check the row through; none means every routine that reads the kernel. */
     RECORD_LIST_OF(const struct routine *) routines;
@@ -71,6 +73,13 @@ struct worker_reference {
     bool running;
 };
 RECORD_DECLARE(worker_reference);
+
+/* For `paramd-worker compile`, which builds a description for whatever back end is there. */
+struct compile_result {
+    const char *backend;      /* NULL if there was none to build with */
+    const char *detail, *log; /* why not, or why it failed; NULL if it was built */
+};
+RECORD_DECLARE(compile_result);
 
 /* Verify's "started" is a kernel_setting. */
 struct verify_result {
@@ -124,8 +133,10 @@ struct tune_started {
 };
 RECORD_DECLARE(tune_started);
 
+/* Here and below, `labels` has the values that some of the `params` stand for, or is NULL. */
 struct tune_trial {
     struct values params;
+    json_t *labels;
     enum verdict verdict;
     double seconds;     /* since the search began */
     const char *detail; /* unless it passed */
@@ -148,10 +159,12 @@ struct tune_result {
                    */
     const char *inconclusive; /* why there was no variant to compare with, or NULL */
     struct values params;     /* the winner's, or the incumbent's */
+    json_t *labels;
 
     /* The two sides of the last race. `before` is zeroed if there was nothing to race against. */
     struct tune_standing {
         struct values params;
+        json_t *labels;
         double ms, rate;
     } before, after;
     double speedup, noise;

@@ -59,9 +59,17 @@ static bool concerns_whole_routines(const struct constraint *constraint)
 void caveats_add(const struct answer *answer, json_t **fields)
 {
     const struct description *description = answer->kernel->description;
+    struct fault warning;
 
     if (answer->row->evidence)
         add_evidence(answer->row->evidence, fields);
+    if (description && row_is_from_stand_in(description, answer->row)) {
+        fault_describe(
+            &warning, FAULT_INVALID,
+            "it was tuned on paramd's stand-in, which is no evidence about %s's own kernel",
+            description->stands_in_for);
+        warn(fields, &warning);
+    }
     for (size_t i = 0; description && i < description->constraint_count; i++)
         if (concerns_whole_routines(&description->constraints[i]))
             warn_of_routines(answer, &description->constraints[i], fields);

@@ -1,5 +1,5 @@
-/* A row's parameters that are not integers: strings, floats, bools and null. They are only served;
- * constraints, checks and searches do not see them. */
+/* A row's parameters that are not integers: strings, floats, bools and null. Unless the kernel's
+ * description lists their values, they are only served; see description/axis.h. */
 #pragma once
 
 #include "tables/values.h"

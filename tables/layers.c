@@ -1,4 +1,5 @@
 #include "tables/layers.h"
+#include "tables/base/file_version.h"
 #include "tables/base/paths.h"
 #include "tables/description/load.h"
 
@@ -8,11 +9,9 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum {
     MAX_FOLDER_DEPTH = 8,
-    TIMESTAMP_GRAIN_MS = 20,
 };
 
 struct scan {
@@ -45,22 +44,11 @@ void layers_add(struct layers *layers, char *directory, bool must_exist)
         (struct layer){ directory, must_exist, is_shipped(directory) };
 }
 
-/* Zero, which never counts as unchanged, if the file could still change within its timestamp. */
-static map_key file_signature(const char *path)
+static map_key signature_of(const char *path)
 {
     struct stat status;
-    struct timespec now;
-    map_key key = KEY_START;
 
-    if (stat(path, &status) < 0)
-        return 0;
-    clock_gettime(CLOCK_REALTIME, &now);
-    if (labs((now.tv_sec - status.st_ctim.tv_sec) * 1000 +
-             (now.tv_nsec - status.st_ctim.tv_nsec) / 1000000) < TIMESTAMP_GRAIN_MS)
-        return 0;
-    key = key_add_number(key_add_number(key, status.st_ino), (uint64_t)status.st_size);
-    key = key_add_bytes(key, &status.st_mtim, sizeof(status.st_mtim));
-    return key_add_bytes(key, &status.st_ctim, sizeof(status.st_ctim));
+    return stat(path, &status) == 0 ? file_signature(&status) : 0;
 }
 
 static void append(struct layer_file **files, size_t *count, struct layer_file file)
@@ -128,7 +116,7 @@ static void visit_file(struct scan *scan, const char *path, map_key relative)
     struct layers *layers = scan->layers;
     struct layer_file file = take_previous(scan, path);
     /* Descriptions are few and small, and depend on their sources too: they are always read. */
-    const map_key signature = layers->content == LAYER_TABLES ? file_signature(path) : 0;
+    const map_key signature = layers->content == LAYER_TABLES ? signature_of(path) : 0;
 
     if (layers->content != LAYER_PATHS &&
         (scan->reread_all || !signature || signature != file.signature)) {

@@ -20,12 +20,18 @@ void nearest_start(struct nearest *walk, const struct table *table, const struct
     *walk = (struct nearest){ .table = table, .group = group, .asked = asked };
 }
 
+void nearest_require(struct nearest *walk, const struct description *description)
+{
+    walk->exact = description ? &description->exact : NULL;
+}
+
 static void align_asked(struct nearest *walk, const struct columns *columns)
 {
     walk->columns = columns;
     walk->shares_an_axis = false;
     for (size_t i = 0; i < columns->count; i++) {
         walk->sizes[i] = values_get(walk->asked, columns->names[i], -1);
+        walk->is_exact[i] = walk->exact && values_get(walk->exact, columns->names[i], 0);
         walk->shares_an_axis |= walk->sizes[i] >= 0;
     }
 }
@@ -46,7 +52,7 @@ static bool is_in_range(const struct nearest *walk, size_t axis, uint64_t own)
 
     /* A table without shape keys holds rows that were each tuned at one shape. */
     if (!walk->table->shape_keys)
-        return asked <= 2 * own && own <= 2 * asked;
+        return walk->is_exact[axis] ? asked == own : asked <= 2 * own && own <= 2 * asked;
     return axis >= walk->table->equal_keys || asked == own;
 }
 

@@ -19,6 +19,10 @@ static const struct {
     [PRECISION_I64] = { { "i64" }, 8 },
     [PRECISION_BF16] = { { "bf16" }, 2 },
     [PRECISION_FP8] = { { "fp8" }, 1 },
+    [PRECISION_U8] = { { "u8" }, 1 },
+    [PRECISION_U16] = { { "u16" }, 2 },
+    [PRECISION_U32] = { { "u32" }, 4 },
+    [PRECISION_U64] = { { "u64" }, 8 },
 };
 
 int precision_parse(const char *text, enum precision *out, struct fault *fault)
@@ -35,13 +39,13 @@ int precision_parse(const char *text, enum precision *out, struct fault *fault)
     }
     return fault_set(fault, FAULT_BAD_REQUEST,
                      "unknown precision '%s'; use half, single, double, complex-single, "
-                     "complex-double, i8, i16, i32, i64, bf16 or fp8",
+                     "complex-double, i8, i16, i32, i64, u8, u16, u32, u64, bf16 or fp8",
                      text);
 }
 
 int precision_check_runnable(enum precision precision, struct fault *fault)
 {
-    if (PRECISIONS_RUNNABLE & PRECISION_BIT(precision))
+    if ((PRECISIONS_LISTED | PRECISIONS_UNSIGNED) & PRECISION_BIT(precision))
         return 0;
     return fault_set(fault, FAULT_UNSUPPORTED,
                      "paramd serves rows for %s, but cannot run kernels in it",

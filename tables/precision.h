@@ -18,14 +18,21 @@ enum precision {
     PRECISION_I64,
     PRECISION_BF16,
     PRECISION_FP8,
+    PRECISION_U8,
+    PRECISION_U16,
+    PRECISION_U32,
+    PRECISION_U64,
     PRECISION_COUNT,
 };
 
 /* A set of precisions has one bit for each. */
 #define PRECISION_BIT(precision) (1U << (precision))
 
-/* Those that paramd-worker can fill buffers with and check. The others are only served. */
-#define PRECISIONS_RUNNABLE (PRECISION_BIT(PRECISION_BF16) - PRECISION_BIT(PRECISION_HALF))
+/* Those that a device may list. Every device has the unsigned ones too. The rest are only served.
+ */
+#define PRECISIONS_LISTED (PRECISION_BIT(PRECISION_BF16) - PRECISION_BIT(PRECISION_HALF))
+#define PRECISIONS_UNSIGNED (PRECISION_BIT(PRECISION_COUNT) - PRECISION_BIT(PRECISION_U8))
+#define PRECISIONS_FLOATING (PRECISION_BIT(PRECISION_I8) - PRECISION_BIT(PRECISION_HALF))
 
 /* Takes the name, CLBlast's number ("3232") or CUB's name ("f32"). */
 int precision_parse(const char *text, enum precision *out, struct fault *fault);

@@ -30,13 +30,14 @@ static int compare_relatives(const void *left, const void *right)
     return (a->remoteness > b->remoteness) - (a->remoteness < b->remoteness);
 }
 
-static void add_params(json_t *list, struct map *listed, const struct row *row,
-                       const struct values *shape)
+static void add_params(json_t *list, struct map *listed, const struct kernel *kernel,
+                       const struct row *row, const struct values *shape)
 {
     struct values params;
+    struct fault ignored;
 
-    row_params(row, shape, &params);
-    if (!map_put(listed, values_key(&params), list))
+    if (row_variant(row, description_space(kernel->description), shape, &params, &ignored) == 0 &&
+        !map_put(listed, values_key(&params), list))
         json_array_append_new(list, values_to_json(&params));
 }
 
@@ -66,10 +67,10 @@ json_t *related_params(const struct kernel *kernel, const struct identity *devic
         struct nearest walk;
 
         nearest_start(&walk, relatives[i].table, relatives[i].group, shape);
-        add_params(list, &listed, nearest_next(&walk) ?: first, shape);
+        add_params(list, &listed, kernel, nearest_next(&walk) ?: first, shape);
         for (const struct row *row = first; row && json_array_size(list) < most; row = row->next)
             if (row->evidence)
-                add_params(list, &listed, row, shape);
+                add_params(list, &listed, kernel, row, shape);
     }
     map_free(&listed);
     free(relatives);

@@ -24,6 +24,16 @@ const char *row_source(const struct table *table, const struct row *row)
     return table->file->origin != ORIGIN_TABLE && row->source ? row->source : table->file->path;
 }
 
+bool row_is_from_stand_in(const struct description *description, const struct row *row)
+{
+    json_auto_t *about = NULL;
+
+    if (!description || !description->stands_in_for || !row->about)
+        return false;
+    about = json_loads(row->about, 0, NULL);
+    return strcmp(document_text(about, "runner") ?: "", "builtin") == 0;
+}
+
 json_t *row_to_json(const struct row_group *group, const struct row *row)
 {
     const struct identity *devices = group->devices;
@@ -97,15 +107,19 @@ enum verified resolve_verified(const struct catalog *catalog, const struct answe
 static int admit(const struct resolution *resolution, const struct row *row, struct fault *why)
 {
     struct answer *answer = resolution->answer;
+    const struct description *description = answer->kernel->description;
     const char *version = resolution->query->library_version;
 
-    row_params(row, &resolution->query->shape, &answer->params);
     answer->labels = row->labels;
-    if (row_check_library(row, version, why) < 0)
+    if (row_variant(row, description_space(description), &resolution->query->shape, &answer->params,
+                    why) < 0 ||
+        row_check_library(row, version, why) < 0)
         return -1;
+    if (resolution->query->measured_only && row_is_from_stand_in(description, row))
+        return fault_set(why, FAULT_INVALID, "it was timed on a stand-in");
     if (row->evidence && row->evidence->summary.won == 0)
         return fault_set(why, FAULT_INVALID, "won at none of the calls that it was measured on");
-    if (answer->kernel->description && check_constraints(resolution, row, why) < 0)
+    if (description && check_constraints(resolution, row, why) < 0)
         return -1;
     answer->verified = resolve_verified(resolution->catalog, answer, &answer->params, version, why);
     return answer->verified == VERIFIED_FAILED ? -1 : 0;
@@ -128,6 +142,7 @@ static bool try_candidate(const struct resolution *resolution, const struct cand
     int withheld = 0;
 
     nearest_start(&walk, candidate->table, candidate->group, &resolution->query->shape);
+    nearest_require(&walk, answer->kernel->description);
     for (; (row = nearest_next(&walk)); withheld++) {
         if (admit(resolution, row, &why) == 0) {
             answer->candidate = candidate;
@@ -202,7 +217,8 @@ static void explain_losers(const struct resolution *resolution, const struct ran
     }
 }
 
-/* Pins and winners have only integers, and a program needs its labels all the same. */
+/* Pins and winners have only the labels that a description lists, and a program needs the others
+ * all the same. */
 static void inherit_labels(const struct resolution *resolution, const struct ranking *ranking)
 {
     struct answer *answer = resolution->answer;

@@ -11,6 +11,7 @@ struct query {
     struct limits limits;
     const char *library_version;
     bool explain;
+    bool measured_only; /* withholds the rows that were timed on a stand-in */
 };
 
 struct answer {
@@ -20,8 +21,8 @@ struct answer {
 
     const struct candidate *candidate; /* valid until the ranking is used again */
     const struct row *row;
-    struct values params;
-    const char *labels; /* as JSON text, or NULL */
+    struct values params; /* with numbers for the labels that the description lists */
+    const char *labels;   /* as JSON text, or NULL */
     enum verified verified;
 
     json_t *skipped;    /* the better rows that were withheld, or NULL */
@@ -52,6 +53,9 @@ enum verified resolve_verified(const struct catalog *catalog, const struct answe
 
 /* The file that a row is in, or the job or user that made it. */
 const char *row_source(const struct table *table, const struct row *row);
+
+/* Whether it was tuned on a kernel that only mimics the library's. `description` may be NULL. */
+bool row_is_from_stand_in(const struct description *description, const struct row *row);
 
 /* A row as a table file would state it, with every field spelt out. */
 json_t *row_to_json(const struct row_group *group, const struct row *row);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tables/description/space_labels.h"
+
 void row_shape(const struct row *row, struct values *shape)
 {
     shape->count = row->shape ? row->shape->count : 0;
@@ -25,6 +27,18 @@ void row_params(const struct row *row, const struct values *asked, struct values
         params->names[i] = row->params->names[i];
         params->numbers[i] = number;
     }
+}
+
+int row_variant(const struct row *row, const struct space *space, const struct values *asked,
+                struct values *params, struct fault *why)
+{
+    json_auto_t *labels = NULL;
+
+    row_params(row, asked, params);
+    if (!space_has_labels(space))
+        return 0;
+    labels = json_loads(row->labels ?: "{}", 0, NULL);
+    return space_labels_add(space, labels, params, why);
 }
 
 int row_check_library(const struct row *row, const char *version, struct fault *why)

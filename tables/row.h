@@ -1,6 +1,7 @@
 /* One row of a table: parameters, and the shape and library that they are for. */
 #pragma once
 
+#include "tables/description/space.h"
 #include "tables/evidence.h"
 #include "tables/values.h"
 
@@ -28,6 +29,10 @@ void row_shape(const struct row *row, struct values *shape);
 
 /* Parameters that stand for a shape axis take it from `asked`, else from the row's own shape. */
 void row_params(const struct row *row, const struct values *asked, struct values *params);
+
+/* The same with a number for each label that is a parameter of the space, which may be NULL. */
+int row_variant(const struct row *row, const struct space *space, const struct values *asked,
+                struct values *params, struct fault *why);
 
 /* Applies the row's "needs_library". `version` is NULL if it is unknown. */
 int row_check_library(const struct row *row, const char *version, struct fault *why);

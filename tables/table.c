@@ -184,14 +184,15 @@ static int read_shape(struct reader *reader, json_t *object, struct values *shap
     return 0;
 }
 
-static int read_params(json_t *object, const struct values *shape, struct values *params,
+static int read_params(const json_t *row, const struct values *shape, struct values *params,
                        uint32_t *from_shape, struct fault *fault)
 {
+    json_t *object = json_object_get(row, "params"), *value;
     const char *name;
-    json_t *value;
 
     params->count = 0;
-    if (json_object_size(object) == 0 || json_object_size(object) > VALUES_MAX)
+    if (json_object_size(object) + json_object_size(json_object_get(row, "labels")) == 0 ||
+        json_object_size(object) > VALUES_MAX)
         return fault_set(fault, FAULT_BAD_FILE, "expected 1 to %d parameters", VALUES_MAX);
     json_object_foreach(object, name, value) {
         const char *text = json_string_value(value);
@@ -215,8 +216,7 @@ static int read_numbers(struct reader *reader, json_t *json, struct row *row)
     if (read_shape(reader, json_object_get(json, "shape"), &shape) < 0 ||
         (shape.count && share_columns(reader, &shape, &row->shape) < 0))
         return fault_wrap(reader->fault, "shape");
-    if (read_params(json_object_get(json, "params"), &shape, &params, &row->from_shape,
-                    reader->fault) < 0 ||
+    if (read_params(json, &shape, &params, &row->from_shape, reader->fault) < 0 ||
         share_columns(reader, &params, &row->params) < 0)
         return fault_wrap(reader->fault, "params");
     numbers = arena_new(&reader->file->arena, shape.count + params.count, sizeof(*numbers));

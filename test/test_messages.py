@@ -83,7 +83,8 @@ def test_check_finds_an_entry_point_only_in_code(tmp_path, source, is_present):
     description = copy.deepcopy(EXAMPLE)
     description["run"]["options"] = {"opencl": f"-I {tmp_path}/include"}
     errors = check(tmp_path, description, source)
-    assert ["has no kernel 'row_sum'" in error for error in errors] == [True] * (not is_present)
+    # The compiler has more to say about these sources.
+    assert sum("has no kernel 'row_sum'" in error for error in errors) == (not is_present)
 
 
 def without(document, *paths):
@@ -104,9 +105,6 @@ def test_check_lists_every_missing_field(tmp_path):
         ["run", "buffers", "sums", "direction"],
         ["run", "launch", "entry"],
         ["run", "launch", "grid"],
-        ["run", "reference"],
-        ["run", "tests"],
-        ["run", "bytes"],
     ]
     errors = check(tmp_path, without(EXAMPLE, *missing))
     assert [error.split('"')[1] for error in errors] == [path[-1] for path in missing]

@@ -74,7 +74,12 @@ def endless(busy: Path) -> Iterator[subprocess.Popen[bytes]]:
         busy.with_name("rows.json"),
     ]
     wide.write_text(wide.read_text().replace('"unused": 0', '"unused": 0, "x": 1'))
-    with subprocess.Popen(command, start_new_session=True) as process:
+    with subprocess.Popen(
+        command,
+        start_new_session=True,
+        # A shell starts background jobs with SIGINT ignored, and children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         wait_for(
             lambda: len(descendants(process.pid)) >= 4, 60
         )  # the guard, paramd, a worker and its child

@@ -4,6 +4,7 @@
 //
 // It checks the result against CUB's default policy and times both. Written for CUB 3.0.
 #include <algorithm>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <tuple>
@@ -14,7 +15,11 @@
 #include <thrust/equal.h>
 #include <thrust/tabulate.h>
 
-using Item = int;
+// With another --precision, define this too.
+#ifndef ITEM
+#define ITEM int32_t
+#endif
+using Item = ITEM;
 
 // CUB has tuned policies only for the operators that it can recognise.
 struct Larger {

@@ -52,31 +52,48 @@ static uint32_t keep_text(paramd_params *params, const char *text)
 }
 
 /* These go to a compiler, so nothing else is accepted, even from the daemon. */
+#define WORD_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 static bool is_identifier(const char *name)
 {
-    const size_t length =
-        strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
+    const size_t length = strspn(name, WORD_BYTES);
 
     return length > 0 && length < 64 && !name[length];
 }
 
-static int keep_defines(paramd_params *params, const msgpack_object_kv *pairs,
-                        const msgpack_object *macros)
+static int keep_define(paramd_params *params, const msgpack_object *macros, const char *name,
+                       const char *value)
 {
-    params->defines = (uint32_t)params->text.size;
-    for (size_t i = 0; i < params->count; i++) {
-        const char *name = object_text(&pairs[i].key);
-        const char *macro = object_text(object_field(macros, name)) ?: name;
-        char option[96];
+    const char *macro = object_text(object_field(macros, name)) ?: name;
+    const char *parts[] = { params->text.size > params->defines ? " -D" : "-D", macro, "=", value };
 
-        if (!is_identifier(macro))
-            return PARAMD_EPROTOCOL;
-        snprintf(option, sizeof(option), "%s-D%s=%" PRId64, i ? " " : "", macro,
-                 params->pairs[i].value);
-        buffer_append(&params->text, option, strlen(option));
+    if (!is_identifier(macro) || !value || value[strspn(value, WORD_BYTES ".+-/:")])
+        return PARAMD_EPROTOCOL;
+    for (size_t i = 0; i < sizeof(parts) / sizeof(parts[0]); i++)
+        buffer_append(&params->text, parts[i], strlen(parts[i]));
+    return 0;
+}
+
+static int keep_defines(paramd_params *params, const msgpack_object_kv *pairs,
+                        const msgpack_object *answer)
+{
+    const msgpack_object *macros = object_field(answer, "macros");
+    const msgpack_object *texts = object_field(answer, "label_defines");
+    const size_t text_count = texts && texts->type == MSGPACK_OBJECT_MAP ? texts->via.map.size : 0;
+    int r = 0;
+
+    params->defines = (uint32_t)params->text.size;
+    for (size_t i = 0; i < params->count && r == 0; i++) {
+        char digits[24];
+
+        snprintf(digits, sizeof(digits), "%" PRId64, params->pairs[i].value);
+        r = keep_define(params, macros, object_text(&pairs[i].key), digits);
     }
+    for (size_t i = 0; i < text_count && r == 0; i++)
+        r = keep_define(params, macros, object_text(&texts->via.map.ptr[i].key),
+                        object_text(&texts->via.map.ptr[i].val));
     keep_text(params, NULL);
-    return params->text.failed ? PARAMD_ENOMEM : 0;
+    return params->text.failed ? PARAMD_ENOMEM : r;
 }
 
 static bool keep_label(paramd_params *params, struct params_label *label,
@@ -134,7 +151,7 @@ static int keep_answer(paramd_params *params, const msgpack_object *answer,
         params->pairs[i].name = keep_text(params, object_text(&pairs[i].key));
     }
     return keep_labels(params, object_field(answer, "labels"))
-               ?: keep_defines(params, pairs, object_field(answer, "macros"));
+               ?: keep_defines(params, pairs, answer);
 }
 
 int params_from_reply(const struct message *reply, paramd_params **out)

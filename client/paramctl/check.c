@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "client/paramctl/command.h"
+#include "client/paramctl/compile.h"
 #include "client/paramctl/missing_fields.h"
 #include "client/paramctl/print.h"
 #include "tables/base/document.h"
@@ -34,6 +35,8 @@ static void report(struct checker *checker, const char *path, json_t *findings, 
     }
     json_array_foreach(errors, i, error)
         print_line(findings ? stdout : stderr, "%s", json_string_value(error));
+    if (document_text(findings, "not_compiled"))
+        note("%s was not compiled: %s", path, document_text(findings, "not_compiled"));
     if (json_object_get(findings, "kernel"))
         print_line(stdout, "%s: ok, describes %s", path, document_text(findings, "kernel"));
     else if (findings && json_array_size(errors))
@@ -76,8 +79,8 @@ static void check_group(const struct table *table, const struct row_group *group
         struct fault why, where;
 
         row_shape(row, &shape);
-        row_params(row, NULL, &params);
-        if (constraints_check(description, &params, &conditions, &why) == 0)
+        if (row_variant(row, &description->space, NULL, &params, &why) == 0 &&
+            constraints_check(description, &params, &conditions, &why) == 0)
             continue;
         stated = row_to_json(group, row);
         fault_describe(&where, FAULT_INVALID, "%s: %s, row %u (%s, %s precision): %s",
@@ -125,7 +128,8 @@ static struct description *check_description(struct checker *checker, const char
     }
     catalog_add_description(&checker->catalog, description);
     findings = json_pack("{ss}", "kernel", description->kernel);
-    report(checker, path, findings, errors);
+    compile_description(description, findings, errors);
+    report(checker, path, json_array_size(errors) ? NULL : findings, errors);
     return description;
 }
 

@@ -24,7 +24,7 @@ static void print_entry(json_t *entry)
                                                      : "Set",
                what, document_text(entry, "kernel"), show_row_devices(row),
                document_text(row, "precision"), shape ? ", near " : "",
-               shape ? show_values(shape) : "", show_values(json_object_get(row, "params")));
+               shape ? show_values(shape) : "", show_params(row));
     if (document_integer(entry, "removed") > 1)
         print_line(stdout, "Also removed %s.",
                    show_amount(document_integer(entry, "removed") - 1, "other winner"));
@@ -42,13 +42,10 @@ static int read_params(const struct invocation *invocation, json_t *arguments, s
 {
     /* So that parameters can be pasted as `lookup` prints them, with spaces between. */
     const char *text = show_words(invocation->operands + 2);
-    json_t *params;
 
     if (triton_is_kernel_name(invocation->operands[1]) || invocation->options[OPTION_KEY])
-        return rules_read_params(text, arguments, fault);
-    if (values_parse(text, &params, fault) < 0)
-        return -1;
-    return json_object_set_new(arguments, "params", params);
+        return options_read_values(text, arguments, fault);
+    return options_read_params(text, arguments, fault);
 }
 
 enum exit_code command_pin(struct invocation *invocation)

@@ -39,6 +39,7 @@ enum option_id {
     OPTION_WINNER,
     OPTION_INTO,
     OPTION_OUTPUT,
+    OPTION_INCLUDE,
     OPTION_JOB,
     OPTION_CALL,
     OPTION_CALLS,

@@ -1,6 +1,7 @@
 /* paramctl export: this node's pins and winners, or a device's answers, or one search's trials. */
 #include <stdlib.h>
 
+#include "client/paramctl/export_libceed.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
@@ -19,6 +20,7 @@ enum format {
     FORMAT_CSV,
     FORMAT_HEADER,
     FORMAT_CLBLAST,
+    FORMAT_LIBCEED,
     FORMAT_T4,
 };
 
@@ -202,7 +204,8 @@ static enum exit_code export_rows(const struct invocation *invocation, enum form
 
 enum exit_code command_export(struct invocation *invocation)
 {
-    static const char *const formats[] = { "table", "csv", "header", "clblast", "t4", NULL };
+    static const char *const formats[] = { "table",   "csv", "header", "clblast",
+                                           "libceed", "t4",  NULL };
     const char *into = invocation->options[OPTION_INTO];
     json_auto_t *document = NULL;
     struct fault fault;
@@ -216,6 +219,10 @@ enum exit_code command_export(struct invocation *invocation)
         return export_trials(invocation);
     if (invocation->options[OPTION_JOB])
         return misuse("--job is for --format t4");
+    if (format == FORMAT_LIBCEED && standalone_is_file(invocation->operands[0]))
+        return misuse("--format libceed needs a DEVICE; put the file among a daemon's tables");
+    if (format == FORMAT_LIBCEED)
+        return export_libceed(invocation);
     if (standalone_is_file(invocation->operands[0])
             ? read_document(invocation, format, &document, &fault) < 0
             : fetch_document(invocation, format, &document, &fault) < 0)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "client/paramctl/import_t1.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "tables/base/document.h"
@@ -89,7 +90,8 @@ static bool reload_daemon(struct invocation *invocation, struct import *import, 
     return false;
 }
 
-static void print_summary(const struct import *import, const char *into, bool is_reloaded)
+static void print_summary(const struct import *import, const char *into, bool is_reloaded,
+                          const json_t *descriptions)
 {
     struct grid grid = { .headings = "SOURCE|>KERNELS|>ROWS|>ADDED|>CHANGED|>REMOVED" };
     const size_t written = count_files_written(import), refused = json_array_size(import->refusals);
@@ -106,10 +108,13 @@ static void print_summary(const struct import *import, const char *into, bool is
             grid_add(&grid, "%s", show_count((json_int_t)counts[i]));
     }
     grid_print(&grid);
+    for (size_t i = 0; i < json_array_size(descriptions); i++)
+        print_line(stdout, "Wrote the description %s.",
+                   json_string_value(json_array_get(descriptions, i)));
     if (written)
         print_line(stdout, "Wrote %zu file%s in %s%s.", written, written == 1 ? "" : "s", into,
                    is_reloaded ? "; the daemon has reloaded" : "");
-    else
+    else if (json_array_size(descriptions) == 0)
         print_line(stdout, "Nothing changed in %s.", into);
     if (refused)
         print_line(stdout, "Refused %zu; see above.", refused);
@@ -137,7 +142,7 @@ static json_t *summary_to_json(const struct import *import, const char *into, bo
 }
 
 static enum exit_code conclude(struct invocation *invocation, struct import *import,
-                               const char *into)
+                               const char *into, json_t *descriptions)
 {
     bool is_reloaded;
     json_t *sentence;
@@ -151,9 +156,11 @@ static enum exit_code conclude(struct invocation *invocation, struct import *imp
     if (invocation->options[OPTION_JSON]) {
         json_auto_t *summary = summary_to_json(import, into, is_reloaded);
 
+        if (json_array_size(descriptions))
+            json_object_set(summary, "descriptions", descriptions);
         print_json(summary);
     } else {
-        print_summary(import, into, is_reloaded);
+        print_summary(import, into, is_reloaded, descriptions);
     }
     return import->refusals ? EXIT_FAILED : EXIT_DONE;
 }
@@ -161,6 +168,7 @@ static enum exit_code conclude(struct invocation *invocation, struct import *imp
 enum exit_code command_import(struct invocation *invocation)
 {
     const char *chosen = invocation->options[OPTION_INTO];
+    json_auto_t *descriptions = json_array();
     struct import import = { 0 };
     char *layer, *shipped;
     enum exit_code code;
@@ -174,9 +182,10 @@ enum exit_code command_import(struct invocation *invocation)
     layer = paths_imported_tables(paths_scope());
     shipped = paths_shipped("tables");
     for (char **operand = invocation->operands; *operand; operand++)
-        import_gather(&import, *operand);
+        if (!import_t1(&import, *operand, chosen, descriptions))
+            import_gather(&import, *operand);
     import_store(&import, chosen ?: layer, shipped);
-    code = conclude(invocation, &import, chosen ?: layer);
+    code = conclude(invocation, &import, chosen ?: layer, descriptions);
     import_free(&import);
     free(shipped);
     free(layer);

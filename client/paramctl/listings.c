@@ -1,10 +1,13 @@
 /* paramctl devices, kernels, space, jobs and cancel */
 #include "client/paramctl/listings.h"
 
+#include <stdlib.h>
+
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/standalone/standalone.h"
 #include "tables/base/document.h"
+#include "tables/formats/rows.h"
 
 static const char *show_backends(const json_t *device)
 {
@@ -100,8 +103,12 @@ static const char *show_axis_values(const json_t *axis)
     json_t *value;
     size_t i;
 
-    json_array_foreach(json_object_get(axis, "values"), i, value)
-        json_array_append_new(texts, json_sprintf("%lld", json_integer_value(value)));
+    json_array_foreach(json_object_get(axis, "values"), i, value) {
+        char *text = rows_format_value(value);
+
+        json_array_append_new(texts, json_string(text));
+        free(text);
+    }
     return document_text(axis, "range") ?: show_list(texts, ",");
 }
 

@@ -31,8 +31,7 @@ static void note_withheld(const json_t *answer)
 
     json_array_foreach(json_object_get(answer, "skipped"), i, row)
         note("%s: withheld the row for %s (%s): %s", document_text(answer, "kernel"),
-             show_row_devices(row), show_values(json_object_get(row, "params")),
-             document_text(row, "reason"));
+             show_row_devices(row), show_params(row), document_text(row, "reason"));
 }
 
 static void note_warnings(const json_t *answer)
@@ -116,14 +115,20 @@ static void print_for_tools(json_t *answers, enum format format)
 
     json_array_foreach(answers, i, answer) {
         const json_t *macros = format == FORMAT_DEFINES ? json_object_get(answer, "macros") : NULL;
+        json_t *texts = format == FORMAT_VARIANT ? NULL : json_object_get(answer, "label_defines");
 
-        if (json_object_size(json_object_get(answer, "labels")))
-            note("%s: this format leaves out its labels; --json has them",
-                 document_text(answer, "kernel"));
+        if (json_object_size(json_object_get(answer, "labels")) > json_object_size(texts))
+            note("%s: this format leaves out %sits labels; --json has them",
+                 document_text(answer, "kernel"), json_object_size(texts) ? "some of " : "");
         json_object_foreach(json_object_get(answer, "params"), name, value) {
             printf("%s%s%s%s%lld", between, styles[format].prefix,
                    document_text(macros, name) ?: name, styles[format].joint,
                    json_integer_value(value));
+            between = styles[format].between;
+        }
+        json_object_foreach(texts, name, value) {
+            printf("%s%s%s=%s", between, styles[format].prefix, document_text(macros, name) ?: name,
+                   json_string_value(value) ?: "");
             between = styles[format].between;
         }
     }

@@ -3,6 +3,7 @@
 
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
+#include "client/paramctl/standalone/standalone.h"
 #include "tables/base/suggest.h"
 #include "tables/values.h"
 
@@ -35,10 +36,10 @@ static const struct command {
     { "reload", "", "read the tables and probe the devices again", 0, 0, 0, command_reload, NULL },
     { "check", "FILE...", "check table files and kernel descriptions", 1, INT_MAX, 0, command_check, NULL },
     { "verify", "DEVICE KERNEL", "run a kernel and check its results", 1, 2,
-      JOB | OPTION(PARAMS) | OPTION(TIMEOUT), command_verify, NULL },
+      JOB | OPTION(PARAMS) | OPTION(TIMEOUT) | OPTION(INCLUDE), command_verify, NULL },
     { "tune", "DEVICE KERNEL", "search for faster parameters, and serve the winner", 1, 2,
       JOB | OPTION(BUDGET) | OPTION(TRIALS) | OPTION(SEED) | OPTION(CALLS) | OPTION(USAGE) |
-      OPTION(OUTPUT), command_tune, NULL },
+      OPTION(OUTPUT) | OPTION(INCLUDE), command_tune, NULL },
     { "pin", "DEVICE KERNEL A=1,B=2", "serve these parameters, whatever the tables say", 3, INT_MAX,
       RULE | IDENTITY, command_pin, NULL },
     { "unpin", "DEVICE KERNEL", "remove a pin or a winner", 2, 2, RULE | IDENTITY | OPTION(WINNER),
@@ -59,11 +60,11 @@ static const struct command {
     { "jobs", "", "list queued, running and recent jobs", 0, 0, 0, command_jobs, NULL },
     { "watch", "JOB", "follow a job, and show its result", 1, 1, 0, command_watch, NULL },
     { "cancel", "JOB", "stop a job", 1, 1, 0, command_cancel, NULL },
-    { "import", "PATH...", "take in upstream's tables, tuners' results and exports", 1, INT_MAX,
+    { "import", "PATH...", "take in upstream's tables, tuners' results, exports and T1 files", 1, INT_MAX,
       OPTION(INTO), command_import, NULL },
     { "export", "[DEVICE [KERNEL]]", "write this node's pins and winners, or a device's answers", 0, 2,
       IDENTITY | OPTION(PRECISION) | OPTION(LIBRARY_VERSION) | OPTION(FORMAT) | OPTION(OUTPUT) |
-      OPTION(INTO) | OPTION(JOB), command_export, "table, csv, header, clblast, t4" },
+      OPTION(INTO) | OPTION(JOB), command_export, "table, csv, header, clblast, libceed, t4" },
     { "merge", "PATH...", "merge many nodes' exports, and list their conflicts", 1, INT_MAX,
       OPTION(OUTPUT), command_merge, NULL },
     { "report", "[DEVICE [KERNEL]]", "write a web page about this node's searches", 0, 2,
@@ -157,6 +158,9 @@ static enum exit_code run_command(const struct command *command, struct invocati
     invocation->operand_count--;
     if (invocation->operand_count < command->least || invocation->operand_count > command->most)
         return misuse("usage: paramctl %s %s", command->name, command->operands);
+    if (invocation->options[OPTION_INCLUDE] && !standalone_is_file(invocation->operands[1]))
+        return misuse(
+            "--include is for a description's FILE.json; a daemon takes it when it starts");
     if (invocation->shape_count > 1)
         return run_each_shape(command, invocation);
     return command->run(invocation);

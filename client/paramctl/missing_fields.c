@@ -14,8 +14,8 @@ enum {
 struct outline {
     const char *name; /* "*" for every field */
     bool is_required;
-    const char *unless; /* a field that can stand in for it, or NULL */
-    const char *with;   /* a field that needs it even so, or NULL */
+    const char *unless;  /* a field that can stand in for it, or NULL */
+    const char *or_else; /* another such field, or NULL */
     const struct outline *members;
 };
 
@@ -39,17 +39,17 @@ static const struct outline stage[] = {
     { REQUIRED("entry") }, { REQUIRED("arguments") }, { REQUIRED("grid") }, { REQUIRED("block") }, { 0 },
 };
 
-static const struct outline buffer[] = { { REQUIRED("direction") }, { REQUIRED("size") }, { 0 } };
+static const struct outline buffer[] = {
+    { REQUIRED("direction") }, { REQUIRED("size"), .unless = "file", .or_else = "expected" }, { 0 },
+};
 
 static const struct outline run[] = {
     { REQUIRED("buffers"), .unless = "library", MEMBERS({ OPTIONAL("*"), .members = buffer }) },
     { OPTIONAL("scalars"), MEMBERS({ OPTIONAL("*"), MEMBERS({ REQUIRED("value") }) }) },
     { REQUIRED("launch"), .unless = "library", .members = stage },
     { OPTIONAL("library"), MEMBERS({ REQUIRED("routine") }) },
-    { REQUIRED("reference"), .unless = "library", .with = "buffers",
-      MEMBERS({ OPTIONAL("launch"), .members = stage }) },
-    { REQUIRED("tests"), .unless = "library", .with = "buffers" },
-    { REQUIRED("bytes"), .unless = "flops" },
+    { OPTIONAL("setup"), .members = stage },
+    { OPTIONAL("reference"), MEMBERS({ OPTIONAL("launch"), .members = stage }) },
     { 0 },
 };
 
@@ -94,12 +94,12 @@ static void visit_field(json_t *value, const char *name, const struct outline *m
 static bool is_missing(const json_t *map, const struct outline *field)
 {
     return field->is_required && !json_object_get(map, field->name) &&
-           (!json_object_get(map, field->unless) || json_object_get(map, field->with));
+           !json_object_get(map, field->unless) && !json_object_get(map, field->or_else);
 }
 
 static json_t *describe(const struct outline *field, const char *place)
 {
-    if (!field->unless || field->with)
+    if (!field->unless || field->or_else)
         return json_sprintf("%s: \"%s\" is missing", place, field->name);
     return json_sprintf("%s: \"%s\" is missing (or give \"%s\")", place, field->name,
                         field->unless);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tables/formats/rows.h"
 #include "tables/triton/value.h"
 #include "tables/values.h"
 
@@ -16,6 +17,7 @@ enum passing {
     KEPT_HERE,
     AS_TEXT,
     AS_VALUES,
+    AS_PARAMS,
     AS_KEY,
     AS_NUMBER,
     AS_INTEGER,
@@ -31,7 +33,7 @@ static const struct {
     [OPTION_JSON] = { "json", NULL, "print each result as JSON, one to a line", KEPT_HERE },
     [OPTION_HELP] = { "help", NULL, "show the help, or a command's", KEPT_HERE },
     [OPTION_VERSION] = { "version", NULL, "show the version", KEPT_HERE },
-    [OPTION_PRECISION] = { "precision", "P", "half, single, double, complex-single, complex-double, i8 to i64, bf16, fp8", AS_TEXT },
+    [OPTION_PRECISION] = { "precision", "P", "half, single, double, complex-single, complex-double, i8 to u64, bf16, fp8", AS_TEXT },
     [OPTION_SHAPE] = { "shape", "m=4,n=512", "the problem's size; repeat it to tune or verify several", AS_VALUES },
     [OPTION_VENDOR] = { "vendor", "NAME", "as the driver reports it", AS_TEXT },
     [OPTION_TYPE] = { "type", "TYPE", "gpu, cpu or accelerator", AS_TEXT },
@@ -40,7 +42,7 @@ static const struct {
     [OPTION_LIBRARY_VERSION] = { "library-version", "V", "of the library that will use the answer", AS_TEXT },
     [OPTION_EXPLAIN] = { "explain", NULL, "show the rows considered, and why each lost", KEPT_HERE },
     [OPTION_FORMAT] = { "format", "FORMAT", "the form of the output", KEPT_HERE },
-    [OPTION_PARAMS] = { "params", "A=1,B=2", "check these, not the row that is served", AS_VALUES },
+    [OPTION_PARAMS] = { "params", "A=1,B=2", "check these, not the row that is served", AS_PARAMS },
     [OPTION_RUNNER] = { "runner", "RUNNER", "builtin, or library (the default where it is installed)", AS_TEXT },
     [OPTION_BACKEND] = { "backend", "BACKEND", "opencl or cuda", AS_TEXT },
     [OPTION_TIMEOUT] = { "timeout", "SECONDS", "give up on a kernel after this long (120)", AS_NUMBER },
@@ -51,6 +53,7 @@ static const struct {
     [OPTION_WINNER] = { "winner", NULL, "stop serving the tuned winner, not a pin", AS_FLAG },
     [OPTION_INTO] = { "into", "DIR", "write the files here", KEPT_HERE },
     [OPTION_OUTPUT] = { "output", "FILE", "replace this file in one step, in place of stdout", KEPT_HERE },
+    [OPTION_INCLUDE] = { "include", "DIR", "for a FILE.json: look there for libCEED's or CUB's headers", KEPT_HERE },
     [OPTION_JOB] = { "job", "N", "only this search", KEPT_HERE },
     [OPTION_CALL] = { "call", "CALL", "such as \"gemm s row NT 64 512 512\"", AS_TEXT },
     [OPTION_CALLS] = { "calls", "FILE", "tune the calls in this file (- for stdin)", KEPT_HERE },
@@ -159,6 +162,32 @@ static int convert(enum passing passing, const char *text, json_t **value, struc
     return 0;
 }
 
+int options_read_values(const char *text, json_t *arguments, struct fault *fault)
+{
+    json_auto_t *values = NULL;
+    const char *name;
+    json_t *value;
+
+    if (triton_values_parse(text, &values, fault) < 0)
+        return -1;
+    rows_map_at(arguments, "params");
+    json_object_foreach(values, name, value)
+        json_object_set(rows_map_at(arguments, json_is_integer(value) ? "params" : "labels"), name,
+                        value);
+    return 0;
+}
+
+int options_read_params(const char *text, json_t *arguments, struct fault *fault)
+{
+    struct fault ignored;
+    json_t *params;
+
+    if (values_parse(text, &params, fault) == 0)
+        return json_object_set_new(arguments, "params", params);
+    options_read_values(text, arguments, &ignored);
+    return json_object_get(arguments, "labels") ? 0 : -1;
+}
+
 int options_to_arguments(const struct invocation *invocation, const char *device,
                          const char *kernel, json_t **arguments, struct fault *fault)
 {
@@ -170,7 +199,9 @@ int options_to_arguments(const struct invocation *invocation, const char *device
 
         if (!invocation->options[i] || known[i].passing == KEPT_HERE)
             continue;
-        if (convert(known[i].passing, invocation->options[i], &value, fault) < 0)
+        if ((known[i].passing == AS_PARAMS
+                 ? options_read_params(invocation->options[i], map, fault)
+                 : convert(known[i].passing, invocation->options[i], &value, fault)) < 0)
             return fault_wrap(fault, "--%s", known[i].name);
         json_object_set(map, i == OPTION_LIBRARY_VERSION ? "library_version" : known[i].name,
                         value);

@@ -16,3 +16,9 @@ int options_to_arguments(const struct invocation *invocation, const char *device
 /* The place of --format's value among `formats`, which end with NULL. The first is the default. */
 int options_format(const struct invocation *invocation, const char *const *formats,
                    struct fault *fault);
+
+/* Reads "A=1,B=text" into the arguments "params" and "labels". */
+int options_read_values(const char *text, json_t *arguments, struct fault *fault);
+
+/* The same, and also the forms of values_parse. */
+int options_read_params(const char *text, json_t *arguments, struct fault *fault);

@@ -265,13 +265,22 @@ const char *show_row_devices(const json_t *row)
         memory_printf("any %s%s%s", vendor ?: "", vendor ? " " : "", type ?: "device"));
 }
 
+const char *show_params(const json_t *owner)
+{
+    json_t *params = json_object_get(owner, "params"), *labels = json_object_get(owner, "labels");
+
+    if (json_object_size(labels) == 0)
+        return show_values(params);
+    if (json_object_size(params) == 0)
+        return show_config(labels);
+    return keep_briefly(memory_printf("%s %s", show_values(params), show_config(labels)));
+}
+
 const char *show_row_params(const json_t *row)
 {
-    const char *params = show_values(json_object_get(row, "params"));
-    json_t *shape = json_object_get(row, "shape"), *labels = json_object_get(row, "labels");
+    const char *params = show_params(row);
+    json_t *shape = json_object_get(row, "shape");
 
-    if (json_object_size(labels))
-        params = keep_briefly(memory_printf("%s %s", params, show_config(labels)));
     return shape ? keep_briefly(memory_printf("%s at %s", params, show_values(shape))) : params;
 }
 

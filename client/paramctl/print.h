@@ -41,5 +41,6 @@ const char *show_time(json_int_t seconds);                   /* "2026-01-31 12:0
 const char *show_seconds(double seconds);                    /* "1.2 ms", "3.0 h" */
 const char *show_user(json_int_t uid);
 const char *show_row_devices(const json_t *row);                /* whom a table's row is for */
+const char *show_params(const json_t *owner);                   /* its "params" and "labels" */
 const char *show_row_params(const json_t *row);                 /* "NB=4 at m=3 n=1024" */
 const char *show_speed(const json_t *timing, const char *unit); /* "2,932 GB/s" */

@@ -10,7 +10,7 @@ static void add_side(struct grid *grid, const char *label, const json_t *side, c
     grid_add(grid, "  %s", label);
     grid_add(grid, "%s", show_speed(side, unit));
     grid_add(grid, "%.4g ms", document_number(side, "ms"));
-    grid_add(grid, "%s", params ? show_values(params) : "the library's own choice");
+    grid_add(grid, "%s", params ? show_params(side) : "the library's own choice");
 }
 
 static void print_evidence(const json_t *race)
@@ -46,11 +46,13 @@ static void print_outcome(json_t *result, bool is_standalone)
 {
     const bool improved = json_is_true(json_object_get(result, "improved"));
     const char *unit = document_text(result, "unit");
+    json_t *shape = json_object_get(result, "shape");
     struct grid grid = { .headings = "|>|>|" };
 
-    print_line(stdout, "%s on %s, %s precision, at %s: %s", document_text(result, "kernel"),
+    print_line(stdout, "%s on %s, %s precision%s%s: %s", document_text(result, "kernel"),
                document_text(result, "device"), document_text(result, "precision"),
-               show_values(json_object_get(result, "shape")),
+               json_object_size(shape) ? ", at " : "",
+               json_object_size(shape) ? show_values(shape) : "",
                show_amount(document_integer(result, "trials"), "trial"));
     if (document_integer(result, "resumed"))
         printf("  It went on from %s of earlier searches.\n",

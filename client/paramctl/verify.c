@@ -38,7 +38,7 @@ static void print_verdict(json_t *result)
                document_text(result, "verdict"));
     if (detail)
         print_line(stdout, "  why         %s", detail);
-    print_line(stdout, "  parameters  %s%s", show_values(json_object_get(result, "params")),
+    print_line(stdout, "  parameters  %s%s", show_params(result),
                json_object_get(result, "own_row") ? " (the library's own)" : "");
     if (version)
         print_line(stdout, "  run by      %s%s%s on %s", runner,
@@ -102,6 +102,7 @@ static bool needs_own_check(struct invocation *invocation, json_t *arguments, js
         json_object_set(wanted, "kernel", json_object_get(answer, "kernel"));
         json_object_set(wanted, "precision", json_object_get(answer, "precision"));
         json_object_set(wanted, "params", json_object_get(answer, "params"));
+        json_object_set(wanted, "labels", json_object_get(answer, "labels"));
         if (json_equal(wanted, check))
             return false;
     }

@@ -33,6 +33,12 @@ struct batch {
 };
 
 /* One request for each distinct set of parameters that the device would be served. */
+/* Other labels are only served, and a check has no use for them. */
+static json_t *searched_labels(const json_t *answer)
+{
+    return json_object_get(answer, "label_defines") ? json_object_get(answer, "labels") : NULL;
+}
+
 static int list_checks(struct invocation *invocation, json_t *arguments, json_t *checks,
                        struct fault *fault)
 {
@@ -44,9 +50,10 @@ static int list_checks(struct invocation *invocation, json_t *arguments, json_t 
     if (remote_call(invocation, "served", ask, NULL, &served, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(served, "answers"), i, answer) {
-        json_auto_t *check = json_pack("{sO sO sO}", "kernel", json_object_get(answer, "kernel"),
-                                       "precision", json_object_get(answer, "precision"), "params",
-                                       json_object_get(answer, "params"));
+        json_auto_t *check =
+            json_pack("{sO sO sO sO*}", "kernel", json_object_get(answer, "kernel"), "precision",
+                      json_object_get(answer, "precision"), "params",
+                      json_object_get(answer, "params"), "labels", searched_labels(answer));
         char *key = memory_check(json_dumps(check, JSON_SORT_KEYS));
 
         if (!json_object_get(seen, key)) {
@@ -122,8 +129,8 @@ static void print_row(struct batch *batch, json_t *result)
     print_line(stdout, COLUMNS "%s%s", batch->kernel_width, document_text(result, "kernel"),
                document_text(result, "precision"), document_text(result, "verdict"),
                document_text(result, "runner") ?: "-",
-               show_speed(result, document_text(result, "unit")),
-               show_values(json_object_get(result, "params")), detail ? "  " : "", detail ?: "");
+               show_speed(result, document_text(result, "unit")), show_params(result),
+               detail ? "  " : "", detail ?: "");
     json_array_foreach(json_object_get(result, "warnings"), i, warning)
         print_line(stdout, "  warning: %s", json_string_value(warning));
     fflush(stdout);

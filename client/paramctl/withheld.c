@@ -13,7 +13,7 @@ json_t *withheld_subject(const json_t *arguments)
 
 static json_t *make_check(json_t *arguments, const json_t *failure)
 {
-    static const char *const fields[] = { "kernel", "precision", "params",
+    static const char *const fields[] = { "kernel", "precision", "params", "labels",
                                           "runner", "backend",   "shape" };
     json_t *check = json_copy(arguments);
 
@@ -55,7 +55,7 @@ int withheld_list_checks(struct invocation *invocation, json_t *arguments, bool 
         note("%s, %s: %s stays withheld, since it was wrong in a search for calls; to clear that, "
              "verify it with --params",
              document_text(failure, "kernel"), document_text(failure, "precision"),
-             show_values(json_object_get(failure, "params")));
+             show_params(failure));
         ++*left;
     }
     return 0;

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "daemon/state/overrides.h"
+#include "tables/description/space_labels.h"
 
 static void launch(struct disk_task *task)
 {
@@ -77,6 +78,7 @@ static void after_saving_trial(struct disk_task *task)
     struct job *job = task->context;
 
     kernel_job_note_unsaved(task->input, task);
+    space_labels_hide_numbers(task->input);
     job->trials++;
     job_notify(job, WORKER_EVENT_TRIAL, task->input);
 }

@@ -4,6 +4,7 @@
 
 #include "daemon/jobs/search_job.h"
 #include "daemon/jobs/tune_input.h"
+#include "tables/description/space_labels.h"
 
 struct tune_state {
     struct search_state search;
@@ -76,11 +77,13 @@ static int on_event(struct job *job, const char *name, json_t *event, struct fau
     return 0;
 }
 
-/* A winner's "speedup" is read as evidence if the library ran it, and so must then be the gain over
- * the library's own choice, whatever it replaced. */
-static double stored_speedup(const struct tune_result *result)
+/* A winner's "speedup" is read as evidence if a library's routine ran it, and so must then be the
+ * gain over the library's own choice, whatever it replaced. */
+static double stored_speedup(const struct tune_order *order, const struct tune_result *result)
 {
-    if (strcmp(result->started.setting.runner, "library") != 0)
+    const json_t *run = json_object_get(order->kernel.description.document, "run");
+
+    if (strcmp(result->started.setting.runner, "library") != 0 || !json_object_get(run, "library"))
         return result->speedup;
     return result->library.call ? result->library.gain : 1;
 }
@@ -88,12 +91,17 @@ static double stored_speedup(const struct tune_result *result)
 static json_t *make_winner(const struct job *job, const struct tune_result *result)
 {
     const struct values *shape = &result->started.setting.shape, any_shape = { 0 };
+    const struct tune_state *state = job->state;
+    json_t *winner = search_job_winner(job, job->kernel, job->precision,
+                                       result->shape_specific ? shape : &any_shape, &result->params,
+                                       json_pack("{so sf sf ss sf}", "shape", values_to_json(shape),
+                                                 "ms", result->after.ms, "rate", result->after.rate,
+                                                 "unit", result->started.unit, "speedup",
+                                                 stored_speedup(&state->order, result)));
 
-    return search_job_winner(job, job->kernel, job->precision,
-                             result->shape_specific ? shape : &any_shape, &result->params,
-                             json_pack("{so sf sf ss sf}", "shape", values_to_json(shape), "ms",
-                                       result->after.ms, "rate", result->after.rate, "unit",
-                                       result->started.unit, "speedup", stored_speedup(result)));
+    json_object_set(json_object_get(winner, "row"), "labels", result->labels);
+    space_labels_hide_numbers(winner);
+    return winner;
 }
 
 static const char *name_outcome(const struct tune_result *result)
@@ -117,6 +125,7 @@ static int take_result(struct job *job, const struct worker_outcome *outcome)
         tune_result_decode(&result, outcome->result, &state->arena, &state->search.fault) < 0)
         return worker_garbled(WORKER_EVENT_RESULT, &state->search.fault);
     state->search.result = tune_result_encode(&result);
+    space_labels_hide_numbers(state->search.result);
     state->search.outcome = name_outcome(&result);
     if (!result.improved && !result.adopted)
         return 0;

@@ -4,6 +4,7 @@
 
 #include "daemon/jobs/inquiry.h"
 #include "tables/base/document.h"
+#include "tables/description/space_labels.h"
 
 struct verify_state {
     struct verify_order order;
@@ -27,6 +28,8 @@ static json_t *make_reply(const char *kernel, const struct verify_order *order,
 
     json_object_set_new(reply, "params",
                         values_to_json(result->own_row.count ? &result->own_row : &order->params));
+    json_object_set(reply, "labels", order->labels);
+    space_labels_hide_numbers(reply);
     json_object_update_new(reply, verify_result_encode(result));
     return reply;
 }

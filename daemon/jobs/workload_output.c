@@ -54,8 +54,8 @@ static json_t *as_kernel_result(const struct job *job, const struct workload_res
                      .unit = routine->is_compute_bound ? "GFLOP/s" : "GB/s",
                      .work = work },
         .params = *params,
-        .before = { result->own_row, mean.ms, work / mean.ms },
-        .after = { *params, after_ms, work / after_ms },
+        .before = { result->own_row, .ms = mean.ms, .rate = work / mean.ms },
+        .after = { *params, .ms = after_ms, .rate = work / after_ms },
     };
     json_t *json =
         json_pack("{ss ss}", "kernel", job->kernel, "precision", precision_name(job->precision));

@@ -98,8 +98,7 @@ static json_int_t add_tables(const struct disk_thread *disk, enum origin origin,
                *rows = json_object_get(rows_by_kernel, kernel);
 
         if (active_check(entry, &ignored) < 0 ||
-            verdicts_has_failed(&disk->latest->catalog, document_text(row, "device"), kernel,
-                                document_text(row, "precision"), json_object_get(row, "params"))) {
+            verdicts_has_failed(&disk->latest->catalog, kernel, row)) {
             failed++;
             continue;
         }

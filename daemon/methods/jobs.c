@@ -9,6 +9,7 @@
 #include "daemon/rpc/methods.h"
 #include "tables/calls/spread.h"
 #include "tables/description/footprint.h"
+#include "tables/description/space_labels.h"
 #include "tables/evidence_index.h"
 
 enum {
@@ -152,6 +153,7 @@ int method_verify(struct call *call, struct fault *fault)
     const double seconds = arguments_number(call->arguments, ARG_TIMEOUT, DEFAULT_SECONDS);
     const struct routine *routines[MAX_SCOPE_ROUTINES];
     struct verify_order order = { .routines.items = routines };
+    json_auto_t *labels = NULL;
     struct job_request request;
     struct answer subject;
     enum verdict verdict;
@@ -163,6 +165,8 @@ int method_verify(struct call *call, struct fault *fault)
     if (read_order(call, &query, &subject, &order.kernel, fault) < 0 ||
         choose_params(call, &query, &subject, &order.params, fault) < 0)
         return -1;
+    order.labels = labels =
+        space_labels_of(description_space(subject.kernel->description), &order.params);
     verdict = judge_unrun(&query, &subject, &order.params, fault);
     if (verdict != VERDICT_PASSED)
         return call_reply(

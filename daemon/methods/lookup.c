@@ -6,7 +6,9 @@
 #include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
+#include "tables/base/text.h"
 #include "tables/caveats.h"
+#include "tables/description/space_labels.h"
 
 static void pack_pair(struct buffer *out, const char *name, const char *word)
 {
@@ -32,12 +34,44 @@ static void pack_macros(struct buffer *out, const struct space *space)
         pack_pair(out, space->axes[i].name, space->axes[i].macro);
 }
 
-static void pack_labels(struct buffer *out, const char *text)
+/* The text that the source's macros get, where that is safe among a compiler's options. */
+static json_t *list_defines(const struct space *space, const struct values *params)
 {
-    json_auto_t *labels = json_loads(text, 0, NULL);
+    json_t *defines = json_object();
 
-    pack_word(out, "labels");
-    pack_json(out, labels);
+    for (const struct axis *axis = space->axes; axis < space->axes + space->count; axis++) {
+        const struct axis_label *label = axis_find_label(axis, values_get(params, axis->name, -1));
+
+        if (label && text_is_plain_word(label->text))
+            json_object_set_new(defines, axis->name, json_string(label->text));
+    }
+    return defines;
+}
+
+/* Takes the labelled parameters out of `params`. Gives the fields that hold the labels, or NULL. */
+static json_t *take_labels(const struct answer *answer, struct values *params)
+{
+    const struct space *space = description_space(answer->kernel->description);
+    json_t *labels, *defines;
+
+    if (!space_has_labels(space))
+        return answer->labels ? json_pack("{so}", "labels", json_loads(answer->labels, 0, NULL))
+                              : NULL;
+    defines = list_defines(space, params);
+    labels = json_loads(answer->labels ?: "{}", 0, NULL);
+    json_object_update_new(labels, space_labels_take(space, params));
+    return json_pack("{so so}", "labels", labels, "label_defines", defines);
+}
+
+static void pack_fields(struct buffer *out, json_t *fields)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(fields, name, value) {
+        pack_word(out, name);
+        pack_json(out, value);
+    }
 }
 
 void lookup_pack_answer(struct buffer *out, const struct answer *answer, json_t *extra)
@@ -45,16 +79,15 @@ void lookup_pack_answer(struct buffer *out, const struct answer *answer, json_t 
     const struct table *table = answer->candidate->table;
     const char *device = answer->target.identity.name;
     const bool has_macros = answer->kernel->has_macros;
-    struct values shape;
-    const char *field;
-    json_t *value;
+    struct values shape, params = answer->params;
+    json_auto_t *labels = take_labels(answer, &params);
 
     row_shape(answer->row, &shape);
-    pack_map(out, 7 + !!device + !!shape.count + has_macros + !!answer->labels + !!answer->skipped +
-                      (extra ? json_object_size(extra) : 0));
+    pack_map(out, 7 + !!device + !!shape.count + has_macros + !!answer->skipped +
+                      json_object_size(labels) + json_object_size(extra));
     pack_pair(out, "kernel", answer->kernel->name);
     pack_pair(out, "precision", precision_name(answer->precision));
-    pack_values(out, "params", &answer->params);
+    pack_values(out, "params", &params);
     pack_pair(out, "match", match_name(answer->candidate->match));
     pack_pair(out, "origin", origin_name(table->file->origin));
     pack_word(out, "source");
@@ -66,18 +99,12 @@ void lookup_pack_answer(struct buffer *out, const struct answer *answer, json_t 
         pack_values(out, "shape", &shape);
     if (has_macros)
         pack_macros(out, answer->kernel->space);
-    if (answer->labels)
-        pack_labels(out, answer->labels);
+    pack_fields(out, labels);
     if (answer->skipped) {
         pack_word(out, "skipped");
         pack_json(out, answer->skipped);
     }
-    if (!extra)
-        return;
-    json_object_foreach(extra, field, value) {
-        pack_word(out, field);
-        pack_json(out, value);
-    }
+    pack_fields(out, extra);
 }
 
 json_t *target_to_json(const struct target *target)

@@ -10,6 +10,7 @@
 #include "daemon/state/history.h"
 #include "tables/base/document.h"
 #include "tables/base/text.h"
+#include "tables/description/space_labels.h"
 
 static const char *devices_of(const json_t *row)
 {
@@ -119,7 +120,7 @@ int method_pin(struct call *call, struct fault *fault)
         return -1;
     uname(&host);
     row = overrides_row(&subject.target.identity, ORIGIN_PINNED, subject.precision, &query.shape);
-    json_object_set_new(row, "params", values_to_json(&params));
+    space_labels_write(description_space(subject.kernel->description), &params, row);
     json_object_set_new(row, "about",
                         json_pack("{ss so so* sI}", "origin", "pinned", "source",
                                   json_sprintf("pin by user %u", call->user->uid), "node",

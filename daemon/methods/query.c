@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "daemon/daemon.h"
+#include "proto/json.h"
+#include "tables/description/space_labels.h"
 
 enum {
     MAX_TEXT_BYTES = 512,
@@ -95,6 +97,7 @@ int query_read(const struct call *call, struct query *query, struct fault *fault
     query->precision = PRECISION_ANY;
     query->library_version = text_of(call, ARG_LIBRARY_VERSION);
     query->explain = arguments_flag(call->arguments, ARG_EXPLAIN, false);
+    query->measured_only = arguments_flag(call->arguments, ARG_MEASURED_ONLY, false);
     if (check_texts(call, fault) < 0 ||
         (type && device_type_parse(type, &query->device.type, fault) < 0) ||
         (precision && precision_parse(precision, &query->precision, fault) < 0) ||
@@ -188,6 +191,30 @@ static int add_outside_space(const struct kernel *kernel, const struct values *g
     return 0;
 }
 
+/* Adds the request's labels as numbers. An integer that is given for such a parameter is its label
+ * too. */
+static int read_labels(const struct call *call, const struct kernel *kernel, struct values *given,
+                       struct fault *fault)
+{
+    const struct space *space = description_space(kernel->description);
+    const msgpack_object *map = call->arguments->of[ARG_LABELS];
+    json_auto_t *labels = map ? object_to_json(map) : NULL, *by_name = json_object();
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(labels, name, value) {
+        const struct axis *axis = space ? space_find(space, name) : NULL;
+
+        if (!axis || !axis->labels)
+            return fault_set(fault, FAULT_BAD_REQUEST, "%.64s must be a 64-bit integer", name);
+        json_object_set(by_name, axis->name, value);
+    }
+    if (space_labels_add(space, by_name, given, fault) == 0)
+        return 0;
+    fault->code = FAULT_BAD_REQUEST;
+    return -1;
+}
+
 int query_read_params(const struct call *call, const struct query *query,
                       const struct kernel *kernel, struct values *params, struct fault *fault)
 {
@@ -195,14 +222,16 @@ int query_read_params(const struct call *call, const struct query *query,
 
     if (read_values(call, ARG_PARAMS, &given, fault) < 0)
         return -1;
-    if (given.count == 0)
+    if (given.count == 0 && !call->arguments->of[ARG_LABELS])
         return fault_set(fault, FAULT_BAD_REQUEST, "the argument 'params' is empty");
     find_served(call, query, &served);
     if (!kernel->space || kernel->space->count == 0) {
         *params = served;
-        return overlay_on_served(kernel, &given, params, fault);
+        return read_labels(call, kernel, &given, fault)
+                   ?: overlay_on_served(kernel, &given, params, fault);
     }
-    if (rename_to_space(kernel, &served, &given, fault) < 0)
+    if (rename_to_space(kernel, &served, &given, fault) < 0 ||
+        read_labels(call, kernel, &given, fault) < 0)
         return -1;
     params->count = 0;
     for (size_t i = 0; i < kernel->space->count; i++) {

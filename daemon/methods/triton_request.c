@@ -56,7 +56,7 @@ bool triton_request_is_meant(const struct call *call)
     const char *name = object_text(given[ARG_KERNEL]);
     json_auto_t *prefixed = NULL;
 
-    if (given[ARG_KEY] || given[ARG_SOURCE] || given[ARG_LABELS])
+    if (given[ARG_KEY] || given[ARG_SOURCE])
         return true;
     if (!name || given[ARG_KERNEL]->via.str.size > TRITON_MAX_TEXT_BYTES ||
         is_in_tables(call, name))

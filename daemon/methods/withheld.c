@@ -8,6 +8,7 @@
 #include "daemon/state/verdicts.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
+#include "tables/description/space_labels.h"
 
 struct listing {
     const struct catalog *catalog;
@@ -37,14 +38,16 @@ static bool is_failure_of(const json_t *stored, const struct answer *answer, map
     return device.name_key == answer->target.identity.name_key && values_key(&params) == params_key;
 }
 
-static json_t *describe_check(const json_t *stored, const struct answer *answer)
+static json_t *describe_check(const json_t *stored, const struct answer *answer,
+                              const struct values *params)
 {
     json_t *check = json_pack("{ss ss sb so*}", "kernel", answer->kernel->name, "precision",
                               precision_name(answer->precision), "default_precision",
                               answer->precision == answer->kernel->default_precision, "shape",
                               json_loads(document_text(stored, "asked_shape") ?: "", 0, NULL));
-    static const char *const copied[] = { "params", "runner", "backend", "verdict", "detail" };
+    static const char *const copied[] = { "runner", "backend", "verdict", "detail" };
 
+    space_labels_write(&answer->kernel->description->space, params, check);
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         if (!json_is_null(json_object_get(stored, copied[i])))
             json_object_set_new(check, copied[i],
@@ -68,7 +71,7 @@ static void add_failures(struct listing *listing, const struct answer *answer)
         return;
     json_array_foreach(listing->catalog->node.verdict_list, i, stored)
         if (is_failure_of(stored, answer, values_key(&params)))
-            json_array_append_new(listing->checks, describe_check(stored, answer));
+            json_array_append_new(listing->checks, describe_check(stored, answer, &params));
 }
 
 /* True if the row is served at every shape and call, so that no worse one is missed. */
@@ -118,7 +121,9 @@ bool withheld_find_best(const struct catalog *catalog, const struct query *query
     add_kernel(&listing, subject->kernel, &subject->target, subject->precision);
     json_array_foreach(checks, i, check)
         if (json_is_true(json_object_get(check, "repeatable")) &&
-            values_from_json(&stored, json_object_get(check, "params"), &ignored) == 0)
+            values_from_json(&stored, json_object_get(check, "params"), &ignored) == 0 &&
+            space_labels_add(&description->space, json_object_get(check, "labels"), &stored,
+                             &ignored) == 0)
             return constraints_normalise(description, &stored, params, &ignored) == 0;
     return false;
 }

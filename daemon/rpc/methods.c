@@ -28,7 +28,8 @@ static const struct method {
     uint64_t required, optional;
 } methods[] = {
     { "lookup",  RIGHT_READ,  method_lookup,  ARG(KERNEL),
-      ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(LIMITS) | ARG(EXPLAIN) | ARG(KEY) | ARG(SOURCE) },
+      ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(LIMITS) | ARG(EXPLAIN) | ARG(KEY) | ARG(SOURCE) |
+      ARG(MEASURED_ONLY) },
     { "hello",   RIGHT_READ,  method_hello,   0, ARG(COUNTER) },
     { "kernels", RIGHT_READ,  method_kernels, 0, 0 },
     { "space",   RIGHT_READ,  method_space,   ARG(KERNEL), ARG(VALID) },
@@ -58,7 +59,7 @@ static const struct method {
     { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
     { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },
     { "verify",  RIGHT_ADMIN, method_verify,  ARG(KERNEL), ARGS_JOB | ARG(PARAMS) | ARG(TIMEOUT) |
-                                                           ARG(CONCURRENT) },
+                                                           ARG(CONCURRENT) | ARG(LABELS) },
     { "tune",    RIGHT_ADMIN, method_tune,    ARG(KERNEL), ARGS_JOB | ARG(BUDGET) | ARG(SEED) |
                                                            ARG(TRIALS) },
     { "tune_calls", RIGHT_ADMIN, method_tune_calls, 0,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tables/base/document.h"
+#include "tables/description/space_labels.h"
 #include "tables/resolve.h"
 
 /* These are part of the key, so they must always be written the same way. */
@@ -67,8 +68,10 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
     return json_array_size(list) > VERDICTS_MAX ? trim(store, list, fault) : 0;
 }
 
-bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,
-                         const char *precision, json_t *params)
+/* `row` has "params". Unless it is a stored verdict, which has numbers, it may have "labels" too.
+ */
+static bool has_failed(const struct catalog *catalog, const char *device, const char *kernel,
+                       const char *precision, const json_t *row, bool is_verdict)
 {
     struct query query = { .kernel = kernel, .device.name = device };
     struct answer subject;
@@ -77,10 +80,19 @@ bool verdicts_has_failed(const struct catalog *catalog, const char *device, cons
 
     if (!device || !kernel || !precision ||
         precision_parse(precision, &query.precision, &ignored) < 0 ||
-        values_from_json(&values, params, &ignored) < 0 ||
+        values_from_json(&values, json_object_get(row, "params"), &ignored) < 0 ||
         resolve_subject(catalog, &query, &subject, &ignored) < 0)
         return false;
+    if (!is_verdict && space_labels_add(description_space(subject.kernel->description),
+                                        json_object_get(row, "labels"), &values, &ignored) < 0)
+        return false;
     return resolve_verified(catalog, &subject, &values, NULL, &ignored) == VERIFIED_FAILED;
+}
+
+bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, const json_t *row)
+{
+    return has_failed(catalog, document_text(row, "device"), kernel,
+                      document_text(row, "precision"), row, false);
 }
 
 json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
@@ -93,7 +105,7 @@ json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, 
         json_t *params = json_object_get(stored, "params");
 
         if (strcmp(document_text(stored, "kernel") ?: "", kernel) == 0 &&
-            verdicts_has_failed(catalog, device, kernel, precision_name(precision), params))
+            has_failed(catalog, device, kernel, precision_name(precision), stored, true))
             json_array_append(failed, params);
     }
     return failed;

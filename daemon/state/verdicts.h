@@ -26,5 +26,4 @@ json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, 
                              enum precision precision);
 
 /* Whether lookups on the device of this name now withhold these parameters for a failed verdict. */
-bool verdicts_has_failed(const struct catalog *catalog, const char *device, const char *kernel,
-                         const char *precision, json_t *params);
+bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, const json_t *row);

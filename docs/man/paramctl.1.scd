@@ -142,12 +142,14 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *check* _file_...
 	Check table files and kernel descriptions. Reports each file's first fault,
-	and all the required fields that it lacks.
+	and all the required fields that it lacks. A description's kernels are
+	compiled too, where this machine has a compiler for them.
 
 *import* _path_...
 	Take in checkouts of CLBlast and libCEED, results of CLBlast's tuners,
 	%RANGE% lines, and paramd's exports. Run it as root to import for the
-	system's daemon.
+	system's daemon. A T1 file of Kernel Tuner or KTT becomes a kernel
+	description in the folder that *--into* names.
 
 *export* [_device_ [_kernel_]]
 	Write this node's pins and winners, or every answer that a device would get.
@@ -180,8 +182,8 @@ These are for root, the daemon's own user and the group *paramd*.
 ## The question
 
 *--precision* _precision_
-	half, single, double, complex-single, complex-double, i8, i16, i32, i64, bf16
-	or fp8.
+	half, single, double, complex-single, complex-double, i8, i16, i32, i64, u8,
+	u16, u32, u64, bf16 or fp8.
 	The default is the kernel's own.
 
 *--shape* _m=4,n=512_
@@ -242,7 +244,11 @@ These are for root, the daemon's own user and the group *paramd*.
 	comes.
 
 *--params* _A=1,B=2_
-	*verify* these, not the row that is served.
+	*verify* these, not the row that is served. A value may be a label, as in
+	mode=fast.
+
+*--include* _dir_
+	With a description's file: look for libCEED's or CUB's headers in _dir_ first.
 
 *--runner* builtin|library
 	Run paramd's own kernel, or the installed library's. The default is the
@@ -277,7 +283,7 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *--format* _format_
 	For *lookup*: text, defines, env or variant. For *status*: text or
-	prometheus. For *export*: table, csv, header, clblast or t4.
+	prometheus. For *export*: table, csv, header, clblast, libceed or t4.
 
 *--output* _file_
 	Replace this file in one step, in place of writing to standard output.

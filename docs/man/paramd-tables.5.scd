@@ -50,7 +50,8 @@ once, in the table.
 	leave the field out; a blank one is an error.
 
 *precision*
-	half, single, double, complex-single, complex-double, i8, i16, i32, i64, bf16
+	half, single, double, complex-single, complex-double, i8, i16, i32, i64, u8,
+	u16, u32, u64, bf16
 	or fp8.
 
 *needs_library*

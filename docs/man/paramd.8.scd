@@ -6,7 +6,8 @@ paramd - serve, verify and tune GPU kernel parameters
 
 # SYNOPSIS
 
-*paramd* [*--socket* _path_] [*--tables* _dir_]... [*--kernels* _path_]... [*--state* _dir_]
+*paramd* [*--socket* _path_] [*--tables* _dir_]... [*--kernels* _path_]... [*--include* _dir_]...
+[*--state* _dir_]
 
 # DESCRIPTION
 
@@ -35,6 +36,10 @@ devices, verifying and tuning are each done by a separate process,
 
 *--kernels* _path_
 	Add this kernel description, or those in this folder. May be repeated.
+
+*--include* _dir_
+	Look for libCEED's and CUB's headers in _dir_ first, and then in the folders
+	of *PARAMD_INCLUDE_PATH*, which colons separate. May be repeated.
 
 *--state* _dir_
 	Keep the state database in _dir_. Only one daemon can use a directory, so

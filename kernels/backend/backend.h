@@ -17,18 +17,36 @@ struct argument {
     _Alignas(16) unsigned char value[16];
     size_t size;
     const struct memory *memory; /* NULL for a scalar */
+    bool is_local;               /* it is `size` bytes of OpenCL's __local memory */
+};
+
+struct program_text {
+    const char *source, *options;
+    const char *const *folders; /* for includes, after those in the options; ends with NULL */
+
+    /* The kernels and, after an &, the variables that launches will name; ends with NULL. */
+    const char *const *names;
 };
 
 struct kernel_launch {
+    void *program;
     struct argument arguments[RUN_SPEC_MAX_ARGUMENTS];
     size_t argument_count;
     const char *entry;
     size_t grid[RUN_SPEC_DIMENSIONS], block[RUN_SPEC_DIMENSIONS];
+
+    /* Only for CUDA. Each symbol is filled from its memory before the clock starts. */
+    size_t shared_bytes, symbol_count;
+    struct device_symbol {
+        const char *name;
+        const struct memory *memory;
+    } symbols[RUN_SPEC_MAX_BUFFERS];
 };
 
 /* Offsets count from the start of the first guard zone. */
 struct backend {
-    /* `device` must last as long as the process uses the back end. */
+    /* `device` must last as long as the process uses the back end. With NULL it can only build,
+     * for any device of the back end's. */
     int (*open)(const struct worker_device *device, struct failure *failure);
 
     /* The caller has set the sizes. Releasing twice is harmless. */
@@ -42,9 +60,9 @@ struct backend {
     int (*copy)(const struct memory *to, const struct memory *from, struct failure *failure);
 
     /* Building is faster once another of the job's processes has built the same. */
-    int (*build)(const char *source, const char *options, void **program, struct failure *failure);
+    int (*build)(const struct program_text *text, void **program, struct failure *failure);
     /* Makes the calls in order, waits, and gives their time on the device's own clock. */
-    int (*run)(void *program, const struct kernel_launch *calls, size_t count, double *ms,
+    int (*run)(const struct kernel_launch *calls, size_t count, double *ms,
                struct failure *failure);
 };
 

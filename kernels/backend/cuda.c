@@ -1,20 +1,10 @@
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "kernels/backend/backend.h"
 #include "kernels/backend/cuda_api.h"
-#include "kernels/backend/images.h"
-#include "kernels/backend/nvrtc.h"
+#include "kernels/backend/cuda_image.h"
 #include "kernels/backend/probe.h"
-#include "kernels/event.h"
-
-enum {
-    MAX_OPTIONS = 64,
-};
 
 struct program {
-    void *image;
+    const struct cuda_image *image;
     void *module; /* loaded for the first run */
 };
 
@@ -45,7 +35,8 @@ static int check(int error, const char *what, struct failure *failure)
 static int open_device(const struct worker_device *device, struct failure *failure)
 {
     state.device = device;
-    if (nvrtc_open(&nvrtc, device->facts.arch, &failure->fault) == 0)
+    if ((device ? nvrtc_open(&nvrtc, device->facts.arch, &failure->fault)
+                : nvrtc_open_any(&nvrtc, &failure->fault)) == 0)
         return 0;
     failure->verdict = VERDICT_UNSUPPORTED;
     return -1;
@@ -102,63 +93,9 @@ static int copy(const struct memory *to, const struct memory *from, struct failu
                  failure);
 }
 
-static int compile(void *unit, const char *extra)
+static int build(const struct program_text *text, void **out, struct failure *failure)
 {
-    char *text = memory_printf("%s --device-as-default-execution-space %s", nvrtc.target, extra);
-    const char *options[MAX_OPTIONS];
-    int count = 0, error;
-    char *rest;
-
-    for (char *word = strtok_r(text, " ", &rest); word && count < MAX_OPTIONS;
-         word = strtok_r(NULL, " ", &rest))
-        options[count++] = word;
-    error = nvrtc.compile(unit, count, options);
-    free(text);
-    return error;
-}
-
-static void build_failed(void *unit, int error, struct failure *failure)
-{
-    size_t size = 0;
-    char *log;
-
-    nvrtc.log_size(unit, &size);
-    log = memory_new(size + 1, 1);
-    nvrtc.log(unit, log);
-    if (error == NVRTC_COMPILATION) {
-        failure->log = event_text(log);
-        (void)failure_set(failure, VERDICT_BUILD_FAILED, "NVRTC refused the kernel");
-    } else {
-        (void)failure_set(failure, VERDICT_UNSUPPORTED, "NVRTC cannot build here (error %d): %s",
-                          error, log);
-    }
-    free(log);
-}
-
-static void *make_image(map_key key, const char *source, const char *options,
-                        struct failure *failure)
-{
-    void *unit = NULL, *image = NULL;
-    size_t size = 0;
-    int error = nvrtc.create(&unit, source, "kernel", 0, NULL, NULL);
-
-    if (!error)
-        error = compile(unit, options) ?: nvrtc.image_size(unit, &size);
-    if (error) {
-        build_failed(unit, error, failure);
-    } else {
-        image = memory_new(size, 1);
-        nvrtc.image(unit, image);
-        images_put(key, image, size);
-    }
-    nvrtc.destroy(&unit);
-    return image;
-}
-
-static int build(const char *source, const char *options, void **out, struct failure *failure)
-{
-    const map_key key = key_add_text(key_add_text(KEY_START, source), options);
-    void *image = images_get(key) ?: make_image(key, source, options, failure);
+    const struct cuda_image *image = cuda_image_make(&nvrtc, text, failure);
     struct program *program;
 
     if (!image)
@@ -201,39 +138,78 @@ static int launch(void *function, const struct kernel_launch *call, struct failu
         addresses[i] = memory ? memory->address + memory->guard : 0;
         arguments[i] = memory ? (void *)&addresses[i] : (void *)call->arguments[i].value;
     }
-    error = cuda.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], 0, NULL,
-                        arguments, NULL);
+    error = cuda.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                        call->shared_bytes, NULL, arguments, NULL);
     if (error == CUDA_INVALID_VALUE || error == CUDA_LAUNCH_OUT_OF_RESOURCES)
         return failure_set(failure, VERDICT_INVALID, "the device refuses to launch %s: %s",
                            call->entry, cuda_error_name(error));
     return check(error, "launch the kernel", failure);
 }
 
-static int find_functions(struct program *program, const struct kernel_launch *calls, size_t count,
-                          void **functions, struct failure *failure)
+static int fill_symbol(const struct program *program, const struct device_symbol *symbol,
+                       struct failure *failure)
 {
-    if (!program->module &&
-        check(cuda.module_load(&program->module, program->image), "load the kernel", failure) < 0)
-        return -1;
-    for (size_t i = 0; i < count; i++) {
-        if (cuda.module_function(&functions[i], program->module, calls[i].entry) != 0)
-            return failure_set(failure, VERDICT_UNSUPPORTED,
-                               "the source has no extern \"C\" kernel '%s'", calls[i].entry);
-        if (check_arguments(functions[i], &calls[i], failure) < 0)
-            return -1;
-    }
-    return 0;
+    const char *name = cuda_image_find_name(program->image, symbol->name);
+    const struct memory *from = symbol->memory;
+    uint64_t address;
+    size_t bytes;
+
+    if (!cuda.module_variable || cuda.module_variable(&address, &bytes, program->module, name) != 0)
+        return failure_set(failure, VERDICT_UNSUPPORTED, "the source has no variable '%s'",
+                           symbol->name);
+    if (bytes < from->bytes)
+        return failure_set(failure, VERDICT_UNSUPPORTED,
+                           "%s holds %zu bytes, but its buffer has %zu", symbol->name, bytes,
+                           from->bytes);
+    return check(cuda.copy(address, from->address + from->guard, from->bytes), "fill a symbol",
+                 failure);
 }
 
-static int run(void *program, const struct kernel_launch *calls, size_t count, double *ms,
-               struct failure *failure)
+/* A kernel gets more than 48 KiB only if it asks. An earlier stage may have asked for more. */
+static int reserve_shared(void *const *functions, const struct kernel_launch *calls, size_t stage,
+                          struct failure *failure)
+{
+    const size_t bytes = calls[stage].shared_bytes;
+
+    for (size_t i = 0; i < stage; i++)
+        if (functions[i] == functions[stage] && calls[i].shared_bytes >= bytes)
+            return 0;
+    if (!bytes || !cuda.function_set ||
+        cuda.function_set(functions[stage], CUDA_MAX_DYNAMIC_SHARED_BYTES, (int)bytes) == 0)
+        return 0;
+    return failure_set(failure, VERDICT_INVALID,
+                       "the device cannot give %s %zu bytes of dynamic shared memory",
+                       calls[stage].entry, bytes);
+}
+
+static int prepare(const struct kernel_launch *call, void **function, struct failure *failure)
+{
+    struct program *program = call->program;
+    const char *name = cuda_image_find_name(program->image, call->entry);
+
+    if (!program->module &&
+        check(cuda.module_load(&program->module, cuda_image_code(program->image)),
+              "load the kernel", failure) < 0)
+        return -1;
+    if (cuda.module_function(function, program->module, name) != 0)
+        return failure_set(failure, VERDICT_UNSUPPORTED, "the source has no kernel '%s'",
+                           call->entry);
+    for (size_t i = 0; i < call->symbol_count; i++)
+        if (fill_symbol(program, &call->symbols[i], failure) < 0)
+            return -1;
+    return check_arguments(*function, call, failure);
+}
+
+static int run(const struct kernel_launch *calls, size_t count, double *ms, struct failure *failure)
 {
     void *functions[RUN_SPEC_MAX_STAGES];
     float elapsed = 0;
     int r = 0, error;
 
-    if (find_functions(program, calls, count, functions, failure) < 0)
-        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (prepare(&calls[i], &functions[i], failure) < 0 ||
+            reserve_shared(functions, calls, i, failure) < 0)
+            return -1;
     cuda.event_record(state.start, NULL);
     for (size_t i = 0; i < count && r == 0; i++)
         r = launch(functions[i], &calls[i], failure);

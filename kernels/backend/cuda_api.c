@@ -41,6 +41,8 @@ static int open_driver(struct fault *fault)
     if (!handle)
         return fault_wrap(fault, "no CUDA driver");
     cuda.parameter_info = dlsym(handle, "cuFuncGetParamInfo");
+    cuda.module_variable = dlsym(handle, "cuModuleGetGlobal_v2");
+    cuda.function_set = dlsym(handle, "cuFuncSetAttribute");
     /* Only the first tells the slices of a GPU apart, but it came with CUDA 11.4. */
     cuda.device_uuid = dlsym(handle, "cuDeviceGetUuid_v2") ?: dlsym(handle, "cuDeviceGetUuid");
     return 0;

@@ -28,6 +28,10 @@ enum cuda_attribute {
     CUDA_CAPABILITY_MINOR = 76,
 };
 
+enum cuda_function_attribute {
+    CUDA_MAX_DYNAMIC_SHARED_BYTES = 8,
+};
+
 extern struct cuda_api {
     int (*init)(unsigned flags);
     int (*error_name)(int error, const char **name);
@@ -51,6 +55,10 @@ extern struct cuda_api {
     int (*module_function)(void **function, void *module, const char *name);
     int (*parameter_info)(void *function, size_t index, size_t *offset,
                           size_t *bytes); /* or NULL */
+    int (*module_variable)(uint64_t *address, size_t *bytes, void *module,
+                           const char *name); /* or NULL */
+    int (*function_set)(void *function, enum cuda_function_attribute attribute,
+                        int value); /* or NULL */
     int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                   void *stream, void **arguments, void **extra);

@@ -1,5 +1,7 @@
 #include "kernels/backend/nvrtc.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +21,8 @@ struct release {
     int version;
     int nearest_arch; /* the newest that it knows and that is not beyond the device's; or 0 */
 };
+
+static const char *const sonames[] = { "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2" };
 
 static int read_arch(const char *name)
 {
@@ -75,10 +79,15 @@ static int adopt(struct nvrtc *nvrtc, const char *soname, enum image_kind kind, 
         { is_ptx ? "nvrtcGetPTX" : "nvrtcGetCUBIN", &nvrtc->image },
         { 0 },
     };
+    void *handle = shared_object_open(soname, symbols, fault);
 
+    if (!handle)
+        return -1;
+    nvrtc->add_name = dlsym(handle, "nvrtcAddNameExpression");
+    nvrtc->lowered_name = dlsym(handle, "nvrtcGetLoweredName");
     snprintf(nvrtc->target, sizeof(nvrtc->target), "--gpu-architecture=%s_%d",
              is_ptx ? "compute" : "sm", arch);
-    return shared_object_open(soname, symbols, fault) ? 0 : -1;
+    return 0;
 }
 
 /* CUDA 13 dropped the GPUs before Turing, and CUDA 12 those before Maxwell. */
@@ -91,7 +100,6 @@ static int advise_major_version(int arch, int driver)
 
 int nvrtc_open(struct nvrtc *nvrtc, const char *arch_name, struct fault *fault)
 {
-    static const char *const sonames[] = { "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2" };
     const int arch = read_arch(arch_name ?: "");
     struct release release;
     int driver;
@@ -106,4 +114,14 @@ int nvrtc_open(struct nvrtc *nvrtc, const char *arch_name, struct fault *fault)
                      "kernels cannot be built for CUDA on sm_%d: install NVRTC (libnvrtc.so) of "
                      "CUDA %d",
                      arch, advise_major_version(arch, driver));
+}
+
+int nvrtc_open_any(struct nvrtc *nvrtc, struct fault *fault)
+{
+    struct release release;
+
+    for (size_t i = 0; i < COUNT_OF(sonames); i++)
+        if (inspect(sonames[i], INT_MAX, &release))
+            return adopt(nvrtc, sonames[i], IMAGE_PTX, release.nearest_arch, fault);
+    return fault_set(fault, FAULT_UNSUPPORTED, "NVRTC (libnvrtc.so) is not installed");
 }

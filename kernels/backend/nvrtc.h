@@ -20,6 +20,10 @@ struct nvrtc {
     int (*log_size)(void *program, size_t *bytes);
     int (*log)(void *program, char *log);
 
+    /* For C++'s names. Both may be NULL. */
+    int (*add_name)(void *program, const char *expression);
+    int (*lowered_name)(void *program, const char *expression, const char **name);
+
     /* Machine code or PTX, as suits the target. */
     int (*image_size)(void *program, size_t *bytes);
     int (*image)(void *program, void *image);
@@ -28,3 +32,6 @@ struct nvrtc {
 /* Opens the newest release that makes machine code for a GPU such as "SM9.0". Failing that, it
  * takes one whose PTX the driver can compile for it. Needs no cuda_load. */
 int nvrtc_open(struct nvrtc *nvrtc, const char *arch_name, struct fault *fault);
+
+/* For a node that may have no GPU: the newest release, and the newest GPU that it knows. */
+int nvrtc_open_any(struct nvrtc *nvrtc, struct fault *fault);

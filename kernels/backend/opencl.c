@@ -1,9 +1,12 @@
 #include "kernels/backend/opencl.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "kernels/backend/probe.h"
 #include "kernels/event.h"
+#include "tables/base/text.h"
 
 struct opencl opencl;
 
@@ -78,13 +81,15 @@ int opencl_finish(cl_event first, cl_profiling_info since, cl_event last, double
 
 static int open_device(const struct worker_device *device, struct failure *failure)
 {
-    const int index = probe_index(device, BACKEND_OPENCL);
+    const int index = device ? probe_index(device, BACKEND_OPENCL) : 0;
     cl_int error;
 
     if (index < 0)
         return fault_set(&failure->fault, FAULT_UNKNOWN_DEVICE,
                          "OpenCL no longer lists the device");
     opencl.device = probe_opencl_device((size_t)index);
+    if (!opencl.device)
+        return failure_set(failure, VERDICT_UNSUPPORTED, "OpenCL lists no device");
     opencl.context = clCreateContext(NULL, 1, &opencl.device, NULL, NULL, &error);
     if (error == CL_SUCCESS)
         opencl.queue =
@@ -139,15 +144,46 @@ static int copy(const struct memory *to, const struct memory *from, struct failu
                         "copy a buffer", failure);
 }
 
-/* Drivers keep what they build on disk, which is how one process's work reaches another. */
-static int build(const char *source, const char *options, void **out, struct failure *failure)
+/* Drivers split options at spaces and do not agree on quotes, so an unusual path is passed by a
+ * descriptor. That stays open, for a driver that finishes compiling at the first launch. */
+static void write_folder(FILE *out, const char *folder)
 {
+    static struct map opened;
+    const map_key key = key_add_text(KEY_START, folder);
+    char *alias = map_get(&opened, key);
+
+    if (!alias && !text_is_plain_word(folder))
+        map_put(&opened, key,
+                alias = memory_printf("/proc/self/fd/%d", open(folder, O_PATH | O_CLOEXEC)));
+    fprintf(out, " -I %s", alias ?: folder);
+}
+
+static cl_int compile(cl_program program, const struct program_text *text)
+{
+    char *options = NULL;
+    size_t size;
+    FILE *out = memory_check(open_memstream(&options, &size));
+    cl_int error;
+
+    fputs(text->options, out);
+    for (const char *const *folder = text->folders; *folder; folder++)
+        write_folder(out, *folder);
+    fclose(out);
+    error = clBuildProgram(program, 1, &opencl.device, options, NULL, NULL);
+    free(options);
+    return error;
+}
+
+/* Drivers keep what they build on disk, which is how one process's work reaches another. */
+static int build(const struct program_text *text, void **out, struct failure *failure)
+{
+    const char *source = text->source;
     cl_int error;
     cl_program program = clCreateProgramWithSource(opencl.context, 1, &source, NULL, &error);
 
     if (opencl_check(error, "create a program", failure) < 0)
         return -1;
-    error = clBuildProgram(program, 1, &opencl.device, options, NULL, NULL);
+    error = compile(program, text);
     if (error == CL_SUCCESS) {
         *out = program;
         return 0;
@@ -161,12 +197,11 @@ static int build(const char *source, const char *options, void **out, struct fai
     return -1;
 }
 
-static int prepare(cl_program program, const struct kernel_launch *call, cl_kernel *kernel,
-                   struct failure *failure)
+static int prepare(const struct kernel_launch *call, cl_kernel *kernel, struct failure *failure)
 {
     cl_uint count = 0;
 
-    *kernel = clCreateKernel(program, call->entry, NULL);
+    *kernel = clCreateKernel(call->program, call->entry, NULL);
     if (!*kernel)
         return failure_set(failure, VERDICT_UNSUPPORTED, "the source has no kernel '%s'",
                            call->entry);
@@ -177,9 +212,10 @@ static int prepare(cl_program program, const struct kernel_launch *call, cl_kern
                            count, call->argument_count);
     for (cl_uint i = 0; i < count; i++) {
         const struct argument *argument = &call->arguments[i];
+        const void *value = argument->is_local ? NULL : argument->value;
 
         if (argument->memory ? clSetKernelArg(*kernel, i, sizeof(cl_mem), &argument->memory->inner)
-                             : clSetKernelArg(*kernel, i, argument->size, argument->value))
+                             : clSetKernelArg(*kernel, i, argument->size, value))
             return failure_set(failure, VERDICT_UNSUPPORTED,
                                "argument %u of %s has another type than the description gives",
                                i + 1, call->entry);
@@ -200,15 +236,14 @@ static int enqueue(cl_kernel kernel, const struct kernel_launch *call, cl_event 
     return error ? opencl_launch_failed(error, call->entry, failure) : 0;
 }
 
-static int run(void *program, const struct kernel_launch *calls, size_t count, double *ms,
-               struct failure *failure)
+static int run(const struct kernel_launch *calls, size_t count, double *ms, struct failure *failure)
 {
     cl_kernel kernels[RUN_SPEC_MAX_STAGES] = { 0 };
     cl_event events[RUN_SPEC_MAX_STAGES] = { 0 };
     int r = 0;
 
     for (size_t i = 0; i < count && r == 0; i++)
-        r = prepare(program, &calls[i], &kernels[i], failure);
+        r = prepare(&calls[i], &kernels[i], failure);
     for (size_t i = 0; i < count && r == 0; i++)
         r = enqueue(kernels[i], &calls[i], &events[i], failure);
     if (r == 0)

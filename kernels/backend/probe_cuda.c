@@ -70,7 +70,7 @@ static struct device_facts describe(int device, const char *driver, struct arena
         .arch = arena_string(arena, arch),
         .limits.work_group = attribute(device, CUDA_MAX_THREADS_PER_BLOCK),
         .limits.local_bytes = attribute(device, CUDA_MAX_SHARED_PER_BLOCK),
-        .precisions = PRECISIONS_RUNNABLE,
+        .precisions = PRECISIONS_LISTED,
         .memory_bytes = (int64_t)memory,
         .cache_bytes = attribute(device, CUDA_L2_BYTES),
         .compute_units = attribute(device, CUDA_MULTIPROCESSORS),

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "kernels/event.h"
-#include "kernels/run/capture.h"
 #include "kernels/run/compare.h"
+#include "kernels/run/expected.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
 #include "tables/search/speedup.h"
@@ -39,35 +39,6 @@ int bench_build(struct bench *bench, const struct variant *variant, struct failu
     return bench->runner->build(bench->backend, variant, failure);
 }
 
-static int run_reference(struct problem *problem, struct failure *failure)
-{
-    const struct device_job *job = problem->variant.job;
-    const size_t draws = capture_count_draws(problem);
-    struct variant trusted;
-    double ms;
-
-    if (variant_trusted(&trusted, &problem->variant, &failure->fault) < 0)
-        return -1;
-    if (!variant_fits(&trusted))
-        return failure_set(failure, VERDICT_UNSUPPORTED,
-                           "its parameters do not fit \"multiple_of\" at this shape");
-    for (size_t draw = draws; draw-- > 0;)
-        if (problem_fill(problem, draw, failure) < 0 ||
-            problem_reset(problem, &trusted, failure) < 0 ||
-            runner_source_launch(problem, &trusted, &job->spec->reference_launch, &ms, failure) <
-                0 ||
-            capture_outputs(problem, draws, failure) < 0)
-            return -1;
-    return 0;
-}
-
-static int find_expected(struct problem *problem, struct failure *failure)
-{
-    if (!problem->variant.job->spec->reference_function)
-        return run_reference(problem, failure);
-    return problem_fill(problem, 0, failure) ?: reference_compute(problem, failure);
-}
-
 /* So that the daemon does not blame the parameters if the process dies in the reference. */
 static void announce_reference(const struct bench *bench, bool is_running)
 {
@@ -84,23 +55,26 @@ static bool shows_work(const struct problem *problem)
     return false;
 }
 
-static int pose(struct bench *bench, struct problem **out, const struct variant *variant,
+/* Leaves `*problem` fit for the variant, or else NULL. */
+static int pose(struct bench *bench, struct problem **problem, const struct variant *variant,
                 bool thorough, struct failure *failure)
 {
-    struct problem *problem;
+    const bool is_new = !*problem;
     int r;
 
-    if (problem_create(&problem, bench->backend, variant, thorough, failure) < 0)
+    if (!is_new && variant_has_same_result(&(*problem)->variant, variant))
+        return 0;
+    if (is_new && problem_create(problem, bench->backend, variant, thorough, failure) < 0)
         return -1;
     announce_reference(bench, true);
-    r = find_expected(problem, failure);
+    r = is_new ? expected_find(*problem, failure) : expected_find_again(*problem, variant, failure);
     announce_reference(bench, false);
     if (r == 0) {
-        bench->has_seen_work |= shows_work(problem);
-        *out = problem;
+        bench->has_seen_work |= shows_work(*problem);
         return 0;
     }
-    problem_free(problem);
+    problem_free(*problem);
+    *problem = NULL;
     if (failure->verdict != VERDICT_ERROR)
         failure->verdict = VERDICT_UNSUPPORTED; /* the parameters are not to blame */
     return failure_wrap(failure, "the reference failed");
@@ -116,7 +90,7 @@ static int check(struct bench *bench, struct problem **problem, const struct var
 
     if (bench_build(bench, variant, failure) < 0)
         return -1;
-    if ((*problem || pose(bench, problem, variant, thorough, failure) == 0) &&
+    if (pose(bench, problem, variant, thorough, failure) == 0 &&
         problem_reset(*problem, variant, failure) == 0 &&
         bench->runner->run(*problem, variant, &ms, failure) == 0 &&
         compare_outputs(*problem, &bench->accuracy, failure) == 0)
@@ -210,7 +184,11 @@ static int sweep_cache(struct bench *bench, struct failure *failure)
 static int run_cold(struct bench *bench, const struct variant *variant, double *ms,
                     struct failure *failure)
 {
-    return sweep_cache(bench, failure) ?: bench->runner->run(bench->timed, variant, ms, failure);
+    if (sweep_cache(bench, failure) < 0 ||
+        bench->runner->run(bench->timed, variant, ms, failure) < 0)
+        return -1;
+    *ms /= variant_relative_work(variant);
+    return 0;
 }
 
 int bench_run(struct bench *bench, const struct variant *variant, double *ms,

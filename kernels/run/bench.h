@@ -1,4 +1,5 @@
-/* An open device with a job's runner on it: where variants are built, checked and timed. */
+/* An open device with a job's runner on it: where variants are built, checked and timed.
+ * Its times are for the job's work; see variant_relative_work. */
 #pragma once
 
 #include "kernels/run/reference.h"

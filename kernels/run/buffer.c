@@ -49,6 +49,8 @@ void device_buffer_release(struct device_buffer *buffer)
 {
     buffer->backend->release(&buffer->memory);
     buffer->backend->release(&buffer->pristine);
+    free(buffer->input.elements);
+    buffer->input.elements = NULL;
     buffer->input.count = 0;
 }
 
@@ -80,12 +82,27 @@ int device_buffer_fill(struct device_buffer *buffer, struct failure *failure)
     for (size_t done = 0; done < memory->bytes && r == 0; done += room) {
         const size_t bytes = MIN(memory->bytes - done, room);
 
-        if (direction == DIRECTION_IN || direction == DIRECTION_INOUT)
+        if (run_spec_buffer_is_input(buffer->spec))
             input_generate(&buffer->input, done / size, bytes / size, chunk);
         r = buffer->backend->write(memory, memory->guard + done, chunk, bytes, failure);
     }
     free(chunk);
     return r;
+}
+
+int device_buffer_keep_as_input(struct device_buffer *buffer, struct failure *failure)
+{
+    const struct memory *memory = &buffer->memory;
+
+    buffer->input.elements = buffer->input.elements ?: malloc(memory->bytes);
+    if (!buffer->input.elements)
+        return fault_set(&failure->fault, FAULT_BUSY,
+                         "the host is short of memory for the %zu MiB of %s", memory->bytes >> 20,
+                         buffer->spec->name);
+    if (buffer->backend->read(memory, memory->guard, buffer->input.elements, memory->bytes,
+                              failure) < 0)
+        return -1;
+    return device_buffer_fill(buffer, failure);
 }
 
 int device_buffer_restore(const struct device_buffer *buffer, struct failure *failure)

@@ -25,7 +25,7 @@ typedef void piece_visitor(void *context, const struct piece *piece);
 
 static inline bool device_buffer_is_output(const struct device_buffer *buffer)
 {
-    return buffer->spec->direction == DIRECTION_OUT || buffer->spec->direction == DIRECTION_INOUT;
+    return run_spec_buffer_is_output(buffer->spec);
 }
 
 static inline size_t device_buffer_checked_count(const struct device_buffer *buffer)
@@ -41,6 +41,9 @@ void device_buffer_release(struct device_buffer *buffer);
 /* Makes what a run starts with: the input, marks that show an unwritten output, or zeros for
  * scratch. Unless the buffer is only read, that takes effect when it is restored. */
 int device_buffer_fill(struct device_buffer *buffer, struct failure *failure);
+
+/* What the device now holds becomes the input. */
+int device_buffer_keep_as_input(struct device_buffer *buffer, struct failure *failure);
 
 /* A copy on the device, which later commands wait for. */
 int device_buffer_restore(const struct device_buffer *buffer, struct failure *failure);

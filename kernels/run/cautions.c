@@ -4,8 +4,7 @@
 
 #include "kernels/run/speed_limit.h"
 
-/* Takes the text. */
-static void warn(struct kernel_cautions *cautions, char *text, struct arena *arena)
+void cautions_warn(struct kernel_cautions *cautions, char *text, struct arena *arena)
 {
     const size_t count = cautions->warnings.count++;
     const char **items = arena_new(arena, count + 1, sizeof(*items));
@@ -21,6 +20,8 @@ static const char *name_reference(const struct run_spec *spec)
 {
     if (spec->is_plain_call || spec->reference_function)
         return "cpu";
+    if (spec->reference_launch.count == 0)
+        return "file";
     return spec->reference_is_variant ? "variant" : "kernel";
 }
 
@@ -29,17 +30,27 @@ void cautions_note_check(struct kernel_cautions *cautions, const struct device_j
 {
     cautions->reference = name_reference(job->spec);
     if (job->spec->reference_is_variant)
-        warn(cautions,
-             memory_printf("only agreement between variants was checked: the reference is the "
-                           "kernel itself, so a bug that they share passes; give \"reference\" the "
-                           "\"launch\" of a plain kernel"),
-             arena);
+        cautions_warn(
+            cautions,
+            memory_printf("only agreement between variants was checked: the reference is the "
+                          "kernel itself, so a bug that they share passes; give \"reference\" the "
+                          "\"launch\" of a plain kernel"),
+            arena);
+    cautions->stand_in = job->description->stands_in_for && !job->installed;
+    if (cautions->stand_in)
+        cautions_warn(
+            cautions,
+            memory_printf("paramd's stand-in ran, so this is no evidence about %s's own kernel, "
+                          "which needs CUDA and %s's headers",
+                          job->description->stands_in_for, job->description->stands_in_for),
+            arena);
     if (vacuous.name)
-        warn(cautions,
-             memory_printf("the reference's output %s %s at the timed shape, so a kernel that does "
-                           "not compute it would pass there",
-                           vacuous.name, vacuous.vacuity),
-             arena);
+        cautions_warn(
+            cautions,
+            memory_printf("the reference's output %s %s at the timed shape, so a kernel that does "
+                          "not compute it would pass there",
+                          vacuous.name, vacuous.vacuity),
+            arena);
 }
 
 void cautions_note_speed(struct kernel_cautions *cautions, const struct device_job *job,
@@ -50,10 +61,11 @@ void cautions_note_speed(struct kernel_cautions *cautions, const struct device_j
     if (ms <= 0 || ms >= least_ms)
         return;
     cautions->implausible = true;
-    warn(cautions,
-         memory_printf("%s ran at %.0f %s, beyond the device's physical limit, which is under %.0f "
-                       "at this shape: it skips work, or the description's \"%s\" is too large",
-                       subject, work / ms, device_job_unit(job), work / least_ms,
-                       job->spec->work_is_flops ? "flops" : "bytes"),
-         arena);
+    cautions_warn(
+        cautions,
+        memory_printf("%s ran at %.0f %s, beyond the device's physical limit, which is under %.0f "
+                      "at this shape: it skips work, or the description's \"%s\" is too large",
+                      subject, work / ms, device_job_unit(job), work / least_ms,
+                      job->spec->work_is_flops ? "flops" : "bytes"),
+        arena);
 }

@@ -9,3 +9,6 @@ void cautions_note_check(struct kernel_cautions *cautions, const struct device_j
 /* Does nothing unless the time is beyond the device's limit. `subject` says whose it is. */
 void cautions_note_speed(struct kernel_cautions *cautions, const struct device_job *job,
                          const char *subject, double ms, struct arena *arena);
+
+/* Takes the text. */
+void cautions_warn(struct kernel_cautions *cautions, char *text, struct arena *arena);

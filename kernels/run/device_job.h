@@ -16,11 +16,13 @@ struct device_job {
     struct limits limits;
     bool on_cpu;
 
-    const struct library *library; /* NULL if the description's own source runs */
+    const struct library *library;            /* NULL if the description's own source runs */
+    const struct installed_kernel *installed; /* set if that source is a library's headers */
     enum backend_kind backend;
     char *version; /* of the library, or of the description and its source */
 
     struct values shape; /* the one to time at */
+    double work; /* the bytes or flops of one run there; of a typical variant, if it varies */
     bool shape_was_given;
     bool shares_device; /* with other checks; see device_lock.h */
 
@@ -35,6 +37,9 @@ struct device_job {
 };
 
 void device_job_free(struct device_job *job);
+
+/* Sets the shape, and with it the work. */
+void device_job_set_shape(struct device_job *job, const struct values *shape);
 
 /* It borrows from the job. */
 struct kernel_setting device_job_setting(const struct device_job *job);

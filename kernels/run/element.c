@@ -16,6 +16,10 @@ const struct element_type element_types[PRECISION_COUNT] = {
     [PRECISION_I16] = { "short", 1, 15, 0, 1 },
     [PRECISION_I32] = { "int", 1, 31, 0, 1 },
     [PRECISION_I64] = { "long", 1, 63, 0, 1 },
+    [PRECISION_U8] = { "unsigned char", 1, 8, 0, 1 },
+    [PRECISION_U16] = { "unsigned short", 1, 16, 0, 1 },
+    [PRECISION_U32] = { "unsigned int", 1, 32, 0, 1 },
+    [PRECISION_U64] = { "unsigned long", 1, 64, 0, 1 },
 };
 
 const char *number_format(char text[NUMBER_TEXT_BYTES], enum precision type, number value)
@@ -46,6 +50,8 @@ static uint16_t to_half(float value)
 {
     const union float_bits scaled = { .value = value * 0x1p-112F };
 
+    if (isnan(value))
+        return 0x7e00;
     return (uint16_t)((scaled.bits >> 16 & 0x8000) | ((scaled.bits + 0x1000) >> 13 & 0x7fff));
 }
 
@@ -65,6 +71,14 @@ static long double read_part(enum precision type, const void *parts, size_t at)
         return ((const int32_t *)parts)[at];
     case PRECISION_I64:
         return (long double)((const int64_t *)parts)[at];
+    case PRECISION_U8:
+        return ((const uint8_t *)parts)[at];
+    case PRECISION_U16:
+        return ((const uint16_t *)parts)[at];
+    case PRECISION_U32:
+        return ((const uint32_t *)parts)[at];
+    case PRECISION_U64:
+        return (long double)((const uint64_t *)parts)[at];
     default:
         return ((const double *)parts)[at];
     }
@@ -81,15 +95,19 @@ static inline void write_part(enum precision type, void *parts, size_t at, doubl
         ((float *)parts)[at] = (float)value;
         break;
     case PRECISION_I8:
+    case PRECISION_U8:
         ((int8_t *)parts)[at] = (int8_t)(int64_t)value;
         break;
     case PRECISION_I16:
+    case PRECISION_U16:
         ((int16_t *)parts)[at] = (int16_t)(int64_t)value;
         break;
     case PRECISION_I32:
-        ((int32_t *)parts)[at] = (int32_t)value;
+    case PRECISION_U32:
+        ((int32_t *)parts)[at] = (int32_t)(int64_t)value;
         break;
     case PRECISION_I64:
+    case PRECISION_U64:
         ((int64_t *)parts)[at] = (int64_t)value;
         break;
     default:
@@ -164,14 +182,39 @@ static double largest_value(enum precision type)
     return digits == FLT_MANT_DIG ? FLT_MAX : DBL_MAX;
 }
 
+bool element_fits(enum precision type, number value)
+{
+    const double real = (double)creall(value), largest = largest_value(type);
+    const double least =
+        PRECISIONS_UNSIGNED & PRECISION_BIT(type) ? 0 : -largest - is_integer(type);
+
+    if (element_types[type].parts == 1 && cimagl(value) != 0)
+        return false;
+    if (!is_integer(type) && !isfinite(real))
+        return true;
+    return real >= least && real <= largest && (!is_integer(type) || real == floor(real));
+}
+
+int input_set_fill(struct input *input, double fill, double step, struct fault *fault)
+{
+    const double last = fill + step * (double)(input->count - 1);
+
+    input->has_fill = true;
+    input->low = fill;
+    input->step = step;
+    if (!element_fits(input->type, fill) || !element_fits(input->type, last) ||
+        (is_integer(input->type) && step != floor(step)))
+        return fault_set(fault, FAULT_BAD_REQUEST, "%g to %g does not suit the type %s", fill, last,
+                         precision_name(input->type));
+    return 0;
+}
+
 int input_set_range(struct input *input, double low, double high, struct fault *fault)
 {
-    const double largest = largest_value(input->type);
-
     input->has_range = true;
     input->low = is_integer(input->type) ? ceil(low) : low;
     input->high = is_integer(input->type) ? floor(high) : high;
-    if (input->low < -largest - is_integer(input->type) || input->high > largest ||
+    if (!element_fits(input->type, input->low) || !element_fits(input->type, input->high) ||
         input->low > input->high)
         return fault_set(fault, FAULT_BAD_REQUEST, "%g to %g does not suit the type %s", low, high,
                          precision_name(input->type));
@@ -202,14 +245,19 @@ static inline double rising_fraction(const struct input *input, size_t at, doubl
     return height / ((double)(int64_t)input->count + 32);
 }
 
-static double part_in_range(const struct input *input, double fraction)
+static double round_part(enum precision type, double value)
 {
     _Alignas(16) unsigned char rounded[ELEMENT_MAX_BYTES];
 
+    write_part(type, rounded, 0, value);
+    return (double)read_part(type, rounded, 0);
+}
+
+static double part_in_range(const struct input *input, double fraction)
+{
     if (is_integer(input->type))
         return input->low + floor(fraction * (input->high - input->low + 1));
-    write_part(input->type, rounded, 0, input->low * (1 - fraction) + input->high * fraction);
-    return (double)read_part(input->type, rounded, 0);
+    return round_part(input->type, input->low * (1 - fraction) + input->high * fraction);
 }
 
 static inline double input_part(const struct input *input, size_t at)
@@ -217,13 +265,23 @@ static inline double input_part(const struct input *input, size_t at)
     const struct element_type *type = &element_types[input->type];
     const uint64_t bits = random_at(input->seed, at);
 
+    if (input->has_fill) {
+        const size_t index = at >> (type->parts - 1);
+
+        return at % (size_t)type->parts
+                   ? 0
+                   : round_part(input->type, input->low + input->step * (double)index);
+    }
     if (input->rising) {
         const double top = (double)(INT64_C(1) << (type->digits < 52 ? type->digits : 52));
         const double fraction =
             rising_fraction(input, at >> (type->parts - 1), random_to_fraction(bits));
 
-        return input->has_range ? part_in_range(input, fabs(fraction))
-                                : (double)(int64_t)(fraction * top);
+        if (input->has_range)
+            return part_in_range(input, fabs(fraction));
+        if (PRECISIONS_UNSIGNED & PRECISION_BIT(input->type))
+            return floor(fabs(fraction) * top);
+        return (double)(int64_t)(fraction * top);
     }
     if (input->has_range)
         return part_in_range(input, random_to_fraction(bits));
@@ -234,6 +292,8 @@ static inline double input_part(const struct input *input, size_t at)
 
 number input_at(const struct input *input, size_t index)
 {
+    if (input->elements)
+        return element_read(input->type, input->elements, index);
     if (element_types[input->type].parts == 1)
         return input_part(input, index);
     return __builtin_complex(input_part(input, 2 * index), input_part(input, 2 * index + 1));
@@ -243,7 +303,12 @@ void input_generate(const struct input *input, size_t first, size_t count, void 
 {
     const struct input local = *input; /* which the stores below cannot alias */
     const size_t parts = (size_t)element_types[local.type].parts;
+    const size_t size = precision_bytes(local.type);
 
+    if (local.elements) {
+        memcpy(elements, (const char *)local.elements + first * size, count * size);
+        return;
+    }
     for (size_t i = 0; i < count * parts; i++)
         write_part(local.type, elements, i, input_part(&local, first * parts + i));
 }

@@ -38,6 +38,9 @@ const char *number_format(char text[NUMBER_TEXT_BYTES], enum precision type, num
 number element_read(enum precision type, const void *elements, size_t index);
 void element_write(enum precision type, void *elements, size_t index, number value);
 
+/* Whether the type holds the value, rounded if it is a float. */
+bool element_fits(enum precision type, number value);
+
 /* The mark is a NaN that no arithmetic makes from numbers, or an unlikely integer. Only the NaN
  * is proof that an element was not written. */
 void element_mark_unwritten(enum precision type, void *elements, size_t count);
@@ -55,7 +58,15 @@ struct input {
      * spans what its type holds exactly. */
     bool has_range;
     double low, high;
+
+    bool has_fill; /* element i is then low + i * step */
+    double step;
+
+    void *elements; /* if set, these are the input. The buffer owns them. */
 };
+
+/* The count must have been set. Fails if the type does not hold the values. */
+int input_set_fill(struct input *input, double fill, double step, struct fault *fault);
 
 /* Both ends may occur. Fails if the type does not hold them, or has no value between them. */
 int input_set_range(struct input *input, double low, double high, struct fault *fault);

@@ -50,7 +50,8 @@ static int choose_builtin(struct device_job *job, struct fault *why_not)
         return fault_set(why_not, FAULT_UNSUPPORTED, "it has no built-in kernel");
     /* Kernels only store halves; their arithmetic is in single precision. */
     if (job->precision != PRECISION_HALF &&
-        !(job->order->device.facts.precisions & PRECISION_BIT(job->precision)))
+        !((job->order->device.facts.precisions | PRECISIONS_UNSIGNED) &
+          PRECISION_BIT(job->precision)))
         return fault_set(why_not, FAULT_UNSUPPORTED, "the device lacks %s precision",
                          precision_name(job->precision));
     fault_describe(why_not, FAULT_UNSUPPORTED, "it needs %s, and %s",
@@ -70,6 +71,24 @@ static int choose_builtin(struct device_job *job, struct fault *why_not)
     return -1;
 }
 
+static int choose_installed(struct device_job *job, struct fault *why_not)
+{
+    const struct description *description = job->description;
+
+    if (!description->installed)
+        return fault_set(why_not, FAULT_UNSUPPORTED,
+                         "it has no library runner, as %s's headers were not found; name their "
+                         "folder with --include",
+                         description->stands_in_for);
+    job->spec = description->installed->run;
+    if (choose_builtin(job, why_not) < 0) {
+        job->spec = description->run;
+        return fault_wrap(why_not, "it has no library runner on this device");
+    }
+    job->installed = description->installed;
+    return 0;
+}
+
 static int choose_runner(struct device_job *job, struct fault *why_not)
 {
     if (!job->spec)
@@ -79,7 +98,7 @@ static int choose_runner(struct device_job *job, struct fault *why_not)
                          precision_name(job->precision));
     if (!allows(job->order->runner, "library"))
         return choose_builtin(job, why_not);
-    if (choose_library(job, why_not) == 0)
+    if ((job->description->stands_in_for ? choose_installed : choose_library)(job, why_not) == 0)
         return 0;
     if (allows(job->order->runner, "builtin") && job->spec->launch.count)
         return choose_builtin(job, why_not);
@@ -90,10 +109,11 @@ static int choose_shape(struct device_job *job, struct fault *fault)
 {
     const int64_t memory_bytes = job->order->device.facts.memory_bytes;
     const struct values *given = &job->order->shape;
+    struct values shape;
 
-    run_spec_shape(job->description, job->on_cpu, given, &job->shape);
+    run_spec_shape(job->description, job->on_cpu, given, &shape);
     for (size_t i = 0; i < given->count; i++) {
-        if (values_find(job->shape.names, job->shape.count, given->names[i]) < 0)
+        if (values_find(shape.names, shape.count, given->names[i]) < 0)
             return fault_set(fault, FAULT_BAD_REQUEST, "the shape of %s has no axis '%s'",
                              job->description->kernel, given->names[i]);
         if (given->numbers[i] < 1)
@@ -101,8 +121,9 @@ static int choose_shape(struct device_job *job, struct fault *fault)
     }
     job->shape_was_given = given->count > 0;
     if (!job->shape_was_given)
-        footprint_shrink(job->description, job->precision, &job->shape, memory_bytes);
-    else if (device_job_bytes(job) > (double)memory_bytes)
+        footprint_shrink(job->description, job->precision, &shape, memory_bytes);
+    device_job_set_shape(job, &shape);
+    if (job->shape_was_given && device_job_bytes(job) > (double)memory_bytes)
         return fault_set(fault, FAULT_BUSY, "the shape needs %.0f MiB; the device has %.0f MiB",
                          device_job_bytes(job) / 0x1p20, (double)memory_bytes / 0x1p20);
     if (device_job_work(job) <= 0)

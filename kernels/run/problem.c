@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "kernels/run/data_file.h"
 #include "tables/base/random.h"
 
 enum {
@@ -88,16 +89,22 @@ static void choose_checked(struct device_buffer *buffer, const struct run_spec *
 static int create_buffer(struct device_buffer *buffer, const struct variant *variant, bool thorough,
                          struct failure *failure)
 {
+    const struct run_spec_buffer *spec = buffer->spec;
     size_t count;
 
-    if (describe_input(&buffer->input, buffer->spec, variant, &failure->fault) < 0)
+    if (describe_input(&buffer->input, spec, variant, &failure->fault) < 0)
         return -1;
-    if (buffer->spec->direction == DIRECTION_SCRATCH)
+    if (spec->direction == DIRECTION_SCRATCH)
         return 0;
-    if (count_elements(buffer->spec, variant, &count, &failure->fault) < 0 ||
+    if (count_elements(spec, variant, &count, &failure->fault) < 0 ||
         device_buffer_allocate(buffer, count, !variant->job->unguarded_tests, failure) < 0)
         return -1;
     choose_checked(buffer, variant->job->spec, thorough);
+    if (spec->has_fill &&
+        input_set_fill(&buffer->input, spec->fill, spec->step, &failure->fault) < 0)
+        return failure_wrap(failure, "the fill of %s", spec->name);
+    if (spec->file)
+        return data_file_read(spec->file, buffer, &buffer->input.elements, &failure->fault);
     return 0;
 }
 
@@ -214,7 +221,7 @@ double problem_guess_terms(const struct problem *problem, const struct device_bu
         terms = fmax(terms, fmin((double)shape.numbers[i], LONGEST_SUMMED_AXIS));
     for (const struct device_buffer *buffer = problem->buffers;
          buffer < problem->buffers + problem->buffer_count; buffer++)
-        if (buffer->spec->direction == DIRECTION_IN || buffer->spec->direction == DIRECTION_INOUT)
+        if (run_spec_buffer_is_input(buffer->spec))
             terms = fmax(terms, (double)buffer->input.count / (double)output->input.count);
     return terms;
 }

@@ -13,6 +13,6 @@ struct runner {
 
 extern const struct runner runner_source;
 
-/* Runs other kernels of the same source, such as a plain one that serves as the reference. */
+/* Runs other kernels, such as a plain one that serves as the reference. */
 int runner_source_launch(const struct problem *problem, const struct variant *variant,
                          const struct run_spec_launch *launch, double *ms, struct failure *failure);

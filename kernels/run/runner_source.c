@@ -1,86 +1,21 @@
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "kernels/backend/salt.h"
+#include "kernels/run/programs.h"
 #include "kernels/run/runner.h"
-
-#define EMBED(name, path)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
-    extern __attribute__((visibility("hidden"))) const char(name)[]
-
-EMBED(prelude_cuda, "kernels/prelude/cuda.cl");
-EMBED(prelude_elements, "kernels/prelude/elements.cl");
-
-/* By build key, for the life of the process. */
-static struct map programs;
-
-static void write_preludes(FILE *out, const struct device_job *job)
-{
-    const struct element_type *type = &element_types[job->precision];
-
-    if (job->backend == BACKEND_CUDA && !description_source_is_cuda(job->description))
-        fputs(prelude_cuda, out);
-    fprintf(out,
-            "#define ELEMENT_TYPE %s\n#define ELEMENT_BYTES %zu\n"
-            "#define ELEMENT_IS_HALF %d\n#define ELEMENT_IS_COMPLEX %d\n%s",
-            type->in_kernels, precision_bytes(job->precision), job->precision == PRECISION_HALF,
-            type->parts == 2, prelude_elements);
-}
-
-static int write_source(FILE *out, const struct variant *variant, struct fault *fault)
-{
-    const struct device_job *job = variant->job;
-    const char *file = basename(job->description->source_path);
-
-    write_preludes(out, job);
-    for (size_t i = 0; i < job->spec->defines.count; i++) {
-        const struct formula *define = &job->spec->defines.items[i];
-        int64_t value;
-
-        if (variant_evaluate(variant, define->expr, INT64_MIN, INT64_MAX, &value, fault) < 0)
-            return -1;
-        fprintf(out, "#define %s %" PRId64 "\n", define->name, value);
-    }
-    /* So that the compiler's log points into the author's file. */
-    fprintf(out, "#line 1 \"%.*s\"\n%s\n", (int)strcspn(file, "\"\\\r\n"), file,
-            job->description->source);
-    fputs(salt_text(), out);
-    return 0;
-}
-
-static int find_program(const struct backend *backend, const struct variant *variant,
-                        void **program, struct failure *failure)
-{
-    const struct device_job *job = variant->job;
-    const map_key key = variant_build_key(variant);
-    char *source = NULL;
-    size_t size;
-    FILE *out;
-    int r;
-
-    *program = map_get(&programs, key);
-    if (*program)
-        return 0;
-    if (!job->description->source)
-        return failure_set(failure, VERDICT_UNSUPPORTED, "the description has no \"source\"");
-    out = memory_check(open_memstream(&source, &size));
-    r = write_source(out, variant, &failure->fault);
-    fclose(out);
-    if (r == 0)
-        r = backend->build(source, job->spec->options[job->backend], program, failure);
-    if (r == 0)
-        map_put(&programs, key, *program);
-    free(source);
-    return r;
-}
 
 static int build(const struct backend *backend, const struct variant *variant,
                  struct failure *failure)
 {
-    void *program;
+    return programs_build_all(backend, variant, &variant->job->spec->launch, failure);
+}
 
-    return find_program(backend, variant, &program, failure);
+static int bind_bytes(size_t *bytes, const struct expr *expr, int64_t least,
+                      const struct variant *variant, struct fault *fault)
+{
+    int64_t value = 0;
+
+    if (expr && variant_evaluate(variant, expr, least, INT32_MAX, &value, fault) < 0)
+        return -1;
+    *bytes = (size_t)value;
+    return 0;
 }
 
 static int bind_argument(struct argument *argument, const struct run_spec_argument *spec,
@@ -94,6 +29,10 @@ static int bind_argument(struct argument *argument, const struct run_spec_argume
         *argument = (struct argument){ .memory = &problem->buffers[spec->buffer].memory,
                                        .size = sizeof(uint64_t) };
         return 0;
+    }
+    if (spec->is_local) {
+        *argument = (struct argument){ .is_local = true };
+        return bind_bytes(&argument->size, spec->scalar.expr, 1, variant, fault);
     }
     if (variant_scalar(variant, &spec->scalar, &value, fault) < 0)
         return -1;
@@ -115,16 +54,46 @@ static int bind_extent(size_t *extent, const struct expr *const *sizes,
     return 0;
 }
 
+static void bind_symbols(struct kernel_launch *call, const struct problem *problem)
+{
+    for (const struct device_buffer *buffer = problem->buffers;
+         buffer < problem->buffers + problem->buffer_count; buffer++)
+        if (buffer->spec->symbol)
+            call->symbols[call->symbol_count++] =
+                (struct device_symbol){ buffer->spec->symbol, &buffer->memory };
+}
+
+/* Some drivers abort if they are asked for too much. */
+static int check_local(const struct kernel_launch *call, const struct device_job *job,
+                       struct failure *failure)
+{
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < call->argument_count; i++)
+        bytes += call->arguments[i].is_local ? call->arguments[i].size : 0;
+    if (bytes > 0 && job->backend == BACKEND_CUDA)
+        return failure_set(failure, VERDICT_UNSUPPORTED,
+                           "CUDA has no \"local\" arguments; give the launch a \"shared\"");
+    if (job->limits.local_bytes && bytes > (size_t)job->limits.local_bytes)
+        return failure_set(failure, VERDICT_INVALID,
+                           "needs %zu bytes of local memory; the device allows %zu", bytes,
+                           (size_t)job->limits.local_bytes);
+    return 0;
+}
+
 static int bind_call(struct kernel_launch *call, const struct run_spec_stage *stage,
                      const struct problem *problem, const struct variant *variant,
                      struct fault *fault)
 {
-    call->entry = stage->entry;
-    call->argument_count = stage->argument_count;
+    *call =
+        (struct kernel_launch){ .entry = stage->entry, .argument_count = stage->argument_count };
+    if (programs_has_symbols(variant->job->spec, stage))
+        bind_symbols(call, problem);
     for (size_t i = 0; i < stage->argument_count; i++)
         if (bind_argument(&call->arguments[i], &stage->arguments[i], problem, variant, fault) < 0)
             return -1;
-    if (bind_extent(call->grid, stage->grid, variant, fault) < 0)
+    if (bind_bytes(&call->shared_bytes, stage->shared, 0, variant, fault) < 0 ||
+        bind_extent(call->grid, stage->grid, variant, fault) < 0)
         return -1;
     return bind_extent(call->block, stage->block, variant, fault);
 }
@@ -133,14 +102,15 @@ int runner_source_launch(const struct problem *problem, const struct variant *va
                          const struct run_spec_launch *launch, double *ms, struct failure *failure)
 {
     struct kernel_launch calls[RUN_SPEC_MAX_STAGES];
-    void *program;
 
-    for (size_t i = 0; i < launch->count; i++)
-        if (bind_call(&calls[i], &launch->stages[i], problem, variant, &failure->fault) < 0)
+    for (size_t i = 0; i < launch->count; i++) {
+        if (bind_call(&calls[i], &launch->stages[i], problem, variant, &failure->fault) < 0 ||
+            check_local(&calls[i], variant->job, failure) < 0)
             return failure_wrap(failure, "%s", launch->stages[i].entry);
-    if (find_program(problem->backend, variant, &program, failure) < 0)
-        return -1;
-    return problem->backend->run(program, calls, launch->count, ms, failure);
+        if (programs_find(problem->backend, variant, launch, i, &calls[i].program, failure) < 0)
+            return -1;
+    }
+    return problem->backend->run(calls, launch->count, ms, failure);
 }
 
 static int run(const struct problem *problem, const struct variant *variant, double *ms,

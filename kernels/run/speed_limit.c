@@ -53,6 +53,9 @@ double speed_limit_ms(const struct device_job *job)
     /* An FPGA, for one, calls itself a single unit. */
     if (units == 0 || facts->type == DEVICE_ACCELERATOR)
         return 0;
+    /* Bytes that vary are those that a variant saves, and not those that it moves. */
+    if (!job->spec->work || (job->spec->work_varies && !job->spec->work_is_flops))
+        return 0;
     if (job->spec->work_is_flops)
         return work / (units * (job->on_cpu ? CPU_UNIT_FLOP_RATE : GPU_UNIT_FLOP_RATE));
     return fmax(work / (units * UNIT_FIRST_CACHE_RATE), memory_ms(job));

@@ -32,12 +32,15 @@ static int place_of(const struct variant *variant, const char *name)
 int variant_trusted(struct variant *variant, const struct variant *from, struct fault *fault)
 {
     const struct device_job *job = from->job;
-    struct values shape;
+    struct values shape, params = job->spec->trusted;
 
     *variant = *from;
     variant_shape(from, &shape);
-    if (job->spec->trusted.count > 0 &&
-        constraints_bind(job->description, &job->spec->trusted,
+    for (size_t i = 0; params.count > 0 && i < job->description->param_count; i++)
+        if (job->spec->keeps[i])
+            values_set(&params, job->description->variables[i], from->variables[i]);
+    if (params.count > 0 &&
+        constraints_bind(job->description, &params,
                          &(struct conditions){ .precision = job->precision, .shape = &shape },
                          variant->variables, fault) < 0)
         return -1;
@@ -45,6 +48,25 @@ int variant_trusted(struct variant *variant, const struct variant *from, struct 
         if (from->set_by_test >> i & 1)
             variant->variables[i] = from->variables[i];
     return 0;
+}
+
+bool variant_has_same_result(const struct variant *a, const struct variant *b)
+{
+    for (size_t i = 0; i < a->job->description->param_count; i++)
+        if (a->job->spec->keeps[i] && a->variables[i] != b->variables[i])
+            return false;
+    return true;
+}
+
+double variant_relative_work(const struct variant *variant)
+{
+    const struct device_job *job = variant->job;
+    int64_t work;
+
+    if (!job->spec->work_varies || !expr_evaluate(job->spec->work, variant->variables, &work) ||
+        work < 1)
+        return 1;
+    return (double)work / job->work;
 }
 
 static int64_t common_multiple(int64_t a, int64_t b)
@@ -218,13 +240,18 @@ int variant_scalar(const struct variant *variant, const struct run_spec_scalar *
     const int digits = element_types[type].digits;
     const int64_t most = (INT64_C(1) << (digits < 53 ? digits : 53)) - 1;
     _Alignas(16) unsigned char rounded[ELEMENT_MAX_BYTES];
-    int64_t integer = 0;
+    const int64_t least = PRECISIONS_UNSIGNED & PRECISION_BIT(type) ? 0 : -most;
+    const struct axis_label *label;
+    double real = scalar->real;
+    int64_t integer;
 
-    if (scalar->expr && variant_evaluate(variant, scalar->expr, -most, most, &integer, fault) < 0)
-        return -1;
-    element_write(
-        type, rounded, 0,
-        __builtin_complex(scalar->expr ? (double)integer : scalar->real, scalar->imaginary));
+    if (scalar->expr) {
+        if (variant_evaluate(variant, scalar->expr, least, most, &integer, fault) < 0)
+            return -1;
+        label = scalar->axis ? axis_find_label(scalar->axis, integer) : NULL;
+        real = label ? label->real : (double)integer;
+    }
+    element_write(type, rounded, 0, __builtin_complex(real, scalar->imaginary));
     *value = element_read(type, rounded, 0);
     return 0;
 }
@@ -238,6 +265,14 @@ static map_key add_value(map_key key, const struct variant *variant, const struc
     return key_add_number(key, (uint64_t)value);
 }
 
+map_key variant_add_defines(map_key key, const struct variant *variant,
+                            const struct formulas *defines)
+{
+    for (size_t i = 0; i < defines->count; i++)
+        key = add_value(key_add_text(key, defines->items[i].name), variant, defines->items[i].expr);
+    return key;
+}
+
 map_key variant_build_key(const struct variant *variant)
 {
     const struct device_job *job = variant->job;
@@ -245,9 +280,11 @@ map_key variant_build_key(const struct variant *variant)
 
     for (size_t i = 0; job->library && i < job->description->param_count; i++)
         key = key_add_number(key, (uint64_t)variant->variables[i]);
-    for (size_t i = 0; !job->library && i < job->spec->defines.count; i++)
-        key = add_value(key, variant, job->spec->defines.items[i].expr);
-    return key;
+    if (job->library)
+        return key;
+    for (size_t i = 0; i < job->spec->launch.count; i++)
+        key = variant_add_defines(key, variant, &job->spec->launch.stages[i].defines);
+    return variant_add_defines(key, variant, &job->spec->defines);
 }
 
 map_key variant_run_key(const struct variant *variant)
@@ -258,6 +295,7 @@ map_key variant_run_key(const struct variant *variant)
     for (size_t s = 0; !variant->job->library && s < launch->count; s++) {
         const struct run_spec_stage *stage = &launch->stages[s];
 
+        key = add_value(key, variant, stage->shared);
         for (size_t i = 0; i < RUN_SPEC_DIMENSIONS; i++)
             key = add_value(add_value(key, variant, stage->grid[i]), variant, stage->block[i]);
         for (size_t i = 0; i < stage->argument_count; i++)

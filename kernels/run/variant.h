@@ -26,6 +26,13 @@ int variant_reshape(struct variant *variant, const struct variant *from,
 /* The same problem with the run spec's trusted parameters, or `from` itself if there are none. */
 int variant_trusted(struct variant *variant, const struct variant *from, struct fault *fault);
 
+/* Whether they agree in each parameter that the reference keeps. */
+bool variant_has_same_result(const struct variant *a, const struct variant *b);
+
+/* Its work divided by the job's. A time divided by this is the time for the job's work, and only
+ * such times can be compared. The variant must be at the job's shape. */
+double variant_relative_work(const struct variant *variant);
+
 /* Whether the shape needs no rounding. */
 bool variant_fits(const struct variant *variant);
 
@@ -50,6 +57,9 @@ int variant_evaluate(const struct variant *variant, const struct expr *expr, int
                      int64_t most, int64_t *result, struct fault *fault);
 int variant_scalar(const struct variant *variant, const struct run_spec_scalar *scalar,
                    number *value, struct fault *fault);
+
+map_key variant_add_defines(map_key key, const struct variant *variant,
+                            const struct formulas *defines);
 
 /* Variants with the same build key share a compiled program. With the same run key they also
  * launch it alike, and so are one variant under two names. */

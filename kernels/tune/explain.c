@@ -3,6 +3,11 @@
 
 #include "kernels/run/cautions.h"
 #include "kernels/tune/tuner.h"
+#include "tables/description/space_labels.h"
+
+enum {
+    FEWEST_WRONG = 8, /* trials that show a pattern */
+};
 
 #define FITTING "keeps the constraints and fits this device and shape"
 
@@ -36,14 +41,34 @@ const char *explain_no_rival(const struct tuner *tuner)
     return arena_string(tuner->arena, reason.message);
 }
 
+/* The time for the job's work, which the limit is for. */
+static double comparable_ms(const struct tuner *tuner, const struct tune_standing *side)
+{
+    return side->rate > 0 ? device_job_work(tuner->job) / side->rate : 0;
+}
+
 static void note_speed(const struct tuner *tuner, const struct values *params, const char *remark,
                        double ms, struct tune_result *result)
 {
-    char *text = values_format(params), *subject = memory_printf("%s%s", text, remark);
+    char *text = space_labels_format(&tuner->job->description->space, params);
+    char *subject = memory_printf("%s%s", text, remark);
 
     cautions_note_speed(&result->cautions, tuner->job, subject, ms, tuner->arena);
     free(subject);
     free(text);
+}
+
+static void note_changed_result(const struct tuner *tuner, struct tune_result *result)
+{
+    for (size_t i = 0; tuner->wrong_count >= FEWEST_WRONG && i < tuner->space.count; i++)
+        if (!(tuner->innocent_params >> i & 1) && !tuner->job->spec->keeps[i])
+            cautions_warn(
+                &result->cautions,
+                memory_printf("every variant with another %s than the reference's was "
+                              "wrong; if it is meant to change the result, list it in the "
+                              "reference's \"keeps\", and count it in \"flops\" or \"bytes\"",
+                              tuner->space.axes[i].name),
+                tuner->arena);
 }
 
 void explain_cautions(const struct tuner *tuner, struct tune_result *result)
@@ -52,9 +77,10 @@ void explain_cautions(const struct tuner *tuner, struct tune_result *result)
     struct values set_aside;
 
     cautions_note_check(&result->cautions, tuner->job, tuner->vacuous, tuner->arena);
+    note_changed_result(tuner, result);
     tuner_values(tuner, &tuner->set_aside.point, &set_aside);
     note_speed(tuner, &set_aside, " was set aside, as it", tuner->set_aside.ms, result);
-    note_speed(tuner, &before->params, "", before->ms, result);
+    note_speed(tuner, &before->params, "", comparable_ms(tuner, before), result);
     if (values_key(&after->params) != values_key(&before->params))
-        note_speed(tuner, &after->params, "", after->ms, result);
+        note_speed(tuner, &after->params, "", comparable_ms(tuner, after), result);
 }

@@ -160,7 +160,7 @@ static int baseline_stands(struct tuner *tuner, struct fault *fault)
 
 static struct tune_standing standing(const struct tuner *tuner, const struct result *runner)
 {
-    struct tune_standing side = { .ms = runner->ms,
+    struct tune_standing side = { .ms = tuner_own_ms(tuner, &runner->point, runner->ms),
                                   .rate = device_job_work(tuner->job) / runner->ms };
 
     tuner_values(tuner, &runner->point, &side.params);

@@ -8,10 +8,13 @@
 #include "kernels/event.h"
 #include "kernels/run/job_setup.h"
 #include "kernels/tune/tuner.h"
+#include "tables/description/space_labels.h"
 #include "tables/search/sieve.h"
 
 enum {
     MOST_RELATED = 24,
+    MOST_SCOUTED = 24,
+    SCOUTING_SHARE = 5, /* a fifth of the budget */
 
     /* Before 1, timed runs got what the last run left, and a reference kernel had to be matched
      * more closely than another order of summation allows. */
@@ -122,7 +125,7 @@ static void resume_trial(struct tuner *tuner, const struct values *params, doubl
 
     if (read_point(tuner, params, library_version(tuner->job), &point, &variant) &&
         variant_fits(&variant) && search_claim(tuner->search, variant_run_key(&variant))) {
-        search_report(tuner->search, &point, ms);
+        search_report(tuner->search, &point, ms / variant_relative_work(&variant));
         tuner->resumed++;
     }
 }
@@ -232,6 +235,82 @@ static double search_seconds(const struct tuner *tuner)
     return tuner->budget - fmin(tuner->budget / 2, 2 * races + tuner->budget / 20);
 }
 
+static void start_tuner(struct tuner *tuner, const struct device_job *job,
+                        const struct tune_order *order, struct arena *arena)
+{
+    *tuner = (struct tuner){
+        .order = order,
+        .job = job,
+        .arena = arena,
+        .began = clock_seconds(),
+        .budget = order->budget,
+        .space = job->description->space,
+    };
+    child_tasks_init(&tuner->tasks, job);
+}
+
+static void stop_tuner(struct tuner *tuner)
+{
+    child_stop(&tuner->timer, 1);
+    search_free(tuner->search);
+    sieve_free(tuner->sieve);
+    free(tuner->openings);
+}
+
+/* The fastest of each of the stand-in's builds, since it is between those that the library's own
+ * kernel ranks differently. */
+static void adopt_proposals(struct tuner *tuner, const struct tuner *scout)
+{
+    const struct result *result;
+    struct map builds = { 0 };
+
+    for (size_t rank = 0;
+         builds.count < MOST_SCOUTED && (result = search_ranked(scout->search, rank)); rank++) {
+        struct variant variant;
+        struct values params;
+
+        tuner_values(scout, &result->point, &params);
+        if (tuner_bind(scout, &result->point, NULL, &variant) &&
+            !map_put(&builds, variant_build_key(&variant), tuner))
+            add_known_point(tuner, &params);
+    }
+    map_free(&builds);
+}
+
+/* A stand-in that builds quickly tries many more variants in the time. It only proposes, so its
+ * failure is none of the job's. */
+static void scout_ahead(struct tuner *tuner)
+{
+    struct device_job stand_in = *tuner->job;
+    struct fault ignored;
+    struct tuner scout;
+
+    stand_in.installed = NULL;
+    stand_in.spec = stand_in.description->run;
+    start_tuner(&scout, &stand_in, tuner->order, tuner->arena);
+    scout.is_scout = true;
+    start_search(&scout);
+    for (size_t i = 0; i < tuner->opening_count; i++) {
+        struct values params;
+
+        tuner_values(tuner, &tuner->openings[i], &params);
+        add_known_point(&scout, &params);
+    }
+    event_say(WORKER_EVENT_PROGRESS, "looking for candidates with the stand-in");
+    child_stop(&tuner->timer, 1);
+    if (trials_run(&scout, scout.began + tuner->budget / SCOUTING_SHARE, &ignored) == 0)
+        adopt_proposals(tuner, &scout);
+    stop_tuner(&scout);
+}
+
+static bool wants_scouting(const struct tuner *tuner)
+{
+    const struct installed_kernel *installed = tuner->job->installed;
+
+    return installed && installed->is_scouted && tuner->resumed == 0 &&
+           tuner->order->most_trials == 0;
+}
+
 static int run_phases(struct tuner *tuner, struct tune_result *result, struct fault *fault)
 {
     if (survey(tuner, fault) < 0)
@@ -240,6 +319,8 @@ static int run_phases(struct tuner *tuner, struct tune_result *result, struct fa
     plan_openings(tuner);
     if (check_test_sizes(tuner, fault) < 0)
         return -1;
+    if (wants_scouting(tuner))
+        scout_ahead(tuner);
     event_say(WORKER_EVENT_PROGRESS, "searching");
     if (trials_run(tuner, tuner->began + search_seconds(tuner), fault) < 0)
         return -1;
@@ -252,31 +333,33 @@ static int run_phases(struct tuner *tuner, struct tune_result *result, struct fa
 static int run_job(const struct device_job *job, const struct tune_order *order,
                    struct arena *arena, struct tune_result *result, struct fault *fault)
 {
-    struct tuner tuner = {
-        .order = order,
-        .job = job,
-        .arena = arena,
-        .began = clock_seconds(),
-        .budget = order->budget,
-        .space = job->description->space,
-    };
+    struct tuner tuner;
     int r;
 
     result->started = (struct tune_started){ device_job_setting(job), device_job_unit(job),
                                              device_job_work(job), REVISION };
     event_send(WORKER_EVENT_STARTED, tune_started_encode(&result->started));
     images_share();
-    child_tasks_init(&tuner.tasks, job);
+    start_tuner(&tuner, job, order, arena);
     r = run_phases(&tuner, result, fault);
-    child_stop(&tuner.timer, 1);
-    search_free(tuner.search);
-    sieve_free(tuner.sieve);
-    free(tuner.openings);
+    stop_tuner(&tuner);
     result->trials = (int64_t)tuner.tried;
     result->resumed = (int64_t)tuner.resumed;
     result->shape_specific =
         job->shape_was_given || (!job->library && job->spec->compiled_for_shape);
     return r;
+}
+
+static void send_result(struct tune_result *result, const struct space *space)
+{
+    json_auto_t *winner = space_labels_of(space, &result->params);
+    json_auto_t *before = space_labels_of(space, &result->before.params);
+    json_auto_t *after = space_labels_of(space, &result->after.params);
+
+    result->labels = winner;
+    result->before.labels = before;
+    result->after.labels = after;
+    event_send(WORKER_EVENT_RESULT, tune_result_encode(result));
 }
 
 void tune(json_t *encoded_order)
@@ -292,7 +375,7 @@ void tune(json_t *encoded_order)
         run_job(&job, &order, &arena, &result, &failure.fault) < 0)
         event_send_fault(&failure.fault);
     else
-        event_send(WORKER_EVENT_RESULT, tune_result_encode(&result));
+        send_result(&result, &job.description->space);
     device_job_free(&job);
     arena_free(&arena);
 }

@@ -3,6 +3,7 @@
 #include "kernels/clock.h"
 #include "kernels/event.h"
 #include "kernels/run/speed_limit.h"
+#include "tables/description/space_labels.h"
 
 void tuner_values(const struct tuner *tuner, const struct point *point, struct values *values)
 {
@@ -21,6 +22,15 @@ bool tuner_bind(const struct tuner *tuner, const struct point *point, const char
 
     tuner_values(tuner, point, &params);
     return variant_bind(variant, tuner->job, &params, library_version, &ignored) == 0;
+}
+
+double tuner_own_ms(const struct tuner *tuner, const struct point *point, double ms)
+{
+    struct variant variant;
+
+    if (!tuner_bind(tuner, point, LIBRARY_NEWEST, &variant))
+        return ms;
+    return ms * variant_relative_work(&variant);
 }
 
 /* Some drivers finish compiling at the first launch, so a slow build earns a longer run. */
@@ -42,6 +52,22 @@ int tuner_call(struct tuner *tuner, const struct task_request *request, double p
     return 0;
 }
 
+static void note_agreement(struct tuner *tuner, const struct tune_trial *trial)
+{
+    const struct values *params = &trial->params;
+
+    if (trial->verdict != VERDICT_PASSED && trial->verdict != VERDICT_WRONG)
+        return;
+    tuner->wrong_count += trial->verdict == VERDICT_WRONG;
+    for (size_t i = 0; i < params->count; i++) {
+        const int64_t own = params->numbers[i];
+        const bool is_trusted =
+            values_get(&tuner->job->spec->trusted, params->names[i], own) == own;
+
+        tuner->innocent_params |= (uint32_t)(is_trusted == (trial->verdict == VERDICT_WRONG)) << i;
+    }
+}
+
 void tuner_announce(struct tuner *tuner, const struct point *point,
                     const struct child_outcome *outcome, double ms)
 {
@@ -51,8 +77,9 @@ void tuner_announce(struct tuner *tuner, const struct point *point,
     };
 
     tuner_values(tuner, point, &trial.params);
+    trial.labels = space_labels_of(&tuner->job->description->space, &trial.params);
     if (outcome->verdict == VERDICT_PASSED) {
-        trial.ms = ms;
+        trial.ms = tuner_own_ms(tuner, point, ms);
         trial.rate = device_job_work(tuner->job) / ms;
         trial.implausible = ms < speed_limit_ms(tuner->job);
     } else {
@@ -60,6 +87,9 @@ void tuner_announce(struct tuner *tuner, const struct point *point,
         if (!tuner->first_failure.message[0])
             tuner->first_failure = outcome->fault;
     }
-    event_send(WORKER_EVENT_TRIAL, tune_trial_encode(&trial));
+    note_agreement(tuner, &trial);
+    if (!tuner->is_scout)
+        event_send(WORKER_EVENT_TRIAL, tune_trial_encode(&trial));
+    json_decref(trial.labels);
     tuner->tried++;
 }

@@ -25,6 +25,8 @@ struct tuner {
     struct values own_row; /* the library's, or empty */
     bool baseline_is_own_row;
 
+    bool is_scout; /* its trials only propose openings for another search, and are not announced */
+
     struct point *openings; /* to be tried first */
     size_t opening_count;
     size_t tried, resumed;
@@ -34,6 +36,11 @@ struct tuner {
     double least_ms;         /* a variant that takes less cannot win */
     struct result set_aside; /* the fastest of those, or zeroed */
     struct vacuous_output vacuous;
+
+    /* For a hint that some parameter changes the result: a bit for each that was the reference's
+     * in a wrong trial, or another in one that passed. */
+    uint32_t innocent_params;
+    size_t wrong_count;
 
     double control_expiry; /* until then, on clock_seconds, the node is taken to be sound */
 };
@@ -55,6 +62,9 @@ int confirm_failure(struct tuner *tuner, enum task_kind kind, const struct point
 bool tuner_bind(const struct tuner *tuner, const struct point *point, const char *library_version,
                 struct variant *variant);
 void tuner_values(const struct tuner *tuner, const struct point *point, struct values *values);
+
+/* The time that the point really took, from one that is for the job's work. */
+double tuner_own_ms(const struct tuner *tuner, const struct point *point, double ms);
 
 /* How many seconds a child may take to run something that took `build_seconds` to build. */
 double tuner_patience(const struct tuner *tuner, double build_seconds);

@@ -134,3 +134,11 @@ bool text_is_blank(const char *text)
         text += length;
     return !*text;
 }
+
+bool text_is_plain_word(const char *text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-/:";
+
+    return *text && !text[strspn(text, plain)];
+}

@@ -21,3 +21,6 @@ size_t text_blank_length(const char *text);
 /* The same for the typographic hyphens and dashes. */
 size_t text_dash_length(const char *text);
 bool text_is_blank(const char *text);
+
+/* Whether it is one word that means nothing special to a shell or among a compiler's options. */
+bool text_is_plain_word(const char *text);

@@ -28,7 +28,20 @@ int description_parse_expr(struct description *description, const json_t *value,
         return fault_set(fault, FAULT_BAD_FILE, "expected an expression in quotes, or an integer");
     snprintf(digits, sizeof(digits), "%lld", json_integer_value(value));
     return expr_parse(out, json_string_value(value) ?: digits, description->variables,
-                      description->variable_count, &description->arena, fault);
+                      description->variable_count, &description->space, &description->arena, fault);
+}
+
+int description_parse_value(struct description *description, const json_t *value,
+                            const struct expr **out, const struct axis **axis, struct fault *fault)
+{
+    const char *text = json_string_value(value) ?: "";
+    const int at = values_find(description->variables, description->param_count, text);
+
+    *axis = at >= 0 && description->space.axes[at].labels ? &description->space.axes[at] : NULL;
+    if (!*axis)
+        return description_parse_expr(description, value, out, fault);
+    return expr_parse(out, text, description->variables, description->param_count, NULL,
+                      &description->arena, fault);
 }
 
 bool description_depends(const struct description *description, const struct expr *expr,
@@ -47,11 +60,15 @@ bool description_depends(const struct description *description, const struct exp
     return false;
 }
 
-bool description_source_is_cuda(const struct description *description)
+const char *description_locate(struct description *description, const char *name)
 {
-    const char *extension = strrchr(description->source_path ?: "", '.');
+    const char *slash = strrchr(description->path, '/'), *kept;
+    const int folder = slash && name[0] != '/' ? (int)(slash + 1 - description->path) : 0;
+    char *path = memory_printf("%.*s%s", folder, description->path, name);
 
-    return extension && strcmp(extension, ".cu") == 0;
+    kept = arena_string(&description->arena, path);
+    free(path);
+    return kept;
 }
 
 void description_free(struct description *description)

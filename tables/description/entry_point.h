@@ -5,4 +5,5 @@
 
 /* True only if it is certain: the name is nowhere in the code of the source, the files that it
  * includes or the compiler's options, and no macro could put it together. */
-bool entry_point_is_absent(const struct description *description, const char *entry);
+bool entry_point_is_absent(const struct description *description,
+                           const struct kernel_source *source, const char *entry);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tables/description/expr_tree.h"
+#include "tables/description/expr_labels.h"
 
 /* Bounds the recursion of both parsing and evaluating. */
 enum {
@@ -117,6 +117,8 @@ static const struct expr_node *parse_name(struct parser *parser)
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (is_word(word, length, functions[i].name))
             return parse_call(parser, &functions[i]);
+    if (is_word(word, length, "true") || is_word(word, length, "false"))
+        return keep(parser, (struct expr_node){ .operation = OP_NUMBER, .number = *word == 't' });
     fault_describe(parser->fault, FAULT_BAD_FILE, "unknown name '%.*s'", (int)length, word);
     return NULL;
 }
@@ -130,8 +132,28 @@ static const struct expr_node *parse_number(struct parser *parser)
     node.number = strtoll(parser->at, &end, 10);
     if (errno)
         return expected(parser, "a number below 2^63");
+    if (*end == '.' || *end == 'e') {
+        char *real_end;
+
+        node.real = strtod(parser->at, &real_end);
+        node.operation = real_end > end ? OP_REAL : OP_NUMBER;
+        end = real_end;
+    }
     parser->at = end;
     return keep(parser, node);
+}
+
+static const struct expr_node *parse_text(struct parser *parser)
+{
+    const char *start = parser->at + 1, *end = strchr(start, *parser->at);
+    char *text;
+
+    if (!end)
+        return expected(parser, "text that ends with its quote");
+    text = arena_copy(parser->arena, start, (size_t)(end - start) + 1, 1);
+    text[end - start] = '\0';
+    parser->at = end + 1;
+    return keep(parser, (struct expr_node){ .operation = OP_TEXT, .text = text });
 }
 
 static const struct expr_node *parse_operand(struct parser *parser)
@@ -144,6 +166,8 @@ static const struct expr_node *parse_operand(struct parser *parser)
         return join(parser, OP_EQUAL, &zero, parse_operand(parser));
     if (take(parser, "-"))
         return join(parser, OP_SUBTRACT, &zero, parse_operand(parser));
+    if (looking_at(parser, "'") || looking_at(parser, "\""))
+        return parse_text(parser);
     if (!take(parser, "("))
         return isdigit((unsigned char)*parser->at) ? parse_number(parser) : parse_name(parser);
     inner = parse_choice(parser);
@@ -158,11 +182,6 @@ static const struct infix *next_infix(struct parser *parser)
     return NULL;
 }
 
-static bool is_comparison(enum operation operation)
-{
-    return operation >= OP_EQUAL && operation <= OP_GREATER;
-}
-
 static const struct expr_node *parse_infix(struct parser *parser, int outer_binding)
 {
     const struct expr_node *left = parse_operand(parser);
@@ -174,7 +193,7 @@ static const struct expr_node *parse_infix(struct parser *parser, int outer_bind
 
         parser->at += strlen(infix->symbol);
         node.operands[1] = parse_infix(parser, infix->binding);
-        node.is_chained = is_comparison(infix->operation) && infix->binding == last_binding;
+        node.is_chained = expr_is_comparison(infix->operation) && infix->binding == last_binding;
         last_binding = infix->binding;
         left = node.operands[1] ? keep(parser, node) : NULL;
     }
@@ -197,14 +216,14 @@ static const struct expr_node *parse_choice(struct parser *parser)
 }
 
 int expr_parse(const struct expr **out, const char *text, const char *const *names, size_t count,
-               struct arena *arena, struct fault *fault)
+               const struct space *space, struct arena *arena, struct fault *fault)
 {
     struct parser parser = { text, text, names, count, 0, arena, fault };
     struct expr expr = { .root = parse_choice(&parser) };
 
     if (expr.root && *parser.at)
         expr.root = expected(&parser, "an operator");
-    if (!expr.root)
+    if (!expr.root || expr_labels_resolve(expr.root, space, arena, fault) < 0)
         return fault_wrap(fault, "in '%.200s'", text);
     expr.text = arena_string(arena, text);
     *out = arena_copy(arena, &expr, 1, sizeof(expr));

@@ -8,10 +8,12 @@
 #include "tables/base/memory.h"
 
 struct expr;
+struct space;
 
-/* `names` are the variables that `text` may use. The result lives in `arena`. */
+/* `names` are the variables that `text` may use. They begin with the axes of `space`, if that is
+ * given, so that its labels can be compared. The result lives in `arena`. */
 int expr_parse(const struct expr **out, const char *text, const char *const *names, size_t count,
-               struct arena *arena, struct fault *fault);
+               const struct space *space, struct arena *arena, struct fault *fault);
 
 /* `variables` is in the order of `names`. False on overflow or division by zero. */
 bool expr_evaluate(const struct expr *expr, const int64_t *variables, int64_t *result);

@@ -28,6 +28,10 @@ enum operation {
     OP_CEIL_DIV,
     OP_ROUND_UP,
     OP_IS_POW2,
+
+    /* Literals that only the parser sees; see expr_labels.h. */
+    OP_REAL,
+    OP_TEXT,
 };
 
 struct expr_node {
@@ -35,12 +39,19 @@ struct expr_node {
     int64_t number; /* the constant, or the variable's place */
     const struct expr_node *operands[3];
     bool is_chained; /* the second comparison in a < b < c; its first operand is the first */
+    double real;
+    const char *text;
 };
 
 struct expr {
     const char *text;
     const struct expr_node *root;
 };
+
+static inline bool expr_is_comparison(enum operation operation)
+{
+    return operation >= OP_EQUAL && operation <= OP_GREATER;
+}
 
 /* False on overflow or division by zero. */
 bool expr_apply(enum operation operation, int64_t a, int64_t b, int64_t *result);

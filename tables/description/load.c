@@ -6,7 +6,10 @@
 
 #include "tables/base/document.h"
 #include "tables/calls/routine.h"
+#include "tables/description/installed.h"
 #include "tables/description/run_spec.h"
+#include "tables/description/source.h"
+#include "tables/description/space_labels.h"
 
 static const struct field description_fields[] = {
     { "format", FIELD_INTEGER, true },
@@ -16,14 +19,18 @@ static const struct field description_fields[] = {
     { "credit", FIELD_TEXT, false },
     { "precisions", FIELD_LIST, false },
     { "source", FIELD_TEXT, false },
+    { "language", FIELD_TEXT, false },
+    { "include", FIELD_LIST, false },
     { "space", FIELD_LIST, false },
     { "shape", FIELD_MAP, false },
+    { "exact", FIELD_LIST, false },
     { "absent", FIELD_MAP, false },
     { "let", FIELD_MAP, false },
     { "constraints", FIELD_LIST, false },
     { "work_group", FIELD_TEXT | FIELD_INTEGER, false },
     { "local_bytes", FIELD_TEXT | FIELD_INTEGER, false },
     { "run", FIELD_MAP, false },
+    { "installed", FIELD_LIST, false },
     { 0 },
 };
 
@@ -51,35 +58,16 @@ static int read_precisions(struct description *description, struct fault *fault)
     return 0;
 }
 
-static void find_source(struct description *description, const char *name)
-{
-    const char *slash = strrchr(description->path, '/');
-    const int folder = slash && name[0] != '/' ? (int)(slash + 1 - description->path) : 0;
-    char *path = memory_printf("%.*s%s", folder, description->path, name);
-
-    description->source_path = arena_string(&description->arena, path);
-    free(path);
-}
-
-/* A restored description has its source already. */
-static int read_source(struct description *description, struct fault *fault)
+static int read_source(struct description *description, const char *text, struct fault *fault)
 {
     const char *name = document_text(description->document, "source");
-    char *text;
-    size_t size;
 
     if (!name)
         return 0;
-    find_source(description, name);
-    if (!description->source) {
-        if (document_read_text(description->source_path, &text, &size, fault) < 0)
-            return fault_wrap(fault, "source %s", name);
-        description->source = arena_string(&description->arena, text);
-        free(text);
-    }
-    description->version =
-        key_add_bytes(description->version, description->source, strlen(description->source));
-    if (space_add_source(&description->space, description->source, &description->arena, fault) < 0)
+    if (source_load(&description->source, description, name, text, fault) < 0)
+        return -1;
+    if (space_add_source(&description->space, description->source->text, &description->arena,
+                         fault) < 0)
         return fault_wrap(fault, "source %s", name);
     return 0;
 }
@@ -101,7 +89,8 @@ static int declare_inputs(struct description *description, struct fault *fault)
 {
     json_t *document = description->document;
 
-    if (values_from_json(&description->absent, json_object_get(document, "absent"), fault) < 0)
+    if (space_labels_read(&description->space, json_object_get(document, "absent"),
+                          &description->absent, fault) < 0)
         return fault_wrap(fault, "absent");
     if (values_from_json(&description->shape, json_object_get(document, "shape"), fault) < 0)
         return fault_wrap(fault, "shape");
@@ -120,6 +109,20 @@ static int declare_inputs(struct description *description, struct fault *fault)
         if (declare(description, description->shape.names[i], fault) < 0)
             return -1;
     return declare(description, "size", fault);
+}
+
+static int read_exact(struct description *description, struct fault *fault)
+{
+    const struct values *shape = &description->shape;
+    json_t *name;
+    size_t i;
+
+    json_array_foreach(json_object_get(description->document, "exact"), i, name) {
+        if (values_find(shape->names, shape->count, json_string_value(name) ?: "") < 0)
+            return fault_set(fault, FAULT_BAD_FILE, "\"exact\" must list axes of \"shape\"");
+        values_set(&description->exact, json_string_value(name), 1);
+    }
+    return 0;
 }
 
 static int read_lets(struct description *description, struct fault *fault)
@@ -227,7 +230,9 @@ static int add_to_version(const char *bytes, size_t size, void *version)
     return 0;
 }
 
-static int read_description(struct description *description, struct fault *fault)
+/* `source` is the text of the source, or NULL to read it. */
+static int read_description(struct description *description, const char *source,
+                            struct fault *fault)
 {
     json_t *document = description->document, *run = json_object_get(document, "run");
 
@@ -241,17 +246,17 @@ static int read_description(struct description *description, struct fault *fault
     json_dump_callback(document, add_to_version, &description->version, JSON_COMPACT);
 
     if (description_check_kernel_name(description->kernel, fault) < 0 ||
-        read_precisions(description, fault) < 0 || read_source(description, fault) < 0 ||
+        read_precisions(description, fault) < 0 || read_source(description, source, fault) < 0 ||
         space_add_json(&description->space, json_object_get(document, "space"), &description->arena,
                        fault) < 0 ||
-        declare_inputs(description, fault) < 0 || read_lets(description, fault) < 0 ||
-        read_constraints(description, fault) < 0 ||
+        declare_inputs(description, fault) < 0 || read_exact(description, fault) < 0 ||
+        read_lets(description, fault) < 0 || read_constraints(description, fault) < 0 ||
         read_need(description, "work_group", &description->work_group, fault) < 0 ||
         read_need(description, "local_bytes", &description->local_bytes, fault) < 0)
         return -1;
-    if (run && run_spec_parse(&description->run, description, run, fault) < 0)
+    if (run && run_spec_parse(&description->run, description, description->source, run, fault) < 0)
         return fault_wrap(fault, "run");
-    return 0;
+    return installed_read(description, fault);
 }
 
 static int refuse(struct description *description, const char *path, struct fault *fault)
@@ -267,7 +272,7 @@ int description_load(struct description **out, const char *path, struct fault *f
 
     description->path = arena_string(&description->arena, path);
     if (document_read(path, &description->document, fault) < 0 ||
-        read_description(description, fault) < 0)
+        read_description(description, NULL, fault) < 0)
         return refuse(description, path, fault);
     *out = description;
     return 0;
@@ -280,9 +285,7 @@ int description_restore(struct description **out, const char *path, json_t *docu
 
     description->path = arena_string(&description->arena, path);
     description->document = json_incref(document);
-    if (document_text(document, "source"))
-        description->source = arena_string(&description->arena, source ?: "");
-    if (read_description(description, fault) < 0)
+    if (read_description(description, source ?: "", fault) < 0)
         return refuse(description, path, fault);
     *out = description;
     return 0;

@@ -6,7 +6,7 @@
 /* A fault names the file. */
 int description_load(struct description **out, const char *path, struct fault *fault);
 
-/* Builds a description again from the `path`, `document` and `source` of one that was loaded, and
- * reads no file. It has the same version. */
+/* Builds a description again from the `path`, `document` and `source` of one that was loaded. It
+ * has the same version, unless another of its files has changed since. */
 int description_restore(struct description **out, const char *path, json_t *document,
                         const char *source, struct fault *fault);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tables/base/document.h"
-#include "tables/description/constraints.h"
 
 const char *const backend_names[BACKEND_COUNT] = { "opencl", "cuda" };
 
@@ -11,13 +10,14 @@ static const struct field run_fields[] = {
     { "buffers", FIELD_MAP, true },
     { "scalars", FIELD_MAP, false },
     { "launch", FIELD_MAP | FIELD_LIST, false },
+    { "setup", FIELD_MAP | FIELD_LIST, false },
     { "defines", FIELD_MAP, false },
     { "backends", FIELD_LIST, false },
     { "options", FIELD_MAP, false },
     { "library", FIELD_MAP, false },
-    { "reference", FIELD_MAP, true },
+    { "reference", FIELD_MAP, false },
     { "tolerance", FIELD_NUMBER, false },
-    { "tests", FIELD_LIST, true },
+    { "tests", FIELD_LIST, false },
     { "multiple_of", FIELD_MAP, false },
     { "cpu_shape", FIELD_MAP, false },
     { "bytes", FIELD_TEXT | FIELD_INTEGER, false },
@@ -44,41 +44,44 @@ struct reader {
     struct fault *fault;
 };
 
+/* For sizes, where a label has no meaning. */
 static int read_formulas(struct reader *reader, struct formulas *formulas, json_t *map)
 {
-    const char *name;
-    json_t *value;
-
-    formulas->items =
-        arena_new(&reader->description->arena, json_object_size(map), sizeof(*formulas->items));
-    json_object_foreach(map, name, value) {
-        struct formula *formula = &formulas->items[formulas->count++];
-
-        formula->name = name;
-        if (values_check_name(name, reader->fault) < 0 ||
-            description_parse_expr(reader->description, value, &formula->expr, reader->fault) < 0)
-            return fault_wrap(reader->fault, "%s", name);
-    }
+    if (run_spec_parse_formulas(formulas, reader->description, map, reader->fault) < 0)
+        return -1;
+    for (size_t i = 0; i < formulas->count; i++)
+        if (formulas->items[i].axis)
+            return fault_set(reader->fault, FAULT_BAD_FILE, "%s: %s is not an integer",
+                             formulas->items[i].name, formulas->items[i].axis->name);
     return 0;
+}
+
+static bool depends_on_shape(const struct description *description, const struct formulas *defines)
+{
+    for (size_t i = 0; i < defines->count; i++)
+        if (description_depends(description, defines->items[i].expr, description->param_count,
+                                description->shape.count))
+            return true;
+    return false;
 }
 
 /* Without "defines", each parameter is passed as its macro. */
 static int read_defines(struct reader *reader)
 {
     struct description *description = reader->description;
-    struct formulas *defines = &reader->spec->defines;
+    struct run_spec *spec = reader->spec;
     json_auto_t *macros = json_object();
 
     for (size_t i = 0; i < description->param_count; i++)
         json_object_set_new(macros, description->space.axes[i].macro,
                             json_string(description->space.axes[i].name));
-    if (read_formulas(reader, defines, json_object_get(reader->run, "defines") ?: macros) < 0)
+    if (run_spec_parse_formulas(&spec->defines, description,
+                                json_object_get(reader->run, "defines") ?: macros,
+                                reader->fault) < 0)
         return fault_wrap(reader->fault, "defines");
-    for (struct formula *each = defines->items; each < defines->items + defines->count; each++) {
-        each->name = arena_string(&description->arena, each->name);
-        reader->spec->compiled_for_shape |= description_depends(
-            description, each->expr, description->param_count, description->shape.count);
-    }
+    spec->compiled_for_shape = depends_on_shape(description, &spec->defines);
+    for (size_t i = 0; i < spec->launch.count; i++)
+        spec->compiled_for_shape |= depends_on_shape(description, &spec->launch.stages[i].defines);
     return 0;
 }
 
@@ -104,7 +107,7 @@ static int read_backends(struct reader *reader)
     }
     if (spec->backend_count == 0)
         spec->backends[spec->backend_count++] =
-            description_source_is_cuda(reader->description) ? BACKEND_CUDA : BACKEND_OPENCL;
+            spec->source && spec->source->is_cuda ? BACKEND_CUDA : BACKEND_OPENCL;
     if (options && document_check_fields(options, option_fields, reader->fault) < 0)
         return fault_wrap(reader->fault, "options");
     for (i = 0; i < BACKEND_COUNT; i++)
@@ -137,55 +140,6 @@ static int read_library(struct reader *reader)
     return 0;
 }
 
-static bool has_entry(const struct run_spec_launch *launch, const char *entry)
-{
-    for (size_t i = 0; i < launch->count; i++)
-        if (strcmp(launch->stages[i].entry, entry) == 0)
-            return true;
-    return false;
-}
-
-static bool has_all_entries(const struct run_spec_launch *launch,
-                            const struct run_spec_launch *other)
-{
-    for (size_t i = 0; i < other->count; i++)
-        if (!has_entry(launch, other->stages[i].entry))
-            return false;
-    return true;
-}
-
-static int read_reference(struct reader *reader, json_t *reference)
-{
-    static const struct field fields[] = {
-        { "function", FIELD_TEXT, false },
-        { "launch", FIELD_MAP | FIELD_LIST, false },
-        { "params", FIELD_MAP, false },
-        { 0 },
-    };
-    struct run_spec *spec = reader->spec;
-    json_t *launch = json_object_get(reference, "launch");
-    json_t *params = json_object_get(reference, "params");
-
-    if (document_check_fields(reference, fields, reader->fault) < 0)
-        return -1;
-    spec->reference_function = document_text(reference, "function");
-    if (!spec->reference_function == !(launch || params))
-        return fault_set(reader->fault, FAULT_BAD_FILE,
-                         "give the \"launch\" of a plain kernel, or trusted \"params\"");
-    if (values_from_json(&spec->trusted, params, reader->fault) < 0 ||
-        (params && constraints_check(reader->description, &spec->trusted, &(struct conditions){ 0 },
-                                     reader->fault) < 0))
-        return fault_wrap(reader->fault, "params");
-    if (!launch)
-        spec->reference_launch = spec->launch;
-    if (run_spec_parse_launch(&spec->reference_launch, spec, reader->description, launch,
-                              reader->fault) < 0)
-        return -1;
-    spec->reference_is_variant =
-        !spec->reference_function && has_all_entries(&spec->launch, &spec->reference_launch);
-    return 0;
-}
-
 /* A map of sizes may name the shape's axes and, in a test, the "let" values. */
 static int check_axes(struct reader *reader, json_t *sizes, bool is_test)
 {
@@ -211,7 +165,8 @@ static int read_tests(struct reader *reader)
     json_t *tests = json_object_get(reader->run, "tests"), *test;
     size_t i;
 
-    spec->test_count = json_array_size(tests);
+    /* The default is a test that changes nothing, so every output is checked at the timed shape. */
+    spec->test_count = tests ? json_array_size(tests) : 1;
     if (spec->test_count == 0)
         return fault_set(reader->fault, FAULT_BAD_FILE, "\"tests\" must list at least one shape");
     spec->tests = arena_new(&reader->description->arena, spec->test_count, sizeof(*spec->tests));
@@ -246,16 +201,20 @@ static int read_measures(struct reader *reader)
     if (json_object_get(reader->run, "tolerance") && (spec->tolerance <= 0 || spec->tolerance >= 1))
         return fault_set(reader->fault, FAULT_BAD_FILE,
                          "\"tolerance\" is a relative error, above 0 and below 1");
-    if (!bytes == !flops)
+    if (bytes && flops)
         return fault_set(reader->fault, FAULT_BAD_FILE,
                          "give the work of one run as either \"bytes\" or \"flops\"");
+    if (!bytes && !flops)
+        return 0;
     spec->work_is_flops = flops != NULL;
     if (description_parse_expr(reader->description, flops ? flops : bytes, &spec->work,
                                reader->fault) < 0)
         return fault_wrap(reader->fault, "%s", flops ? "flops" : "bytes");
-    if (description_depends(reader->description, spec->work, 0, reader->description->param_count))
+    spec->work_varies =
+        description_depends(reader->description, spec->work, 0, reader->description->param_count);
+    if (spec->work_varies && spec->routine)
         return fault_set(reader->fault, FAULT_BAD_FILE,
-                         "the work of one run must not depend on the parameters");
+                         "the work of a library's call must not depend on the parameters");
     return 0;
 }
 
@@ -300,24 +259,26 @@ static int read_problem(struct reader *reader)
 
     if (document_check_fields(run, run_fields, fault) < 0 ||
         run_spec_parse_operands(spec, description, run, fault) < 0 ||
-        run_spec_parse_launch(&spec->launch, spec, description, json_object_get(run, "launch"),
-                              fault) < 0 ||
+        run_spec_parse_launch(&spec->launch, spec, description, spec->source,
+                              json_object_get(run, "launch"), fault) < 0 ||
         read_library(reader) < 0 || read_defines(reader) < 0 || read_backends(reader) < 0 ||
         read_tests(reader) < 0 || read_shapes(reader) < 0 || read_measures(reader) < 0 ||
         read_search(reader) < 0)
         return -1;
-    if (read_reference(reader, json_object_get(run, "reference")) < 0)
-        return fault_wrap(fault, "reference");
-    return 0;
+    if (run_spec_parse_launch(&spec->setup, spec, description, spec->source,
+                              json_object_get(run, "setup"), fault) < 0)
+        return fault_wrap(fault, "setup");
+    return run_spec_parse_reference(spec, description, run, fault);
 }
 
-int run_spec_parse(const struct run_spec **out, struct description *description, json_t *run,
-                   struct fault *fault)
+int run_spec_parse(const struct run_spec **out, struct description *description,
+                   const struct kernel_source *source, json_t *run, struct fault *fault)
 {
     struct run_spec *spec = arena_new(&description->arena, 1, sizeof(*spec));
     struct reader reader = { spec, description, run, fault };
     const bool is_call = json_object_get(run, "library") && !json_object_get(run, "buffers");
 
+    spec->source = source;
     if ((is_call ? read_call(&reader) : read_problem(&reader)) < 0)
         return -1;
     *out = spec;

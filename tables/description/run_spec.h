@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tables/description/description.h"
+#include "tables/description/npy.h"
 
 enum {
     RUN_SPEC_MAX_BUFFERS = 16,
@@ -31,24 +32,42 @@ struct run_spec_buffer {
     enum direction direction;
     const struct expr *size;  /* in elements */
     const struct expr *below; /* bounds random integers, or NULL */
-    bool rising, has_range;
+    bool rising, has_range, has_fill;
     double low, high;
+    double fill, step;                 /* element i is fill + i * step */
+    const struct npy *file, *expected; /* or NULL */
+    const char *symbol;                /* the CUDA variable that gets a copy, or NULL */
 };
 
 struct run_spec_scalar {
     const char *name;
     enum precision type;
     const struct expr *expr; /* NULL for the constant below */
+    const struct axis *axis; /* set if `expr` is a parameter with labels */
     double real, imaginary;
 };
 
 struct run_spec_argument {
     int buffer; /* its place in the run spec, or -1 for the scalar */
     struct run_spec_scalar scalar;
+    bool is_local; /* the scalar is then the bytes of OpenCL's __local memory to pass */
+};
+
+/* Names, each with an expression. */
+struct formulas {
+    struct formula {
+        const char *name;
+        const struct expr *expr;
+        const struct axis *axis; /* set if `expr` is a parameter with labels */
+    } * items;
+    size_t count;
 };
 
 struct run_spec_stage {
+    const struct kernel_source *source;
+    struct formulas defines; /* on top of the run spec's */
     const char *entry;
+    const struct expr *shared; /* the bytes of CUDA's dynamic shared memory, or NULL */
     struct run_spec_argument *arguments;
     size_t argument_count;
     const struct expr *grid[RUN_SPEC_DIMENSIONS], *block[RUN_SPEC_DIMENSIONS]; /* NULL means 1 */
@@ -59,22 +78,14 @@ struct run_spec_launch {
     size_t count;
 };
 
-/* Names, each with an expression. */
-struct formulas {
-    struct formula {
-        const char *name;
-        const struct expr *expr;
-    } * items;
-    size_t count;
-};
-
 struct run_spec {
     struct run_spec_buffer buffers[RUN_SPEC_MAX_BUFFERS];
     struct run_spec_scalar *scalars;
     size_t buffer_count, scalar_count;
 
-    /* The description's own source, if the launch has stages. */
-    struct run_spec_launch launch;
+    /* The kernel's source, if the launch has stages. The setup makes inputs, and is not timed. */
+    const struct kernel_source *source;
+    struct run_spec_launch launch, setup;
     struct formulas defines;
     enum backend_kind backends[BACKEND_COUNT]; /* best first */
     size_t backend_count;
@@ -88,27 +99,30 @@ struct run_spec {
     bool several_kernels; /* the routine launches more than one */
     bool is_plain_call; /* no buffers, tests or reference: the library's call runner has its own */
 
-    /* A function in the worker; or else a launch, built with trusted parameters if any. */
+    /* A function in the worker; or else a launch, built with trusted parameters if any; or neither,
+     * if every output has an expected file. */
     const char *reference_function;
     struct run_spec_launch reference_launch;
     struct values trusted;
+    bool keeps[VALUES_MAX];    /* by place: a parameter that the reference takes from the variant */
     bool reference_is_variant; /* it launches only what the variants do */
     double tolerance;          /* 0 for the element type's own */
 
     struct formulas *tests, multiples;
     size_t test_count;
     struct values cpu_shape;
-    const struct expr *work;
+    const struct expr *work; /* or NULL */
     bool work_is_flops;
+    bool work_varies; /* with the parameters */
 
     const struct expr **search_rules;
     size_t search_rule_count;
     bool cuda_only[VALUES_MAX]; /* by the parameter's place */
 };
 
-/* Reads `run` into the description's arena. */
-int run_spec_parse(const struct run_spec **out, struct description *description, json_t *run,
-                   struct fault *fault);
+/* Reads `run` into the description's arena. `source` may be NULL. */
+int run_spec_parse(const struct run_spec **out, struct description *description,
+                   const struct kernel_source *source, json_t *run, struct fault *fault);
 
 /* Whether a search at one shape can run the kernel. The spec may be NULL. */
 bool run_spec_is_tunable(const struct run_spec *spec);
@@ -121,14 +135,33 @@ void run_spec_shape(const struct description *description, bool on_cpu, const st
 /* Whether a variant, given as its variables, is one that a search may propose. */
 bool run_spec_keeps_search_rules(const struct run_spec *spec, const int64_t *variables);
 
+static inline bool run_spec_buffer_is_input(const struct run_spec_buffer *buffer)
+{
+    return buffer->direction == DIRECTION_IN || buffer->direction == DIRECTION_INOUT;
+}
+
+static inline bool run_spec_buffer_is_output(const struct run_spec_buffer *buffer)
+{
+    return buffer->direction == DIRECTION_OUT || buffer->direction == DIRECTION_INOUT;
+}
+
 bool run_spec_has_inputs(const struct run_spec *spec);
+
+/* Whether the launch passes the buffer at this place to a kernel. */
+bool run_spec_launch_takes(const struct run_spec_launch *launch, size_t buffer);
 
 /* The place of the buffer with this name, or -1. */
 int run_spec_find_buffer(const struct run_spec *spec, const char *name);
 const struct run_spec_scalar *run_spec_find_scalar(const struct run_spec *spec, const char *name);
 
-/* The two halves of run_spec_parse that deal with what a kernel is passed, in run_spec_launch.c. */
+/* The parts of run_spec_parse, in run_spec_operands.c, run_spec_launch.c and run_spec_reference.c.
+ */
 int run_spec_parse_operands(struct run_spec *spec, struct description *description, json_t *run,
                             struct fault *fault);
+int run_spec_parse_formulas(struct formulas *formulas, struct description *description, json_t *map,
+                            struct fault *fault);
 int run_spec_parse_launch(struct run_spec_launch *launch, const struct run_spec *spec,
-                          struct description *description, json_t *value, struct fault *fault);
+                          struct description *description, const struct kernel_source *source,
+                          json_t *value, struct fault *fault);
+int run_spec_parse_reference(struct run_spec *spec, struct description *description, json_t *run,
+                             struct fault *fault);

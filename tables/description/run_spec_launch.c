@@ -1,169 +1,47 @@
-/* A run spec's buffers and scalars, and the launches that pass them to kernels. */
-#include <string.h>
-
+/* The launches that pass a run spec's buffers and scalars to kernels. */
 #include "tables/base/document.h"
 #include "tables/description/entry_point.h"
 #include "tables/description/run_spec.h"
+#include "tables/description/source.h"
 
-static bool is_input(const struct run_spec_buffer *buffer)
+bool run_spec_launch_takes(const struct run_spec_launch *launch, size_t buffer)
 {
-    return buffer->direction == DIRECTION_IN || buffer->direction == DIRECTION_INOUT;
-}
-
-bool run_spec_has_inputs(const struct run_spec *spec)
-{
-    for (size_t i = 0; i < spec->buffer_count; i++)
-        if (is_input(&spec->buffers[i]))
-            return true;
+    for (size_t s = 0; s < launch->count; s++)
+        for (size_t i = 0; i < launch->stages[s].argument_count; i++)
+            if (launch->stages[s].arguments[i].buffer == (int)buffer)
+                return true;
     return false;
 }
 
-int run_spec_find_buffer(const struct run_spec *spec, const char *name)
-{
-    for (size_t i = 0; i < spec->buffer_count; i++)
-        if (strcmp(spec->buffers[i].name, name) == 0)
-            return (int)i;
-    return -1;
-}
-
-const struct run_spec_scalar *run_spec_find_scalar(const struct run_spec *spec, const char *name)
-{
-    for (size_t i = 0; i < spec->scalar_count; i++)
-        if (strcmp(spec->scalars[i].name, name) == 0)
-            return &spec->scalars[i];
-    return NULL;
-}
-
-static int check_new_name(const struct run_spec *spec, const struct description *description,
-                          const char *name, struct fault *fault)
-{
-    if (run_spec_find_buffer(spec, name) >= 0 ||
-        values_find(description->variables, description->variable_count, name) >= 0)
-        return fault_set(fault, FAULT_BAD_FILE, "the name already means something else");
-    return values_check_name(name, fault);
-}
-
-static int read_type(json_t *entry, enum precision *type, struct fault *fault)
-{
-    const char *name = document_text(entry, "type");
-
-    if (!name)
-        return 0;
-    return precision_parse(name, type, fault) < 0 ? -1 : precision_check_runnable(*type, fault);
-}
-
-static int read_range(struct run_spec_buffer *buffer, json_t *range, struct fault *fault)
-{
-    if (!range)
-        return 0;
-    if (!is_input(buffer))
-        return fault_set(fault, FAULT_BAD_FILE, "only an in or inout buffer has a \"range\"");
-    if (buffer->below)
-        return fault_set(fault, FAULT_BAD_FILE, "give either \"range\" or \"below\"");
-    if (json_unpack(range, "[FF!]", &buffer->low, &buffer->high) < 0 || buffer->low > buffer->high)
-        return fault_set(fault, FAULT_BAD_FILE,
-                         "\"range\" is the lowest value and the highest, such as [0.5, 2]");
-    buffer->has_range = true;
-    return 0;
-}
-
-static int read_buffer(struct run_spec_buffer *buffer, struct description *description,
-                       json_t *entry, struct fault *fault)
-{
-    static const struct field fields[] = {
-        { "direction", FIELD_TEXT, true },
-        { "size", FIELD_TEXT | FIELD_INTEGER, true },
-        { "type", FIELD_TEXT, false },
-        { "below", FIELD_TEXT | FIELD_INTEGER, false },
-        { "rising", FIELD_FLAG, false },
-        { "range", FIELD_LIST, false },
-        { 0 },
-    };
-    static const char *const directions[] = { "in", "out", "inout", "scratch" };
-    json_t *below = json_object_get(entry, "below");
-    int direction;
-
-    if (document_check_fields(entry, fields, fault) < 0 ||
-        read_type(entry, &buffer->type, fault) < 0 ||
-        description_parse_expr(description, json_object_get(entry, "size"), &buffer->size, fault) <
-            0 ||
-        (below && description_parse_expr(description, below, &buffer->below, fault) < 0))
-        return -1;
-    direction = values_find(directions, COUNT_OF(directions), document_text(entry, "direction"));
-    if (direction < 0)
-        return fault_set(fault, FAULT_BAD_FILE, "\"direction\" must be in, out, inout or scratch");
-    buffer->direction = (enum direction)direction;
-    buffer->rising = json_is_true(json_object_get(entry, "rising"));
-    if (direction != DIRECTION_SCRATCH &&
-        description_depends(description, buffer->size, 0, description->param_count))
-        return fault_set(fault, FAULT_BAD_FILE,
-                         "only a scratch buffer's size may depend on the parameters, since all "
-                         "variants must solve the same problem");
-    return read_range(buffer, json_object_get(entry, "range"), fault);
-}
-
-static int read_buffers(struct run_spec *spec, struct description *description, json_t *buffers,
-                        struct fault *fault)
-{
-    bool has_output = false;
-    const char *name;
-    json_t *entry;
-
-    if (json_object_size(buffers) > RUN_SPEC_MAX_BUFFERS)
-        return fault_set(fault, FAULT_BAD_FILE, "more than %d buffers", RUN_SPEC_MAX_BUFFERS);
-    json_object_foreach(buffers, name, entry) {
-        struct run_spec_buffer buffer = { .name = name };
-
-        if (check_new_name(spec, description, name, fault) < 0 ||
-            read_buffer(&buffer, description, entry, fault) < 0)
-            return fault_wrap(fault, "buffer %s", name);
-        has_output |= buffer.direction == DIRECTION_OUT || buffer.direction == DIRECTION_INOUT;
-        spec->buffers[spec->buffer_count++] = buffer;
-    }
-    if (!has_output)
-        return fault_set(fault, FAULT_BAD_FILE, "nothing to check: no buffer is out or inout");
-    return 0;
-}
-
-static int read_scalar(struct run_spec_scalar *scalar, struct description *description,
-                       json_t *entry, struct fault *fault)
-{
-    static const struct field fields[] = {
-        { "value", FIELD_NUMBER | FIELD_TEXT, true },
-        { "imaginary", FIELD_NUMBER, false },
-        { "type", FIELD_TEXT, false },
-        { 0 },
-    };
-    json_t *value = json_object_get(entry, "value");
-
-    if (document_check_fields(entry, fields, fault) < 0 ||
-        read_type(entry, &scalar->type, fault) < 0)
-        return -1;
-    scalar->real = json_number_value(value);
-    scalar->imaginary = document_number(entry, "imaginary");
-    return json_is_real(value) ? 0
-                               : description_parse_expr(description, value, &scalar->expr, fault);
-}
-
-int run_spec_parse_operands(struct run_spec *spec, struct description *description, json_t *run,
+int run_spec_parse_formulas(struct formulas *formulas, struct description *description, json_t *map,
                             struct fault *fault)
 {
-    json_t *scalars = json_object_get(run, "scalars"), *entry;
     const char *name;
+    json_t *value;
 
-    if (read_buffers(spec, description, json_object_get(run, "buffers"), fault) < 0)
-        return -1;
-    spec->scalars =
-        arena_new(&description->arena, json_object_size(scalars), sizeof(*spec->scalars));
-    json_object_foreach(scalars, name, entry) {
-        struct run_spec_scalar *scalar = &spec->scalars[spec->scalar_count++];
+    formulas->items =
+        arena_new(&description->arena, json_object_size(map), sizeof(*formulas->items));
+    json_object_foreach(map, name, value) {
+        struct formula *formula = &formulas->items[formulas->count++];
 
-        scalar->name = name;
-        if (check_new_name(spec, description, name, fault) < 0 ||
-            read_scalar(scalar, description, entry, fault) < 0)
-            return fault_wrap(fault, "scalar %s", name);
+        formula->name = arena_string(&description->arena, name);
+        if (values_check_name(name, fault) < 0 ||
+            description_parse_value(description, value, &formula->expr, &formula->axis, fault) < 0)
+            return fault_wrap(fault, "%s", name);
     }
     return 0;
+}
+
+static int read_local(struct run_spec_argument *argument, struct description *description,
+                      json_t *entry, struct fault *fault)
+{
+    static const struct field fields[] = { { "local", FIELD_TEXT | FIELD_INTEGER, true }, { 0 } };
+
+    *argument = (struct run_spec_argument){ .buffer = -1, .is_local = true };
+    if (document_check_fields(entry, fields, fault) < 0)
+        return -1;
+    return description_parse_expr(description, json_object_get(entry, "local"),
+                                  &argument->scalar.expr, fault);
 }
 
 static int read_argument(struct run_spec_argument *argument, const struct run_spec *spec,
@@ -172,6 +50,8 @@ static int read_argument(struct run_spec_argument *argument, const struct run_sp
     const char *name = json_string_value(value) ?: "";
     const struct run_spec_scalar *scalar = run_spec_find_scalar(spec, name);
 
+    if (json_is_object(value))
+        return read_local(argument, description, value, fault);
     argument->buffer = run_spec_find_buffer(spec, name);
     argument->scalar = scalar ? *scalar : (struct run_spec_scalar){ .type = PRECISION_I32 };
     if (scalar || argument->buffer >= 0)
@@ -193,6 +73,25 @@ static int read_extent(const struct expr **extent, struct description *descripti
     return 0;
 }
 
+/* What the stage's program is built from. */
+static int read_program(struct run_spec_stage *stage, struct description *description,
+                        json_t *entry, struct fault *fault)
+{
+    const char *source = document_text(entry, "source");
+
+    if (source && source_load(&stage->source, description, source, NULL, fault) < 0)
+        return -1;
+    if (!stage->source)
+        return fault_set(fault, FAULT_BAD_FILE, "a \"launch\" needs a \"source\"");
+    stage->entry = document_text(entry, "entry");
+    if (entry_point_is_absent(description, stage->source, stage->entry))
+        return fault_set(fault, FAULT_BAD_FILE, "the source has no kernel '%s'", stage->entry);
+    if (run_spec_parse_formulas(&stage->defines, description, json_object_get(entry, "defines"),
+                                fault) < 0)
+        return fault_wrap(fault, "defines");
+    return 0;
+}
+
 static int read_stage(struct run_spec_stage *stage, const struct run_spec *spec,
                       struct description *description, json_t *entry, struct fault *fault)
 {
@@ -201,16 +100,20 @@ static int read_stage(struct run_spec_stage *stage, const struct run_spec *spec,
         { "arguments", FIELD_LIST, true },
         { "grid", FIELD_LIST, true },
         { "block", FIELD_LIST, true },
+        { "shared", FIELD_TEXT | FIELD_INTEGER, false },
+        { "defines", FIELD_MAP, false },
+        { "source", FIELD_TEXT, false },
         { 0 },
     };
     json_t *arguments = json_object_get(entry, "arguments"), *value;
+    const json_t *shared = json_object_get(entry, "shared");
     size_t i;
 
-    if (document_check_fields(entry, fields, fault) < 0)
+    if (document_check_fields(entry, fields, fault) < 0 ||
+        read_program(stage, description, entry, fault) < 0)
         return -1;
-    stage->entry = document_text(entry, "entry");
-    if (entry_point_is_absent(description, stage->entry))
-        return fault_set(fault, FAULT_BAD_FILE, "the source has no kernel '%s'", stage->entry);
+    if (shared && description_parse_expr(description, shared, &stage->shared, fault) < 0)
+        return fault_wrap(fault, "shared");
     stage->argument_count = json_array_size(arguments);
     if (stage->argument_count > RUN_SPEC_MAX_ARGUMENTS)
         return fault_set(fault, FAULT_BAD_FILE, "more than %d arguments", RUN_SPEC_MAX_ARGUMENTS);
@@ -225,21 +128,22 @@ static int read_stage(struct run_spec_stage *stage, const struct run_spec *spec,
 }
 
 int run_spec_parse_launch(struct run_spec_launch *launch, const struct run_spec *spec,
-                          struct description *description, json_t *value, struct fault *fault)
+                          struct description *description, const struct kernel_source *source,
+                          json_t *value, struct fault *fault)
 {
     if (!value)
         return 0;
-    if (!description->source)
-        return fault_set(fault, FAULT_BAD_FILE, "a \"launch\" needs a \"source\"");
     launch->count = json_is_array(value) ? json_array_size(value) : 1;
     if (launch->count < 1 || launch->count > RUN_SPEC_MAX_STAGES)
         return fault_set(fault, FAULT_BAD_FILE, "a launch has one to %d stages",
                          RUN_SPEC_MAX_STAGES);
     launch->stages = arena_new(&description->arena, launch->count, sizeof(*launch->stages));
-    for (size_t i = 0; i < launch->count; i++)
+    for (size_t i = 0; i < launch->count; i++) {
+        launch->stages[i].source = source;
         if (read_stage(&launch->stages[i], spec, description, json_array_get(value, i) ?: value,
                        fault) < 0)
             return json_is_array(value) ? fault_wrap(fault, "launch, stage %zu", i + 1)
                                         : fault_wrap(fault, "launch");
+    }
     return 0;
 }

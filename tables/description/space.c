@@ -170,22 +170,6 @@ int space_add_source(struct space *space, const char *text, struct arena *arena,
     return r;
 }
 
-static int read_listed(struct axis *axis, json_t *list, struct arena *arena, struct fault *fault)
-{
-    int64_t *numbers = arena_new(arena, json_array_size(list), sizeof(*numbers));
-    json_t *number;
-    size_t i;
-
-    json_array_foreach(list, i, number) {
-        if (!json_is_integer(number))
-            return fault_set(fault, FAULT_BAD_FILE, "\"values\" must hold only integers");
-        numbers[i] = json_integer_value(number);
-    }
-    axis->count = json_array_size(list);
-    axis->listed = numbers;
-    return 0;
-}
-
 static int add_entry(struct space *space, json_t *entry, struct arena *arena, struct fault *fault)
 {
     static const struct field fields[] = {
@@ -203,7 +187,8 @@ static int add_entry(struct space *space, json_t *entry, struct arena *arena, st
         return -1;
     if (!range == !list)
         return fault_set(fault, FAULT_BAD_FILE, "give either \"range\" or \"values\"");
-    if ((range ? parse_range(&axis, range, fault) : read_listed(&axis, list, arena, fault)) < 0)
+    if ((range ? parse_range(&axis, range, fault) : axis_read_values(&axis, list, arena, fault)) <
+        0)
         return -1;
     axis.macro = document_text(entry, "macro") ?: axis.name;
     return add_axis(space, axis, arena, fault);
@@ -232,7 +217,7 @@ static json_t *axis_to_json(const struct axis *axis)
     }
     list = json_array();
     for (uint64_t i = 0; i < axis->count; i++)
-        json_array_append_new(list, json_integer(axis->listed[i]));
+        json_array_append_new(list, axis_value_to_json(axis, axis->listed[i]));
     json_object_set_new(entry, "values", list);
     return entry;
 }
@@ -277,11 +262,4 @@ char *space_count_variants(const struct space *space)
     for (size_t at = 0; at < length; at++)
         text[at] = (char)('0' + digits[length - 1 - at]);
     return text;
-}
-
-int64_t axis_value(const struct axis *axis, uint64_t index)
-{
-    if (axis->listed)
-        return axis->listed[index];
-    return (int64_t)(axis->start + (__int128)index * axis->step);
 }

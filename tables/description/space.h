@@ -4,17 +4,8 @@
 #include <jansson.h>
 #include <stdint.h>
 
-#include "tables/base/fault.h"
-#include "tables/base/memory.h"
+#include "tables/description/axis.h"
 #include "tables/values.h"
-
-struct axis {
-    const char *name;  /* as in rows and variant names */
-    const char *macro; /* as in the kernel's source */
-    uint64_t count;
-    const int64_t *listed; /* NULL for a range */
-    int64_t start, end, step;
-};
 
 /* A zeroed space is empty. */
 struct space {
@@ -39,5 +30,3 @@ const struct axis *space_find(const struct space *space, const char *name);
 
 /* The exact number of variants in decimal, however large. The caller frees it. */
 char *space_count_variants(const struct space *space);
-
-int64_t axis_value(const struct axis *axis, uint64_t index);

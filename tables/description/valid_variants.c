@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tables/description/run_spec.h"
+
 enum {
     MAX_WORK = 100 * 1000 * 1000, /* in characters of the expressions evaluated */
 };
@@ -182,4 +184,19 @@ bool valid_variants_find(const struct description *description, uint64_t *places
 
     walk.places = places;
     return run(&walk, description) > 0;
+}
+
+bool valid_variants_choose(const struct description *description, struct values *params)
+{
+    uint64_t places[VALUES_MAX] = { 0 };
+
+    *params = description->run ? description->run->trusted : (struct values){ 0 };
+    if (params->count > 0)
+        return true;
+    if (!valid_variants_find(description, places))
+        return false;
+    for (size_t i = 0; i < description->space.count; i++)
+        values_set(params, description->variables[i],
+                   axis_value(&description->space.axes[i], places[i]));
+    return true;
 }

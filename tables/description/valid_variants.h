@@ -12,3 +12,6 @@ bool valid_variants_count(const struct description *description, uint64_t *count
 /* `places` has a place on each axis, and is moved to a valid variant unless it is one. Later axes
  * move first. False if none was found. */
 bool valid_variants_find(const struct description *description, uint64_t *places);
+
+/* The reference's trusted parameters, or else the first valid variant. False if there is none. */
+bool valid_variants_choose(const struct description *description, struct values *params);

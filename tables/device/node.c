@@ -161,7 +161,8 @@ static bool is_current(const struct stored_verdict *verdict, const struct verdic
 
     if (driver && strcmp(driver, verdict->driver) != 0)
         return false;
-    if (verdict->by_library)
+    /* A kernel from a library's headers has the description's version, which covers them. */
+    if (verdict->by_library && !query->description->stands_in_for)
         return !library || strcmp(library, verdict->version) == 0;
     return strtoull(verdict->version, NULL, 16) == query->description->version;
 }

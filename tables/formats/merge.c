@@ -32,12 +32,15 @@ static int compare_texts(const json_t *a, const json_t *b)
     return order;
 }
 
-/* Empty for a row that the library itself did not run. */
+/* Empty for a row that the library itself did not run. A kernel that was built from headers has a
+ * checksum for a version, and those have no order. */
 static const char *library_version(const json_t *about)
 {
-    return strcmp(document_text(about, "runner") ?: "", "library") == 0
-               ? document_text(about, "version") ?: "0"
-               : "";
+    const char *version = document_text(about, "version") ?: "";
+
+    if (strcmp(document_text(about, "runner") ?: "", "library") != 0)
+        return "";
+    return strchr(version, '.') ? version : "0";
 }
 
 /* Rates from different code say little, so the real library, and its newest version, come first.

@@ -119,7 +119,7 @@ static int read_row(const json_t *heading, const json_t *cells, json_t *tables, 
     if (json_array_size(cells) != json_array_size(heading))
         return fault_set(fault, FAULT_BAD_FILE, "%zu cells under a heading of %zu",
                          json_array_size(cells), json_array_size(heading));
-    if (!kernel || !params)
+    if (!kernel || (!params && !strstr(about_text ?: "", "\"labels\"")))
         return fault_set(fault, FAULT_BAD_FILE, "the %s cell is empty",
                          kernel ? "params" : "kernel");
     for (const char *const *field = rows_device_fields; *field; field++)

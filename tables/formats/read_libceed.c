@@ -1,65 +1,20 @@
-/* The tables of libCEED's MAGMA back end: arrays of integer rows, named FAMILY_GPU. */
+/* Reads libCEED's arrays as tables. */
 #include <string.h>
 
-#include "tables/device/names.h"
+#include "tables/formats/libceed.h"
 #include "tables/formats/readers.h"
 
-enum {
-    MAX_COLUMNS = 5,
-};
-
-struct layout {
-    const char *columns[MAX_COLUMNS + 1];
-    size_t shape_columns; /* the first ones; the rest are parameters */
-    const char *equal;    /* the axis that is not matched by nearness, or NULL */
-};
-
-static const struct layout by_product = { { "m", "n", "k", "NB" }, 3, NULL };
-static const struct layout by_basis = { { "P", "Q", "N", "q_comp", "NB" }, 4, "q_comp" };
-static const struct layout batched = { { "m", "n", "k", "n_batch", "use_magma" }, 3, NULL };
-
-static const struct array {
-    const char *prefix, *kernel;
-    const char *precision; /* NULL where libCEED uses one table for both */
-    const struct layout *layout;
-} arrays[] = {
-    { "dgrad_n_", "libceed/dgrad_n", NULL, &by_product },
-    { "dgrad_t_", "libceed/dgrad_t", NULL, &by_product },
-    { "dinterp_n_", "libceed/dinterp_n", NULL, &by_product },
-    { "dinterp_t_", "libceed/dinterp_t", NULL, &by_product },
-    { "drtc_n_", "libceed/drtc_n", NULL, &by_basis },
-    { "drtc_t_", "libceed/drtc_t", NULL, &by_basis },
-    { "sgemm_nn_", "libceed/gemm_nn", "single", &batched },
-    { "sgemm_tn_", "libceed/gemm_tn", "single", &batched },
-    { "dgemm_nn_", "libceed/gemm_nn", "double", &batched },
-    { "dgemm_tn_", "libceed/gemm_tn", "double", &batched },
-};
-
-static const struct array *find_array(const char *name)
+static const struct libceed_array *find_array(const char *name)
 {
-    for (const struct array *array = arrays; array < arrays + COUNT_OF(arrays); array++)
+    for (const struct libceed_array *array = libceed_arrays; array->prefix; array++)
         if (strncmp(name, array->prefix, strlen(array->prefix)) == 0)
             return array;
     return NULL;
 }
 
-/* The GPU that an array was tuned on begins a tier, which lasts until the next one. */
-static const struct identity *find_tier(const char *gpu)
+static json_t *new_table(const struct libceed_array *array)
 {
-    size_t count;
-    const struct catalogue_entry *entry = names_catalogue(&count);
-    struct identity asked;
-
-    identity_rename(&asked, gpu);
-    for (; asked.name && count > 0; count--, entry++)
-        if (entry->family_key == asked.name_key || entry->identity.name_key == asked.name_key)
-            return &entry->identity;
-    return NULL;
-}
-
-static json_t *new_table(const struct array *array)
-{
-    const struct layout *layout = array->layout;
+    const struct libceed_layout *layout = array->layout;
     json_t *nearest = json_array();
 
     for (size_t i = 0; i < layout->shape_columns; i++)
@@ -71,7 +26,7 @@ static json_t *new_table(const struct array *array)
                      "rows");
 }
 
-static int read_row(const struct layout *layout, const struct brace *row, json_t *rows,
+static int read_row(const struct libceed_layout *layout, const struct brace *row, json_t *rows,
                     struct fault *fault)
 {
     json_t *shape, *params;
@@ -94,7 +49,7 @@ static int read_row(const struct layout *layout, const struct brace *row, json_t
 }
 
 /* When no row has the q_comp that was asked for, libCEED takes NB = 1. */
-static json_t *new_fallback(const struct array *array)
+static json_t *new_fallback(const struct libceed_array *array)
 {
     json_t *table = new_table(array);
 
@@ -102,11 +57,11 @@ static json_t *new_fallback(const struct array *array)
     return table;
 }
 
-static int read_array(struct source *source, struct braces *reader, const struct array *array,
-                      const struct declaration *declaration)
+static int read_array(struct source *source, struct braces *reader,
+                      const struct libceed_array *array, const struct declaration *declaration)
 {
     const char *gpu = declaration->name + strlen(array->prefix);
-    const struct identity *tier = find_tier(gpu);
+    const struct identity *tier = libceed_find_tier(gpu);
     struct brace list;
     json_t *table;
 
@@ -132,7 +87,7 @@ static int read_arrays(struct source *source, struct braces *reader)
     struct declaration declaration, stranger = { 0 };
 
     while (braces_next(reader, &declaration)) {
-        const struct array *array = find_array(declaration.name);
+        const struct libceed_array *array = find_array(declaration.name);
 
         if (array && read_array(source, reader, array, &declaration) < 0)
             return -1;
@@ -153,8 +108,8 @@ int read_libceed(struct source *source, struct fault *fault)
     bool is_mentioned = false;
     int r;
 
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        is_mentioned |= strstr(source->text, arrays[i].prefix) != NULL;
+    for (size_t i = 0; libceed_arrays[i].prefix; i++)
+        is_mentioned |= strstr(source->text, libceed_arrays[i].prefix) != NULL;
     r = is_mentioned ? read_arrays(source, &reader) : 0;
     braces_end(&reader);
     return r;

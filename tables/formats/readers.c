@@ -47,7 +47,7 @@ static int refuse_foreign(const struct source *source, struct fault *fault)
         return fault_set(fault, FAULT_UNSUPPORTED, "not text in UTF-8: it holds a NUL byte");
     return fault_set(fault, FAULT_UNSUPPORTED,
                      "%s; expected CLBlast's database or tuner results, libCEED's tables, "
-                     "%%RANGE%% lines, or an export of paramd's",
+                     "%%RANGE%% lines, a T1 file, or an export of paramd's",
                      source->size ? "nothing to import" : "the file is empty");
 }
 

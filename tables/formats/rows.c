@@ -1,5 +1,6 @@
 #include "tables/formats/rows.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -152,7 +153,8 @@ void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row)
 
     json_object_del(about, "rules");
     json_object_set(row, "needs_library", json_object_get(rules, "needs_library"));
-    json_object_set(row, "labels", json_object_get(rules, "labels"));
+    if (json_object_set(row, "labels", json_object_get(rules, "labels")) == 0)
+        rows_map_at(row, "params"); /* a row may have only labels */
     json_object_set(row, "evidence", json_object_get(rules, "evidence"));
     json_object_update(about, json_object_get(rules, "about"));
     json_object_update_existing(json_object_get(row, "params"), json_object_get(rules, "params"));
@@ -332,4 +334,11 @@ char *rows_format_values(json_t *object)
     if (values_from_json(&values, object, &fault) < 0)
         return memory_check(json_dumps(object, JSON_ENCODE_ANY));
     return values_format(&values);
+}
+
+char *rows_format_value(const json_t *value)
+{
+    if (!value || json_is_string(value))
+        return memory_printf("%s", json_string_value(value) ?: "");
+    return memory_check(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG)));
 }

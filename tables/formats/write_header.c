@@ -3,15 +3,12 @@
 #include <sys/param.h>
 
 #include "tables/base/document.h"
+#include "tables/base/embed.h"
 #include "tables/base/memory.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 
-__asm__(".pushsection .rodata\n"
-        "header_lookup: .incbin \"tables/formats/header_lookup.inc\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char header_lookup[] __attribute__((visibility("hidden")));
+EMBED(header_lookup, "tables/formats/header_lookup.inc");
 
 static const char opening[] =
     "/* Written by paramctl export, format 1. Empty text matches anything; a list ends at a null\n"
@@ -91,14 +88,14 @@ static void write_pairs(FILE *out, json_t *map)
 
     fputs(json_object_size(map) ? "," : ", \"\"", out);
     json_object_foreach(map, name, value) {
-        char *json = json_dumps(value, JSON_ENCODE_ANY | WRITE_DIGITS);
+        char *text = rows_format_value(value);
 
         fputc(' ', out);
         write_literal(out, name);
         fputs(" \"\\0\" ", out);
-        write_literal(out, json_string_value(value) ?: json);
+        write_literal(out, text);
         fputs(" \"\\0\"", out);
-        free(json);
+        free(text);
     }
 }
 

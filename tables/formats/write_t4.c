@@ -24,17 +24,18 @@ static json_t *new_result(const json_t *trial, const char *unit)
     const bool has_passed = strcmp(verdict, "passed") == 0;
     json_t *ms = json_object_get(trial, "ms"), *rate = json_object_get(trial, "rate");
     json_t *measurements = json_array();
+    json_t *configuration = json_copy(json_object_get(trial, "params"));
 
+    json_object_update(configuration, json_object_get(trial, "labels"));
     if (has_passed) {
         json_array_append_new(measurements,
                               json_pack("{ss sO ss}", "name", "time", "value", ms, "unit", "ms"));
         json_array_append_new(measurements,
                               json_pack("{ss sO ss}", "name", "rate", "value", rate, "unit", unit));
     }
-    return json_pack("{sO s{s[O*]} ss si so s[s]}", "configuration",
-                     json_object_get(trial, "params"), "times", "runtimes", has_passed ? ms : NULL,
-                     "invalidity", invalidity(verdict), "correctness", has_passed, "measurements",
-                     measurements, "objectives", "time");
+    return json_pack("{so s{s[O*]} ss si so s[s]}", "configuration", configuration, "times",
+                     "runtimes", has_passed ? ms : NULL, "invalidity", invalidity(verdict),
+                     "correctness", has_passed, "measurements", measurements, "objectives", "time");
 }
 
 void write_t4_begin(struct t4_writer *writer, FILE *out, const json_t *run)

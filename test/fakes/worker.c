@@ -166,7 +166,7 @@ static struct values xdot_params(int64_t wgs1)
 static _Noreturn void send_trials(void)
 {
     for (int64_t count = 1;; count++) {
-        const struct tune_trial trial = { xdot_params(count), VERDICT_PASSED, .ms = 1 };
+        const struct tune_trial trial = { xdot_params(count), .verdict = VERDICT_PASSED, .ms = 1 };
 
         event_send(WORKER_EVENT_TRIAL, tune_trial_encode(&trial));
         usleep(5000);
@@ -181,7 +181,7 @@ static void tune(const struct tune_order *order)
         .started = { setting(), "GB/s", 1 },
         .improved = true,
         .params = winner,
-        .after = { winner, 1, 1 },
+        .after = { winner, .ms = 1, .rate = 1 },
         .speedup = 2,
         .library = { "dot s 1000", 2, strtod(setting_of("GAIN", "2"), NULL) },
     };

@@ -6,17 +6,34 @@
 #include "tables/description/load.h"
 #include "test/fuzz/fuzz.h"
 
-/* An input may not choose what is opened: its source is one of the built-in kernels', or none. */
-static bool confine_source(json_t *document)
+static bool names_file(const char *field)
 {
-    const char *name = document_text(document, "source");
+    return !strcmp(field, "source") || !strcmp(field, "file") || !strcmp(field, "expected");
+}
 
-    if (!name)
-        return true;
-    if (strchr(name, '/'))
-        return false;
-    json_object_set_new(document, "source",
-                        json_sprintf("/proc/self/cwd/kernels/builtin/%s", name));
+/* An input may not choose what is opened: its files are among the built-in kernels'. */
+static bool confine_files(json_t *value)
+{
+    const char *field;
+    json_t *member;
+    size_t i;
+
+    json_object_del(value, "include");
+    json_object_del(value, "options");
+    if (json_object_get(value, "folders"))
+        json_object_set_new(value, "folders", json_pack("[s]", "$UNSET"));
+    json_array_foreach(value, i, member)
+        if (!confine_files(member))
+            return false;
+    json_object_foreach(value, field, member) {
+        const char *name = names_file(field) ? json_string_value(member) : NULL;
+
+        if (!confine_files(member) || (name && strchr(name, '/')))
+            return false;
+        if (name)
+            json_object_set_new(value, field,
+                                json_sprintf("/proc/self/cwd/kernels/builtin/%s", name));
+    }
     return true;
 }
 
@@ -62,7 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct fault fault;
 
     if (document_parse((const char *)data, size, &document, &fault) < 0 ||
-        !confine_source(document) || load(&description, document) < 0)
+        !confine_files(document) || load(&description, document) < 0)
         return 0;
     fuzz_check_space(&description->space);
     check_corner(description, false);

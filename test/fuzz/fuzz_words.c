@@ -1,8 +1,9 @@
-/* What people type. Each input is tried as an expression, as a list of parameters, as a shape,
- * and as the name of a device, an architecture and a kernel. */
+/* What people type. Each input is tried as an expression, as Python, as a list of parameters, as a
+ * shape, and as the name of a device, an architecture and a kernel. */
 #include "client/lib/question.h"
 #include "proto/frame.h"
 #include "tables/device/identify.h"
+#include "tables/t1/python.h"
 #include "test/fuzz/fuzz.h"
 
 static void try_expression(const char *text)
@@ -18,9 +19,24 @@ static void try_expression(const char *text)
     struct fault fault;
     int64_t result;
 
-    if (expr_parse(&expr, text, names, COUNT_OF(names), &arena, &fault) == 0)
+    if (expr_parse(&expr, text, names, COUNT_OF(names), NULL, &arena, &fault) == 0)
         for (size_t i = 0; i < COUNT_OF(cases); i++)
             expr_evaluate(expr, cases[i], &result);
+    arena_free(&arena);
+}
+
+static void try_python(const char *text)
+{
+    json_auto_t *constants = json_pack("{s[ii]}", "ProblemSize", 4, 8);
+    json_auto_t *parameters = json_pack("{s[ii] s[f] s[s]}", "m", -1, 2, "n", 0.5, "WGS", "x");
+    struct arena arena = { 0 };
+    struct fault fault;
+    const struct python *node = python_parse(text, &arena, &fault);
+
+    if (node) {
+        json_decref(python_evaluate(node, constants, &fault));
+        python_translate(node, &(struct python_scope){ constants, parameters }, &arena, &fault);
+    }
     arena_free(&arena);
 }
 
@@ -77,6 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = fuzz_text(data, size);
 
     try_expression(text);
+    try_python(text);
     try_params(text);
     try_question(text);
     try_names(text);

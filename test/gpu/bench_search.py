@@ -29,6 +29,7 @@ def coarsen(line: str) -> str:
 def record() -> str:
     with tempfile.TemporaryDirectory() as folder:
         description = Path(shutil.copy(worker.BUILTIN / "scan.json", folder))
+        shutil.copy(worker.BUILTIN / "cub_scan.cu", folder)
         source = (worker.BUILTIN / "scan.cl").read_text().splitlines()
         description.with_suffix(".cl").write_text("\n".join(map(coarsen, source)))
         events = worker.job(
@@ -37,6 +38,7 @@ def record() -> str:
             description,
             "i32",
             shape={"n": 1 << 26},
+            runner="builtin",
             method="random",
             budget=120,
         )
@@ -45,6 +47,7 @@ def record() -> str:
 
 if __name__ == "__main__":
     recording = record()
-    for trials in (200, 400, 800):
-        command = [peers.PROGRAMS / "replay_search", str(trials), str(IN_FLIGHT)]
+    for method in ("random", "evolution", "guided"):
+        print(method, flush=True)
+        command = [peers.PROGRAMS / "replay_search", "--to-share=0.99", f"--in-flight={IN_FLIGHT}", f"--method={method}"]
         subprocess.run(command, input=recording, text=True, check=True)

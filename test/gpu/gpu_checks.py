@@ -61,7 +61,7 @@ def test_scan_with_every_strategy_layout_and_load(backend):
         ("scan", "i32", {"dcid": dcid, "trp": trp, "ld": ld, "ipt": 15 + ld, "tpb": 96 + 64 * dcid})
         for dcid, trp, ld in itertools.product(*knobs)
     ]
-    assert_all_pass(cases, backend=backend)
+    assert_all_pass(cases, runner="builtin", backend=backend)
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "synccheck", "initcheck"])

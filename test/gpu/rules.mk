@@ -6,7 +6,8 @@ NVCC ?= nvcc
 GPU_PYTHON = PARAMD_BUILD=$(BUILD) PYTHONPATH=test:test/bench NVCC=$(NVCC) $(PYTHON)
 
 test-gpu: all
-	$(GPU_PYTHON) -m pytest -rs test/gpu/gpu_checks.py test/gpu/fairness_checks.py
+	$(GPU_PYTHON) -m pytest -rs test/gpu/gpu_checks.py test/gpu/fairness_checks.py \
+		test/gpu/description_checks.py
 
 # The groups of system calls that the unit names, for a host that has no systemd to ask.
 test-programs: $(BUILD)/test/syscall-groups.txt
@@ -30,7 +31,3 @@ $(BUILD)/bench/ceilings: test/gpu/ceilings.cu
 $(BUILD)/bench/clblast_app: $(call objects,test/bench/clblast_app.c)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,clblast OpenCL)
-
-$(BUILD)/bench/replay_search: $(call objects,test/gpu/replay_search.c) $(COMMON)
-	@mkdir -p $(@D)
-	$(LINK) $(call libs,jansson) -lm

@@ -12,7 +12,7 @@ static int run(const char *text, int64_t *value)
 {
     struct arena arena = { 0 };
     const struct expr *expr;
-    int r = expr_parse(&expr, text, names, COUNT_OF(names), &arena, &fault);
+    int r = expr_parse(&expr, text, names, COUNT_OF(names), NULL, &arena, &fault);
 
     if (r == 0)
         r = expr_evaluate(expr, variables, value);

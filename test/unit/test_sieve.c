@@ -173,7 +173,8 @@ TEST(a_span_holds_every_value)
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const struct expr *expr;
 
-        assert_int_equal(expr_parse(&expr, texts[i], names, COUNT_OF(names), &arena, &fault), 0);
+        assert_int_equal(expr_parse(&expr, texts[i], names, COUNT_OF(names), NULL, &arena, &fault),
+                         0);
         for (size_t round = 0; round < 500; round++) {
             struct span variables[COUNT_OF(names)];
 

@@ -240,9 +240,33 @@ static struct effect measure_effect(const struct charted_search *search, const c
     return effect;
 }
 
-static void draw_bin(const struct plot *plot, const struct bin *bin, double x, bool has_winner)
+/* Stored trials have both a parameter's number and its label. NULL if it has none. */
+static const json_t *find_label(const struct charted_search *search, const char *name,
+                                json_int_t number)
+{
+    json_t *trial;
+    size_t i;
+
+    json_array_foreach(search->trials, i, trial)
+        if (document_integer(json_object_get(trial, "params"), name) == number)
+            return json_object_get(json_object_get(trial, "labels"), name);
+    return NULL;
+}
+
+static void draw_value(const struct plot *plot, const char *style, double x, double offset,
+                       const json_t *label, json_int_t number)
+{
+    char *text = label ? rows_format_value(label) : memory_printf("%lld", number);
+
+    plot_label(plot, style, x, 0, offset, text);
+    free(text);
+}
+
+static void draw_bin(const struct plot *plot, const struct charted_search *search, const char *name,
+                     const struct bin *bin, double x, bool has_winner)
 {
     const double half = MIN(0.3, plot->x_max / 14), *speeds = bin->quartiles;
+    const char *style = has_winner ? "middle mark won" : "middle";
     char text[96];
 
     plot_line(plot, "whisker", x, speeds[0], x, speeds[4]);
@@ -251,13 +275,11 @@ static void draw_bin(const struct plot *plot, const struct bin *bin, double x, b
     snprintf(text, sizeof(text), "%zu trials; the best %.4g, the median %.4g", bin->count,
              speeds[4], speeds[2]);
     plot_dot(plot, has_winner ? "peak won" : "peak", x, speeds[4], text);
-    snprintf(text, sizeof(text), "%lld", bin->first);
-    plot_label(plot, has_winner ? "middle mark won" : "middle", x, 0, -15, text);
+    draw_value(plot, style, x, -15, find_label(search, name, bin->first), bin->first);
     if (bin->last == bin->first)
         return;
-    snprintf(text, sizeof(text), "%lld", bin->last);
     plot_label(plot, "middle", x, 0, -24, "–");
-    plot_label(plot, has_winner ? "middle mark won" : "middle", x, 0, -34, text);
+    draw_value(plot, style, x, -34, find_label(search, name, bin->last), bin->last);
 }
 
 static void draw_effect(FILE *out, const struct charted_search *search, const struct effect *effect)
@@ -273,7 +295,7 @@ static void draw_effect(FILE *out, const struct charted_search *search, const st
             100 * effect->size / search->top_speed);
     plot_begin(&plot, "The speed of the trials at each value", search->unit);
     for (size_t i = 0; i < effect->count; i++)
-        draw_bin(&plot, &effect->bins[i], (double)i + 0.5,
+        draw_bin(&plot, search, effect->name, &effect->bins[i], (double)i + 0.5,
                  winner && value >= effect->bins[i].first && value <= effect->bins[i].last);
     plot_end(&plot);
     fputs("</figure>\n", out);

@@ -123,23 +123,28 @@ static void write_facts(FILE *out, const json_t *run, const struct charted_searc
     fputs("</p>\n", out);
 }
 
+static json_t *value_in(const json_t *measured, const char *name)
+{
+    return json_object_get(json_object_get(measured, "labels"), name)
+               ?: json_object_get(json_object_get(measured, "params"), name);
+}
+
 /* Values that differ from those in `other` stand out. */
 static void write_params_row(FILE *out, const char *title, json_t *names, const json_t *measured,
                              const json_t *other)
 {
-    const json_t *params = json_object_get(measured, "params");
     const char *name;
     json_t *value;
 
     fprintf(out, "<tr><th>%s", title);
     json_object_foreach(names, name, value) {
-        const json_t *own = json_object_get(params, name);
-        const bool is_changed =
-            other && !json_equal(own, json_object_get(json_object_get(other, "params"), name));
+        const json_t *own = value_in(measured, name);
+        char *text = rows_format_value(own);
+        const bool is_changed = other && !json_equal(own, value_in(other, name));
 
         fputs(is_changed ? "<td class=\"changed\">" : "<td>", out);
-        if (own)
-            fprintf(out, "%lld", json_integer_value(own));
+        html_text(out, text);
+        free(text);
     }
     fputs("<td>", out);
     if (document_number(measured, "ms") > 0)
@@ -148,11 +153,13 @@ static void write_params_row(FILE *out, const char *title, json_t *names, const 
 
 static void write_params(FILE *out, const struct charted_search *search)
 {
-    json_t *names = json_object_get(search->after, "params"), *value;
+    json_auto_t *names = json_copy(json_object_get(search->after, "params"));
     const char *name;
+    json_t *value;
 
     if (!names)
         return;
+    json_object_update(names, json_object_get(search->after, "labels"));
     fputs("<div class=\"wide\"><table class=\"params\"><tr><td>", out);
     json_object_foreach(names, name, value)
         html_between(out, "<th>", name, "");

@@ -10,9 +10,13 @@
 #include "client/paramctl/standalone/winners.h"
 #include "tables/base/document.h"
 #include "tables/catalog.h"
+#include "tables/description/installed.h"
 #include "tables/description/load.h"
 #include "tables/description/run_spec.h"
+#include "tables/description/space_labels.h"
 #include "tables/description/valid_variants.h"
+#include "tables/t1/t1.h"
+#include "tables/triton/value.h"
 
 bool standalone_is_file(const char *operand)
 {
@@ -26,8 +30,7 @@ static int load(const char *path, struct description **description, struct fault
 
     if (description_load(description, path, fault) == 0)
         return 0;
-    if (document_read(path, &document, &ignored) == 0 &&
-        json_object_get(document, "KernelSpecification"))
+    if (document_read(path, &document, &ignored) == 0 && t1_is_document(document))
         fault_describe(fault, FAULT_BAD_FILE,
                        "%s is a T1 file; `paramctl import %s --into DIR` makes a description of it",
                        path, path);
@@ -90,30 +93,29 @@ static enum exit_code run_privately(struct invocation *invocation,
 /* With no tables there is no served row to check. The caller frees the result. */
 static char *choose_variant(const struct description *description)
 {
-    struct values params = { 0 };
-    uint64_t places[VALUES_MAX] = { 0 };
+    json_auto_t *variant = json_object();
+    struct values params;
 
-    if (!description->run || description->run->routine)
+    if (!description->run || description->run->routine ||
+        !valid_variants_choose(description, &params))
         return NULL;
-    if (description->run->trusted.count > 0)
-        return values_format(&description->run->trusted);
-    if (!valid_variants_find(description, places))
-        return NULL;
-    for (size_t i = 0; i < description->space.count; i++)
-        values_set(&params, description->variables[i],
-                   axis_value(&description->space.axes[i], places[i]));
-    return values_format(&params);
+    space_labels_write(&description->space, &params, variant);
+    json_object_update(json_object_get(variant, "params"), json_object_get(variant, "labels"));
+    return triton_values_format(json_object_get(variant, "params"));
 }
 
 static enum exit_code prepare(const struct invocation *invocation, struct description **description)
 {
     const char *output = invocation->options[OPTION_OUTPUT];
+    const char *include = invocation->options[OPTION_INCLUDE];
     struct fault fault;
 
     if (invocation->options[OPTION_DETACH])
         return misuse("--detach needs a daemon; a FILE.json's job ends with this command");
     if (invocation->options[OPTION_ALL])
         return misuse("give a FILE.json or --all, not both");
+    if (include && installed_add_folder(include, &fault) < 0)
+        return misuse("--include: %s", fault.message);
     if (load(invocation->operands[invocation->operand_count - 1], description, &fault) < 0 ||
         check_axes(invocation, *description, &fault) < 0 ||
         (output && winners_check_path(output, &fault) < 0))

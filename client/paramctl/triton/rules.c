@@ -5,23 +5,6 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "tables/base/document.h"
-#include "tables/formats/rows.h"
-#include "tables/triton/value.h"
-
-int rules_read_params(const char *text, json_t *arguments, struct fault *fault)
-{
-    json_auto_t *values = NULL;
-    const char *name;
-    json_t *value;
-
-    if (triton_values_parse(text, &values, fault) < 0)
-        return -1;
-    rows_map_at(arguments, "params");
-    json_object_foreach(values, name, value)
-        json_object_set(rows_map_at(arguments, json_is_integer(value) ? "params" : "labels"), name,
-                        value);
-    return 0;
-}
 
 void rules_print_change(json_t *result)
 {
@@ -47,7 +30,7 @@ static enum exit_code change_ban(struct invocation *invocation, const char *meth
     struct fault fault;
 
     if (options_to_arguments(invocation, operands[0], operands[1], &arguments, &fault) < 0 ||
-        rules_read_params(show_words(operands + 2), arguments, &fault) < 0)
+        options_read_values(show_words(operands + 2), arguments, &fault) < 0)
         return complain(&fault);
     return remote_show(invocation, method, arguments, rules_print_change);
 }

@@ -1,14 +1,7 @@
-// %RANGE% TUNE_ITEMS ipt 7:24:1
-// %RANGE% TUNE_THREADS tpb 128:1024:32
-// %RANGE% TUNE_MAGIC_NS ns 0:2048:4
-// %RANGE% TUNE_DELAY_CONSTRUCTOR_ID dcid 0:7:1
-// %RANGE% TUNE_L2_WRITE_LATENCY_NS l2w 0:1200:5
-// %RANGE% TUNE_TRANSPOSE trp 0:1:1
-// %RANGE% TUNE_LOAD ld 0:2:1
-
 // CUB's own scan agent behind plain entry points, for tuning the code that an app will run. Its
 // use of registers differs from the built-in scan's, and with that which tile sizes fill a GPU.
-// Written for CUB 3.0.
+// Written for CUB 3; NVRTC cannot build the earlier releases.
+#define CCCL_DISABLE_PDL
 #include <cub/agent/agent_scan.cuh>
 #include <cuda/std/tuple>
 

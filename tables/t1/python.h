@@ -1,0 +1,52 @@
+/* The part of Python's expressions that T1 files use for values, conditions and sizes. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "tables/base/fault.h"
+#include "tables/base/memory.h"
+
+enum python_kind {
+    PYTHON_INTEGER,
+    PYTHON_REAL,
+    PYTHON_TEXT,
+    PYTHON_NAME,
+    PYTHON_LIST,
+    PYTHON_OPERATOR, /* `text` and two operands; a sign is a subtraction from 0 */
+    PYTHON_NOT,
+    PYTHON_CHOICE,        /* the condition, and the values if it is true and false */
+    PYTHON_CALL,          /* of the function `text` */
+    PYTHON_INDEX,         /* the list and the index */
+    PYTHON_COMPREHENSION, /* over the variable `text`: the element, the list and maybe a condition
+                           */
+};
+
+struct python {
+    enum python_kind kind;
+    const char *text;
+    int64_t integer;
+    double real;
+    const struct python **items;
+    size_t count;
+};
+
+/* The result lives in `arena`. */
+const struct python *python_parse(const char *text, struct arena *arena, struct fault *fault);
+
+/* `scope` maps names to values. Gives a new reference, or NULL. */
+json_t *python_evaluate(const struct python *node, json_t *scope, struct fault *fault);
+
+struct python_scope {
+    json_t *constants;
+    json_t *parameters; /* each one's list of values */
+};
+
+/* The same expression as a description writes it, in `arena`; or NULL. Quotients stay exact, as in
+ * Python, and only a result that is a fraction is rounded down. */
+const char *python_translate(const struct python *node, const struct python_scope *scope,
+                             struct arena *arena, struct fault *fault);
+
+/* What a description calls the parameter. It has a "size" of its own. */
+const char *python_parameter_name(const char *name);

@@ -1,0 +1,5 @@
+$(BUILD)/bench/replay_search: $(call objects,test/bench/search/replay_search.c) $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) $(call libs,jansson) -lm
+
+test-programs: $(BUILD)/bench/replay_search
