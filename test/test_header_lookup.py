@@ -21,9 +21,9 @@ int main(void)
 
     while (scanf(" %63[^|]|%63[^|]|%63[^|]|%63[^|]|%lld %lld", kernel, precision, device, arch,
                  &shape[0].value, &shape[1].value) == 6) {
-        const struct paramd_row *row =
-            *arch == '-' ? paramd_find_row(kernel, precision, device, shape)
-                         : paramd_find_row_for(kernel, precision, "Acme", "gpu", arch, device, shape);
+        const struct paramd_row *row = *arch == '-'
+            ? paramd_find_row(kernel, precision, device, shape)
+            : paramd_find_row_for(kernel, precision, "Acme", "gpu", arch, device, shape);
 
         printf("%lld %lld %s\n", paramd_row_param(row, shape, "id", -1),
                paramd_row_param(row, shape, "batch", -1), paramd_row_label(row, "mode", "none"));

@@ -100,7 +100,8 @@ def test_a_fill_counts_up_in_the_buffers_type(tmp_path, name, c_type, first):
 
 def test_a_setup_makes_the_inputs_and_another_file_is_the_reference(tmp_path):
     source = """
-    __kernel void permute(int n, __global int *order) { order[get_global_id(0)] = get_global_id(0) * 7 % n; }
+    __kernel void permute(int n, __global int *order)
+    { order[get_global_id(0)] = get_global_id(0) * 7 % n; }
     __kernel void scatter(__global const int *order, __global const float *in, __global float *out)
     { out[order[get_global_id(0)]] = in[get_global_id(0)] * FACTOR; }
     """

@@ -36,7 +36,8 @@ __kernel void plain(__global const float *in, __global float *out)
 """
 
 LABELLED = """
-float slow(float x) { for (int i = 0; i < 3000; i++) x = x < -5 ? sin(x) : x + 0 * cos(x); return x; }
+float slow(float x)
+{ for (int i = 0; i < 3000; i++) x = x < -5 ? sin(x) : x + 0 * cos(x); return x; }
 float fast(float x) { return x; }
 float wrong(float x) { return -x; }
 

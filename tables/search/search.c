@@ -5,12 +5,15 @@
 #include <string.h>
 
 #include "tables/search/forest.h"
+#include "tables/search/gaussian.h"
 #include "tables/search/sieve.h"
 
 enum {
-    FEWEST_RESULTS = 4,  /* before there is anything to breed from */
-    BROOD = 96,          /* the points that the model picks from */
-    MOST_EXAMPLES = 512, /* that the model learns from */
+    FEWEST_RESULTS = 3,  /* before there is anything to breed from */
+    BROOD = 128,         /* the points that the model picks from */
+    MOST_EXAMPLES = 512, /* that the forest learns from */
+    FOREST_RESULTS = 32, /* before which the forest is not asked */
+    ROUND_TRIES = 16,
     BREEDING_TRIES = 1024,
     RANDOM_TRIES = 1 << 18,
     LARGEST_SWEEP = 1 << 22,
@@ -22,7 +25,13 @@ enum {
 
 /* How often a point is bred from two parents, and how often it is drawn at random, so that the
  * search can leave a local optimum. */
-static const double CROSSOVER = 0.3, EXPLORATION = 0.08;
+static const double CROSSOVER = 0.3, EXPLORATION = 0.03;
+
+/* The share of a brood that is drawn and not bred, and of later picks that the forest makes. */
+static const double STRANGERS = 0.17, FOREST_SHARE = 0.7;
+
+/* How often a draw looks for a power of two, since hardware favours those. */
+static const double ROUNDNESS = 0.8;
 
 const char *const search_method_names[SEARCH_METHOD_COUNT] = { "guided", "evolution", "random" };
 
@@ -52,6 +61,7 @@ struct search {
     struct ranked_result **ranking;
     size_t count, fitted_count;
     struct forest forest;
+    struct gaussian gaussian;
     uint64_t size, swept; /* the size is 0 if the space is too large to sweep */
 };
 
@@ -151,10 +161,30 @@ static void place_at_random(struct search *search, struct candidate *candidate)
         candidate->places[i] = random_below(&search->random, search->space->axes[i].count);
 }
 
+static uint64_t draw_round_place(struct random *random, const struct axis *axis)
+{
+    const bool is_choosy = axis->count >= GAUSSIAN_LONG_AXIS && random_fraction(random) < ROUNDNESS;
+    uint64_t place = random_below(random, axis->count);
+
+    for (int tries = 0; is_choosy && tries < ROUND_TRIES; tries++) {
+        if (__builtin_popcountll((uint64_t)axis_value(axis, place)) == 1)
+            break;
+        place = random_below(random, axis->count);
+    }
+    return place;
+}
+
+/* Only the first tries favour round values, which may all be invalid or taken. */
 static bool draw(struct search *search, struct candidate *candidate, size_t tries)
 {
-    while (tries-- > 0) {
-        place_at_random(search, candidate);
+    const struct space *space = search->space;
+
+    for (size_t done = 0; done < tries; done++) {
+        if (search->method == SEARCH_RANDOM || done >= ROUND_TRIES)
+            place_at_random(search, candidate);
+        else
+            for (size_t i = 0; i < space->count; i++)
+                candidate->places[i] = draw_round_place(&search->random, &space->axes[i]);
         if (is_new(search, candidate))
             return true;
     }
@@ -230,19 +260,21 @@ static bool find_any(struct search *search, struct candidate *candidate)
     return draw(search, candidate, tries) || sweep(search, candidate);
 }
 
-/* Rank r is chosen about as often as 1 / (r + 1), among the best quarter. */
+/* Rank r is chosen about as often as 1 / (r + 1), among the best fifth. */
 static const float *choose_parent(struct search *search)
 {
-    const double rank = pow(2 + (double)search->count / 4, random_fraction(&search->random)) - 1;
+    const double rank = pow(2 + (double)search->count / 5, random_fraction(&search->random)) - 1;
 
     return search->ranking[(size_t)rank]->example.features;
 }
 
-/* Half of the time, any place on the axis. Otherwise a step of up to an eighth of its length. */
-static uint64_t mutate(struct random *random, uint64_t place, uint64_t count)
+/* To a round value, to any place on the axis, or by a step of up to an eighth of its length. */
+static uint64_t mutate(struct random *random, const struct axis *axis, uint64_t place)
 {
-    const uint64_t step = 1 + random_below(random, 1 + count / 8);
+    const uint64_t count = axis->count, step = 1 + random_below(random, 1 + count / 8);
 
+    if (random_fraction(random) < 0.5)
+        return draw_round_place(random, axis);
     if (random_fraction(random) < 0.5)
         return random_below(random, count);
     if (random_fraction(random) < 0.5)
@@ -263,68 +295,113 @@ static bool breed(struct search *search, struct candidate *candidate)
     do {
         const size_t i = random_below(random, space->count);
 
-        candidate->places[i] = mutate(random, candidate->places[i], space->axes[i].count);
+        candidate->places[i] = mutate(random, &space->axes[i], candidate->places[i]);
     } while (random_fraction(random) < 0.6);
     if (search->is_sparse)
         return repair(search, candidate, FEWEST_SIEVE_STEPS) == SIEVE_FOUND;
     return is_new(search, candidate);
 }
 
+/* After many results, a model learns from the fastest and a sample of the rest. */
+static size_t choose_examples(const struct search *search, struct ranked_result **chosen,
+                              size_t most)
+{
+    const size_t half = most / 2, count = search->count < most ? search->count : most;
+
+    for (size_t i = 0; i < count; i++)
+        chosen[i] =
+            search
+                ->ranking[i <= half ? i
+                                    : half + (i - half) * (search->count - half) / (count - half)];
+    return count;
+}
+
 /* The score rises steeply near the fastest time, so that the trees learn to tell fast points apart
- * and not slow ones. After many results, they learn from the fastest and a sample of the rest. */
-static void refit(struct search *search)
+ * and not slow ones. */
+static void fit_forest(struct search *search)
 {
     const struct example *examples[MOST_EXAMPLES];
-    const size_t half = MOST_EXAMPLES / 2;
-    const size_t count = search->count < MOST_EXAMPLES ? search->count : MOST_EXAMPLES;
+    struct ranked_result *chosen[MOST_EXAMPLES];
+    size_t count;
 
     if (search->count <= search->fitted_count + search->fitted_count / 64)
         return;
+    count = choose_examples(search, chosen, MOST_EXAMPLES);
     for (size_t i = 0; i < count; i++) {
-        const size_t rank =
-            i <= half ? i : half + (i - half) * (search->count - half) / (count - half);
-        struct ranked_result *entry = search->ranking[rank];
-
-        entry->example.score = (float)pow(search->ranking[0]->result.ms / entry->result.ms, 4);
-        examples[i] = &entry->example;
+        chosen[i]->example.score = (float)pow(chosen[0]->result.ms / chosen[i]->result.ms, 4);
+        examples[i] = &chosen[i]->example;
     }
     forest_fit(&search->forest, examples, count, search->space->count, &search->random);
     search->fitted_count = search->count;
 }
 
-/* The predicted score plus the prediction's uncertainty, which favours unexplored regions. */
-static double promise(const struct search *search, const struct candidate *candidate, double weight)
+/* A failure scores as the slowest point does. A cliff would spoil the predictions near it. */
+static void fit_gaussian(struct search *search)
+{
+    const struct example *examples[GAUSSIAN_MOST_EXAMPLES];
+    struct ranked_result *chosen[GAUSSIAN_MOST_EXAMPLES];
+    const size_t count = choose_examples(search, chosen, GAUSSIAN_MOST_EXAMPLES);
+    float score = 1;
+
+    for (size_t i = 0; i < count; i++) {
+        if (isfinite(chosen[i]->result.ms))
+            score = (float)(chosen[0]->result.ms / chosen[i]->result.ms);
+        chosen[i]->example.score = score;
+        examples[i] = &chosen[i]->example;
+    }
+    gaussian_fit(&search->gaussian, search->space, examples, count);
+}
+
+/* Who picks from a brood. */
+struct judge {
+    bool is_forest;
+    double daring; /* the weight of the forest's uncertainty, which favours unexplored regions */
+};
+
+/* The Gaussian process finds a good region in few trials. The forest gets out of it, if another is
+ * better. The daring is usually near 1, and sometimes so large that uncertainty alone decides. */
+static struct judge choose_judge(struct search *search)
+{
+    struct random *random = &search->random;
+    const bool is_forest =
+        search->count >= FOREST_RESULTS && random_fraction(random) < FOREST_SHARE;
+
+    (is_forest ? fit_forest : fit_gaussian)(search);
+    return (struct judge){ is_forest, -1.5 * log(1 - random_fraction(random)) };
+}
+
+static double promise(const struct search *search, struct judge judge,
+                      const struct candidate *candidate)
 {
     float features[VALUES_MAX];
     double uncertainty, score;
 
     for (size_t i = 0; i < search->space->count; i++)
         features[i] = (float)candidate->places[i];
+    if (!judge.is_forest)
+        return gaussian_improvement(&search->gaussian, features);
     score = forest_predict(&search->forest, features, &uncertainty);
-    return score + weight * uncertainty;
+    return score + judge.daring * uncertainty;
 }
 
 static bool pick_from_brood(struct search *search, struct candidate *chosen)
 {
-    const size_t wanted = search->method == SEARCH_GUIDED ? BROOD : 1;
-    /* The weight of the uncertainty: usually near 1, and sometimes so large that the uncertainty
-     * alone decides. */
-    const double weight = -1.5 * log(1 - random_fraction(&search->random));
+    const bool is_guided = search->method == SEARCH_GUIDED;
+    const struct judge judge = is_guided ? choose_judge(search) : (struct judge){ 0 };
+    const size_t wanted = is_guided ? BROOD : 1;
     const size_t most_tries = search->is_sparse ? BROOD : BREEDING_TRIES;
     double highest = -INFINITY;
     size_t found = 0;
 
-    if (wanted > 1)
-        refit(search);
     for (size_t tries = 0; tries < most_tries && found < wanted; tries++) {
+        const bool is_stranger = is_guided && random_fraction(&search->random) < STRANGERS;
         struct candidate candidate = { 0 };
         double value;
 
-        if (!breed(search, &candidate))
+        if (!(is_stranger ? draw(search, &candidate, ROUND_TRIES / 2) : breed(search, &candidate)))
             continue;
-        found++;
-        value = wanted > 1 ? promise(search, &candidate, weight) : 0;
-        if (value > highest) {
+        value = is_guided ? promise(search, judge, &candidate) : 0;
+        if (found++ == 0 || value > highest) {
             highest = value;
             *chosen = candidate;
         }
