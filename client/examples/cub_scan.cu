@@ -16,10 +16,10 @@
 #include <thrust/tabulate.h>
 
 // With another --precision, define this too.
-#ifndef ITEM
-#define ITEM int32_t
+#ifndef SCAN_ITEM
+#define SCAN_ITEM int32_t
 #endif
-using Item = ITEM;
+using Item = SCAN_ITEM;
 
 // CUB has tuned policies only for the operators that it can recognise.
 struct Larger {

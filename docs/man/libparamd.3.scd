@@ -129,7 +129,8 @@ valid until the answer is freed.
 	"kernel", "device", "precision", "match", "origin", "source" and "verified".
 
 *paramd_params_defines*()
-	Returns compiler options, such as "-DVW=4 -DWGS=128". It never returns null.
+	Returns compiler options, such as "-DVW=4 -DWGS=128". They include the labels that
+	the kernel's description lists, if those are plain words. It never returns null.
 
 *paramd_params_free*()
 	Frees the answer.

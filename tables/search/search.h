@@ -15,7 +15,8 @@ struct result {
     double ms; /* INFINITY if the point failed */
 };
 
-/* The last two exist so that benchmarks can compare the first with them; see docs/tuning.md. */
+/* The last two exist so that benchmarks can compare the first with them; see
+ * docs/gpu-benchmarks.md. */
 enum search_method {
     SEARCH_GUIDED,    /* breeds many points from the fastest so far; a model picks one */
     SEARCH_EVOLUTION, /* the same without the model */

@@ -31,7 +31,10 @@ def tune(folder, precision, budget):
 
 def time_in_programs(folder, tuned):
     def build(result):
-        defines = [*peers.scan_defines(result["params"]), f"-DITEM={TYPES[result['precision']]}"]
+        defines = [
+            *peers.scan_defines(result["params"]),
+            f"-DSCAN_ITEM={TYPES[result['precision']]}",
+        ]
         return peers.build_cub(defines, str(folder))
 
     for result, program in zip(tuned, list(ThreadPoolExecutor().map(build, tuned))):
