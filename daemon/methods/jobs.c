@@ -165,8 +165,8 @@ int method_verify(struct call *call, struct fault *fault)
     if (read_order(call, &query, &subject, &order.kernel, fault) < 0 ||
         choose_params(call, &query, &subject, &order.params, fault) < 0)
         return -1;
-    order.labels = labels =
-        space_labels_of(description_space(subject.kernel->description), &order.params);
+    labels = space_labels_of(description_space(subject.kernel->description), &order.params);
+    order.labels = labels;
     verdict = judge_unrun(&query, &subject, &order.params, fault);
     if (verdict != VERDICT_PASSED)
         return call_reply(

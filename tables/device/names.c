@@ -6,15 +6,12 @@
 #include <strings.h>
 
 #include "tables/base/document.h"
+#include "tables/base/embed.h"
 #include "tables/base/memory.h"
 #include "tables/base/text.h"
 
 /* Compiled in, because the keys of loaded rows depend on it and so it can never be reloaded. */
-__asm__(".pushsection .rodata\n"
-        "names_json: .incbin \"tables/device/names.json\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char names_json[] __attribute__((visibility("hidden")));
+EMBED(names_json, "tables/device/names.json");
 
 enum {
     MAX_AFFIXES = 8,

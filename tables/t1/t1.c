@@ -282,7 +282,8 @@ int t1_convert(struct t1 *t1, struct fault *fault)
                             json_is_array(problem) ? json_incref(problem)
                                                    : json_pack("[O]", problem));
     t1->scope = (struct python_scope){ constants, parameters };
-    t1->fixed = fixed = json_copy(constants);
+    fixed = json_copy(constants);
+    t1->fixed = fixed;
     t1->fault = fault;
     r = convert(t1);
     free(t1->source);

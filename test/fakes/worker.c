@@ -178,7 +178,7 @@ static void tune(const struct tune_order *order)
 {
     const struct values winner = xdot_params((int64_t)order->budget);
     const struct tune_result result = {
-        .started = { setting(), "GB/s", 1 },
+        .started = { setting(), "GB/s", .work = 1 },
         .improved = true,
         .params = winner,
         .after = { winner, .ms = 1, .rate = 1 },

@@ -10,15 +10,12 @@
 #include "client/paramctl/report/page.h"
 #include "client/paramctl/report/plot.h"
 #include "tables/base/document.h"
+#include "tables/base/embed.h"
 #include "tables/base/memory.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 
-__asm__(".pushsection .rodata\n"
-        "report_css: .incbin \"client/paramctl/report/page.css\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char report_css[] __attribute__((visibility("hidden")));
+EMBED(report_css, "client/paramctl/report/page.css");
 
 static void write_values(FILE *out, const char *before, json_t *values, const char *after)
 {
