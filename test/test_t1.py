@@ -145,6 +145,12 @@ def test_what_cannot_be_converted_is_named(tmp_path, changes, words):
     assert not (tmp_path / "kernels").exists()
 
 
+def test_a_slip_in_the_json_is_located(tmp_path):
+    path = write_t1(tmp_path)
+    path.write_text(path.read_text()[:-1] + ",\n}")
+    assert "line 2" in refusal("import", path, "--into", tmp_path / "kernels")
+
+
 def test_no_file_of_the_users_is_replaced(tmp_path):
     path = write_t1(tmp_path)
     original = path.read_text()

@@ -87,11 +87,16 @@ static int save(const char *path, json_t *description, struct fault *fault)
 static int convert(struct t1 *t1, const char *path, const char *into, json_t *written,
                    struct fault *fault)
 {
-    char *absolute = realpath(path, NULL), *output;
+    json_auto_t *input = NULL;
+    char *absolute, *output;
     int r;
 
+    if (document_read(path, &input, fault) < 0)
+        return -1;
+    absolute = realpath(path, NULL);
     if (!absolute)
         return fault_set(fault, FAULT_SYSTEM, "%m");
+    t1->input = input;
     t1->path = absolute;
     t1->output_path = output = choose_output(absolute, into);
     r = t1_convert(t1, fault) ?: save(output, t1->description, fault);
@@ -104,15 +109,14 @@ static int convert(struct t1 *t1, const char *path, const char *into, json_t *wr
 
 bool import_t1(struct import *import, const char *path, const char *into, json_t *written)
 {
-    json_auto_t *input = NULL, *description = json_object(), *notes = json_array();
+    json_auto_t *description = json_object(), *notes = json_array();
     struct t1 t1 = { .description = description, .notes = notes };
     struct fault fault;
     json_t *note;
     size_t i;
 
-    if (document_read(path, &input, &fault) < 0 || !t1_is_document(input))
+    if (!t1_is_file(path))
         return false;
-    t1.input = input;
     if (!into)
         import_tell(&import->refusals,
                     "%s: a T1 file becomes a kernel description; give --into DIR", path);

@@ -290,3 +290,17 @@ int t1_convert(struct t1 *t1, struct fault *fault)
     arena_free(&t1->arena);
     return r;
 }
+
+bool t1_is_file(const char *path)
+{
+    struct fault ignored;
+    char *text;
+    size_t size;
+    bool found;
+
+    if (document_read_text(path, &text, &size, &ignored) < 0)
+        return false;
+    found = strstr(text, "\"ConfigurationSpace\"") || strstr(text, "\"KernelSpecification\"");
+    free(text);
+    return found;
+}

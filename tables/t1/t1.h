@@ -24,11 +24,8 @@ struct t1 {
     struct fault *fault;
 };
 
-static inline bool t1_is_document(const json_t *document)
-{
-    return json_object_get(document, "ConfigurationSpace") ||
-           json_object_get(document, "KernelSpecification");
-}
+/* Goes by the text, so that a T1 file with a slip in its JSON is still known for one. */
+bool t1_is_file(const char *path);
 
 /* Gives a description that loads. Raw data files are written beside it as .npy files. */
 int t1_convert(struct t1 *t1, struct fault *fault);

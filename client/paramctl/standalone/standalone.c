@@ -8,7 +8,6 @@
 #include "client/paramctl/standalone/device_turn.h"
 #include "client/paramctl/standalone/private_daemon.h"
 #include "client/paramctl/standalone/winners.h"
-#include "tables/base/document.h"
 #include "tables/catalog.h"
 #include "tables/description/installed.h"
 #include "tables/description/load.h"
@@ -25,12 +24,9 @@ bool standalone_is_file(const char *operand)
 
 static int load(const char *path, struct description **description, struct fault *fault)
 {
-    json_auto_t *document = NULL;
-    struct fault ignored;
-
     if (description_load(description, path, fault) == 0)
         return 0;
-    if (document_read(path, &document, &ignored) == 0 && t1_is_document(document))
+    if (t1_is_file(path))
         fault_describe(fault, FAULT_BAD_FILE,
                        "%s is a T1 file; `paramctl import %s --into DIR` makes a description of it",
                        path, path);
