@@ -6,8 +6,7 @@ paramd - serve, verify and tune GPU kernel parameters
 
 # SYNOPSIS
 
-*paramd* [*--socket* _path_] [*--tables* _dir_]... [*--kernels* _path_]... [*--include* _dir_]...
-[*--state* _dir_]
+*paramd* [*--socket* _path_] [*--tables* _dir_]... [*--kernels* _path_]... [*--include* _dir_]... [*--state* _dir_]
 
 # DESCRIPTION
 
