@@ -74,6 +74,19 @@ static bool is_compiling(struct pipeline *pipeline)
     return find(pipeline, STAGE_BUILDING) || find(pipeline, STAGE_WARMING);
 }
 
+static bool holds_first(const struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->slot_count; i++)
+        if (pipeline->slots[i].stage != STAGE_FREE && pipeline->slots[i].serial == 0)
+            return true;
+    return pipeline->admitted == 0;
+}
+
+static bool may_run(const struct pipeline *pipeline, const struct slot *slot)
+{
+    return !pipeline->setup->first_sets_patience || slot->serial == 0 || !holds_first(pipeline);
+}
+
 static void admit(struct pipeline *pipeline)
 {
     const struct pipeline_setup *setup = pipeline->setup;
@@ -158,7 +171,8 @@ static int start_timer(struct pipeline *pipeline, struct fault *fault)
 {
     struct slot *slot = find(pipeline, STAGE_READY);
 
-    if (!slot || find(pipeline, STAGE_TIMING) || (pipeline->on_cpu && is_compiling(pipeline)))
+    if (!slot || !may_run(pipeline, slot) || find(pipeline, STAGE_TIMING) ||
+        (pipeline->on_cpu && is_compiling(pipeline)))
         return 0;
     return assign(pipeline, slot, STAGE_TIMING, pipeline->setup->timer, fault);
 }
@@ -227,7 +241,7 @@ static int collect(struct pipeline *pipeline, struct slot *slot, struct fault *f
     }
     if (verdict != VERDICT_PASSED || slot->stage == STAGE_TIMING)
         return conclude(pipeline, slot, outcome, fault);
-    if (slot->stage == STAGE_BUILDING && pipeline->on_cpu)
+    if (slot->stage == STAGE_BUILDING && pipeline->on_cpu && may_run(pipeline, slot))
         return assign(pipeline, slot, STAGE_WARMING, child, fault);
     slot->stage = STAGE_READY;
     return 0;
@@ -258,15 +272,13 @@ static int await(struct pipeline *pipeline, double end, struct fault *fault)
 
 static bool goes_on(struct pipeline *pipeline, double end)
 {
-    bool is_empty = true, holds_first = pipeline->admitted == 0;
+    bool is_empty = true;
 
-    for (size_t i = 0; i < pipeline->slot_count; i++) {
+    for (size_t i = 0; i < pipeline->slot_count; i++)
         is_empty &= pipeline->slots[i].stage == STAGE_FREE;
-        holds_first |= pipeline->slots[i].stage != STAGE_FREE && pipeline->slots[i].serial == 0;
-    }
     if (is_empty && pipeline->exhausted)
         return false;
-    return clock_seconds() < end || holds_first || find(pipeline, STAGE_TIMING);
+    return clock_seconds() < end || holds_first(pipeline) || find(pipeline, STAGE_TIMING);
 }
 
 int pipeline_run(const struct pipeline_setup *setup, double end, struct fault *fault)

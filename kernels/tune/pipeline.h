@@ -50,6 +50,8 @@ struct pipeline_setup {
     const struct device_facts *device;
     enum backend_kind backend;
     double data_bytes; /* what a child holds on the device to run a candidate */
+    /* No other candidate runs before the first, whose time shows how long to wait for them. */
+    bool first_sets_patience;
 };
 
 /* Runs until the source has no more, or until `end` on clock_seconds. However soon that is, the

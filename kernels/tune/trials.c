@@ -98,6 +98,7 @@ int trials_run(struct tuner *tuner, double end, struct fault *fault)
         .device = &tuner->job->order->device.facts,
         .backend = tuner->job->backend,
         .data_bytes = device_job_bytes(tuner->job),
+        .first_sets_patience = tuner->slowest == 0,
     };
     const int r = pipeline_run(&setup, end, fault);
 
