@@ -24,6 +24,7 @@ _COMMUNICATION = re.compile(r"shmem|symm_mem|signal_pad|multimem")
 
 def _is_jit_function(value: object) -> bool:
     is_kernel = isinstance(value, KernelInterface) or hasattr(type(value), "cache_key")
+    is_kernel |= type(value).__name__ == "InterpretedFunction"  # neither of those in Triton 3.4
     return is_kernel and inspect.isfunction(getattr(value, "fn", None))
 
 
