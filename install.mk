@@ -11,7 +11,7 @@ ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
 LIBRARIES := $(SONAME) libparamd-clblast.so.1
 FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/lib/libparamd.map) paramd_clblast_apply
-SERVICES := $(BUILD)/paramd.service $(BUILD)/paramd-verify.service
+SERVICES := $(BUILD)/paramd.service $(BUILD)/paramd-verify.service $(BUILD)/paramd-idle.service
 CMAKE_FILES := $(BUILD)/paramd-config.cmake $(BUILD)/paramd-config-version.cmake
 FILLED_IN := $(BUILD)/paramd.pc $(CMAKE_FILES) $(SERVICES)
 INCLUDEDIR_FROM_LIBDIR = $(shell realpath -sm --relative-to='$(LIBDIR)' '$(INCLUDEDIR)')
@@ -32,7 +32,8 @@ $(FILLED_IN): FORCE
 # The one list of what is installed. Each target gives `files` and `link` its own meaning.
 define manifest
 $(call files,755,$(BINDIR),$(BUILD)/paramd $(BUILD)/paramctl)
-$(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker systemd/verify-changes)
+$(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker systemd/verify-changes $(wildcard client/slurm/*))
+$(call files,644,$(DATADIR),client/prometheus/paramd-alerts.yml)
 $(call files,644,$(LIBDIR),$(LIBRARIES:%=$(BUILD)/%) $(BUILD)/libparamd.a)
 $(foreach name,$(LIBRARIES),$(call link,$(name),$(LIBDIR)/$(basename $(name))))
 $(call files,644,$(LIBDIR)/pkgconfig,$(BUILD)/paramd.pc)
@@ -43,7 +44,7 @@ $(foreach name,$(notdir $(wildcard tables/data/*)),\
 $(call files,644,$(DATADIR)/kernels,$(filter-out %.c %.h,$(wildcard kernels/builtin/*)))
 $(foreach name,python python/paramd python/paramd/triton,\
 	$(call files,644,$(DATADIR)/$(name),$(wildcard client/$(name)/*.py client/$(name)/py.typed)))
-$(call files,644,$(UNITDIR),$(SERVICES) systemd/paramd.socket systemd/paramd-verify.path)
+$(call files,644,$(UNITDIR),$(SERVICES) systemd/paramd.socket systemd/paramd-verify.path systemd/paramd-idle.timer)
 $(call files,644,$(PREFIX)/lib/sysusers.d,systemd/sysusers/paramd.conf)
 $(call files,644,$(PREFIX)/share/bash-completion/completions,client/completion/paramctl)
 $(call files,644,$(ZSHDIR),client/completion/_paramctl)
@@ -79,7 +80,8 @@ uninstall: files = rm -f $(patsubst %,'$(DESTDIR)'$(2)/%,$(notdir $(3)))$(newlin
 uninstall: link = rm -f '$(DESTDIR)$(2)'$(newline)
 uninstall:
 	$(if $(and $(HAS_SYSTEMD),$(wildcard $(UNITDIR)/paramd.socket)),systemctl disable --now \
-		paramd.socket paramd.service paramd-verify.path paramd-verify.service)
+		paramd.socket paramd.service paramd-verify.path paramd-verify.service \
+		paramd-idle.timer paramd-idle.service)
 	$(manifest)
 	rm -rf $(foreach name,. paramd paramd/triton,'$(DESTDIR)$(DATADIR)/python/$(name)/__pycache__')
 	for own in $(LIBEXECDIR) $(LIBDIR)/cmake/paramd $(DATADIR) $(DOCDIR); do \

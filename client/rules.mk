@@ -23,7 +23,7 @@ $(BUILD)/libparamd.a: $(BUILD)/obj/libparamd.o
 
 $(call objects,client/paramctl/report/page.c): client/paramctl/report/page.css
 $(BUILD)/paramctl: $(call objects,$(wildcard client/paramctl/*.c client/paramctl/*/*.c) \
-		client/clblast/settings.c) $(CONNECTION_OBJECTS) $(COMMON)
+		client/clblast/settings.c client/lib/visible.c) $(CONNECTION_OBJECTS) $(COMMON)
 	$(LINK) $(call libs,jansson $(MSGPACK)) -lm
 
 # CLBlast's exceptions may pass through the wrappers. Link-time optimisation loses symbol versions.

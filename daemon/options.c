@@ -6,7 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tables/base/host.h"
 #include "tables/base/paths.h"
+#include "tables/base/text.h"
 #include "tables/description/installed.h"
 
 enum {
@@ -24,6 +26,7 @@ static const char usage[] =
     "  --kernels PATH           add a kernel description, or a folder of them; may be repeated\n"
     "  --include DIR            look there for libCEED's and CUB's headers; may be repeated\n"
     "  --state DIR              keep pins, winners, trials and usage here\n"
+    "  --node NAME              this node's name in exports, reports and metrics\n"
     "  --probe-timeout SECONDS  give up on a driver after this long (30)\n"
     "  --help, --version\n"
     "\n"
@@ -86,6 +89,11 @@ static void take_option(struct options *options, struct sources *sources, int op
         free(options->state);
         options->state = directory_argument(optarg);
         break;
+    case 'N':
+        if (text_is_blank(optarg) || strlen(optarg) >= HOST_NAME_BYTES)
+            misuse("expected a name of 1 to 255 bytes, not", optarg);
+        setenv(HOST_NAME_VARIABLE, optarg, true);
+        break;
     case 'p':
         options->probe_seconds = seconds_argument(optarg);
         break;
@@ -106,6 +114,7 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
         { "kernels", required_argument, NULL, 'k' },
         { "include", required_argument, NULL, 'i' },
         { "state", required_argument, NULL, 'd' },
+        { "node", required_argument, NULL, 'N' },
         { "probe-timeout", required_argument, NULL, 'p' },
         { "help", no_argument, NULL, 'h' },
         { "version", no_argument, NULL, 'v' },

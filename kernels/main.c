@@ -10,6 +10,7 @@
 #include "kernels/compile.h"
 #include "kernels/event.h"
 #include "kernels/list_devices.h"
+#include "kernels/team/member.h"
 #include "kernels/tune/tune.h"
 #include "kernels/verify.h"
 #include "kernels/workload/tune_calls.h"
@@ -18,11 +19,12 @@
 static const struct job_command {
     const char *name;
     void (*run)(json_t *order);
+    int (*assist)(const struct team_order *order, struct fault *fault); /* or NULL */
 } job_commands[] = {
-    { "verify", verify },
-    { "tune", tune },
-    { "tune-calls", tune_calls },
-    { "compile", compile },
+    { "verify", verify, NULL },
+    { "tune", tune, tune_assist },
+    { "tune-calls", tune_calls, tune_calls_assist },
+    { "compile", compile, NULL },
 };
 
 /* NVIDIA's driver keeps compiled kernels under $HOME, which a system service does not have. */
@@ -57,10 +59,19 @@ static void run_job(const struct job_command *command)
         event_send_fault(&fault);
         return;
     }
-    /* Crashes are verdicts here, and a core dump would hold gigabytes of test data. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-    place_driver_cache();
     command->run(order);
+}
+
+static void assist(const char *place)
+{
+    const struct job_command *command;
+    struct member member;
+    struct fault fault;
+
+    command = member_join(&member, place) ? find_job_command(member.order.command) : NULL;
+    if (command && command->assist && command->assist(&member.order, &fault) < 0)
+        event_send_fault(&fault);
+    member_free(&member);
 }
 
 int main(int argc, char **argv)
@@ -71,10 +82,18 @@ int main(int argc, char **argv)
 
     /* A daemon that is killed outright cannot end us, and a kernel may be endless. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    event_open();
-    if (command) {
+    /* Crashes are verdicts here, and a core dump would hold gigabytes of test data. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+    /* In a Slurm job the adapter may be preloaded, and it must not change what is being timed. */
+    setenv("PARAMD_DISABLE", "1", true);
+    place_driver_cache();
+    if (strcmp(name, "assist") == 0) {
+        assist(argv[2]);
+    } else if (command) {
+        event_open();
         run_job(command);
     } else if (strcmp(name, "probe") == 0 && backend >= 0) {
+        event_open();
         list_devices((enum backend_kind)backend);
     } else {
         fputs("paramd-worker is started by paramd; see paramctl --help.\n", stderr);

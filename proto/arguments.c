@@ -71,6 +71,8 @@ static const struct {
     [ARG_USER] = { "user", TYPE_INTEGER },
     [ARG_UNCHECKED] = { "unchecked", TYPE_FLAG },
     [ARG_OWN] = { "own", TYPE_FLAG },
+    [ARG_IDLE] = { "idle", TYPE_FLAG },
+    [ARG_NAME] = { "name", TYPE_TEXT },
 };
 
 const char *argument_name(enum argument argument)

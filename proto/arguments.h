@@ -48,6 +48,8 @@ enum argument {
     ARG_USER,
     ARG_UNCHECKED,
     ARG_OWN,
+    ARG_IDLE,
+    ARG_NAME,
     ARG_SEED,
     ARG_TRIALS,
     ARG_VALID,

@@ -8,6 +8,8 @@
  * and worker_kernel.h those of verify and tune. */
 #pragma once
 
+#include <signal.h>
+
 #include "proto/record_types.h"
 
 #define WORKER_EVENT_STARTED "started"   /* the command's own record of how it runs */
@@ -24,6 +26,10 @@ enum {
 
     /* Workers that share a device inherit one file here, and take turns by locking it. */
     WORKER_LOCK_FD = 3,
+
+    /* A worker that dies of this has left its device to another process. An event could not be sent
+     * in the middle of whatever the worker was doing. */
+    WORKER_GIVE_WAY_SIGNAL = SIGUSR2,
 };
 
 struct worker_message {

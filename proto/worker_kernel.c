@@ -1,5 +1,7 @@
 #include "proto/worker_kernel.h"
 
+#include <string.h>
+
 #include "tables/description/load.h"
 
 static const struct record_type routine_list_type = RECORD_LIST(record_routine);
@@ -44,6 +46,12 @@ static const struct record_field setting_fields[] = {
     RECORD_FIELD(kernel_setting, shape, record_values, REQUIRED),
 };
 const struct record_type kernel_setting_record = RECORD_STRUCT(kernel_setting, setting_fields);
+
+bool kernel_setting_equal(const struct kernel_setting *a, const struct kernel_setting *b)
+{
+    return strcmp(a->runner, b->runner) == 0 && strcmp(a->backend, b->backend) == 0 &&
+           strcmp(a->version, b->version) == 0 && values_key(&a->shape) == values_key(&b->shape);
+}
 
 static const struct record_field caution_fields[] = {
     RECORD_FIELD(kernel_cautions, reference, record_text, REQUIRED),
@@ -116,6 +124,20 @@ static const struct record_field tune_order_fields[] = {
 };
 const struct record_type tune_order_record = RECORD_STRUCT(tune_order, tune_order_fields);
 
+static const struct record_field assist_fields[] = {
+    RECORD_FIELD(tune_assist_order, search, tune_order_record, REQUIRED),
+    RECORD_FIELD(tune_assist_order, setting, kernel_setting_record, REQUIRED),
+    RECORD_FIELD(tune_assist_order, yardstick, record_values, REQUIRED),
+    RECORD_FIELD(tune_assist_order, yardstick_ms, record_number, REQUIRED),
+};
+const struct record_type tune_assist_order_record = RECORD_STRUCT(tune_assist_order, assist_fields);
+
+static const struct record_field variant_fields[] = {
+    RECORD_FIELD(tune_variant, params, record_values, REQUIRED),
+    RECORD_FIELD(tune_variant, rival_ms, record_number, REQUIRED),
+};
+const struct record_type tune_variant_record = RECORD_STRUCT(tune_variant, variant_fields);
+
 static const struct record_field started_fields[] = {
     RECORD_INLINE(tune_started, setting, kernel_setting_record, REQUIRED),
     RECORD_FIELD(tune_started, unit, record_text, REQUIRED),
@@ -174,5 +196,6 @@ static const struct record_field tune_result_fields[] = {
     RECORD_FIELD(tune_result, resumed, record_integer, DEFAULT),
     RECORD_FIELD(tune_result, shape_specific, record_flag, DEFAULT),
     RECORD_INLINE(tune_result, cautions, cautions, OPTIONAL),
+    RECORD_FIELD(tune_result, workers, team_shares_record, OPTIONAL),
 };
 const struct record_type tune_result_record = RECORD_STRUCT(tune_result, tune_result_fields);

@@ -2,7 +2,7 @@
  * Clients see the events and results with these very fields, and trials are stored in this form. */
 #pragma once
 
-#include "proto/worker_device.h"
+#include "proto/worker_team.h"
 #include "tables/calls/row_set.h"
 #include "tables/search/search.h"
 #include "tables/verdict.h"
@@ -40,6 +40,8 @@ struct kernel_setting {
     struct values shape;
 };
 RECORD_DECLARE(kernel_setting);
+
+bool kernel_setting_equal(const struct kernel_setting *a, const struct kernel_setting *b);
 
 /* What a pass or a speed does not prove. Zeroed unless the kernel passed. */
 struct kernel_cautions {
@@ -125,6 +127,22 @@ struct tune_order {
 };
 RECORD_DECLARE(tune_order);
 
+/* The work of a team_order. A member's one figure for a variant is its time on the lead's device,
+ * going by how long the yardstick takes on each. */
+struct tune_assist_order {
+    struct tune_order search;
+    struct kernel_setting setting; /* the lead's */
+    struct values yardstick;
+    double yardstick_ms;
+};
+RECORD_DECLARE(tune_assist_order);
+
+struct tune_variant {
+    struct values params;
+    double rival_ms; /* the best so far */
+};
+RECORD_DECLARE(tune_variant);
+
 struct tune_started {
     struct kernel_setting setting;
     const char *unit;
@@ -179,5 +197,6 @@ struct tune_result {
     int64_t trials, resumed;
     bool shape_specific; /* the winner is to be served only near its shape */
     struct kernel_cautions cautions;
+    struct team_shares workers;
 };
 RECORD_DECLARE(tune_result);

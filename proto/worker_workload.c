@@ -62,8 +62,30 @@ static const struct record_field order_fields[] = {
     RECORD_FIELD(workload_order, descriptions, description_list, OPTIONAL),
     RECORD_FIELD(workload_order, known, known_list, OPTIONAL),
     RECORD_FIELD(workload_order, kernel, record_text, OPTIONAL),
+    RECORD_FIELD(workload_order, trials, record_json, OPTIONAL),
+    RECORD_FIELD(workload_order, is_idle, record_flag, OPTIONAL),
 };
 const struct record_type workload_order_record = RECORD_STRUCT(workload_order, order_fields);
+
+static const struct record_field assist_fields[] = {
+    RECORD_FIELD(workload_assist_order, search, workload_order_record, REQUIRED),
+    RECORD_FIELD(workload_assist_order, version, record_text, REQUIRED),
+};
+const struct record_type workload_assist_order_record =
+    RECORD_STRUCT(workload_assist_order, assist_fields);
+
+static const struct record_field gain_fields[] = {
+    RECORD_FIELD(call_gain, call, call, REQUIRED),
+    RECORD_FIELD(call_gain, gain, record_number, REQUIRED),
+};
+static const struct record_type gain = RECORD_STRUCT(call_gain, gain_fields);
+static const struct record_type gain_list = RECORD_LIST(gain);
+
+static const struct record_field variant_fields[] = {
+    RECORD_FIELD(workload_variant, rows, record_row_set, REQUIRED),
+    RECORD_FIELD(workload_variant, calls, gain_list, REQUIRED),
+};
+const struct record_type workload_variant_record = RECORD_STRUCT(workload_variant, variant_fields);
 
 static const struct record_field started_fields[] = {
     RECORD_INLINE(workload_started, search, tune_started_record, REQUIRED),
@@ -76,6 +98,8 @@ static const struct record_field trial_fields[] = {
     RECORD_FIELD(workload_trial, precision, record_precision, REQUIRED),
     RECORD_INLINE(workload_trial, trial, tune_trial_record, REQUIRED),
     RECORD_FIELD(workload_trial, with, record_row_set, OPTIONAL),
+    RECORD_FIELD(workload_trial, routine, record_routine, OPTIONAL),
+    RECORD_FIELD(workload_trial, gains, gain_list, OPTIONAL),
 };
 const struct record_type workload_trial_record = RECORD_STRUCT(workload_trial, trial_fields);
 
@@ -107,6 +131,8 @@ static const struct record_field result_fields[] = {
     RECORD_FIELD(workload_result, worst, record_number, REQUIRED),
     RECORD_FIELD(workload_result, noise, record_number, DEFAULT),
     RECORD_FIELD(workload_result, trials, record_integer, DEFAULT),
+    RECORD_FIELD(workload_result, resumed, record_integer, OPTIONAL),
+    RECORD_FIELD(workload_result, workers, team_shares_record, OPTIONAL),
     RECORD_FIELD(workload_result, unmeasured, record_integer, DEFAULT),
     RECORD_FIELD(workload_result, rows, finalist_list, DEFAULT),
     RECORD_FIELD(workload_result, calls, raced_list, DEFAULT),

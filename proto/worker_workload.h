@@ -44,8 +44,33 @@ struct workload_order {
     /* If the job was asked for by a kernel's name. Unless that is the routine's first kernel, no
      * other is searched. */
     const char *kernel;
+
+    /* The trials of searches that were cut short, or NULL. Each is a workload_trial as JSON text,
+     * which takes a tenth of the memory. */
+    json_t *trials;
+
+    bool is_idle; /* it may run only while nothing else uses the device */
 };
 RECORD_DECLARE(workload_order);
+
+/* The work of a team_order, whose calls are those that steer the search. A member's figures for a
+ * variant are its gains over the library's own rows on that member's device. */
+struct workload_assist_order {
+    struct workload_order search;
+    const char *version; /* of the lead's library */
+};
+RECORD_DECLARE(workload_assist_order);
+
+struct call_gain {
+    struct routine_call call;
+    double gain;
+};
+
+struct workload_variant {
+    struct row_set rows;
+    RECORD_LIST_OF(struct call_gain) calls; /* to time it at, each with the gain to beat */
+};
+RECORD_DECLARE(workload_variant);
 
 /* Its shape is empty, and the rates of its trials are gains. */
 struct workload_started {
@@ -60,6 +85,8 @@ struct workload_trial {
     enum precision precision;
     struct tune_trial trial;
     struct row_set with;
+    const struct routine *routine;
+    RECORD_LIST_OF(struct call_gain) gains; /* at those of the calls that it could serve */
 };
 RECORD_DECLARE(workload_trial);
 
@@ -86,7 +113,8 @@ struct workload_result {
     const char *inconclusive; /* why there was nothing to compare with the library, or NULL */
     double speedup, worst;    /* the geometric mean and the least of the calls' gains */
     double noise;             /* the mean margin of the races that were won */
-    int64_t trials, unmeasured;
+    int64_t trials, resumed, unmeasured;
+    struct team_shares workers;
     RECORD_LIST_OF(struct finalist)
     rows; /* for each routine and precision, the most useful first */
     RECORD_LIST_OF(struct raced_call) calls;

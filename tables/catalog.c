@@ -86,8 +86,23 @@ void catalog_add_triton(struct catalog *catalog, const struct triton_set *set)
     sets->items[sets->count++] = set;
 }
 
+static void add_policy(struct catalog *catalog, const struct table_file *file)
+{
+    catalog->policy_files = memory_grow(catalog->policy_files, catalog->policy_file_count,
+                                        sizeof(const struct table_file *));
+    catalog->policy_files[catalog->policy_file_count++] = file;
+    catalog->policy_key += file->policy.key;
+    if (file->policy.delivery > catalog->delivery) {
+        catalog->delivery = file->policy.delivery;
+        catalog->delivery_path = file->path;
+        catalog->triton.ignores_files_records = true;
+    }
+}
+
 void catalog_add_file(struct catalog *catalog, const struct table_file *file)
 {
+    if (file->policy.key)
+        add_policy(catalog, file);
     catalog_add_triton(catalog, file->triton);
     for (size_t i = 0; i < file->table_count; i++)
         add_table(catalog, &file->tables[i]);
@@ -146,6 +161,7 @@ void catalog_free(struct catalog *catalog)
         free(catalog->kernels[i]->tables);
     free(catalog->kernels);
     free(catalog->triton.items);
+    free(catalog->policy_files);
     map_free(&catalog->by_name);
     map_free(&catalog->by_short_name);
     map_free(&catalog->devices);
@@ -186,6 +202,44 @@ int catalog_find_kernel(const struct catalog *catalog, const char *name, const s
     while ((kernel = kernel->same_short_name))
         fault_append(fault, " or %s", kernel->name);
     return -1;
+}
+
+int catalog_check_revocations(const struct catalog *catalog, const struct policy_row *row,
+                              struct fault *why)
+{
+    for (size_t i = 0; i < catalog->policy_file_count; i++) {
+        const struct table_file *file = catalog->policy_files[i];
+        const struct revocation *found = policy_find_revocation(&file->policy, row);
+
+        if (found)
+            return fault_set(why, FAULT_INVALID, "revoked by %s%s%s", file->path,
+                             found->reason ? ": " : "", found->reason ?: "");
+    }
+    return 0;
+}
+
+int catalog_check_delivery(const struct catalog *catalog, struct fault *why)
+{
+    if (catalog->delivery != DELIVERY_OFF)
+        return 0;
+    return fault_set(why, FAULT_NO_MATCH, "delivery is turned off by %s", catalog->delivery_path);
+}
+
+int catalog_check_revocable(const struct catalog *catalog, const struct revocation *revocation,
+                            struct fault *fault)
+{
+    const struct description *description;
+    const struct kernel *kernel;
+
+    if (catalog_find_kernel(catalog, revocation->kernel, &kernel, fault) < 0)
+        return -1;
+    description = kernel->description;
+    for (size_t i = 0; description && i < revocation->params.count; i++)
+        if (values_find(description->variables, description->param_count,
+                        revocation->params.names[i]) < 0)
+            return fault_set(fault, FAULT_BAD_FILE, "%s has no parameter %s", kernel->name,
+                             revocation->params.names[i]);
+    return 0;
 }
 
 int kernel_check_shape(const struct kernel *kernel, const struct values *shape, struct fault *fault)

@@ -34,6 +34,13 @@ struct catalog {
     struct map devices;       /* name key → struct known_device */
     struct map architectures; /* arch key → struct identity */
     struct triton_sets triton;
+
+    const struct table_file **policy_files; /* those whose policy says something */
+    size_t policy_file_count;
+    map_key policy_key;     /* of them all */
+    enum delivery delivery; /* the strictest */
+    const char *delivery_path;
+
     struct node node;
     struct arena arena;
 };
@@ -48,6 +55,17 @@ void catalog_free(struct catalog *catalog);
 /* The library may be left out when the name is unique. */
 int catalog_find_kernel(const struct catalog *catalog, const char *name, const struct kernel **out,
                         struct fault *fault);
+
+/* Fails if a file revokes the row. */
+int catalog_check_revocations(const struct catalog *catalog, const struct policy_row *row,
+                              struct fault *why);
+
+/* Fails if delivery is off. */
+int catalog_check_delivery(const struct catalog *catalog, struct fault *why);
+
+/* Fails if the revocation can match nothing, as when a name in it is misspelt. */
+int catalog_check_revocable(const struct catalog *catalog, const struct revocation *revocation,
+                            struct fault *fault);
 
 /* Refuses an axis that the kernel's shapes do not have, since ignoring it would mislead. */
 int kernel_check_shape(const struct kernel *kernel, const struct values *shape,

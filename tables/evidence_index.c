@@ -9,6 +9,7 @@ bool evidence_has_call(const struct catalog *catalog, const char *device,
     const struct query query = {
         .device.name = device,
         .library_version = node_library_version(&catalog->node, call->kind.routine->library),
+        .is_for_job = true,
     };
     struct neighbours neighbours = { 0 };
     struct arena arena = { 0 };

@@ -28,23 +28,24 @@ static int place_of_size(const struct routine *routine, const char *name)
     return values_find(routine->sizes, routine_size_count(routine), name);
 }
 
-/* Fills in what the row leaves out, since the library wants every parameter. */
-static int admit(const struct collection *collection, const struct answer *subject,
-                 const struct values *params, struct kernel_row *row, struct fault *why)
+/* Fills in what the row leaves out, since the library wants every parameter. `file` is NULL for a
+ * companion, which is verified with the row that it ran with. */
+static int admit(const struct collection *collection, struct answer subject,
+                 const struct table_file *file, const struct values *params, struct kernel_row *row,
+                 struct fault *why)
 {
-    const struct description *description = subject->kernel->description;
-    const char *version = collection->query.library_version;
-    const struct conditions conditions = { subject->precision, NULL,
-                                           resolve_limits(&collection->query, subject), version };
+    const struct description *description = subject.kernel->description;
+    const struct conditions conditions = { subject.precision, NULL,
+                                           resolve_limits(&collection->query, &subject),
+                                           collection->query.library_version };
 
-    *row = (struct kernel_row){ subject->kernel->name, *params };
-    if (!description)
-        return 0;
-    if (constraints_check(description, params, &conditions, why) < 0 ||
-        constraints_check_kind(description, params, &conditions, collection->kind, why) < 0 ||
-        resolve_verified(collection->catalog, subject, params, version, why) == VERIFIED_FAILED)
+    *row = (struct kernel_row){ subject.kernel->name, *params };
+    if (description &&
+        (constraints_check(description, params, &conditions, why) < 0 ||
+         constraints_check_kind(description, params, &conditions, collection->kind, why) < 0 ||
+         constraints_normalise(description, params, &row->params, why) < 0))
         return -1;
-    return constraints_normalise(description, params, &row->params, why);
+    return resolve_standing(collection->catalog, &collection->query, file, params, &subject, why);
 }
 
 static int admit_companion(const struct collection *collection, const struct kernel_row *stated,
@@ -56,13 +57,13 @@ static int admit_companion(const struct collection *collection, const struct ker
         return fault_set(why, FAULT_INVALID, "%s does not read %.130s",
                          collection->kind->routine->name, stated->kernel);
     if (catalog_find_kernel(collection->catalog, stated->kernel, &subject.kernel, why) < 0 ||
-        admit(collection, &subject, &stated->params, row, why) < 0)
+        admit(collection, subject, NULL, &stated->params, row, why) < 0)
         return fault_wrap(why, "its row of %s", stated->kernel);
     return 0;
 }
 
-static int admit_rows(const struct collection *collection, const struct row *row,
-                      struct offer *offer, struct fault *why)
+static int admit_rows(const struct collection *collection, const struct table *table,
+                      const struct row *row, struct offer *offer, struct fault *why)
 {
     const size_t companions = row->evidence ? row->evidence->with_count : 0;
     struct kernel_row rows[1 + ROUTINE_MAX_KERNELS];
@@ -70,7 +71,7 @@ static int admit_rows(const struct collection *collection, const struct row *row
 
     row_params(row, NULL, &params);
     if (row_check_library(row, collection->query.library_version, why) < 0 ||
-        admit(collection, &collection->subject, &params, rows, why) < 0)
+        admit(collection, collection->subject, table->file, &params, rows, why) < 0)
         return -1;
     for (size_t i = 0; i < companions; i++)
         if (admit_companion(collection, &row->evidence->with[i], &rows[1 + i], why) < 0)
@@ -224,7 +225,7 @@ static int make_offer(const struct collection *collection, const struct table *t
     };
     if (offer->warrant == WARRANT_SHIPPED && !row->evidence)
         return fault_set(why, FAULT_INVALID, "it is a shipped row without evidence");
-    if (admit_rows(collection, row, offer, why) < 0)
+    if (admit_rows(collection, table, row, offer, why) < 0)
         return -1;
     if (!warrant_is_evidence(offer->warrant)) {
         add_shape(collection, table, row, offer);

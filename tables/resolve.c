@@ -17,6 +17,7 @@ struct resolution {
     const struct query *query;
     struct answer *answer;
     struct limits limits;
+    const struct table_file *file; /* of the rows that are being tried */
 };
 
 const char *row_source(const struct table *table, const struct row *row)
@@ -103,6 +104,40 @@ enum verified resolve_verified(const struct catalog *catalog, const struct answe
     return node_verified(&catalog->node, &record, why);
 }
 
+/* A device that is not installed runs no program here. Upstream's rows are the library's own. */
+static bool needs_pass(const struct catalog *catalog, const struct table_file *file,
+                       const struct answer *subject)
+{
+    return catalog->delivery == DELIVERY_VERIFIED && file && file->origin == ORIGIN_TABLE &&
+           !file->is_shipped && !file->is_from_upstream &&
+           (subject->target.installed || catalog->node.is_probing);
+}
+
+int resolve_standing(const struct catalog *catalog, const struct query *query,
+                     const struct table_file *file, const struct values *params,
+                     struct answer *subject, struct fault *why)
+{
+    const struct policy_row row = { subject->kernel->key, &subject->target.identity,
+                                    subject->precision, params, subject->labels };
+
+    subject->withholding = WITHHOLDING_NONE;
+    subject->verified = resolve_verified(catalog, subject, params, query->library_version, why);
+    if (catalog_check_revocations(catalog, &row, why) < 0) {
+        subject->withholding = WITHHOLDING_REVOKED;
+    } else if (subject->verified == VERIFIED_FAILED) {
+        subject->withholding = WITHHOLDING_FAILED;
+    } else if (subject->verified != VERIFIED_PASSED && needs_pass(catalog, file, subject)) {
+        subject->withholding = WITHHOLDING_UNVERIFIED;
+        fault_describe(why, FAULT_INVALID,
+                       "not yet verified on this node, as %s requires; `paramctl verify DEVICE "
+                       "--all` does that",
+                       catalog->delivery_path);
+    }
+    if (subject->withholding != WITHHOLDING_NONE)
+        return -1;
+    return query->is_for_job ? 0 : catalog_check_delivery(catalog, why);
+}
+
 /* Leaves the row's parameters and record in the answer. Fails if the row is to be withheld. */
 static int admit(const struct resolution *resolution, const struct row *row, struct fault *why)
 {
@@ -111,6 +146,7 @@ static int admit(const struct resolution *resolution, const struct row *row, str
     const char *version = resolution->query->library_version;
 
     answer->labels = row->labels;
+    answer->withholding = WITHHOLDING_NONE;
     if (row_variant(row, description_space(description), &resolution->query->shape, &answer->params,
                     why) < 0 ||
         row_check_library(row, version, why) < 0)
@@ -121,8 +157,8 @@ static int admit(const struct resolution *resolution, const struct row *row, str
         return fault_set(why, FAULT_INVALID, "won at none of the calls that it was measured on");
     if (description && check_constraints(resolution, row, why) < 0)
         return -1;
-    answer->verified = resolve_verified(resolution->catalog, answer, &answer->params, version, why);
-    return answer->verified == VERIFIED_FAILED ? -1 : 0;
+    return resolve_standing(resolution->catalog, resolution->query, resolution->file,
+                            &answer->params, answer, why);
 }
 
 static bool is_admitted(const void *resolution, const struct row *row)
@@ -279,6 +315,7 @@ int resolve_subject(const struct catalog *catalog, const struct query *query, st
                     struct fault *fault)
 {
     answer->skipped = answer->considered = NULL;
+    answer->labels = NULL;
     if (catalog_find_kernel(catalog, query->kernel, &answer->kernel, fault) < 0 ||
         kernel_check_shape(answer->kernel, &query->shape, fault) < 0)
         return -1;
@@ -299,13 +336,14 @@ struct limits resolve_limits(const struct query *query, const struct answer *sub
 int resolve(const struct catalog *catalog, const struct query *query, struct ranking *ranking,
             struct answer *answer, struct fault *fault)
 {
-    struct resolution resolution = { catalog, query, answer, query->limits };
+    struct resolution resolution = { catalog, query, answer, query->limits, NULL };
 
     if (resolve_subject(catalog, query, answer, fault) < 0)
         return -1;
     resolution.limits = resolve_limits(query, answer);
     ranking_fill(ranking, answer->kernel, &answer->target, answer->precision, &query->shape);
     for (size_t i = 0; i < ranking->count; i++) {
+        resolution.file = ranking->candidates[i].table->file;
         if (!try_candidate(&resolution, &ranking->candidates[i]))
             continue;
         if (answer->kernel->has_labels)
@@ -321,7 +359,8 @@ int resolve_row(const struct catalog *catalog, const struct query *query,
                 const struct candidate *candidate, const struct row *row, struct answer *answer,
                 struct fault *fault)
 {
-    struct resolution resolution = { catalog, query, answer, query->limits };
+    struct resolution resolution = { catalog, query, answer, query->limits,
+                                     candidate->table->file };
 
     if (resolve_subject(catalog, query, answer, fault) < 0)
         return -1;

@@ -12,6 +12,16 @@ struct query {
     const char *library_version;
     bool explain;
     bool measured_only; /* withholds the rows that were timed on a stand-in */
+    bool is_for_job;    /* no program gets the answer, so delivery may be off */
+};
+
+/* Why a row that keeps its kernel's rules is withheld all the same. */
+enum withholding {
+    WITHHOLDING_NONE,
+    WITHHOLDING_FAILED,
+    WITHHOLDING_REVOKED,
+    WITHHOLDING_UNVERIFIED,
+    WITHHOLDING_COUNT,
 };
 
 struct answer {
@@ -24,6 +34,7 @@ struct answer {
     struct values params; /* with numbers for the labels that the description lists */
     const char *labels;   /* as JSON text, or NULL */
     enum verified verified;
+    enum withholding withholding; /* of the last row that was tried */
 
     json_t *skipped;    /* the better rows that were withheld, or NULL */
     json_t *considered; /* with `explain`: every row that applied, and what became of it */
@@ -50,6 +61,12 @@ int resolve_row(const struct catalog *catalog, const struct query *query,
 enum verified resolve_verified(const struct catalog *catalog, const struct answer *subject,
                                const struct values *params, const char *library_version,
                                struct fault *why);
+
+/* Sets the subject's `verified` and `withholding` for these parameters, and fails if they are
+ * withheld. `file` is the one that has them as a row, or NULL. */
+int resolve_standing(const struct catalog *catalog, const struct query *query,
+                     const struct table_file *file, const struct values *params,
+                     struct answer *subject, struct fault *why);
 
 /* The file that a row is in, or the job or user that made it. */
 const char *row_source(const struct table *table, const struct row *row);

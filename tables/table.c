@@ -7,6 +7,7 @@
 #include "tables/base/text.h"
 #include "tables/description/description.h"
 #include "tables/labels.h"
+#include "tables/precision_json.h"
 
 /* A table may state these once for all its rows. */
 #define SHARED_FIELDS                                                                              \
@@ -84,17 +85,6 @@ static const struct identity *share_identity(struct reader *reader, struct ident
     return identity;
 }
 
-static int read_precision(const json_t *value, enum precision *out, struct fault *fault)
-{
-    char digits[24];
-
-    *out = PRECISION_ANY;
-    if (!json_is_integer(value))
-        return value ? precision_parse(json_string_value(value), out, fault) : 0;
-    snprintf(digits, sizeof(digits), "%lld", json_integer_value(value));
-    return precision_parse(digits, out, fault);
-}
-
 static map_key index_key(const struct table *table, const struct identity *devices)
 {
     if (devices->name)
@@ -136,7 +126,8 @@ static int find_group(struct reader *reader, const json_t *row, struct row_group
 
     if (check_not_blank(reader, row) < 0 ||
         (type && device_type_parse(type, &stated.type, reader->fault) < 0) ||
-        read_precision(shared_field(reader, row, "precision"), &group.precision, reader->fault) < 0)
+        precision_from_json(shared_field(reader, row, "precision"), &group.precision,
+                            reader->fault) < 0)
         return -1;
     group.devices = share_identity(reader, stated);
     key = key_add_number(key_add_number(KEY_START, (uintptr_t)group.devices), group.precision);
@@ -346,8 +337,8 @@ static int read_table_header(struct reader *reader, json_t *json)
         return fault_wrap(reader->fault, "shape_keys");
     if (space && space_add_json(space, axes, arena, reader->fault) < 0)
         return -1;
-    return read_precision(json_object_get(json, "default_precision"), &table->default_precision,
-                          reader->fault);
+    return precision_from_json(json_object_get(json, "default_precision"),
+                               &table->default_precision, reader->fault);
 }
 
 static int read_table(struct reader *reader, json_t *json)
@@ -388,13 +379,15 @@ static int read_file(struct reader *reader, json_t *document)
     static const struct field fields[] = {
         { "format", FIELD_INTEGER, true }, { "tables", FIELD_LIST, true },
         { "triton", FIELD_MAP, false },    { "credit", FIELD_TEXT, false },
-        { "about", FIELD_MAP, false },     { 0 },
+        { "about", FIELD_MAP, false },     { "revoked", FIELD_LIST, false },
+        { "delivery", FIELD_TEXT, false }, { 0 },
     };
     json_t *tables = json_object_get(document, "tables"), *table;
     size_t i;
 
     if (document_check_format(document, TABLE_FORMAT, reader->fault) < 0 ||
-        document_check_fields(document, fields, reader->fault) < 0)
+        document_check_fields(document, fields, reader->fault) < 0 ||
+        policy_read(&reader->file->policy, document, &reader->file->arena, reader->fault) < 0)
         return -1;
     /* `paramctl import` lists the files of a library that it read. */
     reader->file->is_from_upstream = json_object_get(json_object_get(document, "about"), "sources");
@@ -432,10 +425,22 @@ int table_file_from_json(struct table_file **out, json_t *document, const char *
 int table_file_load(struct table_file **out, const char *path, struct fault *fault)
 {
     json_auto_t *document = NULL;
+    map_key checksum;
+    char *text;
+    size_t size;
+    int r;
 
-    if (document_read(path, &document, fault) < 0)
+    if (document_read_text(path, &text, &size, fault) < 0)
         return fault_wrap(fault, "%s", path);
-    return table_file_from_json(out, document, path, fault);
+    checksum = key_add_bytes(KEY_START, text, size);
+    r = document_parse(text, size, &document, fault);
+    free(text);
+    if (r < 0)
+        return fault_wrap(fault, "%s", path);
+    if (table_file_from_json(out, document, path, fault) < 0)
+        return -1;
+    (*out)->checksum = checksum;
+    return 0;
 }
 
 void table_file_free(struct table_file *file)

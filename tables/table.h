@@ -5,7 +5,7 @@
 
 #include "tables/description/space.h"
 #include "tables/device/names.h"
-#include "tables/precision.h"
+#include "tables/policy.h"
 #include "tables/shape_index.h"
 #include "tables/triton/set.h"
 
@@ -53,6 +53,8 @@ struct table_file {
     const struct identity **identities; /* each distinct one */
     size_t identity_count;
     struct triton_set *triton; /* or NULL */
+    struct policy policy;
+    map_key checksum; /* of its text, if it was loaded from a file */
     struct arena arena;
 };
 

@@ -4,7 +4,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/programs/*.c)) \
 	$(BUILD)/test/programs/example_lookup
 FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.so.1 \
-	$(BUILD)/test/fakes/libpace.so
+	$(BUILD)/test/fakes/libpace.so $(BUILD)/test/fakes/libgpu.so
 
 $(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c configs.c gains.c page.c plot.c))
 
@@ -34,6 +34,7 @@ $(SAXPY_APPS): $(BUILD)/obj/test/programs/saxpy_app.o
 $(BUILD)/test/fakes/libfake-icd.so: $(BUILD)/obj/test/fakes/icd.o
 $(BUILD)/test/fakes/libcuda.so.1: $(BUILD)/obj/test/fakes/cuda.o
 $(BUILD)/test/fakes/libpace.so: $(BUILD)/obj/test/fakes/pace.o
+$(BUILD)/test/fakes/libgpu.so: $(BUILD)/obj/test/fakes/gpu.o
 $(FAKE_DRIVERS):
 	@mkdir -p $(@D)
 	$(LINK) -shared $(call libs,jansson)
@@ -49,7 +50,7 @@ test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do echo $$test; $$test; done
 
 # TESTS='test/test_lookup.py -k tier' picks some.
-TESTS ?= test --ignore=test/systemd --ignore=test/triton \
+TESTS ?= test --ignore=test/systemd --ignore=test/triton --ignore=test/slurm \
 	--numprocesses=3 --dist=loadfile
 test-sockets: test-programs
 	PARAMD_BUILD=$(BUILD) PARAMD_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rs \

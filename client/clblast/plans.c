@@ -127,6 +127,23 @@ void plans_expire(struct adapted_device *device)
     plans_generation++;
 }
 
+void plans_note_policy(const msgpack_object *policy)
+{
+    static _Atomic int64_t known;
+    int64_t told = 0;
+
+    object_integer(policy, &told);
+    if (atomic_exchange(&known, told) == told)
+        return;
+    for (struct adapted_device *device = device_list(); device; device = device->next) {
+        devices_lock();
+        for (struct held_plan *held = device->plans; held; held = held->next)
+            if (held->state == PLAN_HELD)
+                held->state = PLAN_UNDELIVERED;
+        devices_unlock();
+    }
+}
+
 /* It does not hold the lock while it waits, or the program's calls would wait too. */
 static int retry_device(struct exchange *exchange, const struct adapted_device *device)
 {

@@ -25,3 +25,7 @@ void plans_retry(struct exchange *exchange);
  * refuses gets an empty plan. */
 int plans_fetch(struct exchange *exchange, const struct adapted_device *device,
                 const struct routine_call *call, struct plan *plan);
+
+/* Takes the "policy" of a reply, which may be NULL. If it has changed, rows may have been revoked,
+ * so plans_retry then fetches every plan again. */
+void plans_note_policy(const msgpack_object *policy);

@@ -87,9 +87,11 @@ int record_counts(struct exchange *exchange)
     while (done < all.count && (r == 0 || r == PARAMD_EINVAL)) {
         struct buffer request = { 0 };
         const size_t taken = pack_request(&request, all.items + done, all.count - done);
-        const msgpack_object *ignored;
+        const msgpack_object *result;
 
-        r = exchange_ask(exchange, &request, &ignored);
+        r = exchange_ask(exchange, &request, &result);
+        if (r == 0)
+            plans_note_policy(object_field(result, "policy"));
         buffer_free(&request);
         /* A daemon that is slow to reply still reads the request, so it must not be sent twice. */
         if (exchange->was_sent && r != PARAMD_EBUSY)

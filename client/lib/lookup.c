@@ -2,12 +2,16 @@
 #include <strings.h>
 
 #include "client/lib/handle.h"
+#include "client/lib/visible.h"
 
 struct lookup {
     paramd *client;
-    const struct question *question;
+    struct question *question;
     const struct question_key *key;
     paramd_params *answer;
+
+    char selector[VISIBLE_SELECTOR_BYTES]; /* the daemon's name for the device */
+    int device_error;
 };
 
 static int pack_lookup(void *context, uint32_t id, struct buffer *out)
@@ -42,13 +46,47 @@ static int read_answer(void *context, const struct message *reply, uint64_t gene
     return r;
 }
 
+static int pack_devices(void *context, uint32_t id, struct buffer *out)
+{
+    (void)context;
+    message_begin_request(out, id, "devices");
+    pack_map(out, 0);
+    return 0;
+}
+
+static int read_devices(void *context, const struct message *reply, uint64_t generation)
+{
+    struct lookup *lookup = context;
+
+    (void)generation;
+    if (reply->error_code)
+        lookup->device_error = PARAMD_EBUSY;
+    else if (!visible_translate(reply->body, lookup->question->device, lookup->selector))
+        lookup->device_error = PARAMD_EDEVICE;
+    return 0;
+}
+
+static int ask(struct lookup *lookup)
+{
+    if (visible_may_differ(lookup->question->device)) {
+        const int r = handle_ask(lookup->client,
+                                 &(struct handle_request){ pack_devices, read_devices, lookup, 0 });
+
+        if (r != 0 || lookup->device_error)
+            return r ?: lookup->device_error;
+        lookup->question->device = lookup->selector;
+    }
+    return handle_ask(lookup->client,
+                      &(struct handle_request){ pack_lookup, read_answer, lookup, 0 });
+}
+
 int paramd_lookup_for(paramd *client, const char *library_version, const char *device,
                       const char *kernel, const char *precision, const char *shape,
                       paramd_params **out)
 {
-    const struct question question = { kernel, device, precision, shape, library_version };
+    struct question question = { kernel, device, precision, shape, library_version };
     struct question_key key;
-    struct lookup lookup = { client, &question, &key, NULL };
+    struct lookup lookup = { .client = client, .question = &question, .key = &key };
     int r = 0;
 
     if (out)
@@ -57,7 +95,7 @@ int paramd_lookup_for(paramd *client, const char *library_version, const char *d
         return PARAMD_EINVAL;
     lookup.answer = handle_recall(client, &key);
     if (!lookup.answer)
-        r = handle_ask(client, &(struct handle_request){ pack_lookup, read_answer, &lookup, 0 });
+        r = ask(&lookup);
     if (r != 0)
         return r;
     r = lookup.answer->code;

@@ -6,7 +6,6 @@
 
 #include "client/paramctl/command.h"
 #include "proto/frame.h"
-#include "proto/worker_workload.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/triton/question.h"
@@ -159,7 +158,7 @@ static int read_calls(json_t *counts, char *text, size_t size, struct fault *fau
         r = *at == '{' || *at == '[' ? read_json(counts, &at, text + size, fault)
                                      : read_line(counts, &columns, &at, fault);
     if (r == 0)
-        return json_object_size(counts) ? 0 : fault_set(fault, FAULT_BAD_FILE, "holds no calls");
+        return 0;
     for (const char *each = text; each < at; each++)
         line += *each == '\n' || (*each == '\r' && each[1] != '\n');
     return fault_wrap(fault, "line %zu", line);
@@ -187,20 +186,30 @@ static size_t packed_bytes(const char *text, int64_t count)
     return 1 + (strlen(text) < 32 ? 1 : 2) + strlen(text) + (count < 128 ? 1 : 9);
 }
 
-static json_t *list_costliest(json_t *counts)
+struct counted_call *call_list_sort(json_t *counts)
 {
     struct counted_call *calls = memory_new(json_object_size(counts), sizeof(*calls));
-    json_t *list = json_array(), *count;
-    char text[CALL_TEXT_BYTES];
     struct fault ignored;
     const char *typed;
-    size_t found = 0, room = FRAME_REQUEST_BYTES - OTHER_ARGUMENT_BYTES;
+    size_t found = 0;
+    json_t *count;
 
     json_object_foreach(counts, typed, count) {
         routine_call_parse(&calls[found].call, typed, &ignored);
         calls[found++].count = (int64_t)json_number_value(count);
     }
     counted_calls_sort(calls, found);
+    return calls;
+}
+
+static json_t *list_costliest(json_t *counts)
+{
+    struct counted_call *calls = call_list_sort(counts);
+    const size_t found = json_object_size(counts);
+    size_t room = FRAME_REQUEST_BYTES - OTHER_ARGUMENT_BYTES;
+    json_t *list = json_array();
+    char text[CALL_TEXT_BYTES];
+
     for (size_t i = 0; i < MIN(found, WORKLOAD_MAX_CALLS) && room > 2 * (size_t)CALL_TEXT_BYTES;
          i++) {
         json_array_append_new(list, json_pack("[sI]", routine_call_format(&calls[i].call, text),
@@ -213,17 +222,31 @@ static json_t *list_costliest(json_t *counts)
     return list;
 }
 
-int call_list_read(const char *path, json_t **calls, struct fault *fault)
+static int name_source(const char *path, struct fault *fault)
+{
+    fault->code = FAULT_BAD_FILE;
+    return fault_wrap(fault, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+}
+
+int call_list_add(json_t *counts, const char *path, struct fault *fault)
 {
     FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    json_auto_t *counts = json_object();
     const int r = in ? read_stream(counts, in, fault) : fault_set(fault, FAULT_BAD_FILE, "%m");
 
     if (in && in != stdin)
         fclose(in);
-    if (r < 0) {
-        fault->code = FAULT_BAD_FILE;
-        return fault_wrap(fault, "%s", in == stdin ? "standard input" : path);
+    return r < 0 ? name_source(path, fault) : 0;
+}
+
+int call_list_read(const char *path, json_t **calls, struct fault *fault)
+{
+    json_auto_t *counts = json_object();
+
+    if (call_list_add(counts, path, fault) < 0)
+        return -1;
+    if (json_object_size(counts) == 0) {
+        fault_describe(fault, FAULT_BAD_FILE, "holds no calls");
+        return name_source(path, fault);
     }
     *calls = list_costliest(counts);
     return 0;

@@ -3,8 +3,13 @@
 
 #include <jansson.h>
 
-#include "tables/base/fault.h"
+#include "proto/worker_workload.h"
 
 /* `path` is "-" for standard input. Gives the "calls" of a `tune_calls` request, in which each
  * call stands once. A fault names the file and the line. */
 int call_list_read(const char *path, json_t **calls, struct fault *fault);
+
+/* The two halves of that. `counts` maps each call's text to how often it is made, and an empty file
+ * adds nothing. The caller frees the sorted calls, of which the costliest is first. */
+int call_list_add(json_t *counts, const char *path, struct fault *fault);
+struct counted_call *call_list_sort(json_t *counts);

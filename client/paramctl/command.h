@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "client/lib/connection.h"
+#include "client/lib/visible.h"
 #include "tables/base/fault.h"
 
 enum exit_code {
@@ -51,6 +52,9 @@ enum option_id {
     OPTION_OLDER_THAN,
     OPTION_KEY,
     OPTION_UNCHECKED,
+    OPTION_SLURM,
+    OPTION_GPUS,
+    OPTION_IDLE,
     OPTION_COUNT,
 };
 
@@ -66,13 +70,16 @@ struct invocation {
     size_t shape_count;
     char **operands; /* after the command's name; NULL-terminated */
     int operand_count;
+    char own_device[VISIBLE_SELECTOR_BYTES]; /* see own_device.h */
 
-    /* Set while a description's file is being worked on, with a daemon of its own. */
+    /* Set while the command has a daemon of its own. */
     bool is_standalone;
     json_t *winners; /* the tables that --output has got so far */
+    size_t finished_shapes;
 
     struct connection connection;
     uint32_t last_id;
+    int patience_ms; /* for the daemon to answer; 0 for the default */
 };
 
 typedef enum exit_code command_fn(struct invocation *invocation);
@@ -82,6 +89,7 @@ command_fn command_lookup, command_devices, command_kernels, command_space, comm
     command_revert, command_history, command_jobs, command_cancel, command_run, command_import,
     command_export, command_merge, command_report, command_usage, command_watch, command_prune;
 command_fn command_ban, command_unban, command_promote, command_demote, command_forget;
+command_fn command_health, command_hold, command_release, command_prolog;
 
 /* Both write "paramctl: ..." on stderr. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);

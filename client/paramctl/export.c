@@ -60,7 +60,7 @@ static json_t *document_of_answers(const json_t *served, bool is_flat)
 }
 
 static int fetch_tables(struct invocation *invocation, enum format format, json_t **tables,
-                        struct fault *fault)
+                        json_t **about, struct fault *fault)
 {
     const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
     json_auto_t *arguments = NULL, *result = NULL, *document = NULL;
@@ -76,7 +76,11 @@ static int fetch_tables(struct invocation *invocation, enum format format, json_
     document = device ? document_of_answers(result, format != FORMAT_TABLE) : json_incref(result);
     failed = document_integer(json_object_get(result, "about"), "failed");
     if (failed)
-        note("left out %s that failed verification here", show_amount(failed, "row"));
+        note("left out %s that failed verification here or had been revoked",
+             show_amount(failed, "row"));
+    if (document_text(json_object_get(result, "about"), "node"))
+        *about =
+            json_pack("{sO}", "node", json_object_get(json_object_get(result, "about"), "node"));
     *tables = rows_spell_out(document);
     rows_raise_pins(*tables);
     return 0;
@@ -87,9 +91,9 @@ static int fetch_document(struct invocation *invocation, enum format format, jso
                           struct fault *fault)
 {
     const char *device = invocation->operands[0];
-    json_auto_t *tables = NULL, *triton = NULL;
+    json_auto_t *tables = NULL, *about = NULL, *triton = NULL;
 
-    if (fetch_tables(invocation, format, &tables, fault) < 0) {
+    if (fetch_tables(invocation, format, &tables, &about, fault) < 0) {
         if (fault->code == FAULT_UNKNOWN_KERNEL && triton_is_kernel_name(invocation->operands[1]))
             fault_describe(fault, FAULT_BAD_REQUEST,
                            "Triton's records are in `paramctl export`, with no DEVICE");
@@ -104,6 +108,7 @@ static int fetch_document(struct invocation *invocation, enum format format, jso
                     : "nothing is pinned or tuned here; `paramctl export DEVICE` gives a device's "
                       "answers");
     *document = rows_new_document(json_incref(tables));
+    json_object_set(*document, "about", about);
     json_object_set(*document, "triton", triton);
     return 0;
 }
@@ -126,6 +131,10 @@ static int read_document(const struct invocation *invocation, enum format format
         return 0;
     if (json_object_get(*document, "triton"))
         note(triton_left_out);
+    if (rows_have_policy(*document))
+        return fault_set(
+            fault, FAULT_UNSUPPORTED,
+            "only a table file can hold \"revoked\" and \"delivery\"; export a DEVICE's answers");
     return rows_flatten(json_object_get(*document, "tables"), fault);
 }
 

@@ -1,6 +1,7 @@
 /* paramctl lookup */
 #include "client/paramctl/lookup_call.h"
 #include "client/paramctl/options.h"
+#include "client/paramctl/own_device.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"
@@ -175,7 +176,8 @@ enum exit_code command_lookup(struct invocation *invocation)
     if (!kernel || invocation->options[OPTION_MEASURED_ONLY])
         return misuse("usage: paramctl lookup [DEVICE] KERNEL, or paramctl lookup [DEVICE] --call "
                       "CALL [--measured-only]");
-    if (format < 0 || options_to_arguments(invocation, device, NULL, &arguments, &fault) < 0 ||
+    if (format < 0 || own_device_for_lookup(invocation, &device, &fault) < 0 ||
+        options_to_arguments(invocation, device, NULL, &arguments, &fault) < 0 ||
         routine_expand(invocation, kernel, kernels, &fault) < 0)
         return complain(&fault);
     json_object_set_new(arguments, "explain", json_true()); /* for the identity and suggestions */

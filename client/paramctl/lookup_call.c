@@ -1,6 +1,7 @@
 #include "client/paramctl/lookup_call.h"
 
 #include "client/paramctl/options.h"
+#include "client/paramctl/own_device.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "tables/base/document.h"
@@ -56,6 +57,7 @@ static void print_explained(json_t *result)
 
 enum exit_code lookup_call(struct invocation *invocation)
 {
+    const char *device = invocation->operands[0];
     json_auto_t *arguments = NULL;
     struct fault fault;
 
@@ -63,7 +65,8 @@ enum exit_code lookup_call(struct invocation *invocation)
         invocation->options[OPTION_PRECISION] || invocation->options[OPTION_FORMAT])
         return misuse(
             "--call stands for the kernel, --precision and --shape, and takes no --format");
-    if (options_to_arguments(invocation, invocation->operands[0], NULL, &arguments, &fault) < 0)
+    if (own_device_for_lookup(invocation, &device, &fault) < 0 ||
+        options_to_arguments(invocation, device, NULL, &arguments, &fault) < 0)
         return complain(&fault);
     if (invocation->options[OPTION_MEASURED_ONLY])
         json_object_set_new(arguments, "measured_only", json_true());

@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "client/paramctl/options.h"
+#include "client/paramctl/own_device.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/standalone/standalone.h"
 #include "tables/base/suggest.h"
@@ -31,15 +32,16 @@ static const struct command {
     { "space", "KERNEL", "show a kernel's search space", 1, 1, 0, command_space, NULL },
     { "status", "", "show tables, errors, jobs and what to tune next", 0, 0, OPTION(FORMAT),
       command_status, "text, prometheus" },
+    { "health", "", "print each problem, and exit with 1 if there is any", 0, 0, 0, command_health, NULL },
     { "usage", "[DEVICE]", "list the recorded calls, and the time that paramd saved", 0, 1, 0,
       command_usage, NULL },
     { "reload", "", "read the tables and probe the devices again", 0, 0, 0, command_reload, NULL },
     { "check", "FILE...", "check table files and kernel descriptions", 1, INT_MAX, 0, command_check, NULL },
     { "verify", "DEVICE KERNEL", "run a kernel and check its results", 1, 2,
       JOB | OPTION(PARAMS) | OPTION(TIMEOUT) | OPTION(INCLUDE), command_verify, NULL },
-    { "tune", "DEVICE KERNEL", "search for faster parameters, and serve the winner", 1, 2,
+    { "tune", "DEVICE KERNEL", "search for faster parameters, and serve the winner", 0, 2,
       JOB | OPTION(BUDGET) | OPTION(TRIALS) | OPTION(SEED) | OPTION(CALLS) | OPTION(USAGE) |
-      OPTION(OUTPUT) | OPTION(INCLUDE), command_tune, NULL },
+      OPTION(OUTPUT) | OPTION(INCLUDE) | OPTION(SLURM) | OPTION(GPUS) | OPTION(IDLE), command_tune, NULL },
     { "pin", "DEVICE KERNEL A=1,B=2", "serve these parameters, whatever the tables say", 3, INT_MAX,
       RULE | IDENTITY, command_pin, NULL },
     { "unpin", "DEVICE KERNEL", "remove a pin or a winner", 2, 2, RULE | IDENTITY | OPTION(WINNER),
@@ -60,17 +62,21 @@ static const struct command {
     { "jobs", "", "list queued, running and recent jobs", 0, 0, 0, command_jobs, NULL },
     { "watch", "JOB", "follow a job, and show its result", 1, 1, 0, command_watch, NULL },
     { "cancel", "JOB", "stop a job", 1, 1, 0, command_cancel, NULL },
+    { "hold", "NAME", "stop idle searches, and start none until NAME is released", 1, 1, 0, command_hold, NULL },
+    { "release", "NAME", "end a hold", 1, 1, 0, command_release, NULL },
     { "import", "PATH...", "take in upstream's tables, tuners' results, exports and T1 files", 1, INT_MAX,
       OPTION(INTO), command_import, NULL },
     { "export", "[DEVICE [KERNEL]]", "write this node's pins and winners, or a device's answers", 0, 2,
       IDENTITY | OPTION(PRECISION) | OPTION(LIBRARY_VERSION) | OPTION(FORMAT) | OPTION(OUTPUT) |
       OPTION(INTO) | OPTION(JOB), command_export, "table, csv, header, clblast, libceed, t4" },
-    { "merge", "PATH...", "merge many nodes' exports, and list their conflicts", 1, INT_MAX,
-      OPTION(OUTPUT), command_merge, NULL },
+    { "merge", "PATH...", "merge many nodes' exports, or with --usage their recorded calls", 1, INT_MAX,
+      OPTION(OUTPUT) | OPTION(USAGE), command_merge, NULL },
     { "report", "[DEVICE [KERNEL]]", "write a web page about this node's searches", 0, 2,
       OPTION(PRECISION) | OPTION(OUTPUT) | OPTION(JOB), command_report, NULL },
     { "run", "-- COMMAND...", "run a CLBlast or Triton program with this node's parameters", 1, INT_MAX,
       OPTION(OBSERVE) | OPTION(MEASURED_ONLY), command_run, NULL },
+    { "prolog", "", "print what `run` would set, for Slurm's TaskProlog", 0, 0,
+      OPTION(OBSERVE) | OPTION(MEASURED_ONLY), command_prolog, NULL },
 };
 /* clang-format on */
 
@@ -144,8 +150,23 @@ static enum exit_code run_each_shape(const struct command *command, struct invoc
     return code;
 }
 
+/* A private daemon has the caller's own numbers. lookup finds its device by itself. */
+static int translate_device(const struct command *command, struct invocation *invocation,
+                            struct fault *fault)
+{
+    const int place = strncmp(command->operands, "USER ", strlen("USER ")) == 0;
+
+    if (!strstr(command->operands, "DEVICE") || place >= invocation->operand_count ||
+        !*invocation->operands[place] || command->run == command_lookup ||
+        standalone_is_needed(invocation))
+        return 0;
+    return own_device_translate(invocation, (const char **)&invocation->operands[place], fault);
+}
+
 static enum exit_code run_command(const struct command *command, struct invocation *invocation)
 {
+    struct fault fault;
+
     if (invocation->options[OPTION_HELP]) {
         print_command_help(command);
         return EXIT_DONE;
@@ -158,9 +179,11 @@ static enum exit_code run_command(const struct command *command, struct invocati
     invocation->operand_count--;
     if (invocation->operand_count < command->least || invocation->operand_count > command->most)
         return misuse("usage: paramctl %s %s", command->name, command->operands);
-    if (invocation->options[OPTION_INCLUDE] && !standalone_is_file(invocation->operands[1]))
+    if (invocation->options[OPTION_INCLUDE] && !standalone_is_needed(invocation))
         return misuse(
             "--include is for a description's FILE.json; a daemon takes it when it starts");
+    if (translate_device(command, invocation, &fault) < 0)
+        return complain(&fault);
     if (invocation->shape_count > 1)
         return run_each_shape(command, invocation);
     return command->run(invocation);

@@ -1,6 +1,7 @@
 /* paramctl merge: many nodes' exports as one table file. It needs no daemon. */
 #include <string.h>
 
+#include "client/paramctl/merge_usage.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
 #include "tables/base/document.h"
@@ -13,13 +14,16 @@ static void print_claim(const char *fate, const json_t *claim)
 {
     const json_t *about = json_object_get(claim, "about");
     const size_t others = json_array_size(json_object_get(claim, "nodes")) - 1;
+    char gain[64] = "";
 
-    print_line(stderr, "  %-7s %s  %s on %s%s%s%s", fate,
+    if (json_object_get(claim, "gain"))
+        snprintf(gain, sizeof(gain), ", for a median gain of %.2f", document_number(claim, "gain"));
+    print_line(stderr, "  %-7s %s  %s on %s%s%s%s%s", fate,
                show_row_params(claim),
                document_number(about, "ms") > 0 ? show_speed(about, document_text(about, "unit"))
                                                 : document_text(about, "origin") ?: "stated",
                document_text(about, "node"), others ? "; " : "",
-               others ? show_count((json_int_t)others) : "", others ? " more chose the same" : "");
+               others ? show_count((json_int_t)others) : "", others ? " more chose the same" : "", gain);
 }
 
 static void print_conflict(const json_t *conflict)
@@ -105,12 +109,17 @@ enum exit_code command_merge(struct invocation *invocation)
     size_t i;
     int r;
 
+    if (invocation->options[OPTION_USAGE])
+        return merge_usage(invocation);
     if (as_json && (!path || strcmp(path, "-") == 0))
         return misuse("--json prints the conflicts, so the table needs --output FILE");
     r = add_operands(&merge, invocation->operands, &fault);
     document = merge_finish(&merge, conflicts);
-    if (r < 0)
+    if (r < 0 || (rows_have_policy(document) && rows_check_document(document, &fault) < 0))
         return complain(&fault);
+    if (json_object_get(document, "delivery"))
+        note("delivery is \"%s\" in one of the files, and so for every node",
+             document_text(document, "delivery"));
     json_array_foreach(conflicts, i, conflict) {
         if (as_json)
             print_json(conflict);

@@ -26,6 +26,7 @@ static const struct {
     { "pins", "pins", "Pins that are being served." },
     { "winners", "winners", "Tuned winners that are being served." },
     { "verdicts", "verdicts", "Stored verdicts." },
+    { "revocations", "revocations", "Revocations in the table files." },
 };
 
 static void print_header(const char *name, const char *help)
@@ -77,6 +78,73 @@ static void print_series(const char *name, const char *help, const json_t *list,
         printf("paramd_%s%s %.15g\n", name, series, json_real_value(each));
 }
 
+/* Each item becomes a series of value 1, whose labels are the facts. */
+static void print_info(const char *name, const char *help, const json_t *list,
+                       const char *const *fields)
+{
+    json_auto_t *distinct = json_object();
+    const char *series;
+    json_t *each;
+    size_t i;
+
+    json_array_foreach(list, i, each) {
+        char *labels = format_labels(each, fields);
+
+        json_object_set(distinct, labels, each);
+        free(labels);
+    }
+    print_header(name, help);
+    json_object_foreach(distinct, series, each)
+        printf("paramd_%s%s 1\n", name, series);
+}
+
+static void print_versions(json_t *status)
+{
+    json_auto_t *itself = json_pack("[O]", status), *drivers = json_array(),
+                *libraries = json_array();
+    json_t *each, *backend;
+    const char *name;
+    size_t i;
+
+    json_array_foreach(json_object_get(status, "devices"), i, each)
+        json_object_foreach(json_object_get(each, "backends"), name, backend)
+            json_array_append_new(
+                drivers, json_pack("{sO ss sO}", "device", json_object_get(each, "name"), "backend",
+                                   name, "version", json_object_get(backend, "driver")));
+    json_object_foreach(json_object_get(status, "libraries"), name, each)
+        json_array_append_new(libraries, json_pack("{ss sO}", "library", name, "version", each));
+    print_info("build_info", "The daemon's version, and its name for the node.", itself,
+               (const char *const[]){ "version", "node", NULL });
+    print_info("tables_info", "A checksum of the table files that are being served.", itself,
+               (const char *const[]){ "checksum", NULL });
+    print_info("delivery_info", "Whether delivery is on, off, or only of verified rows.", itself,
+               (const char *const[]){ "delivery", NULL });
+    print_info("driver_info", "The version of each device's drivers.", drivers,
+               (const char *const[]){ "device", "backend", "version", NULL });
+    print_info("library_info", "The version of each installed library.", libraries,
+               (const char *const[]){ "library", "version", NULL });
+}
+
+static void print_device_rows(const json_t *device_rows)
+{
+    static const char *const reasons[] = { "failed", "revoked", "unverified" };
+    json_auto_t *withheld = json_array();
+    json_t *counts;
+    size_t i;
+
+    json_array_foreach(device_rows, i, counts)
+        for (size_t j = 0; j < COUNT_OF(reasons); j++)
+            json_array_append_new(withheld,
+                                  json_pack("{sO ss sO}", "device",
+                                            json_object_get(counts, "device"), "reason", reasons[j],
+                                            "count", json_object_get(counts, reasons[j])));
+    print_series("stale_rows",
+                 "Served rows that were last verified with another driver, library or source.",
+                 device_rows, (const char *const[]){ "device", NULL }, "stale");
+    print_series("withheld_rows", "Rows that a device would otherwise get.", withheld,
+                 (const char *const[]){ "device", "reason", NULL }, "count");
+}
+
 /* These are gauges, since pruning lowers them. */
 static void print_usage(const json_t *usage)
 {
@@ -114,6 +182,8 @@ void print_metrics(json_t *status)
         printf("paramd_lookups_total{match=\"%s\"} %lld\n", match, json_integer_value(count));
     print_series("fallbacks_total", "Lookups that got a vendor's or a default row.",
                  json_object_get(status, "fallbacks"), labels, "count");
+    print_versions(status);
+    print_device_rows(json_object_get(status, "device_rows"));
     if (json_object_get(status, "usage"))
         print_usage(json_object_get(status, "usage"));
 }

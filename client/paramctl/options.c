@@ -57,7 +57,7 @@ static const struct {
     [OPTION_JOB] = { "job", "N", "only this search", KEPT_HERE },
     [OPTION_CALL] = { "call", "CALL", "such as \"gemm s row NT 64 512 512\"", AS_TEXT },
     [OPTION_CALLS] = { "calls", "FILE", "tune the calls in this file (- for stdin)", KEPT_HERE },
-    [OPTION_USAGE] = { "usage", NULL, "tune the recorded calls, the costliest first", AS_FLAG },
+    [OPTION_USAGE] = { "usage", NULL, "the recorded calls, the costliest first", AS_FLAG },
     [OPTION_OBSERVE] = { "observe", NULL, "record the calls, and change nothing", KEPT_HERE },
     [OPTION_MEASURED_ONLY] = { "measured-only", NULL, "apply only pins and rows with evidence", KEPT_HERE },
     [OPTION_DETACH] = { "detach", NULL, "leave the job running, and print its number", AS_FLAG },
@@ -65,6 +65,9 @@ static const struct {
     [OPTION_OLDER_THAN] = { "older-than", "DAYS", "remove what is older than this", KEPT_HERE },
     [OPTION_KEY] = { "key", "K=128,F=true", "some or all of a Triton kernel's autotune key", AS_KEY },
     [OPTION_UNCHECKED] = { "unchecked", NULL, "also the records whose outputs were not checked", AS_FLAG },
+    [OPTION_SLURM] = { "slurm", NULL, "spread the search over the tasks of this Slurm allocation", KEPT_HERE },
+    [OPTION_GPUS] = { "gpus", "N|all", "spread the search over this node's devices of DEVICE's model", KEPT_HERE },
+    [OPTION_IDLE] = { "idle", NULL, "tune recorded calls that lack evidence, while nobody needs the GPU", AS_FLAG },
 };
 /* clang-format on */
 

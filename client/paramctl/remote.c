@@ -11,6 +11,11 @@ enum {
     PAGE_ITEMS = 2000,
 };
 
+static int64_t deadline_for(const struct invocation *invocation)
+{
+    return deadline_after(invocation->patience_ms ?: PATIENCE_MS);
+}
+
 static int connect_once(struct invocation *invocation, struct fault *fault)
 {
     const char *path = invocation->options[OPTION_SOCKET], *named = path ?: getenv("PARAMD_SOCKET");
@@ -18,7 +23,7 @@ static int connect_once(struct invocation *invocation, struct fault *fault)
 
     if (invocation->connection.socket.is_open)
         return 0;
-    r = connection_open(&invocation->connection, path, deadline_after(PATIENCE_MS));
+    r = connection_open(&invocation->connection, path, deadline_for(invocation));
     if (r == PARAMD_EINVAL)
         return fault_set(fault, FAULT_BAD_REQUEST, "a socket's path must have 1 to 107 bytes");
     if (r < 0)
@@ -40,7 +45,7 @@ static int send_request(struct invocation *invocation, const char *method, json_
         json_object_set_new(map, "progress", json_true());
     message_begin_request(&request, ++invocation->last_id, method);
     pack_json(&request, map);
-    r = connection_send(&invocation->connection, &request, deadline_after(PATIENCE_MS));
+    r = connection_send(&invocation->connection, &request, deadline_for(invocation));
     buffer_free(&request);
     return r;
 }
@@ -49,8 +54,9 @@ static int await_reply(struct invocation *invocation, const struct progress_list
                        struct message *message)
 {
     for (;;) {
-        const int r = connection_receive(&invocation->connection, message,
-                                         deadline_after(listener ? TICK_MS : PATIENCE_MS));
+        const int r =
+            connection_receive(&invocation->connection, message,
+                               listener ? deadline_after(TICK_MS) : deadline_for(invocation));
         json_auto_t *event = NULL;
 
         if (!listener || (r == 0 ? message->kind == MESSAGE_REPLY : r != PARAMD_ETIMEOUT))

@@ -1,14 +1,11 @@
-/* paramctl run: starts a program with the CLBlast and Triton adapters. */
+/* paramctl run and prolog: start a program, or have Slurm start one, with the adapters. */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "client/clblast/settings.h"
+#include "client/paramctl/adapters.h"
 #include "client/paramctl/command.h"
-#include "tables/base/memory.h"
-#include "tables/base/paths.h"
-
-#define ADAPTER "libparamd-clblast.so.1"
 
 /* As a shell has them. */
 enum {
@@ -16,51 +13,9 @@ enum {
     EXIT_NOT_FOUND = 127,
 };
 
-/* Joins the two with a colon if neither is empty. */
-static void set_list(const char *variable, const char *first, const char *second)
-{
-    char *list = memory_printf("%s%s%s", first, *first && *second ? ":" : "", second);
-
-    setenv(variable, list, true);
-    free(list);
-}
-
-static void preload(void)
-{
-    char *library = paths_library(ADAPTER);
-
-    if (access(library, R_OK) < 0) {
-        note("running without tuned parameters: %s: %m", library);
-    } else if (strpbrk(library, ": ")) {
-        note("running without tuned parameters: LD_PRELOAD cannot name '%s'", library);
-    } else {
-        set_list("LD_PRELOAD", getenv("LD_PRELOAD") ?: "", library);
-        /* AddressSanitizer refuses to start behind another library, in case that one replaces
-         * malloc. Ours does not. */
-        set_list("ASAN_OPTIONS", "verify_asan_link_order=0", getenv("ASAN_OPTIONS") ?: "");
-    }
-    free(library);
-}
-
-/* Python runs the sitecustomize.py in that folder, which hooks Triton if it is ever imported. */
-static void extend_python_path(void)
-{
-    char *folder = paths_shipped("python"), *library = paths_library("libparamd.so.1");
-    const char *others = getenv("PYTHONPATH") ?: "";
-    const size_t length = strlen(folder);
-
-    if (access(folder, X_OK) < 0) {
-        note("running without the Triton adapter: %s: %m", folder);
-    } else if (strchr(folder, ':')) {
-        note("running without the Triton adapter: PYTHONPATH cannot name '%s'", folder);
-    } else {
-        if (strncmp(others, folder, length) != 0 || !strchr(":", others[length]))
-            set_list("PYTHONPATH", folder, others);
-        setenv("PARAMD_LIBRARY", library, false);
-    }
-    free(library);
-    free(folder);
-}
+enum {
+    PROLOG_LINE_BYTES = 4000, /* Slurm cuts a longer one */
+};
 
 /* The adapters are silent, so this is the user's only warning. */
 static void check_daemon(struct connection *connection)
@@ -95,7 +50,6 @@ static const char *mode_name(const struct invocation *invocation)
 enum exit_code command_run(struct invocation *invocation)
 {
     const char *socket = invocation->options[OPTION_SOCKET];
-    const bool is_nested = strstr(getenv("LD_PRELOAD") ?: "", ADAPTER);
     int cause;
 
     if (socket) {
@@ -106,15 +60,43 @@ enum exit_code command_run(struct invocation *invocation)
     }
     setenv(SETTING_MODE, mode_name(invocation), true);
     if (settings()->mode != MODE_OFF) {
-        /* An outer `paramctl run` has done both, unless this one names a daemon of its own. */
-        if (!is_nested || socket)
+        /* An outer `paramctl run` has checked, unless this one names a daemon of its own. */
+        if (!adapters_are_preloaded() || socket)
             check_daemon(&invocation->connection);
-        if (!is_nested)
-            preload();
-        extend_python_path();
+        adapters_enable();
     }
     execvp(invocation->operands[0], invocation->operands);
     cause = errno;
     note("cannot run %s: %m", invocation->operands[0]);
     return (enum exit_code)(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+}
+
+/* Slurm takes the rest of the line as it stands. A value that a line cannot hold is left as the
+ * user set it, and the program then runs without that adapter. */
+static void print_export(const char *variable)
+{
+    const char *value = getenv(variable);
+
+    if (value && !strpbrk(value, "\r\n") && strlen(value) < PROLOG_LINE_BYTES)
+        printf("export %s=%s\n", variable, value);
+}
+
+/* The site's option and the user's PARAMD_MODE both hold, so the more cautious one is taken. */
+static bool site_mode_holds(const struct invocation *invocation)
+{
+    return invocation->options[OPTION_OBSERVE] ||
+           (invocation->options[OPTION_MEASURED_ONLY] && settings()->mode == MODE_APPLY);
+}
+
+/* It runs before every task, so it asks the daemon nothing. */
+enum exit_code command_prolog(struct invocation *invocation)
+{
+    if (settings()->mode == MODE_OFF)
+        return EXIT_DONE;
+    if (site_mode_holds(invocation))
+        printf("export %s=%s\n", SETTING_MODE, mode_name(invocation));
+    adapters_enable();
+    for (const char *const *variable = adapters_variables; *variable; variable++)
+        print_export(*variable);
+    return EXIT_DONE;
 }

@@ -1,4 +1,6 @@
 /* paramctl status and reload */
+#include "client/paramctl/status.h"
+
 #include "client/paramctl/listings.h"
 #include "client/paramctl/metrics.h"
 #include "client/paramctl/options.h"
@@ -10,20 +12,19 @@ enum {
     FALLBACKS_SHOWN = 15,
 };
 
-/* Returns how many. */
-static size_t print_problems(FILE *to, const json_t *report)
+size_t status_print_errors(FILE *to, const char *prefix, const json_t *report)
 {
     const char *state_error = document_text(json_object_get(report, "state"), "error");
     json_t *errors = json_object_get(report, "load_errors"), *error;
     size_t i;
 
     json_array_foreach(errors, i, error)
-        print_line(to, "error: %s%s", document_text(error, "message"),
+        print_line(to, "%s%s%s", prefix, document_text(error, "message"),
                    json_is_true(json_object_get(error, "serving_last_good"))
                        ? "; its last good version goes on serving"
                        : "");
     if (state_error)
-        print_line(to, "error: %s; nothing new can be saved", state_error);
+        print_line(to, "%s%s; nothing new can be saved", prefix, state_error);
     return json_array_size(errors) + (state_error != NULL);
 }
 
@@ -32,6 +33,26 @@ static void print_totals(const json_t *report)
     print_line(stdout, "%s for %s in %s", show_amount(document_integer(report, "rows"), "row"),
                show_amount(document_integer(report, "kernels"), "kernel"),
                show_amount((json_int_t)json_array_size(json_object_get(report, "files")), "file"));
+}
+
+static void print_policy(const json_t *status)
+{
+    const char *hold;
+    json_t *each;
+    size_t i;
+
+    if (document_text(status, "node"))
+        print_line(stdout, "Node %s, tables %s, delivery %s, %s", document_text(status, "node"),
+                   document_text(status, "checksum"), document_text(status, "delivery"),
+                   show_amount(document_integer(status, "revocations"), "revocation"));
+    json_array_foreach(json_object_get(status, "device_rows"), i, each)
+        print_line(stdout,
+                   "Rows for %s: %lld stale; withheld: %lld failed, %lld revoked, %lld unverified",
+                   document_text(each, "device"), document_integer(each, "stale"),
+                   document_integer(each, "failed"), document_integer(each, "revoked"),
+                   document_integer(each, "unverified"));
+    json_object_foreach(json_object_get(status, "holds"), hold, each)
+        print_line(stdout, "Held for %s since %s", hold, show_time(json_integer_value(each)));
 }
 
 static void print_layers(const json_t *status)
@@ -122,7 +143,8 @@ static void print_status(json_t *status)
                show_amount(document_integer(status, "verdicts"), "verdict"),
                document_text(json_object_get(status, "state"), "path"));
     print_totals(status);
-    print_problems(stdout, status);
+    print_policy(status);
+    status_print_errors(stdout, "error: ", status);
     putchar('\n');
     print_layers(status);
     putchar('\n');
@@ -137,19 +159,26 @@ static void print_status(json_t *status)
     }
 }
 
+int status_fetch(struct invocation *invocation, json_t **status, struct fault *fault)
+{
+    json_auto_t *arguments = json_pack("{sb}", "usage", true);
+
+    if (remote_call(invocation, "status", arguments, NULL, status, fault) == 0)
+        return 0;
+    /* Until it is restarted after an upgrade, the daemon may be one that knows no usage. */
+    return fault->code == FAULT_BAD_REQUEST
+               ? remote_call(invocation, "status", NULL, NULL, status, fault)
+               : -1;
+}
+
 enum exit_code command_status(struct invocation *invocation)
 {
     static const char *const formats[] = { "text", "prometheus", NULL };
-    json_auto_t *arguments = json_pack("{sb}", "usage", true), *status = NULL;
+    json_auto_t *status = NULL;
     struct fault fault;
     const int format = options_format(invocation, formats, &fault);
 
-    if (format < 0)
-        return complain(&fault);
-    /* Until it is restarted after an upgrade, the daemon may be one that knows no usage. */
-    if (remote_call(invocation, "status", arguments, NULL, &status, &fault) < 0 &&
-        (fault.code != FAULT_BAD_REQUEST ||
-         remote_call(invocation, "status", NULL, NULL, &status, &fault) < 0))
+    if (format < 0 || status_fetch(invocation, &status, &fault) < 0)
         return complain(&fault);
     if (invocation->options[OPTION_JSON])
         print_json(status);
@@ -171,5 +200,5 @@ enum exit_code command_reload(struct invocation *invocation)
         print_json(report);
     else
         print_totals(report);
-    return print_problems(stderr, report) ? EXIT_FAILED : EXIT_DONE;
+    return status_print_errors(stderr, "error: ", report) ? EXIT_FAILED : EXIT_DONE;
 }

@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "client/paramctl/call_list.h"
+#include "client/paramctl/idle.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
@@ -115,20 +116,24 @@ static enum exit_code tune_calls(struct invocation *invocation)
 
 enum exit_code command_tune(struct invocation *invocation)
 {
-    const char *kernel = invocation->operands[1];
+    const char *kernel = invocation->operand_count > 1 ? invocation->operands[1] : NULL;
     const bool all = invocation->options[OPTION_ALL];
     json_auto_t *arguments = NULL, *kernels = json_array();
     struct fault fault;
 
+    if (invocation->options[OPTION_IDLE])
+        return idle_tune(invocation);
+    if (invocation->operand_count == 0)
+        return misuse("usage: paramctl tune DEVICE KERNEL");
     if (!!kernel + all + !!invocation->options[OPTION_USAGE] +
             !!invocation->options[OPTION_CALLS] !=
         1)
         return misuse("name a kernel after the device, or give --all, --usage or --calls");
-    if (standalone_is_file(kernel) && !invocation->is_standalone)
+    if (standalone_is_needed(invocation))
         return standalone_run(invocation, command_tune);
     if (invocation->options[OPTION_OUTPUT] && !invocation->is_standalone)
-        return misuse("--output is for a description's FILE.json; `paramctl export` writes a "
-                      "daemon's winners");
+        return misuse("--output is for a description's FILE.json, --slurm and --gpus; `paramctl "
+                      "export` writes a daemon's winners");
     if (!kernel && !all)
         return tune_calls(invocation);
     if (all && invocation->options[OPTION_SHAPE])

@@ -42,6 +42,28 @@ static void print_conclusion(const json_t *result, bool is_standalone)
         print_line(stdout, "  Warning: %s.", json_string_value(warning));
 }
 
+static void print_resumed(const json_t *result)
+{
+    if (document_integer(result, "resumed"))
+        printf("  It went on from %s of earlier searches.\n",
+               show_amount(document_integer(result, "resumed"), "trial"));
+}
+
+static void print_workers(const json_t *result)
+{
+    struct grid grid = { .headings = ">WORKER|NODE|>TRIALS|STATE" };
+    json_t *worker;
+    size_t i;
+
+    json_array_foreach(json_object_get(result, "workers"), i, worker) {
+        grid_add(&grid, "%lld", document_integer(worker, "task"));
+        grid_add_fields(&grid, worker, "node", NULL);
+        grid_add(&grid, "%s", show_count(document_integer(worker, "trials")));
+        grid_add(&grid, "%s", json_is_true(json_object_get(worker, "lost")) ? "lost" : "done");
+    }
+    grid_print(&grid);
+}
+
 static void print_outcome(json_t *result, bool is_standalone)
 {
     const bool improved = json_is_true(json_object_get(result, "improved"));
@@ -54,9 +76,7 @@ static void print_outcome(json_t *result, bool is_standalone)
                json_object_size(shape) ? ", at " : "",
                json_object_size(shape) ? show_values(shape) : "",
                show_amount(document_integer(result, "trials"), "trial"));
-    if (document_integer(result, "resumed"))
-        printf("  It went on from %s of earlier searches.\n",
-               show_amount(document_integer(result, "resumed"), "trial"));
+    print_resumed(result);
     if (json_object_get(json_object_get(result, "before"), "ms"))
         add_side(&grid, "before", json_object_get(result, "before"), unit);
     if (improved)
@@ -94,6 +114,7 @@ static void print_calls(json_t *result)
 
     print_line(stdout, "%s, after %s:", document_text(result, "device"),
                show_amount(document_integer(result, "trials"), "trial"));
+    print_resumed(result);
     json_array_foreach(json_object_get(result, "calls"), i, each)
         if (document_integer(each, "count") > 0)
             add_call(&calls, each);
@@ -129,6 +150,8 @@ enum exit_code tune_result_show(struct invocation *invocation, json_t *result, s
         print_calls(result);
     else
         print_outcome(result, invocation->is_standalone);
+    if (!invocation->options[OPTION_JSON])
+        print_workers(result);
     fflush(stdout);
     if (!document_text(result, "not_saved"))
         return EXIT_DONE;

@@ -32,23 +32,31 @@ struct batch {
     enum exit_code code;
 };
 
-/* One request for each distinct set of parameters that the device would be served. */
 /* Other labels are only served, and a check has no use for them. */
 static json_t *searched_labels(const json_t *answer)
 {
     return json_object_get(answer, "label_defines") ? json_object_get(answer, "labels") : NULL;
 }
 
+/* One request for each distinct set of parameters that the device would be served, or will be once
+ * it has passed. */
 static int list_checks(struct invocation *invocation, json_t *arguments, json_t *checks,
                        struct fault *fault)
 {
-    json_auto_t *served = NULL, *seen = json_object();
+    json_auto_t *served = NULL, *withheld = NULL, *seen = json_object();
     json_auto_t *ask = withheld_subject(arguments);
+    struct fault ignored;
     json_t *answer;
     size_t i;
 
     if (remote_call(invocation, "served", ask, NULL, &served, fault) < 0)
         return -1;
+    /* A daemon of version 0.1 has no such method, and no such rows. */
+    remote_call(invocation, "withheld", ask, NULL, &withheld, &ignored);
+    json_array_foreach(json_object_get(withheld, "unverified"), i, answer) {
+        json_object_update_missing(answer, arguments);
+        json_array_append(checks, answer);
+    }
     json_array_foreach(json_object_get(served, "answers"), i, answer) {
         json_auto_t *check =
             json_pack("{sO sO sO sO*}", "kernel", json_object_get(answer, "kernel"), "precision",

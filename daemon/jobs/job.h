@@ -43,7 +43,7 @@ struct job {
     int64_t priority;
     int64_t seed;                  /* of its search */
     double seconds, budget, bytes; /* as in struct job_request */
-    bool is_concurrent;
+    bool is_concurrent, is_idle;
 
     int64_t trials; /* for `jobs` to show; the kind counts them */
 

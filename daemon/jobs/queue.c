@@ -20,12 +20,14 @@ void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launche
     jobs->disk = disk;
     jobs->launcher = launcher;
     jobs->host = sharing_measure_host();
+    jobs->holds = json_object();
     TAILQ_INIT(&jobs->queue);
 }
 
 void jobs_free(struct jobs *jobs)
 {
     ended_free(&jobs->ended);
+    json_decref(jobs->holds);
 }
 
 static const char *state_of(const struct job *job)
@@ -45,6 +47,8 @@ static json_t *summarise(const struct job *job, const char *outcome)
 
     if (job->began)
         json_object_set_new(summary, "began", json_integer(job->began));
+    if (job->is_idle)
+        json_object_set_new(summary, "idle", json_true());
     if (job->budget > 0)
         json_object_set_new(summary, "budget", json_real(job->budget));
     if (job->trials > 0)
@@ -162,6 +166,33 @@ void jobs_cancel_all(struct jobs *jobs)
     }
 }
 
+/* An idle job starts at once or not at all, so cancelling one never frees it here. */
+json_t *jobs_cancel_idle(struct jobs *jobs)
+{
+    json_t *numbers = json_array();
+    struct job *job;
+
+    TAILQ_FOREACH(job, &jobs->queue, link) {
+        if (job->is_idle) {
+            json_array_append_new(numbers, json_integer(job->id));
+            cancel(job);
+        }
+    }
+    return numbers;
+}
+
+/* It would take every core, so a job on another device counts too. */
+static int check_idle(const struct jobs *jobs, struct fault *fault)
+{
+    const char *hold = json_object_iter_key(json_object_iter(jobs->holds));
+
+    if (hold)
+        return fault_set(fault, FAULT_BUSY, "the node is held for %s", hold);
+    if (!TAILQ_EMPTY(&jobs->queue))
+        return fault_set(fault, FAULT_BUSY, "another job is running");
+    return 0;
+}
+
 static int read_priority(const struct call *call, int64_t *priority, struct fault *fault)
 {
     const double given = arguments_number(call->arguments, ARG_PRIORITY, 0);
@@ -217,6 +248,7 @@ static struct job *new_job(struct jobs *jobs, const struct job_request *request,
         .bytes = request->bytes,
         /* On a CPU, one job's compiling would disturb another's timing. */
         .is_concurrent = request->may_share && request->device->identity.type != DEVICE_CPU,
+        .is_idle = request->is_idle,
         .jobs = jobs,
         .disk = jobs->disk,
         .launcher = jobs->launcher,
@@ -257,7 +289,8 @@ int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *
     const msgpack_object *seed = call->arguments->of[ARG_SEED];
     struct job *job = new_job(jobs, request, call->user->uid);
 
-    if (worker_device_decode(&job->device, job->device_json, NULL, fault) < 0 ||
+    if ((job->is_idle && check_idle(jobs, fault) < 0) ||
+        worker_device_decode(&job->device, job->device_json, NULL, fault) < 0 ||
         read_priority(call, &job->priority, fault) < 0 || attach(job, call, fault) < 0) {
         free_job(job);
         return -1;
@@ -267,6 +300,7 @@ int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *
     job->seed = seed ? seed->via.i64 : job->id;
     if (job->is_detached)
         call_reply(call, json_pack("{sI sb}", "job", (json_int_t)job->id, "detached", true));
+    json_decref(jobs_cancel_idle(jobs));
     enqueue(jobs, job);
     if (sharing_next(&jobs->queue, &jobs->host) != job)
         job_notify(job, "queued", NULL);

@@ -13,6 +13,7 @@ struct jobs {
     struct job_queue queue; /* the running ones too */
     struct ended_jobs ended;
     int64_t last_id;
+    json_t *holds; /* by name. While there are any, no idle job runs */
 };
 
 struct job_request {
@@ -25,6 +26,7 @@ struct job_request {
     double seconds; /* the worker's deadline */
     double budget;  /* the time that it is meant to take, or 0 */
 
+    bool is_idle; /* it runs only on a node with no other job and no hold, and gives way to both */
     bool may_share; /* it may run beside others that may */
     double bytes;   /* the device memory that its data then takes */
 };
@@ -44,4 +46,8 @@ int jobs_watch(struct jobs *jobs, struct call *call, int64_t id, struct fault *f
 
 int jobs_cancel(struct jobs *jobs, int64_t id, struct fault *fault);
 void jobs_cancel_all(struct jobs *jobs);
+
+/* Cancels the idle jobs, and gives a new list of their numbers. */
+json_t *jobs_cancel_idle(struct jobs *jobs);
+
 json_t *jobs_list(const struct jobs *jobs, bool with_ended);

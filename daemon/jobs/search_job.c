@@ -1,9 +1,9 @@
 #include "daemon/jobs/search_job.h"
 
 #include <inttypes.h>
-#include <sys/utsname.h>
 
 #include "daemon/state/overrides.h"
+#include "tables/base/host.h"
 #include "tables/description/space_labels.h"
 
 static void launch(struct disk_task *task)
@@ -38,6 +38,17 @@ int search_job_check_started(const struct job *job, struct fault *fault)
                : fault_set(fault, FAULT_SYSTEM, "the search has not started");
 }
 
+int search_job_on_event(struct job *job, const char *name, json_t *event, struct fault *fault)
+{
+    const struct search_state *state = job->state;
+
+    if (strcmp(name, WORKER_EVENT_STARTED) == 0)
+        return state->take_start(job, event, fault);
+    if (strcmp(name, WORKER_EVENT_TRIAL) == 0)
+        return search_job_check_started(job, fault) ?: state->take_trial(job, event, fault);
+    return 0;
+}
+
 static const char *driver_of(const struct job *job)
 {
     const struct search_state *state = job->state;
@@ -45,13 +56,18 @@ static const char *driver_of(const struct job *job)
     return worker_device_driver(&job->device, state->started.setting.backend) ?: "";
 }
 
+struct run_subject search_job_subject(const struct job *job)
+{
+    return (struct run_subject){ job->device.facts.name, job->kernel,
+                                 precision_name(job->precision) ?: "mixed" };
+}
+
 static int save_start(struct disk_thread *disk, struct disk_task *task)
 {
     const struct job *job = task->context;
     const struct run_start start = {
         .job = job->id,
-        .subject = { job->device.facts.name, job->kernel,
-                     precision_name(job->precision) ?: "mixed" },
+        .subject = search_job_subject(job),
         .driver = driver_of(job),
         .started = task->input,
     };
@@ -92,11 +108,10 @@ static json_t *describe_origin(const struct job *job)
 {
     const struct kernel_setting *setting =
         &((const struct search_state *)job->state)->started.setting;
-    struct utsname host;
+    char node[HOST_NAME_BYTES];
 
-    uname(&host);
     return json_pack("{ss so so* sI ss ss ss ss}", "origin", "tuned", "source",
-                     json_sprintf("job %" PRId64, job->id), "node", json_string(host.nodename),
+                     json_sprintf("job %" PRId64, job->id), "node", json_string(host_name(node)),
                      "time", (json_int_t)time(NULL), "driver", driver_of(job), "runner",
                      setting->runner, "backend", setting->backend, "version", setting->version);
 }

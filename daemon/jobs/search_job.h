@@ -6,6 +6,10 @@
 
 /* The first member of such a job's state. */
 struct search_state {
+    /* Each decodes an event and stores it. The first must set `started`. */
+    int (*take_start)(struct job *job, json_t *event, struct fault *fault);
+    int (*take_trial)(struct job *job, json_t *event, struct fault *fault);
+
     json_t *order;               /* the worker's, once the job's turn has come */
     struct tune_started started; /* zeroed until the worker has started */
 
@@ -22,8 +26,13 @@ void search_job_prepare(struct job *job, disk_work *make_order);
  */
 int search_job_check_storage(struct disk_thread *disk, struct fault *fault);
 
+/* For a job's `on_event`. */
+int search_job_on_event(struct job *job, const char *name, json_t *event, struct fault *fault);
+
 /* Trials and a result make no sense before "started". */
 int search_job_check_started(const struct job *job, struct fault *fault);
+
+struct run_subject search_job_subject(const struct job *job);
 
 /* Both take an encoded record. The state's `started` must be set first. */
 void search_job_save_start(struct job *job, json_t *started);

@@ -56,8 +56,7 @@ static int take_trial(struct job *job, json_t *event, struct fault *fault)
     const struct kernel_setting *setting = &state->search.started.setting;
     struct tune_trial trial;
 
-    if (search_job_check_started(job, fault) < 0 ||
-        tune_trial_decode(&trial, event, NULL, fault) < 0)
+    if (tune_trial_decode(&trial, event, NULL, fault) < 0)
         return -1;
     if (condemns_incumbent(&state->input, &trial))
         job_submit_task(job, kernel_job_save_verdict,
@@ -65,15 +64,6 @@ static int take_trial(struct job *job, json_t *event, struct fault *fault)
                                            trial.verdict, trial.detail),
                         NULL);
     search_job_save_trial(job, tune_trial_encode(&trial));
-    return 0;
-}
-
-static int on_event(struct job *job, const char *name, json_t *event, struct fault *fault)
-{
-    if (strcmp(name, WORKER_EVENT_STARTED) == 0)
-        return take_start(job, event, fault);
-    if (strcmp(name, WORKER_EVENT_TRIAL) == 0)
-        return take_trial(job, event, fault);
     return 0;
 }
 
@@ -179,9 +169,11 @@ static void free_state(void *context)
 int tune_submit(struct jobs *jobs, struct call *call, struct job_request *request,
                 const struct tune_order *order, struct fault *fault)
 {
-    static const struct job_kind kind = { "tune", "tune", prepare, on_event, on_end, free_state };
+    static const struct job_kind kind = { "tune", "tune",    prepare, search_job_on_event,
+                                          on_end, free_state };
     struct tune_state *state = memory_new(1, sizeof(*state));
 
+    state->search = (struct search_state){ .take_start = take_start, .take_trial = take_trial };
     state->kept = tune_order_encode(order);
     if (tune_order_decode(&state->order, state->kept, &state->arena, fault) < 0) {
         free_state(state);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "daemon/jobs/search_job.h"
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
 #include "tables/related.h"
@@ -79,6 +80,7 @@ static struct query query_for(const struct catalog *catalog, const struct job *j
         .device.arch = job->device.facts.arch,
         .precision = job->precision,
         .library_version = node_library_version(&catalog->node, job->kernel),
+        .is_for_job = true,
     };
 }
 
@@ -154,9 +156,7 @@ static void add_trial(struct draft *draft, json_t *row)
 
 static int add_trials(struct draft *draft, struct state *state, struct fault *fault)
 {
-    const struct job *job = draft->job;
-    const struct run_subject subject = { job->device.facts.name, job->kernel,
-                                         precision_name(job->precision) };
+    const struct run_subject subject = search_job_subject(draft->job);
     json_auto_t *rows = NULL;
 
     if (runs_earlier_trials(&state->store, &subject, &rows, fault) < 0)

@@ -112,6 +112,9 @@ static void settle(struct worker *worker)
 {
     if (worker->is_alive || worker->is_reading)
         return;
+    if (worker->signal == WORKER_GIVE_WAY_SIGNAL && claim_end(worker))
+        fault_describe(&worker->outcome.fault, FAULT_CANCELLED,
+                       "the search gave way to another process on the device");
     if (claim_end(worker))
         worker->outcome.verdict =
             worker_death("the worker", worker->exit_status, worker->signal, &worker->outcome.fault);

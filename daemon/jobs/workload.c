@@ -14,7 +14,18 @@ struct workload_state {
     json_t *kept_order, *kept_result; /* what those two borrow from */
     struct arena arena;
     const char *incumbent_origin; /* only in a search for one kernel */
+    json_t *idle_calls;           /* only in an idle search: the calls that it took, as text */
 };
+
+static json_t *list_call_texts(const json_t *order)
+{
+    json_t *texts = json_array(), *each;
+    size_t i;
+
+    json_array_foreach(json_object_get(order, "calls"), i, each)
+        json_array_append(texts, json_object_get(each, "call"));
+    return texts;
+}
 
 static int make_order(struct disk_thread *disk, struct disk_task *task)
 {
@@ -25,7 +36,11 @@ static int make_order(struct disk_thread *disk, struct disk_task *task)
         return -1;
     if (state->order.kernel)
         state->incumbent_origin = tune_input_served_origin(&disk->latest->catalog, job);
-    return workload_input_make(&state->search.order, disk, job, &state->order, &task->fault);
+    if (workload_input_make(&state->search.order, disk, job, &state->order, &task->fault) < 0)
+        return -1;
+    if (state->order.is_idle)
+        state->idle_calls = list_call_texts(state->search.order);
+    return 0;
 }
 
 static void prepare(struct job *job)
@@ -37,32 +52,27 @@ static int take_start(struct job *job, json_t *event, struct fault *fault)
 {
     struct workload_state *state = job->state;
     struct workload_started started;
+    json_t *stored;
 
     if (workload_started_decode(&started, event, NULL, fault) < 0)
         return -1;
     state->search.started = started.search;
-    search_job_save_start(job, workload_started_encode(&started));
+    stored = workload_started_encode(&started);
+    json_object_set(stored, "idle_calls", state->idle_calls);
+    search_job_save_start(job, stored);
     return 0;
 }
 
 static int take_trial(struct job *job, json_t *event, struct fault *fault)
 {
     struct workload_trial trial;
+    struct arena arena = { 0 };
+    const int r = workload_trial_decode(&trial, event, &arena, fault);
 
-    if (search_job_check_started(job, fault) < 0 ||
-        workload_trial_decode(&trial, event, NULL, fault) < 0)
-        return -1;
-    search_job_save_trial(job, workload_trial_encode(&trial));
-    return 0;
-}
-
-static int on_event(struct job *job, const char *name, json_t *event, struct fault *fault)
-{
-    if (strcmp(name, WORKER_EVENT_STARTED) == 0)
-        return take_start(job, event, fault);
-    if (strcmp(name, WORKER_EVENT_TRIAL) == 0)
-        return take_trial(job, event, fault);
-    return 0;
+    if (r == 0)
+        search_job_save_trial(job, workload_trial_encode(&trial));
+    arena_free(&arena);
+    return r;
 }
 
 static int take_result(struct job *job, const struct worker_outcome *outcome)
@@ -134,6 +144,7 @@ static void free_state(void *context)
     search_state_clear(&state->search);
     json_decref(state->kept_order);
     json_decref(state->kept_result);
+    json_decref(state->idle_calls);
     arena_free(&state->arena);
     free(state);
 }
@@ -141,10 +152,11 @@ static void free_state(void *context)
 int workload_submit(struct jobs *jobs, struct call *call, struct job_request *request,
                     const struct workload_order *order, struct fault *fault)
 {
-    static const struct job_kind kind = { "tune",   "tune-calls", prepare,
-                                          on_event, on_end,       free_state };
+    static const struct job_kind kind = { "tune", "tune-calls", prepare, search_job_on_event,
+                                          on_end, free_state };
     struct workload_state *state = memory_new(1, sizeof(*state));
 
+    state->search = (struct search_state){ .take_start = take_start, .take_trial = take_trial };
     state->kept_order = workload_order_encode(order);
     if (workload_order_decode(&state->order, state->kept_order, &state->arena, fault) < 0) {
         free_state(state);

@@ -2,13 +2,18 @@
 
 #include <stdlib.h>
 
+#include "daemon/jobs/search_job.h"
 #include "daemon/state/usage.h"
 #include "daemon/state/verdicts.h"
+#include "tables/base/document.h"
+#include "tables/evidence_index.h"
 #include "tables/offers.h"
 #include "tables/related.h"
 
 enum {
     MAX_RELATED = 24,
+    MAX_IDLE_CALLS = 32,
+    IDLE_RETRY_SECONDS = 7 * 24 * 3600,
 };
 
 struct draft {
@@ -43,6 +48,49 @@ static int add_recorded_calls(struct draft *draft, struct disk_thread *disk, str
     draft->order.calls.count = count;
     for (size_t i = 0; i < count; i++)
         draft->order.calls.items[i] = (struct counted_call){ used[i].call, used[i].count };
+    return 0;
+}
+
+static const char *library_version(const struct draft *draft)
+{
+    return node_library_version(&draft->catalog->node,
+                                draft->order.calls.items->call.kind.routine->library);
+}
+
+/* A call at which nothing won has no evidence either, and must not be tuned for ever. */
+static int keep_unmeasured(struct draft *draft, struct store *store, struct fault *fault)
+{
+    const char *device = draft->query.device.name;
+    struct counted_call *calls = draft->order.calls.items;
+    json_auto_t *rows = NULL, *tried = json_object();
+    char text[CALL_TEXT_BYTES];
+    size_t kept = 0;
+
+    if (runs_idle_calls(store, device, library_version(draft), time(NULL) - IDLE_RETRY_SECONDS,
+                        &rows, fault) < 0)
+        return -1;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_object_set(tried, document_text(json_array_get(rows, i), "call"), json_true());
+    for (size_t i = 0; i < draft->order.calls.count && kept < MAX_IDLE_CALLS; i++)
+        if (!json_object_get(tried, routine_call_format(&calls[i].call, text)) &&
+            !evidence_has_call(draft->catalog, device, &calls[i].call))
+            calls[kept++] = calls[i];
+    draft->order.calls.count = kept;
+    return kept > 0 ? 0 : fault_set(fault, FAULT_NOT_FOUND, "every recorded call has been tuned");
+}
+
+static int add_unfinished_trials(struct draft *draft, struct store *store, const struct job *job,
+                                 struct fault *fault)
+{
+    const struct run_subject subject = search_job_subject(job);
+    json_auto_t *rows = NULL;
+
+    if (runs_unfinished_trials(store, &subject, job->device.backends[BACKEND_OPENCL].driver,
+                               library_version(draft), &rows, fault) < 0)
+        return -1;
+    draft->order.trials = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_array_append(draft->order.trials, json_object_get(json_array_get(rows, i), "text"));
     return 0;
 }
 
@@ -149,16 +197,22 @@ int workload_input_make(json_t **order, struct disk_thread *disk, const struct j
     struct draft draft = {
         .catalog = &disk->latest->catalog,
         .query.device = { .name = job->device.facts.name, .arch = job->device.facts.arch },
+        .query.is_for_job = true,
         .order = *asked,
         .lists = json_array(),
     };
-    const int r = asked->calls.count > 0 ? 0 : add_recorded_calls(&draft, disk, fault);
+    int r = asked->calls.count > 0 ? 0 : add_recorded_calls(&draft, disk, fault);
 
     draft.order.seed = job->seed;
+    if (r == 0 && asked->is_idle)
+        r = keep_unmeasured(&draft, &disk->state.store, fault);
+    if (r == 0)
+        r = add_unfinished_trials(&draft, &disk->state.store, job, fault);
     if (r == 0)
         *order = complete(&draft);
     free(draft.order.descriptions.items);
     free(draft.order.known.items);
+    json_decref(draft.order.trials);
     json_decref(draft.lists);
     map_free(&draft.seen);
     arena_free(&draft.arena);

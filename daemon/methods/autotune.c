@@ -109,20 +109,23 @@ static int read_question(const struct call *call, struct triton_question *questi
 int method_autotune(struct call *call, struct fault *fault)
 {
     const double timeout = arguments_number(call->arguments, ARG_TIMEOUT, 0);
+    const bool observes = arguments_flag(call->arguments, ARG_OBSERVE, false);
     struct triton_question question;
+    int r;
 
     if (!(timeout >= 0))
         return fault_set(fault, FAULT_BAD_REQUEST, "'timeout' must be 0 or more seconds");
     if (read_question(call, &question, fault) < 0)
         return -1;
-    if (arguments_flag(call->arguments, ARG_OBSERVE, false)) {
+    r = observes ? 0 : catalog_check_delivery(&call->daemon->snapshot->catalog, fault);
+    if (observes || r < 0)
         add_usage(call, question.json, -1, (struct usage_entry){ .count = 1 });
+    if (observes)
         call_reply(call, json_pack("{s[]}", "tune"));
-    } else {
+    else if (r == 0)
         answer(call, &question, timeout);
-    }
     triton_question_free(&question);
-    return 0;
+    return r;
 }
 
 /* A note is often an exception's text. Its length is no reason to lose a record. */

@@ -3,16 +3,21 @@
 #include <unistd.h>
 
 #include "daemon/daemon.h"
+#include "daemon/methods/device_rows.h"
 #include "daemon/methods/listing.h"
 #include "daemon/methods/triton_visible.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/usage.h"
+#include "tables/base/host.h"
 #include "tables/description/run_spec.h"
 
 static json_t *introduce(const struct daemon *daemon)
 {
-    return json_pack("{ss ss si sI}", "name", "paramd", "version", PARAMD_VERSION, "protocol",
-                     PROTOCOL_VERSION, "generation", (json_int_t)daemon->server.generation.value);
+    char node[HOST_NAME_BYTES];
+
+    return json_pack("{ss ss ss si sI}", "name", "paramd", "node", host_name(node), "version",
+                     PARAMD_VERSION, "protocol", PROTOCOL_VERSION, "generation",
+                     (json_int_t)daemon->server.generation.value);
 }
 
 int method_hello(struct call *call, UNUSED struct fault *fault)
@@ -86,8 +91,11 @@ int method_kernels(struct call *call, UNUSED struct fault *fault)
 static json_t *describe_hardware(const struct daemon *daemon)
 {
     json_t *result = json_pack("{s[] s{} s{}}", "devices", "backends", "libraries");
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
 
     json_object_update(result, daemon->snapshot->catalog.node.hardware);
+    if (visible)
+        json_object_set_new(result, "cuda_visible_devices", json_string(visible));
     json_object_set_new(result, "probing", json_boolean(daemon->probe.is_running));
     return result;
 }
@@ -108,6 +116,7 @@ static json_t *describe_status(const struct daemon *daemon)
                           json_string_nocheck(daemon->listener.address.sun_path), "connections",
                           (json_int_t)daemon->server.users.held[RESOURCE_CONNECTIONS], "jobs",
                           jobs_list(&daemon->jobs, false)));
+    json_object_set(status, "holds", daemon->jobs.holds);
     json_object_update(status, daemon->snapshot->report);
     json_object_update_new(status, describe_hardware(daemon));
     stats_report(&daemon->server.stats, status);
@@ -123,7 +132,8 @@ static int summarise_usage(struct disk_thread *disk, struct disk_task *task)
     if (!disk->state.store.is_locked &&
         usage_summarise(disk, task->input, &summary, &task->fault) == 0)
         json_object_set_new(task->input, "usage", summary);
-    return 0;
+    return json_object_set_new(task->input, "device_rows",
+                               device_rows_count(&disk->latest->catalog));
 }
 
 static void reply_with_usage(struct disk_task *task)
@@ -131,6 +141,7 @@ static void reply_with_usage(struct disk_task *task)
     json_auto_t *status = describe_status(task->call->daemon);
 
     json_object_set(status, "usage", json_object_get(task->input, "usage"));
+    json_object_set(status, "device_rows", json_object_get(task->input, "device_rows"));
     call_finish(task->call, status);
     task->call = NULL;
 }

@@ -65,6 +65,7 @@ static int read_order(const struct call *call, struct query *query, struct answe
         check_shape(query, fault) < 0)
         return -1;
     query->library_version = node_library_version(node, subject->kernel->name);
+    query->is_for_job = true;
     description = subject->kernel->description;
     if (description)
         order->description = loaded_description_of(description);

@@ -147,7 +147,7 @@ int method_lookup(struct call *call, struct fault *fault)
     int r;
 
     if (triton_request_is_meant(call))
-        return method_triton_lookup(call, fault);
+        return catalog_check_delivery(catalog, fault) ?: method_triton_lookup(call, fault);
     if (query_read(call, &query, fault) < 0)
         return -1;
     r = resolve(catalog, &query, &call->daemon->ranking, &answer, fault);

@@ -1,6 +1,5 @@
 /* An administrator's choices: pinning, unpinning, and going back to an earlier entry. */
 #include <stdlib.h>
-#include <sys/utsname.h>
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
@@ -9,6 +8,7 @@
 #include "daemon/rpc/methods.h"
 #include "daemon/state/history.h"
 #include "tables/base/document.h"
+#include "tables/base/host.h"
 #include "tables/base/text.h"
 #include "tables/description/space_labels.h"
 
@@ -92,10 +92,11 @@ static int check_pin(const struct catalog *catalog, const struct query *query,
                                            installed ? installed->limits : (struct limits){ 0 },
                                            version ?: LIBRARY_NEWEST };
     const struct description *description = subject->kernel->description;
+    const struct query for_job = { .library_version = query->library_version, .is_for_job = true };
+    struct answer standing = *subject;
 
     if ((description && constraints_check(description, params, &conditions, fault) < 0) ||
-        resolve_verified(catalog, subject, params, query->library_version, fault) ==
-            VERIFIED_FAILED)
+        resolve_standing(catalog, &for_job, NULL, params, &standing, fault) < 0)
         return fault_wrap(fault, "not pinned");
     return 0;
 }
@@ -105,7 +106,7 @@ int method_pin(struct call *call, struct fault *fault)
     const struct catalog *catalog = &call->daemon->snapshot->catalog;
     struct answer subject;
     struct values params;
-    struct utsname host;
+    char node[HOST_NAME_BYTES];
     struct query query;
     json_t *row, *entry;
 
@@ -118,13 +119,12 @@ int method_pin(struct call *call, struct fault *fault)
         query_read_params(call, &query, subject.kernel, &params, fault) < 0 ||
         check_pin(catalog, &query, &subject, &params, fault) < 0)
         return -1;
-    uname(&host);
     row = overrides_row(&subject.target.identity, ORIGIN_PINNED, subject.precision, &query.shape);
     space_labels_write(description_space(subject.kernel->description), &params, row);
     json_object_set_new(row, "about",
                         json_pack("{ss so so* sI}", "origin", "pinned", "source",
                                   json_sprintf("pin by user %u", call->user->uid), "node",
-                                  json_string(host.nodename), "time", (json_int_t)time(NULL)));
+                                  json_string(host_name(node)), "time", (json_int_t)time(NULL)));
     entry = overrides_entry("pin", ORIGIN_PINNED, subject.kernel->name, row, call->user->uid);
     json_object_set_new(entry, "device_known", json_boolean(!subject.target.is_unknown));
     return disk_serve(&call->daemon->disk, call, append, entry, fault);

@@ -2,12 +2,12 @@
 
 #include <math.h>
 #include <sys/time.h>
-#include <sys/utsname.h>
 
 #include "daemon/daemon.h"
 #include "daemon/methods/triton_visible.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
+#include "tables/base/host.h"
 #include "tables/device/identify.h"
 
 int triton_request_read(const struct call *call, json_t **request, struct fault *fault)
@@ -151,13 +151,12 @@ int triton_request_read_subject(const struct call *call, json_t **subject, struc
  * Five decimals keep it within the 15 digits that print plainly. */
 void triton_request_sign(const struct call *call, json_t *json)
 {
-    struct utsname host;
+    char node[HOST_NAME_BYTES];
     struct timeval now;
 
-    uname(&host);
     gettimeofday(&now, NULL);
     json_object_update_new(
         json, json_pack("{sI so* sf}", "user", (json_int_t)call->user->uid, "node",
-                        json_string(host.nodename), "time",
+                        json_string(host_name(node)), "time",
                         floor((double)now.tv_sec * 1e5 + (double)now.tv_usec / 10) / 1e5));
 }

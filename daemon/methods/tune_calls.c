@@ -48,6 +48,7 @@ static int submit(struct call *call, struct workload_order *order, struct fault 
     struct job_request request = {
         .kernel = "calls",
         .precision = shared_precision(order->calls.items, order->calls.count),
+        .is_idle = order->is_idle,
     };
     struct target target;
     struct query query;
@@ -64,13 +65,15 @@ static int submit(struct call *call, struct workload_order *order, struct fault 
 int method_tune_calls(struct call *call, struct fault *fault)
 {
     const msgpack_object *list = call->arguments->of[ARG_CALLS];
-    struct workload_order order = { 0 };
+    struct workload_order order = { .is_idle = arguments_flag(call->arguments, ARG_IDLE, false) };
     int r;
 
     if (!list == !arguments_flag(call->arguments, ARG_USAGE, false))
         return fault_set(fault, FAULT_BAD_REQUEST, "give either calls or usage");
     if (!list)
         return submit(call, &order, fault);
+    if (order.is_idle)
+        return fault_set(fault, FAULT_BAD_REQUEST, "an idle search takes usage, not calls");
     if (list->via.array.size == 0 || list->via.array.size > WORKLOAD_MAX_CALLS)
         return fault_set(fault, FAULT_BAD_REQUEST, "calls: expected 1 to %d", WORKLOAD_MAX_CALLS);
     order.calls.count = list->via.array.size;

@@ -90,6 +90,7 @@ static int add_items(struct usage_batch *batch, const struct usage_entry *common
 int method_record(struct call *call, struct fault *fault)
 {
     json_auto_t *items = object_to_json(call->arguments->of[ARG_CALLS]);
+    const map_key policy = call->daemon->snapshot->catalog.policy_key;
     struct usage_entry common = {
         .user = call->user->uid,
         .program = object_text(call->arguments->of[ARG_PROGRAM]),
@@ -103,7 +104,9 @@ int method_record(struct call *call, struct fault *fault)
     if (add_items(&call->daemon->disk.recorded, &common, device.type == DEVICE_CPU, items, fault) <
         0)
         return -1;
-    return call_reply(call, json_pack("{sI}", "recorded", (json_int_t)json_array_size(items)));
+    return call_reply(call,
+                      json_pack("{sI so*}", "recorded", (json_int_t)json_array_size(items),
+                                "policy", policy ? json_integer((json_int_t)(policy >> 1)) : NULL));
 }
 
 static int read_usage(struct disk_thread *disk, struct disk_task *task)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/daemon.h"
+#include "daemon/methods/device_rows.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/verdicts.h"
@@ -12,9 +13,7 @@
 
 struct listing {
     const struct catalog *catalog;
-    struct query query;
-    struct map params_seen;
-    json_t *checks;
+    json_t *checks, *unverified;
 };
 
 static bool has_text(const json_t *object, const char *name, const char *text)
@@ -38,16 +37,25 @@ static bool is_failure_of(const json_t *stored, const struct answer *answer, map
     return device.name_key == answer->target.identity.name_key && values_key(&params) == params_key;
 }
 
+static json_t *describe_row(const struct answer *answer, const struct values *params)
+{
+    json_t *row = json_pack("{ss ss}", "kernel", answer->kernel->name, "precision",
+                            precision_name(answer->precision));
+
+    space_labels_write(&answer->kernel->description->space, params, row);
+    return row;
+}
+
 static json_t *describe_check(const json_t *stored, const struct answer *answer,
                               const struct values *params)
 {
-    json_t *check = json_pack("{ss ss sb so*}", "kernel", answer->kernel->name, "precision",
-                              precision_name(answer->precision), "default_precision",
-                              answer->precision == answer->kernel->default_precision, "shape",
-                              json_loads(document_text(stored, "asked_shape") ?: "", 0, NULL));
     static const char *const copied[] = { "runner", "backend", "verdict", "detail" };
+    json_t *check = describe_row(answer, params);
 
-    space_labels_write(&answer->kernel->description->space, params, check);
+    json_object_set_new(check, "default_precision",
+                        json_boolean(answer->precision == answer->kernel->default_precision));
+    json_object_set_new(check, "shape",
+                        json_loads(document_text(stored, "asked_shape") ?: "", 0, NULL));
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         if (!json_is_null(json_object_get(stored, copied[i])))
             json_object_set_new(check, copied[i],
@@ -58,67 +66,38 @@ static json_t *describe_check(const json_t *stored, const struct answer *answer,
 }
 
 /* Only the check that stored a failure can clear it, so each is listed with its setting. */
-static void add_failures(struct listing *listing, const struct answer *answer)
+static void add_row(void *context, const struct answer *answer)
 {
+    const struct description *description = answer->kernel->description;
+    const struct listing *listing = context;
     struct values params;
     struct fault ignored;
     json_t *stored;
     size_t i;
 
-    if (constraints_normalise(answer->kernel->description, &answer->params, &params, &ignored) <
-            0 ||
-        map_put(&listing->params_seen, values_key(&params), listing))
+    if (!description || constraints_normalise(description, &answer->params, &params, &ignored) < 0)
+        return;
+    if (answer->withholding == WITHHOLDING_UNVERIFIED)
+        json_array_append_new(listing->unverified, describe_row(answer, &params));
+    if (answer->withholding != WITHHOLDING_FAILED)
         return;
     json_array_foreach(listing->catalog->node.verdict_list, i, stored)
         if (is_failure_of(stored, answer, values_key(&params)))
             json_array_append_new(listing->checks, describe_check(stored, answer, &params));
 }
 
-/* True if the row is served at every shape and call, so that no worse one is missed. */
-static bool add_row(struct listing *listing, const struct candidate *candidate,
-                    const struct row *row)
-{
-    struct answer answer = { 0 };
-    struct fault ignored;
-
-    row_shape(row, &listing->query.shape);
-    if (resolve_row(listing->catalog, &listing->query, candidate, row, &answer, &ignored) == 0)
-        return !row->shape && !row->evidence;
-    if (answer.verified == VERIFIED_FAILED)
-        add_failures(listing, &answer);
-    return false;
-}
-
-static void add_kernel(struct listing *listing, const struct kernel *kernel,
-                       const struct target *target, enum precision precision)
-{
-    struct ranking ranking = { 0 };
-    bool is_covered = false;
-
-    listing->query.kernel = kernel->name;
-    listing->query.precision = precision;
-    listing->query.library_version = node_library_version(&listing->catalog->node, kernel->name);
-    ranking_fill(&ranking, kernel, target, precision, &(struct values){ 0 });
-    for (size_t i = 0; i < ranking.count && !is_covered; i++)
-        for (const struct row *row = ranking.candidates[i].group->first; row; row = row->next)
-            is_covered |= add_row(listing, &ranking.candidates[i], row);
-    ranking_free(&ranking);
-    map_free(&listing->params_seen);
-    listing->params_seen = (struct map){ 0 };
-}
-
 bool withheld_find_best(const struct catalog *catalog, const struct query *query,
                         const struct answer *subject, struct values *params)
 {
     json_auto_t *checks = json_array();
-    struct listing listing = { catalog, *query, .checks = checks };
+    struct listing listing = { catalog, checks, NULL };
     const struct description *description = subject->kernel->description;
     struct values stored;
     struct fault ignored;
     json_t *check;
     size_t i;
 
-    add_kernel(&listing, subject->kernel, &subject->target, subject->precision);
+    device_rows_visit(catalog, query, subject, add_row, &listing);
     json_array_foreach(checks, i, check)
         if (json_is_true(json_object_get(check, "repeatable")) &&
             values_from_json(&stored, json_object_get(check, "params"), &ignored) == 0 &&
@@ -130,24 +109,12 @@ bool withheld_find_best(const struct catalog *catalog, const struct query *query
 
 static int list_withheld(struct disk_thread *disk, struct disk_task *task)
 {
-    const struct catalog *catalog = &disk->latest->catalog;
-    const struct query *query = task->query;
-    json_auto_t *result = json_pack("{s[]}", "checks");
-    struct listing listing = { catalog, *query, .checks = json_object_get(result, "checks") };
-    const struct kernel *only = NULL;
-    struct target target;
+    json_auto_t *result = json_pack("{s[] s[]}", "checks", "unverified");
+    struct listing listing = { &disk->latest->catalog, json_object_get(result, "checks"),
+                               json_object_get(result, "unverified") };
 
-    if (identify(catalog, &query->device, &target, &task->fault) < 0 ||
-        (query->kernel && catalog_find_kernel(catalog, query->kernel, &only, &task->fault) < 0))
+    if (device_rows_visit_all(listing.catalog, task->query, add_row, &listing, &task->fault) < 0)
         return -1;
-    for (size_t i = 0; i < catalog->kernel_count; i++) {
-        const struct kernel *kernel = catalog->kernels[i];
-
-        for (enum precision each = PRECISION_HALF; each < PRECISION_COUNT; each++)
-            if (kernel->description && (!only || kernel == only) &&
-                (!query->precision || each == query->precision))
-                add_kernel(&listing, kernel, &target, each);
-    }
     pack_json(&task->packed, result);
     return 0;
 }

@@ -64,7 +64,9 @@ static const struct method {
                                                            ARG(TRIALS) },
     { "tune_calls", RIGHT_ADMIN, method_tune_calls, 0,
       ARG(DEVICE) | ARG(CALLS) | ARG(USAGE) | ARG(BUDGET) | ARG(PROGRESS) | ARG(DETACH) |
-      ARG(PRIORITY) | ARG(SEED) },
+      ARG(PRIORITY) | ARG(SEED) | ARG(IDLE) },
+    { "hold",    RIGHT_ADMIN, method_hold,    ARG(NAME), 0 },
+    { "release", RIGHT_ADMIN, method_release, ARG(NAME), 0 },
     { "prune",   RIGHT_ADMIN, method_prune,   ARG(OLDER_THAN), 0 },
     { "cancel",  RIGHT_ADMIN, method_cancel,  ARG(JOB), 0 },
     { "pin",     RIGHT_ADMIN, method_pin,     ARG(KERNEL) | ARG(PARAMS),

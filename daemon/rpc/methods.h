@@ -13,7 +13,8 @@ method_fn method_hello, method_kernels, method_space, method_devices, method_sta
 method_fn method_lookup, method_served, method_withheld, method_plan, method_choose;
 method_fn method_record, method_usage;
 method_fn method_reload;
-method_fn method_verify, method_tune, method_tune_calls, method_jobs, method_watch, method_cancel;
+method_fn method_verify, method_tune, method_tune_calls, method_jobs, method_watch, method_cancel,
+    method_hold, method_release;
 method_fn method_pin, method_unpin, method_revert;
 method_fn method_history, method_runs, method_trials, method_export, method_prune;
 method_fn method_autotune, method_autotuned;

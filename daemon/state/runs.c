@@ -74,6 +74,38 @@ int runs_earlier_trials(struct store *store, const struct run_subject *subject, 
     return store_run(store, sql, values, rows, fault);
 }
 
+int runs_unfinished_trials(struct store *store, const struct run_subject *subject,
+                           const char *driver, const char *version, json_t **rows,
+                           struct fault *fault)
+{
+    static const char sql[] =
+        "WITH same AS (SELECT job, driver, started, result IS NOT NULL AS is_finished FROM runs"
+        "  WHERE device = :device AND kernel = :kernel AND precision = :precision)"
+        "SELECT text FROM (SELECT trial || '' AS text, trials.rowid AS place"
+        "  FROM same CROSS JOIN trials USING (job)"
+        "  WHERE job > ifnull((SELECT max(job) FROM same WHERE is_finished), 0)"
+        "   AND driver = :driver AND json_extract(started, '$.version') = :version"
+        "  ORDER BY place DESC LIMIT :most) ORDER BY place";
+    json_auto_t *values = json_pack("{ss* ss* si}", "driver", driver, "version", version, "most",
+                                    RUNS_MAX_EARLIER_TRIALS);
+
+    json_object_update_new(values, subject_values(subject));
+    return store_run(store, sql, values, rows, fault);
+}
+
+int runs_idle_calls(struct store *store, const char *device, const char *version, json_int_t since,
+                    json_t **rows, struct fault *fault)
+{
+    static const char sql[] =
+        "SELECT DISTINCT value AS call FROM runs, json_each(started, '$.idle_calls')"
+        " WHERE device = :device AND time >= :since AND outcome != 'cancelled'"
+        "  AND json_extract(started, '$.version') = :version";
+    json_auto_t *values =
+        json_pack("{ss ss* sI}", "device", device, "version", version, "since", since);
+
+    return store_run(store, sql, values, rows, fault);
+}
+
 int runs_set_outcome(struct store *store, int64_t job, const char *outcome, const json_t *result,
                      struct fault *fault)
 {

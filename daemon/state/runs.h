@@ -34,6 +34,17 @@ int runs_add_trials(struct store *store, int64_t job, const json_t *trials, stru
 int runs_earlier_trials(struct store *store, const struct run_subject *subject, json_t **rows,
                         struct fault *fault);
 
+/* For a search for calls: a new list of {"text"} for the newest trials since the subject's last
+ * search that ran to its end, oldest first. They are those with this driver and library. */
+int runs_unfinished_trials(struct store *store, const struct run_subject *subject,
+                           const char *driver, const char *version, json_t **rows,
+                           struct fault *fault);
+
+/* A new list of {"call"}: what idle searches on the device have had, since that time and with this
+ * library, and were not taken away from. */
+int runs_idle_calls(struct store *store, const char *device, const char *version, json_int_t since,
+                    json_t **rows, struct fault *fault);
+
 /* A part of state_end_run's transaction. */
 int runs_set_outcome(struct store *store, int64_t job, const char *outcome, const json_t *result,
                      struct fault *fault);

@@ -1,5 +1,6 @@
 #include "daemon/state/snapshot.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "tables/base/document.h"
@@ -67,6 +68,37 @@ static json_t *list_directories(const struct layers *layers)
     return list;
 }
 
+/* Of the files' texts alone, so that it is the same on nodes that have the same tables. */
+static json_t *describe_checksum(const struct layers *tables)
+{
+    map_key sum = 0;
+
+    for (size_t i = 0; i < tables->file_count; i++)
+        if (tables->files[i].tables)
+            sum += key_add_number(KEY_START, tables->files[i].tables->checksum);
+    return json_sprintf("%016" PRIx64, sum);
+}
+
+/* Whoever wrote a revocation believes that the row is gone, so one that is void is an error. */
+static json_int_t check_revocations(struct snapshot *snapshot)
+{
+    const struct catalog *catalog = &snapshot->catalog;
+    json_int_t count = 0;
+    struct fault fault;
+
+    for (size_t i = 0; i < catalog->policy_file_count; i++) {
+        const struct table_file *file = catalog->policy_files[i];
+
+        for (size_t j = 0; j < file->policy.revocation_count; j++, count++) {
+            if (catalog_check_revocable(catalog, &file->policy.revocations[j], &fault) == 0)
+                continue;
+            fault_add_context(&fault, "%s: revoked, item %zu", file->path, j + 1);
+            add_error(snapshot, file->path, fault.message, false);
+        }
+    }
+    return count;
+}
+
 struct snapshot *snapshot_build(const struct sources *sources)
 {
     struct snapshot *snapshot = memory_new(1, sizeof(*snapshot));
@@ -89,6 +121,10 @@ struct snapshot *snapshot_build(const struct sources *sources)
                                      (json_int_t)snapshot->catalog.kernel_count, "pins", pins,
                                      "winners", winners, "verdicts",
                                      (json_int_t)json_array_size(sources->verdicts)));
+    json_object_update_new(snapshot->report,
+                           json_pack("{so ss sI}", "checksum", describe_checksum(&sources->tables),
+                                     "delivery", delivery_names[snapshot->catalog.delivery],
+                                     "revocations", check_revocations(snapshot)));
     return snapshot;
 }
 

@@ -73,10 +73,12 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
 static bool has_failed(const struct catalog *catalog, const char *device, const char *kernel,
                        const char *precision, const json_t *row, bool is_verdict)
 {
-    struct query query = { .kernel = kernel, .device.name = device };
+    struct query query = { .kernel = kernel, .device.name = device, .is_for_job = true };
+    char *labels;
     struct answer subject;
     struct values values;
     struct fault ignored;
+    bool is_withheld;
 
     if (!device || !kernel || !precision ||
         precision_parse(precision, &query.precision, &ignored) < 0 ||
@@ -86,13 +88,37 @@ static bool has_failed(const struct catalog *catalog, const char *device, const 
     if (!is_verdict && space_labels_add(description_space(subject.kernel->description),
                                         json_object_get(row, "labels"), &values, &ignored) < 0)
         return false;
-    return resolve_verified(catalog, &subject, &values, NULL, &ignored) == VERIFIED_FAILED;
+    subject.labels = labels = json_dumps(json_object_get(row, "labels"), 0);
+    is_withheld = resolve_standing(catalog, &query, NULL, &values, &subject, &ignored) < 0;
+    free(labels);
+    return is_withheld;
 }
 
 bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, const json_t *row)
 {
     return has_failed(catalog, document_text(row, "device"), kernel,
                       document_text(row, "precision"), row, false);
+}
+
+/* A revocation that names only some parameters is no variant, and the worker passes over it. */
+static void add_revoked(const struct catalog *catalog, const char *device, const char *kernel,
+                        enum precision precision, json_t *list)
+{
+    const struct query query = { .kernel = kernel, .device.name = device, .precision = precision };
+    struct policy_row row = { .kernel_key = names_kernel_key(kernel), .precision = precision };
+    struct answer subject;
+    struct fault ignored;
+
+    if (resolve_subject(catalog, &query, &subject, &ignored) < 0)
+        return;
+    row.device = &subject.target.identity;
+    for (size_t i = 0; i < catalog->policy_file_count; i++) {
+        const struct policy *policy = &catalog->policy_files[i]->policy;
+
+        for (size_t j = 0; j < policy->revocation_count; j++)
+            if (revocation_concerns(&policy->revocations[j], &row))
+                json_array_append_new(list, values_to_json(&policy->revocations[j].params));
+    }
 }
 
 json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
@@ -108,5 +134,6 @@ json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, 
             has_failed(catalog, device, kernel, precision_name(precision), stored, true))
             json_array_append(failed, params);
     }
+    add_revoked(catalog, device, kernel, precision, failed);
     return failed;
 }

@@ -25,5 +25,6 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
 json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
                              enum precision precision);
 
-/* Whether lookups on the device of this name now withhold these parameters for a failed verdict. */
+/* Whether lookups on the device of this name now withhold these parameters for a failed verdict,
+ * or because they are revoked. */
 bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, const json_t *row);

@@ -225,3 +225,27 @@ int child_outcome_to_fault(const struct child_outcome *outcome, struct fault *fa
         fault->code = FAULT_SYSTEM;
     return -1;
 }
+
+struct team_outcome child_outcome_for_lead(const struct child_outcome *outcome, int64_t id)
+{
+    return (struct team_outcome){
+        .id = id,
+        .verdict = outcome->verdict,
+        .detail = outcome->verdict == VERDICT_PASSED ? NULL : outcome->fault.message,
+    };
+}
+
+int child_outcome_from_member(struct child_outcome *outcome, const struct team_outcome *told,
+                              size_t figure_count, struct fault *fault)
+{
+    size_t usable = 0;
+
+    *outcome = (struct child_outcome){ .verdict = told->verdict };
+    fault_describe(&outcome->fault, FAULT_INVALID, "%s", told->detail ?: "");
+    for (size_t i = 0; i < told->figures.count; i++)
+        usable += told->figures.items[i] > 0;
+    if (told->verdict == VERDICT_PASSED &&
+        (told->figures.count != figure_count || usable != figure_count))
+        return fault_set(fault, FAULT_SYSTEM, "it passed a variant without timing it");
+    return 0;
+}

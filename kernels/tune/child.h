@@ -8,8 +8,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "tables/base/fault.h"
-#include "tables/verdict.h"
+#include "proto/worker_team.h"
 
 enum {
     CHILD_MAX_MESSAGE_BYTES = 64 * 1024,
@@ -68,3 +67,10 @@ int child_run_control(const struct child_service *service, const void *request, 
 
 /* Turns an outcome that did not pass into a fault. Returns -1. */
 int child_outcome_to_fault(const struct child_outcome *outcome, struct fault *fault);
+
+/* A member's child's outcome, on its way to the lead. The result borrows from it. */
+struct team_outcome child_outcome_for_lead(const struct child_outcome *outcome, int64_t id);
+
+/* And there. Fails if it passed without `figure_count` figures above zero. */
+int child_outcome_from_member(struct child_outcome *outcome, const struct team_outcome *told,
+                              size_t figure_count, struct fault *fault);

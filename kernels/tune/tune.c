@@ -112,12 +112,6 @@ static void start_search(struct tuner *tuner)
     search_use_sieve(tuner->search, tuner->sieve);
 }
 
-static bool same_setting(const struct kernel_setting *a, const struct kernel_setting *b)
-{
-    return strcmp(a->runner, b->runner) == 0 && strcmp(a->backend, b->backend) == 0 &&
-           strcmp(a->version, b->version) == 0 && values_key(&a->shape) == values_key(&b->shape);
-}
-
 static void resume_trial(struct tuner *tuner, const struct values *params, double ms)
 {
     struct point point = { 0 };
@@ -154,7 +148,8 @@ static void resume(struct tuner *tuner, bool passed)
     json_array_foreach(tuner->order->trials, i, encoded)
         if (earlier_trial_decode(&earlier, encoded, NULL, &ignored) == 0 &&
             (trial->verdict == VERDICT_PASSED && trial->ms > 0) == passed &&
-            same_setting(&earlier.setting, &setting) && !is_outdated(&earlier, tuner->job->spec))
+            kernel_setting_equal(&earlier.setting, &setting) &&
+            !is_outdated(&earlier, tuner->job->spec))
             resume_trial(tuner, &trial->params, passed ? trial->ms : INFINITY);
 }
 
@@ -235,28 +230,6 @@ static double search_seconds(const struct tuner *tuner)
     return tuner->budget - fmin(tuner->budget / 2, 2 * races + tuner->budget / 20);
 }
 
-static void start_tuner(struct tuner *tuner, const struct device_job *job,
-                        const struct tune_order *order, struct arena *arena)
-{
-    *tuner = (struct tuner){
-        .order = order,
-        .job = job,
-        .arena = arena,
-        .began = clock_seconds(),
-        .budget = order->budget,
-        .space = job->description->space,
-    };
-    child_tasks_init(&tuner->tasks, job);
-}
-
-static void stop_tuner(struct tuner *tuner)
-{
-    child_stop(&tuner->timer, 1);
-    search_free(tuner->search);
-    sieve_free(tuner->sieve);
-    free(tuner->openings);
-}
-
 /* The fastest of each of the stand-in's builds, since it is between those that the library's own
  * kernel ranks differently. */
 static void adopt_proposals(struct tuner *tuner, const struct tuner *scout)
@@ -287,7 +260,7 @@ static void scout_ahead(struct tuner *tuner)
 
     stand_in.installed = NULL;
     stand_in.spec = stand_in.description->run;
-    start_tuner(&scout, &stand_in, tuner->order, tuner->arena);
+    tuner_start(&scout, &stand_in, tuner->order, tuner->arena);
     scout.is_scout = true;
     start_search(&scout);
     for (size_t i = 0; i < tuner->opening_count; i++) {
@@ -300,7 +273,7 @@ static void scout_ahead(struct tuner *tuner)
     child_stop(&tuner->timer, 1);
     if (trials_run(&scout, scout.began + tuner->budget / SCOUTING_SHARE, &ignored) == 0)
         adopt_proposals(tuner, &scout);
-    stop_tuner(&scout);
+    tuner_stop(&scout);
 }
 
 static bool wants_scouting(const struct tuner *tuner)
@@ -340,9 +313,13 @@ static int run_job(const struct device_job *job, const struct tune_order *order,
                                              device_job_work(job), REVISION };
     event_send(WORKER_EVENT_STARTED, tune_started_encode(&result->started));
     images_share();
-    start_tuner(&tuner, job, order, arena);
+    tuner_start(&tuner, job, order, arena);
     r = run_phases(&tuner, result, fault);
-    stop_tuner(&tuner);
+    result->workers.count = tuner.shares.count;
+    if (tuner.shares.count > 0)
+        result->workers.items =
+            arena_copy(arena, tuner.shares.items, tuner.shares.count, sizeof(struct team_share));
+    tuner_stop(&tuner);
     result->trials = (int64_t)tuner.tried;
     result->resumed = (int64_t)tuner.resumed;
     result->shape_specific =

@@ -1,9 +1,35 @@
 #include "kernels/tune/tuner.h"
 
+#include <stdlib.h>
+
 #include "kernels/clock.h"
 #include "kernels/event.h"
 #include "kernels/run/speed_limit.h"
 #include "tables/description/space_labels.h"
+#include "tables/search/sieve.h"
+
+void tuner_start(struct tuner *tuner, const struct device_job *job, const struct tune_order *order,
+                 struct arena *arena)
+{
+    *tuner = (struct tuner){
+        .order = order,
+        .job = job,
+        .arena = arena,
+        .began = clock_seconds(),
+        .budget = order->budget,
+        .space = job->description->space,
+    };
+    child_tasks_init(&tuner->tasks, job);
+}
+
+void tuner_stop(struct tuner *tuner)
+{
+    child_stop(&tuner->timer, 1);
+    search_free(tuner->search);
+    sieve_free(tuner->sieve);
+    free(tuner->openings);
+    free(tuner->shares.items);
+}
 
 void tuner_values(const struct tuner *tuner, const struct point *point, struct values *values)
 {
@@ -50,6 +76,38 @@ int tuner_call(struct tuner *tuner, const struct task_request *request, double p
     if (outcome->verdict == VERDICT_ERROR || outcome->verdict == VERDICT_UNSUPPORTED)
         return child_outcome_to_fault(outcome, fault);
     return 0;
+}
+
+void tuner_write_request(const struct tuner *tuner, const struct point *point,
+                         enum pipeline_step step, double rival_ms, struct task_request *request)
+{
+    static const enum task_kind tasks[] = {
+        [PIPELINE_BUILD] = TASK_BUILD,
+        [PIPELINE_WARM] = TASK_CHECK,
+        [PIPELINE_TIME] = TASK_TRIAL,
+    };
+
+    request->kind = tasks[step];
+    request->count = 1;
+    request->rival_ms = rival_ms;
+    tuner_values(tuner, point, request->params);
+}
+
+int tuner_run_pipeline(struct tuner *tuner, const struct pipeline_source *source, void *context,
+                       double end, struct fault *fault)
+{
+    const struct pipeline_setup setup = {
+        .source = source,
+        .context = context,
+        .service = &tuner->tasks.service,
+        .timer = &tuner->timer,
+        .device = &tuner->job->order->device.facts,
+        .backend = tuner->job->backend,
+        .data_bytes = device_job_bytes(tuner->job),
+        .first_sets_patience = tuner->slowest == 0,
+    };
+
+    return pipeline_run(&setup, end, fault);
 }
 
 static void note_agreement(struct tuner *tuner, const struct tune_trial *trial)

@@ -4,6 +4,7 @@
 
 #include "kernels/run/variant.h"
 #include "kernels/tune/child_tasks.h"
+#include "kernels/tune/pipeline.h"
 #include "tables/search/search.h"
 
 struct tuner {
@@ -30,6 +31,7 @@ struct tuner {
     struct point *openings; /* to be tried first */
     size_t opening_count;
     size_t tried, resumed;
+    struct team_shares shares; /* if it runs on many devices */
     struct fault first_failure;
     bool is_exhausted; /* the search has nothing more to propose */
 
@@ -44,6 +46,11 @@ struct tuner {
 
     double control_expiry; /* until then, on clock_seconds, the node is taken to be sound */
 };
+
+/* It has no search yet. */
+void tuner_start(struct tuner *tuner, const struct device_job *job, const struct tune_order *order,
+                 struct arena *arena);
+void tuner_stop(struct tuner *tuner);
 
 int trials_run(struct tuner *tuner, double end, struct fault *fault);
 int race_run(struct tuner *tuner, struct tune_result *result, struct fault *fault);
@@ -72,6 +79,12 @@ double tuner_patience(const struct tuner *tuner, double build_seconds);
 /* Asks the timer and waits. Fails if the reply has no verdict on the parameters. */
 int tuner_call(struct tuner *tuner, const struct task_request *request, double patience,
                struct task_reply *reply, struct fault *fault);
+
+/* For a pipeline's source. */
+void tuner_write_request(const struct tuner *tuner, const struct point *point,
+                         enum pipeline_step step, double rival_ms, struct task_request *request);
+int tuner_run_pipeline(struct tuner *tuner, const struct pipeline_source *source, void *context,
+                       double end, struct fault *fault);
 
 /* Tells the daemon of a trial. `ms` counts only if it passed. */
 void tuner_announce(struct tuner *tuner, const struct point *point,

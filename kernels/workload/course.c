@@ -210,6 +210,17 @@ static struct course *start(struct workload *workload, const struct course *draf
     return course;
 }
 
+static void report(struct course *course, const struct point *point, const double *gains)
+{
+    for (size_t i = 0; i < course->focus_count; i++) {
+        struct focus *focus = &course->focuses[i];
+        const double gain = gains ? gains[i] : 0;
+
+        search_report(focus->search, point, gain > 0 ? focus->call->ms / gain : INFINITY);
+        focus->best_gain = fmax(focus->best_gain, gain);
+    }
+}
+
 struct course *course_for_kernel(struct workload *workload, struct call_group *group,
                                  const char *kernel)
 {
@@ -247,7 +258,7 @@ struct course *course_for_helpers(struct workload *workload, struct call_group *
     course = start(workload, &draft);
     /* The base ran with the library's own helpers, so that trial has been made. */
     if (read_point(course, &group->own, &own) && take(course, &own))
-        course_report(course, &own, base->gains);
+        report(course, &own, base->gains);
     return course;
 }
 
@@ -272,13 +283,50 @@ bool course_propose(struct focus *focus, struct point *point)
     return !focus->is_exhausted && take(course, point);
 }
 
-void course_report(struct course *course, const struct point *point, const double *gains)
+bool course_varies_helpers(const struct course *course)
 {
-    for (size_t i = 0; i < course->focus_count; i++) {
-        struct focus *focus = &course->focuses[i];
-        const double gain = gains ? gains[i] : 0;
+    return !course->varied[0];
+}
 
-        search_report(focus->search, point, gain > 0 ? focus->call->ms / gain : INFINITY);
-        focus->best_gain = fmax(focus->best_gain, gain);
+void course_conclude(struct course *course, const struct point *point, const double *gains)
+{
+    struct entrant *entrant;
+    struct row_set rows;
+
+    course->trials++;
+    report(course, point, gains);
+    if (!gains)
+        return;
+    course_rows(course, point, &rows);
+    entrant = group_add_entrant(course->group, &rows);
+    entrant->has_helpers = course_varies_helpers(course);
+    memcpy(entrant->gains, gains, course->focus_count * sizeof(*gains));
+}
+
+/* An opening is taken when it is planned, though it has not run. */
+static bool drop_opening(struct course *course, const struct point *point)
+{
+    for (size_t i = course->opened; i < course->opening_count; i++) {
+        if (memcmp(&course->openings[i], point, sizeof(*point)) != 0)
+            continue;
+        memmove(&course->openings[i], &course->openings[i + 1],
+                (--course->opening_count - i) * sizeof(*point));
+        return true;
     }
+    return false;
+}
+
+bool course_adopt(struct course *course, const struct row_set *rows, const double *gains)
+{
+    struct point point = { 0 };
+    struct row_set own;
+
+    if (!read_point(course, rows, &point))
+        return false;
+    course_rows(course, &point, &own);
+    if (row_set_key(&own) != row_set_key(rows) || has_failed_row(course, &own) ||
+        (!take(course, &point) && !drop_opening(course, &point)))
+        return false;
+    course_conclude(course, &point, gains);
+    return true;
 }

@@ -49,5 +49,12 @@ void course_rows(const struct course *course, const struct point *point, struct 
 bool course_serves(const struct course *course, const struct row_set *rows,
                    const struct routine_call *call);
 
-/* `gains` has one for each steering call, and 0 where there is none. NULL if the point failed. */
-void course_report(struct course *course, const struct point *point, const double *gains);
+bool course_varies_helpers(const struct course *course);
+
+/* Ends a trial, which becomes an entrant if it passed. `gains` has one for each steering call, and
+ * 0 where there is none. It is NULL if the point failed. */
+void course_conclude(struct course *course, const struct point *point, const double *gains);
+
+/* The same for a trial of an earlier search, which is then not proposed. False if the rows are not
+ * this course's, or it has them already. */
+bool course_adopt(struct course *course, const struct row_set *rows, const double *gains);

@@ -5,14 +5,13 @@
 #include <sys/param.h>
 
 #include "kernels/clock.h"
-#include "kernels/workload/course.h"
+#include "kernels/team/lead.h"
+#include "kernels/workload/resume.h"
 #include "kernels/workload/timer.h"
 
 enum {
     FAIR_TRIALS = 24, /* before a course is judged by its results */
 };
-
-static const double BATCH_MS = 0.3;
 
 /* The gain to beat until a course has a result, so that even its first variant can be given up. */
 static const double FIRST_BAR = 0.125;
@@ -35,6 +34,7 @@ struct explorer {
     struct course **courses;
     size_t course_count;
     double helpers_at; /* on clock_seconds; INFINITY once they have begun */
+    bool has_team;
 
     struct attempt *attempts;
     size_t attempt_count;
@@ -47,6 +47,7 @@ static void add_course(struct explorer *explorer, struct course *course)
     explorer->courses =
         memory_grow(explorer->courses, explorer->course_count, sizeof(struct course *));
     explorer->courses[explorer->course_count++] = course;
+    resume_course(explorer->workload, course);
 }
 
 static bool searches_all_kernels(const struct workload *workload, const struct routine *routine)
@@ -90,11 +91,6 @@ static void add_helper_courses(struct explorer *explorer)
         add_helper_course(explorer, &explorer->workload->groups[i]);
 }
 
-static bool varies_helpers(const struct course *course)
-{
-    return !course->varied[0];
-}
-
 /* The chance of the next trial. What is shared out is time, so a course with quick builds gets more
  * trials. One that is far behind another at some call is unlikely to catch up there. */
 static double attention(const struct explorer *explorer, const struct course *course, size_t at)
@@ -108,7 +104,7 @@ static double attention(const struct explorer *explorer, const struct course *co
         if (explorer->courses[i]->group == course->group)
             best = fmax(best, explorer->courses[i]->focuses[at].best_gain);
     share = fmax(pow(focus->best_gain / best, 4), LEAST_SHARE);
-    if (varies_helpers(course))
+    if (course_varies_helpers(course))
         share *= HELPER_SHARE;
     else if (course->trials < FAIR_TRIALS)
         share = 1;
@@ -178,15 +174,17 @@ static bool next(void *context, struct pipeline_candidate *candidate)
     return true;
 }
 
+static double gain_to_beat(const struct focus *focus)
+{
+    return focus->best_gain > 0 ? focus->best_gain : FIRST_BAR;
+}
+
 static void write_request(void *context, size_t id, enum pipeline_step step, void *out)
 {
     const struct attempt *attempt = &((const struct explorer *)context)->attempts[id];
     struct call_request *request = out;
 
-    request->kind = step == PIPELINE_BUILD ? CALL_TASK_BUILD : CALL_TASK_TIME;
-    request->forgets_builds = step != PIPELINE_WARM;
-    request->batch_ms = BATCH_MS;
-    request->set_count = 1;
+    timer_begin_trial_request(step, request);
     course_rows(attempt->course, &attempt->point, request->sets);
     for (size_t i = 0; i < attempt->timed_count; i++) {
         const struct focus *focus = &attempt->course->focuses[attempt->timed[i]];
@@ -194,7 +192,7 @@ static void write_request(void *context, size_t id, enum pipeline_step step, voi
         request->calls[request->call_count++] = (struct requested_call){
             .call = focus->call->call,
             .own_ms = focus->call->ms,
-            .best_ms = focus->call->ms / (focus->best_gain > 0 ? focus->best_gain : FIRST_BAR),
+            .best_ms = focus->call->ms / gain_to_beat(focus),
         };
     }
 }
@@ -210,49 +208,111 @@ static double patience(void *context, size_t id, double build_seconds)
     return timer_patience(explorer->workload, ms) + build_seconds;
 }
 
+/* If it passed, `gains` has one for each call that it was timed at. */
+static void record(struct explorer *explorer, size_t id, const struct child_outcome *outcome,
+                   const double *gains, double seconds)
+{
+    const struct attempt *attempt = &explorer->attempts[id];
+    double by_call[GROUP_MOST_STEERING] = { 0 };
+    const double *known = outcome->verdict == VERDICT_PASSED ? by_call : NULL;
+    struct row_set rows;
+
+    for (size_t i = 0; known && i < attempt->timed_count; i++)
+        by_call[attempt->timed[i]] = gains[i];
+    attempt->course->seconds += seconds;
+    course_conclude(attempt->course, &attempt->point, known);
+    course_rows(attempt->course, &attempt->point, &rows);
+    workload_announce(explorer->workload, attempt->course->group, &rows, outcome, known);
+}
+
 static void conclude(void *context, size_t id, const struct child_outcome *outcome,
                      const struct pipeline_cost *cost)
 {
+    const struct attempt *attempt = &((const struct explorer *)context)->attempts[id];
+    const struct workload_call *calls = attempt->course->group->calls;
+    double gains[GROUP_MOST_STEERING] = { 0 };
+
+    for (size_t i = 0; outcome->verdict == VERDICT_PASSED && i < attempt->timed_count; i++)
+        gains[i] = calls[attempt->timed[i]].ms / ((const struct call_reply *)outcome)->ms[i];
+    record(context, id, outcome, gains, cost->build_seconds + cost->run_seconds);
+}
+
+static json_t *next_for_member(void *context, size_t *id)
+{
+    struct call_gain calls[GROUP_MOST_STEERING];
+    struct workload_variant variant = { .calls.items = calls };
     struct explorer *explorer = context;
-    const struct attempt *attempt = &explorer->attempts[id];
-    struct call_group *group = attempt->course->group;
-    struct entrant *entrant = NULL;
-    struct row_set rows;
-    double log_sum = 0;
+    struct pipeline_candidate candidate;
+    const struct attempt *attempt;
 
-    attempt->course->trials++;
-    attempt->course->seconds += cost->build_seconds + cost->run_seconds;
-    course_rows(attempt->course, &attempt->point, &rows);
-    if (outcome->verdict == VERDICT_PASSED) {
-        const struct call_reply *reply = (const struct call_reply *)outcome;
+    if (!next(explorer, &candidate))
+        return NULL;
+    *id = candidate.id;
+    attempt = &explorer->attempts[*id];
+    course_rows(attempt->course, &attempt->point, &variant.rows);
+    for (size_t i = 0; i < attempt->timed_count; i++) {
+        const struct focus *focus = &attempt->course->focuses[attempt->timed[i]];
 
-        entrant = group_add_entrant(group, &rows);
-        entrant->has_helpers = varies_helpers(attempt->course);
-        for (size_t i = 0; i < attempt->timed_count; i++) {
-            const size_t at = attempt->timed[i];
-
-            entrant->gains[at] = group->calls[at].ms / reply->ms[i];
-            log_sum += log(entrant->gains[at]);
-        }
+        calls[variant.calls.count++] = (struct call_gain){ focus->call->call, gain_to_beat(focus) };
     }
-    course_report(attempt->course, &attempt->point, entrant ? entrant->gains : NULL);
-    workload_announce(explorer->workload, group, &rows, outcome,
-                      exp(log_sum / (double)attempt->course->focus_count));
+    return workload_variant_encode(&variant);
+}
+
+static int conclude_for_member(void *context, const struct team_outcome *told, struct fault *fault)
+{
+    const struct attempt *attempt = &((const struct explorer *)context)->attempts[told->id];
+    struct child_outcome outcome;
+
+    if (child_outcome_from_member(&outcome, told, attempt->timed_count, fault) < 0)
+        return -1;
+    record(context, (size_t)told->id, &outcome, told->figures.items,
+           told->build_seconds + told->run_seconds);
+    return 0;
+}
+
+static int lead_team(struct explorer *explorer, double end, struct fault *fault)
+{
+    static const struct lead_source source = { next_for_member, conclude_for_member };
+    struct workload *workload = explorer->workload;
+    json_auto_t *work = workload_order_for_members(workload);
+    const struct lead_setup setup = { &source,
+                                      explorer,
+                                      { "tune-calls", workload->order->device,
+                                        workload->library->backend, work },
+                                      &workload->shares,
+                                      &workload->arena };
+
+    child_stop(&workload->timer, 1); /* a member has this device too */
+    return lead_run(&setup, end, fault);
+}
+
+static int run_trials(struct explorer *explorer, double end, struct fault *fault)
+{
+    static const struct pipeline_source source = { next, write_request, patience, conclude, NULL };
+    const int r = explorer->has_team ? lead_team(explorer, end, fault) : 1;
+
+    if (r <= 0)
+        return r;
+    explorer->has_team = false;
+    return timer_run_pipeline(explorer->workload, &source, explorer, end, fault);
 }
 
 int explore_run(struct workload *workload, double end, struct fault *fault)
 {
-    static const struct pipeline_source source = { next, write_request, patience, conclude, NULL };
-    struct explorer explorer = { .workload = workload, .helpers_at = (clock_seconds() + end) / 2 };
+    struct explorer explorer = {
+        .workload = workload,
+        .helpers_at = (clock_seconds() + end) / 2,
+        .has_team = lead_is_wanted(),
+    };
     int r;
 
     for (size_t i = 0; i < workload->group_count; i++)
         add_main_courses(&explorer, &workload->groups[i]);
-    r = timer_run_pipeline(workload, &source, &explorer, end, fault);
+    r = run_trials(&explorer, end, fault);
     /* Small spaces run out before the helpers' time has come. */
     if (r == 0 && isfinite(explorer.helpers_at) && clock_seconds() < end) {
         add_helper_courses(&explorer);
-        r = timer_run_pipeline(workload, &source, &explorer, end, fault);
+        r = run_trials(&explorer, end, fault);
     }
     for (size_t i = 0; i < explorer.course_count; i++)
         course_free(explorer.courses[i]);

@@ -4,6 +4,7 @@
 
 #include "kernels/clock.h"
 #include "kernels/event.h"
+#include "kernels/workload/resume.h"
 #include "kernels/workload/timer.h"
 #include "tables/calls/offer.h"
 
@@ -204,6 +205,7 @@ static int compare_ranks(const void *a, const void *b)
 static void weigh_calls(struct workload *workload)
 {
     struct call_group *const end = workload->groups + workload->group_count;
+    struct map steered_before = resume_list_calls(workload);
     double cost = 0, count = 0;
 
     for (const struct call_group *group = workload->groups; group < end; group++) {
@@ -218,9 +220,13 @@ static void weigh_calls(struct workload *workload)
             group->weight += call->weight;
             /* Sorting by this draws the calls one by one, each with a chance like its weight. */
             call->rank = -log(1 - random_fraction(&workload->random)) / call->weight;
+            /* Earlier trials are of use only if the same calls steer again. */
+            if (map_get(&steered_before, routine_call_key(&call->call)))
+                call->rank = -1 / call->rank;
         }
         qsort(group->calls, group->count, sizeof(*group->calls), compare_ranks);
     }
+    map_free(&steered_before);
 }
 
 int scout_run(struct workload *workload, double end, struct fault *fault)

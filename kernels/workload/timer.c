@@ -11,6 +11,8 @@ enum {
     SLOWEST_FACTOR = 200,       /* a variant that is slower still has as good as hung */
 };
 
+static const double TRIAL_BATCH_MS = 0.3;
+
 /* Filling the operands again, and waiting for the device. */
 static const double ROUND_OVERHEAD_MS = 0.2;
 
@@ -41,7 +43,7 @@ static bool blame(struct workload *workload, const struct call_group *group,
         return false;
     entrant->has_failed = true;
     entrant->is_wrong = outcome->verdict == VERDICT_WRONG;
-    workload_announce(workload, group, &entrant->rows, outcome, 0);
+    workload_announce(workload, group, &entrant->rows, outcome, NULL);
     return true;
 }
 
@@ -150,6 +152,14 @@ int timer_race(struct workload *workload, struct race *race, const struct worklo
 double timer_round_seconds(const struct workload_call *call, double batch_ms)
 {
     return (fmax(call->ms, 1.2 * batch_ms) + ROUND_OVERHEAD_MS) / 1000;
+}
+
+void timer_begin_trial_request(enum pipeline_step step, struct call_request *request)
+{
+    request->kind = step == PIPELINE_BUILD ? CALL_TASK_BUILD : CALL_TASK_TIME;
+    request->forgets_builds = step != PIPELINE_WARM;
+    request->batch_ms = TRIAL_BATCH_MS;
+    request->set_count = 1;
 }
 
 int timer_run_pipeline(struct workload *workload, const struct pipeline_source *source,

@@ -37,6 +37,9 @@ int timer_race(struct workload *workload, struct race *race, const struct worklo
 /* What a race costs for each entrant and round. */
 double timer_round_seconds(const struct workload_call *call, double batch_ms);
 
+/* For a pipeline's source: the request for one step of a trial, less its rows and calls. */
+void timer_begin_trial_request(enum pipeline_step step, struct call_request *request);
+
 int timer_run_pipeline(struct workload *workload, const struct pipeline_source *source,
                        void *context, double end, struct fault *fault);
 

@@ -5,38 +5,13 @@
 
 #include "kernels/clock.h"
 #include "kernels/event.h"
+#include "kernels/lookout.h"
 #include "kernels/workload/workload.h"
 
 /* Shares of the budget. What is held back at the end is for the processes to exit and the daemon
  * to store the result. */
 static const double MOST_FOR_SCOUTING = 0.3, MOST_FOR_JUDGING = 0.6, JUDGING_ON_CPU = 0.4,
                     HELD_BACK = 0.02;
-
-static int load(struct workload *workload, struct fault *fault)
-{
-    const struct workload_order *order = workload->order;
-    const struct library *library;
-
-    if (order->calls.count == 0)
-        return fault_set(fault, FAULT_BAD_REQUEST, "there are no calls to tune");
-    library = workload->library = library_find(order->calls.items->call.kind.routine->library);
-    if (!library || !library->calls)
-        return fault_set(fault, FAULT_UNSUPPORTED, "the worker cannot make this library's calls");
-    if (!worker_device_has(&order->device, library->backend))
-        return fault_set(fault, FAULT_UNSUPPORTED, "%s needs %s, which the device lacks",
-                         library->title, backend_names[library->backend]);
-    workload->version = library->version(fault);
-    if (!workload->version)
-        return -1;
-    workload->descriptions =
-        arena_new(&workload->arena, order->descriptions.count, sizeof(struct description *));
-    for (size_t i = 0; i < order->descriptions.count; i++)
-        if (loaded_description_parse(&workload->descriptions[i], &order->descriptions.items[i],
-                                     fault) < 0)
-            return -1;
-    call_tasks_init(&workload->tasks, library, &order->device);
-    return 0;
-}
 
 static void announce_start(const struct workload *workload)
 {
@@ -205,6 +180,8 @@ static void summarise(const struct workload *workload, struct workload_result *r
     result->speedup = exp(log_sum / measured);
     result->noise = wins > 0 ? noise_sum / wins : 0;
     result->trials = workload->trials;
+    result->resumed = workload->resumed;
+    result->workers = workload->shares;
     result->unmeasured = (int64_t)workload->order->calls.count - (int64_t)measured;
 }
 
@@ -229,17 +206,6 @@ static int report(struct workload *workload, struct fault *fault)
     return 0;
 }
 
-static void free_workload(struct workload *workload)
-{
-    child_stop(&workload->timer, 1);
-    for (size_t i = 0; i < workload->group_count; i++)
-        group_free(&workload->groups[i]);
-    for (size_t i = 0; workload->descriptions && i < workload->order->descriptions.count; i++)
-        description_free(workload->descriptions[i]);
-    free(workload->version);
-    arena_free(&workload->arena);
-}
-
 void tune_calls(json_t *encoded_order)
 {
     struct workload_order order = { 0 };
@@ -247,10 +213,10 @@ void tune_calls(json_t *encoded_order)
     struct fault fault;
     int r = workload_order_decode(&order, encoded_order, &workload.arena, &fault);
 
-    workload.on_cpu = order.device.facts.type == DEVICE_CPU;
-    workload.random.seed = (uint64_t)order.seed;
-    if (r < 0 || load(&workload, &fault) < 0 || run_phases(&workload, &fault) < 0 ||
+    if (r == 0 && order.is_idle)
+        r = lookout_start(&order.device.facts, &fault);
+    if (r < 0 || workload_open(&workload, &fault) < 0 || run_phases(&workload, &fault) < 0 ||
         report(&workload, &fault) < 0)
         event_send_fault(&fault);
-    free_workload(&workload);
+    workload_close(&workload);
 }

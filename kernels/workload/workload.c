@@ -12,6 +12,65 @@
 /* A set is kept only if it adds this share to the mean gain of its group. */
 static const double LEAST_USEFUL_GAIN = 0.002;
 
+int workload_open(struct workload *workload, struct fault *fault)
+{
+    const struct workload_order *order = workload->order;
+    const struct library *library;
+
+    workload->on_cpu = order->device.facts.type == DEVICE_CPU;
+    workload->random.seed = (uint64_t)order->seed;
+    if (order->calls.count == 0)
+        return fault_set(fault, FAULT_BAD_REQUEST, "there are no calls to tune");
+    library = workload->library = library_find(order->calls.items->call.kind.routine->library);
+    if (!library || !library->calls)
+        return fault_set(fault, FAULT_UNSUPPORTED, "the worker cannot make this library's calls");
+    if (!worker_device_has(&order->device, library->backend))
+        return fault_set(fault, FAULT_UNSUPPORTED, "%s needs %s, which the device lacks",
+                         library->title, backend_names[library->backend]);
+    workload->version = library->version(fault);
+    if (!workload->version)
+        return -1;
+    workload->descriptions =
+        arena_new(&workload->arena, order->descriptions.count, sizeof(struct description *));
+    for (size_t i = 0; i < order->descriptions.count; i++)
+        if (loaded_description_parse(&workload->descriptions[i], &order->descriptions.items[i],
+                                     fault) < 0)
+            return -1;
+    call_tasks_init(&workload->tasks, library, &order->device);
+    return 0;
+}
+
+void workload_close(struct workload *workload)
+{
+    child_stop(&workload->timer, 1);
+    for (size_t i = 0; i < workload->group_count; i++)
+        group_free(&workload->groups[i]);
+    for (size_t i = 0; workload->descriptions && i < workload->order->descriptions.count; i++)
+        description_free(workload->descriptions[i]);
+    free(workload->version);
+    free(workload->shares.items);
+    arena_free(&workload->arena);
+}
+
+json_t *workload_order_for_members(struct workload *workload)
+{
+    const struct workload_order *order = workload->order;
+    struct workload_assist_order work = {
+        .search = { .device = order->device, .budget = order->budget },
+        .version = workload->version,
+    };
+
+    work.search.descriptions = order->descriptions;
+    work.search.calls.items =
+        arena_new(&workload->arena, order->calls.count, sizeof(struct counted_call));
+    for (const struct call_group *group = workload->groups;
+         group < workload->groups + workload->group_count; group++)
+        for (size_t i = 0; i < MIN(group->count, GROUP_MOST_STEERING); i++)
+            work.search.calls.items[work.search.calls.count++] =
+                (struct counted_call){ group->calls[i].call, 1 };
+    return workload_assist_order_encode(&work);
+}
+
 const struct description *workload_description(const struct workload *workload, const char *kernel)
 {
     for (size_t i = 0; i < workload->order->descriptions.count; i++)
@@ -170,8 +229,11 @@ static double mean_own_ms(const struct call_group *group)
 }
 
 void workload_announce(struct workload *workload, const struct call_group *group,
-                       const struct row_set *rows, const struct child_outcome *outcome, double gain)
+                       const struct row_set *rows, const struct child_outcome *outcome,
+                       const double *gains)
 {
+    const size_t count = MIN(group->count, GROUP_MOST_STEERING);
+    struct call_gain served[GROUP_MOST_STEERING];
     struct workload_trial told = {
         .kernel = rows->rows[0].kernel,
         .precision = group->kind.precision,
@@ -179,11 +241,20 @@ void workload_announce(struct workload *workload, const struct call_group *group
         .trial.verdict = outcome->verdict,
         .trial.seconds = clock_seconds() - workload->began,
         .with = row_set_rest(rows),
+        .routine = group->kind.routine,
+        .gains.items = served,
     };
+    double log_sum = 0;
 
-    if (outcome->verdict == VERDICT_PASSED) {
-        told.trial.rate = gain;
-        told.trial.ms = mean_own_ms(group) / gain;
+    for (size_t i = 0; gains && i < count; i++) {
+        if (gains[i] == 0)
+            continue;
+        served[told.gains.count++] = (struct call_gain){ group->calls[i].call, gains[i] };
+        log_sum += log(gains[i]);
+    }
+    if (gains) {
+        told.trial.rate = exp(log_sum / (double)count);
+        told.trial.ms = mean_own_ms(group) / told.trial.rate;
     } else {
         told.trial.detail = outcome->fault.message;
     }

@@ -65,9 +65,14 @@ struct workload {
     struct child timer; /* the only process that measures */
     double began;
     struct random random;
-    int64_t trials;
+    int64_t trials, resumed;
+    struct team_shares shares; /* if it runs on many devices */
     struct arena arena;
 };
+
+/* For a workload that has its order and is otherwise zeroed. Close it even if this fails. */
+int workload_open(struct workload *workload, struct fault *fault);
+void workload_close(struct workload *workload);
 
 /* The phases, in order. Each `end` is on clock_seconds. */
 int scout_run(struct workload *workload, double end, struct fault *fault);
@@ -78,6 +83,9 @@ int final_run(struct workload *workload, double end, struct fault *fault);
 /* How long the last two are likely to take. */
 double shortlist_guess_seconds(const struct workload *workload);
 double final_guess_seconds(const struct workload *workload);
+
+/* A new workload_assist_order. */
+json_t *workload_order_for_members(struct workload *workload);
 
 /* NULL if the order has none for this kernel. */
 const struct description *workload_description(const struct workload *workload, const char *kernel);
@@ -112,7 +120,7 @@ void group_add_rivals(const struct workload *workload, struct call_group *group,
 void entrant_list_add(struct entrant_list *list, struct entrant *entrant);
 void entrant_clear_gains(struct entrant *entrant, size_t call_count);
 
-/* Tells the daemon of a trial. `gain` counts only if it passed. */
+/* Tells the daemon of a trial. `gains` is for the steering calls, or NULL unless it passed. */
 void workload_announce(struct workload *workload, const struct call_group *group,
                        const struct row_set *rows, const struct child_outcome *outcome,
-                       double gain);
+                       const double *gains);

@@ -1,89 +1,18 @@
 #include "tables/formats/merge.h"
 
-#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/base/text.h"
-#include "tables/evidence.h"
+#include "tables/formats/claim.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/triton_merge.h"
 #include "tables/formats/triton_rows.h"
-#include "tables/formats/writers.h"
+#include "tables/formats/walk.h"
+#include "tables/precision_json.h"
 
-static int compare_numbers(const json_t *a, const json_t *b, const char *field)
-{
-    const double left = document_number(a, field), right = document_number(b, field);
-
-    return (left > right) - (left < right);
-}
-
-static int compare_texts(const json_t *a, const json_t *b)
-{
-    char *left = memory_check(json_dumps(a, WRITE_DIGITS));
-    char *right = memory_check(json_dumps(b, WRITE_DIGITS));
-    const int order = strcmp(left, right);
-
-    free(left);
-    free(right);
-    return order;
-}
-
-/* Empty for a row that the library itself did not run. A kernel that was built from headers has a
- * checksum for a version, and those have no order. */
-static const char *library_version(const json_t *about)
-{
-    const char *version = document_text(about, "version") ?: "";
-
-    if (strcmp(document_text(about, "runner") ?: "", "library") != 0)
-        return "";
-    return strchr(version, '.') ? version : "0";
-}
-
-/* Rates from different code say little, so the real library, and its newest version, come first.
- * Then the higher rate; then the later time, which is all that pins have; then anything, but
- * always the same. */
-static bool is_better(const json_t *row, const json_t *other)
-{
-    const json_t *a = json_object_get(row, "about"), *b = json_object_get(other, "about");
-
-    return !other || (strverscmp(library_version(a), library_version(b)) ?: compare_numbers(a, b, "rate")
-                          ?: compare_numbers(a, b, "time") ?: compare_texts(other, row)) > 0;
-}
-
-/* Where nodes disagree on a call, the lower gain stands: the row must be safe on all of them. */
-static void pool_evidence(json_t *claim, const json_t *row)
-{
-    const char *call;
-    json_t *race;
-
-    json_object_foreach(json_object_get(json_object_get(row, "evidence"), "calls"), call, race) {
-        json_t *pooled = rows_map_at(claim, "calls");
-        const json_t *held = json_object_get(pooled, call);
-        const double gap =
-            json_number_value(json_array_get(race, 0)) - json_number_value(json_array_get(held, 0));
-
-        if (held ? gap < 0 || (gap == 0 && compare_texts(race, held) < 0)
-                 : json_object_size(pooled) < EVIDENCE_MAX_CALLS)
-            json_object_set(pooled, call, race);
-    }
-}
-
-static json_t *sorted_calls(json_t *calls)
-{
-    const char **keys = rows_sorted_keys(calls);
-    json_t *sorted = json_object();
-
-    for (const char **key = keys; *key; key++)
-        json_object_set(sorted, *key, json_object_get(calls, *key));
-    free(keys);
-    return sorted;
-}
-
-/* A claim is one set of parameters for one place: the best row that has it, and its nodes. */
 static void add_row(json_t *places, json_t *row, const char *name)
 {
     static const char *const value_fields[] = { "params", "labels", NULL };
@@ -94,12 +23,25 @@ static void add_row(json_t *places, json_t *row, const char *name)
     if (!document_text(about, "node"))
         json_object_set_new(about, "node", json_string(name));
     json_object_set_new(row, "about", about);
-    json_object_set(rows_map_at(claim, "nodes"), document_text(about, "node"), json_true());
-    pool_evidence(claim, row);
-    if (is_better(row, json_object_get(claim, "row")))
-        json_object_set(claim, "row", row);
+    claim_add_row(claim, row);
     free(place);
     free(params);
+}
+
+static void add_policy(struct merge *merge, const json_t *document)
+{
+    json_t *revocation;
+    size_t i;
+
+    merge->revoked = merge->revoked ?: json_object();
+    if (policy_delivery_of(document) > merge->delivery)
+        merge->delivery = policy_delivery_of(document);
+    json_array_foreach(json_object_get(document, "revoked"), i, revocation) {
+        char *text = memory_check(json_dumps(revocation, JSON_SORT_KEYS));
+
+        json_object_set_new(merge->revoked, text, json_loads(text, 0, NULL));
+        free(text);
+    }
 }
 
 void merge_add_document(struct merge *merge, const json_t *document, const char *name)
@@ -111,6 +53,7 @@ void merge_add_document(struct merge *merge, const json_t *document, const char 
     merge->tables = merge->tables ?: json_object();
     merge->triton = merge->triton ?: json_object();
     merge->files++;
+    add_policy(merge, document);
     merge->rows += triton_rows_count(json_object_get(document, "triton"));
     triton_merge_add(merge->triton, json_object_get(document, "triton"), name);
     json_array_foreach(tables, i, table) {
@@ -121,29 +64,20 @@ void merge_add_document(struct merge *merge, const json_t *document, const char 
             add_row(rows_map_at(entry, "places"), row, name);
         merge->rows += json_array_size(json_object_get(table, "rows"));
         json_array_clear(json_object_get(table, "rows"));
-        if (!kept || compare_texts(table, kept) < 0)
+        if (!kept || rows_compare_texts(table, kept) < 0)
             json_object_set(entry, "table", table);
         free(key);
     }
 }
 
-static int add_entry(struct merge *merge, FTS *walk, FTSENT *entry, struct fault *fault)
+static int add_file(void *merge, const char *path, struct fault *fault)
 {
-    const bool is_named = entry->fts_level == FTS_ROOTLEVEL;
     json_auto_t *document = NULL;
     char *name;
 
-    if (!is_named && entry->fts_name[0] == '.')
-        return fts_set(walk, entry, FTS_SKIP);
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
-        return fault_set(fault, FAULT_BAD_FILE, "%s: %s", entry->fts_path,
-                         strerror(entry->fts_errno));
-    if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC ||
-        (!is_named && strcasecmp(strrchr(entry->fts_name, '.') ?: "", ".json") != 0))
-        return 0;
-    if (rows_read_document(entry->fts_path, &document, fault) < 0)
+    if (rows_read_document(path, &document, fault) < 0)
         return -1;
-    name = memory_check(strdup(entry->fts_path));
+    name = memory_check(strdup(path));
     merge_add_document(merge, document, text_scrub(name));
     free(name);
     return 0;
@@ -151,30 +85,7 @@ static int add_entry(struct merge *merge, FTS *walk, FTSENT *entry, struct fault
 
 int merge_add_path(struct merge *merge, const char *path, struct fault *fault)
 {
-    char *const paths[] = { (char *)path, NULL };
-    FTS *walk = fts_open(paths, FTS_LOGICAL, NULL);
-    int r = 0;
-
-    if (!walk)
-        return fault_set(fault, FAULT_BAD_FILE, "%s: %m", path);
-    for (FTSENT *entry; r == 0 && (entry = fts_read(walk));)
-        r = add_entry(merge, walk, entry, fault);
-    fts_close(walk);
-    return r;
-}
-
-static json_t *describe_claim(const json_t *claim)
-{
-    const json_t *row = json_object_get(claim, "row");
-    const char **names = rows_sorted_keys(json_object_get(claim, "nodes"));
-    json_t *nodes = json_array();
-
-    for (const char **name = names; *name; name++)
-        json_array_append_new(nodes, json_string(*name));
-    free(names);
-    return json_pack("{sO sO* so sO}", "params", json_object_get(row, "params"), "labels",
-                     json_object_get(row, "labels"), "nodes", nodes, "about",
-                     json_object_get(row, "about"));
+    return walk_files(path, ".json", add_file, merge, fault);
 }
 
 /* Removes the best claim and returns it. */
@@ -184,7 +95,7 @@ static json_t *take_best(json_t *claims)
     json_t *claim, *best = NULL;
 
     json_object_foreach(claims, key, claim) {
-        if (is_better(json_object_get(claim, "row"), json_object_get(best, "row"))) {
+        if (claim_is_better(claim, best)) {
             best = claim;
             best_key = key;
         }
@@ -194,41 +105,100 @@ static json_t *take_best(json_t *claims)
     return best;
 }
 
+/* A row that names no device may be revoked for only some of those that get it. */
+static bool is_revoked(const struct policy *policy, const json_t *table, const json_t *row)
+{
+    struct identity device = { document_text(row, "device"), document_text(row, "vendor"),
+                               document_text(row, "arch"), .type = DEVICE_ANY };
+    char *labels = json_dumps(json_object_get(row, "labels"), 0);
+    struct values params;
+    struct policy_row asked = { names_kernel_key(document_text(table, "kernel")), &device,
+                                PRECISION_ANY, &params, labels };
+    struct fault ignored;
+    bool is_found;
+
+    device_type_parse(document_text(row, "type") ?: "", &device.type, &ignored);
+    identity_derive(&device);
+    precision_from_json(json_object_get(row, "precision"), &asked.precision, &ignored);
+    is_found = device.name &&
+               values_from_json(&params, json_object_get(row, "params"), &ignored) == 0 &&
+               policy_find_revocation(policy, &asked);
+    free(labels);
+    return is_found;
+}
+
+/* Revoked rows go first, so that the next best can take their place. */
+static void settle_claims(json_t *claims, const json_t *table, const struct policy *policy)
+{
+    const char *key;
+    json_t *claim;
+    void *next;
+
+    json_object_foreach_safe(claims, next, key, claim) {
+        claim_settle(claim);
+        if (policy->revocation_count > 0 &&
+            is_revoked(policy, table, json_object_get(claim, "row")))
+            json_object_del(claims, key);
+    }
+}
+
 static void settle_place(json_t *table, json_t *claims, json_t *conflicts)
 {
     json_auto_t *kept = take_best(claims);
     json_t *row = json_object_get(kept, "row"), *conflict;
 
-    if (json_object_get(kept, "calls"))
-        json_object_set_new(json_object_get(row, "evidence"), "calls",
-                            sorted_calls(json_object_get(kept, "calls")));
     json_array_append(json_object_get(table, "rows"), row);
     if (json_object_size(claims) == 0)
         return;
     conflict = json_pack("{sO}", "kernel", json_object_get(table, "kernel"));
     for (const char *const *field = rows_place_fields; *field; field++)
         json_object_set(conflict, *field, json_object_get(row, *field));
-    json_object_set_new(conflict, "kept", describe_claim(kept));
+    json_object_set_new(conflict, "kept", claim_describe(kept));
     while (json_object_size(claims) > 0) {
         json_auto_t *dropped = take_best(claims);
 
-        json_array_append_new(rows_list_at(conflict, "dropped"), describe_claim(dropped));
+        json_array_append_new(rows_list_at(conflict, "dropped"), claim_describe(dropped));
     }
     json_array_append_new(conflicts, conflict);
+}
+
+static json_t *start_document(struct merge *merge)
+{
+    const char **texts = rows_sorted_keys(merge->revoked);
+    json_t *document = rows_new_document(json_array());
+
+    if (merge->delivery != DELIVERY_ON)
+        json_object_set_new(document, "delivery", json_string(delivery_names[merge->delivery]));
+    for (const char **text = texts; *text; text++)
+        json_array_append(rows_list_at(document, "revoked"),
+                          json_object_get(merge->revoked, *text));
+    free(texts);
+    json_decref(merge->revoked);
+    merge->revoked = NULL;
+    return document;
 }
 
 json_t *merge_finish(struct merge *merge, json_t *conflicts)
 {
     const char **keys = rows_sorted_keys(merge->tables);
-    json_t *tables = json_array(), *document;
+    json_t *document = start_document(merge), *tables = json_object_get(document, "tables");
+    struct policy policy = { 0 };
+    struct arena arena = { 0 };
+    struct fault ignored;
 
+    policy_read(&policy, document, &arena, &ignored);
     for (const char **key = keys; *key; key++) {
         const json_t *entry = json_object_get(merge->tables, *key);
         json_t *table = json_object_get(entry, "table"), *places = json_object_get(entry, "places");
         const char **place_keys = rows_sorted_keys(places);
 
-        for (const char **place = place_keys; *place; place++)
-            settle_place(table, json_object_get(places, *place), conflicts);
+        for (const char **place = place_keys; *place; place++) {
+            json_t *claims = json_object_get(places, *place);
+
+            settle_claims(claims, table, &policy);
+            if (json_object_size(claims) > 0)
+                settle_place(table, claims, conflicts);
+        }
         json_array_append(tables, table);
         free(place_keys);
     }
@@ -236,7 +206,7 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
     json_decref(merge->tables);
     merge->tables = NULL;
     rows_raise_pins(tables);
-    document = rows_new_document(tables);
+    arena_free(&arena);
     json_object_set_new(document, "triton", triton_merge_finish(merge->triton, conflicts));
     json_decref(merge->triton);
     merge->triton = NULL;

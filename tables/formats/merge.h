@@ -1,15 +1,17 @@
 /* Merges many nodes' exports. Of the rows for one device, precision and shape it keeps the greatest
- * in a total order, so the result is the same in any order, and in any number of stages. */
+ * in a total order, so the result is the same in any order. */
 #pragma once
 
 #include <jansson.h>
 
-#include "tables/base/fault.h"
+#include "tables/policy.h"
 
 /* Zeroed is empty. */
 struct merge {
-    json_t *tables; /* table key → {"table", "places": {row key → {parameters → claim}}} */
-    json_t *triton; /* see triton_merge.h */
+    json_t *tables;  /* table key → {"table", "places": {row key → {parameters → claim}}} */
+    json_t *triton;  /* see triton_merge.h */
+    json_t *revoked; /* each revocation, by its text */
+    enum delivery delivery;
     size_t files, rows;
 };
 
@@ -20,5 +22,5 @@ int merge_add_path(struct merge *merge, const char *path, struct fault *fault);
 void merge_add_document(struct merge *merge, const json_t *document, const char *name);
 
 /* Returns the merged document. Wherever nodes disagree, `conflicts` gets the row's kernel, device
- * and shape, "kept", and a list "dropped"; those are {"params", "nodes", "about"}. */
+ * and shape, "kept", and a list "dropped"; those are {"params", "nodes", "about", "gain"}. */
 json_t *merge_finish(struct merge *merge, json_t *conflicts);

@@ -25,6 +25,10 @@ static int read_table_file(struct source *source, struct fault *fault)
         return 0;
     if (rows_check_document(document, fault) < 0)
         return -1;
+    if (rows_have_policy(document))
+        return fault_set(fault, FAULT_BAD_FILE,
+                         "it has \"revoked\" or \"delivery\", which an import would lose; copy it "
+                         "into the site's tables");
     if (triton_rows_count(json_object_get(document, "triton")))
         source->triton = json_incref(json_object_get(document, "triton"));
     return json_array_extend(source->tables, json_object_get(document, "tables"));

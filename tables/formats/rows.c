@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/precision_json.h"
 #include "tables/table.h"
 
 #define DEVICE_FIELDS "precision", "vendor", "type", "arch", "device"
@@ -46,16 +47,20 @@ int rows_read_document(const char *path, json_t **document, struct fault *fault)
     return 0;
 }
 
+bool rows_have_policy(const json_t *document)
+{
+    return json_array_size(json_object_get(document, "revoked")) > 0 ||
+           policy_delivery_of(document) != DELIVERY_ON;
+}
+
 /* 32, "32" and "f32" all become "single". */
 static void respell_precision(json_t *row)
 {
     const json_t *stated = json_object_get(row, "precision");
     enum precision precision;
     struct fault fault;
-    char digits[24];
 
-    snprintf(digits, sizeof(digits), "%lld", json_integer_value(stated));
-    if (stated && precision_parse(json_string_value(stated) ?: digits, &precision, &fault) == 0)
+    if (stated && precision_from_json(stated, &precision, &fault) == 0)
         json_object_set_new(row, "precision", json_string(precision_name(precision)));
 }
 
@@ -255,6 +260,17 @@ void rows_raise_pins(json_t *tables)
             }
         }
     }
+}
+
+int rows_compare_texts(const json_t *a, const json_t *b)
+{
+    char *left = memory_check(json_dumps(a, JSON_REAL_PRECISION(DBL_DIG)));
+    char *right = memory_check(json_dumps(b, JSON_REAL_PRECISION(DBL_DIG)));
+    const int order = strcmp(left, right);
+
+    free(left);
+    free(right);
+    return order;
 }
 
 char *rows_key(const json_t *object, const char *const *fields)

@@ -22,6 +22,9 @@ int rows_check_document(json_t *document, struct fault *fault);
 /* Reads and checks a table file. A fault names the file. */
 int rows_read_document(const char *path, json_t **document, struct fault *fault);
 
+/* Whether a valid document revokes any row, or limits delivery. */
+bool rows_have_policy(const json_t *document);
+
 /* The tables of a valid document, spelt out, in the same order. */
 json_t *rows_spell_out(const json_t *document);
 
@@ -47,6 +50,9 @@ bool rows_is_pin(const json_t *row);
 /* In a file, a row that states its device's architecture outranks one that does not, and a pin does
  * not. This gives each pin what the winners for its device state, so that it still comes first. */
 void rows_raise_pins(json_t *tables);
+
+/* An order with no meaning, for breaking ties the same way each time. */
+int rows_compare_texts(const json_t *a, const json_t *b);
 
 /* Text that is the same for two objects exactly when these fields are. The caller frees it. */
 char *rows_key(const json_t *object, const char *const *fields);

@@ -28,6 +28,8 @@ static void gather_records(struct chooser *chooser, const struct triton_record *
         const struct triton_set *set = chooser->shared->items[i];
         const struct triton_group *group = triton_set_find(set, chooser->question->subject);
 
+        if (set->path && chooser->shared->ignores_files_records)
+            continue;
         for (size_t j = 0; group && j < group->record_count; j++)
             add_record(chooser, group->records[j], set);
     }

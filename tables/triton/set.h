@@ -25,6 +25,7 @@ struct triton_set {
 struct triton_sets {
     const struct triton_set **items;
     size_t count;
+    bool ignores_files_records; /* they were checked on other nodes */
 };
 
 struct triton_set *triton_set_new(void);

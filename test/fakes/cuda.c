@@ -58,6 +58,12 @@ FUNCTION(cuDeviceGetUuid_v2, unsigned char *uuid, int device)
     return 0;
 }
 
+FUNCTION(cuDeviceGetPCIBusId, char *address, int room, int device)
+{
+    snprintf(address, (size_t)room, "%s", fake_text(device_at(device), "pci"));
+    return *address ? 0 : NOT_SUPPORTED;
+}
+
 FUNCTION(cuDeviceTotalMem_v2, size_t *bytes, int device)
 {
     *bytes = device_at(device) ? (size_t)1 << 30 : 0;
@@ -73,7 +79,6 @@ static int refuse(void)
 
 REFUSED(cuGetErrorName);
 REFUSED(cuGetExportTable); /* the real NVRTC calls it */
-REFUSED(cuDeviceGetPCIBusId);
 REFUSED(cuDevicePrimaryCtxRetain);
 REFUSED(cuCtxSetCurrent);
 REFUSED(cuCtxSynchronize);

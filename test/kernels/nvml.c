@@ -1,5 +1,7 @@
-/* NVIDIA's management library, for a GPU on which one process is computing. It answers to any
- * name, or only to $FAKE_NVML_DEVICE. */
+/* NVIDIA's management library. It answers to any name, or only to $FAKE_NVML_DEVICE. One process is
+ * computing on its GPU, or else those in the file $FAKE_NVML_PROCESSES that still exist. An id
+ * below zero there is one from another namespace. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,12 +11,18 @@ enum {
     INSUFFICIENT_SIZE = 7,
 };
 
+struct process {
+    unsigned id;
+    unsigned long long memory_bytes;
+    unsigned gpu_instance, compute_instance;
+};
+
 #pragma GCC visibility push(default)
 int nvmlInit_v2(void);
 int nvmlShutdown(void);
 int nvmlSystemGetDriverVersion(char *version, unsigned size);
 int nvmlDeviceGetHandleByUUID(const char *uuid, const void **device);
-int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, void *list);
+int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, struct process *list);
 #pragma GCC visibility pop
 
 int nvmlInit_v2(void)
@@ -39,10 +47,22 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, const void **device)
     return strcmp(uuid, getenv("FAKE_NVML_DEVICE") ?: uuid) == 0 ? 0 : NOT_FOUND;
 }
 
-int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, void *list)
+int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, struct process *list)
 {
+    FILE *file = fopen(getenv("FAKE_NVML_PROCESSES") ?: "", "re");
+    const unsigned room = *count;
+    char line[32];
+
     (void)device;
-    (void)list;
-    *count = 1;
-    return INSUFFICIENT_SIZE;
+    *count = !file;
+    if (!file)
+        return INSUFFICIENT_SIZE;
+    while (fgets(line, sizeof(line), file)) {
+        const int id = (int)strtol(line, NULL, 10);
+
+        if ((id < 0 || kill(id, 0) == 0) && ++*count <= room)
+            list[*count - 1] = (struct process){ .id = (unsigned)abs(id) };
+    }
+    fclose(file);
+    return *count > room ? INSUFFICIENT_SIZE : 0;
 }

@@ -49,7 +49,7 @@ static char *render(json_t *run)
     size_t size;
     FILE *out = memory_check(open_memstream(&page, &size));
 
-    write_report(out, runs, NULL);
+    write_report(out, NULL, runs, NULL);
     fclose(out);
     return page;
 }

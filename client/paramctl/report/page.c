@@ -262,7 +262,7 @@ static void write_run(FILE *out, json_t *run)
     fputs("</section>\n", out);
 }
 
-void write_report(FILE *out, json_t *runs, const json_t *records)
+void write_report(FILE *out, const char *node, json_t *runs, const json_t *records)
 {
     json_t *run;
     size_t i;
@@ -275,6 +275,8 @@ void write_report(FILE *out, json_t *runs, const json_t *records)
             "<title>paramd tuning report</title>\n<style>\n%s</style></head>\n"
             "<body><h1>paramd tuning report</h1>\n",
             report_css);
+    if (node)
+        html_between(out, "<p>Node ", node, "</p>\n");
     if (json_array_size(runs) + json_array_size(records) == 0)
         fputs("<section><p>Nothing has been tuned yet. <code>paramctl tune DEVICE KERNEL</code> "
               "starts a search.</p></section>\n",

@@ -5,5 +5,5 @@
 #include <stdio.h>
 
 /* Each of `runs` is from the `history` method, with its "trials". `records` are from the `records`
- * method, and may be NULL. */
-void write_report(FILE *out, json_t *runs, const json_t *records);
+ * method, and may be NULL, as may `node`. */
+void write_report(FILE *out, const char *node, json_t *runs, const json_t *records);

@@ -5,6 +5,7 @@
 #include "client/paramctl/report/page.h"
 #include "client/paramctl/searches.h"
 #include "client/paramctl/triton/entries.h"
+#include "tables/base/document.h"
 #include "tables/formats/writers.h"
 #include "tables/triton/value.h"
 
@@ -63,7 +64,7 @@ enum exit_code command_report(struct invocation *invocation)
 {
     const char *path = invocation->options[OPTION_OUTPUT];
     const bool as_json = invocation->options[OPTION_JSON];
-    json_auto_t *runs = NULL, *records = json_array();
+    json_auto_t *hello = NULL, *runs = NULL, *records = json_array();
     struct output output;
     struct fault fault;
     json_t *run;
@@ -71,13 +72,15 @@ enum exit_code command_report(struct invocation *invocation)
 
     if (!path && !as_json && isatty(STDOUT_FILENO))
         return misuse("the report is a web page; give --output report.html");
-    if (fetch_runs(invocation, &runs, &fault) < 0 || fetch_records(invocation, records, &fault) < 0)
+    if (remote_call(invocation, "hello", NULL, NULL, &hello, &fault) < 0 ||
+        fetch_runs(invocation, &runs, &fault) < 0 || fetch_records(invocation, records, &fault) < 0)
         return complain(&fault);
     if (json_array_size(runs) + json_array_size(records) == 0)
         note("no search to show; `paramctl tune DEVICE KERNEL` starts one");
     output_open(&output);
     if (as_json) {
         json_array_foreach(runs, i, run) {
+            json_object_set(run, "node", json_object_get(hello, "node"));
             json_dumpf(run, output.stream, WRITE_DIGITS);
             fputc('\n', output.stream);
         }
@@ -86,7 +89,7 @@ enum exit_code command_report(struct invocation *invocation)
             fputc('\n', output.stream);
         }
     } else {
-        write_report(output.stream, runs, records);
+        write_report(output.stream, document_text(hello, "node"), runs, records);
     }
     return output_close(&output, path);
 }

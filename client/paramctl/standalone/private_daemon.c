@@ -21,10 +21,11 @@
 enum {
     ACTIVATED_FD = 3, /* where systemd passes a socket */
     LOG_TAIL_BYTES = 600,
+    MAX_ARGUMENTS = 20,
 };
 
 struct setup {
-    const char *description;
+    const char *description, *state;
     char *folder, *log;
     int listener;
 };
@@ -36,15 +37,45 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
-static void remove_folder(const char *folder)
+void private_daemon_remove_folder(const char *folder)
 {
     nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static char **add_if_readable(char **next, char *option, char *folder)
+{
+    if (access(folder, R_OK | X_OK) == 0) {
+        *next++ = option;
+        *next++ = folder;
+    }
+    return next;
+}
+
+/* For a process that is about to be replaced, so nothing is freed. */
+static void list_arguments(const struct setup *setup, char **next)
+{
+    *next++ = paths_program("paramd");
+    *next++ = "--state";
+    *next++ = (char *)setup->state ?: memory_printf("%s/state", setup->folder);
+    *next++ = "--tables";
+    if (setup->description) {
+        *next++ = memory_printf("%s/tables", setup->folder);
+        *next++ = "--kernels";
+        *next = (char *)setup->description;
+        return;
+    }
+    *next++ = paths_shipped("tables");
+    for (enum scope scope = SCOPE_SYSTEM; scope <= SCOPE_USER; scope++) {
+        next = add_if_readable(next, "--tables", paths_imported_tables(scope));
+        next = add_if_readable(next, "--tables", paths_site_tables(scope));
+        next = add_if_readable(next, "--kernels", paths_site_kernels(scope));
+    }
 }
 
 /* The daemon gets its socket as from systemd, so nobody has to wait until it listens. */
 __attribute__((noreturn)) static void become_daemon(const struct setup *setup)
 {
-    char *program = paths_program("paramd");
+    char *arguments[MAX_ARGUMENTS] = { 0 };
     const int log = open(setup->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     sigset_t none;
 
@@ -59,9 +90,9 @@ __attribute__((noreturn)) static void become_daemon(const struct setup *setup)
     setenv("LISTEN_PID", memory_printf("%d", getpid()), true);
     unsetenv("LISTEN_FDNAMES");
     unsetenv("NOTIFY_SOCKET");
-    execl(program, program, "--state", memory_printf("%s/state", setup->folder), "--tables",
-          memory_printf("%s/tables", setup->folder), "--kernels", setup->description, NULL);
-    dprintf(STDERR_FILENO, "cannot run %s: %m\n", program);
+    list_arguments(setup, arguments);
+    execv(arguments[0], arguments);
+    dprintf(STDERR_FILENO, "cannot run %s: %m\n", arguments[0]);
     _exit(EXIT_FAILURE);
 }
 
@@ -102,7 +133,7 @@ __attribute__((noreturn)) static void become_guard(const struct setup *setup, in
     }
     if (status != 0 && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM))
         report_failure(setup->log);
-    remove_folder(setup->folder);
+    private_daemon_remove_folder(setup->folder);
     _exit(EXIT_SUCCESS);
 }
 
@@ -160,15 +191,15 @@ static int start_in_new_folder(struct private_daemon *daemon, struct setup *setu
     setup->log = memory_printf("%s/log", setup->folder);
     if (listen_in_folder(daemon, setup, fault) == 0 && start_guard(daemon, setup, fault) == 0)
         return 0;
-    remove_folder(setup->folder);
+    private_daemon_remove_folder(setup->folder);
     private_daemon_stop(daemon);
     return -1;
 }
 
-int private_daemon_start(struct private_daemon *daemon, const char *description_path,
+int private_daemon_start(struct private_daemon *daemon, const char *description, const char *state,
                          struct fault *fault)
 {
-    struct setup setup = { .description = description_path, .listener = -1 };
+    struct setup setup = { .description = description, .state = state, .listener = -1 };
     sigset_t all, before;
     int r;
 

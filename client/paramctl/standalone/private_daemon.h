@@ -1,4 +1,4 @@
-/* A paramd that serves one description to this process alone, and keeps nothing. */
+/* A paramd that serves this process alone. */
 #pragma once
 
 #include <sys/types.h>
@@ -12,8 +12,9 @@ struct private_daemon {
     pid_t guard;
 };
 
-/* It can be called as soon as this returns. */
-int private_daemon_start(struct private_daemon *daemon, const char *description_path,
+/* It can be called as soon as this returns. With a `description` it reads no tables, and otherwise
+ * those of the system and the user. With no `state` directory it keeps nothing. */
+int private_daemon_start(struct private_daemon *daemon, const char *description, const char *state,
                          struct fault *fault);
 
 /* Waits until it is gone. */
@@ -21,3 +22,5 @@ void private_daemon_stop(struct private_daemon *daemon);
 
 /* Where the temporary folders go. */
 const char *private_daemon_parent_folder(void);
+
+void private_daemon_remove_folder(const char *folder);

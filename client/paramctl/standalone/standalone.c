@@ -7,6 +7,7 @@
 
 #include "client/paramctl/standalone/device_turn.h"
 #include "client/paramctl/standalone/private_daemon.h"
+#include "client/paramctl/standalone/team.h"
 #include "client/paramctl/standalone/winners.h"
 #include "tables/catalog.h"
 #include "tables/description/installed.h"
@@ -20,6 +21,12 @@
 bool standalone_is_file(const char *operand)
 {
     return operand && strcasecmp(strrchr(operand, '.') ?: "", ".json") == 0;
+}
+
+bool standalone_is_needed(const struct invocation *invocation)
+{
+    return !invocation->is_standalone && invocation->operand_count > 0 &&
+           (standalone_is_file(invocation->operands[1]) || team_is_asked(invocation));
 }
 
 static int load(const char *path, struct description **description, struct fault *fault)
@@ -64,25 +71,32 @@ static enum exit_code run_on_device(struct invocation *invocation, command_fn *c
     return code;
 }
 
-/* The file is the last operand, after the device if there is one. */
+/* A description's file is the last operand, after the device if there is one. */
 static enum exit_code run_privately(struct invocation *invocation,
                                     const struct description *description, command_fn *command)
 {
-    char *operands[] = { invocation->operands[0], NULL, NULL };
+    char *operands[] = { invocation->operands[0], invocation->operands[1], NULL };
+    char *state = team_is_asked(invocation) ? team_state_path(invocation) : NULL;
     struct invocation inner = *invocation;
     struct private_daemon daemon;
     enum exit_code code;
     struct fault fault;
+    const int r =
+        private_daemon_start(&daemon, description ? description->path : NULL, state, &fault);
 
-    if (private_daemon_start(&daemon, description->path, &fault) < 0)
+    free(state);
+    if (r < 0)
         return complain(&fault);
-    operands[inner.operand_count - 1] = (char *)description->kernel;
+    if (description)
+        operands[inner.operand_count - 1] = (char *)description->kernel;
     inner.operands = operands;
     inner.options[OPTION_SOCKET] = daemon.socket;
     inner.is_standalone = true;
-    code = inner.operand_count > 1 ? run_on_device(&inner, command) : command(&inner);
+    code = command == command_space ? command(&inner) : run_on_device(&inner, command);
     connection_close(&inner.connection);
     private_daemon_stop(&daemon);
+    if (team_is_asked(invocation))
+        team_finish(invocation, code);
     return code;
 }
 
@@ -104,19 +118,21 @@ static enum exit_code prepare(const struct invocation *invocation, struct descri
 {
     const char *output = invocation->options[OPTION_OUTPUT];
     const char *include = invocation->options[OPTION_INCLUDE];
+    const char *path = invocation->operands[invocation->operand_count - 1];
+    const bool has_file = standalone_is_file(path);
     struct fault fault;
 
     if (invocation->options[OPTION_DETACH])
-        return misuse("--detach needs a daemon; a FILE.json's job ends with this command");
-    if (invocation->options[OPTION_ALL])
+        return misuse("--detach needs a daemon; this job ends with this command");
+    if (has_file && invocation->options[OPTION_ALL])
         return misuse("give a FILE.json or --all, not both");
     if (include && installed_add_folder(include, &fault) < 0)
         return misuse("--include: %s", fault.message);
-    if (load(invocation->operands[invocation->operand_count - 1], description, &fault) < 0 ||
-        check_axes(invocation, *description, &fault) < 0 ||
+    if ((has_file && (load(path, description, &fault) < 0 ||
+                      check_axes(invocation, *description, &fault) < 0)) ||
         (output && winners_check_path(output, &fault) < 0))
         return complain(&fault);
-    return EXIT_DONE;
+    return team_is_asked(invocation) ? team_prepare(invocation) : EXIT_DONE;
 }
 
 enum exit_code standalone_run(struct invocation *invocation, command_fn *command)
@@ -125,7 +141,8 @@ enum exit_code standalone_run(struct invocation *invocation, command_fn *command
     enum exit_code code = prepare(invocation, &description);
     char *variant = NULL;
 
-    if (code == EXIT_DONE && command == command_verify && !invocation->options[OPTION_PARAMS])
+    if (code == EXIT_DONE && description && command == command_verify &&
+        !invocation->options[OPTION_PARAMS])
         invocation->options[OPTION_PARAMS] = variant = choose_variant(description);
     if (code == EXIT_DONE)
         code = run_privately(invocation, description, command);

@@ -1,0 +1,40 @@
+#include "client/paramctl/merge_usage.h"
+
+#include <stdlib.h>
+
+#include "client/paramctl/call_list.h"
+#include "client/paramctl/output.h"
+#include "tables/formats/walk.h"
+
+static int add_file(void *counts, const char *path, struct fault *fault)
+{
+    return call_list_add(counts, path, fault);
+}
+
+enum exit_code merge_usage(struct invocation *invocation)
+{
+    json_auto_t *counts = json_object();
+    char text[CALL_TEXT_BYTES];
+    struct counted_call *calls;
+    struct output output;
+    struct fault fault;
+
+    for (char **path = invocation->operands; *path; path++)
+        if (walk_files(*path, NULL, add_file, counts, &fault) < 0)
+            return complain(&fault);
+    if (json_object_size(counts) == 0) {
+        note("the files hold no calls");
+        return EXIT_FAILED;
+    }
+    calls = call_list_sort(counts);
+    output_open(&output);
+    for (size_t i = 0; i < json_object_size(counts); i++) {
+        json_auto_t *line = json_pack("{ss sI}", "call", routine_call_format(&calls[i].call, text),
+                                      "count", (json_int_t)calls[i].count);
+
+        json_dumpf(line, output.stream, 0);
+        fputc('\n', output.stream);
+    }
+    free(calls);
+    return output_close(&output, invocation->options[OPTION_OUTPUT]);
+}

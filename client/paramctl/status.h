@@ -1,0 +1,9 @@
+#pragma once
+
+#include "client/paramctl/command.h"
+
+/* With the usage, if the daemon knows any. */
+int status_fetch(struct invocation *invocation, json_t **status, struct fault *fault);
+
+/* Prints the load errors and the state's, each after `prefix`. Returns how many. */
+size_t status_print_errors(FILE *to, const char *prefix, const json_t *report);

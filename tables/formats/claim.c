@@ -1,0 +1,197 @@
+#include "tables/formats/claim.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/evidence.h"
+#include "tables/formats/rows.h"
+#include "tables/search/speedup.h"
+
+static int compare_numbers(const json_t *a, const json_t *b, const char *field)
+{
+    const double left = document_number(a, field), right = document_number(b, field);
+
+    return (left > right) - (left < right);
+}
+
+/* Empty for a row that the library itself did not run. A kernel that was built from headers has a
+ * checksum for a version, and those have no order. */
+static const char *library_version(const json_t *about)
+{
+    const char *version = document_text(about, "version") ?: "";
+
+    if (strcmp(document_text(about, "runner") ?: "", "library") != 0)
+        return "";
+    return strchr(version, '.') ? version : "0";
+}
+
+/* Where nodes disagree on a call, the lower gain stands: the row must be safe on all of them. */
+static void pool_evidence(json_t *claim, const json_t *row)
+{
+    const char *call;
+    json_t *race;
+
+    json_object_foreach(json_object_get(json_object_get(row, "evidence"), "calls"), call, race) {
+        json_t *pooled = rows_map_at(claim, "calls");
+        const json_t *held = json_object_get(pooled, call);
+        const double gap =
+            json_number_value(json_array_get(race, 0)) - json_number_value(json_array_get(held, 0));
+
+        if (held ? gap < 0 || (gap == 0 && rows_compare_texts(race, held) < 0)
+                 : json_object_size(pooled) < EVIDENCE_MAX_CALLS)
+            json_object_set(pooled, call, race);
+    }
+}
+
+static json_t *sorted_by_key(json_t *object)
+{
+    const char **keys = rows_sorted_keys(object);
+    json_t *sorted = json_object();
+
+    for (const char **key = keys; *key; key++)
+        json_object_set(sorted, *key, json_object_get(object, *key));
+    free(keys);
+    return sorted;
+}
+
+static const json_t *about_of(const json_t *row)
+{
+    return json_object_get(row, "about");
+}
+
+/* Figures from different code say little, so the real library, and its newest version, come first.
+ */
+static int compare_code(const json_t *row, const json_t *other)
+{
+    return strverscmp(library_version(about_of(row)), library_version(about_of(other)));
+}
+
+/* The higher rate; then the later time, which is all that pins have; then anything, but always the
+ * same. */
+static int break_tie(const json_t *row, const json_t *other)
+{
+    return compare_numbers(about_of(row), about_of(other), "rate")
+               ?: compare_numbers(about_of(row), about_of(other), "time")
+                      ?: rows_compare_texts(other, row);
+}
+
+void claim_add_row(json_t *claim, json_t *row)
+{
+    json_object_set(rows_map_at(claim, "nodes"), document_text(about_of(row), "node"), json_true());
+    json_array_append(rows_list_at(claim, "rows"), row);
+    pool_evidence(claim, row);
+}
+
+/* A node counts once, however many files have its result. */
+static void add_gain(json_t *gains, const char *node, json_t *gain)
+{
+    if (json_number_value(gain) > 0 &&
+        (!json_object_get(gains, node) || json_number_value(gain) < document_number(gains, node)))
+        json_object_set(gains, node, gain);
+}
+
+/* A row from an earlier merge has the gains of all its nodes. */
+static void add_gains(json_t *gains, const json_t *row)
+{
+    const char *node;
+    json_t *gain;
+
+    add_gain(gains, document_text(about_of(row), "node"),
+             json_object_get(about_of(row), "speedup"));
+    json_object_foreach(json_object_get(about_of(row), "gains"), node, gain)
+        add_gain(gains, node, gain);
+}
+
+/* With `doubt`, there is one more node, which gained nothing. A lucky node's gain then counts half,
+ * and what many nodes measured hardly changes. */
+static double median_gain(json_t *gains, bool doubt)
+{
+    double *logs = memory_new(json_object_size(gains) + 1, sizeof(*logs)), median;
+    size_t count = 0;
+    const char *node;
+    json_t *gain;
+
+    json_object_foreach(gains, node, gain)
+        logs[count++] = log(json_number_value(gain));
+    count += doubt || count == 0;
+    median_of(logs, count);
+    median = exp((logs[(count - 1) / 2] + logs[count / 2]) / 2);
+    free(logs);
+    return median;
+}
+
+/* Its speed-up is evidence on every node, so it must be a typical one. */
+static bool is_more_typical(const json_t *row, const json_t *other, double median)
+{
+    const double gain = document_number(about_of(row), "speedup");
+    const double others = document_number(about_of(other), "speedup");
+
+    if (gain == others)
+        return break_tie(row, other) > 0;
+    if (gain <= 0 || others <= 0)
+        return others <= 0;
+    /* The median may have been rounded on its way through the logarithm. */
+    median *= 1 + 1e-9;
+    return gain > others ? gain <= median : others > median;
+}
+
+static json_t *find_newest_code(const json_t *rows)
+{
+    json_t *newest = NULL, *row;
+    size_t i;
+
+    json_array_foreach(rows, i, row)
+        if (!newest || compare_code(row, newest) > 0)
+            newest = row;
+    return newest;
+}
+
+void claim_settle(json_t *claim)
+{
+    const json_t *rows = json_object_get(claim, "rows");
+    json_t *kept = find_newest_code(rows), *row;
+    json_auto_t *gains = json_object();
+    double median;
+    size_t i;
+
+    json_array_foreach(rows, i, row)
+        if (compare_code(row, kept) == 0)
+            add_gains(gains, row);
+    median = median_gain(gains, false);
+    json_array_foreach(rows, i, row)
+        if (compare_code(row, kept) == 0 && is_more_typical(row, kept, median))
+            kept = row;
+    json_object_set(claim, "row", kept);
+    if (json_object_size(gains) > 0)
+        json_object_set_new(claim, "gain", json_real(median));
+    json_object_set_new(claim, "score", json_real(median_gain(gains, true)));
+    if (json_object_size(gains) > 1)
+        json_object_set_new(json_object_get(kept, "about"), "gains", sorted_by_key(gains));
+    if (json_object_get(claim, "calls"))
+        json_object_set_new(json_object_get(kept, "evidence"), "calls",
+                            sorted_by_key(json_object_get(claim, "calls")));
+}
+
+bool claim_is_better(const json_t *claim, const json_t *other)
+{
+    const json_t *row = json_object_get(claim, "row"), *rival = json_object_get(other, "row");
+
+    return !other || (compare_code(row, rival) ?: compare_numbers(claim, other, "score")
+                                                      ?: break_tie(row, rival)) > 0;
+}
+
+json_t *claim_describe(const json_t *claim)
+{
+    const json_t *row = json_object_get(claim, "row");
+    const char **names = rows_sorted_keys(json_object_get(claim, "nodes"));
+    json_t *nodes = json_array();
+
+    for (const char **name = names; *name; name++)
+        json_array_append_new(nodes, json_string(*name));
+    free(names);
+    return json_pack("{sO sO* so sO sO*}", "params", json_object_get(row, "params"), "labels",
+                     json_object_get(row, "labels"), "nodes", nodes, "about", about_of(row), "gain",
+                     json_object_get(claim, "gain"));
+}

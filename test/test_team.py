@@ -1,0 +1,90 @@
+"""One search on several like devices of a node. test/slurm has the same under Slurm."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BUILD, is_gone, paramctl, wait_for
+from teams import describe_copy, fake_gpu, read_launches, rows_in
+from test_tune_calls import SLOW, SMALL, narrow
+
+THREE_DEVICES = {"POCL_DEVICES": "pthread pthread pthread"}
+
+
+def find_members(lead_parent):
+    """The tasks' first processes, of the search that this process started."""
+
+    def children(pid):
+        return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+    level = [lead_parent]
+    for _ in ("guard", "daemon", "lead", "task"):
+        level = [child for pid in level for child in children(pid)]
+    return [pid for pid in level if b"assist" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
+def test_each_like_device_takes_a_share_and_the_best_variant_wins(tmp_path):
+    env = fake_gpu([{"ms": 20}], FAKE_CLOCK="none") | THREE_DEVICES
+    kernel, output = describe_copy(tmp_path, 60), tmp_path / "rows.json"
+    done = paramctl("tune", 0, kernel, "--gpus", 2, "--output", output, "--json", env=env)
+    result = json.loads(done.stdout)
+    assert [worker["lost"] for worker in result["workers"]] == [False, False]
+    assert all(worker["trials"] > 0 for worker in result["workers"])
+    assert result["trials"] == 60 == 1 + sum(worker["trials"] for worker in result["workers"])
+    assert [row["params"] for row in rows_in(output)] == [{"threads": 1}]
+    assert not list(tmp_path.glob(".*.search"))
+
+
+def test_a_search_that_loses_every_worker_goes_on_alone(tmp_path):
+    log = tmp_path / "launches"
+    env = os.environ | fake_gpu([{"ms": 10}], FAKE_CLOCK="none", FAKE_LAUNCHES=log) | THREE_DEVICES
+    command = [BUILD / "paramctl", "tune", "0", describe_copy(tmp_path, 80), "--gpus", "all"]
+    command += ["--output", tmp_path / "rows.json", "--json"]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as search:
+        wait_for(lambda: len({launch.threads for launch in read_launches(log)}) > 15, 120)
+        members = find_members(search.pid)
+        for pid in members:
+            os.kill(pid, signal.SIGKILL)
+        printed, notes = search.communicate()
+    assert search.returncode == 0 and b"every worker is lost" in notes
+    result = json.loads(printed)
+    assert [worker["lost"] for worker in result["workers"]] == [True] * 3
+    assert 80 - 2 * 3 <= result["trials"] <= 80
+    assert all(is_gone(launch.pid) for launch in read_launches(log))
+
+
+def test_calls_are_shared_out_and_the_table_has_their_evidence(tmp_path):
+    narrow(tmp_path / "kernels", "xaxpy", WGS=[2, 4, 8])
+    (tmp_path / "paramd").mkdir()
+    (tmp_path / "kernels").rename(tmp_path / "paramd/kernels")
+    env = fake_gpu([{"group": 4}, SLOW]) | THREE_DEVICES | {"PARAMD_NODE": "here"}
+    words = ["tune", 0, "--calls", "-", "--gpus", 2, "--budget", 25, "--json"]
+    done = paramctl(*words, "--output", tmp_path / "rows.json", env=env, input=SMALL)
+    result = json.loads(done.stdout)
+    assert result["trials"] == sum(worker["trials"] for worker in result["workers"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--gpus", "0", "--output", "x.json"], "from 1 to 4096"),
+        (["--gpus", "2"], "needs --output"),
+        (["--slurm", "--output", "x.json"], "needs an allocation"),
+        (["--slurm", "--gpus", "2", "--output", "x.json"], "not both"),
+        (["--gpus", "2", "--output", "x.json", "--detach"], "--detach needs a daemon"),
+    ],
+)
+def test_a_slip_is_named_before_anything_starts(tmp_path, monkeypatch, options, cause):
+    monkeypatch.delenv("SLURM_JOB_ID", raising=False)
+    assert cause in paramctl("tune", 0, "xdot", *options, status=2, cwd=tmp_path).stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_failure_of_srun_is_the_searchs(tmp_path):
+    env = {"SLURM_JOB_ID": "1", "PATH": str(tmp_path), **fake_gpu()}
+    (tmp_path / "ld").symlink_to("/usr/bin/ld")
+    words = ["tune", 0, describe_copy(tmp_path, 4), "--slurm", "--output", tmp_path / "rows.json"]
+    assert "srun: cannot be run" in paramctl(*words, env=env, status=1).stderr
