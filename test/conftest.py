@@ -10,7 +10,8 @@ from harness import BUILD, ROOT, Daemon
 
 # One cache for every build's tests: compiling is most of their time.
 os.environ.setdefault("POCL_CACHE_DIR", str(ROOT / "build/pocl-cache"))
-os.environ.pop("PARAMD_SOCKET", None)
+for name in ["PARAMD_SOCKET", "PARAMD_NODE", "CUDA_VISIBLE_DEVICES"]:
+    os.environ.pop(name, None)
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def with_hardware(start, tmp_path):
         (tmp_path / "devices.json").write_text(json.dumps(backends))
         (tmp_path / "vendors").mkdir()
         (tmp_path / "vendors/fake.icd").write_text(f"{BUILD}/test/fakes/libfake-icd.so\n")
-        return start(*options, env={"FAKE_DEVICES": str(tmp_path / "devices.json"),
+        return start(*options, devices=True, env={"FAKE_DEVICES": str(tmp_path / "devices.json"),
                                     "OCL_ICD_VENDORS": str(tmp_path / "vendors"),
                                     "LD_LIBRARY_PATH": str(BUILD / "test/fakes")})
 

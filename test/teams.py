@@ -22,9 +22,17 @@ __kernel void copy(int n, __global const float *in, __global float *out)
 def describe_copy(folder, variants):
     """A variant is known by its number of threads. They all share one build."""
     run = {
-        "buffers": {"in": {"direction": "in", "size": "n"}, "out": {"direction": "out", "size": "n"}},
+        "buffers": {
+            "in": {"direction": "in", "size": "n"},
+            "out": {"direction": "out", "size": "n"},
+        },
         "defines": {},
-        "launch": {"entry": "copy", "arguments": ["n", "in", "out"], "grid": ["threads"], "block": [1]},
+        "launch": {
+            "entry": "copy",
+            "arguments": ["n", "in", "out"],
+            "grid": ["threads"],
+            "block": [1],
+        },
         "reference": {"params": {"threads": variants}},
     }
     space = [{"name": "threads", "range": f"1:{variants}:1"}]

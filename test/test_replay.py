@@ -22,6 +22,8 @@ def test_it_prints_the_median_number_of_trials_last():
         int(replay(text, "--method", method).stdout.split()[-1]) for method in ("guided", "random")
     )
     assert 1 < guided < chance / 4
+    alone, eight = (float(replay(text, "--workers", count).stdout.split()[-1]) for count in "18")
+    assert 1 <= eight < alone / 2
 
 
 def test_a_broken_line_is_named():

@@ -43,7 +43,9 @@ def test_a_search_that_loses_every_worker_goes_on_alone(tmp_path):
     env = os.environ | fake_gpu([{"ms": 10}], FAKE_CLOCK="none", FAKE_LAUNCHES=log) | THREE_DEVICES
     command = [BUILD / "paramctl", "tune", "0", describe_copy(tmp_path, 80), "--gpus", "all"]
     command += ["--output", tmp_path / "rows.json", "--json"]
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as search:
+    with subprocess.Popen(
+        command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as search:
         wait_for(lambda: len({launch.threads for launch in read_launches(log)}) > 15, 120)
         members = find_members(search.pid)
         for pid in members:
@@ -57,14 +59,18 @@ def test_a_search_that_loses_every_worker_goes_on_alone(tmp_path):
 
 
 def test_calls_are_shared_out_and_the_table_has_their_evidence(tmp_path):
-    narrow(tmp_path / "kernels", "xaxpy", WGS=[2, 4, 8])
     (tmp_path / "paramd").mkdir()
-    (tmp_path / "kernels").rename(tmp_path / "paramd/kernels")
-    env = fake_gpu([{"group": 4}, SLOW]) | THREE_DEVICES | {"PARAMD_NODE": "here"}
-    words = ["tune", 0, "--calls", "-", "--gpus", 2, "--budget", 25, "--json"]
+    narrow(tmp_path / "paramd/kernels", "xaxpy", WGS=[2, 4, 8])
+    env = (
+        fake_gpu([{"group": 4}, SLOW], XDG_CONFIG_HOME=tmp_path, PARAMD_NODE="here") | THREE_DEVICES
+    )
+    words = ["tune", 0, "--calls", "-", "--gpus", 2, "--budget", 600, "--json"]
     done = paramctl(*words, "--output", tmp_path / "rows.json", env=env, input=SMALL)
     result = json.loads(done.stdout)
-    assert result["trials"] == sum(worker["trials"] for worker in result["workers"]) > 0
+    assert result["trials"] == sum(worker["trials"] for worker in result["workers"]) >= 3
+    (row,) = rows_in(tmp_path / "rows.json")
+    assert (row["params"]["WGS"], row["about"]["node"]) == (4, "here")
+    assert row["evidence"]["calls"][SMALL][0] > 1
 
 
 @pytest.mark.parametrize(

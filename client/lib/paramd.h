@@ -41,7 +41,8 @@ int paramd_open(paramd **out, const char *socket_path, int timeout_ms);
 /* No other thread may still be using the handle. Answers outlive it. Takes NULL. */
 void paramd_close(paramd *client);
 
-/* `device` is a name, "0", "cuda:0", "opencl:0" or a UUID; NULL is the first installed device.
+/* `device` is a name, "0", "cuda:0", "opencl:0" or a UUID; NULL is the first device. Numbers
+ * follow this process's CUDA_VISIBLE_DEVICES.
  * `precision` is such as "double"; NULL is the kernel's default.
  * `shape` is such as "m=4,n=51200,k=10", or NULL.
  *

@@ -60,7 +60,7 @@ static json_t *document_of_answers(const json_t *served, bool is_flat)
 }
 
 static int fetch_tables(struct invocation *invocation, enum format format, json_t **tables,
-                        json_t **about, struct fault *fault)
+                        struct fault *fault)
 {
     const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
     json_auto_t *arguments = NULL, *result = NULL, *document = NULL;
@@ -78,9 +78,6 @@ static int fetch_tables(struct invocation *invocation, enum format format, json_
     if (failed)
         note("left out %s that failed verification here or had been revoked",
              show_amount(failed, "row"));
-    if (document_text(json_object_get(result, "about"), "node"))
-        *about =
-            json_pack("{sO}", "node", json_object_get(json_object_get(result, "about"), "node"));
     *tables = rows_spell_out(document);
     rows_raise_pins(*tables);
     return 0;
@@ -91,9 +88,9 @@ static int fetch_document(struct invocation *invocation, enum format format, jso
                           struct fault *fault)
 {
     const char *device = invocation->operands[0];
-    json_auto_t *tables = NULL, *about = NULL, *triton = NULL;
+    json_auto_t *tables = NULL, *triton = NULL;
 
-    if (fetch_tables(invocation, format, &tables, &about, fault) < 0) {
+    if (fetch_tables(invocation, format, &tables, fault) < 0) {
         if (fault->code == FAULT_UNKNOWN_KERNEL && triton_is_kernel_name(invocation->operands[1]))
             fault_describe(fault, FAULT_BAD_REQUEST,
                            "Triton's records are in `paramctl export`, with no DEVICE");
@@ -108,7 +105,6 @@ static int fetch_document(struct invocation *invocation, enum format format, jso
                     : "nothing is pinned or tuned here; `paramctl export DEVICE` gives a device's "
                       "answers");
     *document = rows_new_document(json_incref(tables));
-    json_object_set(*document, "about", about);
     json_object_set(*document, "triton", triton);
     return 0;
 }

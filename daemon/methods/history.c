@@ -11,7 +11,6 @@
 #include "daemon/state/usage.h"
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
-#include "tables/base/host.h"
 
 static int read_history(struct disk_thread *disk, struct disk_task *task)
 {
@@ -115,7 +114,6 @@ static json_int_t add_tables(const struct disk_thread *disk, enum origin origin,
 
 static int export_overrides(struct disk_thread *disk, struct disk_task *task)
 {
-    char node[HOST_NAME_BYTES];
     json_int_t failed;
     json_t *tables;
 
@@ -127,8 +125,8 @@ static int export_overrides(struct disk_thread *disk, struct disk_task *task)
     tables = json_array();
     failed = add_tables(disk, ORIGIN_PINNED, tables);
     failed += add_tables(disk, ORIGIN_TUNED, tables);
-    task->result = json_pack("{si so s{sI ss}}", "format", TABLE_FORMAT, "tables", tables, "about",
-                             "failed", failed, "node", host_name(node));
+    task->result = json_pack("{si so s{sI}}", "format", TABLE_FORMAT, "tables", tables, "about",
+                             "failed", failed);
     return 0;
 }
 

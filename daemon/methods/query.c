@@ -98,6 +98,7 @@ int query_read(const struct call *call, struct query *query, struct fault *fault
     query->library_version = text_of(call, ARG_LIBRARY_VERSION);
     query->explain = arguments_flag(call->arguments, ARG_EXPLAIN, false);
     query->measured_only = arguments_flag(call->arguments, ARG_MEASURED_ONLY, false);
+    query->is_for_job = false;
     if (check_texts(call, fault) < 0 ||
         (type && device_type_parse(type, &query->device.type, fault) < 0) ||
         (precision && precision_parse(precision, &query->precision, fault) < 0) ||

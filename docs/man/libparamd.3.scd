@@ -87,8 +87,9 @@ are cached, so repeating a lookup makes no system call until the daemon's tables
 change. Answers for Triton kernels are not cached.
 
 _device_
-	A name, "0", "cuda:0", "opencl:0" or a UUID. Null means the first installed
-	device.
+	A name, "0", "cuda:0", "opencl:0" or a UUID. Null means the first device.
+	Numbers follow the process's *CUDA_VISIBLE_DEVICES*, which must be set before
+	the first lookup.
 
 _kernel_
 	Such as "clblast/XgemvFast".

@@ -15,7 +15,8 @@ notes go to standard error. *paramctl* _command_ *--help* lists the options that
 a command takes.
 
 A _device_ is a name, such as "RTX 4090" or Tonga, or an installed device: *0*,
-*cuda:0*, *opencl:0* or a UUID.
+*cuda:0*, *opencl:0* or a UUID. Numbers follow *CUDA_VISIBLE_DEVICES*, so in a job
+*0* is the job's first GPU.
 
 A _kernel_ is _library/name_, such as clblast/XgemvFast. The library may be left
 out when the name is unique. Case, hyphens and underscores do not matter.
@@ -55,6 +56,11 @@ _share/doc/paramd_ has the rules for these kernels.
 	Show tables, load errors, devices, jobs and lookups. It ends with the calls
 	that are worth tuning: the costliest recorded ones that have no evidence.
 
+*health*
+	Print a line for each problem, and exit with 1 if there is any: a daemon that
+	is missing or stuck, a bad file, a database that cannot be written, a driver that
+	fails, no device, or rows that failed verification or wait for it.
+
 *history* [_device_ [_kernel_]]
 	List past pins, winners and searches, and Triton's records, pins and bans.
 	Ordinary users see only their own records and the promoted ones.
@@ -83,6 +89,9 @@ _share/doc/paramd_ has the rules for these kernels.
 	CLBlast's own. Each key of an autotuned Triton kernel is tuned and checked
 	once, and the user's later processes get the same config.
 
+*prolog*
+	Print the variables that *run* would set, in the form of Slurm's TaskProlog.
+
 ## Changing
 
 These are for root, the daemon's own user and the group *paramd*.
@@ -104,6 +113,17 @@ These are for root, the daemon's own user and the group *paramd*.
 *tune* _device_ *--usage*|*--calls* _file_
 	Tune a program's CLBlast calls. Under *run*, each winner is applied only at and
 	near the calls where it beat the library's own choice.
+
+*tune* [_device_] *--idle*
+	Tune the costliest recorded calls that lack evidence, on each device in turn,
+	while nobody else uses it. A busy device is no failure.
+
+*hold* _name_
+	Stop idle searches, and wait until they have ended. None starts until each
+	hold is released.
+
+*release* _name_
+	End a hold.
 
 *cancel* _job_
 	Stop a job.
@@ -162,6 +182,9 @@ These are for root, the daemon's own user and the group *paramd*.
 *merge* _path_...
 	Merge many nodes' exports into one table file, and list their conflicts.
 
+*merge* *--usage* _path_...
+	Add up many nodes' output of *usage --json*, as one list for *tune --calls*.
+
 *report* [_device_ [_kernel_]]
 	Write a self-contained web page about this node's searches and Triton records.
 
@@ -213,7 +236,7 @@ These are for root, the daemon's own user and the group *paramd*.
 ## Programs
 
 *--observe*
-	*run* records the program's calls and changes nothing.
+	*run* and *prolog* have the program's calls recorded, and change nothing.
 
 *--measured-only*
 	Apply only pins and rows with evidence.
@@ -226,6 +249,16 @@ These are for root, the daemon's own user and the group *paramd*.
 *--calls* _file_
 	*tune* the calls in this file: one on each line, or the output of
 	*usage --json*.
+
+*--slurm*
+	Inside an allocation, spread one search over all of its tasks. It runs as you,
+	and needs *--output*. If it is cancelled, the same command resumes it.
+
+*--gpus* _number_|all
+	The same on this node's devices of one model, without Slurm.
+
+*--idle*
+	See *tune --idle*.
 
 *--detach*
 	Leave the job running, and print its number for *watch*. Without this, a job
@@ -287,7 +320,7 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *--output* _file_
 	Replace this file in one step, in place of writing to standard output.
-	For *tune* with a description's path, it gets the winners, as a table file.
+	For *tune* with a description's path, *--slurm* or *--gpus*, it gets the winners, as a table file.
 
 *--into* _dir_
 	Where *import* and *export --format clblast* write their files.
@@ -327,7 +360,7 @@ These are for root, the daemon's own user and the group *paramd*.
 # EXIT STATUS
 
 0 when done, 1 for no answer or a failed check, 2 for misuse, and 3 if there is
-no daemon. *run* exits as its command does.
+no daemon. *run* exits as its command does, and *health* with 1 for any problem.
 
 # EXAMPLES
 

@@ -63,6 +63,14 @@ once, in the table.
 Beside *tables*, a file may have *triton*: the *pins*, *bans* and *records* for
 Triton kernels that *paramctl export* writes. They serve every user.
 
+A file may also have *revoked*, a list of rows to withhold whatever their origin.
+Each has a *kernel* and some or all of the *params*. It may have a *reason*, and
+*labels*, *device*, *arch*, *vendor*, *type* and *precision* to narrow it.
+
+A file's *delivery* is on, verified or off, and the strictest holds. With verified,
+rows from the site's files are served only after they have passed on this node.
+With off, nothing is served.
+
 # WHICH ROW ANSWERS
 
 A pin outranks a winner tuned on this node, and both outrank every file. Among
@@ -71,7 +79,7 @@ tie the higher layer wins: site, then imported, then shipped. A file hides the
 file of the same relative path in a lower layer.
 
 A row is withheld if it breaks its kernel's constraints or the device's limits,
-failed verification on the device, or has evidence and won at none of its calls.
+failed verification on the device, is revoked, or has evidence and won at none of its calls.
 The next row then answers.
 
 # SEE ALSO

@@ -44,6 +44,10 @@ devices, verifying and tuning are each done by a separate process,
 	Keep the state database in _dir_. Only one daemon can use a directory, so
 	nodes that share a home directory each need their own.
 
+*--node* _name_
+	This node's name in exported rows, reports and metrics. The default is
+	*PARAMD_NODE*, else *SLURMD_NODENAME*, else the host's name.
+
 *--probe-timeout* _seconds_
 	Give up on a driver that takes longer than this to list its devices. The
 	default is 30.
@@ -55,7 +59,7 @@ devices, verifying and tuning are each done by a separate process,
 
 Anyone may look parameters up, read the daemon's status, and report and list
 their own calls. Only root, the daemon's own user and members of the group
-*paramd* may reload, verify, tune, cancel, pin, unpin, revert, prune, and list
+*paramd* may reload, verify, tune, hold, cancel, pin, unpin, revert, prune, and list
 other users' calls.
 
 # SIGNALS
@@ -83,6 +87,9 @@ other users' calls.
 	driver or CLBlast has changed, they verify the rows that each device is
 	served. Enable them with
 	*systemctl enable --now paramd-verify.service paramd-verify.path*.
+
+*paramd-idle.timer*
+	Optional. It runs *paramctl tune --idle* every quarter of an hour.
 
 # FILES
 

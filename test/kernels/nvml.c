@@ -1,10 +1,10 @@
 /* NVIDIA's management library. It answers to any name, or only to $FAKE_NVML_DEVICE. One process is
- * computing on its GPU, or else those in the file $FAKE_NVML_PROCESSES that still exist. An id
+ * computing on its GPU, or else those in the file $FAKE_NVML_PROCESSES that still run. An id
  * below zero there is one from another namespace. */
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     NOT_FOUND = 6,
@@ -59,8 +59,10 @@ int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, struc
         return INSUFFICIENT_SIZE;
     while (fgets(line, sizeof(line), file)) {
         const int id = (int)strtol(line, NULL, 10);
+        char program[64];
 
-        if ((id < 0 || kill(id, 0) == 0) && ++*count <= room)
+        snprintf(program, sizeof(program), "/proc/%d/exe", id);
+        if ((id < 0 || access(program, F_OK) == 0) && ++*count <= room)
             list[*count - 1] = (struct process){ .id = (unsigned)abs(id) };
     }
     fclose(file);

@@ -22,7 +22,9 @@ def free_ports(count):
 class Cluster:
     def __init__(self, folder, **settings):
         self.folder = folder
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("SLURM")}
+        self.env = {
+            name: value for name, value in os.environ.items() if not name.startswith("SLURM")
+        }
         self.env["SLURM_CONF"] = str(folder / "slurm.conf")
         self.processes = []
         self._configure(settings)
@@ -60,7 +62,9 @@ class Cluster:
         }
         lines = [f"{name}={value}" for name, value in settings.items()]
         for node, port in zip(NODES, ports, strict=True):
-            lines.append(f"NodeName={node} NodeHostname={host} NodeAddr=127.0.0.1 Port={port} CPUs=2 Gres=gpu:2")
+            lines.append(
+                f"NodeName={node} NodeHostname={host} NodeAddr=127.0.0.1 Port={port} CPUs=2 Gres=gpu:2"
+            )
         lines.append("PartitionName=gpu Nodes=ALL Default=YES State=UP")
         (folder / "slurm.conf").write_text("\n".join(lines) + "\n")
         # Slurm takes any character device for a GPU.
@@ -74,7 +78,9 @@ class Cluster:
     def _launch(self, *command):
         path = f"{self.env['PATH']}:/usr/sbin"
         with open(self.folder / "log", "a") as log:
-            process = subprocess.Popen(command, env=self.env | {"PATH": path}, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                command, env=self.env | {"PATH": path}, stdout=log, stderr=log
+            )
         self.processes.append(process)
 
     def start(self):

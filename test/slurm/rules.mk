@@ -1,11 +1,16 @@
-.PHONY: test-slurm
+.PHONY: deps-slurm test-slurm bench-team
 
-# Not in `make deps`, since Debian starts these as services. Only prometheus's promtool is used.
+# Not in `make deps`, since Debian starts these as services. Of Prometheus only promtool is used.
 CLUSTER_PACKAGES := slurmctld slurmd slurm-client munge prometheus
+deps-slurm:
+	command -v srun >/dev/null && command -v promtool >/dev/null || \
+		$(MAKE) deps MORE_PACKAGES='$(CLUSTER_PACKAGES)'
 
 ## test-slurm: install Slurm and promtool if need be, and test with a private three-node cluster
 SLURM_TESTS ?= test/slurm
-test-slurm: test-programs
-	dpkg-query -s $(CLUSTER_PACKAGES) >/dev/null 2>&1 || \
-		$(MAKE) deps MORE_PACKAGES='$(CLUSTER_PACKAGES)'
+test-slurm: test-programs deps-slurm
 	PARAMD_BUILD=$(BUILD) PYTHONPATH=test $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(SLURM_TESTS)
+
+## bench-team: count a search's trials with one Slurm task and with six
+bench-team: test-programs deps-slurm
+	PARAMD_BUILD=$(BUILD) PYTHONPATH=test:test/slurm $(PYTHON) test/bench/team.py

@@ -28,7 +28,9 @@ class Search:
         command += [self.prefix / "bin/paramctl", "tune", 0, *words, "--slurm", "--json"]
         script = shlex.join(map(str, [*command, "--output", self.output]))
         files = ["-o", self.folder / "printed", "-e", self.folder / "notes"]
-        self.job = self.cluster.run("sbatch", "--parsable", *geometry, *files, "--wrap", script).strip()
+        self.job = self.cluster.run(
+            "sbatch", "--parsable", *geometry, *files, "--wrap", script
+        ).strip()
 
     def await_end(self):
         wait_for(lambda: not self.cluster.is_running(self.job), 180)
@@ -88,7 +90,11 @@ def test_a_killed_worker_costs_only_its_trials_in_flight(search, tmp_path):
     os.kill(pid, signal.SIGKILL)
 
     result = search.result()
-    assert {worker["node"]: worker["lost"] for worker in result["workers"]} == {"n1": False, "n2": False, "n3": True}
+    assert {worker["node"]: worker["lost"] for worker in result["workers"]} == {
+        "n1": False,
+        "n2": False,
+        "n3": True,
+    }
     assert "worker 2 on n3" in search.notes()
     assert VARIANTS - len(os.sched_getaffinity(0)) <= result["trials"] <= VARIANTS
     assert result["improved"] and rows_in(search.output)

@@ -1,4 +1,4 @@
-.PHONY: bench-calls
+.PHONY: bench-calls bench-idle
 
 CALLS_APP := $(BUILD)/test/bench/calls/app
 
@@ -12,3 +12,7 @@ test-programs: $(CALLS_APP)
 ## bench-calls: measure what an unmodified CLBlast program gains (BENCH=mix, shipped, builds or verify)
 bench-calls: all $(CALLS_APP)
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/calls/run.py $(or $(BENCH),mix shipped builds)
+
+## bench-idle: measure how soon an idle search leaves the GPU to a program
+bench-idle: all $(CALLS_APP)
+	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/calls/idle.py

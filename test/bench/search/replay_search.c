@@ -22,6 +22,8 @@ static const char usage[] =
     "  --to-share S   of the best speed (0.95)\n"
     "  --seeds N      how many searches (21)\n"
     "  --in-flight N  results come back after this many proposals (1)\n"
+    "  --workers N    simulate N workers that each run one trial at a time, and print the mean\n"
+    "                 time, in units of one trial's\n"
     "  --method NAME  guided, evolution or random (guided)\n";
 
 struct recording {
@@ -35,6 +37,7 @@ struct recording {
 struct settings {
     double share, seeds, in_flight;
     int method;
+    bool is_team; /* of `in_flight` workers */
 };
 
 static map_key key_of(const struct recording *recording, const struct point *point)
@@ -134,19 +137,18 @@ static double count_trials(struct recording *recording, const struct settings *s
 static bool read_settings(struct settings *settings, int argc, char **argv)
 {
     static const struct option known[] = {
-        { "to-share", required_argument, NULL, 't' },
-        { "seeds", required_argument, NULL, 's' },
-        { "in-flight", required_argument, NULL, 'f' },
-        { "method", required_argument, NULL, 'm' },
-        { 0 },
+        { "to-share", required_argument, NULL, 't' },  { "seeds", required_argument, NULL, 's' },
+        { "in-flight", required_argument, NULL, 'f' }, { "workers", required_argument, NULL, 'w' },
+        { "method", required_argument, NULL, 'm' },    { 0 },
     };
 
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) >= 0;) {
+        settings->is_team |= option == 'w';
         if (option == 't')
             settings->share = strtod(optarg, NULL);
         else if (option == 's')
             settings->seeds = strtod(optarg, NULL);
-        else if (option == 'f')
+        else if (option == 'f' || option == 'w')
             settings->in_flight = strtod(optarg, NULL);
         else if (option == 'm')
             settings->method = values_find(search_method_names, SEARCH_METHOD_COUNT, optarg);
@@ -161,18 +163,24 @@ static bool read_settings(struct settings *settings, int argc, char **argv)
 static void report(struct recording *recording, const struct settings *settings)
 {
     const size_t seeds = (size_t)settings->seeds;
-    double *counts = memory_new(seeds, sizeof(*counts));
+    double *counts = memory_new(seeds, sizeof(*counts)), time = 0;
 
-    for (size_t seed = 0; seed < seeds; seed++)
+    for (size_t seed = 0; seed < seeds; seed++) {
         counts[seed] = count_trials(recording, settings, seed + 1);
-    printf("%zu variants; median trials to %g of the best speed, over %zu seeds:\n%.0f\n",
-           recording->times.count, settings->share, seeds, ceil(median_of(counts, seeds)));
+        time += ceil(counts[seed] / settings->in_flight) / (double)seeds;
+    }
+    printf("%zu variants; %s to %g of the best speed, over %zu seeds:\n", recording->times.count,
+           settings->is_team ? "mean time" : "median trials", settings->share, seeds);
+    if (settings->is_team)
+        printf("%.1f\n", time);
+    else
+        printf("%.0f\n", ceil(median_of(counts, seeds)));
     free(counts);
 }
 
 int main(int argc, char **argv)
 {
-    struct settings settings = { 0.95, 21, 1, SEARCH_GUIDED };
+    struct settings settings = { 0.95, 21, 1, SEARCH_GUIDED, false };
     struct recording recording = { .fastest = INFINITY };
     struct fault fault;
     int r;

@@ -1,0 +1,92 @@
+"""paramctl tune --idle, hold and release."""
+
+import json
+import os
+
+import pytest
+from idle_node import IdleNode, last_words
+from test_tune_calls import LARGE, SLOW, SMALL, group_for
+
+FOUR_WINS = [{"group": 4}, SLOW]
+
+
+@pytest.fixture
+def idle(start, tmp_path):
+    def start_one(rules=FOUR_WINS, groups=(2, 4)):
+        return IdleNode(start, tmp_path, rules, groups)
+
+    return start_one
+
+
+def tuned_calls(printed):
+    return [each["call"] for each in json.loads(printed)["calls"] if each["count"]]
+
+
+def test_only_calls_without_evidence_are_tuned(idle):
+    node = idle()
+    assert "no calls have been recorded" in node.tune()[1]
+    node.record(SMALL)
+    node.daemon.call("tune_calls", device="0", usage=True, budget=600)
+    node.record(LARGE)
+    assert tuned_calls(node.tune()[0]) == [LARGE]
+    assert group_for(node.daemon, LARGE) == 4
+    assert "every recorded call has been tuned" in node.tune()[1]
+
+
+def test_a_call_at_which_nothing_wins_is_not_tuned_again_at_once(idle):
+    node = idle([{"group": 2, **SLOW}], groups=[2])
+    node.record(SMALL)
+    assert json.loads(node.tune()[0])["improved"] is False
+    assert "every recorded call has been tuned" in node.tune()[1]
+
+
+@pytest.mark.parametrize(
+    "stranger", [os.getpid(), -4_000_000], ids=["seen", "in another namespace"]
+)
+def test_it_gives_way_to_another_process_and_resumes_later(idle, stranger):
+    node = idle([{"group": 4}, {"ms": 150}], groups=[2, 4, 8, 16, 32])
+    node.record(SMALL)
+    search = node.start_search(trials=1)
+    node.add_stranger(stranger)
+    assert "gave way to another process" in last_words(search)
+    assert node.users() == []
+    (cancelled,) = node.daemon.call("jobs")["jobs"]
+    assert (cancelled["outcome"], cancelled["idle"]) == ("cancelled", True)
+
+    opened = node.processes.read_text()
+    assert "another process is using the device" in node.tune()[1]
+    assert node.processes.read_text() == opened, "it did not touch the device"
+    if stranger < 0:
+        return
+    node.processes.write_text("")
+    result = json.loads(node.tune()[0])
+    assert (result["resumed"], result["trials"]) == (cancelled["trials"], 5 - cancelled["trials"])
+    assert group_for(node.daemon, SMALL) == 4
+
+
+def test_a_hold_stops_it_and_keeps_it_off_until_the_last_release(idle):
+    node = idle([{"ms": 200}])
+    node.record(SMALL)
+    search = node.start_search()
+    node.daemon.ctl("hold", "first")
+    assert node.daemon.call("jobs")["jobs"][0]["outcome"] == "cancelled"
+    assert "cancelled" in last_words(search)
+    node.daemon.ctl("hold", "second")
+    node.daemon.ctl("release", "first")
+    assert "the node is held for second" in node.tune()[1]
+    assert "Held for second" in node.daemon.ctl("status").stdout
+    node.daemon.ctl("release", "second")
+    assert "there was no hold" in node.daemon.ctl("release", "second").stderr
+
+    search = node.start_search()
+    job = node.daemon.call("verify", device=0, kernel="xdot", detach=True)["job"]
+    assert "cancelled" in last_words(search), "an administrator's job comes first too"
+    node.daemon.call("cancel", job=job)
+
+
+def test_a_device_that_cannot_be_watched_is_left_alone(node):
+    name = node.call("devices")["devices"][0]["name"]
+    node.call("record", program="app", device=name, calls=[{"call": SMALL, "count": 1}])
+    assert "can tell whether a device is idle" in node.ctl("tune", "--idle").stderr
+    assert node.call("runs")["runs"] == []
+    assert "does not go with --calls" in node.ctl("tune", "--idle", "--calls", "-", status=2).stderr
