@@ -31,7 +31,7 @@ class IdleNode:
         return done.stdout, done.stderr
 
     def start_search(self, trials=0):
-        """Returns the command's process, once its search has the device and has made these trials."""
+        """Returns the command's process, once its search has the device and these trials."""
         command = [
             BUILD / "paramctl",
             "--socket",

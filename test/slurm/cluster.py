@@ -62,9 +62,8 @@ class Cluster:
         }
         lines = [f"{name}={value}" for name, value in settings.items()]
         for node, port in zip(NODES, ports, strict=True):
-            lines.append(
-                f"NodeName={node} NodeHostname={host} NodeAddr=127.0.0.1 Port={port} CPUs=2 Gres=gpu:2"
-            )
+            place = f"NodeHostname={host} NodeAddr=127.0.0.1 Port={port}"
+            lines.append(f"NodeName={node} {place} CPUs=2 Gres=gpu:2")
         lines.append("PartitionName=gpu Nodes=ALL Default=YES State=UP")
         (folder / "slurm.conf").write_text("\n".join(lines) + "\n")
         # Slurm takes any character device for a GPU.

@@ -59,7 +59,8 @@ def test_a_row_goes_from_observing_to_roll_out_and_back(cluster, prefix, start, 
         return done.stdout
 
     def nodes_with_the_row():
-        task = f'echo $SLURMD_NODENAME $(PARAMD_SOCKET={cluster.folder}/$SLURMD_NODENAME.sock {APP} "axpy 3001")'
+        socket = f"PARAMD_SOCKET={cluster.folder}/$SLURMD_NODENAME.sock"
+        task = f'echo $SLURMD_NODENAME $({socket} {APP} "axpy 3001")'
         lines = cluster.run("srun", "-N3", "sh", "-c", task, env=ENV).splitlines()
         assert len(lines) == 3
         return sorted(line.split()[0] for line in lines if width(line) == 8)
