@@ -3,59 +3,83 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "kernels/backend/nvml.h"
-#include "tables/base/map.h"
 
 enum {
     PAUSE_MICROSECONDS = 100 * 1000,
     MOST_DOUBTFUL_LOOKS = 3,
+    MOST_ENLISTED = 128,
 };
 
 enum sighting {
     SIGHTING_FAILED,
     SIGHTING_NOBODY,
-    SIGHTING_DOUBTFUL, /* a process that is not there: one of ours that has ended, or a hidden one
-                        */
+    SIGHTING_DOUBTFUL, /* more processes than ours, but one of those may just have ended */
     SIGHTING_STRANGER,
 };
 
-/* The daemon gives each worker a process group. `own` has the processes that were seen in it. */
-static enum sighting look(void *device, struct map *own)
+/* The processes of ours that have opened the device, in memory that they all share. */
+static _Atomic pid_t *enlisted;
+
+void lookout_enlist(void)
 {
-    enum sighting sighting = SIGHTING_NOBODY;
+    for (size_t i = 0; enlisted && i < MOST_ENLISTED; i++)
+        if (atomic_compare_exchange_strong(&enlisted[i], &(pid_t){ 0 }, getpid()))
+            return;
+}
+
+/* The daemon gives each worker a process group. */
+static int count_enlisted(void)
+{
+    int count = 0;
+
+    for (size_t i = 0; i < MOST_ENLISTED; i++) {
+        const pid_t id = enlisted[i];
+
+        if (id != 0 && getpgid(id) == getpgrp())
+            count++;
+        else if (id != 0)
+            enlisted[i] = 0;
+    }
+    return count;
+}
+
+/* In a container the host's ids mean nothing, and only their number tells. */
+static enum sighting look(void *device)
+{
     pid_t ids[NVML_MAX_PROCESSES];
     const int count = nvml_list_processes(device, ids);
+    int unknown = 0;
 
+    if (count < 0)
+        return SIGHTING_FAILED;
     for (int i = 0; i < count; i++) {
-        const map_key key = key_add_number(KEY_START, (uint64_t)ids[i]);
         const pid_t group = ids[i] > 0 ? getpgid(ids[i]) : -1;
 
-        if (group == getpgrp())
-            map_put(own, key, own);
-        else if (group >= 0)
+        if (group >= 0 && group != getpgrp())
             return SIGHTING_STRANGER;
-        else if (!map_get(own, key))
-            sighting = SIGHTING_DOUBTFUL;
+        unknown += group < 0;
     }
-    return count < 0 ? SIGHTING_FAILED : sighting;
+    return unknown > count_enlisted() ? SIGHTING_DOUBTFUL : SIGHTING_NOBODY;
 }
 
 static _Noreturn void watch(const char *uuid, int report, pid_t worker)
 {
     void *device = nvml_open_device(uuid);
-    struct map own = { 0 };
-    enum sighting sighting = device ? look(device, &own) : SIGHTING_FAILED;
+    enum sighting sighting = device ? look(device) : SIGHTING_FAILED;
 
     if (write(report, &sighting, sizeof(sighting)) < 0 || sighting != SIGHTING_NOBODY)
         _exit(EXIT_SUCCESS);
     for (int doubts = 0; doubts < MOST_DOUBTFUL_LOOKS &&
                          (sighting == SIGHTING_NOBODY || sighting == SIGHTING_DOUBTFUL);) {
         usleep(PAUSE_MICROSECONDS);
-        sighting = look(device, &own);
+        sighting = look(device);
         doubts = sighting == SIGHTING_DOUBTFUL ? doubts + 1 : 0;
     }
     kill(worker, WORKER_GIVE_WAY_SIGNAL);
@@ -64,12 +88,15 @@ static _Noreturn void watch(const char *uuid, int report, pid_t worker)
 
 static enum sighting start_watching(const char *uuid)
 {
+    void *shared = mmap(NULL, MOST_ENLISTED * sizeof(*enlisted), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     enum sighting first = SIGHTING_FAILED;
     const pid_t worker = getpid();
     int ends[2];
 
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    if (shared == MAP_FAILED || pipe2(ends, O_CLOEXEC) < 0)
         return SIGHTING_FAILED;
+    enlisted = shared;
     if (fork() == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         watch(uuid, ends[1], worker);

@@ -6,3 +6,6 @@
 /* Fails unless the device is known to be idle. From then on a process watches it, and ends this one
  * with WORKER_GIVE_WAY_SIGNAL as soon as a stranger computes there. */
 int lookout_start(const struct device_facts *device, struct fault *fault);
+
+/* For a child of that process, before it opens the device. It does nothing without a lookout. */
+void lookout_enlist(void);

@@ -87,9 +87,10 @@ static int check_constraints(const struct resolution *resolution, const struct r
     return constraints_check(answer->kernel->description, &answer->params, &conditions, why);
 }
 
-enum verified resolve_verified(const struct catalog *catalog, const struct answer *subject,
-                               const struct values *params, const char *library_version,
-                               struct fault *why)
+/* The record of these parameters on the answer's device. With VERIFIED_FAILED, `why` says how. */
+static enum verified resolve_verified(const struct catalog *catalog, const struct answer *subject,
+                                      const struct values *params, const char *library_version,
+                                      struct fault *why)
 {
     const struct verdict_query record = {
         .identity = &subject->target.identity,

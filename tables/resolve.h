@@ -57,11 +57,6 @@ int resolve_row(const struct catalog *catalog, const struct query *query,
                 const struct candidate *candidate, const struct row *row, struct answer *answer,
                 struct fault *fault);
 
-/* The record of these parameters on the answer's device. With VERIFIED_FAILED, `why` says how. */
-enum verified resolve_verified(const struct catalog *catalog, const struct answer *subject,
-                               const struct values *params, const char *library_version,
-                               struct fault *why);
-
 /* Sets the subject's `verified` and `withholding` for these parameters, and fails if they are
  * withheld. `file` is the one that has them as a row, or NULL. */
 int resolve_standing(const struct catalog *catalog, const struct query *query,

@@ -9,13 +9,14 @@ from test_tune_calls import narrow
 
 
 class IdleNode:
-    def __init__(self, start, folder, rules, groups):
+    def __init__(self, start, folder, rules, groups, **variables):
         self.processes = folder / "processes"
         self.processes.touch()
         narrow(folder / "kernels", "xaxpy", WGS=list(groups))
         env = fake_gpu(
             rules, FAKE_NVML_PROCESSES=self.processes, LD_LIBRARY_PATH=BUILD / "test/fakes/nvml"
         )
+        env |= variables
         self.daemon = start(
             devices=True, kernels=[folder / "kernels"], tables=[folder / "daemon0/site"], env=env
         )
@@ -42,17 +43,17 @@ class IdleNode:
             "600",
         ]
         search = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-        wait_for(
-            lambda: (
-                self.users() and self.daemon.call("jobs")["jobs"][-1].get("trials", 0) >= trials
-            ),
-            200,
-        )
+
+        def is_under_way():
+            assert search.poll() is None, search.stderr.read()
+            return self.users() and self.daemon.call("jobs")["jobs"][-1].get("trials", 0) >= trials
+
+        wait_for(is_under_way, 200)
         return search
 
     def users(self):
         ids = map(int, self.processes.read_text().split())
-        return [each for each in ids if each > 0 and each != os.getpid() and not is_gone(each)]
+        return [each for each in ids if each != os.getpid() and not is_gone(each)]
 
     def add_stranger(self, pid):
         with self.processes.open("a") as processes:

@@ -12,8 +12,8 @@ FOUR_WINS = [{"group": 4}, SLOW]
 
 @pytest.fixture
 def idle(start, tmp_path):
-    def start_one(rules=FOUR_WINS, groups=(2, 4)):
-        return IdleNode(start, tmp_path, rules, groups)
+    def start_one(rules=FOUR_WINS, groups=(2, 4), **variables):
+        return IdleNode(start, tmp_path, rules, groups, **variables)
 
     return start_one
 
@@ -40,14 +40,12 @@ def test_a_call_at_which_nothing_wins_is_not_tuned_again_at_once(idle):
     assert "every recorded call has been tuned" in node.tune()[1]
 
 
-@pytest.mark.parametrize(
-    "stranger", [os.getpid(), -4_000_000], ids=["seen", "in another namespace"]
-)
-def test_it_gives_way_to_another_process_and_resumes_later(idle, stranger):
-    node = idle([{"group": 4}, {"ms": 150}], groups=[2, 4, 8, 16, 32])
+@pytest.mark.parametrize("variables", [{}, {"FAKE_NVML_OTHER_IDS": "1"}], ids=["host", "container"])
+def test_it_gives_way_to_another_process_and_resumes_later(idle, variables):
+    node = idle([{"group": 4}, {"ms": 50}], groups=[2, 4, 8, 16, 32], **variables)
     node.record(SMALL)
     search = node.start_search(trials=1)
-    node.add_stranger(stranger)
+    node.add_stranger(os.getpid())
     assert "gave way to another process" in last_words(search)
     assert node.users() == []
     (cancelled,) = node.daemon.call("jobs")["jobs"]
@@ -56,8 +54,6 @@ def test_it_gives_way_to_another_process_and_resumes_later(idle, stranger):
     opened = node.processes.read_text()
     assert "another process is using the device" in node.tune()[1]
     assert node.processes.read_text() == opened, "it did not touch the device"
-    if stranger < 0:
-        return
     node.processes.write_text("")
     result = json.loads(node.tune()[0])
     assert (result["resumed"], result["trials"]) == (cancelled["trials"], 5 - cancelled["trials"])

@@ -8,8 +8,6 @@
 #include "proto/frame.h"
 #include "proto/message.h"
 
-#define DEADLINE_NEVER INT64_MAX
-
 struct connection {
     struct descriptor socket;
     struct descriptor passed; /* the last one that the daemon sent; use it or leave it */

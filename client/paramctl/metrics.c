@@ -57,7 +57,7 @@ static char *format_labels(const json_t *object, const char *const *fields)
 }
 
 /* Names that differ may be shown alike, and a repeated series is an error, so those are added up.
- */
+ * With no `value`, the labels are the facts, and each series is 1. */
 static void print_series(const char *name, const char *help, const json_t *list,
                          const char *const *fields, const char *value)
 {
@@ -70,32 +70,13 @@ static void print_series(const char *name, const char *help, const json_t *list,
         char *labels = format_labels(each, fields);
 
         json_object_set_new(
-            sums, labels, json_real(document_number(sums, labels) + document_number(each, value)));
+            sums, labels,
+            json_real(value ? document_number(sums, labels) + document_number(each, value) : 1));
         free(labels);
     }
     print_header(name, help);
     json_object_foreach(sums, series, each)
         printf("paramd_%s%s %.15g\n", name, series, json_real_value(each));
-}
-
-/* Each item becomes a series of value 1, whose labels are the facts. */
-static void print_info(const char *name, const char *help, const json_t *list,
-                       const char *const *fields)
-{
-    json_auto_t *distinct = json_object();
-    const char *series;
-    json_t *each;
-    size_t i;
-
-    json_array_foreach(list, i, each) {
-        char *labels = format_labels(each, fields);
-
-        json_object_set(distinct, labels, each);
-        free(labels);
-    }
-    print_header(name, help);
-    json_object_foreach(distinct, series, each)
-        printf("paramd_%s%s 1\n", name, series);
 }
 
 static void print_versions(json_t *status)
@@ -113,16 +94,16 @@ static void print_versions(json_t *status)
                                    name, "version", json_object_get(backend, "driver")));
     json_object_foreach(json_object_get(status, "libraries"), name, each)
         json_array_append_new(libraries, json_pack("{ss sO}", "library", name, "version", each));
-    print_info("build_info", "The daemon's version, and its name for the node.", itself,
-               (const char *const[]){ "version", "node", NULL });
-    print_info("tables_info", "A checksum of the table files that are being served.", itself,
-               (const char *const[]){ "checksum", NULL });
-    print_info("delivery_info", "Whether delivery is on, off, or only of verified rows.", itself,
-               (const char *const[]){ "delivery", NULL });
-    print_info("driver_info", "The version of each device's drivers.", drivers,
-               (const char *const[]){ "device", "backend", "version", NULL });
-    print_info("library_info", "The version of each installed library.", libraries,
-               (const char *const[]){ "library", "version", NULL });
+    print_series("build_info", "The daemon's version, and its name for the node.", itself,
+                 (const char *const[]){ "version", "node", NULL }, NULL);
+    print_series("tables_info", "A checksum of the table files that are being served.", itself,
+                 (const char *const[]){ "checksum", NULL }, NULL);
+    print_series("delivery_info", "Whether delivery is on, off, or only of verified rows.", itself,
+                 (const char *const[]){ "delivery", NULL }, NULL);
+    print_series("driver_info", "The version of each device's drivers.", drivers,
+                 (const char *const[]){ "device", "backend", "version", NULL }, NULL);
+    print_series("library_info", "The version of each installed library.", libraries,
+                 (const char *const[]){ "library", "version", NULL }, NULL);
 }
 
 static void print_device_rows(const json_t *device_rows)

@@ -247,7 +247,8 @@ int query_read_params(const struct call *call, const struct query *query,
     return add_outside_space(kernel, &given, &served, params, fault);
 }
 
-const struct query *query_keep(const struct query *borrowed, struct arena *arena)
+/* A copy, text and all, that outlasts the request. */
+static const struct query *query_keep(const struct query *borrowed, struct arena *arena)
 {
     struct query *query = arena_copy(arena, borrowed, 1, sizeof(*borrowed));
 

@@ -17,8 +17,5 @@ int query_read_subject(const struct call *call, struct query *query, struct answ
 int query_read_params(const struct call *call, const struct query *query,
                       const struct kernel *kernel, struct values *params, struct fault *fault);
 
-/* A copy, text and all, that outlasts the request. */
-const struct query *query_keep(const struct query *borrowed, struct arena *arena);
-
 /* Has the disk thread answer the call with `work`, which finds the query in its task. */
 int query_defer(struct call *call, disk_work *work, struct fault *fault);

@@ -162,20 +162,13 @@ int variant_rows(const struct variant *variant, const struct routine *routine, s
     rows->count = 1;
     rows->rows[0].kernel = job->description->kernel;
     variant_params(variant, &rows->rows[0].params);
+    if (run_spec_add_other_rows(job->spec, routine, rows, fault) < 0)
+        return -1;
     for (const char *const *kernel = routine->kernels; *kernel; kernel++) {
-        json_t *other = json_object_get(job->spec->other_rows, strchr(*kernel, '/') + 1);
         const struct values *companion = row_set_find(&job->with, *kernel);
-        struct kernel_row *row = &rows->rows[rows->count];
 
-        if ((!other && !companion) || row_set_find(rows, *kernel) ||
-            rows->count == ROUTINE_MAX_KERNELS)
-            continue;
-        row->kernel = *kernel;
-        if (!other)
-            row->params = *companion;
-        else if (values_from_json(&row->params, other, fault) < 0)
-            return -1;
-        rows->count++;
+        if (companion && !row_set_find(rows, *kernel) && rows->count < ROUTINE_MAX_KERNELS)
+            rows->rows[rows->count++] = (struct kernel_row){ *kernel, *companion };
     }
     return 0;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/backend/nvml.h"
+#include "kernels/lookout.h"
 #include "kernels/tune/child_tasks.h"
 
 enum {
@@ -179,6 +180,7 @@ static int open_device(struct call_tasks *tasks, struct call_task *task)
     /* Counted before this process becomes one of them. */
     if (uuid && task->request->kind == CALL_TASK_OWN_ROW)
         task->reply->other_processes = (int)nvml_process_count(uuid);
+    lookout_enlist();
     tasks->is_open = backend_of(tasks->library->backend)->open(tasks->device, &task->failure) == 0;
     task->failure.damaged = !tasks->is_open;
     return tasks->is_open ? 0 : -1;

@@ -172,25 +172,6 @@ static bool add_varied(struct course *course, const struct description *descript
     return true;
 }
 
-/* The rows that make the routine run the kernel at every size. False if they are not valid. */
-static bool add_other_rows(struct course *course, const struct run_spec *spec)
-{
-    for (const char *const *kernel = course->group->kind.routine->kernels; spec && *kernel;
-         kernel++) {
-        json_t *params = json_object_get(spec->other_rows, strchr(*kernel, '/') + 1);
-        struct kernel_row *row = &course->rows.rows[course->rows.count];
-        struct fault ignored;
-
-        if (!params || row_set_find(&course->rows, *kernel))
-            continue;
-        if (values_from_json(&row->params, params, &ignored) < 0)
-            return false;
-        row->kernel = *kernel;
-        course->rows.count++;
-    }
-    return true;
-}
-
 static struct course *start(struct workload *workload, const struct course *draft)
 {
     struct course *course = memory_new(1, sizeof(*course));
@@ -227,8 +208,11 @@ struct course *course_for_kernel(struct workload *workload, struct call_group *g
     const struct description *description = workload_description(workload, kernel);
     const struct workload_order *order = workload->order;
     struct course draft = { .workload = workload, .group = group }, *course;
+    struct fault ignored;
 
-    if (!add_varied(&draft, description) || !add_other_rows(&draft, description->run))
+    if (!add_varied(&draft, description) ||
+        (description->run &&
+         run_spec_add_other_rows(description->run, group->kind.routine, &draft.rows, &ignored) < 0))
         return NULL;
     course = start(workload, &draft);
     /* With nothing else in the set, that would be the library's own choice all over again. */

@@ -101,7 +101,8 @@ int document_check_format(json_t *document, int newest, struct fault *fault)
     return 0;
 }
 
-const char *document_type_name(unsigned types)
+/* "text", "an integer" and so on, for messages. */
+static const char *document_type_name(unsigned types)
 {
     if (types & FIELD_TEXT)
         return "text";

@@ -39,9 +39,6 @@ struct field {
  * "comment", since JSON has no other place for one. */
 int document_check_fields(json_t *object, const struct field *fields, struct fault *fault);
 
-/* "text", "an integer" and so on, for messages. */
-const char *document_type_name(unsigned types);
-
 /* NULL when the field is absent. */
 static inline const char *document_text(const json_t *object, const char *name)
 {

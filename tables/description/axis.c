@@ -25,8 +25,9 @@ static char *format_value(const json_t *value)
     }
 }
 
-int axis_macro_text(const json_t *value, const char **text, struct arena *arena,
-                    struct fault *fault)
+/* A string or a number as the text of a macro. Refuses what would not stay on the macro's line. */
+static int axis_macro_text(const json_t *value, const char **text, struct arena *arena,
+                           struct fault *fault)
 {
     char *formatted = format_value(value);
     bool is_one_line;

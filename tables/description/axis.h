@@ -50,7 +50,3 @@ const struct axis_label *axis_find_label(const struct axis *axis, int64_t number
 
 /* The label, or else the number itself. */
 json_t *axis_value_to_json(const struct axis *axis, int64_t number);
-
-/* A string or a number as the text of a macro. Refuses what would not stay on the macro's line. */
-int axis_macro_text(const json_t *value, const char **text, struct arena *arena,
-                    struct fault *fault);

@@ -311,3 +311,21 @@ bool run_spec_keeps_search_rules(const struct run_spec *spec, const int64_t *var
             return false;
     return true;
 }
+
+int run_spec_add_other_rows(const struct run_spec *spec, const struct routine *routine,
+                            struct row_set *rows, struct fault *fault)
+{
+    for (const char *const *kernel = routine->kernels; *kernel && rows->count < ROUTINE_MAX_KERNELS;
+         kernel++) {
+        json_t *params = json_object_get(spec->other_rows, strchr(*kernel, '/') + 1);
+        struct kernel_row *row = &rows->rows[rows->count];
+
+        if (!params || row_set_find(rows, *kernel))
+            continue;
+        if (values_from_json(&row->params, params, fault) < 0)
+            return -1;
+        row->kernel = *kernel;
+        rows->count++;
+    }
+    return 0;
+}

@@ -1,6 +1,7 @@
 /* How to run and check a kernel: the "run" part of its description. See docs/kernels.md. */
 #pragma once
 
+#include "tables/calls/row_set.h"
 #include "tables/description/description.h"
 #include "tables/description/npy.h"
 
@@ -165,3 +166,8 @@ int run_spec_parse_launch(struct run_spec_launch *launch, const struct run_spec 
                           json_t *value, struct fault *fault);
 int run_spec_parse_reference(struct run_spec *spec, struct description *description, json_t *run,
                              struct fault *fault);
+
+/* Adds the rows that make the routine run this kernel at every size, except for kernels that `rows`
+ * has already. */
+int run_spec_add_other_rows(const struct run_spec *spec, const struct routine *routine,
+                            struct row_set *rows, struct fault *fault);

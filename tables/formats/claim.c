@@ -45,17 +45,6 @@ static void pool_evidence(json_t *claim, const json_t *row)
     }
 }
 
-static json_t *sorted_by_key(json_t *object)
-{
-    const char **keys = rows_sorted_keys(object);
-    json_t *sorted = json_object();
-
-    for (const char **key = keys; *key; key++)
-        json_object_set(sorted, *key, json_object_get(object, *key));
-    free(keys);
-    return sorted;
-}
-
 static const json_t *about_of(const json_t *row)
 {
     return json_object_get(row, "about");
@@ -168,10 +157,10 @@ void claim_settle(json_t *claim)
         json_object_set_new(claim, "gain", json_real(median));
     json_object_set_new(claim, "score", json_real(median_gain(gains, true)));
     if (json_object_size(gains) > 1)
-        json_object_set_new(json_object_get(kept, "about"), "gains", sorted_by_key(gains));
+        json_object_set_new(json_object_get(kept, "about"), "gains", rows_sorted_map(gains));
     if (json_object_get(claim, "calls"))
         json_object_set_new(json_object_get(kept, "evidence"), "calls",
-                            sorted_by_key(json_object_get(claim, "calls")));
+                            rows_sorted_map(json_object_get(claim, "calls")));
 }
 
 bool claim_is_better(const json_t *claim, const json_t *other)

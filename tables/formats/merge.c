@@ -44,7 +44,8 @@ static void add_policy(struct merge *merge, const json_t *document)
     }
 }
 
-void merge_add_document(struct merge *merge, const json_t *document, const char *name)
+/* `document` must be valid. `name` stands for the node in rows that name none. */
+static void merge_add_document(struct merge *merge, const json_t *document, const char *name)
 {
     json_auto_t *tables = rows_spell_out(document);
     json_t *table, *row;

@@ -18,9 +18,6 @@ struct merge {
 /* Takes a table file, or each one under a folder. A fault names the file. */
 int merge_add_path(struct merge *merge, const char *path, struct fault *fault);
 
-/* `document` must be valid. `name` stands for the node in rows that name none. */
-void merge_add_document(struct merge *merge, const json_t *document, const char *name);
-
 /* Returns the merged document. Wherever nodes disagree, `conflicts` gets the row's kernel, device
  * and shape, "kept", and a list "dropped"; those are {"params", "nodes", "about", "gain"}. */
 json_t *merge_finish(struct merge *merge, json_t *conflicts);

@@ -328,6 +328,17 @@ const char **rows_sorted_keys(json_t *object)
     return keys;
 }
 
+json_t *rows_sorted_map(json_t *object)
+{
+    const char **keys = rows_sorted_keys(object);
+    json_t *sorted = json_object();
+
+    for (const char **key = keys; *key; key++)
+        json_object_set(sorted, *key, json_object_get(object, *key));
+    free(keys);
+    return sorted;
+}
+
 json_t *rows_map_at(json_t *object, const char *name)
 {
     if (!json_is_object(json_object_get(object, name)))

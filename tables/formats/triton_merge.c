@@ -28,25 +28,13 @@ static bool is_newer(const json_t *item, const json_t *other)
     return wins_tie;
 }
 
-/* Equal configs come out the same, whatever the order of their names. */
-static json_t *sorted_values(json_t *values)
-{
-    const char **names = rows_sorted_keys(values);
-    json_t *sorted = json_object();
-
-    for (const char **name = names; *name; name++)
-        json_object_set(sorted, *name, json_object_get(values, *name));
-    free(names);
-    return sorted;
-}
-
 static json_t *entry_for(json_t *place, const char *field, json_t *config)
 {
     char *text = triton_values_format(config);
     json_t *entry = rows_map_at(rows_map_at(place, field), text);
 
     if (!json_object_get(entry, "params"))
-        json_object_set_new(entry, "params", sorted_values(config));
+        json_object_set_new(entry, "params", rows_sorted_map(config));
     free(text);
     return entry;
 }

@@ -178,7 +178,8 @@ void triton_choose(const struct triton_sets *shared, const struct triton_record 
     free(chooser.records);
 }
 
-const char *triton_set_origin(const struct triton_set *set)
+/* "promoted", "table" or "own". */
+static const char *triton_set_origin(const struct triton_set *set)
 {
     if (!set)
         return "own";

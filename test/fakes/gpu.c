@@ -70,7 +70,10 @@ EXPORT cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id de
                                              cl_command_queue_properties properties,
                                              cl_int *errcode_ret)
 {
-    append("FAKE_NVML_PROCESSES", "%d\n", getpid());
+    static pid_t listed;
+
+    if (listed != getpid())
+        append("FAKE_NVML_PROCESSES", "%d\n", listed = getpid());
     return NEXT(clCreateCommandQueue)(context, device, properties, errcode_ret);
 }
 

@@ -1,6 +1,6 @@
 /* NVIDIA's management library. It answers to any name, or only to $FAKE_NVML_DEVICE. One process is
- * computing on its GPU, or else those in the file $FAKE_NVML_PROCESSES that still run. An id
- * below zero there is one from another namespace. */
+ * computing on its GPU, or else those in the file $FAKE_NVML_PROCESSES that still run. With
+ * $FAKE_NVML_OTHER_IDS, it gives them ids from another namespace. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +9,7 @@
 enum {
     NOT_FOUND = 6,
     INSUFFICIENT_SIZE = 7,
+    PAST_ALL_IDS = 1 << 23,
 };
 
 struct process {
@@ -50,6 +51,7 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, const void **device)
 int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, struct process *list)
 {
     FILE *file = fopen(getenv("FAKE_NVML_PROCESSES") ?: "", "re");
+    const int offset = getenv("FAKE_NVML_OTHER_IDS") ? PAST_ALL_IDS : 0;
     const unsigned room = *count;
     char line[32];
 
@@ -62,8 +64,8 @@ int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, struc
         char program[64];
 
         snprintf(program, sizeof(program), "/proc/%d/exe", id);
-        if ((id < 0 || access(program, F_OK) == 0) && ++*count <= room)
-            list[*count - 1] = (struct process){ .id = (unsigned)abs(id) };
+        if (access(program, F_OK) == 0 && ++*count <= room)
+            list[*count - 1] = (struct process){ .id = (unsigned)(id + offset) };
     }
     fclose(file);
     return *count > room ? INSUFFICIENT_SIZE : 0;

@@ -1,5 +1,5 @@
 """How soon an idle search leaves the GPU when a program starts, and what that costs the program.
-It needs NVIDIA's management library, and must see the host's process ids."""
+It needs NVIDIA's management library."""
 
 import argparse
 import json
