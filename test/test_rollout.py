@@ -245,3 +245,13 @@ def test_a_policy_is_not_lost_by_import_or_by_another_format(tmp_path):
     assert "would lose" in paramctl("import", path, "--into", tmp_path / "into", status=1).stderr
     assert "only a table file" in paramctl("export", path, "--format", "csv", status=1).stderr
     assert json.loads(paramctl("export", path).stdout)["delivery"] == "off"
+
+
+def test_check_points_out_a_doubtful_revocation(tmp_path):
+    revoked = [
+        {"kernel": "clblast/Xaxpy", "device": device, "params": {name: 8}}
+        for device, name in [("H100", "WGS"), ("H100", "wgs"), ("H1OO", "WGS")]
+    ]
+    (tmp_path / "r.json").write_text(json.dumps({"format": 1, "tables": [], "revoked": revoked}))
+    summary, name, device = paramctl("check", tmp_path / "r.json").stderr.splitlines()
+    assert "3 revocations" in summary and "item 2" in name and "item 3" in device

@@ -90,6 +90,30 @@ static void check_group(const struct table *table, const struct row_group *group
     }
 }
 
+/* Only notes, since a node may have kernels and devices that are not known here. */
+static void note_policy(const struct checker *checker, const struct table_file *file)
+{
+    const struct policy *policy = &file->policy;
+    struct target target;
+    struct fault fault;
+
+    if (policy->key)
+        note("%s has %s, and delivery is \"%s\"", file->path,
+             show_amount((json_int_t)policy->revocation_count, "revocation"),
+             delivery_names[policy->delivery]);
+    for (size_t i = 0; i < policy->revocation_count; i++) {
+        const struct revocation *revocation = &policy->revocations[i];
+
+        if (catalog_check_revocable(&checker->catalog, revocation, &fault) < 0)
+            note("%s: revoked, item %zu: %s", file->path, i + 1, fault.message);
+        else if (revocation->devices.name &&
+                 identify(&checker->catalog, &revocation->devices, &target, &fault) == 0 &&
+                 target.is_unknown)
+            note("%s: revoked, item %zu: compare the device '%s' with `paramctl devices` on a node",
+                 file->path, i + 1, revocation->devices.name);
+    }
+}
+
 static void check_tables(struct checker *checker, const char *path, json_t *document)
 {
     json_auto_t *errors = json_array(), *findings = NULL;
@@ -109,6 +133,7 @@ static void check_tables(struct checker *checker, const char *path, json_t *docu
         for (const struct row_group *group = table->groups; group; group = group->next_in_table)
             check_group(table, group, kernel->description, errors);
     }
+    note_policy(checker, file);
     findings = json_pack("{sI}", "rows", (json_int_t)file->row_count);
     report(checker, path, findings, errors);
     table_file_free(file);

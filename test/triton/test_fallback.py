@@ -20,6 +20,14 @@ def test_without_a_daemon(daemon, alone):
     assert run(daemon, *CASES) == alone
 
 
+def test_when_delivery_is_off(daemon, alone):
+    (daemon.site / "off.json").write_text('{"format": 1, "tables": [], "delivery": "off"}')
+    daemon.call("reload", probe=False)
+    process = launch(daemon, *CASES)
+    assert (finish(process), process.errors) == (alone, "")
+    assert len(daemon.ctl_json("usage")) == len(CASES)
+
+
 def test_a_stuck_daemon_is_waited_for_once(daemon, alone):
     daemon.process.send_signal(signal.SIGSTOP)
     try:
