@@ -120,7 +120,8 @@ struct tune_order {
     bool incumbent_is_own;   /* programs get it on this device, in place of the library's own row */
 
     RECORD_LIST_OF(struct values) related; /* what similar devices use, the most similar first */
-    RECORD_LIST_OF(struct values) failed;  /* what has failed verification on this device */
+    RECORD_LIST_OF(struct values)
+    failed; /* on this device; or revoked, perhaps by only some values */
 
     /* A list of earlier_trial, or NULL. It can be long, so the worker decodes one at a time. */
     json_t *trials;

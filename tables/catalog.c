@@ -95,7 +95,7 @@ static void add_policy(struct catalog *catalog, const struct table_file *file)
     if (file->policy.delivery > catalog->delivery) {
         catalog->delivery = file->policy.delivery;
         catalog->delivery_path = file->path;
-        catalog->triton.ignores_files_records = true;
+        catalog->triton.distrusts_files = true;
     }
 }
 
@@ -229,9 +229,9 @@ int catalog_check_revocable(const struct catalog *catalog, const struct revocati
                             struct fault *fault)
 {
     const struct description *description;
-    const struct kernel *kernel;
+    const struct kernel *kernel = NULL;
 
-    if (catalog_find_kernel(catalog, revocation->kernel, &kernel, fault) < 0)
+    if (catalog_find_kernel(catalog, revocation->kernel, &kernel, fault) < 0 || !kernel)
         return -1;
     description = kernel->description;
     for (size_t i = 0; description && i < revocation->params.count; i++)

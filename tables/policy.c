@@ -5,7 +5,7 @@
 
 #include "tables/base/document.h"
 #include "tables/base/text.h"
-#include "tables/description/description.h"
+#include "tables/device/node.h"
 #include "tables/labels.h"
 #include "tables/precision_json.h"
 #include "tables/triton/question.h"
@@ -39,6 +39,9 @@ static int read_devices(struct identity *devices, const json_t *json, struct are
                              "\"%s\" is blank; name one, or leave the field out to mean any",
                              fields[i]);
     }
+    if (devices->name && node_is_selector(devices->name))
+        return fault_set(fault, FAULT_BAD_FILE,
+                         "\"device\" must be a model's name, not a number or a UUID");
     identity_derive(devices);
     return type ? device_type_parse(type, &devices->type, fault) : 0;
 }
@@ -76,8 +79,7 @@ static int read_revocation(struct revocation *revocation, json_t *json, struct a
         return -1;
     if (triton_is_kernel_name(kernel))
         return fault_set(fault, FAULT_BAD_FILE, "a Triton config is revoked by a ban");
-    if (description_check_kernel_name(kernel, fault) < 0 ||
-        precision_from_json(json_object_get(json, "precision"), &revocation->precision, fault) <
+    if (precision_from_json(json_object_get(json, "precision"), &revocation->precision, fault) <
             0 ||
         read_devices(&revocation->devices, json, arena, fault) < 0)
         return -1;
@@ -133,11 +135,23 @@ static bool is_among(const struct identity *device, const struct identity *state
     return (!stated->arch || device->arch) && (!stated->vendor || device->vendor);
 }
 
-bool revocation_concerns(const struct revocation *revocation, const struct policy_row *row)
+const struct revocation *policy_next_concerning(const struct policy *policy,
+                                                const struct policy_row *row,
+                                                const struct revocation *last)
 {
-    return revocation->kernel_key == row->kernel_key &&
-           (!revocation->precision || revocation->precision == row->precision) &&
-           is_among(row->device, &revocation->devices);
+    const map_key full_name = names_kernel_key(row->kernel);
+    const map_key short_name = names_kernel_key(strchr(row->kernel, '/') + 1);
+
+    for (size_t i = last ? (size_t)(last - policy->revocations) + 1 : 0;
+         i < policy->revocation_count; i++) {
+        const struct revocation *each = &policy->revocations[i];
+
+        if ((each->kernel_key == full_name || each->kernel_key == short_name) &&
+            (!each->precision || each->precision == row->precision) &&
+            is_among(row->device, &each->devices))
+            return each;
+    }
+    return NULL;
 }
 
 static bool has_labels(const struct revocation *revocation, const char *text)
@@ -153,22 +167,14 @@ static bool has_labels(const struct revocation *revocation, const char *text)
     return true;
 }
 
-static bool has_values(const struct revocation *revocation, const struct policy_row *row)
-{
-    const struct values *wanted = &revocation->params;
-
-    for (size_t i = 0; i < wanted->count; i++)
-        if (values_get(row->params, wanted->names[i], ~wanted->numbers[i]) != wanted->numbers[i])
-            return false;
-    return !revocation->labels || has_labels(revocation, row->labels);
-}
-
 const struct revocation *policy_find_revocation(const struct policy *policy,
                                                 const struct policy_row *row)
 {
-    for (size_t i = 0; i < policy->revocation_count; i++)
-        if (revocation_concerns(&policy->revocations[i], row) &&
-            has_values(&policy->revocations[i], row))
-            return &policy->revocations[i];
-    return NULL;
+    const struct revocation *each = NULL;
+
+    while ((each = policy_next_concerning(policy, row, each)))
+        if (values_contain(row->params, &each->params) &&
+            (!each->labels || has_labels(each, row->labels)))
+            break;
+    return each;
 }

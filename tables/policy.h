@@ -18,7 +18,7 @@ extern const char *const delivery_names[DELIVERY_COUNT];
 
 /* It is for every row that has all of its values. A field that is left out matches anything. */
 struct revocation {
-    const char *kernel;
+    const char *kernel; /* with or without its library */
     map_key kernel_key;
     struct identity devices;
     enum precision precision;
@@ -44,15 +44,18 @@ enum delivery policy_delivery_of(const json_t *document);
 
 /* A row as some device would get it. */
 struct policy_row {
-    map_key kernel_key;
+    const char *kernel;
     const struct identity *device;
     enum precision precision;
     const struct values *params;
     const char *labels; /* as JSON text, or NULL */
 };
 
-/* Whether it is for the row's kernel, device and precision. The values are not looked at. */
-bool revocation_concerns(const struct revocation *revocation, const struct policy_row *row);
+/* The next revocation after `last`, which may be NULL, that is for the row's kernel, device and
+ * precision. NULL if there is none. The values are not looked at. */
+const struct revocation *policy_next_concerning(const struct policy *policy,
+                                                const struct policy_row *row,
+                                                const struct revocation *last);
 
 /* NULL if the row is not revoked. */
 const struct revocation *policy_find_revocation(const struct policy *policy,

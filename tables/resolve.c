@@ -114,16 +114,28 @@ static bool needs_pass(const struct catalog *catalog, const struct table_file *f
            (subject->target.installed || catalog->node.is_probing);
 }
 
+/* A row is also revoked by the values that its description gives the parameters that it lacks. */
+static int check_revocations(const struct catalog *catalog, const struct answer *subject,
+                             const struct values *params, struct fault *why)
+{
+    const struct description *description = subject->kernel->description;
+    struct policy_row row = { subject->kernel->name, &subject->target.identity, subject->precision,
+                              params, subject->labels };
+    struct values complete;
+    struct fault ignored;
+
+    if (description && constraints_normalise(description, params, &complete, &ignored) == 0)
+        row.params = &complete;
+    return catalog_check_revocations(catalog, &row, why);
+}
+
 int resolve_standing(const struct catalog *catalog, const struct query *query,
                      const struct table_file *file, const struct values *params,
                      struct answer *subject, struct fault *why)
 {
-    const struct policy_row row = { subject->kernel->key, &subject->target.identity,
-                                    subject->precision, params, subject->labels };
-
     subject->withholding = WITHHOLDING_NONE;
     subject->verified = resolve_verified(catalog, subject, params, query->library_version, why);
-    if (catalog_check_revocations(catalog, &row, why) < 0) {
+    if (catalog->policy_file_count > 0 && check_revocations(catalog, subject, params, why) < 0) {
         subject->withholding = WITHHOLDING_REVOKED;
     } else if (subject->verified == VERIFIED_FAILED) {
         subject->withholding = WITHHOLDING_FAILED;

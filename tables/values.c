@@ -53,6 +53,14 @@ void values_set(struct values *values, const char *name, int64_t number)
     values->numbers[at] = number;
 }
 
+bool values_contain(const struct values *values, const struct values *part)
+{
+    for (size_t i = 0; i < part->count; i++)
+        if (values_get(values, part->names[i], ~part->numbers[i]) != part->numbers[i])
+            return false;
+    return true;
+}
+
 map_key values_key(const struct values *values)
 {
     map_key sum = KEY_START;

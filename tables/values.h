@@ -31,6 +31,9 @@ int64_t values_get(const struct values *values, const char *name, int64_t fallba
 /* Replaces or appends. There must be room. */
 void values_set(struct values *values, const char *name, int64_t number);
 
+/* Whether `values` has every pair that `part` has. */
+bool values_contain(const struct values *values, const struct values *part);
+
 /* The same for the same pairs in any order. */
 map_key values_key(const struct values *values);
 

@@ -6,8 +6,9 @@ import signal
 import autotuner
 import pytest
 from harness import ROOT, Refused, paramctl, wait_for, write_table
-from test_adapter import session, width
+from test_adapter import OLD_XGEMM, XGEMM, session, width
 from test_devices import H100
+from test_tune_calls import SLOW, SMALL, group_for, paced, tune  # noqa: F401
 
 NAME = H100["name"]
 CALL = "gemm s row NN 512 512 512"
@@ -82,17 +83,33 @@ def test_revoking_a_companion_withholds_its_set(daemon):
     assert 0 < len(offers()) < len(before)
 
 
-def test_a_search_does_not_try_a_revoked_row(start):
+def test_a_row_is_revoked_by_the_values_that_it_leaves_out_and_by_a_short_name(daemon):
+    daemon.serve("fleet.json", "clblast/Xgemm", [{"device": NAME, "params": OLD_XGEMM}])
+    assert daemon.lookup(NAME, "xgemm")["params"] == OLD_XGEMM
+    assert revoke(daemon, "xgemm", params=XGEMM) == []
+    assert "revoked by" in daemon.lookup(NAME, "xgemm")["skipped"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("revoked", "left"), [({"waste": 1, "wgs": 64, "unused": 0}, 9), ({"wgs": 64}, 5)]
+)
+def test_a_search_does_not_try_a_revoked_row(start, revoked, left):
     node = start(devices=True, kernels=[ROOT / "test/kernels/busy.json"])
-    revoked = {"waste": 1, "wgs": 64, "unused": 0}
     node.serve("rows.json", "test/busy", [{"params": {"waste": 2, "wgs": 32, "unused": 0}}])
     revoke(node, "test/busy", params=revoked)
-    job = node.call("tune", device=0, kernel="test/busy", budget=300)["job"]
+    job = node.call("tune", device=0, kernel="test/busy", budget=300, trials=20)["job"]
     tried = [
         (each["params"]["waste"], each["params"]["wgs"])
         for each in node.call("trials", job=job)["trials"]
     ]
-    assert len(tried) == 9 and (1, 64) not in tried
+    assert len(tried) == left and (1, 64) not in tried
+
+
+def test_a_search_for_calls_finds_the_best_that_is_not_revoked(paced):  # noqa: F811
+    node = paced([{"group": 4}, {"group": 2, "ms": 3}, SLOW])
+    revoke(node, params={"WGS": 4})
+    assert tune(node, SMALL)["trials"] == 1
+    assert group_for(node, SMALL) == 2
 
 
 @pytest.mark.parametrize(
@@ -102,6 +119,7 @@ def test_a_search_does_not_try_a_revoked_row(start):
         ({"params": {"wgs": 8}}, "has no parameter wgs"),
         ({"params": {}}, "would match every row"),
         ({"params": ROW, "device": " "}, '"device" is blank'),
+        ({"params": ROW, "device": "cuda:0"}, "must be a model's name"),
         ({"params": ROW, "devise": "H100"}, "devise"),
         ({"kernel": "triton/app.matmul", "params": {"num_warps": 4}}, "by a ban"),
     ],
@@ -153,22 +171,24 @@ def test_a_node_applies_fleet_rows_only_once_it_has_verified_them(start, tmp_pat
         "not yet verified on this node" in node.refusal("lookup", device=0, kernel="busy").message
     )
     assert node.lookup(NAME, "busy")["params"] == params, "no program here runs on that one"
-    assert "1 row for" in node.ctl("health", status=1).stdout
     assert metrics(node)[f'paramd_withheld_rows{{device="{name}",reason="unverified"}}'] == "1"
 
     assert "Passed: 1. Failed: 0." in node.ctl("verify", 0, "--all").stdout
     assert node.lookup("0", "busy")["params"] == params
     assert node.ctl("health").stdout == ""
+    put_policy(node, delivery="off")
+    assert "Passed: 1. Failed: 0." in node.ctl("verify", 0, "--all").stdout
 
 
 def test_such_a_node_checks_tritons_configs_itself(start):
     source, canary = start(), start()
     autotuner.submit(source)
+    source.call("pin", device=NAME, kernel=autotuner.KERNEL, params={"num_warps": 8})
     source.ctl("export", "--output", canary.site / "fleet.json")
     put_policy(canary)
-    assert autotuner.ask(canary) == autotuner.chosen(2, "table")
+    assert autotuner.ask(canary) == autotuner.chosen(2, "pinned")
     put_policy(canary, delivery="verified")
-    assert autotuner.ask(canary) == {"tune": [0, 1, 2, 3]}
+    assert autotuner.ask(canary) == {"tune": [0, 1, 2]}, "the last was found wrong"
 
 
 def test_stale_and_failed_rows_are_counted(start, tmp_path):

@@ -38,7 +38,8 @@ def test_each_like_device_takes_a_share_and_the_best_variant_wins(tmp_path):
     assert not list(tmp_path.glob(".*.search"))
 
 
-def test_a_search_that_loses_every_worker_goes_on_alone(tmp_path):
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_search_that_loses_every_worker_goes_on_alone(tmp_path, fate):
     log = tmp_path / "launches"
     env = os.environ | fake_gpu([{"ms": 10}], FAKE_CLOCK="none", FAKE_LAUNCHES=log) | THREE_DEVICES
     command = [BUILD / "paramctl", "tune", "0", describe_copy(tmp_path, 80), "--gpus", "all"]
@@ -49,13 +50,13 @@ def test_a_search_that_loses_every_worker_goes_on_alone(tmp_path):
         wait_for(lambda: len({launch.threads for launch in read_launches(log)}) > 15, 120)
         members = find_members(search.pid)
         for pid in members:
-            os.kill(pid, signal.SIGKILL)
+            os.kill(pid, fate)
         printed, notes = search.communicate()
     assert search.returncode == 0 and b"every worker is lost" in notes
     result = json.loads(printed)
     assert [worker["lost"] for worker in result["workers"]] == [True] * 3
     assert 80 - 2 * 3 <= result["trials"] <= 80
-    assert all(is_gone(launch.pid) for launch in read_launches(log))
+    wait_for(lambda: all(is_gone(launch.pid) for launch in read_launches(log)))
 
 
 def test_calls_are_shared_out_and_the_table_has_their_evidence(tmp_path):
@@ -94,3 +95,18 @@ def test_a_failure_of_srun_is_the_searchs(tmp_path):
     (tmp_path / "ld").symlink_to("/usr/bin/ld")
     words = ["tune", 0, describe_copy(tmp_path, 4), "--slurm", "--output", tmp_path / "rows.json"]
     assert "srun: cannot be run" in paramctl(*words, env=env, status=1).stderr
+
+
+def test_a_search_keeps_to_its_own_state(tmp_path):
+    output, kernel = tmp_path / "rows.json", describe_copy(tmp_path, 4)
+    words = ["tune", 0, kernel, "--gpus", 1, "--output", output, "--shape"]
+    paramctl("tune", 0, "xdoot", *words[3:-1], status=1)
+    assert not list(tmp_path.glob(".*.search"))
+
+    command = [BUILD / "paramctl", *map(str, words), "n=8"]
+    with subprocess.Popen(command, env=os.environ | fake_gpu([{"ms": 100}])) as search:
+        wait_for(lambda: list(tmp_path.glob(".*.search/*/state.db")), 60)
+        assert "running already" in paramctl(*words, "n=8", status=1).stderr
+        search.terminate()
+    paramctl(*words, "n=16", "--shape", "n=32", env=fake_gpu(FAKE_CLOCK="none"))
+    assert len(rows_in(output)) == 2 and len(list(tmp_path.glob(".*.search/*"))) == 1

@@ -25,7 +25,7 @@ static void check_devices(FILE *problems, const json_t *status)
         print_line(problems, "no device was found; `paramctl devices` says why");
 }
 
-/* A revoked row has been dealt with, and a stale one has not been seen to fail. */
+/* A revoked row has been dealt with, and a stale or waiting one has not been seen to fail. */
 static void check_rows(FILE *problems, const json_t *counts)
 {
     const char *device = document_text(counts, "device");
@@ -34,9 +34,6 @@ static void check_rows(FILE *problems, const json_t *counts)
         print_line(problems,
                    "%s failed verification on %s; `paramctl verify DEVICE --all` shows which",
                    show_amount(document_integer(counts, "failed"), "row"), device);
-    if (document_integer(counts, "unverified") > 0)
-        print_line(problems, "%s for %s must be verified first; run `paramctl verify DEVICE --all`",
-                   show_amount(document_integer(counts, "unverified"), "row"), device);
 }
 
 static void check_daemon(FILE *problems, struct invocation *invocation)

@@ -26,6 +26,8 @@ static int connect_once(struct invocation *invocation, struct fault *fault)
     r = connection_open(&invocation->connection, path, deadline_for(invocation));
     if (r == PARAMD_EINVAL)
         return fault_set(fault, FAULT_BAD_REQUEST, "a socket's path must have 1 to 107 bytes");
+    if (r < 0 && invocation->is_standalone)
+        return fault_set(fault, FAULT_NO_DAEMON, "the private daemon has ended");
     if (r < 0)
         return fault_set(fault, FAULT_NO_DAEMON,
                          "no daemon at %s: %m. Start the system's with `sudo systemctl enable "

@@ -46,6 +46,13 @@ static const char *mode_name(const struct invocation *invocation)
     return invocation->options[OPTION_MEASURED_ONLY] ? "measured-only" : "apply";
 }
 
+/* Under a prolog or an outer `run` there is a mode already, and the more cautious one holds. */
+static bool is_stricter(const struct invocation *invocation)
+{
+    return invocation->options[OPTION_OBSERVE] ||
+           (invocation->options[OPTION_MEASURED_ONLY] && settings()->mode == MODE_APPLY);
+}
+
 /* The program runs whatever is amiss, so that this can wrap every job on a node. */
 enum exit_code command_run(struct invocation *invocation)
 {
@@ -58,7 +65,8 @@ enum exit_code command_run(struct invocation *invocation)
         setenv("PARAMD_SOCKET", absolute ?: socket, true);
         free(absolute);
     }
-    setenv(SETTING_MODE, mode_name(invocation), true);
+    if (!adapters_are_preloaded() || is_stricter(invocation))
+        setenv(SETTING_MODE, mode_name(invocation), true);
     if (settings()->mode != MODE_OFF) {
         /* An outer `paramctl run` has checked, unless this one names a daemon of its own. */
         if (!adapters_are_preloaded() || socket)
@@ -81,19 +89,12 @@ static void print_export(const char *variable)
         printf("export %s=%s\n", variable, value);
 }
 
-/* The site's option and the user's PARAMD_MODE both hold, so the more cautious one is taken. */
-static bool site_mode_holds(const struct invocation *invocation)
-{
-    return invocation->options[OPTION_OBSERVE] ||
-           (invocation->options[OPTION_MEASURED_ONLY] && settings()->mode == MODE_APPLY);
-}
-
 /* It runs before every task, so it asks the daemon nothing. */
 enum exit_code command_prolog(struct invocation *invocation)
 {
     if (settings()->mode == MODE_OFF)
         return EXIT_DONE;
-    if (site_mode_holds(invocation))
+    if (is_stricter(invocation))
         printf("export %s=%s\n", SETTING_MODE, mode_name(invocation));
     adapters_enable();
     for (const char *const *variable = adapters_variables; *variable; variable++)

@@ -3,7 +3,7 @@ groups:
   - name: paramd
     rules:
       - alert: ParamdNotReporting
-        expr: max_over_time(paramd_start_time_seconds[1h]) unless paramd_start_time_seconds
+        expr: max_over_time(paramd_start_time_seconds[1d]) unless paramd_start_time_seconds
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -67,13 +67,19 @@ static int take_trial(struct job *job, json_t *event, struct fault *fault)
     return 0;
 }
 
+static bool ran_routine(const struct tune_order *order, const struct tune_result *result)
+{
+    const json_t *run = json_object_get(order->kernel.description.document, "run");
+
+    return strcmp(result->started.setting.runner, "library") == 0 &&
+           json_object_get(run, "library");
+}
+
 /* A winner's "speedup" is read as evidence if a library's routine ran it, and so must then be the
  * gain over the library's own choice, whatever it replaced. */
 static double stored_speedup(const struct tune_order *order, const struct tune_result *result)
 {
-    const json_t *run = json_object_get(order->kernel.description.document, "run");
-
-    if (strcmp(result->started.setting.runner, "library") != 0 || !json_object_get(run, "library"))
+    if (!ran_routine(order, result))
         return result->speedup;
     return result->library.call ? result->library.gain : 1;
 }
@@ -89,6 +95,10 @@ static json_t *make_winner(const struct job *job, const struct tune_result *resu
                                                  "unit", result->started.unit, "speedup",
                                                  stored_speedup(&state->order, result)));
 
+    /* So that a merge can tell which speed-ups are comparable. */
+    if (!ran_routine(&state->order, result))
+        json_object_set_new(json_object_get(json_object_get(winner, "row"), "about"), "over",
+                            values_to_json(&result->before.params));
     json_object_set(json_object_get(winner, "row"), "labels", result->labels);
     space_labels_hide_numbers(winner);
     return winner;

@@ -77,7 +77,9 @@ static void add_row(void *context, const struct answer *answer)
 
     if (!description || constraints_normalise(description, &answer->params, &params, &ignored) < 0)
         return;
-    if (answer->withholding == WITHHOLDING_UNVERIFIED)
+    /* With delivery off, `served` lists nothing, and that is just when rows need checking. */
+    if (answer->withholding == WITHHOLDING_UNVERIFIED ||
+        (answer->withholding == WITHHOLDING_NONE && listing->catalog->delivery == DELIVERY_OFF))
         json_array_append_new(listing->unverified, describe_row(answer, &params));
     if (answer->withholding != WITHHOLDING_FAILED)
         return;

@@ -100,25 +100,34 @@ bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, cons
                       document_text(row, "precision"), row, false);
 }
 
-/* A revocation that names only some parameters is no variant, and the worker passes over it. */
+/* The worker knows a label by its number. */
+static void add_revocation(const struct answer *subject, const struct revocation *revocation,
+                           json_t *list)
+{
+    json_auto_t *labels = json_loads(revocation->labels ?: "", 0, NULL);
+    const struct space *space = description_space(subject->kernel->description);
+    struct values params = revocation->params;
+    struct fault ignored;
+
+    if (!labels ||
+        (space_has_labels(space) && space_labels_add(space, labels, &params, &ignored) == 0))
+        json_array_append_new(list, values_to_json(&params));
+}
+
 static void add_revoked(const struct catalog *catalog, const char *device, const char *kernel,
                         enum precision precision, json_t *list)
 {
     const struct query query = { .kernel = kernel, .device.name = device, .precision = precision };
-    struct policy_row row = { .kernel_key = names_kernel_key(kernel), .precision = precision };
     struct answer subject;
+    const struct policy_row row = { kernel, &subject.target.identity, precision, NULL, NULL };
     struct fault ignored;
 
     if (resolve_subject(catalog, &query, &subject, &ignored) < 0)
         return;
-    row.device = &subject.target.identity;
-    for (size_t i = 0; i < catalog->policy_file_count; i++) {
-        const struct policy *policy = &catalog->policy_files[i]->policy;
-
-        for (size_t j = 0; j < policy->revocation_count; j++)
-            if (revocation_concerns(&policy->revocations[j], &row))
-                json_array_append_new(list, values_to_json(&policy->revocations[j].params));
-    }
+    for (size_t i = 0; i < catalog->policy_file_count; i++)
+        for (const struct revocation *each = NULL;
+             (each = policy_next_concerning(&catalog->policy_files[i]->policy, &row, each));)
+            add_revocation(&subject, each, list);
 }
 
 json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,

@@ -59,7 +59,7 @@ _share/doc/paramd_ has the rules for these kernels.
 *health*
 	Print a line for each problem, and exit with 1 if there is any: a daemon that
 	is missing or stuck, a bad file, a database that cannot be written, a driver that
-	fails, no device, or rows that failed verification or wait for it.
+	fails, no device, or rows that failed verification.
 
 *history* [_device_ [_kernel_]]
 	List past pins, winners and searches, and Triton's records, pins and bans.

@@ -11,6 +11,8 @@
 
 enum {
     SILENT_SECONDS = 10, /* a task's relay speaks every second */
+    STOP_SECONDS = 10,
+    HASTY_STOP_SECONDS = 2,
     MOST_NOTES = 32,
 };
 
@@ -30,6 +32,7 @@ struct lead {
 
     struct team_candidate next; /* drawn, but not yet given out */
     bool is_exhausted;
+    bool has_silent; /* a task that hangs, and will not end by itself */
     size_t concluded, notes;
     struct fault first_problem;
 };
@@ -213,33 +216,41 @@ static void take_line(void *lead, char *line)
         take_other_line(lead, line);
 }
 
-/* Gives up on the members that have not been heard since `silent_since`. Returns how many
- * candidates the others have. */
-static size_t review_seats(struct lead *lead, double silent_since)
+struct attendance {
+    size_t present, in_flight;
+};
+
+/* Gives up on the members that have not been heard since `silent_since`, and counts the others. */
+static struct attendance review_seats(struct lead *lead, double silent_since)
 {
-    size_t in_flight = 0;
+    struct attendance attendance = { 0 };
 
     for (size_t rank = 0; rank < TEAM_MAX_MEMBERS; rank++) {
-        if (lead->seats[rank].heard_at > 0 && lead->seats[rank].heard_at < silent_since)
+        if (lead->seats[rank].heard_at > 0 && lead->seats[rank].heard_at < silent_since) {
             lose(lead, rank, "it has stopped answering");
-        in_flight += lead->seats[rank].in_flight;
+            lead->has_silent = true;
+        }
+        attendance.present += lead->seats[rank].heard_at > 0;
+        attendance.in_flight += lead->seats[rank].in_flight;
     }
-    return in_flight;
+    return attendance;
 }
 
-/* False if the tasks all ended while there was more to do. */
+/* False if the members were all lost while there was more to do. */
 static bool serve(struct lead *lead, double end)
 {
     while (clock_seconds() < end) {
         /* Taken first, so that the lead's own slowness is not held against a member. */
         const double silent_since = clock_seconds() - SILENT_SECONDS;
+        const bool has_tasks =
+            tasks_receive(&lead->tasks, fmin(end - clock_seconds(), 1), take_line, lead);
+        const struct attendance attendance =
+            review_seats(lead, has_tasks ? silent_since : INFINITY);
 
-        if (!tasks_receive(&lead->tasks, fmin(end - clock_seconds(), 1), take_line, lead)) {
-            review_seats(lead, INFINITY);
-            return lead->is_exhausted;
-        }
-        if (review_seats(lead, silent_since) == 0 && lead->is_exhausted)
+        if (attendance.in_flight == 0 && lead->is_exhausted)
             break;
+        if (!has_tasks || (lead->has_silent && attendance.present == 0))
+            return false;
     }
     return true;
 }
@@ -269,7 +280,7 @@ int lead_run(const struct lead_setup *setup, double end, struct fault *fault)
     lead->setup = setup;
     if (clock_seconds() < end && draw(lead)) {
         r = run_team(lead, end, fault);
-        tasks_stop(&lead->tasks);
+        tasks_stop(&lead->tasks, lead->has_silent ? HASTY_STOP_SECONDS : STOP_SECONDS);
     }
     for (size_t rank = 0; rank < TEAM_MAX_MEMBERS; rank++)
         buffer_free(&lead->seats[rank].event);

@@ -11,7 +11,8 @@
 
 struct place {
     size_t rank;
-    size_t local_rank; /* among the members on its node */
+    size_t local_rank;  /* among the members on its node */
+    size_t local_count; /* of those; 0 without Slurm, where the user said how many */
 };
 
 static size_t read_number(const char *text)
@@ -35,13 +36,23 @@ static void take_share_of_cores(size_t rank, size_t count)
     sched_setaffinity(0, sizeof(own), &own);
 }
 
+static size_t count_entries(const char *list)
+{
+    size_t count = list != NULL;
+
+    for (; list && *list; list++)
+        count += *list == ',';
+    return count;
+}
+
 static struct place take_place(const char *argument)
 {
     if (!argument)
         return (struct place){ read_number(getenv("SLURM_PROCID")),
-                               read_number(getenv("SLURM_LOCALID")) };
+                               read_number(getenv("SLURM_LOCALID")),
+                               count_entries(getenv("SLURM_GTIDS")) };
     take_share_of_cores(read_number(argument), read_number(strchrnul(argument, '/') + 1));
-    return (struct place){ read_number(argument), read_number(argument) };
+    return (struct place){ read_number(argument), read_number(argument), 0 };
 }
 
 /* NULL for null, and if the lead has gone. */
@@ -57,13 +68,14 @@ static json_t *receive(void)
 }
 
 /* Slurm may give each task its own GPU, or show all of a node's tasks all of its GPUs. */
-static int find_device(struct member *member, size_t local_rank, struct fault *fault)
+static int find_device(struct member *member, size_t local_rank, size_t *count, struct fault *fault)
 {
     struct worker_device *device = &member->order.device;
     struct like_device own;
 
     if (like_devices_pick(device, member->order.backend, local_rank, &own, fault) < 0)
         return -1;
+    *count = own.count;
     device->backends[member->order.backend].index = own.index;
     device->facts.uuid = arena_string(&member->arena, *own.uuid ? own.uuid : NULL);
     device->facts.pci = arena_string(&member->arena, *own.pci ? own.pci : NULL);
@@ -91,17 +103,22 @@ bool member_join(struct member *member, const char *argument)
     const struct place place = take_place(argument);
     json_auto_t *answer = NULL;
     struct fault fault;
+    size_t count = 0;
     int r;
 
     relay_start(place.rank);
     event_open();
     *member = (struct member){ .kept = receive() };
     r = team_order_decode(&member->order, member->kept, &member->arena, &fault)
-            ?: find_device(member, place.local_rank, &fault);
+            ?: find_device(member, place.local_rank, &count, &fault);
     introduce(member, r == 0);
     answer = receive();
     if (r < 0)
         event_send_fault(&fault);
+    if (place.local_rank == 0 && place.local_count > 0 && count > place.local_count)
+        event_say(WORKER_EVENT_NOTE,
+                  "only %zu of its node's %zu GPUs will be used; ask for one task for each GPU",
+                  place.local_count, count);
     return r == 0 && answer;
 }
 

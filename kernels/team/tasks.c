@@ -17,10 +17,6 @@
 #include "kernels/team/lines.h"
 #include "tables/base/paths.h"
 
-enum {
-    STOP_SECONDS = 10,
-};
-
 /* The daemon kills the lead's process group outright, and then srun could not end its tasks. */
 static void prepare_srun(void)
 {
@@ -171,9 +167,9 @@ static void ignore_line(void *context, char *line)
     (void)context, (void)line;
 }
 
-static bool ends_soon(struct tasks *tasks)
+static bool ends_within(struct tasks *tasks, double seconds)
 {
-    const double end = clock_seconds() + STOP_SECONDS;
+    const double end = clock_seconds() + seconds;
 
     while (clock_seconds() < end)
         if (!tasks_receive(tasks, end - clock_seconds(), ignore_line, NULL))
@@ -187,15 +183,15 @@ static void signal_all(const struct tasks *tasks, int number)
         kill(tasks->processes[i].pid, number);
 }
 
-void tasks_stop(struct tasks *tasks)
+void tasks_stop(struct tasks *tasks, double seconds)
 {
     for (size_t i = 0; i < tasks->count; i++) {
         close(tasks->processes[i].input);
         buffer_free(&tasks->processes[i].unsent);
     }
-    if (tasks->count > 0 && !ends_soon(tasks)) {
+    if (tasks->count > 0 && !ends_within(tasks, seconds)) {
         signal_all(tasks, SIGTERM);
-        if (!ends_soon(tasks))
+        if (!ends_within(tasks, seconds))
             signal_all(tasks, SIGKILL);
     }
     for (size_t i = 0; i < tasks->count; i++)

@@ -31,5 +31,5 @@ void tasks_send(struct tasks *tasks, size_t rank, json_t *message);
 bool tasks_receive(struct tasks *tasks, double seconds, void (*visit)(void *context, char *line),
                    void *context);
 
-/* Waits until they have left their devices. */
-void tasks_stop(struct tasks *tasks);
+/* Waits until they have left their devices. After each `seconds`, they are told more firmly. */
+void tasks_stop(struct tasks *tasks, double seconds);

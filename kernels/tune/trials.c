@@ -150,7 +150,8 @@ static int lead_team(struct trials *trials, double end, struct fault *fault)
     json_auto_t *encoded = NULL;
 
     tuner_values(tuner, &trials->first_pass.point, &work.yardstick);
-    setup.order.work = encoded = tune_assist_order_encode(&work);
+    encoded = tune_assist_order_encode(&work);
+    setup.order.work = encoded;
     child_stop(&tuner->timer, 1); /* a member has this device too */
     return lead_run(&setup, end, fault);
 }

@@ -27,6 +27,20 @@ static const char *library_version(const struct device_job *job)
     return job->library ? job->version : NULL;
 }
 
+/* Whole variants are claimed in rule_out_failed. */
+static bool is_revoked_in_part(const struct tuner *tuner, const struct point *point)
+{
+    const struct tune_order *order = tuner->order;
+    struct values params;
+
+    tuner_values(tuner, point, &params);
+    for (size_t i = 0; i < order->failed.count; i++)
+        if (order->failed.items[i].count < params.count &&
+            values_contain(&params, &order->failed.items[i]))
+            return true;
+    return false;
+}
+
 static map_key identify(void *context, const struct point *point)
 {
     const struct tuner *tuner = context;
@@ -35,7 +49,7 @@ static map_key identify(void *context, const struct point *point)
 
     if (!tuner_bind(tuner, point, library_version(tuner->job), &variant) || !variant_fits(&variant))
         return 0;
-    if (!run_spec_keeps_search_rules(spec, variant.variables))
+    if (!run_spec_keeps_search_rules(spec, variant.variables) || is_revoked_in_part(tuner, point))
         return 0;
     return variant_run_key(&variant);
 }
@@ -118,7 +132,8 @@ static void resume_trial(struct tuner *tuner, const struct values *params, doubl
     struct variant variant;
 
     if (read_point(tuner, params, library_version(tuner->job), &point, &variant) &&
-        variant_fits(&variant) && search_claim(tuner->search, variant_run_key(&variant))) {
+        variant_fits(&variant) && !is_revoked_in_part(tuner, &point) &&
+        search_claim(tuner->search, variant_run_key(&variant))) {
         search_report(tuner->search, &point, ms / variant_relative_work(&variant));
         tuner->resumed++;
     }
@@ -174,7 +189,7 @@ static bool add_known_point(struct tuner *tuner, const struct values *params)
     struct variant variant;
 
     if (!read_point(tuner, params, library_version(tuner->job), &point, &variant) ||
-        !variant_fits(&variant))
+        !variant_fits(&variant) || is_revoked_in_part(tuner, &point))
         return false;
     if (search_claim(tuner->search, variant_run_key(&variant)))
         add_opening(tuner, &point);

@@ -84,7 +84,7 @@ static bool has_failed_before(const struct course *course, const struct kernel_r
          known < order->known.items + order->known.count; known++)
         if (known->role == KNOWN_FAILED && known->precision == course->group->kind.precision &&
             strcmp(known->rows.rows->kernel, row->kernel) == 0 &&
-            values_key(&known->rows.rows->params) == values_key(&row->params))
+            values_contain(&row->params, &known->rows.rows->params))
             return true;
     return false;
 }

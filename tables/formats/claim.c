@@ -74,36 +74,36 @@ void claim_add_row(json_t *claim, json_t *row)
 }
 
 /* A node counts once, however many files have its result. */
-static void add_gain(json_t *gains, const char *node, json_t *gain)
+static void add_figure(json_t *figures, const char *node, json_t *figure)
 {
-    if (json_number_value(gain) > 0 &&
-        (!json_object_get(gains, node) || json_number_value(gain) < document_number(gains, node)))
-        json_object_set(gains, node, gain);
+    if (json_number_value(figure) > 0 &&
+        (!json_object_get(figures, node) ||
+         json_number_value(figure) < document_number(figures, node)))
+        json_object_set(figures, node, figure);
 }
 
 /* A row from an earlier merge has the gains of all its nodes. */
-static void add_gains(json_t *gains, const json_t *row)
+static void add_gains(json_t *gains, const json_t *about)
 {
     const char *node;
     json_t *gain;
 
-    add_gain(gains, document_text(about_of(row), "node"),
-             json_object_get(about_of(row), "speedup"));
-    json_object_foreach(json_object_get(about_of(row), "gains"), node, gain)
-        add_gain(gains, node, gain);
+    add_figure(gains, document_text(about, "node"), json_object_get(about, "speedup"));
+    json_object_foreach(json_object_get(about, "gains"), node, gain)
+        add_figure(gains, node, gain);
 }
 
 /* With `doubt`, there is one more node, which gained nothing. A lucky node's gain then counts half,
  * and what many nodes measured hardly changes. */
-static double median_gain(json_t *gains, bool doubt)
+static double median_figure(json_t *figures, bool doubt)
 {
-    double *logs = memory_new(json_object_size(gains) + 1, sizeof(*logs)), median;
+    double *logs = memory_new(json_object_size(figures) + 1, sizeof(*logs)), median;
     size_t count = 0;
     const char *node;
-    json_t *gain;
+    json_t *figure;
 
-    json_object_foreach(gains, node, gain)
-        logs[count++] = log(json_number_value(gain));
+    json_object_foreach(figures, node, figure)
+        logs[count++] = log(json_number_value(figure));
     count += doubt || count == 0;
     median_of(logs, count);
     median = exp((logs[(count - 1) / 2] + logs[count / 2]) / 2);
@@ -112,18 +112,19 @@ static double median_gain(json_t *gains, bool doubt)
 }
 
 /* Its speed-up is evidence on every node, so it must be a typical one. */
-static bool is_more_typical(const json_t *row, const json_t *other, double median)
+static bool is_more_typical(const json_t *row, const json_t *other, const char *field,
+                            double median)
 {
-    const double gain = document_number(about_of(row), "speedup");
-    const double others = document_number(about_of(other), "speedup");
+    const double figure = document_number(about_of(row), field);
+    const double others = document_number(about_of(other), field);
 
-    if (gain == others)
+    if (figure == others)
         return break_tie(row, other) > 0;
-    if (gain <= 0 || others <= 0)
+    if (figure <= 0 || others <= 0)
         return others <= 0;
     /* The median may have been rounded on its way through the logarithm. */
     median *= 1 + 1e-9;
-    return gain > others ? gain <= median : others > median;
+    return figure > others ? figure <= median : others > median;
 }
 
 static json_t *find_newest_code(const json_t *rows)
@@ -137,30 +138,66 @@ static json_t *find_newest_code(const json_t *rows)
     return newest;
 }
 
-void claim_settle(json_t *claim)
+static void settle(json_t *claim, bool by_gain)
 {
     const json_t *rows = json_object_get(claim, "rows");
     json_t *kept = find_newest_code(rows), *row;
-    json_auto_t *gains = json_object();
+    json_auto_t *figures = json_object();
     double median;
     size_t i;
 
+    json_array_foreach(rows, i, row) {
+        if (compare_code(row, kept) == 0 && by_gain)
+            add_gains(figures, about_of(row));
+        else if (compare_code(row, kept) == 0)
+            add_figure(figures, document_text(about_of(row), "node"),
+                       json_object_get(about_of(row), "rate"));
+    }
+    median = median_figure(figures, false);
     json_array_foreach(rows, i, row)
-        if (compare_code(row, kept) == 0)
-            add_gains(gains, row);
-    median = median_gain(gains, false);
-    json_array_foreach(rows, i, row)
-        if (compare_code(row, kept) == 0 && is_more_typical(row, kept, median))
+        if (compare_code(row, kept) == 0 &&
+            is_more_typical(row, kept, by_gain ? "speedup" : "rate", median))
             kept = row;
     json_object_set(claim, "row", kept);
-    if (json_object_size(gains) > 0)
+    json_object_set_new(claim, "score", json_real(median_figure(figures, by_gain)));
+    if (by_gain && json_object_size(figures) > 0)
         json_object_set_new(claim, "gain", json_real(median));
-    json_object_set_new(claim, "score", json_real(median_gain(gains, true)));
-    if (json_object_size(gains) > 1)
-        json_object_set_new(json_object_get(kept, "about"), "gains", rows_sorted_map(gains));
+    if (by_gain && json_object_size(figures) > 1)
+        json_object_set_new(json_object_get(kept, "about"), "gains", rows_sorted_map(figures));
     if (json_object_get(claim, "calls"))
         json_object_set_new(json_object_get(kept, "evidence"), "calls",
                             rows_sorted_map(json_object_get(claim, "calls")));
+}
+
+/* Otherwise the node that started from the worst row would win. A gain over the library's own
+ * choice has no "over". */
+static bool have_one_baseline(json_t *claims)
+{
+    const json_t *first = NULL;
+    json_t *claim, *row;
+    const char *key;
+    size_t i;
+
+    json_object_foreach(claims, key, claim) {
+        json_array_foreach(json_object_get(claim, "rows"), i, row) {
+            const json_t *over = json_object_get(about_of(row), "over");
+
+            first = first ?: over;
+            if (over && !json_equal(first, over))
+                return false;
+        }
+    }
+    return true;
+}
+
+void claim_settle_all(json_t *claims)
+{
+    const bool by_gain = have_one_baseline(claims);
+    const char *key;
+    json_t *claim;
+
+    json_object_foreach(claims, key, claim)
+        settle(claim, by_gain);
 }
 
 bool claim_is_better(const json_t *claim, const json_t *other)

@@ -8,8 +8,9 @@
 /* The row must name its node in its "about". */
 void claim_add_row(json_t *claim, json_t *row);
 
-/* Call once, when it has all of its rows. The claim then has the "row" that stands for them. */
-void claim_settle(json_t *claim);
+/* Call once for a map of rival claims, when they have all of their rows. Each then has the "row"
+ * that stands for it. */
+void claim_settle_all(json_t *claims);
 
 /* Whether a settled claim is to be kept in place of another, which may be NULL. */
 bool claim_is_better(const json_t *claim, const json_t *other);

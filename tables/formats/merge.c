@@ -113,8 +113,8 @@ static bool is_revoked(const struct policy *policy, const json_t *table, const j
                                document_text(row, "arch"), .type = DEVICE_ANY };
     char *labels = json_dumps(json_object_get(row, "labels"), 0);
     struct values params;
-    struct policy_row asked = { names_kernel_key(document_text(table, "kernel")), &device,
-                                PRECISION_ANY, &params, labels };
+    struct policy_row asked = { document_text(table, "kernel"), &device, PRECISION_ANY, &params,
+                                labels };
     struct fault ignored;
     bool is_found;
 
@@ -135,8 +135,8 @@ static void settle_claims(json_t *claims, const json_t *table, const struct poli
     json_t *claim;
     void *next;
 
+    claim_settle_all(claims);
     json_object_foreach_safe(claims, next, key, claim) {
-        claim_settle(claim);
         if (policy->revocation_count > 0 &&
             is_revoked(policy, table, json_object_get(claim, "row")))
             json_object_del(claims, key);

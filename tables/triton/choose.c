@@ -28,8 +28,6 @@ static void gather_records(struct chooser *chooser, const struct triton_record *
         const struct triton_set *set = chooser->shared->items[i];
         const struct triton_group *group = triton_set_find(set, chooser->question->subject);
 
-        if (set->path && chooser->shared->ignores_files_records)
-            continue;
         for (size_t j = 0; group && j < group->record_count; j++)
             add_record(chooser, group->records[j], set);
     }
@@ -119,12 +117,20 @@ static bool apply_pin(struct chooser *chooser, const json_t *pin)
     return true;
 }
 
+/* Such a set still has its bans and its wrong configs. */
+static bool is_distrusted(const struct chooser *chooser, const struct triton_set *set)
+{
+    return chooser->shared->distrusts_files && set && set->path;
+}
+
 static void apply_first_pin(struct chooser *chooser)
 {
     json_t *pin;
     size_t i;
 
     for (size_t set = 0; set < chooser->shared->count; set++) {
+        if (is_distrusted(chooser, chooser->shared->items[set]))
+            continue;
         json_array_foreach(rules_in(chooser, set, TRITON_PIN), i, pin) {
             if (apply_pin(chooser, pin)) {
                 chooser->choice->pin = pin;
@@ -173,7 +179,8 @@ void triton_choose(const struct triton_sets *shared, const struct triton_record 
     exclude_configs(&chooser);
     apply_first_pin(&chooser);
     for (size_t i = 0; i < chooser.record_count; i++)
-        if (answer_from(&chooser, &chooser.records[i]))
+        if (!is_distrusted(&chooser, chooser.records[i].set) &&
+            answer_from(&chooser, &chooser.records[i]))
             break;
     free(chooser.records);
 }

@@ -25,7 +25,7 @@ struct triton_set {
 struct triton_sets {
     const struct triton_set **items;
     size_t count;
-    bool ignores_files_records; /* they were checked on other nodes */
+    bool distrusts_files; /* their records and pins have not been checked on this node */
 };
 
 struct triton_set *triton_set_new(void);

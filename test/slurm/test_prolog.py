@@ -47,7 +47,9 @@ def test_a_job_may_ask_only_to_be_observed(cluster, pinned):
 def test_the_observing_prolog_overrules_the_user(prefix):
     script = prefix / "libexec/paramd/slurm-task-prolog-observe"
     lines = subprocess.check_output([script], env={"PARAMD_MODE": "apply"}, text=True).splitlines()
-    assert "export PARAMD_MODE=observe" in lines
+    env = dict(line.removeprefix("export ").split("=", 1) for line in lines)
+    wrapped = [prefix / "bin/paramctl", "run", "--", "/usr/bin/printenv", "PARAMD_MODE"]
+    assert subprocess.check_output(wrapped, env=env, text=True) == "observe\n"
 
 
 def test_the_users_own_paths_are_kept_also_in_a_step_within_a_job(cluster, prefix, tmp_path):

@@ -127,3 +127,13 @@ def test_a_library_kernel_is_tuned_by_name(search):
     result = search.result()
     assert (result["runner"], result["trials"]) == ("library", 7)
     assert sum(worker["trials"] for worker in result["workers"]) == 6
+
+
+def test_gpus_that_have_no_task_are_pointed_out(search, tmp_path):
+    search.cluster.env["POCL_DEVICES"] = "pthread pthread"
+    try:
+        search.submit(describe_copy(tmp_path, 4), rules=[], geometry=["-N1", "--gres=gpu:2"])
+    finally:
+        del search.cluster.env["POCL_DEVICES"]
+    assert search.result()["trials"] == 4
+    assert "only 1 of its node's 2 GPUs" in search.notes()

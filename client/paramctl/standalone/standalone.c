@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "client/paramctl/remote.h"
 #include "client/paramctl/standalone/device_turn.h"
 #include "client/paramctl/standalone/private_daemon.h"
 #include "client/paramctl/standalone/team.h"
@@ -71,21 +72,28 @@ static enum exit_code run_on_device(struct invocation *invocation, command_fn *c
     return code;
 }
 
+static bool has_no_search(struct invocation *invocation)
+{
+    json_auto_t *listing = NULL;
+    struct fault ignored;
+
+    return remote_call(invocation, "runs", NULL, NULL, &listing, &ignored) == 0 &&
+           json_array_size(json_object_get(listing, "runs")) == 0;
+}
+
 /* A description's file is the last operand, after the device if there is one. */
 static enum exit_code run_privately(struct invocation *invocation,
-                                    const struct description *description, command_fn *command)
+                                    const struct description *description, command_fn *command,
+                                    struct team_state *state)
 {
     char *operands[] = { invocation->operands[0], invocation->operands[1], NULL };
-    char *state = team_is_asked(invocation) ? team_state_path(invocation) : NULL;
     struct invocation inner = *invocation;
     struct private_daemon daemon;
     enum exit_code code;
     struct fault fault;
-    const int r =
-        private_daemon_start(&daemon, description ? description->path : NULL, state, &fault);
 
-    free(state);
-    if (r < 0)
+    if (private_daemon_start(&daemon, description ? description->path : NULL,
+                             state ? state->path : NULL, &fault) < 0)
         return complain(&fault);
     if (description)
         operands[inner.operand_count - 1] = (char *)description->kernel;
@@ -93,10 +101,23 @@ static enum exit_code run_privately(struct invocation *invocation,
     inner.options[OPTION_SOCKET] = daemon.socket;
     inner.is_standalone = true;
     code = command == command_space ? command(&inner) : run_on_device(&inner, command);
+    if (state)
+        state->is_empty = has_no_search(&inner);
     connection_close(&inner.connection);
     private_daemon_stop(&daemon);
-    if (team_is_asked(invocation))
-        team_finish(invocation, code);
+    return code;
+}
+
+static enum exit_code run_with_team(struct invocation *invocation,
+                                    const struct description *description, command_fn *command)
+{
+    struct team_state state;
+    struct fault fault;
+    const enum exit_code code = team_state_open(&state, invocation, &fault) < 0
+                                    ? complain(&fault)
+                                    : run_privately(invocation, description, command, &state);
+
+    team_state_close(&state, invocation, code);
     return code;
 }
 
@@ -144,8 +165,10 @@ enum exit_code standalone_run(struct invocation *invocation, command_fn *command
     if (code == EXIT_DONE && description && command == command_verify &&
         !invocation->options[OPTION_PARAMS])
         invocation->options[OPTION_PARAMS] = variant = choose_variant(description);
-    if (code == EXIT_DONE)
-        code = run_privately(invocation, description, command);
+    if (code == EXIT_DONE && team_is_asked(invocation))
+        code = run_with_team(invocation, description, command);
+    else if (code == EXIT_DONE)
+        code = run_privately(invocation, description, command, NULL);
     if (variant)
         invocation->options[OPTION_PARAMS] = NULL;
     free(variant);

@@ -1,11 +1,16 @@
 #include "client/paramctl/standalone/team.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "client/paramctl/standalone/private_daemon.h"
 #include "proto/worker_team.h"
+#include "tables/base/paths.h"
 
 bool team_is_asked(const struct invocation *invocation)
 {
@@ -15,9 +20,11 @@ bool team_is_asked(const struct invocation *invocation)
 static enum exit_code set_device_count(const char *text)
 {
     char *end, number[24];
-    const long count = strcmp(text, "all") == 0 ? TEAM_MAX_MEMBERS : strtol(text, &end, 10);
+    long count = strtol(text, &end, 10);
 
-    if (strcmp(text, "all") != 0 && (*end || count < 1 || count > TEAM_MAX_MEMBERS))
+    if (strcmp(text, "all") == 0)
+        count = TEAM_MAX_MEMBERS;
+    else if (*end || count < 1 || count > TEAM_MAX_MEMBERS)
         return misuse("--gpus takes a number from 1 to %d, or all", TEAM_MAX_MEMBERS);
     snprintf(number, sizeof(number), "%ld", count);
     setenv(TEAM_VARIABLE, number, true);
@@ -44,34 +51,57 @@ enum exit_code team_prepare(const struct invocation *invocation)
 }
 
 /* Daemons pass over a name that starts with a dot, so the output may be among their tables. */
-static char *searches_path(const struct invocation *invocation)
+static char *state_path(const struct invocation *invocation, const char *shape)
 {
     const char *output = invocation->options[OPTION_OUTPUT], *name = basename(output);
-
-    return memory_printf("%.*s.%s.search", (int)(name - output), output, name);
-}
-
-char *team_state_path(const struct invocation *invocation)
-{
-    static const enum option_id subject[] = { OPTION_SHAPE, OPTION_PRECISION, OPTION_CALLS };
-    map_key key = key_add_text(KEY_START, invocation->operands[1]);
-    char *searches = searches_path(invocation), *path;
+    const char *const subject[] = { invocation->operands[1], shape,
+                                    invocation->options[OPTION_PRECISION],
+                                    invocation->options[OPTION_CALLS] };
+    map_key key = KEY_START;
 
     for (size_t i = 0; i < COUNT_OF(subject); i++)
-        key = key_add_text(key, invocation->options[subject[i]]);
-    path = memory_printf("%s/%016" PRIx64, searches, key);
-    free(searches);
-    return path;
+        key = key_add_text(key, subject[i]);
+    return memory_printf("%.*s.%s.search/%016" PRIx64, (int)(name - output), output, name, key);
 }
 
-void team_finish(struct invocation *invocation, enum exit_code code)
+/* The daemon's own lock also works between nodes, but its message is about daemons. */
+int team_state_open(struct team_state *state, const struct invocation *invocation,
+                    struct fault *fault)
 {
-    char *searches;
+    *state =
+        (struct team_state){ state_path(invocation, invocation->options[OPTION_SHAPE]), -1, false };
+    if (!paths_make_directory(state->path) ||
+        (state->lock = open(state->path, O_DIRECTORY | O_CLOEXEC)) < 0)
+        return fault_set(fault, FAULT_STORAGE, "cannot make %s: %m", state->path);
+    if (flock(state->lock, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+        return fault_set(fault, FAULT_BUSY,
+                         "the same search is running already, in %s; run paramctl once, and not "
+                         "under srun",
+                         state->path);
+    return 0;
+}
 
-    invocation->finished_shapes += code == EXIT_DONE;
-    if (code != EXIT_DONE || invocation->finished_shapes < invocation->shape_count)
-        return;
-    searches = searches_path(invocation);
-    private_daemon_remove_folder(searches);
-    free(searches);
+/* Other searches for the same output may have directories beside it. */
+static void remove_state(const struct invocation *invocation, const char *shape)
+{
+    char *path = state_path(invocation, shape);
+
+    private_daemon_remove_folder(path);
+    *strrchr(path, '/') = '\0';
+    rmdir(path);
+    free(path);
+}
+
+void team_state_close(struct team_state *state, struct invocation *invocation, enum exit_code code)
+{
+    const bool is_finished =
+        code == EXIT_DONE && ++invocation->finished_shapes >= invocation->shape_count;
+
+    if (is_finished || state->is_empty)
+        remove_state(invocation, invocation->options[OPTION_SHAPE]);
+    for (size_t i = 0; is_finished && i < invocation->shape_count; i++)
+        remove_state(invocation, invocation->shapes[i]);
+    if (state->lock >= 0)
+        close(state->lock);
+    free(state->path);
 }
