@@ -47,11 +47,13 @@ static size_t count_entries(const char *list)
 
 static struct place take_place(const char *argument)
 {
+    const char *slash = argument ? strchr(argument, '/') : NULL;
+
     if (!argument)
         return (struct place){ read_number(getenv("SLURM_PROCID")),
                                read_number(getenv("SLURM_LOCALID")),
                                count_entries(getenv("SLURM_GTIDS")) };
-    take_share_of_cores(read_number(argument), read_number(strchrnul(argument, '/') + 1));
+    take_share_of_cores(read_number(argument), read_number(slash ? slash + 1 : NULL));
     return (struct place){ read_number(argument), read_number(argument), 0 };
 }
 

@@ -6,7 +6,7 @@
 
 static void look_up_triton(const struct triton_set *set)
 {
-    const struct triton_sets shared = { &set, 1 };
+    const struct triton_sets shared = { .items = &set, .count = 1 };
 
     for (size_t i = 0; i < set->group_count; i++) {
         for (size_t j = 0; j < set->groups[i]->record_count; j++) {
