@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "tables/description/run_spec.h"
 
@@ -178,7 +177,7 @@ static struct course *start(struct workload *workload, const struct course *draf
     double weights[GROUP_MOST_STEERING];
 
     *course = *draft;
-    course->focus_count = MIN(course->group->count, GROUP_MOST_STEERING);
+    course->focus_count = group_count_steering(course->group);
     group_sample_weights(course->group, course->focus_count, weights);
     for (size_t i = 0; i < course->focus_count; i++) {
         struct focus *focus = &course->focuses[i];

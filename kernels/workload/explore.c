@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "kernels/clock.h"
 #include "kernels/team/lead.h"
@@ -67,8 +66,7 @@ static void add_main_courses(struct explorer *explorer, struct call_group *group
             add_course(explorer, course_for_kernel(workload, group, *kernel));
 }
 
-/* The helpers work around the routine's first kernel, so they are varied around its best variant.
- */
+/* The helpers serve the routine's first kernel, so they are varied around its best variant. */
 static void add_helper_course(struct explorer *explorer, struct call_group *group)
 {
     struct entrant_list variants = { 0 }, best = { 0 };
@@ -77,7 +75,7 @@ static void add_helper_course(struct explorer *explorer, struct call_group *grou
         if (strcmp(group->entrants.items[i]->rows.rows->kernel, group->kind.routine->kernels[0]) ==
             0)
             entrant_list_add(&variants, group->entrants.items[i]);
-    group_cover(group, &variants, MIN(group->count, GROUP_MOST_STEERING), 1, &best);
+    group_cover(group, &variants, group_count_steering(group), 1, &best);
     if (best.count > 0)
         add_course(explorer, course_for_helpers(explorer->workload, group, best.items[0]));
     free(variants.items);

@@ -232,8 +232,10 @@ static int run_group(struct workload *workload, struct call_group *group, double
         .group = group,
         .raced = memory_new(2 * group->count, sizeof(*final.raced)),
     };
-    int r = build_rivals(&final, checks_end, fault) ?: check_routine(&final, checks_end, fault) ?: race_calls(&final, end, fault);
+    int r = build_rivals(&final, checks_end, fault) ?: check_routine(&final, checks_end, fault);
 
+    if (r == 0)
+        r = race_calls(&final, end, fault);
     free(group->calls);
     group->calls = final.raced;
     group->count = final.raced_count;

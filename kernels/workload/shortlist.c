@@ -65,7 +65,7 @@ static struct entrant *next_best(const struct call_group *group, const struct ma
 /* Those that would be the finalists by the search's times, and then the next best for each call. */
 static void find_leaders(const struct call_group *group, struct entrant_list *leaders)
 {
-    const size_t steering = MIN(group->count, GROUP_MOST_STEERING);
+    const size_t steering = group_count_steering(group);
     struct map taken = { 0 };
 
     group_cover(group, &group->entrants, steering, GROUP_MOST_FINALISTS + 4, leaders);

@@ -65,7 +65,7 @@ json_t *workload_order_for_members(struct workload *workload)
         arena_new(&workload->arena, order->calls.count, sizeof(struct counted_call));
     for (const struct call_group *group = workload->groups;
          group < workload->groups + workload->group_count; group++)
-        for (size_t i = 0; i < MIN(group->count, GROUP_MOST_STEERING); i++)
+        for (size_t i = 0; i < group_count_steering(group); i++)
             work.search.calls.items[work.search.calls.count++] =
                 (struct counted_call){ group->calls[i].call, 1 };
     return workload_assist_order_encode(&work);
@@ -103,6 +103,11 @@ bool workload_allows(const struct workload *workload, const struct row_set *rows
             return false;
     }
     return true;
+}
+
+size_t group_count_steering(const struct call_group *group)
+{
+    return MIN(group->count, GROUP_MOST_STEERING);
 }
 
 /* A call came into the sample with a chance that grew with its weight, so a light one stands for
@@ -220,7 +225,7 @@ void entrant_clear_gains(struct entrant *entrant, size_t call_count)
 
 static double mean_own_ms(const struct call_group *group)
 {
-    const size_t count = MIN(group->count, GROUP_MOST_STEERING);
+    const size_t count = group_count_steering(group);
     double sum = 0;
 
     for (size_t i = 0; i < count; i++)
@@ -232,7 +237,7 @@ void workload_announce(struct workload *workload, const struct call_group *group
                        const struct row_set *rows, const struct child_outcome *outcome,
                        const double *gains)
 {
-    const size_t count = MIN(group->count, GROUP_MOST_STEERING);
+    const size_t count = group_count_steering(group);
     struct call_gain served[GROUP_MOST_STEERING];
     struct workload_trial told = {
         .kernel = rows->rows[0].kernel,

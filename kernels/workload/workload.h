@@ -96,6 +96,9 @@ struct conditions workload_conditions(const struct workload *workload, enum prec
 bool workload_allows(const struct workload *workload, const struct row_set *rows,
                      const struct call_kind *kind);
 
+/* How many of the group's first calls steer its search. */
+size_t group_count_steering(const struct call_group *group);
+
 /* The weights of a group's first `count` calls as a sample of all. They add up to 1. */
 void group_sample_weights(const struct call_group *group, size_t count, double *weights);
 
@@ -104,8 +107,7 @@ void group_sample_weights(const struct call_group *group, size_t count, double *
 void group_cover(const struct call_group *group, const struct entrant_list *entrants,
                  size_t call_count, size_t most, struct entrant_list *chosen);
 
-/* After the final's race at a call: the place of the finalist that gains most, or -1 if none does.
- */
+/* After the final's race at a call: the place of the finalist that gains most there, or -1. */
 int group_find_winner(const struct call_group *group, size_t at);
 
 /* The group owns it. Its gains start unknown, with room for the steering calls. */
