@@ -50,12 +50,13 @@ static int count_enlisted(void)
     return count;
 }
 
-/* In a container the host's ids mean nothing, and only their number tells. */
+/* An id names nothing if its thread has ended, or if it is the host's and we are in a container.
+ * Our own are among those only in a container, where none of them names anything. */
 static enum sighting look(void *device)
 {
     pid_t ids[NVML_MAX_PROCESSES];
     const int count = nvml_list_processes(device, ids);
-    int unknown = 0;
+    int unknown = 0, may_be_ours;
 
     if (count < 0)
         return SIGHTING_FAILED;
@@ -66,7 +67,8 @@ static enum sighting look(void *device)
             return SIGHTING_STRANGER;
         unknown += group < 0;
     }
-    return unknown > count_enlisted() ? SIGHTING_DOUBTFUL : SIGHTING_NOBODY;
+    may_be_ours = unknown == count ? count_enlisted() : 0;
+    return unknown > may_be_ours ? SIGHTING_DOUBTFUL : SIGHTING_NOBODY;
 }
 
 static _Noreturn void watch(const char *uuid, int report, pid_t worker)
