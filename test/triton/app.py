@@ -51,7 +51,10 @@ def add_in_place(x_ptr, out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
     y = tl.load(x_ptr + at, mask=at < n)
     if FLAW != "off":
         y += tl.load(place, mask=at < n)
-    tl.store(place, y, mask=at < n)
+    if FLAW == "noise":
+        y = y + BLOCK
+    if FLAW != "idle":
+        tl.store(place, y, mask=at < n)
 
 
 @triton.jit
@@ -60,7 +63,8 @@ def total(x_ptr, out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
     end = n
     if FLAW == "short":
         end = n - 1
-    tl.atomic_add(out_ptr, tl.sum(tl.load(x_ptr + at, mask=at < end, other=0)))
+    if FLAW != "idle":
+        tl.atomic_add(out_ptr, tl.sum(tl.load(x_ptr + at, mask=at < end, other=0)))
 
 
 @triton.jit
@@ -71,8 +75,11 @@ def store(place, y, mask):
 @triton.jit
 def scale_by_helper(x_ptr, out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    y = tl.load(x_ptr + at, mask=at < n) * 2
+    if FLAW == "off":
+        y = tl.where(at == 3, y + 1, y)
     if FLAW != "idle":
-        store(out_ptr + at, tl.load(x_ptr + at, mask=at < n) * 2, at < n)
+        store(out_ptr + at, y, at < n)
 
 
 @triton.jit

@@ -4,6 +4,11 @@ import pytest
 from harness import Daemon
 from programs import SOUND, finish, launch, run
 
+# Right configs leave these outputs as they were, just as idle ones do.
+STALE = {"kernel": "scale_by_helper", "out": "stale"}
+ADDS_ZEROS = {"kernel": "add_in_place", "x": "zeros"}
+ONLY_ZEROS = {"x": "zeros", "out": "zeros"}
+
 # The first config is the fastest. Each case gives the BLOCK that must win, and whether it passed.
 CASES = {
     "sound": ({"flaws": SOUND}, 16, True),
@@ -29,6 +34,16 @@ CASES = {
     "no two agree": ({"flaws": [None, "noise", "noise"]}, 16, False),
     "evenly divided": ({"flaws": [None, None, "off", "off"]}, 16, False),
     "dummy inputs": ({"flaws": SOUND, "x": "zeros"}, 16, False),
+    "idle, with dummy inputs": ({"flaws": ["idle", None], "x": "zeros"}, 32, False),
+    "idle majority, with dummy inputs": ({"flaws": ["idle", "idle", None], "x": "zeros"}, 64, False),
+    "idle majority, in place": ({"flaws": ["idle"] * 3 + SOUND[:2], "kernel": "add_in_place"}, 128, True),
+    "idle majority, under reset_to_zero": ({"flaws": ["idle", "idle", None], "kernel": "total"}, 64, False),
+    "wrong, over the right result": ({"flaws": [*SOUND, "off"], **STALE}, 16, False),
+    "wrong and idle, over the right result": ({"flaws": ["idle", "off", *SOUND], **STALE}, 64, False),
+    "wrong integers, over the right ones": ({"flaws": ["off", *SOUND], "dtype": "int32", **STALE}, 32, False),
+    "wrong, of two, over the right result": ({"flaws": [None, "off"], **STALE}, 16, False),
+    "wrong, where adding changes nothing": ({"flaws": ["noise", *SOUND], **ADDS_ZEROS}, 32, False),
+    "wrong pair, where zeros are right": ({"flaws": ["off", "off", *SOUND], **ONLY_ZEROS}, 64, False),
     "one config left": ({"flaws": SOUND, "prune": [16, 32]}, 64, False),
 }
 SIZES = {name: 100 + number for number, name in enumerate(CASES)}

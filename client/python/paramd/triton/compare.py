@@ -24,6 +24,14 @@ _TOLERANCES = {
 }
 _FLOAT8_TOLERANCE = 0.25
 
+# Any arithmetic changes these bits, even adding zero.
+_SIGNALLING_NANS = {
+    torch.float16: 0x7C01,
+    torch.bfloat16: 0x7F81,
+    torch.float32: 0x7F800001,
+    torch.float64: 0x7FF0000000000001,
+}
+
 
 def _working_tolerance(launch: Launch) -> float:
     """That of the shortest type that the kernel computes in, whatever type it stores."""
@@ -48,39 +56,80 @@ def _typical_size(output: Output, bits: Any) -> float:
     sample = bits[:: len(bits) // _SAMPLE | 1].contiguous()
     sizes = _numbers(output, sample).double().abs().nan_to_num(0, 0)
     sizes = sizes[(sizes > 0) & (sizes < sizes.max())]
-    return float(sizes.square().mean().sqrt()) if len(sizes) else 0
+    if not len(sizes):
+        return 0
+    scale = sizes.max()  # keeps the squares finite
+    return float((sizes / scale).square().mean().sqrt() * scale)
 
 
 class Comparer:
     def __init__(self, launch: Launch, outputs: Outputs) -> None:
+        self._launch = launch
         self._outputs = outputs.each
         self._tolerance = _working_tolerance(launch)
 
-    def _differences(self, one: list[Any], other: list[Any]) -> Iterator[tuple[Any, Any]]:
-        """For each chunk, a mask of where they differ and one of where `one` wrote."""
-        for output, ours, theirs in zip(self._outputs, one, other):
-            if torch.equal(ours, theirs):
-                continue
-            is_float = output.dtype.is_floating_point
-            tolerance = _FLOAT8_TOLERANCE if ours.element_size() == 1 else self._tolerance
-            # A sum whose terms cancel keeps their error, so small results get an absolute margin.
-            margin = 0.0
-            if is_float:
-                margin = tolerance * min(_typical_size(output, ours), _typical_size(output, theirs))
-            for a, b, start in zip(*(bits.split(_CHUNK) for bits in (ours, theirs, output.start))):
-                if is_float:
-                    numbers = _numbers(output, a), _numbers(output, b)
-                    differs = ~torch.isclose(*numbers, tolerance, margin, equal_nan=True)
-                else:
-                    differs = a != b
-                yield differs, a != start
+    def _differences(self, output: Output, ours: Any, theirs: Any) -> Iterator[Any]:
+        """For each chunk, a mask of where they differ. Nothing if their bits are equal."""
+        if torch.equal(ours, theirs):
+            return
+        chunks = zip(ours.split(_CHUNK), theirs.split(_CHUNK))
+        if not output.dtype.is_floating_point:
+            yield from (a != b for a, b in chunks)
+            return
+        tolerance = _FLOAT8_TOLERANCE if ours.element_size() == 1 else self._tolerance
+        # A sum whose terms cancel keeps their error, so small results get an absolute margin.
+        margin = tolerance * min(_typical_size(output, ours), _typical_size(output, theirs))
+        for a, b in chunks:
+            numbers = _numbers(output, a), _numbers(output, b)
+            yield ~torch.isclose(*numbers, tolerance, margin, equal_nan=True)
 
     def agree(self, one: list[Any], other: list[Any]) -> bool:
-        return not any(differs.any() for differs, _ in self._differences(one, other))
+        return not any(
+            differs.any()
+            for output, ours, theirs in zip(self._outputs, one, other)
+            for differs in self._differences(output, ours, theirs)
+        )
 
     def is_part_of(self, one: list[Any], other: list[Any]) -> bool:
-        """Whether they differ only where `one` wrote nothing."""
-        return not any((differs & wrote).any() for differs, wrote in self._differences(one, other))
+        """Whether they differ only where `one` changed nothing."""
+        return not any(
+            (differs & (bits != start)).any()
+            for output, ours, theirs in zip(self._outputs, one, other)
+            for differs, bits, start in zip(
+                self._differences(output, ours, theirs),
+                ours.split(_CHUNK),
+                output.start.split(_CHUNK),
+            )
+        )
+
+    def rewrites(self, config: Any, one: list[Any] | None, other: list[Any]) -> bool:
+        """Whether a config stores anything where its result `one` differs from `other`.
+
+        Storing the value that was there looks like storing nothing, unless the output was filled.
+        So the config runs again, with decoys in those places. None is a result with no changes.
+        """
+        decoys = []
+        for at, (output, theirs) in enumerate(zip(self._outputs, other)):
+            ours = one[at] if one else output.start
+            output.prepare_check()
+            if not output.is_filled and not torch.equal(ours, theirs):
+                shape = output.bits.shape
+                mask = torch.cat(list(self._differences(output, ours, theirs))).view(shape)
+                decoy = _SIGNALLING_NANS.get(output.dtype) or theirs.view(shape)
+                decoys.append((output.bits, mask, decoy))
+        if not decoys:
+            return False
+        with self._launch.hooks(config):
+            for bits, mask, decoy in decoys:
+                bits.copy_(torch.where(mask, decoy, bits))
+            self._launch.run(config)
+            return any((mask & (bits != decoy)).any() for bits, mask, decoy in decoys)
+
+    def overwrote_fill(self, result: list[Any]) -> bool:
+        return any(
+            output.is_filled and not torch.equal(bits, output.start)
+            for output, bits in zip(self._outputs, result)
+        )
 
     def is_untouched(self, result: list[Any]) -> bool:
         return all(torch.equal(bits, output.start) for output, bits in zip(self._outputs, result))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import copy
 import functools
 import inspect
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -52,12 +53,33 @@ class Launch:
         """Does what Triton does between tuning and the real launch, such as `reset_to_zero`."""
         self._tuner.pre_hook(self._hook_arguments(config), reset_only=True)
 
-    def run(self, config: Any, *, warmup: bool = False) -> None:
-        """Launches once, as the real launch would. With `warmup`, it only compiles."""
+    @contextlib.contextmanager
+    def hooks(self, config: Any) -> Iterator[None]:
+        """Calls the hooks that surround each of Triton's timed launches.
+
+        Only they can put back memory that the kernel reaches in ways that the adapter cannot see.
+        """
+        arguments, failure = self._hook_arguments(config), None
         if config.pre_hook:
-            config.pre_hook(self._hook_arguments(config))
-        kwargs = {**self._kwargs, "warmup": warmup}
+            config.pre_hook(arguments)
+        self._tuner.pre_hook(arguments)
+        try:
+            yield
+        except Exception as error:
+            failure = error
+            raise
+        finally:
+            self._tuner.post_hook(arguments, exception=failure)
+
+    def run(self, config: Any, **changes: Any) -> None:
+        """Launches once, and calls no hook. `changes` may replace `grid` and `warmup`."""
+        kwargs = {**self._kwargs, **changes}
         self._tuner.fn.run(*self._positional.values(), **kwargs, **config.all_kwargs())
+
+    def _build(self, config: Any, **changes: Any) -> None:
+        if config.pre_hook:  # it may set a tensor descriptor's block shape
+            config.pre_hook(self._hook_arguments(config))
+        self.run(config, **changes)
 
     def time(self, config: Any, *, briefly: bool = False) -> float:
         """Milliseconds, or infinity if the config cannot run. It uses the program's own `do_bench`,
@@ -80,7 +102,7 @@ class Launch:
         def compile_all() -> None:
             with mode(pool, ignore_errors=True):
                 for config in configs:
-                    self.run(config, warmup=True)
+                    self._build(config, warmup=True)
 
         pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_COMPILERS))
         try:

@@ -75,6 +75,13 @@ class Output:
             start = saved.new_full((1,), _BITS[tensor.element_size()][1]).expand(saved.numel())
         return cls(tensor.dtype, bits, saved, start)
 
+    @property
+    def is_filled(self) -> bool:
+        return self.start is not self.saved
+
+    def prepare_check(self) -> None:
+        self.bits.copy_(self.start.view(self.bits.shape))
+
 
 class Outputs:
     def __init__(self, launch: Launch) -> None:
@@ -107,7 +114,7 @@ class Outputs:
 
     def prepare_check(self) -> None:
         for output in self.each:
-            output.bits.copy_(output.start.view(output.bits.shape))
+            output.prepare_check()
 
     def copy(self) -> list[Any]:
         return [_flat_copy(output.bits) for output in self.each]

@@ -44,12 +44,13 @@ def _check(
         return {}, "there is no other config to compare with"
     if outputs.spare_copies < 2:
         return {}, _NO_MEMORY
-    vote = Vote(Comparer(launch, outputs), outputs.spare_copies)
+    vote = Vote(Comparer(launch, outputs), configs, outputs.spare_copies)
     try:
         for index, config in configs.items():
             outputs.prepare_check()
-            launch.run(config)
-            vote.add(index, outputs.copy())
+            with launch.hooks(config):
+                launch.run(config)
+                vote.add(index, outputs.copy())
         return vote.decide()
     except torch.cuda.OutOfMemoryError:
         return {}, _NO_MEMORY
