@@ -187,6 +187,8 @@ def test_abbreviated_options_keep_their_meaning(reference, today):
     for build, daemon in [(OLD, reference.daemon), (BUILD, today.daemon)]:
         run(build, daemon, "export Tonga xdot --pr double --o short.json")
         assert '"precision": "double"' in (daemon.folder / "short.json").read_text()
+        for option in ["--i", "--in"]:
+            run(build, daemon, f"export Tonga xdot --pr double --format clblast {option} .")
 
 
 def test_the_old_paramctl_reports_refusals(mixed):
