@@ -91,7 +91,7 @@ def test_two_programs_with_different_lists_are_both_served(daemon):
         ([["unchecked", 1.0], ["passed", None], ["failed", math.inf], ["wrong", 0.5]], chosen(1)),
         (timed(4, 3, 1, 2, verdict="unchecked"), chosen(2, checked=False)),
         ([["failed", None]] * 4, TUNE_ALL),
-        ([["wrong", 1.0]] * 4, TUNE_ALL),
+        (timed(4, 3, 1, 2, verdict="wrong"), chosen(2, checked=False)),
         ([None] * 4, TUNE_ALL),
         ([["passed", 1.0], None, None, ["wrong", 1.0]], {"tune": [0, 1, 2]}),
     ],
@@ -99,6 +99,15 @@ def test_two_programs_with_different_lists_are_both_served(daemon):
 def test_verdicts_come_before_times(daemon, outcomes, answer):
     assert submit(daemon, outcomes=outcomes, note="é" * 1000) == answer
     assert ask(daemon) == answer
+
+
+def test_a_later_tuning_does_not_clear_a_wrong_config(daemon):
+    submit(daemon)
+    serve_triton(daemon, bans=[rule({"BLOCK": 256})])
+    none_allowed = [CONFIGS[3], [256, 4, None]]
+    assert ask(daemon, configs=none_allowed) == {"tune": [0, 1]}
+    assert submit(daemon, configs=none_allowed, outcomes=timed(0.01, 9)) == chosen(1)
+    assert ask(daemon) == chosen(2)
 
 
 def test_the_first_record_stands(daemon):
@@ -209,6 +218,15 @@ def test_pins_and_bans_narrow_the_list(daemon):
     assert ask(daemon) == chosen(3, "pinned", checked=False)
     assert ask(daemon, library_version="3.7.0") == TUNE_ALL
     assert submit(daemon) == chosen(2), "a pin does not bring back a wrong config"
+
+
+def test_lookup_does_not_show_a_pin_that_programs_do_not_get(daemon):
+    (daemon.site / "policy.json").write_text('{"format": 1, "tables": [], "delivery": "verified"}')
+    serve_triton(daemon, pins=[rule({"BLOCK": 32})])
+    assert ask(daemon) == TUNE_ALL
+    assert daemon.refusal("lookup", device=DEVICE, kernel=KERNEL).code == "no_match"
+    submit(daemon)
+    assert "warnings" not in daemon.lookup(DEVICE, KERNEL)
 
 
 def test_a_bad_question_is_refused_with_its_cause(daemon):

@@ -117,19 +117,13 @@ static bool apply_pin(struct chooser *chooser, const json_t *pin)
     return true;
 }
 
-/* Such a set still has its bans and its wrong configs. */
-static bool is_distrusted(const struct chooser *chooser, const struct triton_set *set)
-{
-    return chooser->shared->distrusts_files && set && set->path;
-}
-
 static void apply_first_pin(struct chooser *chooser)
 {
     json_t *pin;
     size_t i;
 
     for (size_t set = 0; set < chooser->shared->count; set++) {
-        if (is_distrusted(chooser, chooser->shared->items[set]))
+        if (triton_set_is_distrusted(chooser->shared, chooser->shared->items[set]))
             continue;
         json_array_foreach(rules_in(chooser, set, TRITON_PIN), i, pin) {
             if (apply_pin(chooser, pin)) {
@@ -141,8 +135,23 @@ static void apply_first_pin(struct chooser *chooser)
     }
 }
 
-/* False if the record lacks an allowed config, or none of them ran. */
-static bool answer_from(struct chooser *chooser, const struct triton_found *found)
+typedef bool outcome_order(const struct triton_outcome *outcome,
+                           const struct triton_outcome *other);
+
+/* Like triton_outcome_beats, but only for wrong configs. */
+static bool is_faster_wrong(const struct triton_outcome *outcome,
+                            const struct triton_outcome *other)
+{
+    if (outcome->verdict != TRITON_WRONG)
+        return false;
+    if (other && outcome->ms == other->ms)
+        return outcome->config < other->config;
+    return !other || outcome->ms < other->ms;
+}
+
+/* False if the record lacks an allowed config, or `beats` takes none of them. */
+static bool answer_from(struct chooser *chooser, const struct triton_found *found,
+                        outcome_order *beats)
 {
     struct triton_choice *choice = chooser->choice;
     const struct triton_outcome *best = NULL;
@@ -156,7 +165,7 @@ static bool answer_from(struct chooser *chooser, const struct triton_found *foun
         outcome = triton_record_find(found->record, chooser->question->configs[i]);
         if (!outcome)
             return false;
-        if (triton_outcome_beats(outcome, best)) {
+        if (beats(outcome, best)) {
             best = outcome;
             index = i;
         }
@@ -169,6 +178,15 @@ static bool answer_from(struct chooser *chooser, const struct triton_found *foun
     return true;
 }
 
+static bool answer_from_first(struct chooser *chooser, outcome_order *beats)
+{
+    for (size_t i = 0; i < chooser->record_count; i++)
+        if (!triton_set_is_distrusted(chooser->shared, chooser->records[i].set) &&
+            answer_from(chooser, &chooser->records[i], beats))
+            return true;
+    return false;
+}
+
 void triton_choose(const struct triton_sets *shared, const struct triton_record *own,
                    const struct triton_question *question, struct triton_choice *choice)
 {
@@ -178,15 +196,13 @@ void triton_choose(const struct triton_sets *shared, const struct triton_record 
     gather_records(&chooser, own);
     exclude_configs(&chooser);
     apply_first_pin(&chooser);
-    for (size_t i = 0; i < chooser.record_count; i++)
-        if (!is_distrusted(&chooser, chooser.records[i].set) &&
-            answer_from(&chooser, &chooser.records[i]))
-            break;
+    /* Tuning wrong configs again, with no right one beside them, would let them pass. */
+    if (!answer_from_first(&chooser, triton_outcome_beats) && choice->has_none_allowed)
+        answer_from_first(&chooser, is_faster_wrong);
     free(chooser.records);
 }
 
-/* "promoted", "table" or "own". */
-static const char *triton_set_origin(const struct triton_set *set)
+static const char *set_origin(const struct triton_set *set)
 {
     if (!set)
         return "own";
@@ -195,5 +211,5 @@ static const char *triton_set_origin(const struct triton_set *set)
 
 const char *triton_choice_origin(const struct triton_choice *choice)
 {
-    return choice->is_pinned ? "pinned" : triton_set_origin(choice->answer.set);
+    return choice->is_pinned ? "pinned" : set_origin(choice->answer.set);
 }

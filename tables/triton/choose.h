@@ -31,5 +31,5 @@ struct triton_choice {
 void triton_choose(const struct triton_sets *shared, const struct triton_record *own,
                    const struct triton_question *question, struct triton_choice *choice);
 
-/* One of those, or "pinned". */
+/* "pinned", or whose record answered: "promoted", "table" or "own". */
 const char *triton_choice_origin(const struct triton_choice *choice);

@@ -64,13 +64,14 @@ struct triton_record *triton_draft_finish(struct triton_draft *draft, json_t *he
     return record;
 }
 
-/* The worst come first. So they count where two configs differ only in their hooks, and are the
- * last to be dropped from a full record. */
-static void add_tried(struct triton_draft *draft, const struct triton_question *tuned)
+/* Adds the outcomes from wrong down to `best`. The worst come first, so they count where a config
+ * is listed twice, and are the last to be dropped from a full record. */
+static void add_tried(struct triton_draft *draft, const struct triton_question *tuned,
+                      enum triton_verdict best)
 {
     const json_t *outcomes = json_object_get(tuned->json, "outcomes");
 
-    for (int verdict = TRITON_WRONG; verdict >= TRITON_PASSED; verdict--) {
+    for (int verdict = TRITON_WRONG; verdict >= (int)best; verdict--) {
         for (size_t i = 0; i < tuned->count; i++) {
             json_auto_t *config = NULL;
 
@@ -82,21 +83,30 @@ static void add_tried(struct triton_draft *draft, const struct triton_question *
     }
 }
 
+static bool has_outcomes(const struct triton_question *tuned)
+{
+    for (size_t i = 0; i < tuned->count; i++)
+        if (triton_outcome_at(tuned, i).verdict != TRITON_NOT_TRIED)
+            return true;
+    return false;
+}
+
 struct triton_record *triton_record_update(const struct triton_record *earlier,
                                            const struct triton_question *tuned)
 {
+    struct triton_question kept = { 0 };
     struct triton_record *record;
     struct triton_draft draft;
 
-    triton_draft_init(&draft);
-    add_tried(&draft, tuned);
-    if (earlier && draft.taken.count) {
-        struct triton_question kept;
-
+    if (!has_outcomes(tuned))
+        return NULL;
+    if (earlier)
         triton_record_question(earlier, &kept);
-        add_tried(&draft, &kept);
-        triton_question_free(&kept);
-    }
+    triton_draft_init(&draft);
+    add_tried(&draft, &kept, TRITON_WRONG);
+    add_tried(&draft, tuned, TRITON_PASSED);
+    add_tried(&draft, &kept, TRITON_PASSED);
+    triton_question_free(&kept);
     record = triton_draft_finish(&draft, tuned->json);
     if (!earlier || !record || record->bytes <= MAX_UPDATED_BYTES)
         return record;

@@ -127,7 +127,9 @@ static json_t *find_pin(const struct triton_sets *shared, const json_t *subject,
         const struct triton_group *group = triton_set_find(shared->items[i], key);
 
         *set = shared->items[i];
-        json_array_foreach(group ? group->rules[TRITON_PIN] : NULL, j, pin)
+        if (!group || triton_set_is_distrusted(shared, *set))
+            continue;
+        json_array_foreach(group->rules[TRITON_PIN], j, pin)
             if (triton_is_within(subject, pin))
                 return pin;
     }

@@ -46,3 +46,11 @@ static inline const struct triton_group *triton_set_find(const struct triton_set
 {
     return map_get(&set->by_subject, subject);
 }
+
+/* Its pins and records choose nothing, though its bans and wrong configs hold. `set` may be NULL.
+ */
+static inline bool triton_set_is_distrusted(const struct triton_sets *sets,
+                                            const struct triton_set *set)
+{
+    return sets->distrusts_files && set && set->path;
+}

@@ -153,7 +153,7 @@ char *triton_values_format(json_t *values)
     return text;
 }
 
-/* A string goes on over commas, as in "dtypes=half,float", until the next name. */
+/* A string goes on over commas, as in "ORDER=row,column", until the next name. */
 static size_t measure_string(const char *text)
 {
     size_t length = strcspn(text, separators), word;
