@@ -62,6 +62,7 @@ tune([{"B": 1}, {"B": -2, "MODE": "é", "EVEN": True, "ODD": False, "EPS": 0.5}]
     [
         ("paramd.lookup('Tonga', 'nothing')", {}, "UNKNOWN_KERNEL nothing: unknown kernel"),
         ("paramd.lookup('Tonga\\0', 'xaxpy')", {}, "INVALID 'Tonga\\x00' has a NUL"),
+        ("paramd.lookup(0, 'xaxpy')", {}, "INVALID expected a string, not 0"),
         ("paramd.Client('/no/socket').lookup('Tonga', 'xaxpy')", {}, "NO_DAEMON"),
         ("paramd.lookup('Tonga', 'xaxpy')", {"PARAMD_LIBRARY": "/no/lib"}, "NO_LIBRARY /no/lib"),
     ],

@@ -52,6 +52,12 @@ def test_with_a_setting_that_keeps_it_out(daemon, alone, env):
     assert (finish(process), process.errors) == (alone, "")
 
 
+def test_a_bad_setting_is_named_and_its_default_is_used(daemon):
+    process = launch(daemon, *CASES, env={"PARAMD_TRITON_CHECK_MIB": "1G", "PARAMD_VERBOSE": "1"})
+    assert [result["block"] for result in finish(process)] == [32, 32]
+    assert process.errors.count("ignoring PARAMD_TRITON_CHECK_MIB='1G'") == 1
+
+
 def test_with_an_unknown_version(daemon, alone, tmp_path):
     enabling = f"""triton.__version__ = "4.0.0"
 sys.path.append({str(ROOT / "client/python")!r})

@@ -101,6 +101,8 @@ def check(code: int, subject: str) -> None:
 def to_c(text: str | None) -> bytes | None:
     if text is None:
         return None
+    if not isinstance(text, str):
+        raise Error(f"expected a string, not {text!r}", ErrorCode.INVALID)
     if "\0" in text:
         raise Error(f"{text!r} has a NUL character", ErrorCode.INVALID)
     return text.encode(errors="surrogateescape")

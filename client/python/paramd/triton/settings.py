@@ -27,14 +27,25 @@ class Settings:
     skipped: tuple[str, ...]  # patterns of kernels' names
 
 
+def _write(message: str) -> None:
+    if sys.stderr:
+        with contextlib.suppress(OSError, ValueError):
+            sys.stderr.write(f"paramd: {message}\n")
+
+
 def _is_set(name: str) -> bool:
     return os.environ.get(name, "") not in ("", "0")
 
 
 def _number(name: str, default: float) -> float:
-    with contextlib.suppress(KeyError, ValueError):
-        if (number := float(os.environ[name])) >= 0:
+    text = os.environ.get(name)
+    if not text:
+        return default
+    with contextlib.suppress(ValueError):
+        if (number := float(text)) >= 0:
             return number
+    if _is_set("PARAMD_VERBOSE"):
+        _write(f"ignoring {name}={text!r}: expected a number, 0 or more")
     return default
 
 
@@ -60,6 +71,5 @@ def settings() -> Settings:
 
 
 def log(message: str) -> None:
-    if settings().is_verbose and sys.stderr:
-        with contextlib.suppress(OSError, ValueError):
-            sys.stderr.write(f"paramd: {message}\n")
+    if settings().is_verbose:
+        _write(message)
