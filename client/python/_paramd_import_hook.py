@@ -27,21 +27,26 @@ class TritonFinder:
         return None
 
 
+def _enable() -> None:
+    try:
+        from paramd.triton import enable
+    except ImportError:  # the program has a module of that name
+        return
+    enable()
+
+
 def _enable_after_loading(loader: Any) -> None:
     load = loader.exec_module
 
     def load_and_enable(module: ModuleType) -> None:
         load(module)
-        if module.__name__ != "triton":  # some loaders serve many modules
-            return
-        try:
-            from paramd.triton import enable
-        except ImportError:  # the program has a module of that name
-            return
-        enable()
+        if module.__name__ == "triton":  # some loaders serve many modules
+            _enable()
 
     loader.exec_module = load_and_enable
 
 
 def install() -> None:
     sys.meta_path.insert(0, TritonFinder())
+    if "triton" in sys.modules:  # a .pth file or another sitecustomize has imported it
+        _enable()

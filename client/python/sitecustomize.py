@@ -9,11 +9,6 @@ import sys
 _folder = os.path.dirname(os.path.realpath(__file__))
 _this = sys.modules.pop(__name__)
 
-if sys.version_info >= (3, 9):  # noqa: UP036
-    import _paramd_import_hook
-
-    _paramd_import_hook.install()
-
 # This module hides the environment's own sitecustomize, which must still run.
 _places = [(at, path) for at, path in enumerate(sys.path) if os.path.realpath(path) == _folder]
 for _at, _path in reversed(_places):
@@ -27,3 +22,7 @@ finally:
     for _at, _path in _places:
         sys.path.insert(_at, _path)
     sys.modules.setdefault(__name__, _this)
+    if sys.version_info >= (3, 9):  # noqa: UP036
+        import _paramd_import_hook
+
+        _paramd_import_hook.install()

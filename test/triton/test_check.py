@@ -35,15 +35,39 @@ CASES = {
     "evenly divided": ({"flaws": [None, None, "off", "off"]}, 16, False),
     "dummy inputs": ({"flaws": SOUND, "x": "zeros"}, 16, False),
     "idle, with dummy inputs": ({"flaws": ["idle", None], "x": "zeros"}, 32, False),
-    "idle majority, with dummy inputs": ({"flaws": ["idle", "idle", None], "x": "zeros"}, 64, False),
-    "idle majority, in place": ({"flaws": ["idle"] * 3 + SOUND[:2], "kernel": "add_in_place"}, 128, True),
-    "idle majority, under reset_to_zero": ({"flaws": ["idle", "idle", None], "kernel": "total"}, 64, False),
+    "idle majority, with dummy inputs": (
+        {"flaws": ["idle", "idle", None], "x": "zeros"},
+        64,
+        False,
+    ),
+    "idle majority, in place": (
+        {"flaws": ["idle"] * 3 + SOUND[:2], "kernel": "add_in_place"},
+        128,
+        True,
+    ),
+    "idle majority, under reset_to_zero": (
+        {"flaws": ["idle", "idle", None], "kernel": "total"},
+        64,
+        False,
+    ),
     "wrong, over the right result": ({"flaws": [*SOUND, "off"], **STALE}, 16, False),
-    "wrong and idle, over the right result": ({"flaws": ["idle", "off", *SOUND], **STALE}, 64, False),
-    "wrong integers, over the right ones": ({"flaws": ["off", *SOUND], "dtype": "int32", **STALE}, 32, False),
+    "wrong and idle, over the right result": (
+        {"flaws": ["idle", "off", *SOUND], **STALE},
+        64,
+        False,
+    ),
+    "wrong integers, over the right ones": (
+        {"flaws": ["off", *SOUND], "dtype": "int32", **STALE},
+        32,
+        False,
+    ),
     "wrong, of two, over the right result": ({"flaws": [None, "off"], **STALE}, 16, False),
     "wrong, where adding changes nothing": ({"flaws": ["noise", *SOUND], **ADDS_ZEROS}, 32, False),
-    "wrong pair, where zeros are right": ({"flaws": ["off", "off", *SOUND], **ONLY_ZEROS}, 64, False),
+    "wrong pair, where zeros are right": (
+        {"flaws": ["off", "off", *SOUND], **ONLY_ZEROS},
+        64,
+        False,
+    ),
     "one config left": ({"flaws": SOUND, "prune": [16, 32]}, 64, False),
 }
 SIZES = {name: 100 + number for number, name in enumerate(CASES)}

@@ -86,3 +86,15 @@ def test_an_export_gives_another_node_the_same_choices(tuned, start):
 def test_observing_counts_the_key_and_changes_nothing(tuned):
     assert outcomes(run(tuned, REVERSED, options=["--observe"])) == [(64, 3)]
     assert [(row["program"], row["count"]) for row in tuned.ctl_json("usage")] == [("app.py", 2)]
+
+
+def test_wrong_configs_stay_wrong_after_a_program_that_has_no_others(daemon):
+    whole = {"flaws": ["off", "off", *SOUND]}
+    only_wrong = {**whole, "prune": [64, 128, 256]}
+    results = run(daemon, whole, only_wrong, {**only_wrong, "reverse": True}, whole)
+    assert outcomes(results) == [(64, 5), (16, 0), (16, 0), (64, 0)]
+
+
+def test_a_sitecustomize_may_import_triton(tuned, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import triton\n")
+    assert outcomes(run(tuned, REVERSED, env={"PYTHONPATH": str(tmp_path)})) == [(16, 0)]

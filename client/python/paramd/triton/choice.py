@@ -62,24 +62,35 @@ def _tune_and_submit(launch: Launch, configs: list[Any], question: Question) -> 
     return result.winner if question.choice is None else question.choice
 
 
-def choose(launch: Launch, configs: list[Any]) -> Any:
-    """Returns one of `configs`, or None to leave the choice to Triton."""
-    if reason := _reason_to_leave(launch):
-        log(f"Triton tunes {launch.name} alone: {reason}")
-        return None
+def _ask_or_tune(launch: Launch, configs: list[Any]) -> tuple[int | None, str]:
+    """The index of the chosen config, if there is one, and a word for how it was chosen."""
     question = Question(
         _program(), identity.of_launch(launch), identity.of_configs(configs), settings().timeout
     )
     with contextlib.closing(question), _pausing_after_timeout():
         if settings().mode is Mode.OBSERVE:
             question.observe()
-            return None
+            return None, "observed"
         question.ask(settings().wait)
-        index, how = question.choice, "served"
-        if index is None:
-            index, how = _tune_and_submit(launch, configs, question), "tuned"
-    if index is None:
+        if question.choice is not None:
+            return question.choice, "served"
+        return _tune_and_submit(launch, configs, question), "tuned"
+
+
+def choose(launch: Launch, configs: list[Any]) -> Any:
+    """Returns one of `configs`, or None to leave the choice to Triton."""
+    if reason := _reason_to_leave(launch):
+        log(f"Triton tunes {launch.name} alone: {reason}")
         return None
-    launch.reset_accumulators(configs[index])
-    log(f"{launch.name}: {how} {configs[index]}")
-    return configs[index]
+    left = list(configs)
+    while left:
+        index, how = _ask_or_tune(launch, left)
+        if index is None:
+            break
+        config = left.pop(index)
+        if launch.fits(config):
+            launch.reset_accumulators(config)
+            log(f"{launch.name}: {how} {config}")
+            return config
+        log(f"{launch.name}: passed over {config}, which cannot run with these arguments")
+    return None

@@ -15,13 +15,13 @@ from paramd.triton.settings import log
 _chosen = threading.local()
 
 
-def _choose(tuner: Any, configs: list[Any], kwargs: dict[str, Any]) -> Any:
+def _choose(tuner: Any, positional: Any, kwargs: dict[str, Any], configs: list[Any]) -> Any:
     try:
         # This imports PyTorch, which a program that never launches a kernel need not have.
         from paramd.triton.choice import choose
         from paramd.triton.launch import Launch
 
-        return choose(Launch(tuner, kwargs), configs)
+        return choose(Launch(tuner, positional, kwargs), configs)
     except Exception as error:
         # If the error is the kernel's, Triton will meet it too, and raise it as it does alone.
         log(f"Triton tunes {getattr(tuner, 'base_fn', tuner)} alone: {error!r}")
@@ -36,11 +36,13 @@ def install(autotuner: Any) -> None:
     @functools.wraps(prune)
     def prune_to_one(self: Any, kwargs: dict[str, Any]) -> Any:
         _chosen.config = None
+        positional = getattr(self, "nargs", None)  # another thread's launch may replace it
         configs = prune(self, kwargs)
         # `warmup` prunes too, but launches nothing. A subclass may prune further after this.
         if kwargs.get("warmup", True) or type(self).prune_configs is not autotuner.prune_configs:
             return configs
-        config = _choose(self, list(configs), kwargs)
+        configs = list(configs)  # the program's pruning may give a generator
+        config = _choose(self, positional, kwargs, configs)
         if config is None:
             return configs
         _chosen.config = config

@@ -19,11 +19,14 @@ from paramd.triton.source import Source
 
 _MOST_COMPILERS = 32
 
+# The errors for which Triton's autotuner passes over a config. Not every version has them all.
+_UNFIT = {"OutOfResources", "CompileTimeAssertionFailure", "PTXASError"}
+
 
 class Launch:
-    def __init__(self, tuner: Any, kwargs: dict[str, Any]) -> None:
+    def __init__(self, tuner: Any, positional: dict[str, Any], kwargs: dict[str, Any]) -> None:
         self._tuner = tuner
-        self._positional = dict(tuner.nargs)
+        self._positional = dict(positional)
         self._kwargs = kwargs
         self.arguments = {
             name: value
@@ -80,6 +83,19 @@ class Launch:
         if config.pre_hook:  # it may set a tensor descriptor's block shape
             config.pre_hook(self._hook_arguments(config))
         self.run(config, **changes)
+
+    def fits(self, config: Any) -> bool:
+        """Whether the config compiles and loads, which the real launch then need not do.
+
+        A record cannot promise that, because arguments outside the key may matter too.
+        """
+        if self.is_interpreted:
+            return True
+        try:
+            self._build(config, grid=(0,))  # an empty grid runs nothing
+        except Exception as error:
+            return type(error).__name__ not in _UNFIT
+        return True
 
     def time(self, config: Any, *, briefly: bool = False) -> float:
         """Milliseconds, or infinity if the config cannot run. It uses the program's own `do_bench`,

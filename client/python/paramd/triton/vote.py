@@ -33,7 +33,11 @@ class Vote:
             if group.result and self._comparer.agree(result, group.result):
                 group.members.append(config)
                 return
-        tests = self._comparer.is_untouched, self._comparer.is_telling, self._comparer.overwrote_fill
+        tests = (
+            self._comparer.is_untouched,
+            self._comparer.is_telling,
+            self._comparer.overwrote_fill,
+        )
         is_untouched, is_telling, overwrote_fill = (test(result) for test in tests)
         self._groups.append(_Group([config], result, is_untouched, is_telling, overwrote_fill))
         if len(kept) == self._most_kept:
