@@ -9,6 +9,5 @@ extern const char *const adapters_variables[];
 /* Whether an outer `paramctl run` or prolog has done so. */
 bool adapters_are_preloaded(void);
 
-/* Adds to this process's variables, and keeps what they hold. Warns of an adapter that is missing.
- */
+/* Adds to this process's variables, and keeps what they hold. Warns of a missing adapter. */
 void adapters_enable(void);

@@ -1,4 +1,4 @@
-/* What `verify`, `verify --all` and `watch` share. */
+/* What `verify` and `watch` share. */
 #pragma once
 
 #include "client/paramctl/command.h"

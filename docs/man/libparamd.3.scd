@@ -212,7 +212,8 @@ Functions that return int report a failure with one of these negative codes.
 	There is no such installed device.
 
 *PARAMD_EAMBIGUOUS*
-	The name matches several kernels or devices.
+	The name matches several kernels or devices, or the shape matches several keys of
+	a Triton kernel.
 
 *PARAMD_ENOMATCH*
 	No row matches, or all that match were withheld.

@@ -337,7 +337,8 @@ These are for root, the daemon's own user and the group *paramd*.
 	Where a command on a description's path keeps its files while it runs.
 
 *PARAMD_VERBOSE*
-	If set and not 0, a program under *run* prints each override to standard error.
+	If set and not 0, a program under *run* prints each override, and each
+	choice for a Triton kernel, to standard error.
 
 *PARAMD_DISABLE*
 	If set and not 0, a program under *run* is neither changed nor recorded.

@@ -18,7 +18,8 @@ people use *paramctl*(1).
 The answers come from table files (*paramd-tables*(5)), from an administrator's
 pins, and from searches run on this node. The daemon notices changed files and
 new devices by itself. It also keeps count of the library calls that programs
-make under *paramctl run*, so that those calls can be tuned.
+make under *paramctl run*, so that those calls can be tuned, and keeps the configs
+that Triton programs have tuned.
 
 The daemon stays in the foreground, and never loads a GPU driver. Listing the
 devices, verifying and tuning are each done by a separate process,
@@ -58,9 +59,10 @@ devices, verifying and tuning are each done by a separate process,
 # RIGHTS
 
 Anyone may look parameters up, read the daemon's status, and report and list
-their own calls. Only root, the daemon's own user and members of the group
-*paramd* may reload, verify, tune, hold, cancel, pin, unpin, revert, prune, and list
-other users' calls.
+their own calls. Anyone may add Triton records, which serve only that user. Only
+root, the daemon's own user and members of the group *paramd* may reload, verify,
+tune, hold, release, cancel, pin, unpin, ban, unban, promote, demote, revert, prune,
+and list other users' calls and records.
 
 # SIGNALS
 
@@ -110,7 +112,8 @@ _/etc/paramd/kernels_, _~/.config/paramd/kernels_
 	The site's kernel descriptions.
 
 _/var/lib/paramd/state.db_, _~/.local/state/paramd/state.db_
-	The SQLite database of pins, winners, verdicts, trials and recorded calls.
+	The SQLite database of pins, winners, verdicts, trials, recorded calls and
+	Triton's records.
 	Only the daemon's user can read it. _state.lock_, beside it, keeps a second
 	daemon out.
 

@@ -1,11 +1,11 @@
-/* The charts of one search, for report.c. */
+/* The charts of one search, for page.c. */
 #pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdio.h>
 
-/* A run from the `history` method, with its "trials". It borrows from the run. */
+/* A run from the `runs` method, with its "trials". It borrows from the run. */
 struct charted_search {
     json_t *trials;
     json_t *before, *after; /* {"params", "ms", "rate"}, or NULL; the same if nothing was gained */
