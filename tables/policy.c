@@ -130,7 +130,7 @@ static bool is_among(const struct identity *device, const struct identity *state
     if (!identity_agrees(stated, device))
         return false;
     if (name)
-        return name == device->name_key || name == names_family_key(device->name_key) ||
+        return name == device->name_key || name == device->family_key ||
                name == identity_cut_name_key(device);
     return (!stated->arch || device->arch) && (!stated->vendor || device->vendor);
 }

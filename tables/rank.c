@@ -253,7 +253,7 @@ void ranking_fill(struct ranking *ranking, const struct kernel *kernel, const st
 
     ranking->count = 0;
     collector.cut_name_key = identity_cut_name_key(&target->identity);
-    collector.family_key = names_family_key(target->identity.name_key);
+    collector.family_key = target->identity.family_key;
     collector.arch_as_name_key = key_of_arch_as_name(&target->identity);
     for (size_t i = 0; i < kernel->table_count; i++) {
         collector.table = kernel->tables[i];

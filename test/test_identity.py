@@ -126,3 +126,46 @@ def test_a_row_for_a_family(daemon):
     expected = {"H100": 0, "H100 80GB HBM3": 0, "H100 NVL": 1, "H200": 2, "H200 NVL": 9, "A100": 3}
     assert {name: daemon.lookup(name, "k")["params"]["X"] for name in expected} == expected
     assert daemon.lookup("H100", "k", vendor="NVIDIA")["params"] == {"X": 0}
+
+
+@pytest.mark.parametrize(
+    ("family", "member"),
+    [
+        ("A100", "NVIDIA A100-SXM-64GB"),
+        ("GH200", "NVIDIA GH200 144G HBM3e"),
+        ("V100", "Tesla V100-DGXS-32GB"),
+        ("V100", "Tesla V100S-PCIE-32GB"),
+    ],
+)
+def test_a_family_covers_any_of_its_models(with_hardware, family, member):
+    daemon = with_hardware(opencl=[{"name": member, "vendor": "NVIDIA Corporation", "type": GPU}])
+    daemon.serve("k.json", "test/k", [{"device": family, "params": {"X": 1}}, {"params": {"X": 9}}])
+    assert daemon.lookup(0, "k")["params"] == {"X": 1}
+    assert daemon.lookup(family, "k")["device"] == member
+    for other in [f"{member} MIG 1g.10gb", f"NVIDIA {family}0", f"Card {family}"]:
+        assert daemon.lookup(other, "k")["params"] == {"X": 9}
+
+
+def test_a_models_full_name_is_not_taken_for_its_family(with_hardware):
+    daemon = with_hardware(opencl=[{"name": "NVIDIA H200 NVL", "vendor": "NVIDIA", "type": GPU}])
+    installed = daemon.lookup(0, "xdot")["device"]  # this waits for the probe
+    assert daemon.lookup("H200", "xdot")["device"] == installed
+    assert daemon.lookup("NVIDIA H200", "xdot")["device"] == "NVIDIA H200"
+
+
+def test_mesas_name_for_the_chip_tells_unnamed_cards_apart(daemon):
+    def name(note):
+        return f"AMD Radeon Graphics ({note}, DRM 3.49, 6.1.0)"
+
+    rows = [{"device": name("renoir, LLVM 15.0.6"), "params": {"X": 1}}, {"params": {"X": 9}}]
+    daemon.serve("k.json", "test/k", rows)
+    expected = {"renoir, LLVM 16.0.6": 1, "radeonsi, renoir, ACO": 1, "rembrandt, LLVM 15.0.6": 9}
+    assert {note: daemon.lookup(name(note), "k")["params"]["X"] for note in expected} == expected
+
+
+@pytest.mark.parametrize("arch", ["compute_90", "compute_90a", "9.0a", "9.0+PTX", "90", "90a"])
+def test_an_architecture_as_build_tools_write_it(daemon, arch):
+    serve_rows(daemon)
+    assert row_of(daemon.lookup("NVIDIA H100 PCIe", "k", arch=arch)) == "SM9.0"
+    daemon.serve("own.json", "test/own", [{"arch": arch, "params": {"X": 1}}])
+    assert daemon.lookup("H100", "own")["match"] == "arch"

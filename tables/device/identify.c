@@ -59,32 +59,57 @@ static const struct installed *find_installed(const struct node *node, const str
     return NULL;
 }
 
-/* A family name such as "H100" means the member that is installed, else the first one listed. */
+/* The catalogue's model of that name, else the first in the family of that name. */
+static const struct identity *find_listed(const struct identity *asked)
+{
+    size_t count;
+    const struct identity *model = names_catalogue(&count), *member = NULL;
+
+    for (; count > 0; count--, model++) {
+        if (!could_be(asked, model))
+            continue;
+        if (model->name_key == asked->name_key)
+            return model;
+        if (model->family_key == asked->name_key && !member)
+            member = model;
+    }
+    return member;
+}
+
+/* On a node with several members of the family, the catalogue's order decides. */
+static const struct installed *find_member(const struct node *node, const struct identity *family)
+{
+    size_t count;
+    const struct identity *model = names_catalogue(&count);
+    const struct installed *found = NULL;
+
+    for (; count > 0 && !found; count--, model++)
+        if (model->family_key == family->name_key)
+            found = find_installed(node, model);
+    for (size_t i = 0; i < node->device_count && !found; i++)
+        if (node->devices[i].identity.family_key == family->name_key &&
+            could_be(family, &node->devices[i].identity))
+            found = &node->devices[i];
+    return found;
+}
+
+/* A family name such as "H100" means the member that is installed, else the first one listed.
+ * "H200" is a family too, but with its brand word it is one model's full name. */
 static bool complete_from_catalogue(const struct node *node, struct target *target)
 {
-    const struct identity asked = target->identity;
-    size_t count;
-    const struct catalogue_entry *entry = names_catalogue(&count), *found = NULL;
+    const struct identity asked = target->identity, *listed = find_listed(&asked);
+    const struct installed *member = NULL;
 
-    for (; count > 0; count--, entry++) {
-        const bool is_named = entry->identity.name_key == asked.name_key;
-        const struct installed *installed;
-
-        if ((!is_named && entry->family_key != asked.name_key) ||
-            !could_be(&asked, &entry->identity))
-            continue;
-        found = is_named || !found ? entry : found;
-        installed = is_named || target->installed ? NULL : find_installed(node, &entry->identity);
-        if (installed) {
-            take_installed(target, installed);
-            return true;
-        }
-    }
-    if (!found)
+    if (!listed)
         return false;
-    fill_gaps(&target->identity, &found->identity);
+    if (!target->installed && listed->family_key == asked.name_key &&
+        (listed->name_key != asked.name_key || !asked.brand_key))
+        member = find_member(node, &asked);
+    if (member)
+        take_installed(target, member);
+    fill_gaps(&target->identity, listed);
     if (!target->installed)
-        identity_rename(&target->identity, found->identity.name);
+        identity_rename(&target->identity, listed->name);
     return true;
 }
 
@@ -228,7 +253,7 @@ const char *identify_suggest(const struct catalog *catalog, const char *name)
 {
     struct suggestion suggestion = { .typed = name };
     size_t count;
-    const struct catalogue_entry *catalogue = names_catalogue(&count);
+    const struct identity *catalogue = names_catalogue(&count);
 
     for (size_t i = 0; i < catalog->node.device_count; i++) {
         const char *installed = catalog->node.devices[i].identity.name ?: "";
@@ -236,7 +261,7 @@ const char *identify_suggest(const struct catalog *catalog, const char *name)
         suggestion_offer(&suggestion, installed, installed);
     }
     for (size_t i = 0; i < count; i++)
-        suggestion_offer(&suggestion, catalogue[i].identity.name, catalogue[i].identity.name);
+        suggestion_offer(&suggestion, catalogue[i].name, catalogue[i].name);
     for (size_t i = 0; i < catalog->devices.capacity; i++) {
         const struct known_device *known = catalog->devices.slots[i].value;
 

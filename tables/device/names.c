@@ -17,6 +17,8 @@ enum {
     MAX_AFFIXES = 8,
     CUT_NAME_LENGTH = 50,
     ARCH_BYTES = 16, /* enough for the number, and the first byte after it */
+    OLDEST_SM = 30,  /* a spreadsheet saves "12.0" as "12", which is not SM1.2 */
+    NEWEST_SM = 199,
 };
 
 struct vendor {
@@ -31,10 +33,11 @@ static struct {
     struct map brands;       /* word → struct vendor */
     struct map generic;      /* a set of name keys */
     struct map spellings;    /* name key → the key of the device's usual name */
+    struct map families;     /* a model's first word → the key of its family */
     struct map arch_aliases; /* numbered architecture → its name */
     struct map chips;        /* a code name's arch key → the key of its numbered architecture */
     const char *marks[MAX_AFFIXES + 1], *runtime_prefixes[MAX_AFFIXES + 1];
-    struct catalogue_entry *catalogue;
+    struct identity *catalogue;
     size_t catalogue_count;
 } names;
 
@@ -140,12 +143,13 @@ static const char *find_driver_note(const char *name, const char *model)
     return strchr(model, '\0');
 }
 
-/* The part of the note that names the chip. */
+/* The note starts with the chip, or in newer Mesa with the driver and then the chip. */
 static map_key add_chip(map_key key, const char *note)
 {
-    const char *comma = strchr(note, ','), *chip = comma ? comma + 1 : note;
+    static const char driver[] = "(radeonsi,";
+    const char *chip = note + (strncasecmp(note, driver, strlen(driver)) ? 0 : strlen(driver));
 
-    return add_words(key, chip, chip + strcspn(chip, ",)]"));
+    return add_words(key, chip, chip + strcspn(chip, ",/)]"));
 }
 
 /* "gfx90a", "gfx90a:sramecc+:xnack-" and the older "gfx90a+sram-ecc" are all level 0x90a. */
@@ -161,16 +165,29 @@ static int amd_level(const char *arch)
     return (int)strtol(arch + 3, NULL, 16);
 }
 
+/* The key that `key` stands for in a map from load_synonyms, or zero. */
+static map_key find_synonym(const struct map *synonyms, map_key key)
+{
+    const map_key *found = map_get(synonyms, key);
+
+    return found ? *found : 0;
+}
+
 static void derive_name_keys(struct identity *identity, const char *word, const char *end)
 {
     identity->name_key = identity->cased_key = KEY_START;
     for (size_t length; (length = next_word(&word, end)); word += length) {
-        const struct vendor *brand = map_get(&names.brands, add_folded(KEY_START, word, length));
+        const map_key word_key = add_folded(KEY_START, word, length);
+        const struct vendor *brand = map_get(&names.brands, word_key);
 
         if (brand) {
             identity->brand_key = identity->brand_key ?: brand->key;
             continue;
         }
+        if (identity->name_key == KEY_START)
+            identity->family_key = find_synonym(&names.families, word_key);
+        else if (length == 3 && strncasecmp(word, "MIG", 3) == 0) /* a slice is not its card */
+            identity->family_key = 0;
         identity->name_key = add_folded(identity->name_key, word, length);
         identity->cased_key = key_add_bytes(identity->cased_key, word, length);
     }
@@ -184,10 +201,9 @@ static const char *unless_blank(const char *text)
 void identity_rename(struct identity *identity, const char *name)
 {
     const char *model, *note;
-    const map_key *usual;
 
     identity->name = name && *name ? name : NULL;
-    identity->name_key = identity->cased_key = identity->brand_key = 0;
+    identity->name_key = identity->cased_key = identity->brand_key = identity->family_key = 0;
     identity->is_generic = false;
     if (!identity->name)
         return;
@@ -200,9 +216,7 @@ void identity_rename(struct identity *identity, const char *name)
     identity->is_generic = map_get(&names.generic, identity->name_key);
     if (identity->is_generic) /* then only the note tells them apart */
         identity->name_key = add_chip(identity->name_key, note);
-    usual = map_get(&names.spellings, identity->name_key);
-    if (usual)
-        identity->name_key = *usual;
+    identity->name_key = find_synonym(&names.spellings, identity->name_key) ?: identity->name_key;
 }
 
 bool names_spelt_alike(const char *name, const char *in_row)
@@ -222,20 +236,24 @@ map_key identity_cut_name_key(const struct identity *identity)
     return cut.name_key == identity->name_key ? 0 : cut.name_key;
 }
 
-/* "SM9.0", "sm_90a" and "9.0" are all level 900. */
+/* "sm9.0", "sm_90a", "compute_90", "9.0+ptx" and "90" are all level 900. */
 static int nvidia_level(const char *arch)
 {
-    const bool prefixed = strncasecmp(arch, "sm", 2) == 0;
-    const char *digits = prefixed ? arch + 2 + strspn(arch + 2, "_-") : arch;
+    static const char *const prefixes[] = { "sm", "compute", NULL };
+    const size_t prefix = affix_length(prefixes, arch);
+    const char *digits = prefix ? arch + prefix + strspn(arch + prefix, "_-") : arch;
     const size_t count = strspn(digits, "0123456789");
     const char *rest = digits + count;
-    const int number = count <= 3 ? (int)strtol(digits, NULL, 10) : 0;
+    int number = count <= 3 ? (int)strtol(digits, NULL, 10) : 0;
 
-    if (count >= 1 && count <= 2 && rest[0] == '.' && is_digit(rest[1]) && !rest[2])
-        return number * 100 + (rest[1] - '0') * 10;
-    if (prefixed && count >= 2 && (!rest[0] || (is_lower(rest[0]) && !rest[1])))
-        return number * 10;
-    return 0;
+    if (count >= 1 && count <= 2 && rest[0] == '.' && is_digit(rest[1])) {
+        number = number * 10 + rest[1] - '0';
+        rest += 2;
+    } else if (prefix ? count < 2 : number < OLDEST_SM || number > NEWEST_SM) {
+        return 0;
+    }
+    rest += prefix ? is_lower(*rest) : *rest == 'a' || *rest == 'f';
+    return !*rest || strcmp(rest, "+ptx") == 0 ? number * 10 : 0;
 }
 
 /* The start of `arch` without its blanks, which is what the levels are read from. */
@@ -243,6 +261,7 @@ static const char *squeeze(const char *arch, char squeezed[ARCH_BYTES])
 {
     size_t length = 0;
 
+    memset(squeezed, 0, ARCH_BYTES);
     while (*arch && length < ARCH_BYTES - 1) {
         const size_t blank = text_blank_length(arch);
 
@@ -250,7 +269,6 @@ static const char *squeeze(const char *arch, char squeezed[ARCH_BYTES])
             squeezed[length++] = (char)fold(*arch);
         arch += blank ?: 1;
     }
-    squeezed[length] = '\0';
     return squeezed;
 }
 
@@ -316,9 +334,7 @@ void identity_derive(struct identity *identity)
 
 map_key names_numbered_arch(map_key arch_key)
 {
-    const map_key *numbered = map_get(&names.chips, arch_key);
-
-    return numbered ? *numbered : arch_key;
+    return find_synonym(&names.chips, arch_key) ?: arch_key;
 }
 
 static bool keys_agree(map_key a, map_key b)
@@ -332,18 +348,10 @@ bool identity_agrees(const struct identity *a, const struct identity *b)
            keys_agree(a->arch_key, b->arch_key);
 }
 
-const struct catalogue_entry *names_catalogue(size_t *count)
+const struct identity *names_catalogue(size_t *count)
 {
     *count = names.catalogue_count;
     return names.catalogue;
-}
-
-map_key names_family_key(map_key name_key)
-{
-    for (size_t i = 0; i < names.catalogue_count; i++)
-        if (names.catalogue[i].identity.name_key == name_key)
-            return names.catalogue[i].family_key;
-    return 0;
 }
 
 map_key names_kernel_key(const char *name)
@@ -430,15 +438,14 @@ static void load_catalogue(void)
 
     json_array_foreach(json_object_get(names.document, "catalogue"), i, line) {
         json_array_foreach(json_object_get(line, "names"), j, name) {
-            struct catalogue_entry entry = {
-                { .name = json_string_value(name),
-                  .vendor = document_text(line, "vendor"),
-                  .arch = document_text(line, "arch"),
-                  .type = DEVICE_GPU },
-                key_of_name(document_text(line, "family")),
+            struct identity entry = {
+                .name = json_string_value(name),
+                .vendor = document_text(line, "vendor"),
+                .arch = document_text(line, "arch"),
+                .type = DEVICE_GPU,
             };
 
-            identity_derive(&entry.identity);
+            identity_derive(&entry);
             names.catalogue = memory_grow(names.catalogue, names.catalogue_count, sizeof(entry));
             names.catalogue[names.catalogue_count++] = entry;
         }
@@ -467,6 +474,7 @@ __attribute__((constructor)) static void load_names(void)
     json_object_foreach(json_object_get(names.document, "architectures"), arch, each)
         map_put(&names.arch_aliases, (map_key)amd_level(arch), (void *)json_string_value(each));
     load_synonyms(&names.spellings, "spellings", key_of_name);
+    load_synonyms(&names.families, "families", key_of_name);
     load_synonyms(&names.chips, "chips", key_of_arch);
     load_catalogue();
 }

@@ -22,14 +22,10 @@ struct identity {
     map_key name_key;  /* the same for every spelling */
     map_key cased_key; /* the same for the spellings that agree in case */
     map_key vendor_key, arch_key;
-    map_key brand_key; /* the vendor that a word of the name implies */
-    int arch_level;    /* orders one vendor's numbered architectures; zero for the others */
-    bool is_generic;   /* several architectures report this name */
-};
-
-struct catalogue_entry {
-    struct identity identity;
-    map_key family_key; /* of the short name, such as "H100", that covers it */
+    map_key brand_key;  /* the vendor that a word of the name implies */
+    map_key family_key; /* the name key of the family, such as "H100", that it is in; or zero */
+    int arch_level;     /* orders one vendor's numbered architectures; zero for the others */
+    bool is_generic;    /* several architectures report this name */
 };
 
 /* Computes the keys, and shortens a known vendor's name. Empty text counts as NULL. */
@@ -38,7 +34,8 @@ void identity_derive(struct identity *identity);
 /* Sets only the name and its keys. */
 void identity_rename(struct identity *identity, const char *name);
 
-/* The key of the name as CLBlast's rows keep it, cut to 50 characters. Zero if that is no other. */
+/* The key of the name as CLBlast's rows keep it, cut to 50 characters. Zero if cutting leaves the
+ * key unchanged. */
 map_key identity_cut_name_key(const struct identity *identity);
 
 /* Whether a row has exactly this spelling, or all of it that CLBlast's rows keep. */
@@ -57,10 +54,7 @@ const char *names_arch_alias(const char *arch);
 map_key names_numbered_arch(map_key arch_key);
 
 /* The data-centre GPUs that are known without any table. */
-const struct catalogue_entry *names_catalogue(size_t *count);
-
-/* The family of a device in the catalogue, or zero. */
-map_key names_family_key(map_key name_key);
+const struct identity *names_catalogue(size_t *count);
 
 /* Case, '_' and '-' do not matter in the names of kernels and routines. */
 map_key names_kernel_key(const char *name);

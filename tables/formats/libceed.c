@@ -24,13 +24,13 @@ const struct libceed_array libceed_arrays[] = {
 const struct identity *libceed_find_tier(const char *gpu)
 {
     size_t count;
-    const struct catalogue_entry *entry = names_catalogue(&count);
+    const struct identity *entry = names_catalogue(&count);
     struct identity asked;
 
     identity_rename(&asked, gpu);
     for (; asked.name && count > 0; count--, entry++)
-        if (entry->family_key == asked.name_key || entry->identity.name_key == asked.name_key)
-            return &entry->identity;
+        if (entry->family_key == asked.name_key || entry->name_key == asked.name_key)
+            return entry;
     return NULL;
 }
 
