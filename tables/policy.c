@@ -123,6 +123,7 @@ int policy_read(struct policy *policy, const json_t *document, struct arena *are
     return 0;
 }
 
+/* A revocation must reach every device that a row with the same fields does; see rank.c. */
 static bool is_among(const struct identity *device, const struct identity *stated)
 {
     const map_key name = stated->name_key;
@@ -131,7 +132,7 @@ static bool is_among(const struct identity *device, const struct identity *state
         return false;
     if (name)
         return name == device->name_key || name == device->family_key ||
-               name == identity_cut_name_key(device);
+               name == identity_cut_name_key(device) || name == identity_arch_as_name_key(device);
     return (!stated->arch || device->arch) && (!stated->vendor || device->vendor);
 }
 

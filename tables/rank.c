@@ -140,7 +140,6 @@ static void add_unnamed(struct collector *collector, map_key key, enum rung rung
             add(collector, group, rung);
 }
 
-/* CLBlast's old tables list AMD's architectures as devices. */
 static void add_arch_as_device(struct collector *collector)
 {
     for (const struct row_group *group =
@@ -225,16 +224,6 @@ static void settle_file(struct candidate *first, struct candidate *end, const st
                 device->standing = MATCH_ARCH;
 }
 
-static map_key key_of_arch_as_name(const struct identity *device)
-{
-    struct identity named;
-
-    if (!device->arch || device->arch_level)
-        return 0;
-    identity_rename(&named, names_arch_alias(device->arch));
-    return named.name_key == device->name_key ? 0 : named.name_key;
-}
-
 static int compare_candidates(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
@@ -254,7 +243,7 @@ void ranking_fill(struct ranking *ranking, const struct kernel *kernel, const st
     ranking->count = 0;
     collector.cut_name_key = identity_cut_name_key(&target->identity);
     collector.family_key = target->identity.family_key;
-    collector.arch_as_name_key = key_of_arch_as_name(&target->identity);
+    collector.arch_as_name_key = identity_arch_as_name_key(&target->identity);
     for (size_t i = 0; i < kernel->table_count; i++) {
         collector.table = kernel->tables[i];
         collector.table_place = (uint32_t)i;

@@ -374,6 +374,19 @@ static int read_triton(struct table_file *file, json_t *json, struct fault *faul
     return 0;
 }
 
+/* `paramctl import` lists the files of a library that it read, as {part: {"path"}}. People write
+ * "sources" in an "about" too, and that must not make their rows the library's own. */
+static bool lists_imported_sources(const json_t *about)
+{
+    json_t *sources = json_object_get(about, "sources"), *source;
+    const char *part;
+
+    json_object_foreach(sources, part, source)
+        if (!document_text(source, "path"))
+            return false;
+    return json_object_size(sources) > 0;
+}
+
 static int read_file(struct reader *reader, json_t *document)
 {
     static const struct field fields[] = {
@@ -389,8 +402,7 @@ static int read_file(struct reader *reader, json_t *document)
         document_check_fields(document, fields, reader->fault) < 0 ||
         policy_read(&reader->file->policy, document, &reader->file->arena, reader->fault) < 0)
         return -1;
-    /* `paramctl import` lists the files of a library that it read. */
-    reader->file->is_from_upstream = json_object_get(json_object_get(document, "about"), "sources");
+    reader->file->is_from_upstream = lists_imported_sources(json_object_get(document, "about"));
     reader->file->tables =
         arena_new(&reader->file->arena, json_array_size(tables), sizeof(struct table));
     json_array_foreach(tables, i, table)

@@ -74,6 +74,21 @@ def test_a_revocation_reaches_only_what_it_names(daemon):
     )
 
 
+@pytest.mark.parametrize(
+    ("stated", "device"),
+    [
+        ({"device": "GH200"}, {"device": "NVIDIA GH200 144G HBM3e"}),
+        ({"device": "RX 480", "arch": "Ellesmere"}, {"device": "RX 480", "arch": "gfx803"}),
+        ({"device": "Hawaii"}, {"device": "AMD Radeon R9 290X", "arch": "Hawaii"}),
+    ],
+)
+def test_a_revocation_reaches_every_device_that_the_row_does(daemon, stated, device):
+    daemon.serve("k.json", "test/k", [{**stated, "params": {"X": 1}}, {"params": {"X": 9}}])
+    assert daemon.call("lookup", kernel="k", **device)["params"] == {"X": 1}
+    assert revoke(daemon, "test/k", **stated, params={"X": 1}) == []
+    assert daemon.call("lookup", kernel="k", **device)["params"] == {"X": 9}
+
+
 def test_revoking_a_companion_withholds_its_set(daemon):
     def offers():
         return daemon.call("plan", device=NAME, call=CALL, library_version="1.5.3")["offers"]
@@ -178,6 +193,14 @@ def test_a_node_applies_fleet_rows_only_once_it_has_verified_them(start, tmp_pat
     assert node.ctl("health").stdout == ""
     put_policy(node, delivery="off")
     assert "Passed: 1. Failed: 0." in node.ctl("verify", 0, "--all").stdout
+
+
+@pytest.mark.parametrize("sources", [["node7", "node8"], {"rack": "4"}, {}, "the pilot"])
+def test_a_files_notes_on_its_sources_do_not_excuse_it_from_verification(with_hardware, sources):
+    node = with_hardware(opencl=[H100])
+    tables = [{"kernel": "clblast/Xaxpy", "rows": [{"device": NAME, "params": ROW}]}]
+    assert put_policy(node, tables=tables, delivery="verified", about={"sources": sources}) == []
+    assert node.lookup(0, "xaxpy")["params"] != ROW
 
 
 def test_such_a_node_checks_tritons_configs_itself(start):

@@ -288,6 +288,16 @@ const char *names_arch_alias(const char *arch)
     return map_get(&names.arch_aliases, (map_key)amd_level(squeeze(arch, squeezed))) ?: arch;
 }
 
+map_key identity_arch_as_name_key(const struct identity *identity)
+{
+    struct identity named;
+
+    if (!identity->arch || identity->arch_level)
+        return 0;
+    identity_rename(&named, names_arch_alias(identity->arch));
+    return named.name_key == identity->name_key ? 0 : named.name_key;
+}
+
 static void derive_arch_keys(struct identity *identity)
 {
     const char *arch = names_arch_alias(identity->arch);
@@ -345,7 +355,7 @@ static bool keys_agree(map_key a, map_key b)
 bool identity_agrees(const struct identity *a, const struct identity *b)
 {
     return keys_agree(a->vendor_key, b->vendor_key) && keys_agree(a->type, b->type) &&
-           keys_agree(a->arch_key, b->arch_key);
+           keys_agree(names_numbered_arch(a->arch_key), names_numbered_arch(b->arch_key));
 }
 
 const struct identity *names_catalogue(size_t *count)

@@ -38,10 +38,15 @@ void identity_rename(struct identity *identity, const char *name);
  * key unchanged. */
 map_key identity_cut_name_key(const struct identity *identity);
 
+/* CLBlast's old tables list AMD's architectures as devices. This is the key of such a row for the
+ * device, or zero if it has none besides its own name's. */
+map_key identity_arch_as_name_key(const struct identity *identity);
+
 /* Whether a row has exactly this spelling, or all of it that CLBlast's rows keep. */
 bool names_spelt_alike(const char *name, const char *in_row);
 
-/* False if the two disagree on a vendor, type or architecture that both state. */
+/* False if the two disagree on a vendor, type or architecture that both state. A chip's code
+ * name agrees with its number. */
 bool identity_agrees(const struct identity *a, const struct identity *b);
 
 /* The vendor whose numbering `arch` follows ("sm_90", "gfx90a"), or NULL. */
