@@ -3,8 +3,9 @@
 import json
 
 import pytest
-from harness import paramctl
+from harness import paramctl, write_table
 from teams import describe_copy, fake_gpu
+from test_adapter import OLD_XGEMM
 from test_fleet import export_of, rows_of, winner
 
 
@@ -67,6 +68,36 @@ def test_a_revoked_winner_makes_way_for_the_next(tmp_path):
     merged = paramctl("merge", *paths, tmp_path / "policy.json", tmp_path / "policy.json").stdout
     assert [row["params"]["WGS"] for row in rows_of(merged)] == [128]
     assert policy.items() <= json.loads(merged).items()
+
+
+@pytest.mark.parametrize(
+    ("fields", "left"),
+    [
+        ({"params": {"GEMMK": 0}}, 0),
+        ({"params": {"GEMMK": 1}}, 1),
+        ({"params": OLD_XGEMM, "type": "gpu"}, 0),
+    ],
+)
+def test_a_row_is_revoked_whatever_it_leaves_out(tmp_path, fields, left):
+    write_table(tmp_path / "a.json", "clblast/Xgemm", [{"device": "Card", "params": OLD_XGEMM}])
+    policy = {"format": 1, "tables": [], "revoked": [{"kernel": "xgemm", **fields}]}
+    (tmp_path / "policy.json").write_text(json.dumps(policy))
+    assert len(rows_of(paramctl("merge", tmp_path).stdout)) == left
+
+
+def test_the_output_stays_readable_to_those_who_could_read_it(tmp_path):
+    first, second = export_gains(tmp_path, (64, 1, 1.1), (128, 1, 1.2))
+    output = tmp_path / "fleet.json"
+    paramctl("merge", first, "--output", output, umask=0o022)
+    paramctl("merge", second, "--output", output, umask=0o077)
+    assert output.stat().st_mode & 0o777 == 0o644
+
+
+def test_a_linked_folder_of_calls_counts_once(tmp_path):
+    (tmp_path / "monday").mkdir()
+    (tmp_path / "monday/node7").write_text("axpy s 1000\n")
+    (tmp_path / "latest").symlink_to("monday")
+    assert json.loads(paramctl("merge", "--usage", tmp_path).stdout)["count"] == 1
 
 
 def test_the_usage_of_many_nodes_becomes_one_list(start, tmp_path):

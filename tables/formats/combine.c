@@ -56,11 +56,7 @@ static void fill_query(struct query *query, const json_t *row)
 {
     struct fault checked_before;
 
-    query->device.name = document_text(row, "device");
-    query->device.vendor = document_text(row, "vendor");
-    query->device.arch = document_text(row, "arch");
-    if (document_text(row, "type"))
-        device_type_parse(document_text(row, "type"), &query->device.type, &checked_before);
+    query->device = rows_identity(row);
     precision_parse(document_text(row, "precision"), &query->precision, &checked_before);
     values_from_json(&query->shape, json_object_get(row, "shape"), &checked_before);
 }

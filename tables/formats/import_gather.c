@@ -1,16 +1,14 @@
-#include <errno.h>
-#include <fts.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "tables/base/document.h"
-#include "tables/base/map.h"
 #include "tables/base/text.h"
 #include "tables/formats/checkout.h"
 #include "tables/formats/import.h"
 #include "tables/formats/rows.h"
+#include "tables/formats/walk.h"
 
 void import_tell(json_t **list, const char *format, ...)
 {
@@ -110,23 +108,22 @@ static int add_parts(struct import *import, const struct source *source, const c
 }
 
 /* A file that was named must be importable; one that was only found may be anything. */
-static void gather_file(struct import *import, const FTSENT *entry, const char *commit)
+static void gather_file(struct import *import, const struct walk *file, const char *commit)
 {
-    char *absolute = realpath(entry->fts_path, NULL) ?: memory_check(strdup(entry->fts_path));
+    char *absolute = realpath(file->path, NULL) ?: memory_check(strdup(file->path));
     struct source source = { .path = text_scrub(absolute) };
     struct fault fault;
     char *text = NULL;
-    int r = document_read_text(entry->fts_path, &text, &source.size, &fault);
+    int r = document_read_text(file->path, &text, &source.size, &fault);
 
     source.text = text;
     r = r ?: source_read(&source, &fault) ?: add_parts(import, &source, commit, &fault);
-    if (r < 0 && fault.code == FAULT_UNSUPPORTED && source.size == 0 &&
-        entry->fts_level > FTS_ROOTLEVEL)
+    if (r < 0 && fault.code == FAULT_UNSUPPORTED && source.size == 0 && !file->is_named)
         source.note = "left out: the file is empty";
     if (source.note)
-        import_tell(&import->notes, "%s: %s", entry->fts_path, source.note);
-    if (r < 0 && (fault.code != FAULT_UNSUPPORTED || entry->fts_level == FTS_ROOTLEVEL))
-        import_tell(&import->refusals, "%s: %s", entry->fts_path, fault.message);
+        import_tell(&import->notes, "%s: %s", file->path, source.note);
+    if (r < 0 && (fault.code != FAULT_UNSUPPORTED || file->is_named))
+        import_tell(&import->refusals, "%s: %s", file->path, fault.message);
     json_decref(source.tables);
     json_decref(source.triton);
     free(absolute);
@@ -134,42 +131,16 @@ static void gather_file(struct import *import, const FTSENT *entry, const char *
 }
 
 /* Manuals quote tables and %RANGE% lines too, so in a folder only these are read. */
-static bool has_source_suffix(const char *name)
+static bool is_source_suffix(const char *suffix)
 {
     static const char *const suffixes[] = { ".h",      ".hpp",  ".hxx", ".cuh", ".c",
                                             ".cc",     ".cpp",  ".cu",  ".hip", ".cl",
                                             ".opencl", ".json", ".csv" };
 
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-        if (strcasecmp(strrchr(name, '.') ?: "", suffixes[i]) == 0)
+        if (strcasecmp(suffix, suffixes[i]) == 0)
             return true;
     return false;
-}
-
-/* Links can lead to one folder by any number of paths. */
-static bool is_folder_seen(struct map *folders, const FTSENT *entry)
-{
-    return entry->fts_info == FTS_D && map_put(folders, key_of_file(entry->fts_statp), folders);
-}
-
-static void visit(struct import *import, FTS *walk, FTSENT *entry, struct map *folders,
-                  const char *commit)
-{
-    const bool is_named = entry->fts_level == FTS_ROOTLEVEL;
-
-    if ((!is_named && entry->fts_name[0] == '.') || is_folder_seen(folders, entry))
-        fts_set(walk, entry, FTS_SKIP);
-    else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
-        import_tell(&import->refusals, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
-    else if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
-        return;
-    else if (is_named || has_source_suffix(entry->fts_name))
-        gather_file(import, entry, commit);
-}
-
-static int compare_entries(const FTSENT **a, const FTSENT **b)
-{
-    return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
 static size_t count_outcomes(const struct import *import)
@@ -186,21 +157,23 @@ static size_t count_outcomes(const struct import *import)
 
 void import_gather(struct import *import, const char *path)
 {
-    char *const paths[] = { (char *)path, NULL };
-    FTS *walk = fts_open(paths, FTS_LOGICAL, compare_entries);
     const size_t before = count_outcomes(import);
-    struct map folders = { 0 };
+    struct fault fault;
+    struct walk walk;
     char *commit;
 
-    if (!walk) {
-        import_tell(&import->refusals, "%s: %s", path, strerror(errno));
+    if (walk_start(&walk, path, &fault) < 0) {
+        import_tell(&import->refusals, "%s", fault.message);
         return;
     }
     commit = checkout_commit(path);
-    for (FTSENT *entry; (entry = fts_read(walk));)
-        visit(import, walk, entry, &folders, commit);
-    map_free(&folders);
-    fts_close(walk);
+    for (int r; (r = walk_next(&walk, &fault));) {
+        if (r < 0)
+            import_tell(&import->refusals, "%s", fault.message);
+        else if (walk.is_named || is_source_suffix(walk.suffix))
+            gather_file(import, &walk, commit);
+    }
+    walk_end(&walk);
     free(commit);
     if (count_outcomes(import) == before)
         import_tell(&import->refusals, "%s: nothing to import in this folder", path);

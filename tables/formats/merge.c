@@ -5,13 +5,24 @@
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/base/paths.h"
 #include "tables/base/text.h"
+#include "tables/catalog.h"
 #include "tables/formats/claim.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/triton_merge.h"
 #include "tables/formats/triton_rows.h"
 #include "tables/formats/walk.h"
+#include "tables/layers.h"
 #include "tables/precision_json.h"
+
+/* What it takes to tell whether a daemon would withhold a row as revoked. */
+struct revoker {
+    struct policy policy;
+    struct arena arena;
+    struct layers descriptions; /* they give the values of the parameters that a row leaves out */
+    struct catalog catalog;
+};
 
 static void add_row(json_t *places, json_t *row, const char *name)
 {
@@ -106,30 +117,55 @@ static json_t *take_best(json_t *claims)
     return best;
 }
 
-/* A row that names no device may be revoked for only some of those that get it. */
-static bool is_revoked(const struct policy *policy, const json_t *table, const json_t *row)
+static void revoker_init(struct revoker *revoker, const json_t *document)
 {
-    struct identity device = { document_text(row, "device"), document_text(row, "vendor"),
-                               document_text(row, "arch"), .type = DEVICE_ANY };
-    char *labels = json_dumps(json_object_get(row, "labels"), 0);
-    struct values params;
-    struct policy_row asked = { document_text(table, "kernel"), &device, PRECISION_ANY, &params,
-                                labels };
+    struct layers *descriptions = &revoker->descriptions;
+    struct fault ignored; /* there are too many revocations, which the caller's check reports */
+
+    *revoker = (struct revoker){ .descriptions.content = LAYER_DESCRIPTIONS };
+    policy_read(&revoker->policy, document, &revoker->arena, &ignored);
+    if (revoker->policy.revocation_count == 0)
+        return;
+    layers_add(descriptions, paths_shipped("kernels"), false);
+    layers_add(descriptions, paths_site_kernels(paths_scope()), false);
+    layers_scan(descriptions, true);
+    for (size_t i = 0; i < descriptions->file_count; i++)
+        if (descriptions->files[i].description)
+            catalog_add_description(&revoker->catalog, descriptions->files[i].description);
+}
+
+static void revoker_free(struct revoker *revoker)
+{
+    catalog_free(&revoker->catalog);
+    layers_free(&revoker->descriptions);
+    arena_free(&revoker->arena);
+}
+
+/* A row that names no device may be revoked for only some of those that get it. */
+static bool is_revoked(const struct revoker *revoker, const char *kernel_name, const json_t *row)
+{
+    struct identity device = rows_identity(row);
+    struct values params, complete;
+    struct policy_row asked = { kernel_name, &device, PRECISION_ANY, &params, NULL };
+    const struct kernel *kernel;
     struct fault ignored;
+    char *labels;
     bool is_found;
 
-    device_type_parse(document_text(row, "type") ?: "", &device.type, &ignored);
-    identity_derive(&device);
+    if (!device.name || values_from_json(&params, json_object_get(row, "params"), &ignored) < 0)
+        return false;
+    if (catalog_find_kernel(&revoker->catalog, kernel_name, &kernel, &ignored) == 0 &&
+        constraints_normalise(kernel->description, &params, &complete, &ignored) == 0)
+        asked.params = &complete;
     precision_from_json(json_object_get(row, "precision"), &asked.precision, &ignored);
-    is_found = device.name &&
-               values_from_json(&params, json_object_get(row, "params"), &ignored) == 0 &&
-               policy_find_revocation(policy, &asked);
+    asked.labels = labels = json_dumps(json_object_get(row, "labels"), 0);
+    is_found = policy_find_revocation(&revoker->policy, &asked);
     free(labels);
     return is_found;
 }
 
 /* Revoked rows go first, so that the next best can take their place. */
-static void settle_claims(json_t *claims, const json_t *table, const struct policy *policy)
+static void settle_claims(json_t *claims, const json_t *table, const struct revoker *revoker)
 {
     const char *key;
     json_t *claim;
@@ -137,8 +173,8 @@ static void settle_claims(json_t *claims, const json_t *table, const struct poli
 
     claim_settle_all(claims);
     json_object_foreach_safe(claims, next, key, claim) {
-        if (policy->revocation_count > 0 &&
-            is_revoked(policy, table, json_object_get(claim, "row")))
+        if (revoker->policy.revocation_count > 0 &&
+            is_revoked(revoker, document_text(table, "kernel"), json_object_get(claim, "row")))
             json_object_del(claims, key);
     }
 }
@@ -183,11 +219,9 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
 {
     const char **keys = rows_sorted_keys(merge->tables);
     json_t *document = start_document(merge), *tables = json_object_get(document, "tables");
-    struct policy policy = { 0 };
-    struct arena arena = { 0 };
-    struct fault ignored;
+    struct revoker revoker;
 
-    policy_read(&policy, document, &arena, &ignored);
+    revoker_init(&revoker, document);
     for (const char **key = keys; *key; key++) {
         const json_t *entry = json_object_get(merge->tables, *key);
         json_t *table = json_object_get(entry, "table"), *places = json_object_get(entry, "places");
@@ -196,7 +230,7 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
         for (const char **place = place_keys; *place; place++) {
             json_t *claims = json_object_get(places, *place);
 
-            settle_claims(claims, table, &policy);
+            settle_claims(claims, table, &revoker);
             if (json_object_size(claims) > 0)
                 settle_place(table, claims, conflicts);
         }
@@ -207,7 +241,7 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
     json_decref(merge->tables);
     merge->tables = NULL;
     rows_raise_pins(tables);
-    arena_free(&arena);
+    revoker_free(&revoker);
     json_object_set_new(document, "triton", triton_merge_finish(merge->triton, conflicts));
     json_decref(merge->triton);
     merge->triton = NULL;

@@ -218,6 +218,19 @@ json_t *rows_flat_about(const json_t *row)
     return about;
 }
 
+struct identity rows_identity(const json_t *row)
+{
+    struct identity devices = { .name = document_text(row, "device"),
+                                .vendor = document_text(row, "vendor"),
+                                .arch = document_text(row, "arch") };
+    struct fault checked_before;
+
+    if (document_text(row, "type"))
+        device_type_parse(document_text(row, "type"), &devices.type, &checked_before);
+    identity_derive(&devices);
+    return devices;
+}
+
 bool rows_is_pin(const json_t *row)
 {
     const char *origin = document_text(json_object_get(row, "about"), "origin");

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "tables/base/fault.h"
+#include "tables/device/names.h"
 
 /* The precision and the fields that say which devices a row is for. Ends with NULL. */
 extern const char *const rows_device_fields[];
@@ -44,6 +45,9 @@ int rows_flatten(json_t *tables, struct fault *fault);
 
 /* The "about" that such a list gives a row, or NULL. */
 json_t *rows_flat_about(const json_t *row);
+
+/* The devices that a valid, spelt-out row is for. It borrows from the row. */
+struct identity rows_identity(const json_t *row);
 
 bool rows_is_pin(const json_t *row);
 

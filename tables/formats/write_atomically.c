@@ -22,13 +22,29 @@ static bool already_holds(const char *path, const char *text, size_t size)
     return is_same;
 }
 
-static bool write_durably(const char *path, const char *text, size_t size)
+/* Otherwise a strict umask would take the file away from the daemons that read it. Only a member
+ * of the old group may hand a file to it, and not every file system has permissions. */
+static void keep_readers(int fd, const struct stat *old)
+{
+    mode_t readers = old->st_mode & S_IROTH;
+    struct stat status;
+
+    if (old->st_mode & S_IRGRP && fchown(fd, (uid_t)-1, old->st_gid) == 0)
+        readers |= S_IRGRP;
+    if (fstat(fd, &status) == 0)
+        fchmod(fd, status.st_mode | readers);
+}
+
+/* `old` is the file that this one will replace, or NULL. */
+static bool write_durably(const char *path, const char *text, size_t size, const struct stat *old)
 {
     FILE *out = fopen(path, "wxe");
     bool is_written;
 
     if (!out)
         return false;
+    if (old)
+        keep_readers(fileno(out), old);
     is_written = fwrite(text, 1, size, out) == size && fflush(out) == 0 && fsync(fileno(out)) == 0;
     return fclose(out) == 0 && is_written;
 }
@@ -38,9 +54,10 @@ static int replace_file(const char *path, const char *text, size_t size, struct 
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     char *folder, *draft;
     struct stat status;
+    const bool exists = stat(path, &status) == 0;
     int r = 1;
 
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (exists && !S_ISREG(status.st_mode))
         return fault_set(fault, FAULT_STORAGE, "cannot replace %s: not a regular file", path);
     if (already_holds(path, text, size))
         return 0;
@@ -48,8 +65,8 @@ static int replace_file(const char *path, const char *text, size_t size, struct 
     /* The daemon passes over names that start with a dot. */
     draft = memory_printf("%s/.%s.%d", folder, name, getpid());
     unlink(draft); /* in case a process that had this id was killed here */
-    if (!paths_make_directory(folder) || !write_durably(draft, text, size) ||
-        rename(draft, path) < 0) {
+    if (!paths_make_directory(folder) ||
+        !write_durably(draft, text, size, exists ? &status : NULL) || rename(draft, path) < 0) {
         r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %m", path);
         unlink(draft);
     }

@@ -34,6 +34,7 @@ void write_t4_begin(struct t4_writer *writer, FILE *out, const json_t *run);
 void write_t4_trial(struct t4_writer *writer, const json_t *trial);
 void write_t4_end(struct t4_writer *writer);
 
-/* Gives `path` this content in one step, so that a reader sees the old file or the new one.
- * Returns 1 if it wrote, and 0 if the file was already so. A fault names the file. */
+/* Gives `path` this content in one step, so that a reader sees the old file or the new one. The
+ * old file's group and others can read the new one if they could before. Returns 1 if it wrote, and
+ * 0 if the file was already so. A fault names the file. */
 int write_atomically(const char *path, const char *text, size_t size, struct fault *fault);
