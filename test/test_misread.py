@@ -145,6 +145,32 @@ def test_an_export_suits_clblasts_script(daemon, arch, written):
     assert exported["results"][0]["time"] > 0
 
 
+@pytest.mark.parametrize(
+    ("stated", "written"),
+    [
+        (("NVIDIA Corporation", "GPU", "sm_90"), ("NVIDIA", "GPU", "SM9.0")),
+        (("nvidia", "gpu", "12.0"), ("NVIDIA", "GPU", "SM12.0")),
+        (("AuthenticAMD", "CPU", ""), ("AuthenticAMD", "CPU", "")),
+        (("GenuineIntel", "Accelerator", ""), ("Intel", "accelerator", "")),
+    ],
+)
+def test_an_export_respells_a_files_device_for_clblast(tmp_path, stated, written):
+    row = dict(zip(["vendor", "type", "arch"], stated, strict=True))
+    row |= {"device": "Card", "precision": "single", "params": {"VW": 1, "WGS": 64, "WPT": 1}}
+    path = write_table(tmp_path / "k.json", "clblast/Xaxpy", [row])
+    exported = json.loads(paramctl("export", path, "--format", "clblast").stdout)
+    fields = ["vendor", "type", "architecture"]
+    assert tuple(exported[f"clblast_device_{field}"] for field in fields) == written
+
+
+def test_a_file_in_utf16_is_not_passed_over_in_silence(tmp_path):
+    result = (0.1, {"VW": 8, "WGS": 128, "WPT": 2})
+    path = tuner_file(tmp_path / "in", "xaxpy", result)
+    path.with_name("saved.json").write_text(path.read_text(), encoding="utf-16")
+    words = ["--socket", tmp_path / "none", "import", path.parent, "--into", tmp_path / "out"]
+    assert "saved.json: left out: not text in UTF-8" in paramctl(*words).stderr
+
+
 def test_a_folder_is_read_once(daemon, tmp_path):
     (daemon.site / "z").symlink_to("sub")
     daemon.serve("sub/k.json", "test/k", [{"params": {"X": 1}}])

@@ -107,6 +107,14 @@ static int add_parts(struct import *import, const struct source *source, const c
     return 0;
 }
 
+/* Such a file may have been meant as a source, but cannot be recognised. NULL for any other. */
+static const char *note_unreadable(const struct source *source)
+{
+    if (source->size == 0)
+        return "left out: the file is empty";
+    return strlen(source->text) < source->size ? "left out: not text in UTF-8" : NULL;
+}
+
 /* A file that was named must be importable; one that was only found may be anything. */
 static void gather_file(struct import *import, const struct walk *file, const char *commit)
 {
@@ -118,8 +126,8 @@ static void gather_file(struct import *import, const struct walk *file, const ch
 
     source.text = text;
     r = r ?: source_read(&source, &fault) ?: add_parts(import, &source, commit, &fault);
-    if (r < 0 && fault.code == FAULT_UNSUPPORTED && source.size == 0 && !file->is_named)
-        source.note = "left out: the file is empty";
+    if (r < 0 && fault.code == FAULT_UNSUPPORTED && !file->is_named)
+        source.note = note_unreadable(&source) ?: source.note;
     if (source.note)
         import_tell(&import->notes, "%s: %s", file->path, source.note);
     if (r < 0 && (fault.code != FAULT_UNSUPPORTED || file->is_named))

@@ -40,11 +40,11 @@ static int precision_number(const json_t *row)
     return numbers[precision];
 }
 
-static const char *type_name(const char *type)
+static const char *type_name(enum device_type type)
 {
-    if (strcmp(type, "accelerator") == 0)
-        return type;
-    return strcmp(type, "cpu") == 0 ? "CPU" : "GPU";
+    if (type == DEVICE_ACCELERATOR)
+        return "accelerator";
+    return type == DEVICE_CPU ? "CPU" : "GPU";
 }
 
 /* The script groups results by these, and needs the same ones that its own tuners state. */
@@ -70,17 +70,23 @@ static void add_arguments(json_t *file, const struct family *family, const json_
 static void add_device(json_t *file, const json_t *row)
 {
     static const char dropped[] = "pthread-";
-    const char *name = document_text(row, "device"), *vendor = document_text(row, "vendor") ?: "";
-    const char *arch = document_text(row, "arch") ?: "";
+    const struct identity device = rows_identity(row);
+    const char *name = device.name, *vendor = device.vendor ?: "", *arch = device.arch ?: "";
     const char *bare = name + (strncmp(name, dropped, strlen(dropped)) ? 0 : strlen(dropped));
-    const char *type = type_name(document_text(row, "type") ?: "gpu");
+    const char *type = type_name(device.type);
+    char numbered[32];
 
-    if (strcmp(type, "CPU") == 0 && strcmp(vendor, "AMD") == 0)
+    if (device.type == DEVICE_CPU && strcmp(vendor, "AMD") == 0)
         vendor = "AuthenticAMD";
     if (names_arch_vendor(name)) /* a board without a name */
         bare = "";
-    if (!strpbrk(arch, ":+")) /* the library renames "gfx900", but not "gfx900:xnack-" */
+    if (strcmp(names_arch_vendor(arch) ?: "", "NVIDIA") == 0) {
+        snprintf(numbered, sizeof(numbered), "SM%d.%d", device.arch_level / 100,
+                 device.arch_level / 10 % 10);
+        arch = numbered;
+    } else if (!strpbrk(arch, ":+")) { /* the library renames "gfx900", but not "gfx900:xnack-" */
         arch = names_arch_alias(arch);
+    }
     json_object_update_new(
         file, json_pack("{ss ss ss ss ss ss ss ss ss}", "clblast_device_type", type,
                         "clblast_device_vendor", vendor, "clblast_device_architecture", arch,
