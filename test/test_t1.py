@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -62,6 +63,12 @@ def write_t1(folder, parameters=None, conditions=(), **kernel):
     return path
 
 
+def filled(place, value):
+    return [
+        {**each, "FillValue": value} if at == place else each for at, each in enumerate(ARGUMENTS)
+    ]
+
+
 def imported(path):
     done = paramctl("--json", "import", path, "--into", path.parent / "kernels")
     (written,) = json.loads(done.stdout)["descriptions"]
@@ -105,6 +112,10 @@ def test_a_file_for_ktt_is_checked_against_its_raw_data(tmp_path, offset, verdic
         "(a if a > b else b / 2) > 2.2",
         "max(a, b, 3) == min([b, 5]) or abs(a) == int(a / 2) + 3 or max(b) == a",
         "math.floor(a / b) + math.ceil(a / 3) == -3",
+        "(a or 3) + (b > 4 and b) > 5",
+        "a / b",
+        "b % 0.75 and not a / 2",
+        "2 ** (b - 3) < a",
         "mode == 'row major' and rate >= 0.1 or mode in ['x'] and flag == True",
     ],
 )
@@ -138,11 +149,37 @@ def test_a_condition_means_what_it_does_in_python(tmp_path, condition):
         ({"Language": "Vulkan"}, "must be CUDA or OpenCL"),
         ({"KernelFile": "gone.cl"}, "gone.cl: No such file"),
         ({"Arguments": [{"MemoryType": "Vector", "Type": "custom"}]}, "argument 1: paramd has no"),
+        ({"CompilerOptions": "-DX=1"}, '"CompilerOptions" must be a list'),
+        ({"CompilerOptions": [["-DX=1"]]}, '"CompilerOptions" must list'),
+        ({"GridDivX": "tile"}, '"GridDivX" must be a list'),
+        ({"LocalSize": ["block_size_x"]}, '"LocalSize" must be a map'),
+        ({"LocalSize": {"x": "block_size_x"}}, "LocalSize: unknown field"),
+        ({"GridDivX": [], "GlobalSize": {"x": "8"}}, "GlobalSize: unknown field"),
+        ({"GridDivX": [], "GlobalSizeType": "threads"}, '"GlobalSizeType" must be'),
+        ({"ReferenceArguments": [{"TargetName": "outt"}]}, "'outt' is no argument's"),
+        ({"Arguments": filled(1, [1, 2])}, "argument 2: FillValue: expected a number"),
+        ({"Arguments": filled(2, "tile / 4")}, "argument 3: FillValue: in 'tile / 4'"),
     ],
 )
 def test_what_cannot_be_converted_is_named(tmp_path, changes, words):
     assert words in refusal("import", write_t1(tmp_path, **changes), "--into", tmp_path / "kernels")
     assert not (tmp_path / "kernels").exists()
+
+
+@pytest.mark.parametrize(
+    "place, group, name, field", [(1, "buffers", "out", "fill"), (2, "scalars", "gain", "value")]
+)
+def test_a_value_in_quotes_keeps_its_fraction(tmp_path, place, group, name, field):
+    path = Path(imported(write_t1(tmp_path, Arguments=filled(place, "1 / 4"))))
+    assert json.loads(path.read_text())["run"][group][name][field] == 0.25
+
+
+def test_conditions_that_are_no_list_are_not_dropped(tmp_path):
+    path = write_t1(tmp_path)
+    t1 = json.loads(path.read_text())
+    t1["ConfigurationSpace"]["Conditions"] = {"Expression": "tile > 1"}
+    path.write_text(json.dumps(t1))
+    assert '"Conditions" must be a list' in refusal("import", path, "--into", tmp_path / "kernels")
 
 
 def test_a_slip_in_the_json_is_located(tmp_path):

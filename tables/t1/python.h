@@ -19,8 +19,7 @@ enum python_kind {
     PYTHON_CHOICE,        /* the condition, and the values if it is true and false */
     PYTHON_CALL,          /* of the function `text` */
     PYTHON_INDEX,         /* the list and the index */
-    PYTHON_COMPREHENSION, /* over the variable `text`: the element, the list and maybe a condition
-                           */
+    PYTHON_COMPREHENSION, /* over the variable `text`: the element, the list and any condition */
 };
 
 struct python {
@@ -43,10 +42,17 @@ struct python_scope {
     json_t *parameters; /* each one's list of values */
 };
 
-/* The same expression as a description writes it, in `arena`; or NULL. Quotients stay exact, as in
- * Python, and only a result that is a fraction is rounded down. */
-const char *python_translate(const struct python *node, const struct python_scope *scope,
-                             struct arena *arena, struct fault *fault);
+/* What becomes of a result that is a fraction. */
+enum python_use {
+    PYTHON_AS_SIZE,      /* it is rounded down */
+    PYTHON_AS_CONDITION, /* it is true, unless it is 0 */
+    PYTHON_AS_EXACT,     /* it is refused */
+};
 
-/* What a description calls the parameter. It has a "size" of its own. */
+/* The same expression as a description writes it, in `arena`; or NULL. Quotients within it stay
+ * exact, as in Python. */
+const char *python_translate(const struct python *node, const struct python_scope *scope,
+                             enum python_use use, struct arena *arena, struct fault *fault);
+
+/* What a description calls the parameter. Only "size" is renamed, since that is built in there. */
 const char *python_parameter_name(const char *name);

@@ -223,6 +223,19 @@ static struct term translate_membership(struct translation *job, const struct py
     return (struct term){ .top = all };
 }
 
+static struct term raise_two(struct translation *job, struct term exponent)
+{
+    const struct phrase one = { 0 };
+
+    if (!exponent.may_be_negative)
+        return (struct term){ .top = join(job, one, "<<", BINDS_SHIFT, exponent.top) };
+    return (struct term){
+        .top = join(job, one, "<<", BINDS_SHIFT, call(job, "max", exponent.top, ZERO.top)),
+        .bottom = join(job, one, "<<", BINDS_SHIFT,
+                       call(job, "max", negate(job, exponent.top), ZERO.top)),
+    };
+}
+
 static struct term translate_power(struct translation *job, const struct python *const *operands)
 {
     json_auto_t *base = fold(job, operands[0]), *exponent = fold(job, operands[1]);
@@ -232,8 +245,7 @@ static struct term translate_power(struct translation *job, const struct python 
     if (json_integer_value(base) == 2) {
         power = translate(job, operands[1]);
         if (!power.bottom.text)
-            return (struct term){ .top = join(job, (struct phrase){ 0 }, "<<", BINDS_SHIFT,
-                                              power.top) };
+            return raise_two(job, power);
     }
     if (count < 1 || count > MAX_EXPONENT)
         return refuse(job, "**", "needs the base 2, or an exponent from 1 to 8");
@@ -277,6 +289,35 @@ static struct term calculate(struct translation *job, const char *symbol, struct
     return result;
 }
 
+/* For a value of which only its being true or false matters. */
+static struct phrase translate_truth(struct translation *job, const struct python *node)
+{
+    const bool is_and = node->kind == PYTHON_OPERATOR && is(node->text, "and");
+    const bool is_or = node->kind == PYTHON_OPERATOR && is(node->text, "or");
+    struct phrase left;
+
+    if ((!is_and && !is_or) || ++job->steps > MAX_STEPS)
+        return translate(job, node).top;
+    left = translate_truth(job, node->items[0]);
+    return join(job, left, is_and ? "&&" : "||", is_and ? BINDS_AND : BINDS_OR,
+                translate_truth(job, node->items[1]));
+}
+
+static struct term translate_choice(struct translation *job, const struct python *test,
+                                    const struct python *if_true, const struct python *if_false)
+{
+    const char *condition = within(job, translate_truth(job, test), BINDS_OR);
+    const struct term yes = translate(job, if_true), no = translate(job, if_false);
+
+    return (struct term){
+        keep(job, BINDS_CHOICE,
+             memory_printf("%s ? %s : %s", condition, times(job, yes.top, no.bottom).text,
+                           times(job, no.top, yes.bottom).text)),
+        times(job, yes.bottom, no.bottom),
+        .may_be_negative = yes.may_be_negative || no.may_be_negative,
+    };
+}
+
 static struct term translate_operator(struct translation *job, const struct python *node)
 {
     const char *symbol = node->text;
@@ -288,12 +329,13 @@ static struct term translate_operator(struct translation *job, const struct pyth
         return translate_power(job, node->items);
     if (strchr(symbol, '=') || is(symbol, "<") || is(symbol, ">"))
         return (struct term){ .top = compare(job, symbol, node->items[0], node->items[1]) };
+    /* Unlike && and ||, these give one of their operands. */
+    if (is(symbol, "and"))
+        return translate_choice(job, node->items[0], node->items[1], node->items[0]);
+    if (is(symbol, "or"))
+        return translate_choice(job, node->items[0], node->items[0], node->items[1]);
     a = translate(job, node->items[0]);
     b = translate(job, node->items[1]);
-    if (is(symbol, "and"))
-        return (struct term){ .top = join(job, a.top, "&&", BINDS_AND, b.top) };
-    if (is(symbol, "or"))
-        return (struct term){ .top = join(job, a.top, "||", BINDS_OR, b.top) };
     return calculate(job, symbol, a, b);
 }
 
@@ -350,20 +392,6 @@ static struct term translate_call(struct translation *job, const struct python *
     return value ? translate_value(job, value) : refuse(job, name, "needs numbers or a parameter");
 }
 
-static struct term translate_choice(struct translation *job, const struct python *node)
-{
-    const char *condition = within(job, translate(job, node->items[0]).top, BINDS_OR);
-    const struct term yes = translate(job, node->items[1]), no = translate(job, node->items[2]);
-
-    return (struct term){
-        keep(job, BINDS_CHOICE,
-             memory_printf("%s ? %s : %s", condition, times(job, yes.top, no.bottom).text,
-                           times(job, no.top, yes.bottom).text)),
-        times(job, yes.bottom, no.bottom),
-        .may_be_negative = yes.may_be_negative || no.may_be_negative,
-    };
-}
-
 static struct term translate(struct translation *job, const struct python *node)
 {
     json_auto_t *value = NULL;
@@ -380,10 +408,10 @@ static struct term translate(struct translation *job, const struct python *node)
     case PYTHON_OPERATOR:
         return translate_operator(job, node);
     case PYTHON_NOT:
-        return (struct term){ .top = join(job, translate(job, node->items[0]).top,
+        return (struct term){ .top = join(job, translate_truth(job, node->items[0]),
                                           "==", BINDS_COMPARISON, ZERO.top) };
     case PYTHON_CHOICE:
-        return translate_choice(job, node);
+        return translate_choice(job, node->items[0], node->items[1], node->items[2]);
     case PYTHON_CALL:
         return translate_call(job, node);
     default:
@@ -391,12 +419,24 @@ static struct term translate(struct translation *job, const struct python *node)
     }
 }
 
+static struct phrase translate_for(struct translation *job, const struct python *node,
+                                   enum python_use use)
+{
+    struct term term;
+
+    if (use == PYTHON_AS_CONDITION)
+        return translate_truth(job, node);
+    term = translate(job, node);
+    if (use == PYTHON_AS_EXACT && term.bottom.text)
+        refuse(job, "it", "may be a fraction, and descriptions compute in integers");
+    return divide_down(job, term.top, term.bottom, term.may_be_negative);
+}
+
 const char *python_translate(const struct python *node, const struct python_scope *scope,
-                             struct arena *arena, struct fault *fault)
+                             enum python_use use, struct arena *arena, struct fault *fault)
 {
     struct translation job = { scope, arena, .fault = fault };
-    const struct term term = translate(&job, node);
-    const struct phrase whole = divide_down(&job, term.top, term.bottom, term.may_be_negative);
+    const struct phrase whole = translate_for(&job, node, use);
 
     return job.has_failed ? NULL : whole.text;
 }

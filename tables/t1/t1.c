@@ -31,7 +31,8 @@ const char *t1_locate(struct t1 *t1, const char *name)
     return kept;
 }
 
-json_t *t1_expression(struct t1 *t1, const json_t *value, const struct python_scope *scope)
+json_t *t1_expression(struct t1 *t1, const json_t *value, const struct python_scope *scope,
+                      enum python_use use)
 {
     const char *text = json_string_value(value), *translated = NULL;
     const struct python *node;
@@ -45,20 +46,20 @@ json_t *t1_expression(struct t1 *t1, const json_t *value, const struct python_sc
     }
     node = python_parse(text, &t1->arena, t1->fault);
     if (node)
-        translated = python_translate(node, scope, &t1->arena, t1->fault);
+        translated = python_translate(node, scope, use, &t1->arena, t1->fault);
     if (!translated)
         fault_add_context(t1->fault, "in '%.200s'", text);
     return json_string(translated);
 }
 
-static json_t *evaluate_values(struct t1 *t1, json_t *values)
+json_t *t1_evaluate(struct t1 *t1, json_t *value, json_t *constants)
 {
     const struct python *node;
 
-    if (!json_is_string(values))
-        return json_incref(values);
-    node = python_parse(json_string_value(values), &t1->arena, t1->fault);
-    return node ? python_evaluate(node, t1->scope.constants, t1->fault) : NULL;
+    if (!json_is_string(value))
+        return json_incref(value);
+    node = python_parse(json_string_value(value), &t1->arena, t1->fault);
+    return node ? python_evaluate(node, constants, t1->fault) : NULL;
 }
 
 static int convert_parameter(struct t1 *t1, const json_t *parameter)
@@ -68,7 +69,7 @@ static int convert_parameter(struct t1 *t1, const json_t *parameter)
 
     if (!name || !json_object_get(parameter, "Values"))
         return fault_set(t1->fault, FAULT_BAD_FILE, "it needs a \"Name\" and \"Values\"");
-    values = evaluate_values(t1, json_object_get(parameter, "Values"));
+    values = t1_evaluate(t1, json_object_get(parameter, "Values"), t1->scope.constants);
     if (!values)
         return fault_wrap(t1->fault, "the values of %s", name);
     if (json_array_size(values) == 0)
@@ -93,9 +94,9 @@ static int convert_space(struct t1 *t1, const json_t *space)
         if (convert_parameter(t1, each) < 0)
             return fault_wrap(t1->fault, "parameter %zu", i + 1);
     json_array_foreach(json_object_get(space, "Conditions"), i, each)
-        if (json_array_append_new(
-                rows_list_at(t1->description, "constraints"),
-                t1_expression(t1, json_object_get(each, "Expression") ?: each, &t1->scope)) < 0)
+        if (json_array_append_new(rows_list_at(t1->description, "constraints"),
+                                  t1_expression(t1, json_object_get(each, "Expression") ?: each,
+                                                &t1->scope, PYTHON_AS_CONDITION)) < 0)
             return fault_wrap(t1->fault, "condition %zu", i + 1);
     return 0;
 }
@@ -142,17 +143,21 @@ static int convert_source(struct t1 *t1)
 }
 
 /* Folders become "include", so that they hold wherever the kernel is built. */
-static void convert_options(struct t1 *t1, json_t *run)
+static int convert_options(struct t1 *t1, json_t *run)
 {
     char *joined = NULL;
     size_t size, i;
     FILE *out = memory_check(open_memstream(&joined, &size));
     bool is_folder = false;
     json_t *option;
+    int r = 0;
 
     json_array_foreach(json_object_get(t1->kernel, "CompilerOptions"), i, option) {
         const char *text = json_string_value(option) ?: "";
 
+        if (!json_is_string(option))
+            r = fault_set(t1->fault, FAULT_BAD_FILE,
+                          "\"CompilerOptions\" must list options in quotes");
         if (strncmp(text, "-I", 2) == 0) {
             text += 2 + strspn(text + 2, " ");
             is_folder = true;
@@ -169,6 +174,7 @@ static void convert_options(struct t1 *t1, json_t *run)
         json_object_set_new(run, "options",
                             json_pack("{ss}", t1->is_cuda ? "cuda" : "opencl", joined));
     free(joined);
+    return r;
 }
 
 /* Kernel Tuner, whose files have a ProblemSize, defines its own name and the block's sizes. */
@@ -244,6 +250,39 @@ static void name_kernel(struct t1 *t1)
     free(name);
 }
 
+/* Tools add fields of their own, and write null for none. So only `fields` are looked at. */
+static int check_types(struct t1 *t1, const json_t *object, const struct field *fields)
+{
+    json_auto_t *known = json_object();
+
+    for (const struct field *field = fields; field->name; field++)
+        if (!json_is_null(json_object_get(object, field->name)))
+            json_object_set(known, field->name, json_object_get(object, field->name));
+    return document_check_fields(known, fields, t1->fault);
+}
+
+/* A field of another type would read as empty. */
+static int check_input(struct t1 *t1, const json_t *space)
+{
+    static const struct field space_fields[] = { { "Conditions", FIELD_LIST, false }, { 0 } };
+    static const struct field kernel_fields[] = {
+        { "CompilerOptions", FIELD_LIST, false },
+        { "LocalSize", FIELD_MAP, false },
+        { "GlobalSize", FIELD_MAP, false },
+        { "GlobalSizeType", FIELD_TEXT, false },
+        { "GridDivX", FIELD_LIST, false },
+        { "GridDivY", FIELD_LIST, false },
+        { "GridDivZ", FIELD_LIST, false },
+        { "ReferenceArguments", FIELD_LIST, false },
+        { 0 },
+    };
+
+    if (!json_is_object(space) || !json_is_object(t1->kernel))
+        return fault_set(t1->fault, FAULT_BAD_FILE,
+                         "a T1 file needs \"ConfigurationSpace\" and \"KernelSpecification\"");
+    return check_types(t1, space, space_fields) ?: check_types(t1, t1->kernel, kernel_fields);
+}
+
 static int convert(struct t1 *t1)
 {
     const json_t *space = json_object_get(t1->input, "ConfigurationSpace");
@@ -251,15 +290,13 @@ static int convert(struct t1 *t1)
     json_auto_t *launch = json_pack("{ss*}", "entry", document_text(t1->kernel, "KernelName"));
     struct description *loaded;
 
-    if (!json_is_object(space) || !json_is_object(t1->kernel))
-        return fault_set(t1->fault, FAULT_BAD_FILE,
-                         "a T1 file needs \"ConfigurationSpace\" and \"KernelSpecification\"");
+    if (check_input(t1, space) < 0)
+        return -1;
     name_kernel(t1);
     if (convert_source(t1) < 0 || convert_space(t1, space) < 0 ||
         t1_convert_arguments(t1, run, launch) < 0 || t1_convert_geometry(t1, launch) < 0 ||
-        choose_reference(t1, space, run) < 0)
+        choose_reference(t1, space, run) < 0 || convert_options(t1, run) < 0)
         return -1;
-    convert_options(t1, run);
     json_object_set_new(run, "defines", list_defines(t1, launch));
     json_object_set(run, "launch", launch);
     json_object_set(t1->description, "run", run);

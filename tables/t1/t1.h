@@ -33,7 +33,11 @@ int t1_convert(struct t1 *t1, struct fault *fault);
 /* For the conversion's own files. */
 
 /* A number, or Python in quotes, as a description's expression. NULL on failure. */
-json_t *t1_expression(struct t1 *t1, const json_t *value, const struct python_scope *scope);
+json_t *t1_expression(struct t1 *t1, const json_t *value, const struct python_scope *scope,
+                      enum python_use use);
+
+/* The value itself, or what Python in quotes comes to with these `constants`. NULL on failure. */
+json_t *t1_evaluate(struct t1 *t1, json_t *value, json_t *constants);
 
 /* A path that the input gives, from the input's folder. */
 const char *t1_locate(struct t1 *t1, const char *name);

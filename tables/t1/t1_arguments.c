@@ -73,7 +73,8 @@ static const char *choose_name(struct t1 *t1, const json_t *input, size_t place,
 static json_t *read_size(struct t1 *t1, const struct t1_argument *argument, long factor,
                          const struct python_scope *scope)
 {
-    json_auto_t *size = t1_expression(t1, json_object_get(argument->input, "Size"), scope);
+    json_auto_t *size =
+        t1_expression(t1, json_object_get(argument->input, "Size"), scope, PYTHON_AS_SIZE);
 
     if (!size) {
         fault_add_context(t1->fault, "Size");
@@ -86,17 +87,19 @@ static json_t *read_size(struct t1 *t1, const struct t1_argument *argument, long
 
 static int convert_scalar(struct t1 *t1, const struct t1_argument *argument, json_t *run)
 {
-    const json_t *given = json_object_get(argument->input, "FillValue");
+    json_t *given = json_object_get(argument->input, "FillValue");
     const bool is_float = PRECISIONS_FLOATING & PRECISION_BIT(argument->type);
+    json_auto_t *constant = is_float ? t1_evaluate(t1, given, t1->fixed) : NULL;
     json_t *value;
 
     if (argument->width > 1)
         return fault_set(t1->fault, FAULT_BAD_FILE, "paramd cannot pass a vector type by value");
-    if (json_is_number(given) && (is_float || json_is_real(given)))
-        value = json_real(json_number_value(given));
+    if (json_is_number(constant) || json_is_real(given))
+        value = json_real(json_number_value(constant ?: given));
     else if (json_is_boolean(given))
         value = json_integer(json_is_true(given));
-    else if (!(value = t1_expression(t1, given, &t1->scope)))
+    else if (!(value = t1_expression(t1, given, &t1->scope,
+                                     is_float ? PYTHON_AS_EXACT : PYTHON_AS_SIZE)))
         return fault_wrap(t1->fault, "FillValue");
     return json_object_set_new(
         rows_map_at(run, "scalars"), argument->name,
@@ -124,18 +127,36 @@ static int convert_raw(struct t1 *t1, const struct t1_argument *argument, const 
     return r < 0 ? -1 : 0;
 }
 
+/* 0 if there is none. */
+static int read_fill_value(struct t1 *t1, const struct t1_argument *argument, double *value)
+{
+    json_t *given = json_object_get(argument->input, "FillValue") ?: json_null();
+    json_auto_t *constant = t1_evaluate(t1, given, t1->fixed);
+
+    if (!constant)
+        return -1;
+    if (!json_is_number(constant) && !json_is_boolean(constant) && !json_is_null(constant))
+        return fault_set(t1->fault, FAULT_BAD_FILE, "expected a number");
+    *value = json_is_true(constant) ? 1 : json_number_value(constant);
+    return 0;
+}
+
 static int convert_fill(struct t1 *t1, const struct t1_argument *argument, json_t *buffer)
 {
     const char *kind = document_text(argument->input, "FillType") ?: "Constant";
-    const double value = document_number(argument->input, "FillValue");
+    double value;
 
-    if (strcmp(kind, "Constant") == 0)
-        return json_object_set_new(buffer, "fill", json_real(value));
     if (strcmp(kind, "BinaryRaw") == 0)
         return convert_raw(t1, argument, argument->input, "file", buffer);
-    if (strcmp(kind, "Random") != 0)
+    if (strcmp(kind, "Constant") != 0 && strcmp(kind, "Random") != 0) {
         t1_note(t1, "%s gets random values, not its %.40s; give it a \"file\" if its values matter",
                 argument->name, kind);
+        return 0;
+    }
+    if (read_fill_value(t1, argument, &value) < 0)
+        return fault_wrap(t1->fault, "FillValue");
+    if (strcmp(kind, "Constant") == 0)
+        json_object_set_new(buffer, "fill", json_real(value));
     else if (value > 0)
         json_object_set_new(buffer, "range", json_pack("[i f]", 0, value));
     return 0;
@@ -261,6 +282,26 @@ static int convert_argument(struct t1 *t1, struct t1_argument *argument, json_t 
     return (strcmp(kind, "Scalar") == 0 ? convert_scalar : convert_buffer)(t1, argument, run);
 }
 
+/* A reference for no argument would leave its output checked only against the default variant's. */
+static int check_targets(struct t1 *t1, const json_t *inputs)
+{
+    json_t *reference;
+    size_t i;
+
+    json_array_foreach(json_object_get(t1->kernel, "ReferenceArguments"), i, reference) {
+        const char *target = document_text(reference, "TargetName");
+        bool is_found = false;
+
+        for (size_t at = 0; target && at < json_array_size(inputs); at++)
+            is_found |= has_text(json_array_get(inputs, at), "Name", target);
+        if (!is_found)
+            return fault_set(t1->fault, FAULT_BAD_FILE,
+                             "reference %zu: its \"TargetName\" '%.64s' is no argument's name",
+                             i + 1, target ?: "");
+    }
+    return 0;
+}
+
 int t1_convert_arguments(struct t1 *t1, json_t *run, json_t *launch)
 {
     const json_t *inputs = json_object_get(t1->kernel, "Arguments");
@@ -270,6 +311,8 @@ int t1_convert_arguments(struct t1 *t1, json_t *run, json_t *launch)
     if (json_array_size(inputs) == 0)
         return fault_set(t1->fault, FAULT_BAD_FILE,
                          "it lists no \"Arguments\", so the kernel cannot be run");
+    if (check_targets(t1, inputs) < 0)
+        return -1;
     json_object_set_new(launch, "arguments", json_array());
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         struct t1_argument argument = { .input = json_array_get(inputs, i) };
@@ -280,7 +323,7 @@ int t1_convert_arguments(struct t1 *t1, json_t *run, json_t *launch)
     }
     if (!shared || json_is_null(shared))
         return 0;
-    bytes = t1_expression(t1, shared, &t1->scope);
+    bytes = t1_expression(t1, shared, &t1->scope, PYTHON_AS_SIZE);
     if (!bytes)
         return fault_wrap(t1->fault, "SharedMemory");
     add_shared(launch, bytes);

@@ -13,7 +13,7 @@ static const struct {
 
 static json_t *read_size(struct t1 *t1, const json_t *value)
 {
-    return value ? t1_expression(t1, value, &t1->scope) : json_string("1");
+    return value ? t1_expression(t1, value, &t1->scope, PYTHON_AS_SIZE) : json_string("1");
 }
 
 /* Takes both. NULL if either is. */
@@ -49,12 +49,15 @@ static bool divides_problem(const struct t1 *t1)
     return has_divisors && json_object_get(t1->kernel, "ProblemSize");
 }
 
+static const char *global_size_type(const struct t1 *t1)
+{
+    return document_text(t1->kernel, "GlobalSizeType") ?: t1->is_cuda ? "CUDA" : "OpenCL";
+}
+
 static json_t *read_grid(struct t1 *t1, size_t dimension, json_t *threads)
 {
     const json_t *divisors = json_object_get(t1->kernel, dimensions[dimension].divisors);
-    const char *counts = document_text(t1->kernel, "GlobalSizeType")
-                             ?: t1->is_cuda ? "CUDA"
-                                            : "OpenCL";
+    const bool counts_threads = strcasecmp(global_size_type(t1), "OpenCL") == 0;
     json_auto_t *total = NULL, *each = NULL;
 
     if (divides_problem(t1)) {
@@ -64,7 +67,7 @@ static json_t *read_grid(struct t1 *t1, size_t dimension, json_t *threads)
     } else {
         total = read_size(t1, json_object_get(json_object_get(t1->kernel, "GlobalSize"),
                                               dimensions[dimension].name));
-        each = strcasecmp(counts, "OpenCL") == 0 ? json_incref(threads) : json_string("1");
+        each = counts_threads ? json_incref(threads) : json_string("1");
     }
     if (!total || !each)
         return NULL;
@@ -73,14 +76,41 @@ static json_t *read_grid(struct t1 *t1, size_t dimension, json_t *threads)
     return json_sprintf("ceil_div(%s, %s)", json_string_value(total), json_string_value(each));
 }
 
+static int check_sizes(struct t1 *t1)
+{
+    static const struct field fields[] = {
+        { "X", FIELD_TEXT | FIELD_INTEGER, false },
+        { "Y", FIELD_TEXT | FIELD_INTEGER, false },
+        { "Z", FIELD_TEXT | FIELD_INTEGER, false },
+        { 0 },
+    };
+    json_t *local = json_object_get(t1->kernel, "LocalSize");
+    json_t *global = json_object_get(t1->kernel, "GlobalSize");
+    const char *type = global_size_type(t1);
+
+    if (!local || !(divides_problem(t1) || global))
+        return fault_set(t1->fault, FAULT_BAD_FILE,
+                         "it needs a \"LocalSize\" and a \"GlobalSize\"");
+    if (document_check_fields(local, fields, t1->fault) < 0)
+        return fault_wrap(t1->fault, "LocalSize");
+    if (divides_problem(t1))
+        return 0;
+    if (document_check_fields(global, fields, t1->fault) < 0)
+        return fault_wrap(t1->fault, "GlobalSize");
+    if (strcasecmp(type, "OpenCL") != 0 && strcasecmp(type, "CUDA") != 0 &&
+        strcasecmp(type, "Vulkan") != 0)
+        return fault_set(t1->fault, FAULT_BAD_FILE,
+                         "\"GlobalSizeType\" must be OpenCL, CUDA or Vulkan");
+    return 0;
+}
+
 int t1_convert_geometry(struct t1 *t1, json_t *launch)
 {
     const json_t *local = json_object_get(t1->kernel, "LocalSize");
     json_auto_t *grid = json_array(), *block = json_array(), *work_group = json_string("1");
 
-    if (!local || !(divides_problem(t1) || json_object_get(t1->kernel, "GlobalSize")))
-        return fault_set(t1->fault, FAULT_BAD_FILE,
-                         "it needs a \"LocalSize\" and a \"GlobalSize\"");
+    if (check_sizes(t1) < 0)
+        return -1;
     for (size_t i = 0; i < COUNT_OF(dimensions); i++) {
         json_t *threads = read_size(t1, json_object_get(local, dimensions[i].name));
 
