@@ -173,3 +173,93 @@ def test_check_says_that_it_compiled(spmv):
 def test_check_without_a_compiler_says_so(spmv, tmp_path):
     done = paramctl("check", spmv, env={"OCL_ICD_VENDORS": str(tmp_path / "none")})
     assert "was not compiled: OpenCL lists no device" in done.stderr
+
+
+def test_a_64_bit_integer_is_converted_exactly(tmp_path):
+    values = np.arange(6) + 2**62
+    np.save(tmp_path / "in", values)
+    np.save(tmp_path / "out", values.astype(np.uint64))
+    buffers = {
+        "in": {"direction": "in", "type": "u64", "file": "in.npy"},
+        "out": {"direction": "out", "expected": "out.npy"},
+    }
+    assert verify(copier(tmp_path, buffers, "ulong"))["verdict"] == "passed"
+
+
+def storer(folder, name, c_type, value):
+    run = {
+        "buffers": {"out": {"direction": "out", "type": name, "expected": "out.npy"}},
+        "scalars": {"given": {"type": name, "value": value}},
+        "launch": launch("store", "given", "out", threads=1),
+    }
+    source = "__kernel void store(TYPE given, __global TYPE *out) { *out = given; }"
+    return describe(folder, source, run, space=[axis("TYPE", c_type)])
+
+
+@pytest.mark.parametrize(
+    "name, c_type, value",
+    [("i32", "int", -(2**31)), ("i64", "long", 2**62 + 1), ("single", "float", 10**8)],
+)
+def test_a_scalar_may_be_any_integer_that_its_type_holds(tmp_path, name, c_type, value):
+    np.save(tmp_path / "out", [value])
+    assert verify(storer(tmp_path, name, c_type, value))["verdict"] == "passed"
+
+
+@pytest.mark.parametrize(
+    "name, c_type, value",
+    [
+        ("i32", "int", 1.5),
+        ("i32", "int", 2**31),
+        ("i32", "int", 3e9),
+        ("single", "float", 2**24 + 1),
+    ],
+)
+def test_a_scalar_is_not_changed_to_suit_its_type(tmp_path, name, c_type, value):
+    np.save(tmp_path / "out", [1])
+    words = refusal("verify", 0, storer(tmp_path, name, c_type, value))
+    assert f"which the type {name} does not hold" in words
+
+
+def test_inputs_below_a_bound_that_the_type_lacks_are_not_negative(tmp_path):
+    source = """
+    __kernel void count(int n, __global const char *in, __global float *out)
+    { out[get_global_id(0)] = in[get_global_id(0)] < 0 ? -1 : (int)get_global_id(0); }
+    __kernel void plain(__global float *out) { out[get_global_id(0)] = get_global_id(0); }
+    """
+    run = {
+        "buffers": {
+            "in": {"direction": "in", "size": "n", "type": "i8", "below": 200},
+            "out": {"direction": "out", "size": "n"},
+        },
+        "launch": launch("count", "n", "in", "out"),
+        "reference": {"launch": launch("plain", "out")},
+    }
+    path = describe(tmp_path, source, run, space=[axis("unused", 0)], shape={"n": 500})
+    assert verify(path)["verdict"] == "passed"
+
+
+def test_a_shape_that_a_file_must_fit_is_not_shrunk(tmp_path, monkeypatch):
+    monkeypatch.setenv("POCL_MEMORY_LIMIT", "1")  # GiB
+    np.save(tmp_path / "in", np.arange(6.0))
+    ballast = {"direction": "in", "size": "n * 3000000", "type": "double", "fill": 0}
+    run = {
+        "buffers": {
+            "in": {"direction": "in", "size": "n", "file": "in.npy"},
+            "out": {"direction": "out", "size": "n", "expected": "in.npy"},
+            "left": ballast,
+            "right": ballast,
+        },
+        "launch": launch("copy", "in", "out"),
+    }
+    path = describe(tmp_path, COPY, run, space=[axis("TYPE", "float")], shape={"n": 6})
+    assert verify(path)["shape"] == {"n": 6}
+
+
+def test_an_imaginary_part_must_fit_too(tmp_path):
+    np.save(tmp_path / "in", np.full(6, 1 + 1e300j))
+    typed = {"type": "complex-single"}
+    buffers = {
+        "in": {"direction": "in", "file": "in.npy", **typed},
+        "out": {"direction": "out", "expected": "in.npy", **typed},
+    }
+    assert "which is no complex" in refusal("verify", 0, copier(tmp_path, buffers, "float2"))

@@ -127,7 +127,13 @@ void element_write(enum precision type, void *elements, size_t index, number val
 {
     const size_t parts = (size_t)element_types[type].parts;
 
-    write_part(type, elements, parts * index, (double)creall(value));
+    /* A double would round these. */
+    if (type == PRECISION_I64)
+        ((int64_t *)elements)[index] = (int64_t)creall(value);
+    else if (type == PRECISION_U64)
+        ((uint64_t *)elements)[index] = (uint64_t)(__int128)creall(value);
+    else
+        write_part(type, elements, parts * index, (double)creall(value));
     if (parts == 2)
         write_part(type, elements, 2 * index + 1, (double)cimagl(value));
 }
@@ -170,29 +176,39 @@ static bool is_integer(enum precision type)
     return element_types[type].epsilon == 0;
 }
 
-/* Inputs pass through a double, which limits those of the widest integers. */
-static double largest_value(enum precision type)
+static long double largest_value(enum precision type)
 {
     const int digits = element_types[type].digits;
 
     if (is_integer(type))
-        return ldexp(1, digits < DBL_MANT_DIG ? digits : DBL_MANT_DIG) - 1;
+        return ldexpl(1, digits) - 1;
     if (type == PRECISION_HALF)
         return 65504;
     return digits == FLT_MANT_DIG ? FLT_MAX : DBL_MAX;
 }
 
-bool element_fits(enum precision type, number value)
+static bool part_fits(enum precision type, long double real)
 {
-    const double real = (double)creall(value), largest = largest_value(type);
-    const double least =
+    const long double largest = largest_value(type);
+    const long double least =
         PRECISIONS_UNSIGNED & PRECISION_BIT(type) ? 0 : -largest - is_integer(type);
 
-    if (element_types[type].parts == 1 && cimagl(value) != 0)
-        return false;
     if (!is_integer(type) && !isfinite(real))
         return true;
-    return real >= least && real <= largest && (!is_integer(type) || real == floor(real));
+    return real >= least && real <= largest && (!is_integer(type) || real == floorl(real));
+}
+
+bool element_fits(enum precision type, number value)
+{
+    if (element_types[type].parts == 1 && cimagl(value) != 0)
+        return false;
+    return part_fits(type, creall(value)) && part_fits(type, cimagl(value));
+}
+
+/* Made-up inputs pass through a double, which limits those of the widest integers. */
+static bool input_fits(enum precision type, double value)
+{
+    return element_fits(type, value) && (!is_integer(type) || (value >= -0x1p53 && value < 0x1p53));
 }
 
 int input_set_fill(struct input *input, double fill, double step, struct fault *fault)
@@ -202,7 +218,7 @@ int input_set_fill(struct input *input, double fill, double step, struct fault *
     input->has_fill = true;
     input->low = fill;
     input->step = step;
-    if (!element_fits(input->type, fill) || !element_fits(input->type, last) ||
+    if (!input_fits(input->type, fill) || !input_fits(input->type, last) ||
         (is_integer(input->type) && step != floor(step)))
         return fault_set(fault, FAULT_BAD_REQUEST, "%g to %g does not suit the type %s", fill, last,
                          precision_name(input->type));
@@ -214,7 +230,7 @@ int input_set_range(struct input *input, double low, double high, struct fault *
     input->has_range = true;
     input->low = is_integer(input->type) ? ceil(low) : low;
     input->high = is_integer(input->type) ? floor(high) : high;
-    if (!element_fits(input->type, input->low) || !element_fits(input->type, input->high) ||
+    if (!input_fits(input->type, input->low) || !input_fits(input->type, input->high) ||
         input->low > input->high)
         return fault_set(fault, FAULT_BAD_REQUEST, "%g to %g does not suit the type %s", low, high,
                          precision_name(input->type));
@@ -230,8 +246,7 @@ void input_set_below(struct input *input, int64_t below)
     input->has_range = true;
     input->low = 0;
     input->high = epsilon > 0 ? (double)below * (1 - epsilon) : (double)below - 1;
-    if (input->rising)
-        input->high = fmin(input->high, largest_value(input->type));
+    input->high = fmin(input->high, (double)largest_value(input->type));
 }
 
 /* From -0.5 to under 1. The running maximum of plain noise settles at once, after which any

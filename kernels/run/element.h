@@ -71,7 +71,7 @@ int input_set_fill(struct input *input, double fill, double step, struct fault *
 /* Both ends may occur. Fails if the type does not hold them, or has no value between them. */
 int input_set_range(struct input *input, double low, double high, struct fault *fault);
 
-/* Keeps the values from 0 to under `below`, if they could reach it. */
+/* Keeps the values from 0 to under `below`, and within the type. Floats must be rising for that. */
 void input_set_below(struct input *input, int64_t below);
 
 number input_at(const struct input *input, size_t index);

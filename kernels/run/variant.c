@@ -226,26 +226,36 @@ int variant_evaluate(const struct variant *variant, const struct expr *expr, int
     return 0;
 }
 
+static number round_to(enum precision type, long double real, long double imaginary)
+{
+    _Alignas(16) unsigned char rounded[ELEMENT_MAX_BYTES];
+
+    element_write(type, rounded, 0, __builtin_complex(real, imaginary));
+    return element_read(type, rounded, 0);
+}
+
+/* A float may be rounded, and so may one without a type that meets a precision of integers. */
 int variant_scalar(const struct variant *variant, const struct run_spec_scalar *scalar,
                    number *value, struct fault *fault)
 {
     const enum precision type = scalar->type ?: variant->job->precision;
-    const int digits = element_types[type].digits;
-    const int64_t most = (INT64_C(1) << (digits < 53 ? digits : 53)) - 1;
-    _Alignas(16) unsigned char rounded[ELEMENT_MAX_BYTES];
-    const int64_t least = PRECISIONS_UNSIGNED & PRECISION_BIT(type) ? 0 : -most;
-    const struct axis_label *label;
-    double real = scalar->real;
-    int64_t integer;
+    bool must_be_exact = scalar->type && element_types[type].epsilon == 0;
+    long double real = scalar->real;
 
     if (scalar->expr) {
-        if (variant_evaluate(variant, scalar->expr, least, most, &integer, fault) < 0)
+        const struct axis_label *label;
+        int64_t integer;
+
+        if (variant_evaluate(variant, scalar->expr, INT64_MIN, INT64_MAX, &integer, fault) < 0)
             return -1;
         label = scalar->axis ? axis_find_label(scalar->axis, integer) : NULL;
-        real = label ? label->real : (double)integer;
+        real = label ? label->real : (long double)integer;
+        must_be_exact |= !label;
     }
-    element_write(type, rounded, 0, __builtin_complex(real, scalar->imaginary));
-    *value = element_read(type, rounded, 0);
+    if (must_be_exact && (!element_fits(type, real) || creall(round_to(type, real, 0)) != real))
+        return fault_set(fault, FAULT_BAD_REQUEST, "%s is %.19Lg, which the type %s does not hold",
+                         scalar->name ?: expr_text(scalar->expr), real, precision_name(type));
+    *value = round_to(type, real, scalar->imaginary);
     return 0;
 }
 

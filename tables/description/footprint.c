@@ -32,11 +32,20 @@ double footprint_bytes(const struct description *description, enum precision pre
     return total;
 }
 
+static bool has_files(const struct run_spec *spec)
+{
+    for (size_t i = 0; i < spec->buffer_count; i++)
+        if (spec->buffers[i].file || spec->buffers[i].expected)
+            return true;
+    return false;
+}
+
 void footprint_shrink(const struct description *description, enum precision precision,
                       struct values *shape, int64_t memory_bytes)
 {
-    while (shape->count > 0 &&
-           footprint_bytes(description, precision, shape) > (double)memory_bytes / 4) {
+    if (shape->count == 0 || has_files(description->run))
+        return;
+    while (footprint_bytes(description, precision, shape) > (double)memory_bytes / 4) {
         int64_t *largest = shape->numbers;
 
         for (size_t i = 1; i < shape->count; i++)

@@ -12,6 +12,7 @@ double footprint_bytes(const struct description *description, enum precision pre
                        const struct values *shape);
 
 /* Halves the largest axis until the data takes at most a quarter of the device's memory, which is
- * the most that OpenCL promises for one buffer. */
+ * the most that OpenCL promises for one buffer. Leaves alone a problem that has .npy files, which
+ * suit only one shape. */
 void footprint_shrink(const struct description *description, enum precision precision,
                       struct values *shape, int64_t memory_bytes);
