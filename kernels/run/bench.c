@@ -70,6 +70,7 @@ static int pose(struct bench *bench, struct problem **problem, const struct vari
     r = is_new ? expected_find(*problem, failure) : expected_find_again(*problem, variant, failure);
     announce_reference(bench, false);
     if (r == 0) {
+        compare_mark_slight_changes(*problem);
         bench->has_seen_work |= shows_work(*problem);
         return 0;
     }
@@ -150,7 +151,7 @@ static int require_work(struct bench *bench, const struct variant *variant, stru
     return failure_set(failure, VERDICT_UNSUPPORTED,
                        "the reference's output %s %s, and no test shape gives more, so a kernel "
                        "that computes nothing would pass; look for a scalar or a __constant__ that "
-                       "is zero, or give the inputs a \"range\"",
+                       "is zero or tiny, or give the inputs a \"range\"",
                        output.name, output.vacuity);
 }
 

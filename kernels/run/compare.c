@@ -74,6 +74,43 @@ static struct sample expected_at(const struct comparison *comparison, size_t pos
     return sample;
 }
 
+static double relative_error(enum precision type, number found, struct sample right)
+{
+    const double distance = part_distance(creall(found), creall(right.value)) +
+                            part_distance(cimagl(found), cimagl(right.value));
+
+    return distance / (right.scale + element_types[type].smallest);
+}
+
+static bool input_passes(const struct comparison *comparison)
+{
+    const struct device_buffer *buffer = comparison->buffer;
+
+    for (size_t position = 0; position < device_buffer_checked_count(buffer); position++) {
+        const number given = input_at(&buffer->input, device_buffer_index_at(buffer, position));
+
+        if (relative_error(buffer->input.type, given, expected_at(comparison, position)) >
+            comparison->tolerance)
+            return false;
+    }
+    return true;
+}
+
+void compare_mark_slight_changes(struct problem *problem)
+{
+    for (size_t i = 0; i < problem->buffer_count; i++) {
+        const struct device_buffer *buffer = &problem->buffers[i];
+        struct expectation *expected = &problem->expected[i];
+        struct comparison comparison = { .buffer = buffer, .expected = expected };
+
+        if (buffer->spec->direction != DIRECTION_INOUT || !expected->elements || expected->vacuity)
+            continue;
+        comparison.tolerance = choose_tolerance(problem, buffer);
+        if (input_passes(&comparison))
+            expected->vacuity = "is within the tolerance of its input";
+    }
+}
+
 static void compare_element(struct comparison *comparison, const struct piece *piece, size_t at)
 {
     const enum precision type = comparison->buffer->input.type;
@@ -81,10 +118,7 @@ static void compare_element(struct comparison *comparison, const struct piece *p
     const number found = element_read(type, piece->elements, at);
     const bool is_unwritten =
         isnan(number_size(found)) && element_is_unwritten(type, piece->elements, at);
-    const double distance = part_distance(creall(found), creall(right.value)) +
-                            part_distance(cimagl(found), cimagl(right.value));
-    const double error =
-        is_unwritten ? INFINITY : distance / (right.scale + element_types[type].smallest);
+    const double error = is_unwritten ? INFINITY : relative_error(type, found, right);
 
     accuracy_add(comparison->accuracy, error, comparison->tolerance);
     if (error <= comparison->tolerance)
