@@ -121,18 +121,27 @@ static enum exit_code run_with_team(struct invocation *invocation,
     return code;
 }
 
-/* With no tables there is no served row to check. The caller frees the result. */
-static char *choose_variant(const struct description *description)
+/* With no tables there is no served row to check. A library has its own, so `text` then stays NULL.
+ * The caller frees it. */
+static enum exit_code choose_variant(const struct description *description, char **text)
 {
     json_auto_t *variant = json_object();
     struct values params;
+    struct fault fault;
 
-    if (!description->run || description->run->routine ||
-        !valid_variants_choose(description, &params))
-        return NULL;
+    if (!description->run || description->run->routine)
+        return EXIT_DONE;
+    if (!valid_variants_choose(description, &params)) {
+        fault_describe(
+            &fault, FAULT_NO_MATCH,
+            "%s: no variant was found that keeps the constraints; name one with --params",
+            description->path);
+        return complain(&fault);
+    }
     space_labels_write(&description->space, &params, variant);
     json_object_update(json_object_get(variant, "params"), json_object_get(variant, "labels"));
-    return triton_values_format(json_object_get(variant, "params"));
+    *text = triton_values_format(json_object_get(variant, "params"));
+    return EXIT_DONE;
 }
 
 static enum exit_code prepare(const struct invocation *invocation, struct description **description)
@@ -163,8 +172,10 @@ enum exit_code standalone_run(struct invocation *invocation, command_fn *command
     char *variant = NULL;
 
     if (code == EXIT_DONE && description && command == command_verify &&
-        !invocation->options[OPTION_PARAMS])
-        invocation->options[OPTION_PARAMS] = variant = choose_variant(description);
+        !invocation->options[OPTION_PARAMS]) {
+        code = choose_variant(description, &variant);
+        invocation->options[OPTION_PARAMS] = variant;
+    }
     if (code == EXIT_DONE && team_is_asked(invocation))
         code = run_with_team(invocation, description, command);
     else if (code == EXIT_DONE)
