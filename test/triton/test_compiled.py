@@ -61,7 +61,7 @@ class H100:
     launcher_cls = lambda *_: lambda *_: None
     utils = types.SimpleNamespace(
         get_device_properties=lambda _: {"max_shared_mem": 16},
-        load_binary=lambda *_: (1, 1, 0, 0, 1024),
+        load_binary=lambda *_: (1, 1, 0, 0, 1024)[: 4 if triton.__version__ < "3.4" else 5],
     )
 
 @triton.jit
