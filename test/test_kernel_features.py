@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 
+import numpy as np
 import pytest
 from described import axis, describe, launch, refusal, tune, verify
 from harness import BUILD, ROOT, paramctl
@@ -206,3 +207,89 @@ def test_variants_that_do_more_work_are_compared_by_their_rate(tmp_path):
 def test_a_parameter_that_changes_the_result_is_pointed_out(tmp_path):
     result = tune(stepper(tmp_path, [], steps=range(1, 10)))
     assert any("another steps" in each and '"keeps"' in each for each in result["warnings"])
+
+
+DOUBLE = """
+__kernel void twice(__global const float *in, __global float *out, __global float *spare,
+                    __local float *staged)
+{ out[get_global_id(0)] = 2 * in[get_global_id(0)]; }
+"""
+
+
+def doubler(folder, *groups, spare=1, local=4, given=None, **run):
+    buffers = {
+        "in": {"direction": "in", "size": "n", **(given or {})},
+        "out": {"direction": "out", "size": "n"},
+        "spare": {"direction": "scratch", "size": spare},
+    }
+    twice = launch("twice", "in", "out", "spare", {"local": local}, group="group")
+    run = {
+        "buffers": buffers,
+        "defines": {},
+        "launch": {**twice, "grid": ["n / group"]},
+        "reference": {"params": {"group": 1}},
+        **run,
+    }
+    return describe(folder, DOUBLE, run, space=[axis("group", *groups)], shape={"n": 64})
+
+
+@pytest.mark.parametrize("need", ["spare", "local"])
+def test_a_variant_may_need_no_scratch_or_local_memory(tmp_path, need):
+    result = tune(doubler(tmp_path, 1, 4, **{need: "group == 4 ? 0 : 16"}))
+    assert result["trials"] == 2 and "inconclusive" not in result
+
+
+@pytest.mark.parametrize(
+    "odd, fields",
+    [(128, {}), (0, {}), (2, {"defines": {"X": "8 / (group - 2)"}}), (8, {"spare": "6 - group"})],
+)
+def test_a_variant_that_has_no_launch_does_not_end_the_search(tmp_path, odd, fields):
+    assert tune(doubler(tmp_path, 1, odd, 4, **fields))["trials"] == 2
+
+
+def test_a_search_in_which_no_variant_has_a_launch_says_why(tmp_path):
+    plain = launch("twice", "in", "out", "spare", {"local": 4})
+    path = doubler(tmp_path, 128, 256, reference={"launch": plain})
+    assert "n / group is 0" in refusal("tune", 0, path)
+
+
+@pytest.mark.parametrize(
+    "n, given, words",
+    [
+        (0, {}, "must lie between 1"),
+        (8, {"file": "in.npy"}, "in.npy has 64 elements, but in has 8"),
+    ],
+)
+def test_a_test_that_cannot_run_is_refused_before_the_search(start, tmp_path, n, given, words):
+    path = doubler(tmp_path / "kernels", 1, 4, given=given, tests=[{"n": n}])
+    np.save(path.with_name("in.npy"), np.arange(64.0))
+    node = start(devices=True, kernels=[path.parent])
+    assert words in node.refusal("tune", device=0, kernel="own").message
+    assert node.call("trials", job=node.call("runs")["runs"][0]["job"])["trials"] == []
+
+
+def test_verify_says_that_no_variant_is_valid(tmp_path):
+    plain = launch("twice", "in", "out", "spare", {"local": 4})
+    path = doubler(tmp_path, reference={"launch": plain})
+    assert "no variant was found that keeps the constraints" in refusal("verify", 0, path)
+
+
+@pytest.mark.parametrize("step, verdict", [(1e-4, "unsupported"), (0.1, "wrong")])
+def test_an_update_within_the_tolerance_proves_nothing(tmp_path, step, verdict):
+    source = """
+    __kernel void advance(int works, float step, __global const float *speed, __global float *place)
+    { place[get_global_id(0)] += works * step * speed[get_global_id(0)]; }
+    """
+    run = {
+        "buffers": {
+            "speed": {"direction": "in", "size": "n"},
+            "place": {"direction": "inout", "size": "n"},
+        },
+        "scalars": {"step": {"value": step}},
+        "defines": {},
+        "launch": launch("advance", "works", "step", "speed", "place"),
+        "reference": {"params": {"works": 1}},
+        "tolerance": 1e-3,
+    }
+    path = describe(tmp_path, source, run, space=[axis("works", 0, 1)], shape={"n": 4096})
+    assert verify(path, "works=0")["verdict"] == verdict

@@ -43,9 +43,6 @@ static int read_as(const struct npy *file, enum precision type, void **out, stru
 int data_file_read(const struct npy *file, const struct device_buffer *buffer, void **elements,
                    struct fault *fault)
 {
-    if (file->count != buffer->input.count)
-        return fault_set(fault, FAULT_BAD_REQUEST, "%s has %zu elements, but %s has %zu",
-                         file->path, file->count, buffer->spec->name, buffer->input.count);
     if (read_as(file, buffer->input.type, elements, fault) < 0)
         return fault_wrap(fault, "%s", file->path);
     return 0;

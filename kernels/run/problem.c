@@ -28,12 +28,34 @@ static int count_elements(const struct run_spec_buffer *spec, const struct varia
 {
     const struct device_job *job = variant->job;
     const bool is_32_bit = job->library || job->spec->reference_function;
+    const int64_t least = spec->direction == DIRECTION_SCRATCH ? 0 : 1;
     int64_t size;
 
-    if (variant_evaluate(variant, spec->size, 1,
+    if (variant_evaluate(variant, spec->size, least,
                          is_32_bit ? INT32_MAX : INT64_MAX / ELEMENT_MAX_BYTES, &size, fault) < 0)
         return fault_wrap(fault, "the size of %s", spec->name);
-    *count = (size_t)size;
+    *count = (size_t)size ?: 1; /* drivers refuse an empty buffer */
+    return 0;
+}
+
+static int check_file(const struct npy *file, const struct run_spec_buffer *spec, size_t count,
+                      struct fault *fault)
+{
+    if (file && file->count != count)
+        return fault_set(fault, FAULT_BAD_REQUEST, "%s has %zu elements, but %s has %zu",
+                         file->path, file->count, spec->name, count);
+    return 0;
+}
+
+int problem_check_scratch(const struct variant *variant, struct fault *fault)
+{
+    const struct run_spec *spec = variant->job->spec;
+    size_t count;
+
+    for (size_t i = 0; i < spec->buffer_count; i++)
+        if (spec->buffers[i].direction == DIRECTION_SCRATCH &&
+            count_elements(&spec->buffers[i], variant, &count, fault) < 0)
+            return -1;
     return 0;
 }
 
@@ -49,7 +71,9 @@ int problem_check_size(const struct variant *variant, struct fault *fault)
 
         if (buffer->direction == DIRECTION_SCRATCH)
             continue;
-        if (count_elements(buffer, variant, &count, fault) < 0)
+        if (count_elements(buffer, variant, &count, fault) < 0 ||
+            check_file(buffer->file, buffer, count, fault) < 0 ||
+            check_file(buffer->expected, buffer, count, fault) < 0)
             return -1;
         bytes += (double)(count * precision_bytes(type_of(buffer, variant))) *
                  (buffer->direction == DIRECTION_IN ? 1 : 2);

@@ -28,8 +28,12 @@ struct problem {
     size_t buffer_count;
 };
 
-/* Fails if the data at the variant's shape could never be made on this device. Needs no device. */
+/* Fails if the data at the variant's shape could never be made on this device, or from its files.
+ * Needs no device. */
 int problem_check_size(const struct variant *variant, struct fault *fault);
+
+/* Fails if a scratch buffer has no usable size with the variant's parameters. */
+int problem_check_scratch(const struct variant *variant, struct fault *fault);
 
 /* Allocates the buffers. With `thorough` all of their elements are checked, and otherwise a sample
  * of the large ones. What is expected is then up to a reference. */

@@ -13,6 +13,10 @@ struct runner {
 
 extern const struct runner runner_source;
 
+/* Fails if the variant's defines, scratch sizes or launch have no usable value at its shape, as
+ * with a grid of 0. Needs no device. */
+int runner_source_check(const struct variant *variant, struct fault *fault);
+
 /* Runs other kernels, such as a plain one that serves as the reference. */
 int runner_source_launch(const struct problem *problem, const struct variant *variant,
                          const struct run_spec_launch *launch, double *ms, struct failure *failure);

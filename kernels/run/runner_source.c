@@ -7,32 +7,33 @@ static int build(const struct backend *backend, const struct variant *variant,
     return programs_build_all(backend, variant, &variant->job->spec->launch, failure);
 }
 
-static int bind_bytes(size_t *bytes, const struct expr *expr, int64_t least,
-                      const struct variant *variant, struct fault *fault)
+static int bind_bytes(size_t *bytes, const struct expr *expr, const struct variant *variant,
+                      struct fault *fault)
 {
     int64_t value = 0;
 
-    if (expr && variant_evaluate(variant, expr, least, INT32_MAX, &value, fault) < 0)
+    if (expr && variant_evaluate(variant, expr, 0, INT32_MAX, &value, fault) < 0)
         return -1;
     *bytes = (size_t)value;
     return 0;
 }
 
 static int bind_argument(struct argument *argument, const struct run_spec_argument *spec,
-                         const struct problem *problem, const struct variant *variant,
-                         struct fault *fault)
+                         const struct variant *variant, struct fault *fault)
 {
     const enum precision type = spec->scalar.type ?: variant->job->precision;
     number value;
 
     if (spec->buffer >= 0) {
-        *argument = (struct argument){ .memory = &problem->buffers[spec->buffer].memory,
-                                       .size = sizeof(uint64_t) };
+        *argument = (struct argument){ .size = sizeof(uint64_t) };
         return 0;
     }
     if (spec->is_local) {
         *argument = (struct argument){ .is_local = true };
-        return bind_bytes(&argument->size, spec->scalar.expr, 1, variant, fault);
+        if (bind_bytes(&argument->size, spec->scalar.expr, variant, fault) < 0)
+            return -1;
+        argument->size = argument->size ?: 1; /* OpenCL refuses 0 */
+        return 0;
     }
     if (variant_scalar(variant, &spec->scalar, &value, fault) < 0)
         return -1;
@@ -54,8 +55,14 @@ static int bind_extent(size_t *extent, const struct expr *const *sizes,
     return 0;
 }
 
-static void bind_symbols(struct kernel_launch *call, const struct problem *problem)
+static void bind_buffers(struct kernel_launch *call, const struct run_spec_stage *stage,
+                         const struct problem *problem)
 {
+    for (size_t i = 0; i < stage->argument_count; i++)
+        if (stage->arguments[i].buffer >= 0)
+            call->arguments[i].memory = &problem->buffers[stage->arguments[i].buffer].memory;
+    if (!programs_has_symbols(problem->variant.job->spec, stage))
+        return;
     for (const struct device_buffer *buffer = problem->buffers;
          buffer < problem->buffers + problem->buffer_count; buffer++)
         if (buffer->spec->symbol)
@@ -81,21 +88,44 @@ static int check_local(const struct kernel_launch *call, const struct device_job
     return 0;
 }
 
+/* All but the buffers and the program. */
 static int bind_call(struct kernel_launch *call, const struct run_spec_stage *stage,
-                     const struct problem *problem, const struct variant *variant,
-                     struct fault *fault)
+                     const struct variant *variant, struct fault *fault)
 {
     *call =
         (struct kernel_launch){ .entry = stage->entry, .argument_count = stage->argument_count };
-    if (programs_has_symbols(variant->job->spec, stage))
-        bind_symbols(call, problem);
     for (size_t i = 0; i < stage->argument_count; i++)
-        if (bind_argument(&call->arguments[i], &stage->arguments[i], problem, variant, fault) < 0)
+        if (bind_argument(&call->arguments[i], &stage->arguments[i], variant, fault) < 0)
             return -1;
-    if (bind_bytes(&call->shared_bytes, stage->shared, 0, variant, fault) < 0 ||
+    if (bind_bytes(&call->shared_bytes, stage->shared, variant, fault) < 0 ||
         bind_extent(call->grid, stage->grid, variant, fault) < 0)
         return -1;
     return bind_extent(call->block, stage->block, variant, fault);
+}
+
+static int check_defines(const struct formulas *defines, const struct variant *variant,
+                         struct fault *fault)
+{
+    int64_t value;
+
+    for (size_t i = 0; i < defines->count; i++)
+        if (variant_evaluate(variant, defines->items[i].expr, INT64_MIN, INT64_MAX, &value, fault) <
+            0)
+            return -1;
+    return 0;
+}
+
+int runner_source_check(const struct variant *variant, struct fault *fault)
+{
+    const struct run_spec *spec = variant->job->spec;
+    const struct run_spec_stage *stages = spec->launch.stages;
+    struct kernel_launch call;
+
+    for (size_t i = 0; i < spec->launch.count; i++)
+        if (check_defines(&stages[i].defines, variant, fault) < 0 ||
+            bind_call(&call, &stages[i], variant, fault) < 0)
+            return fault_wrap(fault, "%s", stages[i].entry);
+    return check_defines(&spec->defines, variant, fault) ?: problem_check_scratch(variant, fault);
 }
 
 int runner_source_launch(const struct problem *problem, const struct variant *variant,
@@ -104,9 +134,10 @@ int runner_source_launch(const struct problem *problem, const struct variant *va
     struct kernel_launch calls[RUN_SPEC_MAX_STAGES];
 
     for (size_t i = 0; i < launch->count; i++) {
-        if (bind_call(&calls[i], &launch->stages[i], problem, variant, &failure->fault) < 0 ||
+        if (bind_call(&calls[i], &launch->stages[i], variant, &failure->fault) < 0 ||
             check_local(&calls[i], variant->job, failure) < 0)
             return failure_wrap(failure, "%s", launch->stages[i].entry);
+        bind_buffers(&calls[i], &launch->stages[i], problem);
         if (programs_find(problem->backend, variant, launch, i, &calls[i].program, failure) < 0)
             return -1;
     }

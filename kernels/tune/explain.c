@@ -17,6 +17,10 @@ int explain_failure(const struct tuner *tuner, struct fault *fault)
         return fault_set(fault, FAULT_NO_MATCH,
                          "none of the %zu variants tried passed; the first failure: %.650s",
                          tuner->tried + tuner->resumed, tuner->first_failure.message);
+    if (search_count(tuner->search) == 0 && tuner->first_misfit.message[0])
+        return fault_set(fault, FAULT_NO_MATCH,
+                         "the search found no variant that can be launched at this shape: %.650s",
+                         tuner->first_misfit.message);
     if (search_count(tuner->search) == 0)
         return fault_set(fault, FAULT_NO_MATCH, "the search found no variant that " FITTING);
     return fault_set(fault, FAULT_NO_MATCH,

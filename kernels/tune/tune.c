@@ -16,8 +16,9 @@ enum {
     MOST_SCOUTED = 24,
     SCOUTING_SHARE = 5, /* a fifth of the budget */
 
-    /* Before 1, timed runs got what the last run left, and a reference kernel had to be matched
-     * more closely than another order of summation allows. */
+    /* Of how trials are run; each is stored with it. In revision 0, timed runs got what the last
+     * run left, and a reference kernel had to be matched more closely than another order of
+     * summation allows. */
     REVISION = 1,
 };
 
@@ -41,9 +42,23 @@ static bool is_revoked_in_part(const struct tuner *tuner, const struct point *po
     return false;
 }
 
+static int check_launch(const struct variant *variant, struct fault *fault)
+{
+    return variant->job->library ? 0 : runner_source_check(variant, fault);
+}
+
+/* Running one that has none would be an error and no verdict, and so would end the search. */
+static bool has_launch(struct tuner *tuner, const struct variant *variant)
+{
+    struct fault later;
+
+    return check_launch(variant, tuner->first_misfit.message[0] ? &later : &tuner->first_misfit) ==
+           0;
+}
+
 static map_key identify(void *context, const struct point *point)
 {
-    const struct tuner *tuner = context;
+    struct tuner *tuner = context;
     const struct run_spec *spec = tuner->job->spec;
     struct variant variant;
 
@@ -51,7 +66,7 @@ static map_key identify(void *context, const struct point *point)
         return 0;
     if (!run_spec_keeps_search_rules(spec, variant.variables) || is_revoked_in_part(tuner, point))
         return 0;
-    return variant_run_key(&variant);
+    return has_launch(tuner, &variant) ? variant_run_key(&variant) : 0;
 }
 
 /* For points from elsewhere, which need not keep to the space or to the search's rules. */
@@ -189,7 +204,8 @@ static bool add_known_point(struct tuner *tuner, const struct values *params)
     struct variant variant;
 
     if (!read_point(tuner, params, library_version(tuner->job), &point, &variant) ||
-        !variant_fits(&variant) || is_revoked_in_part(tuner, &point))
+        !variant_fits(&variant) || is_revoked_in_part(tuner, &point) ||
+        !has_launch(tuner, &variant))
         return false;
     if (search_claim(tuner->search, variant_run_key(&variant)))
         add_opening(tuner, &point);
@@ -220,18 +236,27 @@ static void plan_openings(struct tuner *tuner)
         related += add_known_point(tuner, &order->related.items[i]);
 }
 
+/* A shape that the constraints rule out is passed over, as it will be when the tests run. */
+static int check_test(const struct variant *variant, const struct formulas *sizes,
+                      struct fault *fault)
+{
+    struct variant test;
+
+    if (variant_reshape(&test, variant, sizes, fault) < 0)
+        return fault->code == FAULT_INVALID ? 0 : -1;
+    return problem_check_size(&test, fault) ?: check_launch(&test, fault);
+}
+
 /* The test shapes are run only after the search, which would be a late time to refuse one. */
 static int check_test_sizes(const struct tuner *tuner, struct fault *fault)
 {
     const struct run_spec *spec = tuner->job->spec;
-    struct variant first, test;
-    struct fault ignored;
+    struct variant first;
 
     if (tuner->opening_count == 0 || !tuner_bind(tuner, tuner->openings, LIBRARY_NEWEST, &first))
         return 0;
     for (size_t i = 0; i < spec->test_count; i++)
-        if (variant_reshape(&test, &first, &spec->tests[i], &ignored) == 0 &&
-            problem_check_size(&test, fault) < 0)
+        if (check_test(&first, &spec->tests[i], fault) < 0)
             return fault_wrap(fault, "test %zu", i + 1);
     return 0;
 }

@@ -33,7 +33,8 @@ struct tuner {
     size_t tried, resumed;
     struct team_shares shares; /* if it runs on many devices */
     struct fault first_failure;
-    bool is_exhausted; /* the search has nothing more to propose */
+    struct fault first_misfit; /* why a candidate that keeps the constraints had no launch */
+    bool is_exhausted;         /* the search has nothing more to propose */
 
     double least_ms;         /* a variant that takes less cannot win */
     struct result set_aside; /* the fastest of those, or zeroed */
