@@ -5,7 +5,8 @@
  * and the event's name as "event". The last one is a result or an error.
  *
  * This file has the events that every command may send. worker_device.h has the probe's records,
- * and worker_kernel.h those of verify and tune. */
+ * worker_kernel.h those of verify and tune, worker_workload.h those of tune-calls, and
+ * worker_team.h those of a search on many devices. */
 #pragma once
 
 #include <signal.h>

@@ -120,8 +120,9 @@ struct tune_order {
     bool incumbent_is_own;   /* programs get it on this device, in place of the library's own row */
 
     RECORD_LIST_OF(struct values) related; /* what similar devices use, the most similar first */
-    RECORD_LIST_OF(struct values)
-    failed; /* on this device; or revoked, perhaps by only some values */
+
+    /* On this device; or revoked, perhaps by only some values. */
+    RECORD_LIST_OF(struct values) failed;
 
     /* A list of earlier_trial, or NULL. It can be long, so the worker decodes one at a time. */
     json_t *trials;
@@ -174,8 +175,7 @@ RECORD_DECLARE(earlier_trial);
 struct tune_result {
     struct tune_started started;
     bool improved;
-    bool adopted; /* nothing that works was served, so `params` are stored though they gain nothing
-                   */
+    bool adopted;             /* no working row was served, so `params` are stored without a gain */
     const char *inconclusive; /* why there was no variant to compare with, or NULL */
     struct values params;     /* the winner's, or the incumbent's */
     json_t *labels;

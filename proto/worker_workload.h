@@ -115,8 +115,7 @@ struct workload_result {
     double noise;             /* the mean margin of the races that were won */
     int64_t trials, resumed, unmeasured;
     struct team_shares workers;
-    RECORD_LIST_OF(struct finalist)
-    rows; /* for each routine and precision, the most useful first */
+    RECORD_LIST_OF(struct finalist) rows; /* for each routine and precision, most useful first */
     RECORD_LIST_OF(struct raced_call) calls;
     RECORD_LIST_OF(struct finalist) wrong; /* single rows that calls got, and must get no more */
     struct values own_row;                 /* the library's choice for the order's kernel */

@@ -4,4 +4,5 @@
 
 #include "tables/values.h"
 
+/* `params` are those of the same row, whose names the labels must not repeat. */
 int labels_check(json_t *labels, const json_t *params, struct fault *fault);

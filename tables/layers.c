@@ -1,7 +1,4 @@
 #include "tables/layers.h"
-#include "tables/base/file_version.h"
-#include "tables/base/paths.h"
-#include "tables/description/load.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,6 +6,10 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+
+#include "tables/base/file_version.h"
+#include "tables/base/paths.h"
+#include "tables/description/load.h"
 
 enum {
     MAX_FOLDER_DEPTH = 8,

@@ -27,7 +27,7 @@ struct layers {
     struct layer {
         char *path;
         bool must_exist; /* report it if it is missing */
-        bool is_shipped; /* its rows are nobody's word, and need evidence to be applied */
+        bool is_shipped; /* nobody chose its rows, so calls get them only on evidence */
     } * directories;     /* lowest first */
     size_t directory_count;
 

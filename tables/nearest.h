@@ -37,5 +37,5 @@ void nearest_start(struct nearest *walk, const struct table *table, const struct
 void nearest_require(struct nearest *walk, const struct description *description);
 
 /* The nearest row that is left, the first on a tie; the largest if no shape was asked. Rows
- * without a shape come last. NULL at the end. */
+ * without a shape come last, except a pin or a winner if no shape was asked. NULL at the end. */
 const struct row *nearest_next(struct nearest *walk);

@@ -5,8 +5,8 @@
 #include "tables/resolve.h"
 
 /* The plan lives in `arena`, and borrows from the catalog. Of the query, only the device, the
- * limits and the library's version count. If `withheld` is not NULL, it gets the device's rows that
- * are not on offer, each with "kernel", "params", "source" and "reason". */
+ * limits, the library's version and `is_for_job` count. If `withheld` is not NULL, it gets the
+ * device's rows that are not on offer, each with "kernel", "params", "source" and "reason". */
 int offers_resolve(const struct catalog *catalog, const struct query *query,
                    const struct call_kind *kind, struct plan *plan, struct arena *arena,
                    json_t *withheld, struct fault *fault);

@@ -17,10 +17,12 @@ struct candidate {
     enum match match;
 
     /* The order, most significant first; lower wins. */
-    uint8_t origin, standing;
+    uint8_t origin;
+    uint8_t standing; /* the match that it counts as against other files */
     uint32_t file;
-    uint8_t rung, spelling;
-    uint8_t vagueness;
+    uint8_t rung;      /* its kind of match, in the order that holds within a file */
+    uint8_t spelling;  /* how far its device's name is from the one asked for */
+    uint8_t vagueness; /* how many of vendor, type and precision it leaves out */
     uint32_t table_place, row_place;
 };
 

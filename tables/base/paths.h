@@ -18,8 +18,8 @@ char *paths_site_tables(enum scope scope);
 char *paths_site_kernels(enum scope scope);
 
 /* These are found from the running program, so that a build folder, an installed tree and a moved
- * one all work. `name` is "tables" or "kernels". */
-char *paths_shipped(const char *name);
+ * one all work. */
+char *paths_shipped(const char *name); /* a folder of data, such as "tables" */
 char *paths_program(const char *name);
 char *paths_helper_program(const char *name);
 char *paths_library(const char *name);

@@ -5,6 +5,8 @@
 
 #include "tables/calls/estimate.h"
 
+/* An offer applies either on evidence or on an administrator's word. A "word" here is an offer of
+ * the second kind: a pin, a site's row or an imported one. It has one row. */
 struct chooser {
     const struct plan *plan;
     const struct routine_call *call;
@@ -65,11 +67,14 @@ static void consider_word(struct chooser *chooser, const struct offer *offer)
         words->offers[words->count++] = offer;
 }
 
-static bool has_row(const struct plan_choice *words, const struct kernel_row *row)
+/* The resolver lists a kernel's parameters in its description's order, so the numbers suffice. */
+static bool offer_has_row(const struct offer *offer, const struct kernel_row *row)
 {
-    for (size_t i = 0; i < words->count; i++)
-        if (strcmp(words->offers[i]->rows->kernel, row->kernel) == 0)
-            return values_key(&words->offers[i]->rows->params) == values_key(&row->params);
+    for (const struct kernel_row *own = offer->rows; own < offer->rows + offer->row_count; own++)
+        if (strcmp(own->kernel, row->kernel) == 0)
+            return own->params.count == row->params.count &&
+                   memcmp(own->params.numbers, row->params.numbers,
+                          row->params.count * sizeof(*row->params.numbers)) == 0;
     return false;
 }
 
@@ -77,8 +82,8 @@ static bool has_same_rows(const struct plan_choice *words, const struct offer *o
 {
     bool is_same = words->count == offer->row_count;
 
-    for (size_t i = 0; is_same && i < offer->row_count; i++)
-        is_same = has_row(words, &offer->rows[i]);
+    for (size_t i = 0; is_same && i < words->count; i++)
+        is_same = offer_has_row(offer, words->offers[i]->rows);
     return is_same;
 }
 
@@ -102,16 +107,6 @@ static void weigh_words(struct chooser *chooser)
     words->count = kept;
     words->gain = chooser->has_dropped_imports ? 0 : estimate.nearest->gain;
     chooser->timed = estimate.nearest;
-}
-
-static bool offer_has_row(const struct offer *offer, const struct kernel_row *row)
-{
-    for (const struct kernel_row *own = offer->rows; own < offer->rows + offer->row_count; own++)
-        if (strcmp(own->kernel, row->kernel) == 0)
-            return own->params.count == row->params.count &&
-                   memcmp(own->params.numbers, row->params.numbers,
-                          row->params.count * sizeof(*row->params.numbers)) == 0;
-    return false;
 }
 
 /* Whether the same rows have evidence of a higher rank, by which they do not win near this call. */

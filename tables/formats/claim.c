@@ -211,12 +211,8 @@ bool claim_is_better(const json_t *claim, const json_t *other)
 json_t *claim_describe(const json_t *claim)
 {
     const json_t *row = json_object_get(claim, "row");
-    const char **names = rows_sorted_keys(json_object_get(claim, "nodes"));
-    json_t *nodes = json_array();
+    json_t *nodes = rows_list_keys(json_object_get(claim, "nodes"));
 
-    for (const char **name = names; *name; name++)
-        json_array_append_new(nodes, json_string(*name));
-    free(names);
     return json_pack("{sO sO* so sO sO*}", "params", json_object_get(row, "params"), "labels",
                      json_object_get(row, "labels"), "nodes", nodes, "about", about_of(row), "gain",
                      json_object_get(claim, "gain"));

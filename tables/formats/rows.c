@@ -352,6 +352,17 @@ json_t *rows_sorted_map(json_t *object)
     return sorted;
 }
 
+json_t *rows_list_keys(json_t *object)
+{
+    const char **keys = rows_sorted_keys(object);
+    json_t *list = json_array();
+
+    for (const char **key = keys; *key; key++)
+        json_array_append_new(list, json_string(*key));
+    free(keys);
+    return list;
+}
+
 json_t *rows_map_at(json_t *object, const char *name)
 {
     if (!json_is_object(json_object_get(object, name)))

@@ -74,6 +74,9 @@ const char **rows_sorted_keys(json_t *object);
 /* A new object with the same fields in that order. */
 json_t *rows_sorted_map(json_t *object);
 
+/* A new list of the keys in that order. */
+json_t *rows_list_keys(json_t *object);
+
 /* The field as a map or list, added if it is absent. */
 json_t *rows_map_at(json_t *object, const char *name);
 json_t *rows_list_at(json_t *object, const char *name);

@@ -144,12 +144,8 @@ static struct triton_record *join_trials(const json_t *place)
 static json_t *describe_choice(const json_t *place, const char *text)
 {
     const json_t *choice = json_object_get(json_object_get(place, "choices"), text);
-    const char **names = rows_sorted_keys(json_object_get(choice, "nodes"));
-    json_t *nodes = json_array();
+    json_t *nodes = rows_list_keys(json_object_get(choice, "nodes"));
 
-    for (const char **name = names; *name; name++)
-        json_array_append_new(nodes, json_string(*name));
-    free(names);
     return json_pack(
         "{sO so so*}", "params", json_object_get(choice, "params"), "nodes", nodes, "wrong",
         is_wrong(json_object_get(json_object_get(place, "trials"), text)) ? json_true() : NULL);

@@ -27,18 +27,12 @@ static void write_cell(FILE *out, const char *text)
         fputc('"', out);
 }
 
-/* Takes `text`, which may be NULL. */
+/* Takes `text`. */
 static void write_next_cell(FILE *out, char *text)
 {
     fputc(',', out);
-    write_cell(out, text ?: "");
+    write_cell(out, text);
     free(text);
-}
-
-static char *format_value(const json_t *value)
-{
-    return json_is_string(value) ? memory_check(strdup(json_string_value(value)))
-                                 : json_dumps(value, JSON_ENCODE_ANY | WRITE_DIGITS);
 }
 
 static void write_row(FILE *out, const char *kernel, const json_t *row)
@@ -47,12 +41,12 @@ static void write_row(FILE *out, const char *kernel, const json_t *row)
 
     write_cell(out, kernel);
     for (const char *const *field = rows_device_fields; *field; field++)
-        write_next_cell(out, format_value(json_object_get(row, *field)));
+        write_next_cell(out, rows_format_value(json_object_get(row, *field)));
     write_next_cell(out, rows_format_values(json_object_get(row, "shape")));
     write_next_cell(out, rows_format_values(json_object_get(row, "params")));
     for (size_t i = 0; i < COUNT_OF(measures); i++)
-        write_next_cell(out, format_value(json_object_get(about, measures[i])));
-    write_next_cell(out, format_value(about));
+        write_next_cell(out, rows_format_value(json_object_get(about, measures[i])));
+    write_next_cell(out, rows_format_value(about));
     fputc('\n', out);
 }
 
