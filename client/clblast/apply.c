@@ -102,26 +102,6 @@ static int survey_kind(struct survey *survey, const struct routine_call *call)
     return r;
 }
 
-/* Makes the routine's kind with that number. False if it has no more. */
-static bool make_kind(struct call_kind *kind, size_t number)
-{
-    const struct routine *routine = kind->routine;
-
-    if (routine->has_layout) {
-        kind->is_row_major = number % 2;
-        number /= 2;
-    }
-    for (size_t i = 0; i < routine_flag_count(routine); i++) {
-        /* Real numbers have no conjugate, which is the last letter. */
-        const size_t count =
-            strcspn(routine->flags[i], kind->precision < PRECISION_COMPLEX_SINGLE ? "C" : "");
-
-        kind->flags[i] = routine->flags[i][number % count];
-        number /= count;
-    }
-    return number == 0;
-}
-
 static int survey_routine(struct survey *survey, const struct routine *routine,
                           enum precision precision)
 {
@@ -130,8 +110,9 @@ static int survey_routine(struct survey *survey, const struct routine *routine,
 
     for (size_t i = 0; i < routine_size_count(routine); i++)
         call.sizes[i] = 1;
-    for (size_t i = 0; r == 0 && !is_settled(survey, routine) && make_kind(&call.kind, i); i++)
-        r = survey_kind(survey, &call);
+    for (size_t i = 0; r == 0 && call_kind_enumerate(&call.kind, i); i++)
+        if (!is_settled(survey, routine))
+            r = survey_kind(survey, &call);
     return r;
 }
 

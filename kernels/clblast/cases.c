@@ -34,30 +34,11 @@ static const struct kernel_row plain_rows[] = {
 };
 /* clang-format on */
 
-/* Counts through the layouts and flags. Returns false once `nth` is past the last. */
-static bool choose_flags(struct call_kind *kind, size_t nth)
-{
-    const struct routine *routine = kind->routine;
-    const bool is_real = element_types[kind->precision].parts == 1;
-
-    if (routine->has_layout) {
-        kind->is_row_major = nth % 2;
-        nth /= 2;
-    }
-    for (size_t i = 0; i < routine_flag_count(routine); i++) {
-        const size_t choices = is_real ? 2 : strlen(routine->flags[i]);
-
-        kind->flags[i] = routine->flags[i][nth % choices];
-        nth /= choices;
-    }
-    return nth == 0;
-}
-
 static size_t count_flags(struct call_kind kind)
 {
     size_t count = 0;
 
-    while (choose_flags(&kind, count))
+    while (call_kind_enumerate(&kind, count))
         count++;
     return count;
 }
@@ -87,7 +68,7 @@ static int check_shapes(const struct call_kind *kind, const struct row_set *rows
         double terms = 0;
 
         for (size_t i = 0; i < flag_count && (i < FEWEST_FLAGS || terms < MOST_TERMS); i++) {
-            choose_flags(&call.kind, turn++ * FLAG_STEP % flag_count);
+            call_kind_enumerate(&call.kind, turn++ * FLAG_STEP % flag_count);
             if (!case_sizes_choose(&call, shape, rows))
                 break;
             if (check_call(&call, purpose, true, accuracy, failure) < 0)

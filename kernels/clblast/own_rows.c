@@ -48,8 +48,7 @@ static char *capture_source(const struct routine *routine, enum precision precis
         return NULL;
     for (size_t i = 0; i < routine_size_count(routine); i++)
         tiny.sizes[i] = 1;
-    for (size_t i = 0; i < routine_flag_count(routine); i++)
-        tiny.kind.flags[i] = routine->flags[i][0];
+    call_kind_enumerate(&tiny.kind, 0);
     pose_call(&operation, &tiny, PURPOSE_TIME);
     for (size_t i = 0; i < operation.operand_count; i++)
         operation.call.arrays[i].buffer = buffer;

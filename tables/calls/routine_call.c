@@ -156,6 +156,25 @@ const char *routine_call_format(const struct routine_call *call, char text[CALL_
     return text;
 }
 
+bool call_kind_enumerate(struct call_kind *kind, size_t nth)
+{
+    const struct routine *routine = kind->routine;
+    const bool is_real = kind->precision < PRECISION_COMPLEX_SINGLE;
+
+    if (routine->has_layout) {
+        kind->is_row_major = nth % 2;
+        nth /= 2;
+    }
+    for (size_t i = 0; i < routine_flag_count(routine); i++) {
+        /* Real numbers have no conjugate, which is the last letter. */
+        const size_t count = strcspn(routine->flags[i], is_real ? "C" : "");
+
+        kind->flags[i] = routine->flags[i][nth % count];
+        nth /= count;
+    }
+    return nth == 0;
+}
+
 map_key call_kind_key(const struct call_kind *kind)
 {
     uint32_t flags;

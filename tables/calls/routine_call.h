@@ -33,6 +33,10 @@ int routine_call_parse(struct routine_call *call, const char *text, struct fault
 /* Returns `text`. */
 const char *routine_call_format(const struct routine_call *call, char text[CALL_TEXT_BYTES]);
 
+/* Counts through the layouts and flags of the kind's routine, in its precision. Sets the `nth` of
+ * them, and returns false once that is past the last. */
+bool call_kind_enumerate(struct call_kind *kind, size_t nth);
+
 map_key call_kind_key(const struct call_kind *kind);
 map_key routine_call_key(const struct routine_call *call);
 
