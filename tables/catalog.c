@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "tables/base/paths.h"
 #include "tables/base/suggest.h"
 
 static const char *short_name(const char *name)
@@ -115,6 +116,17 @@ void catalog_add_description(struct catalog *catalog, const struct description *
     struct kernel *kernel = intern_kernel(catalog, description->kernel);
 
     kernel->description = kernel->description ?: description;
+}
+
+void catalog_add_installed_descriptions(struct catalog *catalog, struct layers *layers)
+{
+    layers->content = LAYER_DESCRIPTIONS;
+    layers_add(layers, paths_shipped("kernels"), false);
+    layers_add(layers, paths_site_kernels(paths_scope()), false);
+    layers_scan(layers, true);
+    for (size_t i = 0; i < layers->file_count; i++)
+        if (layers->files[i].description)
+            catalog_add_description(catalog, layers->files[i].description);
 }
 
 /* A description has the last word. Without one, single precision unless the rows have none. */

@@ -3,6 +3,7 @@
 
 #include "tables/description/description.h"
 #include "tables/device/node.h"
+#include "tables/layers.h"
 #include "tables/table.h"
 
 struct kernel {
@@ -49,6 +50,10 @@ struct catalog {
 void catalog_add_file(struct catalog *catalog, const struct table_file *file);
 void catalog_add_triton(struct catalog *catalog, const struct triton_set *set); /* may be NULL */
 void catalog_add_description(struct catalog *catalog, const struct description *description);
+
+/* Reads the shipped descriptions and the site's into the zeroed `layers`, and adds them. */
+void catalog_add_installed_descriptions(struct catalog *catalog, struct layers *layers);
+
 void catalog_finish(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
 

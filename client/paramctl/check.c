@@ -7,7 +7,6 @@
 #include "client/paramctl/missing_fields.h"
 #include "client/paramctl/print.h"
 #include "tables/base/document.h"
-#include "tables/base/paths.h"
 #include "tables/description/load.h"
 #include "tables/layers.h"
 #include "tables/resolve.h"
@@ -179,19 +178,6 @@ static void add_paths(struct checker *checker, const char *path)
     layers_free(&folder);
 }
 
-static void add_installed_descriptions(struct checker *checker)
-{
-    struct layers *installed = &checker->installed;
-
-    installed->content = LAYER_DESCRIPTIONS;
-    layers_add(installed, paths_shipped("kernels"), false);
-    layers_add(installed, paths_site_kernels(paths_scope()), false);
-    layers_scan(installed, true);
-    for (size_t i = 0; i < installed->file_count; i++)
-        if (installed->files[i].description)
-            catalog_add_description(&checker->catalog, installed->files[i].description);
-}
-
 /* NULL for any other file. One that lacks its "kernel" is still known by its other fields. */
 static json_t *read_if_description(const char *path)
 {
@@ -240,7 +226,7 @@ enum exit_code command_check(struct invocation *invocation)
         else
             json_array_append(table_paths, path);
     }
-    add_installed_descriptions(&checker);
+    catalog_add_installed_descriptions(&checker.catalog, &checker.installed);
     json_array_foreach(table_paths, i, path)
         check_table_file(&checker, json_string_value(path));
 

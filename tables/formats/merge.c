@@ -5,7 +5,6 @@
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
-#include "tables/base/paths.h"
 #include "tables/base/text.h"
 #include "tables/catalog.h"
 #include "tables/formats/claim.h"
@@ -119,19 +118,12 @@ static json_t *take_best(json_t *claims)
 
 static void revoker_init(struct revoker *revoker, const json_t *document)
 {
-    struct layers *descriptions = &revoker->descriptions;
     struct fault ignored; /* there are too many revocations, which the caller's check reports */
 
-    *revoker = (struct revoker){ .descriptions.content = LAYER_DESCRIPTIONS };
+    *revoker = (struct revoker){ 0 };
     policy_read(&revoker->policy, document, &revoker->arena, &ignored);
-    if (revoker->policy.revocation_count == 0)
-        return;
-    layers_add(descriptions, paths_shipped("kernels"), false);
-    layers_add(descriptions, paths_site_kernels(paths_scope()), false);
-    layers_scan(descriptions, true);
-    for (size_t i = 0; i < descriptions->file_count; i++)
-        if (descriptions->files[i].description)
-            catalog_add_description(&revoker->catalog, descriptions->files[i].description);
+    if (revoker->policy.revocation_count > 0)
+        catalog_add_installed_descriptions(&revoker->catalog, &revoker->descriptions);
 }
 
 static void revoker_free(struct revoker *revoker)
