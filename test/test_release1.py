@@ -277,10 +277,15 @@ def test_the_old_library_gets_answers_and_sees_changes(daemon, tmp_path):
             app.stdin.write(b"?")
             return app.stdout.readline()
 
+        def second_is_cached():
+            assert ask() == b"0 -DX=1\n"
+            before = daemon.call("status")["lookups"]["default"]
+            assert before > 0 and ask() == b"0 -DX=1\n"
+            return daemon.call("status")["lookups"]["default"] == before
+
         assert ask() == b"-4 \n"
         daemon.serve("k.json", "test/k", [{"params": {"X": 1}}])
-        assert ask() == ask() == b"0 -DX=1\n"
-        assert daemon.call("status")["lookups"]["default"] == 1  # the second was cached
+        wait_for(second_is_cached)  # the first probe's end may empty the cache between the two
         daemon.serve("k.json", "test/k", [{"params": {"X": 2}}])
         assert ask() == b"0 -DX=2\n"
 
