@@ -18,11 +18,17 @@ enum format {
 static void note_unknown_device(const json_t *answer)
 {
     const json_t *identity = json_object_get(answer, "identity");
+    const char *name = document_text(identity, "name") ?: "";
     const char *suggestion = document_text(answer, "suggestion");
 
-    if (json_is_false(json_object_get(identity, "known")))
-        note("no table knows a device '%s'%s%s%s", document_text(identity, "name"),
-             suggestion ? "; did you mean '" : "", suggestion ?: "", suggestion ? "'?" : "");
+    if (!json_is_false(json_object_get(identity, "known")))
+        return;
+    if (!suggestion)
+        note("no table knows a device '%s'", name);
+    else if (strcmp(suggestion, name) == 0)
+        note("no table knows a device '%s' of that vendor, type and architecture", name);
+    else
+        note("no table knows a device '%s'; did you mean '%s'?", name, suggestion);
 }
 
 static void note_withheld(const json_t *answer)

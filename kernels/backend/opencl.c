@@ -191,6 +191,9 @@ static int build(const struct program_text *text, void **out, struct failure *fa
     /* NVIDIA's assembler reports too much local memory as an invalid binary. */
     if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
         opencl_build_failed(program, failure);
+    else if (error == CL_INVALID_BUILD_OPTIONS)
+        fault_describe(&failure->fault, FAULT_BAD_REQUEST,
+                       "the OpenCL compiler refuses these options: %s", text->options);
     else
         opencl_check(error, "build the kernel", failure);
     clReleaseProgram(program);
