@@ -4,20 +4,8 @@
 #include "tables/base/document.h"
 
 enum {
-    ENVELOPE_BYTES = 64, /* of a reply, around its lists */
     DEFAULT_LIMIT = 1000,
 };
-
-/* A larger reply would get the connection closed. Its buffer is billed, and grows by doubling. */
-static json_int_t largest_reply(const struct user *user)
-{
-    const size_t share = user_share(user, RESOURCE_BYTES);
-    size_t bytes = ENVELOPE_BYTES;
-
-    while (user->held[RESOURCE_BYTES] + 2 * bytes <= share)
-        bytes *= 2;
-    return (json_int_t)bytes - ENVELOPE_BYTES;
-}
 
 int listing_serve(struct call *call, disk_work *work, json_t *filter, struct fault *fault)
 {
@@ -30,9 +18,9 @@ int listing_serve(struct call *call, disk_work *work, json_t *filter, struct fau
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "'limit' must be 1 or more, and 'after' the 'next' of an earlier reply");
     }
-    json_object_update_new(filter,
-                           json_pack("{sI sI sI}", "after", (json_int_t)after, "limit",
-                                     (json_int_t)limit, "max_bytes", largest_reply(call->user)));
+    json_object_update_new(filter, json_pack("{sI sI sI}", "after", (json_int_t)after, "limit",
+                                             (json_int_t)limit, "max_bytes",
+                                             (json_int_t)call_largest_result(call)));
     return disk_serve(&call->daemon->disk, call, work, filter, fault);
 }
 

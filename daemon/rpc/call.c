@@ -1,6 +1,7 @@
 #include "daemon/rpc/call.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "proto/json.h"
 #include "tables/base/memory.h"
@@ -8,6 +9,10 @@
 enum {
     /* Progress is dropped for a client that is this far behind. Its result still comes. */
     MAX_UNSENT_FOR_PROGRESS = 256 * 1024,
+    ENVELOPE_BYTES = 64, /* of a reply, around its lists */
+
+    /* The socket may take a smaller result at once, and then nothing is billed for it. */
+    LARGE_RESULT_BYTES = 1024 * 1024,
 };
 
 int call_reply(struct call *call, json_t *result)
@@ -16,6 +21,17 @@ int call_reply(struct call *call, json_t *result)
     pack_json(&call->peer->output, result);
     json_decref(result);
     return 0;
+}
+
+/* A reply's buffer is billed, and grows by doubling. */
+size_t call_largest_result(const struct call *call)
+{
+    const size_t share = user_share(call->user, RESOURCE_BYTES);
+    size_t bytes = ENVELOPE_BYTES;
+
+    while (call->user->held[RESOURCE_BYTES] + 2 * bytes <= share)
+        bytes *= 2;
+    return bytes - ENVELOPE_BYTES;
 }
 
 struct call *call_defer(struct call *call, struct fault *fault)
@@ -71,6 +87,15 @@ void call_finish(struct call *call, json_t *result)
 
 void call_finish_packed(struct call *call, const struct buffer *result)
 {
+    const size_t largest = MAX(call_largest_result(call), (size_t)LARGE_RESULT_BYTES);
+    struct fault fault;
+
+    if (result->size > largest) {
+        fault_describe(&fault, FAULT_BUSY,
+                       "the answer is over %zu MiB, the most that can be sent now", largest >> 20);
+        call_fail(call, &fault);
+        return;
+    }
     if (call->peer) {
         message_begin_result(&call->peer->output, call->id);
         buffer_append(&call->peer->output, result->data, result->size);

@@ -27,6 +27,9 @@ struct call {
 /* Answers from inside a method. Takes `result`. Returns 0, for the method to return. */
 int call_reply(struct call *call, json_t *result);
 
+/* The size of the largest result that the user's share has room for now. */
+size_t call_largest_result(const struct call *call);
+
 /* For a method that answers later: a copy that lasts until call_finish. NULL, with FAULT_BUSY,
  * if the user has too many already. */
 struct call *call_defer(struct call *call, struct fault *fault);
@@ -35,7 +38,8 @@ struct call *call_defer_as(struct call *call, enum resource resource, struct fau
 /* The rest take a deferred call. */
 void call_notify(struct call *call, const char *name, json_t *details);
 
-/* Each sends its answer, if the client is still there, and frees the call. */
+/* Each sends its answer, if the client is still there, and frees the call. A packed result
+ * that is too large to send becomes FAULT_BUSY. */
 void call_finish(struct call *call, json_t *result);
 void call_finish_packed(struct call *call, const struct buffer *result);
 void call_fail(struct call *call, const struct fault *fault);

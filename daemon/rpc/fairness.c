@@ -23,7 +23,6 @@ static void serve(struct turn *turn)
 static void serve_queues(uv_idle_t *idle)
 {
     struct fairness *fairness = idle->data;
-    bool has_more = false;
 
     for (struct user *user = fairness->users->first; user; user = user->next) {
         while (!TAILQ_EMPTY(&user->queue) && has_time(fairness, user)) {
@@ -32,10 +31,12 @@ static void serve_queues(uv_idle_t *idle)
             fairness_forget(turn);
             serve(turn);
         }
-        has_more |= !TAILQ_EMPTY(&user->queue);
     }
-    if (!has_more)
-        uv_idle_stop(idle);
+    /* Serving one user may have queued a turn of an earlier one. */
+    for (const struct user *user = fairness->users->first; user; user = user->next)
+        if (!TAILQ_EMPTY(&user->queue))
+            return;
+    uv_idle_stop(idle);
 }
 
 void fairness_start(struct fairness *fairness, uv_loop_t *loop, struct users *users)
@@ -54,11 +55,16 @@ bool fairness_offer(struct fairness *fairness, struct turn *turn)
         serve(turn);
         return true;
     }
+    fairness_queue(fairness, turn);
+    return false;
+}
+
+void fairness_queue(struct fairness *fairness, struct turn *turn)
+{
     if (!turn->is_queued)
-        TAILQ_INSERT_TAIL(&user->queue, turn, link);
+        TAILQ_INSERT_TAIL(&turn->user->queue, turn, link);
     turn->is_queued = true;
     uv_idle_start(&fairness->idle, serve_queues);
-    return false;
 }
 
 void fairness_forget(struct turn *turn)

@@ -30,4 +30,7 @@ void fairness_start(struct fairness *fairness, uv_loop_t *loop, struct users *us
 
 /* Serves the turn now, or queues it and returns false. */
 bool fairness_offer(struct fairness *fairness, struct turn *turn);
+
+/* Has the turn served from the loop, soon. */
+void fairness_queue(struct fairness *fairness, struct turn *turn);
 void fairness_forget(struct turn *turn);

@@ -247,9 +247,10 @@ static void on_event(uv_poll_t *poll, int status, int events)
         watch(peer, 0);
 }
 
+/* Only a turn bills the output, so it must come even if the socket never becomes writable. */
 void peer_wake(struct peer *peer)
 {
-    watch(peer, (peer->events & UV_READABLE) | UV_WRITABLE);
+    fairness_queue(&peer->server->fairness, &peer->turn);
 }
 
 void peer_accept(struct server *server, int fd)
