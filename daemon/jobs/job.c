@@ -27,6 +27,7 @@ static int on_event(void *context, const char *name, json_t *event, struct fault
     struct worker_message message;
     struct job *job = context;
 
+    job->has_started |= is_start;
     if (is_start && job->is_relaunched)
         return 0;
     if (is_start && job->started)
@@ -81,6 +82,7 @@ void job_launch(struct job *job, json_t *order)
 void job_launch_again(struct job *job, json_t *order, double seconds)
 {
     job->is_relaunched = true;
+    job->has_started = false;
     start_worker(job, order, seconds);
 }
 

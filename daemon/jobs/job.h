@@ -45,7 +45,8 @@ struct job {
     double seconds, budget, bytes; /* as in struct job_request */
     bool is_concurrent, is_idle;
 
-    int64_t trials; /* for `jobs` to show; the kind counts them */
+    int64_t trials;   /* for `jobs` to show; the kind counts them */
+    bool has_started; /* its latest worker has sent "started" */
 
     /* The rest is the queue's. */
     TAILQ_ENTRY(job) link;

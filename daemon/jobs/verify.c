@@ -71,16 +71,19 @@ static int on_event(struct job *job, const char *name, json_t *event, struct fau
 }
 
 /* Fails if the worker's end says nothing about the parameters. The result may borrow from `why`. */
-static int read_outcome(struct verify_state *state, const struct worker_outcome *outcome,
+static int read_outcome(const struct job *job, const struct worker_outcome *outcome,
                         struct verify_result *result, struct fault *why)
 {
+    struct verify_state *state = job->state;
+
     if (outcome->result) {
         if (verify_result_decode(result, outcome->result, &state->arena, why) < 0)
             return worker_garbled(WORKER_EVENT_RESULT, why);
         return 0;
     }
     *why = outcome->fault;
-    if (!state->setting.runner || outcome->verdict == VERDICT_ERROR)
+    /* A control sends no "started". */
+    if ((!job->has_started && !state->inquiry.control) || outcome->verdict == VERDICT_ERROR)
         return -1;
     if (outcome->verdict == VERDICT_TIMEOUT && state->order.shares_device) {
         why->code = FAULT_BUSY;
@@ -173,7 +176,7 @@ static void on_end(struct job *job, const struct worker_outcome *outcome)
     struct fault why;
 
     memcpy(finding.phase, state->phase, sizeof(finding.phase));
-    if (read_outcome(state, outcome, &result, &why) < 0) {
+    if (read_outcome(job, outcome, &result, &why) < 0) {
         finding.why = why;
     } else {
         finding.verdict = result.verdict;

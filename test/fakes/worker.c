@@ -24,6 +24,7 @@ enum script {
     SCRIPT_PAUSE, /* a note gives its process id, and it goes on at SIGUSR1 */
     SCRIPT_PAUSE_WITH_LOCK,
     SCRIPT_NO_MEMORY_IF_SHARED,
+    SCRIPT_CRASH_THEN_NO_START, /* when it is run again, it crashes before it has started */
 };
 
 enum {
@@ -120,6 +121,7 @@ static void follow(enum script script)
                    worker_reference_encode(&(struct worker_reference){ true }));
         abort();
     case SCRIPT_CRASH:
+    case SCRIPT_CRASH_THEN_NO_START:
         abort();
     case SCRIPT_UNKNOWN_VERDICT:
         event_send(WORKER_EVENT_RESULT, json_pack("{ss}", "verdict", "splendid"));
@@ -147,6 +149,8 @@ static void verify(const struct verify_order *order)
     struct verify_result result = { setting(), .verdict = VERDICT_PASSED };
     char *log = json_dumps(encoded, JSON_COMPACT);
 
+    if (script == SCRIPT_CRASH_THEN_NO_START && order->failed_phase)
+        abort();
     event_send(WORKER_EVENT_STARTED, kernel_setting_encode(&result.setting));
     follow(script == SCRIPT_NO_MEMORY_IF_SHARED && order->shares_device ? SCRIPT_NO_MEMORY
                                                                         : script);
