@@ -8,6 +8,7 @@
 #include "daemon/log.h"
 #include "daemon/options.h"
 #include "daemon/rpc/methods.h"
+#include "daemon/state/holds.h"
 #include "daemon/state/usage.h"
 #include "tables/base/document.h"
 #include "tables/base/paths.h"
@@ -102,7 +103,7 @@ static void on_client_gone(struct peer *peer)
     claims_abandon(&peer->server->daemon->claims, peer);
 }
 
-static void start(struct daemon *daemon, double probe_seconds)
+static void start(struct daemon *daemon, const struct options *options)
 {
     const struct hardware_watch hardware = { probe_signature, on_hardware_change, &daemon->probe };
     struct server *server = &daemon->server;
@@ -120,8 +121,8 @@ static void start(struct daemon *daemon, double probe_seconds)
     upkeep_start(&daemon->upkeep, &daemon->disk);
 
     daemon->launcher = (struct launcher){ &daemon->loop, paths_helper_program("paramd-worker") };
-    jobs_init(&daemon->jobs, &daemon->disk, &daemon->launcher);
-    probe_start(&daemon->probe, server, &daemon->disk, &daemon->launcher, probe_seconds);
+    jobs_init(&daemon->jobs, &daemon->disk, &daemon->launcher, holds_load(options->state));
+    probe_start(&daemon->probe, server, &daemon->disk, &daemon->launcher, options->probe_seconds);
     listener_start(&daemon->listener, server);
 }
 
@@ -159,7 +160,7 @@ int main(int argc, char **argv)
     }
     if (generation_init(&daemon->server.generation, &fault) < 0)
         log_line(LOG_WARNING, "%s", fault.message);
-    start(daemon, options.probe_seconds);
+    start(daemon, &options);
     announce(daemon);
 
     uv_run(&daemon->loop, UV_RUN_DEFAULT);

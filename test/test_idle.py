@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from harness import wait_for
 from idle_node import IdleNode, last_words
 from test_tune_calls import LARGE, SLOW, SMALL, group_for
 
@@ -78,6 +79,31 @@ def test_a_hold_stops_it_and_keeps_it_off_until_the_last_release(idle):
     job = node.daemon.call("verify", device=0, kernel="xdot", detach=True)["job"]
     assert "cancelled" in last_words(search), "an administrator's job comes first too"
     node.daemon.call("cancel", job=job)
+
+
+def test_holds_outlast_a_restart_but_not_a_reboot(start, scripted_worker):
+    daemon = start(program=scripted_worker, umask=0)
+    for name in ["first", "second"]:
+        daemon.ctl("hold", name)
+    daemon.restart().ctl("release", "first")
+    refusal = daemon.restart().refusal("tune_calls", device=0, usage=True, idle=True)
+    assert refusal.message == "the node is held for second"
+    path = daemon.state / "holds"
+    assert path.stat().st_mode & 0o777 == 0o600
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"boot": "an earlier one"}))
+    assert daemon.restart().call("status")["holds"] == {}
+
+
+def test_holds_do_not_depend_on_their_file(daemon):
+    (daemon.state / "holds").mkdir()
+    daemon.restart().ctl("hold", "first")
+    assert list(daemon.call("status")["holds"]) == ["first"]
+    wait_for(lambda: "could not save the holds" in daemon.log)
+    assert "the earlier holds are lost" in daemon.log
+
+
+def test_a_holds_name_is_bounded(daemon):
+    assert "over 512 bytes" in daemon.refusal("hold", name="x" * 513).message
 
 
 def test_a_device_that_cannot_be_watched_is_left_alone(node):

@@ -15,12 +15,13 @@ enum {
     MAX_ENDED_LISTED = 32,
 };
 
-void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launcher *launcher)
+void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launcher *launcher,
+               json_t *holds)
 {
     jobs->disk = disk;
     jobs->launcher = launcher;
     jobs->host = sharing_measure_host();
-    jobs->holds = json_object();
+    jobs->holds = holds;
     TAILQ_INIT(&jobs->queue);
 }
 

@@ -31,7 +31,9 @@ struct job_request {
     double bytes;   /* the device memory that its data then takes */
 };
 
-void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launcher *launcher);
+/* Takes `holds`. */
+void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launcher *launcher,
+               json_t *holds);
 
 /* Once the loop has ended. */
 void jobs_free(struct jobs *jobs);
