@@ -11,7 +11,7 @@ import time
 
 import pytest
 from database import add_entries, opened, pin_row
-from harness import BUILD, ROOT, paramctl, wait_for
+from harness import BUILD, ROOT, Client, paramctl, wait_for
 
 PIN = {"device": "Tonga", "kernel": "xdot", "params": {"WGS1": 512}}
 
@@ -159,6 +159,51 @@ def test_the_end_of_a_search_is_saved_whole_or_not_at_all(start, scripted_worker
         assert daemon.lookup(0, "xdot")["origin"] == "table"
         assert daemon.call("history")["entries"] == [] and daemon.call("status")["verdicts"] == 0
         daemon.restart()
+
+
+def start_endless_search(daemon):
+    job = daemon.call("tune", device=0, kernel="xdot", budget=600, detach=True)["job"]
+    wait_for(lambda: daemon.call("jobs")["jobs"][-1].get("trials"))
+    return job
+
+
+def test_a_search_on_a_slow_disk_can_be_cancelled(start, scripted_worker):
+    """Each write waits five seconds for the lock, while trials come every few milliseconds."""
+    daemon = start(program=scripted_worker)
+    job = start_endless_search(daemon)
+    with locked_database(daemon):
+        time.sleep(1)
+        daemon.call("cancel", job=job)
+        wait_for(lambda: daemon.call("jobs")["jobs"][-1].get("outcome"), 40)
+
+
+def test_a_search_on_a_slow_disk_does_not_shut_out_listings(start, scripted_worker):
+    daemon = start(program=scripted_worker)
+    start_endless_search(daemon)
+    with locked_database(daemon), Client(daemon.socket, timeout=40) as client:
+        time.sleep(1)
+        assert client.call("history")["entries"] == []
+
+
+def test_a_search_that_outlives_its_database_keeps_its_own_trials(start, scripted_worker):
+    daemon = start(program=scripted_worker)
+    job = start_endless_search(daemon)
+    with deleted_directory(daemon):
+        pass
+    wait_for(lambda: daemon.call("runs")["runs"])
+    daemon.call("cancel", job=job)
+    later = daemon.restart().call("tune", device=1, kernel="xdot", budget=64)["job"]
+    assert daemon.call("trials", job=job)["trials"]
+    assert daemon.call("trials", job=later)["trials"] == []
+
+
+def test_a_disk_that_is_full_at_the_first_start_needs_only_room(start):
+    unlimited = resource.RLIM_INFINITY
+    daemon = start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, unlimited)))
+    assert "older format" not in daemon.call("status")["state"]["error"]
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+    wait_for(lambda: is_writable(daemon))
+    daemon.call("pin", **PIN)
 
 
 IMPORT = ["--socket", "/nonexistent", "import", ROOT / "test/import/clblast_xaxpy_32.json"]

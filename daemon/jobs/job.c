@@ -9,14 +9,15 @@ void job_notify(struct job *job, const char *name, json_t *fields)
     watchers_notify(&job->watchers, job->id, name, fields);
 }
 
-void job_submit_task(struct job *job, disk_work *work, json_t *input,
-                     void (*done)(struct disk_task *task))
+struct disk_task *job_submit_task(struct job *job, disk_work *work, json_t *input,
+                                  void (*done)(struct disk_task *task))
 {
     struct disk_task *task = disk_task_new(work, input);
 
     task->done = done;
     task->context = job;
     disk_submit(job->disk, task);
+    return task;
 }
 
 static int on_event(void *context, const char *name, json_t *event, struct fault *fault)

@@ -75,8 +75,8 @@ void job_notify(struct job *job, const char *name, json_t *fields);
 
 /* Has the disk thread do `work`, with the job as the task's context. Takes `input`; it and `done`
  * may be NULL. Tasks end in order, and the job must not end before its last one. */
-void job_submit_task(struct job *job, disk_work *work, json_t *input,
-                     void (*done)(struct disk_task *task));
+struct disk_task *job_submit_task(struct job *job, disk_work *work, json_t *input,
+                                  void (*done)(struct disk_task *task));
 
 /* Each answers the watchers and frees the job. job_finish takes `result`, and adds "job" to it. */
 void job_finish(struct job *job, const char *outcome, json_t *result);

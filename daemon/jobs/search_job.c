@@ -62,46 +62,65 @@ struct run_subject search_job_subject(const struct job *job)
                                  precision_name(job->precision) ?: "mixed" };
 }
 
-static int save_start(struct disk_thread *disk, struct disk_task *task)
+static int save_trials(struct disk_thread *disk, struct disk_task *task)
 {
     const struct job *job = task->context;
+    const struct search_state *state = job->state;
     const struct run_start start = {
         .job = job->id,
+        .time = job->began,
         .subject = search_job_subject(job),
         .driver = driver_of(job),
-        .started = task->input,
+        .started = state->stored_start,
     };
 
-    return runs_begin(&disk->state.store, &start, &task->fault);
+    return runs_add(&disk->state.store, &start, task->input, &task->fault);
+}
+
+/* A client hears of a trial only once it is on the disk. */
+static void after_saving_trials(struct disk_task *task)
+{
+    struct job *job = task->context;
+    struct search_state *state = job->state;
+    json_t *trial;
+    size_t i;
+
+    if (state->batch == task)
+        state->batch = NULL;
+    json_array_foreach(task->input, i, trial) {
+        kernel_job_note_unsaved(trial, task);
+        space_labels_hide_numbers(trial);
+        job->trials++;
+        job_notify(job, WORKER_EVENT_TRIAL, trial);
+    }
 }
 
 void search_job_save_start(struct job *job, json_t *started)
 {
-    job_submit_task(job, save_start, started, NULL);
+    struct search_state *state = job->state;
+
+    state->stored_start = started;
+    job_submit_task(job, save_trials, NULL, NULL);
 }
 
-static int save_trial(struct disk_thread *disk, struct disk_task *task)
-{
-    const struct job *job = task->context;
-    json_auto_t *trials = json_pack("[O]", task->input);
-
-    return runs_add_trials(&disk->state.store, job->id, trials, &task->fault);
-}
-
-/* A client hears of a trial only once it is on the disk. */
-static void after_saving_trial(struct disk_task *task)
-{
-    struct job *job = task->context;
-
-    kernel_job_note_unsaved(task->input, task);
-    space_labels_hide_numbers(task->input);
-    job->trials++;
-    job_notify(job, WORKER_EVENT_TRIAL, task->input);
-}
-
+/* Trials that come faster than the disk takes them share a transaction, so no backlog builds up. */
 void search_job_save_trial(struct job *job, json_t *trial)
 {
-    job_submit_task(job, save_trial, trial, after_saving_trial);
+    struct search_state *state = job->state;
+
+    if (state->batch && state->batch != job->disk->running)
+        json_array_append_new(state->batch->input, trial);
+    else
+        state->batch =
+            job_submit_task(job, save_trials, json_pack("[o]", trial), after_saving_trials);
+}
+
+void search_job_save_verdict(struct job *job, json_t *verdict)
+{
+    struct search_state *state = job->state;
+
+    state->batch = NULL;
+    job_submit_task(job, kernel_job_save_verdict, verdict, NULL);
 }
 
 static json_t *describe_origin(const struct job *job)
@@ -148,6 +167,7 @@ int search_job_save_end(struct disk_thread *disk, struct disk_task *task)
 
 void search_state_clear(struct search_state *state)
 {
+    json_decref(state->stored_start);
     json_decref(state->result);
     json_decref(state->verdicts);
     json_decref(state->winners);

@@ -1,5 +1,4 @@
-/* What the jobs that search have in common: each is stored as a run, with its trials and winners.
- */
+/* What the jobs that search share: each is stored as a run, with its trials and winners. */
 #pragma once
 
 #include "daemon/jobs/kernel_job.h"
@@ -12,6 +11,8 @@ struct search_state {
 
     json_t *order;               /* the worker's, once the job's turn has come */
     struct tune_started started; /* zeroed until the worker has started */
+    json_t *stored_start;        /* the same, as the database has it */
+    struct disk_task *batch;     /* the latest task that saves trials, until it ends; or NULL */
 
     /* How it ended: with a result, or else with the fault. */
     const char *outcome;
@@ -37,6 +38,9 @@ struct run_subject search_job_subject(const struct job *job);
 /* Both take an encoded record. The state's `started` must be set first. */
 void search_job_save_start(struct job *job, json_t *started);
 void search_job_save_trial(struct job *job, json_t *trial);
+
+/* Takes a record from kernel_job_verdict. It is on the disk before any later trial. */
+void search_job_save_verdict(struct job *job, json_t *verdict);
 
 /* An entry for the state's `winners`, whose row is for any shape if `shape` is empty. Its "about"
  * has the job's own facts, and takes those in `measured`. */

@@ -59,10 +59,9 @@ static int take_trial(struct job *job, json_t *event, struct fault *fault)
     if (tune_trial_decode(&trial, event, NULL, fault) < 0)
         return -1;
     if (condemns_incumbent(&state->input, &trial))
-        job_submit_task(job, kernel_job_save_verdict,
-                        kernel_job_verdict(job, &state->order.kernel, setting, &trial.params,
-                                           trial.verdict, trial.detail),
-                        NULL);
+        search_job_save_verdict(job,
+                                kernel_job_verdict(job, &state->order.kernel, setting,
+                                                   &trial.params, trial.verdict, trial.detail));
     search_job_save_trial(job, tune_trial_encode(&trial));
     return 0;
 }

@@ -155,6 +155,8 @@ static void finish_task(uv_work_t *request, UNUSED int status)
     json_decref(task->result);
     buffer_free(&task->packed);
     arena_free(&task->arena);
+    if (task == disk->read)
+        disk->read = NULL;
     free(task);
     disk->running = NULL;
     start_next(disk);
@@ -169,13 +171,16 @@ static int skip(UNUSED struct disk_thread *disk, UNUSED struct disk_task *task)
 
 static void start_next(struct disk_thread *disk)
 {
-    struct disk_queue *queue = STAILQ_EMPTY(&disk->waiting) ? &disk->reads : &disk->waiting;
-
-    if (disk->running || STAILQ_EMPTY(queue))
+    if (!disk->read && !STAILQ_EMPTY(&disk->reads)) {
+        disk->read = STAILQ_FIRST(&disk->reads);
+        STAILQ_REMOVE_HEAD(&disk->reads, link);
+        STAILQ_INSERT_TAIL(&disk->waiting, disk->read, link);
+    }
+    if (disk->running || STAILQ_EMPTY(&disk->waiting))
         return;
-    disk->running = STAILQ_FIRST(queue);
-    STAILQ_REMOVE_HEAD(queue, link);
-    if (queue == &disk->reads && !disk->running->call->peer)
+    disk->running = STAILQ_FIRST(&disk->waiting);
+    STAILQ_REMOVE_HEAD(&disk->waiting, link);
+    if (disk->running == disk->read && !disk->read->call->peer)
         disk->running->work = skip;
     usage_batch_move(&disk->recorded, &disk->running->recorded);
     own_changes_move(&disk->own.changes, &disk->running->own_changes);

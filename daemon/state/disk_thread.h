@@ -57,7 +57,8 @@ struct disk_thread {
     struct server *server;
     const struct snapshot **served; /* where the loop finds the current snapshot */
     STAILQ_HEAD(disk_queue, disk_task) waiting;
-    struct disk_queue reads; /* anyone may ask for these, so they wait for all the others */
+    struct disk_queue reads; /* anyone may ask for these, so they join `waiting` one at a time */
+    struct disk_task *read;  /* the one that has joined it, until it ends; or NULL */
     struct disk_task *running;
     uint64_t running_since_ms;
     uv_work_t request;

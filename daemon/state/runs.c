@@ -1,7 +1,5 @@
 #include "daemon/state/runs.h"
 
-#include <time.h>
-
 #include "daemon/unused.h"
 
 static json_t *subject_values(const struct run_subject *subject)
@@ -25,38 +23,40 @@ static int trim_runs(struct store *store, struct fault *fault)
     return store_run(store, "DELETE FROM runs WHERE job <= :too_old", values, NULL, fault);
 }
 
-int runs_begin(struct store *store, const struct run_start *start, struct fault *fault)
+static int add_run(struct store *store, const struct run_start *start, struct fault *fault)
 {
     static const char insert[] =
-        "INSERT OR REPLACE INTO runs (job, time, device, driver, kernel, precision, started)"
-        " VALUES (:job, :time, :device, :driver, :kernel, :precision, :started)";
+        "INSERT INTO runs (job, time, device, driver, kernel, precision, started)"
+        " VALUES (:job, :time, :device, :driver, :kernel, :precision, :started)"
+        " ON CONFLICT (job) DO NOTHING";
     json_auto_t *values =
-        json_pack("{sI sI ss* sO}", "job", (json_int_t)start->job, "time", (json_int_t)time(NULL),
+        json_pack("{sI sI ss* sO}", "job", (json_int_t)start->job, "time", (json_int_t)start->time,
                   "driver", start->driver, "started", start->started);
-    int r = store_begin(store, fault);
 
     json_object_update_new(values, subject_values(&start->subject));
-    if (r == 0)
-        r = store_run(store, insert, values, NULL, fault);
-    if (r == 0)
-        r = trim_runs(store, fault);
-    return store_end(store, r, "the start of a search", fault);
+    if (store_run(store, insert, values, NULL, fault) < 0)
+        return -1;
+    return sqlite3_changes(store->database) > 0 ? trim_runs(store, fault) : 0;
 }
 
-int runs_add_trials(struct store *store, int64_t job, const json_t *trials, struct fault *fault)
+int runs_add(struct store *store, const struct run_start *start, const json_t *trials,
+             struct fault *fault)
 {
     static const char trim[] =
         "DELETE FROM trials WHERE rowid <= (SELECT max(rowid) FROM trials) - :most";
-    json_auto_t *values = json_pack("{sI si}", "job", (json_int_t)job, "most", RUNS_MAX_TRIALS);
+    json_auto_t *values =
+        json_pack("{sI si}", "job", (json_int_t)start->job, "most", RUNS_MAX_TRIALS);
     int r = store_begin(store, fault);
 
+    if (r == 0)
+        r = add_run(store, start, fault);
     for (size_t i = 0; r == 0 && i < json_array_size(trials); i++) {
         json_object_set(values, "trial", json_array_get(trials, i));
         r = store_run(store, "INSERT INTO trials VALUES (:job, :trial)", values, NULL, fault);
     }
     if (r == 0)
         r = store_run(store, trim, values, NULL, fault);
-    return store_end(store, r, "a search's trials", fault);
+    return store_end(store, r, trials ? "a search's trials" : "the start of a search", fault);
 }
 
 int runs_earlier_trials(struct store *store, const struct run_subject *subject, json_t **rows,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 #include "daemon/state/page.h"
 
@@ -20,15 +21,16 @@ struct run_subject {
 
 struct run_start {
     int64_t job;
+    time_t time;
     struct run_subject subject;
     const char *driver;
     const json_t *started; /* an object that says how the kernel is run; `history` shows it */
 };
 
-int runs_begin(struct store *store, const struct run_start *start, struct fault *fault);
-
-/* Saves a list of trials, which are objects, in one transaction. */
-int runs_add_trials(struct store *store, int64_t job, const json_t *trials, struct fault *fault);
+/* Saves a list of trials, which are objects, in one transaction. `trials` may be NULL. It first
+ * adds the search if that is missing, as it is after a failed write or in a replaced database. */
+int runs_add(struct store *store, const struct run_start *start, const json_t *trials,
+             struct fault *fault);
 
 /* A new list of {"driver", "started", "trial"} for the newest trials, oldest first. */
 int runs_earlier_trials(struct store *store, const struct run_subject *subject, json_t **rows,

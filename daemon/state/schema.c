@@ -191,7 +191,8 @@ static int open_and_migrate(struct store *store, struct fault *fault)
     if (migrate(store->database, format) == SQLITE_OK)
         return 0;
     store_explain(store, fault);
-    if (sqlite3_errcode(store->database) == SQLITE_BUSY)
+    store->is_blank = format == 0;
+    if (store->is_blank || sqlite3_errcode(store->database) == SQLITE_BUSY)
         return -1;
     return switch_to_copy(store, format);
 }
@@ -199,7 +200,7 @@ static int open_and_migrate(struct store *store, struct fault *fault)
 int schema_open(struct store *store)
 {
     store_close(store);
-    store->has_problem = store->is_locked = false;
+    store->has_problem = store->is_locked = store->is_blank = false;
     if (open_and_migrate(store, &store->problem) < 0 ||
         store_read_integer(store, "SELECT data_version AS value FROM pragma_data_version", NULL,
                            &store->data_version, &store->problem) < 0) {

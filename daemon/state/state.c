@@ -164,7 +164,7 @@ void state_check(struct state *state)
     struct store *store = &state->store;
 
     lock_renew(&state->lock);
-    if (store->database ? store_check(store, CHECK_WAIT_MS) : store->is_locked)
+    if (store->database ? store_check(store, CHECK_WAIT_MS) : store->is_locked || store->is_blank)
         state_open(state);
 }
 

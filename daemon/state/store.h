@@ -21,6 +21,7 @@ struct store {
     bool has_problem; /* it could not be opened, or the last write or check failed */
     struct fault problem;
     bool is_locked; /* by another program, when it was last opened or checked */
+    bool is_blank;  /* its tables could not be created, as on a full disk */
     bool is_copy;   /* an old format that could not be converted in place; only for reading */
     json_int_t data_version; /* changes when another program writes to the file */
 };
