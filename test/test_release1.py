@@ -240,6 +240,15 @@ def test_the_adapter_changes_nothing_under_the_old_daemon(start):
     assert done.stdout.endswith("right\n") and "group 8\n" not in done.stdout and not done.stderr
 
 
+def test_the_library_asks_the_old_daemon_about_a_jobs_devices(start):
+    daemon = start(program=OLD / "paramd", tables=[OLD_SOURCE / "tables/data"], devices=True)
+    daemon.call("devices")
+    env = {**os.environ, "PARAMD_SOCKET": str(daemon.socket), "CUDA_VISIBLE_DEVICES": "0"}
+    command = [BUILD / "test/programs/example_lookup", "0"]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    assert done.stderr == ""
+
+
 def test_every_old_table_and_description_loads_whole(reference, mixed):
     [old], [new] = reference.json["status"], mixed.json["status"]
     assert new["load_errors"] == [] and new["rows"] == old["rows"] > 0

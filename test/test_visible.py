@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, Daemon
+from test_client import DRIVER, App
 from test_devices import H100, XEON
 
 # In CUDA's own order, which is not that of the bus. Each gets a row with its number from 1.
@@ -60,6 +61,21 @@ def test_numbers_follow_cuda_visible_devices(mixed, ask):
     by_bus = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
     assert [ask(mixed, f"cuda:{at}", by_bus) for at in range(3)] == [1, 2, 0]
     assert ask(mixed, "0", by_bus | {"CUDA_VISIBLE_DEVICES": "1"}) == 2
+
+
+def test_a_cached_answer_does_not_outlast_a_change_of_the_variable(mixed):
+    """A launcher may ask first, and then fork one process for each GPU."""
+    with App(DRIVER, mixed.socket) as app:
+        assert "WGS2=1 " in app.ask("cuda:0", "XgemvFast")
+        for visible in [2, 1]:
+            app.ask(visible, command="visible")
+            assert f"WGS2={1 << visible} " in app.ask("cuda:0", "XgemvFast")
+
+
+def test_a_lookup_in_a_job_does_not_wait_for_a_new_probe(mixed, tmp_path):
+    (tmp_path / "devices.json").write_text('{"cuda": "hang"}')
+    mixed.call("reload")
+    assert asked_by_library(mixed, "cuda:0", {"CUDA_VISIBLE_DEVICES": "2"}) == 2
 
 
 def test_a_pin_goes_to_the_callers_own_gpu(mixed):

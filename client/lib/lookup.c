@@ -3,6 +3,7 @@
 
 #include "client/lib/handle.h"
 #include "client/lib/visible.h"
+#include "proto/arguments.h"
 
 struct lookup {
     paramd *client;
@@ -12,6 +13,7 @@ struct lookup {
 
     char selector[VISIBLE_SELECTOR_BYTES]; /* the daemon's name for the device */
     int device_error;
+    bool has_old_daemon; /* version 0.1 takes no arguments for `devices` */
 };
 
 static int pack_lookup(void *context, uint32_t id, struct buffer *out)
@@ -46,11 +48,17 @@ static int read_answer(void *context, const struct message *reply, uint64_t gene
     return r;
 }
 
+/* Each reload probes the devices again, which may take longer than the handle's timeout. */
 static int pack_devices(void *context, uint32_t id, struct buffer *out)
 {
-    (void)context;
+    const struct lookup *lookup = context;
+
     message_begin_request(out, id, "devices");
-    pack_map(out, 0);
+    pack_map(out, lookup->has_old_daemon ? 0 : 1);
+    if (!lookup->has_old_daemon) {
+        pack_word(out, argument_name(ARG_PROBE));
+        msgpack_pack_false(PACKER(out));
+    }
     return 0;
 }
 
@@ -59,7 +67,10 @@ static int read_devices(void *context, const struct message *reply, uint64_t gen
     struct lookup *lookup = context;
 
     (void)generation;
-    if (reply->error_code)
+    if (reply->error_code && params_error_code(reply->error_code) == PARAMD_EINVAL &&
+        !lookup->has_old_daemon)
+        lookup->has_old_daemon = true;
+    else if (reply->error_code)
         lookup->device_error = PARAMD_EBUSY;
     else if (!visible_translate(reply->body, lookup->question->device, lookup->selector))
         lookup->device_error = PARAMD_EDEVICE;
@@ -69,9 +80,11 @@ static int read_devices(void *context, const struct message *reply, uint64_t gen
 static int ask(struct lookup *lookup)
 {
     if (visible_may_differ(lookup->question->device)) {
-        const int r = handle_ask(lookup->client,
-                                 &(struct handle_request){ pack_devices, read_devices, lookup, 0 });
+        const struct handle_request devices = { pack_devices, read_devices, lookup, 0 };
+        int r = handle_ask(lookup->client, &devices);
 
+        if (r == 0 && lookup->has_old_daemon)
+            r = handle_ask(lookup->client, &devices);
         if (r != 0 || lookup->device_error)
             return r ?: lookup->device_error;
         lookup->question->device = lookup->selector;
@@ -84,7 +97,8 @@ int paramd_lookup_for(paramd *client, const char *library_version, const char *d
                       const char *kernel, const char *precision, const char *shape,
                       paramd_params **out)
 {
-    struct question question = { kernel, device, precision, shape, library_version };
+    struct question question = { kernel, device,          precision,
+                                 shape,  library_version, visible_hash(device) };
     struct question_key key;
     struct lookup lookup = { .client = client, .question = &question, .key = &key };
     int r = 0;

@@ -9,9 +9,10 @@ int question_make_key(const struct question *question, struct question_key *key)
 {
     const char *const parts[] = { question->kernel, question->device, question->precision,
                                   question->shape, question->library_version };
+    size_t size = sizeof(question->numbering);
     uint64_t hash = 0, word;
-    size_t size = 0;
 
+    memcpy(key->bytes, &question->numbering, size);
     for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++) {
         const size_t length = parts[i] ? strlen(parts[i]) : 0;
 

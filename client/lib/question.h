@@ -5,12 +5,13 @@
 #include "proto/buffer.h"
 
 enum {
-    QUESTION_MAX_BYTES = 1024,
+    QUESTION_MAX_BYTES = 1024 + sizeof(uint64_t), /* the texts, and the numbering */
 };
 
 /* Any but the kernel may be NULL. */
 struct question {
     const char *kernel, *device, *precision, *shape, *library_version;
+    uint64_t numbering; /* from visible_hash */
 };
 
 struct question_key {

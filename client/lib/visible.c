@@ -54,6 +54,20 @@ bool visible_may_differ(const char *device)
             variable("NVIDIA_VISIBLE_DEVICES"));
 }
 
+uint64_t visible_hash(const char *device)
+{
+    static const char *const names[] = { "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER" };
+    const char *backend;
+    uint64_t hash = 0;
+
+    if (read_selector(device, &backend) < 0)
+        return 0;
+    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
+        for (const char *at = variable(names[i]); at && *at; at++)
+            hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
 static const char *text_of(const msgpack_object *device, const char *field)
 {
     return object_text(object_field(device, field)) ?: "";

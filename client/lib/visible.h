@@ -12,6 +12,9 @@ enum {
  * given it another meaning. */
 bool visible_may_differ(const char *device);
 
+/* Changes when the environment gives `device` another meaning. It makes no system call. */
+uint64_t visible_hash(const char *device);
+
 /* Writes the daemon's name for such a device. `listing` is the result of the method `devices`.
  * False if the process has no device of that number. */
 bool visible_translate(const msgpack_object *listing, const char *device,

@@ -33,7 +33,7 @@ static const struct method {
     { "hello",   RIGHT_READ,  method_hello,   0, ARG(COUNTER) },
     { "kernels", RIGHT_READ,  method_kernels, 0, 0 },
     { "space",   RIGHT_READ,  method_space,   ARG(KERNEL), ARG(VALID) },
-    { "devices", RIGHT_READ,  method_devices, 0, 0 },
+    { "devices", RIGHT_READ,  method_devices, 0, ARG(PROBE) },
     { "status",  RIGHT_READ,  method_status,  0, ARG(USAGE) },
     { "served",  RIGHT_READ,  method_served,  0,
       ARGS_IDENTITY | ARG(KERNEL) | ARG(PRECISION) | ARG(LIBRARY_VERSION) },

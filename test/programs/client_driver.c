@@ -4,6 +4,7 @@
  *   repeat|...                                     the same, after asking 100,000 times
  *   threads|...   the distinct values of the first parameter that eight threads got
  *   forks|...     how many of 20 children got an answer, while threads kept asking
+ *   visible|LIST  sets CUDA_VISIBLE_DEVICES, and prints the list
  *
  * Usage: client_driver [SOCKET [TIMEOUT_MS]] */
 #include <pthread.h>
@@ -129,6 +130,8 @@ static void obey(char *line)
     }
     if (strcmp(command, "threads") == 0 || strcmp(command, "forks") == 0)
         run_threads(command[0] == 'f');
+    else if (strcmp(command, "visible") == 0 && !setenv("CUDA_VISIBLE_DEVICES", device ?: "", true))
+        puts(device ?: "");
     else
         print_answer();
     fflush(stdout);
