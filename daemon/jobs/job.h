@@ -48,7 +48,7 @@ struct job {
     int64_t trials;   /* for `jobs` to show; the kind counts them */
     bool has_started; /* its latest worker has sent "started" */
 
-    /* The rest is the queue's. */
+    /* The rest is set by job.c and the queue. */
     TAILQ_ENTRY(job) link;
     struct jobs *jobs;
     struct disk_thread *disk;

@@ -49,6 +49,18 @@ static void stop_awaiting(struct probe *probe)
     peers_unpark(probe->server);
 }
 
+int probe_await(const struct probe *probe, struct fault *fault)
+{
+    if (probe->server->may_park)
+        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
+    return 0;
+}
+
+int probe_await_first(const struct probe *probe, struct fault *fault)
+{
+    return (*probe->disk->served)->catalog.node.is_probing ? probe_await(probe, fault) : 0;
+}
+
 static void on_patience_end(uv_timer_t *timer)
 {
     stop_awaiting(timer->data);

@@ -32,11 +32,11 @@ void probe_start(struct probe *probe, struct server *server, struct disk_thread 
 void probe_run(struct probe *probe);
 void probe_stop(struct probe *probe);
 
-/* A request that needs the devices waits for a probe, but not for one that seems to hang. */
-static inline bool probe_is_worth_awaiting(const struct probe *probe)
-{
-    return probe->server->may_park;
-}
+/* For a method that needs the devices. While a probe runs, these fail with FAULT_PROBING, which has
+ * the request served again afterwards. They do not wait for a probe that seems to hang.
+ * probe_await_first waits only if no probe has ended yet. */
+int probe_await(const struct probe *probe, struct fault *fault);
+int probe_await_first(const struct probe *probe, struct fault *fault);
 
 /* Changes when a device node, an OpenCL driver or a shared library comes or goes. */
 map_key probe_signature(void);

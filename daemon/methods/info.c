@@ -102,11 +102,11 @@ static json_t *describe_hardware(const struct daemon *daemon)
 
 int method_devices(struct call *call, struct fault *fault)
 {
-    const bool needs_probe = call->daemon->snapshot->catalog.node.is_probing ||
-                             arguments_flag(call->arguments, ARG_PROBE, true);
+    const struct probe *probe = &call->daemon->probe;
+    const bool needs_latest = arguments_flag(call->arguments, ARG_PROBE, true);
 
-    if (needs_probe && probe_is_worth_awaiting(&call->daemon->probe))
-        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
+    if ((needs_latest ? probe_await(probe, fault) : probe_await_first(probe, fault)) < 0)
+        return -1;
     return call_reply(call, describe_hardware(call->daemon));
 }
 

@@ -113,8 +113,8 @@ int method_pin(struct call *call, struct fault *fault)
     if (triton_request_is_meant(call))
         return method_triton_pin(call, fault);
     /* The name may turn out to be an installed device's, whose limits then apply. */
-    if (catalog->node.is_probing && probe_is_worth_awaiting(&call->daemon->probe))
-        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
+    if (probe_await_first(&call->daemon->probe, fault) < 0)
+        return -1;
     if (read_subject(call, &query, &subject, fault) < 0 ||
         query_read_params(call, &query, subject.kernel, &params, fault) < 0 ||
         check_pin(catalog, &query, &subject, &params, fault) < 0)

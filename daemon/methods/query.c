@@ -69,6 +69,7 @@ static int check_texts(const struct call *call, struct fault *fault)
 {
     const char *version = text_of(call, ARG_LIBRARY_VERSION);
 
+    /* A query's texts come first among the arguments. */
     for (enum argument each = 0; each <= ARG_LIBRARY_VERSION; each++) {
         const msgpack_object *value = call->arguments->of[each];
 

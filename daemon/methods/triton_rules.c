@@ -59,9 +59,8 @@ static int serve(struct call *call, enum triton_rule_kind kind, disk_work *work,
     struct disk_task *task;
 
     /* The name may turn out to stand for an installed device's. */
-    if (call->daemon->snapshot->catalog.node.is_probing &&
-        probe_is_worth_awaiting(&call->daemon->probe))
-        return fault_set(fault, FAULT_PROBING, "the installed devices are still being probed");
+    if (probe_await_first(&call->daemon->probe, fault) < 0)
+        return -1;
     if (triton_request_read_subject(call, &rule, fault) < 0 ||
         (json_object_get(rule, "params") && triton_rule_check(rule, fault) < 0))
         return -1;

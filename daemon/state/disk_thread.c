@@ -107,6 +107,7 @@ static void adopt_own_records(struct disk_thread *disk)
     if (!loaded)
         return;
     own_records_replay(loaded, disk->own.changes);
+    /* Both lists end up in `loaded`, with the removals that it made to keep the quotas last. */
     own_changes_move(&loaded->changes, &disk->own.changes);
     own_changes_move(&disk->own.changes, &loaded->changes);
     loaded->has_new_record = disk->own.has_new_record;

@@ -15,7 +15,7 @@ struct state {
     struct active active;
     bool has_stale_active;     /* see history_load */
     json_t *verdicts;          /* snapshots share the list, so it is replaced and never changed */
-    json_int_t last_job;       /* of the searches that have ended */
+    json_int_t last_job;       /* of the searches that were read, or have ended since */
     struct triton_set *triton; /* pins, bans and promoted records; replaced and never changed */
     bool has_changes;          /* to the above, since the last snapshot */
 
