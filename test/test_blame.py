@@ -118,7 +118,8 @@ def test_a_daemon_and_worker_that_are_stopped_past_the_deadline(start, scripted_
 
 
 def test_a_crash_before_the_check_has_started_is_no_repeat(start, scripted_worker):
-    assert_no_verdict(start(program=scripted_worker), "died", "verify", kernel="xdot", shape={"n": 12})
+    node = start(program=scripted_worker)
+    assert_no_verdict(node, "died", "verify", kernel="xdot", shape={"n": 12})
 
 
 def test_a_node_on_which_everything_crashes(node_with, tmp_path):
