@@ -7,6 +7,7 @@
 
 #include "tables/base/paths.h"
 #include "tables/base/suggest.h"
+#include "tables/triton/question.h"
 
 static const char *short_name(const char *name)
 {
@@ -187,6 +188,11 @@ static int refuse_unknown(const struct catalog *catalog, const char *name, struc
 {
     struct suggestion suggestion = { .typed = name };
 
+    if (triton_is_kernel_name(name))
+        return fault_set(fault, FAULT_UNKNOWN_KERNEL,
+                         "'%.200s' names a Triton kernel, which only its own program can run and "
+                         "tune; use `paramctl run`",
+                         name);
     for (size_t i = 0; i < catalog->kernel_count; i++) {
         const char *known = catalog->kernels[i]->name;
 

@@ -276,3 +276,9 @@ def test_new_precisions_are_served_but_not_run(daemon, tmp_path, precision):
     (tmp_path / "k.json").write_text(json.dumps({**description, "precisions": [precision]}))
     done = paramctl("check", tmp_path / "k.json", status=1)
     assert "cannot run kernels in it" in done.stdout + done.stderr
+
+
+def test_only_its_own_program_can_run_a_triton_kernel(daemon):
+    submit(daemon)
+    refused = daemon.refusal("space", kernel=KERNEL)
+    assert refused.code == "unknown_kernel" and "its own program" in refused.message
