@@ -9,6 +9,7 @@ from idle_node import IdleNode, last_words
 from test_tune_calls import LARGE, SLOW, SMALL, group_for
 
 FOUR_WINS = [{"group": 4}, SLOW]
+NO_SUCH_ID = 1 << 23
 
 
 @pytest.fixture
@@ -59,6 +60,14 @@ def test_it_gives_way_to_another_process_and_resumes_later(idle, variables):
     result = json.loads(node.tune()[0])
     assert (result["resumed"], result["trials"]) == (cancelled["trials"], 5 - cancelled["trials"])
     assert group_for(node.daemon, SMALL) == 4
+
+
+def test_it_gives_way_to_a_process_whose_opening_thread_has_ended(idle):
+    node = idle([{"group": 4}, {"ms": 50}], groups=[2, 4, 8, 16, 32])
+    node.record(SMALL)
+    search = node.start_search(trials=1)
+    node.add_stranger(NO_SUCH_ID)
+    assert "gave way to another process" in last_words(search)
 
 
 def test_a_hold_stops_it_and_keeps_it_off_until_the_last_release(idle):
