@@ -66,11 +66,9 @@ static const struct identity *find_listed(const struct identity *asked)
     const struct identity *model = names_catalogue(&count), *member = NULL;
 
     for (; count > 0; count--, model++) {
-        if (!could_be(asked, model))
-            continue;
-        if (model->name_key == asked->name_key)
+        if (model->name_key == asked->name_key && could_be(asked, model))
             return model;
-        if (model->family_key == asked->name_key && !member)
+        if (model->family_key == asked->name_key && !member && could_be(asked, model))
             member = model;
     }
     return member;

@@ -355,7 +355,8 @@ static bool keys_agree(map_key a, map_key b)
 bool identity_agrees(const struct identity *a, const struct identity *b)
 {
     return keys_agree(a->vendor_key, b->vendor_key) && keys_agree(a->type, b->type) &&
-           keys_agree(names_numbered_arch(a->arch_key), names_numbered_arch(b->arch_key));
+           (keys_agree(a->arch_key, b->arch_key) ||
+            names_numbered_arch(a->arch_key) == names_numbered_arch(b->arch_key));
 }
 
 const struct identity *names_catalogue(size_t *count)
