@@ -66,7 +66,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         the_daemon.probe.server = &the_daemon.server;
         the_daemon.disk.served = &the_daemon.snapshot;
         the_daemon.disk.running = &endless; /* so that no record starts a task */
-        jobs_init(&the_daemon.jobs, &the_daemon.disk, &the_daemon.launcher);
+        jobs_init(&the_daemon.jobs, &the_daemon.disk, &the_daemon.launcher, json_object());
     }
     for (;; bytes += length, size -= length) {
         state = frame_scan(&scanner, bytes, size, FRAME_REQUEST_BYTES, FRAME_REQUEST_DEPTH);

@@ -29,13 +29,15 @@ static void try_python(const char *text)
 {
     json_auto_t *constants = json_pack("{s[ii]}", "ProblemSize", 4, 8);
     json_auto_t *parameters = json_pack("{s[ii] s[f] s[s]}", "m", -1, 2, "n", 0.5, "WGS", "x");
+    const struct python_scope scope = { constants, parameters };
     struct arena arena = { 0 };
     struct fault fault;
     const struct python *node = python_parse(text, &arena, &fault);
 
     if (node) {
         json_decref(python_evaluate(node, constants, &fault));
-        python_translate(node, &(struct python_scope){ constants, parameters }, &arena, &fault);
+        for (enum python_use use = PYTHON_AS_SIZE; use <= PYTHON_AS_EXACT; use++)
+            python_translate(node, &scope, use, &arena, &fault);
     }
     arena_free(&arena);
 }

@@ -19,6 +19,9 @@ FUZZ_INPUTS_import-ranges := test/import/ranges.cu
 ## fuzz: run each fuzz target briefly, or for FUZZ_SECONDS
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
+# So that an ordinary build shows when a change has broken one.
+test-programs: $(call objects,$(wildcard test/fuzz/*.c))
+
 fuzz-programs:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -gline-tables-only' \
 		SANITIZE=address,undefined,fuzzer-no-link $(FUZZ_PROGRAMS:%=$(FUZZ_BUILD)/%)
