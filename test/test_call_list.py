@@ -81,6 +81,7 @@ def test_a_long_list_is_cut_to_its_costliest_calls(send, call):
         (f'{{"call": "{GEMM}", "count": -1}}'.encode(), '"count" must be'),
         (f"routine precision layout flags m k n\n{GEMM}".encode(), "line 1: the sizes must be"),
         (b"count,routine,precision,n\n5,axpy,s,100", "line 1: the first column must be"),
+        (b"axpy s 100\nsubroutine_a axpy s 200", "line 2: the first column must be"),
         (b"routine,precision,n,count\naxpy,s,100,many", "line 2: the count must be"),
         (b"routine,precision,n,count\naxpy,s,100", "line 2: the count must be"),
         (b"axpy s 1.000", "line 1: expected"),

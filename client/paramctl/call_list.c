@@ -90,8 +90,6 @@ static int read_heading(struct columns *columns, char *line, struct fault *fault
 
     *columns = (struct columns){ .separators = strpbrk(line, ",;\t") ? ",;\t" : " " };
     for (const char *cell; (cell = next_cell(columns, &line)); at++) {
-        if (at > 0 && is_cell(cell, "routine"))
-            return fault_set(fault, FAULT_BAD_FILE, "the first column must be the routine");
         if (is_cell(cell, "count"))
             columns->count_at = at;
         for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -137,8 +135,10 @@ static int read_line(json_t *counts, struct columns *columns, char **at, struct 
     char *line = memory_check(strndup(*at, strcspn(*at, "#\r\n")));
     int r = 0;
 
-    if (strcasestr(line, "routine"))
+    if (strncasecmp(line + (*line == '"'), "routine", strlen("routine")) == 0)
         r = read_heading(columns, line, fault);
+    else if (strcasestr(line, "routine"))
+        r = fault_set(fault, FAULT_BAD_FILE, "the first column must be the routine");
     else if (line[strspn(line, " \t,;\"")])
         r = read_row(counts, columns, line, fault);
     free(line);
