@@ -5,6 +5,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "tables/base/map.h"
+
 enum {
     MAX_DEVICES = 256,
     ORDINAL_DIGITS = 3, /* so that "4090" stays a name */
@@ -64,7 +66,7 @@ uint64_t visible_hash(const char *device)
         return 0;
     for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
         for (const char *at = variable(names[i]); at && *at; at++)
-            hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
+            hash = key_add_byte(hash, (unsigned char)*at);
     return hash;
 }
 
