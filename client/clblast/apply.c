@@ -110,9 +110,9 @@ static int survey_routine(struct survey *survey, const struct routine *routine,
 
     for (size_t i = 0; i < routine_size_count(routine); i++)
         call.sizes[i] = 1;
-    for (size_t i = 0; r == 0 && call_kind_enumerate(&call.kind, i); i++)
-        if (!is_settled(survey, routine))
-            r = survey_kind(survey, &call);
+    for (size_t i = 0; r == 0 && !is_settled(survey, routine) && call_kind_enumerate(&call.kind, i);
+         i++)
+        r = survey_kind(survey, &call);
     return r;
 }
 
