@@ -110,3 +110,15 @@ def test_a_search_keeps_to_its_own_state(tmp_path):
         search.terminate()
     paramctl(*words, "n=16", "--shape", "n=32", env=fake_gpu(FAKE_CLOCK="none"))
     assert len(rows_in(output)) == 2 and len(list(tmp_path.glob(".*.search/*"))) == 1
+
+
+def test_a_task_stays_until_the_lead_has_heard_its_last_line():
+    """After another task's death, srun drops what it has not passed on when the last one ends."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([BUILD / "paramd-worker", "assist", "0/1"], **pipes) as task:
+        print("@* {}\n@0 null", file=task.stdin, flush=True)
+        assert "@0!\n" in iter(task.stdout.readline, "")
+        with pytest.raises(subprocess.TimeoutExpired):
+            task.wait(0.5)
+        print("@0 false", file=task.stdin, flush=True)
+        assert task.wait(60) == 0

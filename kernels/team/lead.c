@@ -181,6 +181,7 @@ static void take_piece(struct lead *lead, size_t rank, enum line_mark mark, cons
     seat->heard_at = clock_seconds();
     if (mark == LINE_GONE) {
         lose(lead, rank, "it has ended");
+        tasks_send(&lead->tasks, rank, json_false());
         return;
     }
     buffer_append(&seat->event, piece, strlen(piece));

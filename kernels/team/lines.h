@@ -17,7 +17,7 @@ enum {
 enum line_mark {
     LINE_MORE = '+', /* with an empty piece, it only shows that the task is alive */
     LINE_LAST = ' ',
-    LINE_GONE = '!',
+    LINE_GONE = '!', /* the lead answers with false, and then the task ends */
 };
 
 /* Reads once, and visits each line that is now whole. False at the end of the input. */

@@ -14,12 +14,15 @@
 
 enum {
     BEAT_SECONDS = 1,
+    FAREWELL_SECONDS = 10,
 };
 
 struct relay {
     size_t rank;
     char address[32];
     int member; /* a socket */
+    struct buffer from_lead;
+    bool may_end;
 };
 
 /* In one write, since the tasks of one node may share a pipe. */
@@ -49,7 +52,7 @@ static void pass_down(void *context, char *line)
 static void pass_lines(struct relay *relay, pid_t member)
 {
     struct pollfd watches[] = { { STDIN_FILENO, POLLIN, 0 }, { relay->member, POLLIN, 0 } };
-    struct buffer from_lead = { 0 }, from_member = { 0 };
+    struct buffer from_member = { 0 };
     double next_beat = 0;
 
     for (;;) {
@@ -59,11 +62,33 @@ static void pass_lines(struct relay *relay, pid_t member)
         }
         if (poll(watches, 2, BEAT_SECONDS * 1000) <= 0)
             continue;
-        if ((watches[0].revents && !lines_read(STDIN_FILENO, &from_lead, pass_down, relay)) ||
+        if ((watches[0].revents &&
+             !lines_read(STDIN_FILENO, &relay->from_lead, pass_down, relay)) ||
             (watches[1].revents && !lines_read(relay->member, &from_member, pass_up, relay)))
             break;
     }
     kill(member, SIGKILL);
+}
+
+static void notice_farewell(void *context, char *line)
+{
+    struct relay *relay = context;
+    const size_t length = strlen(relay->address);
+
+    relay->may_end |=
+        strncmp(line, relay->address, length) == 0 && strcmp(line + length, "false") == 0;
+}
+
+/* Once a task has been killed, srun drops the lines that it still holds when the last one ends. */
+static void await_farewell(struct relay *relay)
+{
+    const double end = clock_seconds() + FAREWELL_SECONDS;
+    struct pollfd watch = { STDIN_FILENO, POLLIN, 0 };
+
+    while (!relay->may_end && clock_seconds() < end)
+        if (poll(&watch, 1, BEAT_SECONDS * 1000) > 0 &&
+            !lines_read(STDIN_FILENO, &relay->from_lead, notice_farewell, relay))
+            return;
 }
 
 void relay_start(size_t rank)
@@ -96,5 +121,6 @@ void relay_start(size_t rank)
     while (wait(NULL) > 0)
         continue;
     send_piece(&relay, LINE_GONE, "", 0);
+    await_farewell(&relay);
     _exit(EXIT_SUCCESS);
 }
