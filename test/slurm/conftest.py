@@ -15,7 +15,7 @@ def prefix():
     with tempfile.TemporaryDirectory(prefix="paramd-") as folder:
         os.chmod(folder, 0o755)
         command = ["make", "-s", "install", f"BUILD={os.path.relpath(BUILD, ROOT)}"]
-        subprocess.run([*command, f"DESTDIR={folder}"], cwd=ROOT, check=True)
+        subprocess.run([*command, "PREFIX=/usr/local", f"DESTDIR={folder}"], cwd=ROOT, check=True)
         yield Path(folder) / "usr/local"
 
 
