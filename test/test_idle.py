@@ -70,6 +70,18 @@ def test_it_gives_way_to_a_process_whose_opening_thread_has_ended(idle):
     assert "gave way to another process" in last_words(search)
 
 
+def test_it_opens_the_device_in_few_processes_however_many_cores_there_are(idle):
+    """The driver takes its time over each of them, when they are killed."""
+    node = idle([{"ms": 50}], groups=[2, 4, 8, 16, 32, 64, 128, 256], FAKE_CORES="16")
+    if node.daemon.call("devices")["devices"][0]["memory_bytes"] < 11 << 30:
+        pytest.skip("the device's memory alone keeps the builders few")
+    node.record(SMALL)
+    search = node.start_search(trials=1)
+    assert len(node.users()) == 5, "four that compile, and one that times"
+    node.daemon.ctl("hold", "test")
+    last_words(search)
+
+
 def test_a_hold_stops_it_and_keeps_it_off_until_the_last_release(idle):
     node = idle([{"ms": 200}])
     node.record(SMALL)

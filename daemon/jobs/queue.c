@@ -182,7 +182,7 @@ json_t *jobs_cancel_idle(struct jobs *jobs)
     return numbers;
 }
 
-/* It would take every core, so a job on another device counts too. */
+/* Its compilers would disturb a job on another device too. */
 static int check_idle(const struct jobs *jobs, struct fault *fault)
 {
     const char *hold = json_object_iter_key(json_object_iter(jobs->holds));

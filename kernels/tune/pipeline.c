@@ -9,6 +9,8 @@
 
 enum {
     MOST_BUILDERS = 32,
+    /* NVIDIA's driver frees the contexts of killed processes one at a time, 70 ms for each. */
+    MOST_BUILDERS_TO_LEAVE_QUICKLY = 4,
     MOST_SLOTS = MOST_BUILDERS + 2,
     BUILD_SECONDS = 60,
 };
@@ -55,6 +57,8 @@ static size_t count_builders(const struct pipeline *pipeline)
         count = CPU_COUNT(&cores) - !pipeline->on_cpu;
     if (setup->backend == BACKEND_OPENCL)
         count = fmin(count, (double)setup->device->memory_bytes / 2 / each);
+    if (setup->must_leave_quickly)
+        count = fmin(count, MOST_BUILDERS_TO_LEAVE_QUICKLY);
     return (size_t)fmax(1, fmin(count, MOST_BUILDERS));
 }
 

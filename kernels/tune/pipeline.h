@@ -52,6 +52,7 @@ struct pipeline_setup {
     double data_bytes; /* what a child holds on the device to run a candidate */
     /* No other candidate runs before the first, whose time shows how long to wait for them. */
     bool first_sets_patience;
+    bool must_leave_quickly; /* if it is killed, which limits the builders */
 };
 
 /* Runs until the source has no more, or until `end` on clock_seconds. However soon that is, the

@@ -173,6 +173,7 @@ int timer_run_pipeline(struct workload *workload, const struct pipeline_source *
         .device = &workload->order->device.facts,
         .backend = workload->library->backend,
         .data_bytes = workload->largest_bytes,
+        .must_leave_quickly = workload->order->is_idle,
     };
 
     return pipeline_run(&setup, end, fault);

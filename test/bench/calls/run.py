@@ -110,7 +110,8 @@ def mix(options: argparse.Namespace) -> None:
             for call in calls:
                 app.time([call])
         began = time.monotonic()
-        result = json.loads(node.ctl("tune", "0", "--usage", "--budget", options.budget, "--json"))
+        how = "--idle" if options.idle else "--usage"
+        result = json.loads(node.ctl("tune", "0", how, "--budget", options.budget, "--json"))
         print(f"tuned in {time.monotonic() - began:.1f} s, {result['trials']} trials")
         print(f"{len(result['rows'])} rows; the tuner expects {result['speedup']:.3f}")
         save(options, "mix.json", node.ctl("report", "--json"))
@@ -211,6 +212,7 @@ def main() -> None:
     parser.add_argument("--calls", type=Path, default=HERE / "mix.txt")
     parser.add_argument("--tables", type=Path, default=ROOT / "tables/data")
     parser.add_argument("--budget", default="120", help="seconds of tuning")
+    parser.add_argument("--idle", action="store_true", help="`mix` tunes as the timer does")
     parser.add_argument("--seed", type=int, default=1, help="of the calls that `shipped` times")
     parser.add_argument("--precision", default="s", help="of the calls that `measure` tunes")
     parser.add_argument("--count", type=int, default=2048, help="of the same")
