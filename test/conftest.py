@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, Daemon
+from harness import BUILD, ROOT, SHIPPED, Daemon
 
 # One cache for every build's tests: compiling is most of their time.
 os.environ.setdefault("POCL_CACHE_DIR", str(ROOT / "build/pocl-cache"))
@@ -14,13 +14,21 @@ for name in ["PARAMD_SOCKET", "PARAMD_NODE", "CUDA_VISIBLE_DEVICES"]:
     os.environ.pop(name, None)
 
 
+@pytest.fixture(scope="session")
+def small_shipped(tmp_path_factory):
+    """Without the H100's GEMM races, whose loading is two thirds of a daemon's start."""
+    folder = tmp_path_factory.mktemp("shipped") / "tables"
+    return shutil.copytree(SHIPPED, folder, ignore=shutil.ignore_patterns("clblast-?gemm.json"))
+
+
 @pytest.fixture
-def start(tmp_path):
+def start(tmp_path, small_shipped):
     """Starts daemons, taking Daemon's arguments, and stops them after the test."""
     with contextlib.ExitStack() as stack:
         daemons = []
 
         def start_one(*options, **arguments):
+            arguments.setdefault("shipped", small_shipped)
             daemons.append(Daemon(tmp_path / f"daemon{len(daemons)}", *options, **arguments))
             stack.callback(daemons[-1].socket_folder.cleanup)
             stack.callback(daemons[-1].stop)
@@ -31,7 +39,7 @@ def start(tmp_path):
 
 @pytest.fixture
 def daemon(start):
-    """With the shipped tables, and no devices."""
+    """With the small shipped tables, and no devices."""
     return start()
 
 

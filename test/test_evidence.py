@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import paramctl
+from harness import SHIPPED, paramctl
 
 CARD = "Acme One"
 FAST, OTHER = {"VW": 1, "WGS": 32, "WPT": 2}, {"VW": 1, "WGS": 128, "WPT": 1}
@@ -74,7 +74,9 @@ def test_a_row_must_win_at_the_nearest_three_and_lose_at_none_of_five(daemon, ga
     assert axpy_row(daemon, 1000) == (FAST if is_applied else None)
 
 
-def test_the_shipped_rows_reach_an_h100s_gemms(daemon):
+def test_the_shipped_rows_reach_an_h100s_gemms(start):
+    daemon = start(shipped=SHIPPED)
+
     def rows(call, version="1.5.3"):
         h100 = "NVIDIA H100 80GB HBM3"
         return daemon.call("choose", device=h100, call=call, library_version=version)["rows"]

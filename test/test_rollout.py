@@ -5,7 +5,7 @@ import signal
 
 import autotuner
 import pytest
-from harness import ROOT, Refused, paramctl, wait_for, write_table
+from harness import ROOT, SHIPPED, Refused, paramctl, wait_for, write_table
 from test_adapter import OLD_XGEMM, XGEMM, session, width
 from test_devices import H100
 from test_tune_calls import SLOW, SMALL, group_for, paced, tune  # noqa: F401
@@ -89,7 +89,9 @@ def test_a_revocation_reaches_every_device_that_the_row_does(daemon, stated, dev
     assert daemon.call("lookup", kernel="k", **device)["params"] == {"X": 9}
 
 
-def test_revoking_a_companion_withholds_its_set(daemon):
+def test_revoking_a_companion_withholds_its_set(start):
+    daemon = start(shipped=SHIPPED)
+
     def offers():
         return daemon.call("plan", device=NAME, call=CALL, library_version="1.5.3")["offers"]
 
