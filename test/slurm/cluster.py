@@ -70,6 +70,8 @@ class Cluster:
         (folder / "gpu0").symlink_to("/dev/null")
         (folder / "gpu1").symlink_to("/dev/zero")
         (folder / "gres.conf").write_text(f"Name=gpu File={folder}/gpu[0-1]\n")
+        # No cgroups are used, but the plugin for version 2 would ask systemd for one at its start.
+        (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         (folder / "munge.key").touch(0o600)
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "controller").mkdir()
