@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, SHIPPED, Daemon
+from harness import BUILD, ROOT, Daemon
 
 # One cache for every build's tests: compiling is most of their time.
 os.environ.setdefault("POCL_CACHE_DIR", str(ROOT / "build/pocl-cache"))
@@ -15,20 +15,23 @@ for name in ["PARAMD_SOCKET", "PARAMD_NODE", "CUDA_VISIBLE_DEVICES"]:
 
 
 @pytest.fixture(scope="session")
-def small_shipped(tmp_path_factory):
-    """Without the H100's GEMM races, whose loading is two thirds of a daemon's start."""
-    folder = tmp_path_factory.mktemp("shipped") / "tables"
-    return shutil.copytree(SHIPPED, folder, ignore=shutil.ignore_patterns("clblast-?gemm.json"))
+def gemm_mask(tmp_path_factory):
+    """A layer that hides the H100's GEMM races, whose loading is two thirds of a daemon's start."""
+    layer = tmp_path_factory.mktemp("mask")
+    (layer / "h100").mkdir()
+    for name in ["clblast-sgemm.json", "clblast-dgemm.json"]:
+        (layer / "h100" / name).symlink_to("/dev/null")
+    return layer
 
 
 @pytest.fixture
-def start(tmp_path, small_shipped):
+def start(tmp_path, gemm_mask):
     """Starts daemons, taking Daemon's arguments, and stops them after the test."""
     with contextlib.ExitStack() as stack:
         daemons = []
 
         def start_one(*options, **arguments):
-            arguments.setdefault("shipped", small_shipped)
+            arguments.setdefault("mask", gemm_mask)
             daemons.append(Daemon(tmp_path / f"daemon{len(daemons)}", *options, **arguments))
             stack.callback(daemons[-1].socket_folder.cleanup)
             stack.callback(daemons[-1].stop)
@@ -39,7 +42,7 @@ def start(tmp_path, small_shipped):
 
 @pytest.fixture
 def daemon(start):
-    """With the small shipped tables, and no devices."""
+    """With the shipped tables under the mask, and no devices."""
     return start()
 
 

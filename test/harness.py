@@ -108,12 +108,12 @@ class Client:
 
 
 class Daemon:
-    """A private paramd. It serves the shipped tables and, above them, `site`.
+    """A private paramd. It serves the shipped tables and, above them, `mask` and `site`.
 
     Without `devices` it sees no OpenCL driver, and so starts faster."""
 
     def __init__(self, folder, *options, tables=None, kernels=(), devices=False, env=None,
-                 state=None, program=None, shipped=SHIPPED, **popen):
+                 state=None, program=None, mask=None, **popen):
         self.folder = Path(folder)
         self.site = self.folder / "site"
         self.site.mkdir(parents=True, exist_ok=True)
@@ -124,7 +124,7 @@ class Daemon:
         os.chmod(self.socket_folder.name, 0o777)
         self.socket = Path(self.socket_folder.name) / "socket"
         self.command = [program or BUILD / "paramd", "--socket", self.socket, "--state", self.state]
-        for directory in [shipped, self.site] if tables is None else tables:
+        for directory in filter(None, [SHIPPED, mask, self.site]) if tables is None else tables:
             self.command += ["--tables", directory]
         for directory in kernels:
             self.command += ["--kernels", directory]

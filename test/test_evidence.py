@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import SHIPPED, paramctl
+from harness import paramctl
 
 CARD = "Acme One"
 FAST, OTHER = {"VW": 1, "WGS": 32, "WPT": 2}, {"VW": 1, "WGS": 128, "WPT": 1}
@@ -75,7 +75,7 @@ def test_a_row_must_win_at_the_nearest_three_and_lose_at_none_of_five(daemon, ga
 
 
 def test_the_shipped_rows_reach_an_h100s_gemms(start):
-    daemon = start(shipped=SHIPPED)
+    daemon = start(mask=None)
 
     def rows(call, version="1.5.3"):
         h100 = "NVIDIA H100 80GB HBM3"

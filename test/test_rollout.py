@@ -5,7 +5,7 @@ import signal
 
 import autotuner
 import pytest
-from harness import ROOT, SHIPPED, Refused, paramctl, wait_for, write_table
+from harness import ROOT, Refused, paramctl, wait_for, write_table
 from test_adapter import OLD_XGEMM, XGEMM, session, width
 from test_devices import H100
 from test_tune_calls import SLOW, SMALL, group_for, paced, tune  # noqa: F401
@@ -90,7 +90,7 @@ def test_a_revocation_reaches_every_device_that_the_row_does(daemon, stated, dev
 
 
 def test_revoking_a_companion_withholds_its_set(start):
-    daemon = start(shipped=SHIPPED)
+    daemon = start(mask=None)
 
     def offers():
         return daemon.call("plan", device=NAME, call=CALL, library_version="1.5.3")["offers"]
@@ -100,7 +100,8 @@ def test_revoking_a_companion_withholds_its_set(start):
     assert 0 < len(offers()) < len(before)
 
 
-def test_a_row_is_revoked_by_the_values_that_it_leaves_out_and_by_a_short_name(daemon):
+def test_a_row_is_revoked_by_the_values_that_it_leaves_out_and_by_a_short_name(start):
+    daemon = start(mask=None)
     daemon.serve("fleet.json", "clblast/Xgemm", [{"device": NAME, "params": OLD_XGEMM}])
     assert daemon.lookup(NAME, "xgemm")["params"] == OLD_XGEMM
     assert revoke(daemon, "xgemm", params=XGEMM) == []
