@@ -1,5 +1,6 @@
 """paramctl tune --idle, hold and release."""
 
+import ctypes
 import json
 import os
 
@@ -10,6 +11,7 @@ from test_tune_calls import LARGE, SLOW, SMALL, group_for
 
 FOUR_WINS = [{"group": 4}, SLOW]
 NO_SUCH_ID = 1 << 23
+PTRACE_SEIZE = 0x4206
 
 
 @pytest.fixture
@@ -100,6 +102,32 @@ def test_a_hold_stops_it_and_keeps_it_off_until_the_last_release(idle):
     job = node.daemon.call("verify", device=0, kernel="xdot", detach=True)["job"]
     assert "cancelled" in last_words(search), "an administrator's job comes first too"
     node.daemon.call("cancel", job=job)
+
+
+def test_a_search_waits_for_its_killed_processes_but_not_for_ever(idle):
+    """A tracer keeps a killed process from ending, as a GPU's driver does for a moment."""
+    node = idle([{"ms": 200}])
+    node.record(SMALL)
+    search = node.start_search()
+    timer = node.users()[0]
+    if ctypes.CDLL(None).ptrace(PTRACE_SEIZE, timer, None, None) != 0:
+        pytest.skip("tracing is not allowed here")
+    node.daemon.call("hold", name="first")
+    wait_for(lambda: "outlives its worker" in node.daemon.log or search.poll() is not None)
+    os.waitpid(timer, 0)
+    assert "cancelled" in last_words(search)
+    assert "outlives its worker" in node.daemon.log
+
+
+def test_a_killed_searchs_processes_are_all_reaped_before_a_hold_returns(idle):
+    node = idle([{"ms": 200}])
+    node.record(SMALL)
+    search = node.start_search()
+    users = node.users()
+    node.daemon.ctl("hold", "first")
+    assert [pid for pid in users if os.path.exists(f"/proc/{pid}")] == []
+    assert "outlives" not in node.daemon.log
+    last_words(search)
 
 
 def test_holds_outlast_a_restart_but_not_a_reboot(start, scripted_worker):

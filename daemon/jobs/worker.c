@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "daemon/log.h"
@@ -16,6 +18,7 @@ enum {
     READ_BYTES = 64 * 1024,
     /* A process stuck inside a driver may outlive SIGKILL. It is not waited for past this. */
     GRACE_MS = 3000,
+    REAP_PAUSE_MS = 5,
     /* Only such a process, stuck with the device's lock, keeps another waiting this long. */
     MAX_WAIT_MS = 3600 * 1000,
 };
@@ -33,6 +36,7 @@ struct worker {
     bool is_waiting;  /* for its turn on the device */
     uint64_t left_ms; /* of its deadline, while it waits */
     int exit_status, signal;
+    uint64_t died_at; /* on the loop's clock */
     struct buffer unread;
 
     bool has_end; /* the first cause stands */
@@ -75,12 +79,37 @@ static void report_end(uv_timer_t *timer)
     callbacks->on_end(worker->context, &worker->outcome);
 }
 
+/* True once the group is empty. */
+static bool reap_group(pid_t group)
+{
+    pid_t reaped;
+
+    do
+        reaped = waitpid(-group, NULL, WNOHANG);
+    while (reaped > 0);
+    return reaped < 0;
+}
+
+/* Its killed children have closed the pipe, but keep the GPU until the driver lets them end. */
+static void await_children(uv_timer_t *timer)
+{
+    const struct worker *worker = timer->data;
+    const pid_t group = worker->process.pid;
+
+    if (group == 0 || reap_group(group)) {
+        report_end(timer);
+    } else if (uv_now(timer->loop) - worker->died_at > GRACE_MS) {
+        log_line(LOG_ERR, "a child outlives its worker %d; its driver may be stuck", group);
+        report_end(timer);
+    }
+}
+
 static void kill_group(struct worker *worker)
 {
     if (worker->is_alive)
         kill(-worker->process.pid, SIGKILL);
-    uv_timer_start(&worker->timer, report_end,
-                   worker->is_alive || worker->is_reading ? GRACE_MS : 0, 0);
+    if (worker->is_alive || worker->is_reading)
+        uv_timer_start(&worker->timer, report_end, GRACE_MS, 0);
 }
 
 static void on_deadline(uv_timer_t *timer)
@@ -118,7 +147,7 @@ static void settle(struct worker *worker)
     if (claim_end(worker))
         worker->outcome.verdict =
             worker_death("the worker", worker->exit_status, worker->signal, &worker->outcome.fault);
-    uv_timer_start(&worker->timer, report_end, 0, 0);
+    uv_timer_start(&worker->timer, await_children, 0, REAP_PAUSE_MS);
 }
 
 static void on_death(uv_process_t *process, int64_t status, int signal)
@@ -128,6 +157,7 @@ static void on_death(uv_process_t *process, int64_t status, int signal)
     worker->is_alive = false;
     worker->exit_status = (int)status;
     worker->signal = signal;
+    worker->died_at = uv_now(process->loop);
     kill(-process->pid, SIGKILL); /* its children would keep the device and our pipe */
     uv_close((uv_handle_t *)process, on_closed);
     if (worker->callbacks)
@@ -287,6 +317,7 @@ static int spawn(const struct launcher *launcher, struct worker *worker,
 
     if (input < 0)
         return uv_translate_sys_error(errno);
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that we can wait for the children that it leaves */
     r = uv_spawn(launcher->loop, &worker->process, &options);
     close(input);
     worker->open_handles++;

@@ -29,7 +29,7 @@ struct worker_callbacks {
     /* Optional. It fails if the event makes no sense, which stops the worker. */
     int (*on_event)(void *context, const char *name, json_t *event, struct fault *fault);
 
-    /* Runs once; then the worker is gone. */
+    /* Runs once; then the worker and its children are gone. */
     void (*on_end)(void *context, const struct worker_outcome *outcome);
 };
 
