@@ -150,6 +150,22 @@ def test_forgetting_lets_a_user_tune_again(daemon):
     assert ask(daemon, ALICE, key={"K": 1}) == ask(daemon, BOB) == chosen(2)
 
 
+@pytest.mark.parametrize("command", ["ban", "pin"])
+@pytest.mark.parametrize("is_promoted", [False, True])
+def test_a_rule_that_matches_no_recorded_config_gets_a_note(daemon, command, is_promoted):
+    def notes(values):
+        return daemon.ctl(command, DEVICE, KERNEL, values).stderr
+
+    submit(daemon, ALICE)
+    submit(daemon, ALICE, kernel=KERNEL + "2", names=["BLOCK", "num_wraps", "MODE"])
+    submit(daemon, ALICE, key={"K": 1}, configs=[[256, 4, None]], outcomes=timed(1))
+    if is_promoted:
+        daemon.ctl("promote", ALICE)
+    for values in ["num_wraps=8", "num_warps=16", "BLOCK=32,num_warps=8"]:
+        assert "no recorded config has these values" in notes(values)
+    assert notes("num_warps=8") == notes("BLOCK=256") == notes("MODE=null") == ""
+
+
 def test_pins_take_any_kind_of_value(daemon):
     assert "spelling" in daemon.ctl("pin", DEVICE, KERNEL, "MODE=fast").stderr
     assert ask(daemon, ALICE) == chosen(1, "pinned", checked=False)

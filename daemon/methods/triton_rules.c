@@ -78,6 +78,8 @@ static int serve(struct call *call, enum triton_rule_kind kind, disk_work *work,
         return -1;
     task->result = json_pack("{ss sO sb}", "kind", triton_rule_name(kind), "rule", rule, "known",
                              triton_visible_has(call, device, kernel));
+    if (work == add_rule && triton_visible_rule_misses(call, rule))
+        json_object_set_new(task->result, "misses", json_true());
     disk_submit(&call->daemon->disk, task);
     return 0;
 }

@@ -6,6 +6,16 @@
 #include "tables/base/document.h"
 #include "tables/formats/rows.h"
 
+/* Each is parsed on the loop, and a kernel's records mostly have the same configs. */
+enum {
+    MOST_SAMPLED_RECORDS = 32
+};
+
+struct sample {
+    const struct triton_record *records[MOST_SAMPLED_RECORDS];
+    size_t count;
+};
+
 static const struct owner *caller_of(const struct call *call)
 {
     return own_records_owner(&call->daemon->disk.own, call->user->uid);
@@ -73,6 +83,55 @@ bool triton_visible_has(const struct call *call, const char *device, const char 
         if ((sees_all || owner->uid == call->user->uid) && owner_has(owner, filter))
             return true;
     return false;
+}
+
+static void add_to_sample(struct sample *sample, const struct triton_record *record)
+{
+    if (sample->count < MOST_SAMPLED_RECORDS)
+        sample->records[sample->count++] = record;
+}
+
+static void take_sample(const struct daemon *daemon, map_key subject, struct sample *sample)
+{
+    const struct triton_sets *shared = &daemon->snapshot->catalog.triton;
+    const struct own_record *own;
+
+    for (size_t i = 0; i < shared->count; i++) {
+        const struct triton_group *group = triton_set_find(shared->items[i], subject);
+
+        for (size_t j = 0; group && j < group->record_count; j++)
+            add_to_sample(sample, group->records[j]);
+    }
+    for (const struct owner *owner = daemon->disk.own.owners; owner; owner = owner->next)
+        TAILQ_FOREACH(own, &owner->records, link)
+            if (own->record->subject == subject)
+                add_to_sample(sample, own->record);
+}
+
+static bool matches_a_config(const json_t *rule, const struct triton_record *record)
+{
+    bool matches[TRITON_MAX_CONFIGS], found = false;
+    struct triton_question question;
+
+    triton_record_question(record, &question);
+    triton_rule_match(rule, &question, matches);
+    for (size_t i = 0; i < question.count; i++)
+        found |= matches[i];
+    triton_question_free(&question);
+    return found;
+}
+
+bool triton_visible_rule_misses(const struct call *call, const json_t *rule)
+{
+    struct sample sample = { 0 };
+
+    take_sample(call->daemon,
+                triton_subject(document_text(rule, "device"), document_text(rule, "kernel")),
+                &sample);
+    for (size_t i = 0; i < sample.count; i++)
+        if (matches_a_config(rule, sample.records[i]))
+            return false;
+    return sample.count > 0;
 }
 
 static void add_count(json_t *kernels, const char *kernel, const char *field, size_t more)

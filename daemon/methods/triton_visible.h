@@ -13,6 +13,10 @@ struct triton_found *triton_visible_records(const struct call *call, map_key sub
  * administrator, every user's records count. */
 bool triton_visible_has(const struct call *call, const char *device, const char *kernel);
 
+/* For an administrator: whether the rule's kernel has records on its device, and the rule matches
+ * no config in a sample of them. */
+bool triton_visible_rule_misses(const struct call *call, const json_t *rule);
+
 /* A new list, sorted by "kernel", that counts the "records", "pins" and "bans" that would serve the
  * caller. NULL if there are none. */
 json_t *triton_visible_kernels(const struct call *call);

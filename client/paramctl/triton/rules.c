@@ -21,6 +21,8 @@ void rules_print_change(json_t *result)
                version ?: "", params ? ": " : "", params ? show_config(params) : "");
     if (!is_removal && json_is_false(json_object_get(result, "known")))
         note("no record has this kernel on this device; check their spelling, which must be exact");
+    if (json_is_true(json_object_get(result, "misses")))
+        note("no recorded config has these values; check their spelling, which must be exact");
 }
 
 static enum exit_code change_ban(struct invocation *invocation, const char *method)
