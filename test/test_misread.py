@@ -171,7 +171,8 @@ def test_a_file_in_utf16_is_not_passed_over_in_silence(tmp_path):
     assert "saved.json: left out: not text in UTF-8" in paramctl(*words).stderr
 
 
-def test_a_folder_is_read_once(daemon, tmp_path):
+def test_a_folder_is_read_once(start, tmp_path):
+    daemon = start(mask=None)
     (daemon.site / "z").symlink_to("sub")
     daemon.serve("sub/k.json", "test/k", [{"params": {"X": 1}}])
     for name in "ab":
