@@ -8,12 +8,7 @@
 
 /* Each is parsed on the loop, and a kernel's records mostly have the same configs. */
 enum {
-    MOST_SAMPLED_RECORDS = 32
-};
-
-struct sample {
-    const struct triton_record *records[MOST_SAMPLED_RECORDS];
-    size_t count;
+    MOST_SAMPLED_RECORDS = 32,
 };
 
 static const struct owner *caller_of(const struct call *call)
@@ -27,25 +22,38 @@ static void add_found(struct triton_found **list, size_t *count, struct triton_f
     (*list)[(*count)++] = found;
 }
 
-struct triton_found *triton_visible_records(const struct call *call, map_key subject, size_t *count)
+static void add_shared(struct triton_found **list, size_t *count, const struct call *call,
+                       map_key subject)
 {
     const struct triton_sets *shared = &call->daemon->snapshot->catalog.triton;
-    const struct owner *caller = caller_of(call);
-    struct triton_found *list = NULL;
-    const struct own_record *own;
 
-    *count = 0;
     for (size_t i = 0; i < shared->count; i++) {
         const struct triton_group *group = triton_set_find(shared->items[i], subject);
 
         for (size_t j = 0; group && j < group->record_count; j++)
-            add_found(&list, count, (struct triton_found){ group->records[j], shared->items[i] });
+            add_found(list, count, (struct triton_found){ group->records[j], shared->items[i] });
     }
-    if (!caller)
-        return list;
-    TAILQ_FOREACH(own, &caller->records, link)
+}
+
+static void add_own(struct triton_found **list, size_t *count, const struct owner *owner,
+                    map_key subject)
+{
+    const struct own_record *own;
+
+    TAILQ_FOREACH(own, &owner->records, link)
         if (own->record->subject == subject)
-            add_found(&list, count, (struct triton_found){ own->record, NULL });
+            add_found(list, count, (struct triton_found){ own->record, NULL });
+}
+
+struct triton_found *triton_visible_records(const struct call *call, map_key subject, size_t *count)
+{
+    const struct owner *caller = caller_of(call);
+    struct triton_found *list = NULL;
+
+    *count = 0;
+    add_shared(&list, count, call, subject);
+    if (caller)
+        add_own(&list, count, caller, subject);
     return list;
 }
 
@@ -85,29 +93,6 @@ bool triton_visible_has(const struct call *call, const char *device, const char 
     return false;
 }
 
-static void add_to_sample(struct sample *sample, const struct triton_record *record)
-{
-    if (sample->count < MOST_SAMPLED_RECORDS)
-        sample->records[sample->count++] = record;
-}
-
-static void take_sample(const struct daemon *daemon, map_key subject, struct sample *sample)
-{
-    const struct triton_sets *shared = &daemon->snapshot->catalog.triton;
-    const struct own_record *own;
-
-    for (size_t i = 0; i < shared->count; i++) {
-        const struct triton_group *group = triton_set_find(shared->items[i], subject);
-
-        for (size_t j = 0; group && j < group->record_count; j++)
-            add_to_sample(sample, group->records[j]);
-    }
-    for (const struct owner *owner = daemon->disk.own.owners; owner; owner = owner->next)
-        TAILQ_FOREACH(own, &owner->records, link)
-            if (own->record->subject == subject)
-                add_to_sample(sample, own->record);
-}
-
 static bool matches_a_config(const json_t *rule, const struct triton_record *record)
 {
     bool matches[TRITON_MAX_CONFIGS], found = false;
@@ -123,15 +108,19 @@ static bool matches_a_config(const json_t *rule, const struct triton_record *rec
 
 bool triton_visible_rule_misses(const struct call *call, const json_t *rule)
 {
-    struct sample sample = { 0 };
+    const map_key subject =
+        triton_subject(document_text(rule, "device"), document_text(rule, "kernel"));
+    struct triton_found *list = NULL;
+    size_t count = 0;
+    bool matches = false;
 
-    take_sample(call->daemon,
-                triton_subject(document_text(rule, "device"), document_text(rule, "kernel")),
-                &sample);
-    for (size_t i = 0; i < sample.count; i++)
-        if (matches_a_config(rule, sample.records[i]))
-            return false;
-    return sample.count > 0;
+    add_shared(&list, &count, call, subject);
+    for (const struct owner *owner = call->daemon->disk.own.owners; owner; owner = owner->next)
+        add_own(&list, &count, owner, subject);
+    for (size_t i = 0; i < count && i < MOST_SAMPLED_RECORDS && !matches; i++)
+        matches = matches_a_config(rule, list[i].record);
+    free(list);
+    return count > 0 && !matches;
 }
 
 static void add_count(json_t *kernels, const char *kernel, const char *field, size_t more)
