@@ -26,6 +26,7 @@ QUESTION = {
     "names": NAMES,
     "configs": CONFIGS,
 }
+TUNE_ALL = {"tune": [0, 1, 2, 3]}
 # The fastest config is wrong, so the third wins.
 OUTCOMES = [["passed", 3.0], ["passed", 2.0], ["passed", 1.5], ["wrong", 0.1]]
 

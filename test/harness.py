@@ -41,6 +41,14 @@ def is_gone(pid):
         return True
 
 
+def children(pid):
+    """Those of its first thread, oldest first. Empty if it has ended."""
+    try:
+        return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    except (FileNotFoundError, ProcessLookupError):
+        return []
+
+
 def write_table(path, kernel, rows, **fields):
     """Replaces the file in one step, as a careful tool would."""
     path.parent.mkdir(parents=True, exist_ok=True)

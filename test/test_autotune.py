@@ -14,6 +14,7 @@ from autotuner import (
     KEY,
     OUTCOMES,
     QUESTION,
+    TUNE_ALL,
     ask,
     call,
     chosen,
@@ -22,8 +23,6 @@ from autotuner import (
     timed,
 )
 from harness import ROOT, paramctl
-
-TUNE_ALL = {"tune": [0, 1, 2, 3]}
 
 
 def start_waiting(client, **changes):

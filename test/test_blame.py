@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 import variants
 import worker
-from harness import BUILD, ROOT, Refused, wait_for
+from harness import ROOT, Refused, children, wait_for
+from teams import fake_gpu
 from test_tune_calls import narrow
 
 GOOD = {"fault": 0, "wgs": 64}
@@ -34,22 +35,10 @@ def node_with(start, tmp_path):
     return start_one
 
 
-def paced(*rules):
-    return {
-        "LD_PRELOAD": str(BUILD / "test/fakes/libpace.so"),
-        "FAKE_PACE": json.dumps(rules),
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-    }
-
-
 def assert_no_verdict(node, words, *methods, **arguments):
     for method in methods:
         assert words in node.refusal(method, **{**CHECK, **arguments}).message, method
     assert node.call("status")["verdicts"] == 0
-
-
-def children(pid):
-    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 def test_a_full_compiler_cache(node_with, tmp_path):
@@ -92,7 +81,7 @@ def test_a_limit_on_the_size_of_files(node_with, tmp_path):
 
 
 def test_a_short_timeout(node_with):
-    assert_no_verdict(node_with(env=paced({"group": 64, "ms": 500})), "", "verify", timeout=1)
+    assert_no_verdict(node_with(env=fake_gpu([{"group": 64, "ms": 500}])), "", "verify", timeout=1)
 
 
 def test_a_daemon_and_worker_that_are_stopped_past_the_deadline(start, scripted_worker):
@@ -124,7 +113,7 @@ def test_a_crash_before_the_check_has_started_is_no_repeat(start, scripted_worke
 
 def test_a_node_on_which_everything_crashes(node_with, tmp_path):
     narrow(tmp_path / "kernels", "xaxpy", WGS=[8])
-    node = node_with(env=paced({"fault": "crash"}))
+    node = node_with(env=fake_gpu([{"fault": "crash"}]))
     row = variants.PARAMS["xaxpy"]
     node.serve("xaxpy.json", "clblast/Xaxpy", [{"params": row}])
     arguments = {"kernel": "xaxpy", "runner": "builtin", "shape": {"n": 4096}}
@@ -134,13 +123,13 @@ def test_a_node_on_which_everything_crashes(node_with, tmp_path):
 @pytest.mark.parametrize("method", ["verify", "tune"])
 @pytest.mark.parametrize("fault", ["crash", "skip"])
 def test_a_failure_that_does_not_repeat(node_with, tmp_path, method, fault):
-    node = node_with(env=paced({"group": 64, "fault": fault, "once": str(tmp_path / "done")}))
+    node = node_with(env=fake_gpu([{"group": 64, "fault": fault, "once": str(tmp_path / "done")}]))
     assert_no_verdict(node, "did not repeat", method)
 
 
 @pytest.mark.parametrize("method", ["verify", "tune"])
 def test_a_crash_that_repeats_beside_a_fresh_control_is_blamed(node_with, method):
-    node = node_with(env=paced({"group": 64, "fault": "crash"}), search=["fault + wgs == 32"])
+    node = node_with(env=fake_gpu([{"group": 64, "fault": "crash"}]), search=["fault + wgs == 32"])
     node.call(method, **CHECK)
     assert node.call("status")["verdicts"] > 0
     assert "failed" in node.refusal("pin", params=GOOD, **CHECK).message
@@ -169,7 +158,7 @@ def test_a_source_that_never_builds_shows_the_compilers_log(node_with, tmp_path)
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGHUP])
 @pytest.mark.parametrize("method", ["tune", "tune_calls"])
 def test_a_search_whose_children_are_killed(node_with, method, how):
-    node = node_with(env=paced({"ms": 200}))
+    node = node_with(env=fake_gpu([{"ms": 200}]))
     name = node.call("devices")["devices"][0]["name"]
     node.serve("x.json", "clblast/Xaxpy", [{"device": name, "params": variants.PARAMS["xaxpy"]}])
     arguments = CHECK if method == "tune" else {"device": "0", "calls": [["axpy s 4096", 1]]}
@@ -192,7 +181,7 @@ def test_a_search_whose_children_are_killed(node_with, method, how):
 def test_a_search_for_calls_withholds_a_row_only_if_it_is_wrong_again(start, tmp_path):
     narrow(tmp_path / "kernels", "xaxpy", WGS=[8])
     wrong_once = {"group": 8, "fault": "skip", "below": 1000, "once": str(tmp_path / "done")}
-    node = start(devices=True, kernels=[tmp_path / "kernels"], env=paced(wrong_once))
+    node = start(devices=True, kernels=[tmp_path / "kernels"], env=fake_gpu([wrong_once]))
     name = node.call("devices")["devices"][0]["name"]
     row = {"device": name, "params": {"VW": 1, "WGS": 8, "WPT": 1}, "about": {"tuners": ["xaxpy"]}}
     node.serve("x.json", "clblast/Xaxpy", [row], precision="single")

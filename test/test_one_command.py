@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import BUILD, ROOT, Daemon, is_gone, paramctl, wait_for
+from harness import BUILD, ROOT, Daemon, children, is_gone, paramctl, wait_for
 
 KERNELS = ROOT / "test/kernels"
 Start = Callable[..., Daemon]
@@ -46,13 +46,7 @@ def results(*words: object, status: int = 0) -> list[dict[str, Any]]:
 
 
 def descendants(pid: int) -> list[int]:
-    try:
-        children = [
-            int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        ]
-    except (FileNotFoundError, ProcessLookupError):
-        return []
-    return [*children, *(each for child in children for each in descendants(child))]
+    return [each for child in children(pid) for each in [child, *descendants(child)]]
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, is_gone, paramctl, wait_for
+from harness import BUILD, children, is_gone, paramctl, wait_for
 from teams import describe_copy, fake_gpu, read_launches, rows_in
 from test_tune_calls import SLOW, SMALL, narrow
 
@@ -16,10 +16,6 @@ THREE_DEVICES = {"POCL_DEVICES": "pthread pthread pthread"}
 
 def find_members(lead_parent):
     """The tasks' first processes, of the search that this process started."""
-
-    def children(pid):
-        return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
     level = [lead_parent]
     for _ in ("guard", "daemon", "lead", "task"):
         level = [child for pid in level for child in children(pid)]

@@ -4,10 +4,22 @@ import json
 import os
 
 import pytest
-from autotuner import ALICE, BOB, DEVICE, KERNEL, KEY, ask, call, chosen, paramctl_as, submit, timed
-from harness import BUILD, Refused
+from autotuner import (
+    ALICE,
+    BOB,
+    DEVICE,
+    KERNEL,
+    KEY,
+    TUNE_ALL,
+    ask,
+    call,
+    chosen,
+    paramctl_as,
+    submit,
+    timed,
+)
+from harness import Refused
 
-TUNE_ALL = {"tune": [0, 1, 2, 3]}
 SHORT = KERNEL.removeprefix("triton/")
 
 
@@ -74,14 +86,8 @@ def test_lookup_takes_the_newest_source_and_explains(daemon):
     assert daemon.lookup(DEVICE, KERNEL, source="old")["labels"] == {"MODE": "fast"}
 
 
-def test_an_installed_devices_id_stands_for_its_name(start, tmp_path):
-    devices = {"opencl": [{"name": DEVICE, "vendor": "NVIDIA Corporation", "type": 4}]}
-    (tmp_path / "fake.json").write_text(json.dumps(devices))
-    fakes = {
-        "OCL_ICD_VENDORS": str(BUILD / "test/fakes/libfake-icd.so"),
-        "FAKE_DEVICES": str(tmp_path / "fake.json"),
-    }
-    node = start(env=fakes)
+def test_an_installed_devices_id_stands_for_its_name(with_hardware):
+    node = with_hardware(opencl=[{"name": DEVICE, "vendor": "NVIDIA Corporation", "type": 4}])
     submit(node)
     node.ctl("pin", "opencl:0", SHORT, "BLOCK=32")
     assert ask(node) == chosen(0, "pinned")

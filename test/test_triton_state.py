@@ -11,6 +11,7 @@ from autotuner import (
     DEVICE,
     KERNEL,
     QUESTION,
+    TUNE_ALL,
     ask,
     call,
     chosen,
@@ -19,8 +20,6 @@ from autotuner import (
     timed,
 )
 from harness import wait_for
-
-TUNE_ALL = {"tune": [0, 1, 2, 3]}
 
 
 def execute(daemon, script):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness import BUILD, ROOT
+from teams import fake_gpu
 from test_report import Page
 
 SMALL, LARGE = "axpy s 3001", "axpy s 90001"
@@ -35,11 +36,7 @@ def narrow(folder, name, **values):
 def paced(start, tmp_path):
     def start_one(rules, groups=(2, 4)):
         narrow(tmp_path / "kernels", "xaxpy", WGS=list(groups))
-        env = {
-            "LD_PRELOAD": str(BUILD / "test/fakes/libpace.so"),
-            "FAKE_PACE": json.dumps(rules),
-            "ASAN_OPTIONS": "verify_asan_link_order=0",
-        }
+        env = fake_gpu(rules)
         site = tmp_path / "daemon0/site"
         return start(devices=True, kernels=[tmp_path / "kernels"], tables=[site], env=env)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import variants
 import worker
-from harness import ROOT, wait_for
+from harness import ROOT, children, wait_for
 
 GOOD = {"fault": 0, "wgs": 32}
 TWO_CORES = sorted(os.sched_getaffinity(0))[:2]
@@ -30,17 +30,6 @@ def running(command, description, fields, **popen):
             yield process, map(json.loads, process.stdout)
         finally:
             process.kill()
-
-
-def children(pid):
-    """In the order of their starts."""
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            fields = stat.read_text().rpartition(")")[2].split()
-            if int(fields[1]) == pid:
-                found.append((int(fields[19]), int(stat.parent.name)))
-    return [child for _, child in sorted(found)]
 
 
 @pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_text("spoilt")])

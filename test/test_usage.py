@@ -4,21 +4,15 @@ import os
 import signal
 
 import pytest
+from autotuner import ALICE, BOB, connect
 from database import opened
-from harness import Client, Refused, request, wait_for
-from test_limits import ALICE, MALLORY, acting_as
+from harness import Refused, request, wait_for
 
 GEMM = "gemm s row NT 64 512 128"
-needs_root = pytest.mark.skipif(os.getuid() != 0, reason="only root can act as other users")
 
 
 def record(to, *calls, program="app", device="Card", **arguments):
     return to.call("record", program=program, device=device, calls=calls, **arguments)
-
-
-def connect_as(daemon, uid):
-    with acting_as(uid):
-        return Client(daemon.socket)
 
 
 def dots(sizes):
@@ -125,26 +119,24 @@ def test_a_device_is_found_by_any_of_its_names(start, scripted_worker):
     assert [each["call"] for each in daemon.ctl_json("usage", 0)] == ["dot s 2", "dot s 1"]
 
 
-@needs_root
 def test_users_see_only_their_own(daemon):
-    with connect_as(daemon, ALICE) as alice, connect_as(daemon, MALLORY) as mallory:
+    with connect(daemon, ALICE) as alice, connect(daemon, BOB) as bob:
         record(alice, *dots([1]))
-        record(mallory, *dots([2]))
+        record(bob, *dots([2]))
         assert [each["call"] for each in alice.call("usage")["calls"]] == ["dot s 1"]
         usage = alice.call("status", usage=True)["usage"]
         assert [each["call"] for each in usage["worth_tuning"]] == ["dot s 1"]
         assert usage["calls"] == 1
         with pytest.raises(Refused, match="denied"):
             alice.call("prune", older_than=0)
-    assert [each["user"] for each in daemon.ctl_json("usage")] == [MALLORY, ALICE]
+    assert [each["user"] for each in daemon.ctl_json("usage")] == [BOB, ALICE]
 
 
-@needs_root
 def test_a_user_over_the_quota_loses_only_their_own_cheapest_calls(daemon):
-    with connect_as(daemon, ALICE) as alice, connect_as(daemon, MALLORY) as mallory:
+    with connect(daemon, ALICE) as alice, connect(daemon, BOB) as bob:
         record(alice, *dots([1]))
         for first in range(2, 20_002, 1000):
-            record(mallory, *dots(range(first, first + 1000)))
+            record(bob, *dots(range(first, first + 1000)))
     sizes = [each["sizes"]["n"] for each in daemon.ctl_json("usage")]
     assert sizes == [*range(20_001, 15_001, -1), 1]
 

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import Daemon
-from programs import SOUND, finish, launch, run
+from programs import SOUND, device_name, finish, launch, run
 
 # Right configs leave these outputs as they were, just as idle ones do.
 STALE = {"kernel": "scale_by_helper", "out": "stale"}
@@ -75,8 +75,7 @@ SIZES = {name: 100 + number for number, name in enumerate(CASES)}
 
 def verified(daemon, case):
     kernel = f"triton/__main__.{case.get('kernel', 'scale')}"
-    device = daemon.ctl_json("usage")[0]["device"]
-    return daemon.lookup(device, kernel, shape={"n": case["n"]})["verified"]
+    return daemon.lookup(device_name(daemon), kernel, shape={"n": case["n"]})["verified"]
 
 
 @pytest.fixture(scope="module")

@@ -15,21 +15,19 @@ static unsigned choose(const double (*gains)[2], size_t variant_count, size_t mo
     return bits;
 }
 
-static void specialists_replace_the_all_rounder_once_there_is_room(void **state)
+TEST(specialists_replace_the_all_rounder_once_there_is_room)
 {
     static const double gains[][2] = { { 2, 0.1 }, { 1.5, 1.5 }, { 0.1, 2 } };
 
-    (void)state;
     assert_int_equal(choose(gains, 3, 1), 2);
     assert_int_equal(choose(gains, 3, 2), 1 | 4);
     assert_int_equal(choose(gains, 3, 3), 1 | 4);
 }
 
-static void a_variant_must_be_worth_its_build(void **state)
+TEST(a_variant_must_be_worth_its_build)
 {
     static const double gains[][2] = { { 0.9, 0 }, { 1.5, 1 }, { 1, 1.01 } };
 
-    (void)state;
     assert_int_equal(choose(gains, 1, 4), 0);
     assert_int_equal(choose(gains, 3, 4), 2);
 }
