@@ -28,4 +28,5 @@ struct daemon {
     struct probe probe;
     struct jobs jobs;
     struct claims claims;
+    uint64_t keys_served, keys_tuned; /* of Triton kernels, for `status` */
 };

@@ -73,6 +73,9 @@ static const struct {
     [ARG_OWN] = { "own", TYPE_FLAG },
     [ARG_IDLE] = { "idle", TYPE_FLAG },
     [ARG_NAME] = { "name", TYPE_TEXT },
+    [ARG_LEASE] = { "lease", TYPE_NUMBER },
+    [ARG_STARTED] = { "started", TYPE_NUMBER },
+    [ARG_INCONCLUSIVE] = { "inconclusive", TYPE_FLAG },
 };
 
 const char *argument_name(enum argument argument)

@@ -53,6 +53,9 @@ enum argument {
     ARG_SEED,
     ARG_TRIALS,
     ARG_VALID,
+    ARG_LEASE,
+    ARG_STARTED,
+    ARG_INCONCLUSIVE,
     ARG_COUNT,
 };
 

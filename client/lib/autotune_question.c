@@ -67,13 +67,13 @@ void paramd_autotune_add_config(paramd_autotune *question)
         note_failure(question, PARAMD_EINVAL);
         return;
     }
-    configs = reallocarray(question->configs, (size_t)question->config_count + 1, sizeof(*configs));
+    configs = realloc(question->configs, ((size_t)question->config_count + 1) * sizeof(*configs));
     if (!configs) {
         note_failure(question, PARAMD_ENOMEM);
         return;
     }
     question->configs = configs;
-    configs[question->config_count++] = (struct autotune_config){ 0 };
+    configs[question->config_count++] = (struct autotune_config){ .ms = -1 };
 }
 
 /* Returns the name's column, which may be a new one, or an error. */
@@ -161,6 +161,21 @@ void paramd_autotune_set_outcome(paramd_autotune *question, int config, const ch
         pack_nil(outcome);
 }
 
+void paramd_autotune_set_lease(paramd_autotune *question, int lease_ms)
+{
+    question->lease_seconds = lease_ms / 1000.0;
+}
+
+void paramd_autotune_offer_recheck(paramd_autotune *question, double started)
+{
+    question->started = started;
+}
+
+void paramd_autotune_set_inconclusive(paramd_autotune *question)
+{
+    question->is_inconclusive = true;
+}
+
 static void append(struct buffer *out, const struct buffer *packed)
 {
     buffer_append(out, packed->data, packed->size);
@@ -181,8 +196,14 @@ static void pack_config(const struct autotune_config *config, size_t columns, st
 
 void autotune_question_pack(const paramd_autotune *question, size_t more, struct buffer *out)
 {
-    pack_map(out, question->identity_count + 3 + more);
+    pack_map(out, question->identity_count + 5 + more);
     append(out, &question->identity);
+
+    pack_word(out, argument_name(ARG_EXPLAIN));
+    pack_true(out);
+
+    pack_word(out, argument_name(ARG_STARTED));
+    msgpack_pack_double(PACKER(out), question->started);
 
     pack_word(out, argument_name(ARG_KEY));
     pack_map(out, question->key_count);

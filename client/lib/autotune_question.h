@@ -15,7 +15,10 @@ struct autotune_config {
         uint16_t offset, size;
     } columns[QUESTION_MAX_NAMES]; /* the place of each name's value; a size of 0 is none */
     struct buffer outcome;         /* packed, or empty */
-    bool should_try;
+
+    /* From the latest reply. */
+    bool should_try, is_forbidden;
+    double ms;
 };
 
 struct paramd_autotune {
@@ -26,6 +29,8 @@ struct paramd_autotune {
     size_t name_count;
     struct autotune_config *configs;
     int config_count, choice;
+    double lease_seconds, started; /* 0 if they were not set */
+    bool is_inconclusive;
 };
 
 /* Starts the map of arguments with the question, leaving `more` pairs to the caller. */

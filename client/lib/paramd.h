@@ -110,19 +110,34 @@ void paramd_autotune_add_integer(paramd_autotune *question, const char *name, in
 void paramd_autotune_add_label(paramd_autotune *question, const char *name, int type, double number,
                                const char *text);
 
+/* Promises to renew the claim at least this often. If that stops, the others stop waiting. */
+void paramd_autotune_set_lease(paramd_autotune *question, int lease_ms);
+int paramd_autotune_renew(paramd *client);
+
+/* Lets the daemon ask for new outcomes, if its record is inconclusive and older than `started`,
+ * which is this process's start in Unix time. */
+void paramd_autotune_offer_recheck(paramd_autotune *question, double started);
+
 /* Waits up to `wait_ms` longer than the handle's timeout, if another process holds the claim. */
 int paramd_autotune_ask(paramd *client, paramd_autotune *question, int wait_ms);
 
-/* Only counts the question in the daemon's usage. */
+/* Only counts the question in the daemon's usage, and learns which configs are forbidden. */
 int paramd_autotune_observe(paramd *client, paramd_autotune *question);
 
-/* These two read the latest reply. The choice is a config's number, or -1 if there is none. */
+/* These four read the latest reply. The choice is a config's number, or -1 if there is none. A pin
+ * or a ban may forbid a config. A time is the recorded one in milliseconds, or negative. */
 int paramd_autotune_choice(const paramd_autotune *question);
 int paramd_autotune_should_try(const paramd_autotune *question, int config);
+int paramd_autotune_is_forbidden(const paramd_autotune *question, int config);
+double paramd_autotune_time(const paramd_autotune *question, int config);
 
-/* `verdict` is "passed", "unchecked", "wrong" or "failed". A negative `ms` means not timed. */
+/* `verdict` is "passed", "disputed", "unchecked", "wrong" or "failed". A negative `ms` means not
+ * timed. */
 void paramd_autotune_set_outcome(paramd_autotune *question, int config, const char *verdict,
                                  double ms);
+
+/* Says that other inputs could give clearer verdicts. */
+void paramd_autotune_set_inconclusive(paramd_autotune *question);
 
 /* Stores the outcomes. Use the choice that comes back: another process may have finished first.
  * `seconds` is how long tuning took, and `note` says why it is unchecked, or is NULL. */

@@ -36,6 +36,20 @@ static void check_rows(FILE *problems, const json_t *counts)
                    show_amount(document_integer(counts, "failed"), "row"), device);
 }
 
+/* Any user can cause these, and programs still run, so they are no problem of the node's. */
+static void note_triton(const json_t *status)
+{
+    const json_t *counts = json_object_get(status, "triton");
+    char *text;
+
+    if (!document_integer(counts, "unchecked") && !document_integer(counts, "disputed") &&
+        !document_integer(counts, "wrong") && !document_integer(counts, "evicted"))
+        return;
+    text = status_describe_triton(status);
+    note("%s", text);
+    free(text);
+}
+
 static void check_daemon(FILE *problems, struct invocation *invocation)
 {
     json_auto_t *status = NULL;
@@ -52,6 +66,7 @@ static void check_daemon(FILE *problems, struct invocation *invocation)
     check_devices(problems, status);
     json_array_foreach(json_object_get(status, "device_rows"), i, counts)
         check_rows(problems, counts);
+    note_triton(status);
 }
 
 /* A missing daemon is a problem like any other here, so its exit code is 1 too. */

@@ -9,9 +9,11 @@
 #include "tables/base/text.h"
 
 /* A field that is a list counts as its length. */
-static const struct {
+struct plain_metric {
     const char *field, *name, *help;
-} plain_metrics[] = {
+};
+
+static const struct plain_metric status_metrics[] = {
     { "started", "start_time_seconds", "When the daemon started, in Unix time." },
     { "requests", "requests_total", "Requests served." },
     { "errors", "errors_total", "Requests answered with an error." },
@@ -29,10 +31,31 @@ static const struct {
     { "revocations", "revocations", "Revocations in the table files." },
 };
 
+static const struct plain_metric triton_metrics[] = {
+    { "records", "triton_records", "Triton records of all users and table files." },
+    { "unchecked", "triton_unchecked_records", "Records whose outputs could not be compared." },
+    { "disputed", "triton_disputed_records", "Records whose configs disagree, with no verdict." },
+    { "wrong", "triton_wrong_records", "Records that have a wrong config." },
+    { "served", "triton_served_total", "Keys for which a program got a config without tuning." },
+    { "tuned", "triton_tuned_total", "Keys that a program tuned, or checked again." },
+    { "evicted", "triton_evicted_total", "Records that were evicted to keep a quota." },
+};
+
 static void print_header(const char *name, const char *help)
 {
     printf("# HELP paramd_%s %s\n# TYPE paramd_%s %s\n", name, help, name,
            strstr(name, "_total") ? "counter" : "gauge");
+}
+
+static void print_plain(const json_t *object, const struct plain_metric *metrics, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const json_t *value = json_object_get(object, metrics[i].field);
+
+        print_header(metrics[i].name, metrics[i].help);
+        printf("paramd_%s %lld\n", metrics[i].name,
+               json_integer_value(value) + (json_int_t)json_array_size(value));
+    }
 }
 
 /* Returns `{a="x",b="y"}` for these fields of `object`, which end with NULL. */
@@ -148,13 +171,8 @@ void print_metrics(json_t *status)
     const char *match;
     json_t *count;
 
-    for (size_t i = 0; i < COUNT_OF(plain_metrics); i++) {
-        const json_t *value = json_object_get(status, plain_metrics[i].field);
-
-        print_header(plain_metrics[i].name, plain_metrics[i].help);
-        printf("paramd_%s %lld\n", plain_metrics[i].name,
-               json_integer_value(value) + (json_int_t)json_array_size(value));
-    }
+    print_plain(status, status_metrics, COUNT_OF(status_metrics));
+    print_plain(json_object_get(status, "triton"), triton_metrics, COUNT_OF(triton_metrics));
     print_header("state_writable", "Whether the state database can be written.");
     printf("paramd_state_writable %d\n",
            !json_object_get(json_object_get(status, "state"), "error"));

@@ -1,6 +1,8 @@
 /* paramctl status and reload */
 #include "client/paramctl/status.h"
 
+#include <stdlib.h>
+
 #include "client/paramctl/listings.h"
 #include "client/paramctl/metrics.h"
 #include "client/paramctl/options.h"
@@ -127,6 +129,27 @@ static void print_usage(const json_t *usage)
     grid_print(&grid);
 }
 
+char *status_describe_triton(const json_t *status)
+{
+    const json_t *counts = json_object_get(status, "triton");
+
+    return memory_printf("Triton: %s: %lld unchecked, %lld disputed, %lld with a wrong config; "
+                         "since the start: %lld served, %lld tuned, %lld evicted",
+                         show_amount(document_integer(counts, "records"), "record"),
+                         document_integer(counts, "unchecked"),
+                         document_integer(counts, "disputed"), document_integer(counts, "wrong"),
+                         document_integer(counts, "served"), document_integer(counts, "tuned"),
+                         document_integer(counts, "evicted"));
+}
+
+static void print_triton(const json_t *status)
+{
+    char *text = status_describe_triton(status);
+
+    puts(text);
+    free(text);
+}
+
 static void print_status(json_t *status)
 {
     print_line(stdout, "paramd %s on %s, process %lld, since %s", document_text(status, "version"),
@@ -143,6 +166,7 @@ static void print_status(json_t *status)
                show_amount(document_integer(status, "verdicts"), "verdict"),
                document_text(json_object_get(status, "state"), "path"));
     print_totals(status);
+    print_triton(status);
     print_policy(status);
     status_print_errors(stdout, "error: ", status);
     putchar('\n');

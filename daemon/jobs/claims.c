@@ -1,6 +1,8 @@
 #include "daemon/jobs/claims.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "tables/base/memory.h"
 
@@ -10,7 +12,8 @@ struct waiter {
     struct call *call;
     claim_decide *decide;
     char *request; /* as JSON text, which is small enough to bill */
-    uv_timer_t deadline;
+    uint64_t began_ms, deadline_ms;
+    uv_timer_t timer;
 };
 
 struct claim {
@@ -18,6 +21,7 @@ struct claim {
     struct user *user;
     map_key question;
     const struct peer *holder; /* NULL only while the waiters are being decided */
+    uint64_t lease_ms, renewed_ms;
     TAILQ_HEAD(, waiter) waiters;
 };
 
@@ -31,26 +35,46 @@ static struct claim *find(const struct claims *claims, const struct user *user, 
     return NULL;
 }
 
-bool claims_take(struct claims *claims, const struct call *call, map_key question)
+/* NULL if the user has too many. */
+static struct claim *add(struct claims *claims, struct user *user, map_key question)
 {
-    struct claim *claim = find(claims, call->user, question);
+    struct claim *claim;
 
-    if (claim) {
-        claim->holder = claim->holder ?: call->peer;
-        return claim->holder == call->peer;
-    }
-    if (!user_charge(call->user, RESOURCE_CLAIMS, 1))
-        return true;
+    if (!user_charge(user, RESOURCE_CLAIMS, 1))
+        return NULL;
     claim = memory_new(1, sizeof(*claim));
-    *claim = (struct claim){ .user = call->user, .question = question, .holder = call->peer };
+    *claim = (struct claim){ .user = user, .question = question };
     TAILQ_INIT(&claim->waiters);
     LIST_INSERT_HEAD(&claims->list, claim, link);
-    return true;
+    return claim;
 }
 
-static void free_waiter(uv_handle_t *deadline)
+bool claims_take(struct claims *claims, const struct call *call, map_key question, double lease)
 {
-    free(deadline->data);
+    struct claim *claim = find(claims, call->user, question) ?: add(claims, call->user, question);
+
+    if (!claim)
+        return true;
+    if (!claim->holder) {
+        claim->holder = call->peer;
+        claim->lease_ms = (uint64_t)ceil(lease * 1000);
+        claim->renewed_ms = uv_now(call->server->loop);
+    }
+    return claim->holder == call->peer;
+}
+
+void claims_renew(struct claims *claims, const struct call *call)
+{
+    struct claim *claim;
+
+    LIST_FOREACH(claim, &claims->list, link)
+        if (claim->holder == call->peer)
+            claim->renewed_ms = uv_now(call->server->loop);
+}
+
+static void free_waiter(uv_handle_t *timer)
+{
+    free(timer->data);
 }
 
 static void finish(struct waiter *waiter, json_t *result)
@@ -59,7 +83,7 @@ static void finish(struct waiter *waiter, json_t *result)
     user_refund(waiter->call->user, RESOURCE_BYTES, strlen(waiter->request));
     free(waiter->request);
     call_finish(waiter->call, result);
-    uv_close((uv_handle_t *)&waiter->deadline, free_waiter);
+    uv_close((uv_handle_t *)&waiter->timer, free_waiter);
 }
 
 static void decide_again(struct waiter *waiter, enum claim_turn turn)
@@ -71,9 +95,20 @@ static void decide_again(struct waiter *waiter, enum claim_turn turn)
         finish(waiter, result);
 }
 
-static void on_deadline(uv_timer_t *deadline)
+/* A holder that has stopped renewing may be blocked on a message from this very waiter. */
+static void on_timer(uv_timer_t *timer)
 {
-    decide_again(deadline->data, CLAIM_OUT_OF_TIME);
+    struct waiter *waiter = timer->data;
+    const struct claim *claim = waiter->claim;
+    const uint64_t now = uv_now(timer->loop);
+    uint64_t end = waiter->deadline_ms;
+
+    if (claim->lease_ms)
+        end = MIN(end, MAX(claim->renewed_ms, waiter->began_ms) + claim->lease_ms);
+    if (now >= end)
+        decide_again(waiter, CLAIM_OUT_OF_TIME);
+    else
+        uv_timer_start(timer, on_timer, end - now, 0);
 }
 
 static void on_abandoned(void *waiter)
@@ -113,9 +148,11 @@ bool claims_wait(struct claims *claims, struct call *call, map_key question, con
     deferred->on_abandoned = on_abandoned;
     deferred->context = waiter;
     TAILQ_INSERT_TAIL(&claim->waiters, waiter, link);
-    uv_timer_init(call->server->loop, &waiter->deadline);
-    waiter->deadline.data = waiter;
-    uv_timer_start(&waiter->deadline, on_deadline, (uint64_t)(seconds * 1000), 0);
+    waiter->began_ms = uv_now(call->server->loop);
+    waiter->deadline_ms = waiter->began_ms + (uint64_t)(seconds * 1000);
+    uv_timer_init(call->server->loop, &waiter->timer);
+    waiter->timer.data = waiter;
+    uv_timer_start(&waiter->timer, on_timer, 0, 0);
     return true;
 }
 
@@ -129,8 +166,11 @@ static void decide_waiters(struct claim *claim, bool has_new_record)
         next = TAILQ_NEXT(waiter, link);
         decide_again(waiter, CLAIM_MAY_WAIT);
     }
-    if (claim->holder)
+    if (claim->holder) {
+        TAILQ_FOREACH(waiter, &claim->waiters, link) /* an heir's lease may be shorter */
+            uv_timer_start(&waiter->timer, on_timer, 0, 0);
         return;
+    }
     LIST_REMOVE(claim, link);
     user_refund(claim->user, RESOURCE_CLAIMS, 1);
     free(claim);

@@ -17,10 +17,14 @@ enum claim_turn {
 typedef json_t *claim_decide(struct call *call, json_t *request, enum claim_turn turn);
 
 /* False if another connection holds the claim. Otherwise the caller's now does, unless its user has
- * too many. */
-bool claims_take(struct claims *claims, const struct call *call, map_key question);
+ * too many. With a `lease` above 0, the caller promises to renew it every so many seconds. */
+bool claims_take(struct claims *claims, const struct call *call, map_key question, double lease);
 
-/* After claims_take gave false: defers the call. False if its user has too many waiting. */
+/* The holder is making progress with all of its claims. */
+void claims_renew(struct claims *claims, const struct call *call);
+
+/* After claims_take gave false: defers the call. False if its user has too many waiting. It runs
+ * out of time after `seconds`, or once it has waited for a whole lease with no renewal. */
 bool claims_wait(struct claims *claims, struct call *call, map_key question, const json_t *request,
                  double seconds, claim_decide *decide);
 

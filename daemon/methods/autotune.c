@@ -1,8 +1,10 @@
 /* Serving Triton's autotuner: which config to use, and what a process found when it had to tune. */
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "daemon/daemon.h"
+#include "daemon/log.h"
 #include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
 #include "tables/base/document.h"
@@ -43,35 +45,91 @@ static void add_usage(const struct call *call, const json_t *request, int chosen
     free(applied);
 }
 
-static json_t *describe_choice(const struct triton_choice *choice, size_t count)
+/* Only a process that started after the record was made is likely to have other inputs. */
+static bool needs_recheck(const struct triton_question *question,
+                          const struct triton_choice *choice)
 {
-    json_t *allowed;
+    const struct triton_record *record = choice->answer.record;
 
-    if (choice->index >= 0)
-        return json_pack("{si ss sb}", "choice", choice->index, "origin",
-                         triton_choice_origin(choice), "checked", choice->is_checked);
-    allowed = json_array();
-    for (size_t i = 0; i < count; i++)
-        if (choice->standings[i] == TRITON_ALLOWED)
-            json_array_append_new(allowed, json_integer((json_int_t)i));
-    return json_pack("{so}", "tune", allowed);
+    return record && !choice->answer.set && !choice->is_pinned &&
+           document_integer(record->head, "rechecks") > 0 &&
+           document_number(question->json, "started") > document_number(record->head, "time");
+}
+
+/* `standings` has a bit for each standing that is wanted. */
+static json_t *list_configs(const struct triton_question *question,
+                            const struct triton_choice *choice, unsigned standings)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < question->count; i++)
+        if (standings & 1U << choice->standings[i])
+            json_array_append_new(list, json_integer((json_int_t)i));
+    return list;
+}
+
+static json_t *list_times(const struct triton_question *question,
+                          const struct triton_choice *choice)
+{
+    json_t *times = json_array();
+
+    for (size_t i = 0; i < question->count; i++) {
+        const struct triton_outcome *outcome =
+            triton_record_find(choice->answer.record, question->configs[i]);
+        const bool has_time =
+            outcome && isfinite(outcome->ms) && choice->standings[i] != TRITON_FOUND_WRONG;
+
+        json_array_append_new(times, has_time ? json_real(outcome->ms) : json_null());
+    }
+    return times;
+}
+
+/* Adds to `result`, if the question asks for that, and returns it. */
+static json_t *explain(json_t *result, const struct triton_question *question,
+                       const struct triton_choice *choice)
+{
+    if (!json_is_true(json_object_get(question->json, "explain")))
+        return result;
+    json_object_set_new(
+        result, "forbidden",
+        list_configs(question, choice, 1U << TRITON_BANNED | 1U << TRITON_NOT_PINNED));
+    if (choice->answer.record)
+        json_object_set_new(result, "times", list_times(question, choice));
+    return result;
+}
+
+static json_t *describe_choice(const struct triton_question *question,
+                               const struct triton_choice *choice)
+{
+    json_t *result;
+
+    if (choice->index < 0)
+        result = json_pack("{so}", "tune", list_configs(question, choice, 1U << TRITON_ALLOWED));
+    else
+        result = json_pack("{si ss sb}", "choice", choice->index, "origin",
+                           triton_choice_origin(choice), "checked", choice->is_checked);
+    return explain(result, question, choice);
 }
 
 /* NULL if the caller may wait, and another process is tuning. */
 static json_t *decide(struct call *call, const struct triton_question *question,
                       enum claim_turn turn)
 {
+    const double lease = MIN(document_number(question->json, "lease"), MAX_WAIT_SECONDS);
     struct usage_entry usage = { .count = 1 };
     struct triton_choice choice;
 
     choose(call, question, &choice);
-    if (choice.index < 0 && !claims_take(&call->daemon->claims, call, question->id) &&
+    if (needs_recheck(question, &choice))
+        choice.index = -1;
+    if (choice.index < 0 && !claims_take(&call->daemon->claims, call, question->id, lease) &&
         turn == CLAIM_MAY_WAIT)
         return NULL;
-    if (choice.answer.record)
+    if (choice.index >= 0 && choice.answer.record)
         usage.saved_seconds = document_number(choice.answer.record->head, "seconds");
+    call->daemon->keys_served += choice.index >= 0;
     add_usage(call, question->json, choice.index, usage);
-    return describe_choice(&choice, question->count);
+    return describe_choice(question, &choice);
 }
 
 static json_t *decide_for_waiter(struct call *call, json_t *request, enum claim_turn turn)
@@ -106,26 +164,46 @@ static int read_question(const struct call *call, struct triton_question *questi
     return triton_question_read(question, request, fault);
 }
 
+/* While delivery is off, no rule forbids anything. */
+static void observe(struct call *call, const struct triton_question *question, bool is_delivering)
+{
+    json_t *result = json_pack("{s[]}", "tune");
+    struct triton_choice choice;
+
+    if (is_delivering) {
+        triton_choose(&call->daemon->snapshot->catalog.triton, NULL, question, &choice);
+        explain(result, question, &choice);
+    }
+    call_reply(call, result);
+}
+
 int method_autotune(struct call *call, struct fault *fault)
 {
     const double timeout = arguments_number(call->arguments, ARG_TIMEOUT, 0);
     const bool observes = arguments_flag(call->arguments, ARG_OBSERVE, false);
     struct triton_question question;
-    int r;
+    bool is_delivering;
 
-    if (!(timeout >= 0))
-        return fault_set(fault, FAULT_BAD_REQUEST, "'timeout' must be 0 or more seconds");
+    if (!(timeout >= 0 && arguments_number(call->arguments, ARG_LEASE, 0) >= 0))
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "'timeout' and 'lease' must be 0 or more seconds");
     if (read_question(call, &question, fault) < 0)
         return -1;
-    r = observes ? 0 : catalog_check_delivery(&call->daemon->snapshot->catalog, fault);
-    if (observes || r < 0)
+    is_delivering = catalog_check_delivery(&call->daemon->snapshot->catalog, fault) == 0;
+    if (observes || !is_delivering)
         add_usage(call, question.json, -1, (struct usage_entry){ .count = 1 });
     if (observes)
-        call_reply(call, json_pack("{s[]}", "tune"));
-    else if (r == 0)
+        observe(call, &question, is_delivering);
+    else if (is_delivering)
         answer(call, &question, timeout);
     triton_question_free(&question);
-    return r;
+    return observes || is_delivering ? 0 : -1;
+}
+
+int method_autotuning(struct call *call, UNUSED struct fault *fault)
+{
+    claims_renew(&call->daemon->claims, call);
+    return call_reply(call, json_object());
 }
 
 /* A note is often an exception's text. Its length is no reason to lose a record. */
@@ -139,21 +217,43 @@ static void shorten_note(json_t *json)
     json_object_set_new(json, "note", json_string(text_scrub(note)));
 }
 
-static void keep_record(const struct call *call, const struct triton_question *question)
+/* The fields of the new record. `rechecked` is the one that it checks again, or NULL. */
+static json_t *describe_tuning(const struct call *call, const struct triton_question *question,
+                               const struct triton_record *rechecked)
+{
+    const json_int_t rechecks =
+        rechecked ? document_integer(rechecked->head, "rechecks") - 1 : TRITON_RECHECKS;
+    json_t *json = json_copy(question->json);
+
+    shorten_note(json);
+    json_object_del(json, "program");
+    json_object_del(json, "explain");
+    json_object_del(json, "started");
+    if (rechecked) /* what the record saves is still the whole tuning */
+        json_object_set(json, "seconds", json_object_get(rechecked->head, "seconds"));
+    if (rechecks > 0 && arguments_flag(call->arguments, ARG_INCONCLUSIVE, false))
+        json_object_set_new(json, "rechecks", json_integer(rechecks));
+    triton_request_sign(call, json);
+    return json;
+}
+
+static void keep_record(const struct call *call, const struct triton_question *question,
+                        const struct triton_record *rechecked)
 {
     struct own_records *records = &call->daemon->disk.own;
-    json_auto_t *json = json_copy(question->json);
+    json_auto_t *json = describe_tuning(call, question, rechecked);
+    const size_t evicted = records->evicted;
     struct triton_question tuned = *question;
     const uid_t uid = call->user->uid;
     struct triton_record *record;
 
     tuned.json = json;
-    shorten_note(json);
-    json_object_del(json, "program");
-    triton_request_sign(call, json);
     record = triton_record_update(own_records_find(records, uid, question->id), &tuned);
     if (record)
         own_records_put(records, uid, record);
+    if (records->evicted > evicted)
+        log_limited("a Triton record of user %u went over a quota; evicted %zu of the oldest", uid,
+                    records->evicted - evicted);
     disk_save_own_records(&call->daemon->disk);
 }
 
@@ -165,12 +265,13 @@ static void accept_outcomes(struct call *call, const struct triton_question *que
 
     /* If another process finished first, its record stands: all must get the same config. */
     choose(call, question, &choice);
-    if (!choice.answer.record) {
-        keep_record(call, question);
+    if (!choice.answer.record || needs_recheck(question, &choice)) {
+        keep_record(call, question, choice.answer.record);
         choose(call, question, &choice);
     }
+    call->daemon->keys_tuned++;
     add_usage(call, question->json, choice.index, usage);
-    call_reply(call, describe_choice(&choice, question->count));
+    call_reply(call, describe_choice(question, &choice));
     claims_settle(&call->daemon->claims, call, question->id);
 }
 

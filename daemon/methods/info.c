@@ -5,6 +5,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/device_rows.h"
 #include "daemon/methods/listing.h"
+#include "daemon/methods/triton_counts.h"
 #include "daemon/methods/triton_visible.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/usage.h"
@@ -120,6 +121,7 @@ static json_t *describe_status(const struct daemon *daemon)
                           (json_int_t)daemon->server.users.held[RESOURCE_CONNECTIONS], "jobs",
                           jobs_list(&daemon->jobs, false)));
     json_object_set(status, "holds", daemon->jobs.holds);
+    json_object_set_new(status, "triton", triton_counts(daemon));
     json_object_update(status, daemon->snapshot->report);
     json_object_update_new(status, describe_hardware(daemon));
     stats_report(&daemon->server.stats, status);

@@ -52,9 +52,12 @@ static const struct method {
                                               ARGS_IDENTITY | ARG(LIBRARY_VERSION) },
     { "usage",   RIGHT_READ,  method_usage,   0, ARG(DEVICE) | ARGS_PAGE },
     { "autotune", RIGHT_READ, method_autotune, ARGS_QUESTION,
-      ARG(PRECISION) | ARG(PROGRAM) | ARG(TIMEOUT) | ARG(OBSERVE) },
+      ARG(PRECISION) | ARG(PROGRAM) | ARG(TIMEOUT) | ARG(OBSERVE) | ARG(EXPLAIN) | ARG(STARTED) |
+      ARG(LEASE) },
+    { "autotuning", RIGHT_READ, method_autotuning, 0, 0 },
     { "autotuned", RIGHT_READ, method_autotuned, ARGS_QUESTION | ARG(OUTCOMES),
-      ARG(PRECISION) | ARG(PROGRAM) | ARG(SECONDS) | ARG(NOTE) },
+      ARG(PRECISION) | ARG(PROGRAM) | ARG(SECONDS) | ARG(NOTE) | ARG(EXPLAIN) | ARG(STARTED) |
+      ARG(INCONCLUSIVE) },
     { "records", RIGHT_READ,  method_records, 0, ARGS_LISTING | ARG(OWN) },
     { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
     { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },

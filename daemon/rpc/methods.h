@@ -17,7 +17,7 @@ method_fn method_verify, method_tune, method_tune_calls, method_jobs, method_wat
     method_hold, method_release;
 method_fn method_pin, method_unpin, method_revert;
 method_fn method_history, method_runs, method_trials, method_export, method_prune;
-method_fn method_autotune, method_autotuned;
+method_fn method_autotune, method_autotuning, method_autotuned;
 method_fn method_records, method_forget, method_promote, method_demote;
 method_fn method_ban, method_unban;
 

@@ -111,6 +111,7 @@ static void adopt_own_records(struct disk_thread *disk)
     own_changes_move(&loaded->changes, &disk->own.changes);
     own_changes_move(&disk->own.changes, &loaded->changes);
     loaded->has_new_record = disk->own.has_new_record;
+    loaded->evicted += disk->own.evicted;
     disk->retired_own = disk->own; /* the load also made a new snapshot, so a sweep comes next */
     disk->own = *loaded;
     free(loaded);

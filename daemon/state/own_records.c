@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
@@ -158,8 +159,10 @@ static void append(struct own_records *records, uid_t uid, struct triton_record 
     owner->bytes += record->bytes;
     records->bytes += record->bytes;
     /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see TAILQ_REMOVE change the head. */
-    while ((excess = find_excess(records, owner)))
+    while ((excess = find_excess(records, owner))) {
         remove_for_good(records, excess, TAILQ_FIRST(&excess->records));
+        records->evicted++;
+    }
     /* NOLINTEND(clang-analyzer-unix.Malloc) */
 }
 
@@ -217,11 +220,16 @@ size_t own_records_prune(struct own_records *records, time_t until)
 
 int own_records_load(struct own_records *records, const json_t *row, struct fault *fault)
 {
+    const uid_t uid = (uid_t)document_integer(row, "user");
+    const char *text = document_text(row, "item") ?: "";
+    const time_t used = document_integer(row, "time");
     struct triton_record *record;
 
-    if (triton_record_from_text(&record, document_text(row, "item") ?: "", fault) < 0)
+    if (triton_record_from_text(&record, text, fault) < 0)
         return -1;
-    append(records, (uid_t)document_integer(row, "user"), record, document_integer(row, "time"));
+    if (strcmp(record->text, text) != 0) /* it was converted */
+        note_change(records, uid, record->question, "row", columns_of(record, used));
+    append(records, uid, record, used);
     return 0;
 }
 

@@ -33,6 +33,7 @@ struct owner {
 struct own_records {
     struct owner *owners;
     size_t count, bytes;
+    size_t evicted; /* how many have gone to keep the quotas */
 
     /* What the database has yet to be told: a map, or NULL. Each change has the "user", and the
      * question as "slot". A use adds the "time", a new record adds that and the other columns of

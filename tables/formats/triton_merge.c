@@ -190,8 +190,10 @@ static json_t *settle(json_t *place, json_t *conflicts)
     }
     item = triton_record_to_json(record);
     summary = triton_record_summarise(record, item);
-    if (triton_record_is_checked(record))
+    if (triton_record_is_checked(record)) {
         json_object_del(item, "note");
+        json_object_del(item, "rechecks");
+    }
     add_conflict(place, json_object_get(summary, "winner"), conflicts);
     triton_record_free(record);
     return json_pack("[o]", item);

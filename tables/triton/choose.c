@@ -67,25 +67,40 @@ static void apply_ban(struct chooser *chooser, const json_t *ban)
             chooser->choice->standings[i] = TRITON_BANNED;
 }
 
-static void exclude_configs(struct chooser *chooser)
+/* The program has to run with something. So if no config is allowed, those with this standing are
+ * allowed again, and the result is true. */
+static bool readmit_if_none_left(struct chooser *chooser, enum triton_standing standing)
 {
     enum triton_standing *standings = chooser->choice->standings;
-    const size_t count = chooser->question->count;
+
+    for (size_t i = 0; i < chooser->question->count; i++)
+        if (standings[i] == TRITON_ALLOWED)
+            return false;
+    for (size_t i = 0; i < chooser->question->count; i++)
+        if (standings[i] == standing)
+            standings[i] = TRITON_ALLOWED;
+    return true;
+}
+
+static void exclude_banned(struct chooser *chooser)
+{
     json_t *ban;
     size_t i;
 
-    for (i = 0; i < count; i++)
-        standings[i] = was_found(chooser, i, TRITON_WRONG) ? TRITON_FOUND_WRONG : TRITON_ALLOWED;
     for (size_t set = 0; set < chooser->shared->count; set++)
         json_array_foreach(rules_in(chooser, set, TRITON_BAN), i, ban)
             apply_ban(chooser, ban);
-    for (i = 0; i < count; i++)
-        if (standings[i] == TRITON_ALLOWED)
-            return;
-    /* The program has to run with something. */
-    chooser->choice->has_none_allowed = true;
-    for (i = 0; i < count; i++)
-        standings[i] = TRITON_ALLOWED;
+    chooser->choice->has_only_banned = readmit_if_none_left(chooser, TRITON_BANNED);
+}
+
+static void exclude_wrong(struct chooser *chooser)
+{
+    enum triton_standing *standings = chooser->choice->standings;
+
+    for (size_t i = 0; i < chooser->question->count; i++)
+        if (standings[i] == TRITON_ALLOWED && was_found(chooser, i, TRITON_WRONG))
+            standings[i] = TRITON_FOUND_WRONG;
+    chooser->choice->has_only_wrong = readmit_if_none_left(chooser, TRITON_FOUND_WRONG);
 }
 
 /* False, and nothing changes, if the pin matches no allowed config. */
@@ -142,14 +157,11 @@ typedef bool outcome_order(const struct triton_outcome *outcome,
 static bool is_faster_wrong(const struct triton_outcome *outcome,
                             const struct triton_outcome *other)
 {
-    if (outcome->verdict != TRITON_WRONG)
-        return false;
-    if (other && outcome->ms == other->ms)
-        return outcome->config < other->config;
-    return !other || outcome->ms < other->ms;
+    return outcome->verdict == TRITON_WRONG && (!other || outcome->ms < other->ms);
 }
 
-/* False if the record lacks an allowed config, or `beats` takes none of them. */
+/* False if the record lacks an allowed config, or `beats` takes none of them. Of equals it takes
+ * the first in the program's list, as Triton does. */
 static bool answer_from(struct chooser *chooser, const struct triton_found *found,
                         outcome_order *beats)
 {
@@ -194,10 +206,11 @@ void triton_choose(const struct triton_sets *shared, const struct triton_record 
 
     *choice = (struct triton_choice){ .index = -1 };
     gather_records(&chooser, own);
-    exclude_configs(&chooser);
+    exclude_banned(&chooser);
     apply_first_pin(&chooser);
+    exclude_wrong(&chooser);
     /* Tuning wrong configs again, with no right one beside them, would let them pass. */
-    if (!answer_from_first(&chooser, triton_outcome_beats) && choice->has_none_allowed)
+    if (!answer_from_first(&chooser, triton_outcome_beats) && choice->has_only_wrong)
         answer_from_first(&chooser, is_faster_wrong);
     free(chooser.records);
 }

@@ -19,7 +19,8 @@ struct triton_found {
 struct triton_choice {
     int index; /* among the question's configs; -1 if the allowed ones have to be tuned */
     bool is_checked;
-    bool has_none_allowed;            /* all are banned or wrong, and so all were kept */
+    bool has_only_banned;             /* and so all were kept */
+    bool has_only_wrong;              /* after bans and pins, and so those were kept */
     bool is_pinned;                   /* the pin left one config */
     const json_t *pin;                /* the one that narrowed the configs, or NULL */
     const struct triton_set *pin_set; /* where that is */

@@ -59,6 +59,8 @@ struct triton_record *triton_draft_finish(struct triton_draft *draft, json_t *he
     json_object_set_new(json, "names", draft->names);
     json_object_set_new(json, "configs", draft->configs);
     json_object_set_new(json, "outcomes", draft->outcomes);
+    if (triton_outcomes_have_wrong(draft->outcomes))
+        json_object_set_new(json, "vote", json_integer(TRITON_VOTE));
     map_free(&draft->taken);
     triton_record_from_json(&record, json, &if_empty);
     return record;

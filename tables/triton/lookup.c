@@ -143,6 +143,8 @@ static json_t *list_warnings(const struct triton_lookup *lookup,
     const struct triton_set *set;
     const json_t *pin = find_pin(lookup->shared, question->json, &set);
     const char *note = document_text(question->json, "note");
+    const bool is_disputed =
+        triton_outcome_at(question, (size_t)choice->index).verdict == TRITON_DISPUTED;
     json_auto_t *warnings = json_array();
 
     if (pin && pin != choice->pin) {
@@ -152,12 +154,16 @@ static json_t *list_warnings(const struct triton_lookup *lookup,
             warnings, json_sprintf("the pin %s matches no allowed config of the record", text));
         free(text);
     }
-    if (choice->has_none_allowed)
+    if (choice->has_only_banned)
+        json_array_append_new(warnings, json_string("every config is banned, so all are allowed"));
+    if (choice->has_only_wrong)
+        json_array_append_new(
+            warnings, json_string("this config was found wrong, but no other one is allowed"));
+    else if (!choice->is_checked)
         json_array_append_new(warnings,
-                              json_string("every config is banned or wrong, so all are allowed"));
-    if (!choice->is_checked)
-        json_array_append_new(warnings, json_sprintf("its outputs were not checked%s%s",
-                                                     note ? ": " : "", note ?: ""));
+                              json_sprintf("its outputs %s%s%s",
+                                           is_disputed ? "are disputed" : "were not checked",
+                                           note ? ": " : "", note ?: ""));
     return json_array_size(warnings) ? json_incref(warnings) : NULL;
 }
 

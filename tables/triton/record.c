@@ -13,8 +13,9 @@ enum {
 
 static const double MAX_SECONDS = 1e9; /* keeps every sum finite */
 
-static const char *const verdict_names[] = { "passed", "unchecked", "failed", "wrong",
-                                             "not tried" };
+static const char *const verdict_names[] = {
+    "passed", "disputed", "unchecked", "failed", "wrong", "not tried",
+};
 
 const char *triton_verdict_name(enum triton_verdict verdict)
 {
@@ -53,7 +54,8 @@ int triton_outcomes_check(const struct triton_question *question, struct fault *
         if (!json_is_null(outcome) && !is_outcome(outcome))
             return fault_set(fault, FAULT_BAD_REQUEST,
                              "outcomes: item %zu: expected null or [VERDICT, MS], with the verdict "
-                             "passed, unchecked, wrong or failed, and a time of 0 or more, or null",
+                             "passed, disputed, unchecked, wrong or failed, and a time of 0 or "
+                             "more, or null",
                              i + 1);
     if (seconds < 0 || seconds > MAX_SECONDS)
         return fault_set(fault, FAULT_BAD_REQUEST, "seconds: expected 0 to %g", MAX_SECONDS);
@@ -87,6 +89,7 @@ static int index_outcomes(struct triton_record *record, const struct triton_ques
 
     for (size_t i = 0; i < question->count; i++) {
         outcomes[record->count] = triton_outcome_at(question, i);
+        record->verdicts |= 1U << outcomes[record->count].verdict;
         record->count += outcomes[record->count].verdict != TRITON_NOT_TRIED;
     }
     qsort(outcomes, record->count, sizeof(*outcomes), compare_configs);
@@ -132,6 +135,32 @@ static int from_question(struct triton_record **out, const struct triton_questio
     return 0;
 }
 
+bool triton_outcomes_have_wrong(const json_t *outcomes)
+{
+    for (size_t i = 0; i < json_array_size(outcomes); i++)
+        if (verdict_of(json_array_get(outcomes, i)) == TRITON_WRONG)
+            return true;
+    return false;
+}
+
+/* Release 2 could vote a right config out and a wrong one in, so neither side of its votes counts.
+ * It signed its records with a "user". One without was written by hand, and stands. */
+static bool dispute_old_vote(json_t *json)
+{
+    json_t *outcomes = json_object_get(json, "outcomes"), *outcome;
+    size_t i;
+
+    if (!json_object_get(json, "user") || json_object_get(json, "vote") ||
+        !triton_outcomes_have_wrong(outcomes))
+        return false;
+    json_array_foreach(outcomes, i, outcome)
+        if (is_outcome(outcome) && verdict_of(outcome) != TRITON_FAILED)
+            json_array_set_new(outcome, 0, json_string(verdict_names[TRITON_DISPUTED]));
+    json_object_set_new(json, "note", json_string("paramd 0.2 found that its configs disagree"));
+    json_object_set_new(json, "rechecks", json_integer(TRITON_RECHECKS));
+    return true;
+}
+
 static int read_record(struct triton_record **out, json_t *json, const char *text,
                        struct fault *fault)
 {
@@ -147,6 +176,8 @@ static int read_record(struct triton_record **out, json_t *json, const char *tex
         { "outcomes", FIELD_LIST, true },
         { "seconds", FIELD_NUMBER, false },
         { "note", FIELD_TEXT, false },
+        { "vote", FIELD_INTEGER, false },
+        { "rechecks", FIELD_INTEGER, false },
         { "time", FIELD_NUMBER, false },
         { "user", FIELD_INTEGER, false },
         { "node", FIELD_TEXT, false },
@@ -158,7 +189,7 @@ static int read_record(struct triton_record **out, json_t *json, const char *tex
     if (document_check_fields(json, fields, fault) < 0 ||
         triton_question_read(&question, json, fault) < 0)
         return -1;
-    r = from_question(out, &question, text, fault);
+    r = from_question(out, &question, dispute_old_vote(json) ? NULL : text, fault);
     triton_question_free(&question);
     return r;
 }
@@ -213,28 +244,35 @@ bool triton_outcome_beats(const struct triton_outcome *outcome, const struct tri
         return false;
     if (!other)
         return true;
-    if (outcome->verdict != other->verdict)
-        return outcome->verdict < other->verdict;
-    if (outcome->ms != other->ms)
-        return outcome->ms < other->ms;
-    return outcome->config < other->config; /* the same, however a program orders its list */
+    if ((outcome->verdict == TRITON_PASSED) != (other->verdict == TRITON_PASSED))
+        return outcome->verdict == TRITON_PASSED;
+    return outcome->ms < other->ms;
 }
 
 const struct triton_outcome *triton_record_winner(const struct triton_record *record)
 {
     const struct triton_outcome *best = NULL;
 
-    for (size_t i = 0; i < record->count; i++)
-        if (triton_outcome_beats(&record->outcomes[i], best))
-            best = &record->outcomes[i];
+    for (size_t i = 0; i < record->count; i++) {
+        const struct triton_outcome *outcome = &record->outcomes[i];
+        const bool is_earlier_equal = best && outcome->index < best->index &&
+                                      outcome->verdict <= TRITON_UNCHECKED &&
+                                      !triton_outcome_beats(best, outcome);
+
+        if (is_earlier_equal || triton_outcome_beats(outcome, best))
+            best = outcome;
+    }
     return best;
 }
 
 bool triton_record_is_checked(const struct triton_record *record)
 {
-    const struct triton_outcome *winner = triton_record_winner(record);
+    return triton_record_has(record, TRITON_PASSED);
+}
 
-    return winner && winner->verdict == TRITON_PASSED;
+bool triton_record_is_disputed(const struct triton_record *record)
+{
+    return triton_record_has(record, TRITON_DISPUTED) && !triton_record_is_checked(record);
 }
 
 json_t *triton_record_summarise(const struct triton_record *record, const json_t *json)
@@ -246,8 +284,8 @@ json_t *triton_record_summarise(const struct triton_record *record, const json_t
     json_array_foreach(json_object_get(json, "outcomes"), i, outcome)
         if (verdict_of(outcome) == TRITON_WRONG)
             json_array_append_new(wrong, triton_config(json, i));
-    return json_pack("{so* so* sb so}", "winner",
-                     winner ? triton_config(json, winner->index) : NULL, "ms",
-                     winner ? json_real(winner->ms) : NULL, "checked",
-                     triton_record_is_checked(record), "wrong", wrong);
+    return json_pack(
+        "{so* so* sb sb so}", "winner", winner ? triton_config(json, winner->index) : NULL, "ms",
+        winner ? json_real(winner->ms) : NULL, "checked", triton_record_is_checked(record),
+        "disputed", triton_record_is_disputed(record), "wrong", wrong);
 }

@@ -20,10 +20,12 @@ static void write_heading(FILE *out, const json_t *entry, const json_t *record)
 {
     html_between(out, "<h2><span>", document_text(record, "kernel"), " <span class=\"dim\">");
     html_between(out, "", document_text(record, "precision"), "</span></span>");
-    fputs(json_is_true(json_object_get(entry, "checked"))
-              ? "<b class=\"won\">checked</b></h2>\n"
-              : "<span class=\"dim\">unchecked</span></h2>\n",
-          out);
+    if (json_is_true(json_object_get(entry, "checked")))
+        fputs("<b class=\"won\">checked</b></h2>\n", out);
+    else if (json_is_true(json_object_get(entry, "disputed")))
+        fputs("<b class=\"lost\">disputed</b></h2>\n", out);
+    else
+        fputs("<span class=\"dim\">unchecked</span></h2>\n", out);
     write_config(out, "<p><code class=\"config\">", json_object_get(record, "key"), "</code></p>");
     html_between(out, "<p class=\"dim\">", document_text(record, "device"), " · ");
     html_between(out, "Triton ", document_text(record, "library_version"), " · ");

@@ -76,6 +76,13 @@ static void add_rule(struct grid *grid, const json_t *entry, const json_t *rule)
     grid_add(grid, "%s", show_config(json_object_get(rule, "params")));
 }
 
+static const char *name_check(const json_t *entry)
+{
+    if (json_is_true(json_object_get(entry, "disputed")))
+        return "disputed";
+    return json_is_true(json_object_get(entry, "checked")) ? "checked" : "unchecked";
+}
+
 static void add_record(struct grid *grid, const json_t *entry, const json_t *record)
 {
     json_auto_t *wrong = json_array();
@@ -89,7 +96,7 @@ static void add_record(struct grid *grid, const json_t *entry, const json_t *rec
     grid_add(grid, "%.8s", document_text(record, "source"));
     grid_add(grid, "%s", show_config(json_object_get(entry, "winner")));
     grid_add(grid, "%s", show_speed(entry, NULL));
-    grid_add(grid, "%s", json_is_true(json_object_get(entry, "checked")) ? "checked" : "unchecked");
+    grid_add(grid, "%s", name_check(entry));
     grid_add(grid, "%s", show_list(wrong, "; "));
 }
 
