@@ -85,7 +85,7 @@ DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjanss
 	libsqlite3-dev libsystemd-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
 	libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-numpy \
 	libnss-wrapper oclgrind strace systemd \
-	scdoc cmake bash-completion zsh clblast-tests git
+	scdoc cmake bash-completion zsh clblast-tests git musl-tools
 
 # For Debian and Ubuntu. MORE_PACKAGES is for CI's and the benchmarks' extras.
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

@@ -75,7 +75,7 @@ def test_the_library_is_small_and_needs_little(prefix, tmp_path):
     run("strip", "-o", tmp_path / "stripped", prefix / "lib/libparamd.so")
     assert (tmp_path / "stripped").stat().st_size <= 64 * 1024
     needed = re.findall(r"NEEDED +(\S+?)\.so", run("objdump", "-p", tmp_path / "stripped"))
-    assert sorted(name.replace("-", "") for name in needed) == ["libc", "libmsgpackc"]
+    assert sorted(name.replace("-", "") for name in needed) == ["libc", "libpthread"]
 
 
 @pytest.mark.parametrize("library, which", [("libparamd.so", "--dynamic"), ("libparamd.a", "--extern-only")])

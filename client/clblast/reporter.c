@@ -15,19 +15,29 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t changed; /* ready once `was_used` is true */
 
 /* They change only under the lock. */
 static atomic_bool has_news, is_hurried;
 static atomic_bool was_used;
 static bool is_running, is_sending, is_exiting;
 
+static void init_changed(void)
+{
+    pthread_condattr_t monotonic;
+
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&changed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+}
+
 /* False once the deadline has passed. */
 static bool await_change(int64_t deadline)
 {
     const struct timespec until = { deadline / 1000, deadline % 1000 * 1000000 };
 
-    return pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until) != ETIMEDOUT;
+    return pthread_cond_timedwait(&changed, &lock, &until) != ETIMEDOUT;
 }
 
 static void *report(void *result)
@@ -108,6 +118,8 @@ void reporter_notify(void)
     if (has_news && (is_hurried || !tally_is_pressing()))
         return;
     pthread_mutex_lock(&lock);
+    if (!was_used)
+        init_changed();
     has_news = was_used = true;
     is_running = is_running || start_reporter();
     if (!is_hurried && tally_is_pressing()) {
@@ -121,7 +133,6 @@ void reporter_notify(void)
 static void reset_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
-    pthread_cond_init(&changed, NULL);
     has_news = is_hurried = was_used = false;
     is_running = is_sending = false;
 }

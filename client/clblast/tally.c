@@ -44,7 +44,7 @@ static bool grow_backlog(void)
 
     if (capacity > BACKLOG_CALLS)
         return false;
-    items = reallocarray(backlog.items, capacity, sizeof(*items));
+    items = realloc(backlog.items, capacity * sizeof(*items));
     if (items)
         backlog = (struct tally_list){ items, backlog.count, capacity };
     return items;
