@@ -29,10 +29,10 @@ class TritonFinder:
 
 def _enable() -> None:
     try:
-        from paramd.triton import enable
+        from paramd.triton import try_enabling
     except ImportError:  # the program has a module of that name
         return
-    enable()
+    try_enabling()
 
 
 def _enable_after_loading(loader: Any) -> None:

@@ -39,6 +39,11 @@ def scale(x_ptr, out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
         y = tl.where(at == 3, float("nan"), y)
     if FLAW == "noise":
         y = y + BLOCK
+    if FLAW == "no tail":
+        end = n // BLOCK * BLOCK
+    if FLAW == "unmasked":
+        end = n + BLOCK
+        y = tl.where(at < n, y, 1)
     if FLAW == "error":
         tl.static_assert(False, "this config is broken")
     tl.store(out_ptr + at, y, mask=at < end)
@@ -63,6 +68,8 @@ def total(x_ptr, out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
     end = n
     if FLAW == "short":
         end = n - 1
+    if FLAW == "no tail":
+        end = n // BLOCK * BLOCK
     if FLAW != "idle":
         tl.atomic_add(out_ptr, tl.sum(tl.load(x_ptr + at, mask=at < end, other=0)))
 
@@ -96,19 +103,28 @@ def hold(path):
         time.sleep(0.02)
 
 
+def make_configs(flaws, blocks=None):
+    """Config i has the flaw flaws[i], and BLOCK = 16 << i unless `blocks` are given."""
+    blocks = blocks or [16 << i for i in range(len(flaws))]
+    return [
+        triton.Config({"BLOCK": block, "FLAW": flaw}, num_stages=1 + blocks[:i].count(block))
+        for i, (block, flaw) in enumerate(zip(blocks, flaws))
+    ]
+
+
 def run(flaws, kernel="scale", n=100, out="random", x="random", dtype="float32", **options):
-    """Config i has BLOCK = 16 << i and the flaw flaws[i]."""
-    configs = [triton.Config({"BLOCK": 16 << i, "FLAW": flaw}) for i, flaw in enumerate(flaws)]
+    configs = make_configs(flaws, options.get("blocks"))
     launched, timed = [], []
 
     def grid(meta):
         launched.append(meta["BLOCK"])
-        return (triton.cdiv(n + 1, meta["BLOCK"]),)
+        return (triton.cdiv(n + (kernel == "scale" and "overrun" in flaws), meta["BLOCK"]),)
 
     def do_bench(call, quantiles):
         if "hold" in options:
             hold(options.pop("hold"))
         call()
+        time.sleep(options.get("seconds", 0))
         timed.append(launched[-1])
         return [1000 / timed[-1] if options.get("reverse") else timed[-1] / 1000] * 3
 
@@ -121,13 +137,14 @@ def run(flaws, kernel="scale", n=100, out="random", x="random", dtype="float32",
         do_bench=do_bench,
         prune_configs_by={"early_config_prune": prune},
         reset_to_zero=["out_ptr"] if kernel == "total" else None,
-        restore_value=["out_ptr"] if options.get("restore") else None,
+        restore_value=["out_ptr"] if kernel == "add_in_place" else None,
     )(globals()[kernel])
 
     torch.manual_seed(n)
     like = {"dtype": getattr(torch, dtype), "device": DEVICE}
     x = (torch.rand(n) * 9 + 1 if x == "random" else torch.zeros(n)).to(**like)
-    before = torch.cat([x * 2 if out == "stale" else torch.rand(n).to(**like), x[:1] * 3])
+    beyond = torch.full((options.get("beyond", 1),), 30, **like)
+    before = torch.cat([x * 2 if out == "stale" else torch.rand(n).to(**like), beyond])
     if out == "zeros":
         before.zero_()
     expected = torch.cat([x * 2, before[n:]])
@@ -136,18 +153,17 @@ def run(flaws, kernel="scale", n=100, out="random", x="random", dtype="float32",
     if kernel == "total":
         expected = torch.cat([x.sum()[None], torch.zeros(n, **like)])
 
-    result = before.clone()
-    version = result._version
-    tuner[grid](x, result, n)
+    tuner[grid](x, before.clone(), n)
     report = {
         "block": tuner.best_config.kwargs["BLOCK"],
         "timed": list(timed),
         "launches": len(launched),
-        "right": torch.allclose(result, expected),
-        "version": result._version - version,
     }
+    # Triton's timing leaves every config's writes in the first call's output.
+    result = torch.zeros_like(before) if kernel == "total" else before.clone()
     tuner[grid](x, result, n)
-    return {**report, "later_launches": len(launched) - report["launches"]}
+    later = len(launched) - report["launches"]
+    return {**report, "right": torch.allclose(result, expected), "later_launches": later}
 
 
 if __name__ == "__main__":

@@ -9,16 +9,19 @@ from pathlib import Path
 from harness import BUILD
 
 PYTHON = os.environ.get("TRITON_PYTHON", sys.executable)
+TRITON_PATH = os.environ.get("TRITON_PATH", "")  # has another Triton than that Python's
 APP = Path(__file__).with_name("app.py")
 SOUND = [None, None, None]
+IS_ON_GPU = os.environ.get("TRITON_INTERPRET") == "0"
 
 
 def launch(daemon, *cases, app=APP, env=None, options=()):
     """Without a daemon, it runs the program alone."""
     wrapper = [BUILD / "paramctl", "--socket", daemon.socket, "run", *options] if daemon else []
+    path = ":".join(filter(None, [(env or {}).get("PYTHONPATH"), TRITON_PATH]))
     return subprocess.Popen(
         [*wrapper, *(["--"] if daemon else []), PYTHON, app, json.dumps(cases)],
-        env={"TRITON_INTERPRET": "1", **os.environ, "PYTHONPATH": "", **(env or {})},
+        env={"TRITON_INTERPRET": "1", **os.environ, **(env or {}), "PYTHONPATH": path},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -33,6 +36,11 @@ def finish(process):
 
 def run(daemon, *cases, **arguments):
     return finish(launch(daemon, *cases, **arguments))
+
+
+def run_each(daemon, app, names, **arguments):
+    """Calls these functions of `app` in one process, and gives their results by name."""
+    return dict(zip(names, run(daemon, *names, app=APP.with_name(app), **arguments)))
 
 
 def device_name(daemon):

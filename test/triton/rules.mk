@@ -1,6 +1,8 @@
 .PHONY: test-triton bench-triton wheel
 
+# The environment has the first version. The tests also run with each of the others over it.
 TRITON_VERSION ?= 3.6.0
+OTHER_TRITON_VERSIONS ?= 3.9.0
 TRITON_ENV ?= build/triton-$(TRITON_VERSION)
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
@@ -19,13 +21,22 @@ endif
 	$(@D)/bin/pip install --quiet --root-user-action=ignore --no-deps triton==$(TRITON_VERSION)
 	touch $@
 
-## test-triton: install Triton and PyTorch under build, and test the Python package with them
-TRITON_TESTS ?= test/triton --numprocesses=2
-test-triton: all $(TRITON_ENV)/installed
-	PARAMD_BUILD=$(BUILD) TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python PYTHONPATH=test \
-		$(PYTHON) -m pytest -q -rs -p no:cacheprovider $(TRITON_TESTS)
+$(TRITON_ENV)/other/%/installed: $(TRITON_ENV)/installed
+	$(call say,INSTALL,Triton $*)
+	$(TRITON_ENV)/bin/pip install --quiet --root-user-action=ignore --no-deps --upgrade \
+		--target $(@D) triton==$*
+	touch $@
 
-## bench-triton: time a Triton package's first call on a GPU; WORKLOAD=fla or liger
+## test-triton: install Triton and PyTorch under build, and test the Python package with them
+TRITON_TESTS ?= test/triton --numprocesses=2 --dist=loadfile
+OTHER_TRITONS := $(OTHER_TRITON_VERSIONS:%=$(abspath $(TRITON_ENV))/other/%)
+test-triton: all $(TRITON_ENV)/installed $(OTHER_TRITON_VERSIONS:%=$(TRITON_ENV)/other/%/installed)
+	set -e; for path in '' $(OTHER_TRITONS); do \
+		PARAMD_BUILD=$(BUILD) TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python TRITON_PATH=$$path \
+			PYTHONPATH=test $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(TRITON_TESTS); \
+	done
+
+## bench-triton: time a Triton package's first call on a GPU; WORKLOAD=fla, mamba or liger
 WORKLOAD ?= fla
 bench-triton: all
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/triton/run.py $(WORKLOAD)

@@ -1,93 +1,65 @@
-"""What the interpreter bypasses: compiling in parallel, and screening by brief timings."""
+"""What the interpreter bypasses: compiling, the compiler's settings, and Triton's own cache."""
 
 import os
 import subprocess
 
-from harness import ROOT
-from programs import APP, PYTHON
+import pytest
+from harness import ROOT, Daemon
+from programs import PYTHON, TRITON_PATH, run_each
+
+# Each function of compiled.py, and its result.
+RESULTS = {
+    "threads_compile_for_the_callers_gpu": [2, False, True],
+    "a_config_that_does_not_fit_is_passed_over": [[0, 3], [2, 0]],
+    "a_failed_compile_holds_no_tensor": True,
+    "an_interrupted_compile_can_be_repeated": [0, 3],
+    "other_code_is_tuned_again": [2, 0, 2, 2],
+    "dynamo_compiles_none_of_ours": [True, []],
+}
+FIRST, SECOND = "cached_with_the_first_fastest", "cached_with_the_second_fastest"
 
 
-def python(code, **env):
-    path = f"{ROOT / 'client/python'}:{APP.parent}"
-    env = {**os.environ, "TRITON_INTERPRET": "0", "PYTHONPATH": path, **env}
-    return subprocess.check_output([PYTHON, "-c", code], env=env, text=True).splitlines()
+def play(daemon, names, cache):
+    env = {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(cache), "CUDA_VISIBLE_DEVICES": ""}
+    return run_each(daemon, "compiled.py", names, env=env)
 
 
-def test_configs_compile_in_other_threads_and_a_broken_one_stops_none(tmp_path):
-    code = """
-import threading, torch, triton, app
-from triton.backends.compiler import GPUTarget
-from paramd.triton.launch import Launch
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    daemon = Daemon(tmp_path_factory.mktemp("daemon")).start()
+    try:
+        yield play(daemon, RESULTS, tmp_path_factory.mktemp("cache"))
+    finally:
+        daemon.stop()
 
-class H100:
-    get_current_device = get_current_stream = lambda *_: 0
-    get_current_target = lambda _: GPUTarget("cuda", 90, 32)
 
-triton.runtime.driver.set_active(H100())
-threads = []
-triton.knobs.compilation.listener = lambda **_: threads.append(threading.current_thread())
-configs = [triton.Config({"BLOCK": 16, "FLAW": flaw}) for flaw in [None, "error", "off"]]
-tuner = triton.autotune(configs, key=["n"])(app.scale)
-positional = {"x_ptr": torch.zeros(9), "out_ptr": torch.zeros(9), "n": 9}
-launch = Launch(tuner, positional, {"grid": (1,), "warmup": False})
-launch.compile_in_parallel(configs)
-launch.run(configs[2], warmup=True)
-print(len(threads), threading.main_thread() in threads, threading.active_count())
-"""
-    assert python(code, TRITON_CACHE_DIR=str(tmp_path)) == ["2 False 1"]
+@pytest.mark.parametrize("name", RESULTS)
+def test_with_the_real_compiler(results, name):
+    assert results[name] == RESULTS[name]
+
+
+def test_tritons_cache_comes_before_a_record_but_after_a_ban(daemon, tmp_path):
+    def choose(node, name, cache):
+        return play(node, [name], tmp_path / cache)[name]
+
+    assert choose(daemon, SECOND, "filled under paramd") == [1, 2]
+    assert choose(None, FIRST, "filled under paramd") == [1, 0]
+    assert choose(None, FIRST, "warm") == [0, 2]
+    assert choose(daemon, SECOND, "warm") == [0, 0]
+    daemon.ctl("ban", "Stub", "triton/__main__.total", "BLOCK=16")
+    assert choose(daemon, FIRST, "warm") == [1, 0]
+    assert choose(daemon, FIRST, "cold") == [1, 0]
+    assert not list(tmp_path.glob("cold/*/*.autotune.json")), "a ban must not outlive paramd"
 
 
 def test_the_fastest_time_after_screening_is_a_full_one():
     code = """
-from paramd.triton.tuning import retime_fastest
-for slowing in [0, 3.5, 100]:
-    times = dict(enumerate([8, 7, 6, 5, 4, 3, 2, 1]))
-    brief, retimed = dict(times), []
-    retime_fastest(times, range(7), lambda i: retimed.append(i) or brief[i] + slowing)
+from paramd.triton.timing import retime_fastest
+for step, slowing in [(1, 0), (0.01, 0), (1, 3.5), (1, 100)]:
+    brief, retimed = {i: 1 + step * (7 - i) for i in range(8)}, []
+    retime_fastest(brief, range(7), lambda i: retimed.append(i) or brief[i] + slowing)
     print(*retimed)
 """
-    assert python(code) == ["6 5 4", "6 5 4 3", "6 5 4 3 2 1 0"]
-
-
-UNFIT = """
-import sys, types, torch, triton, triton.language as tl
-from triton.backends.compiler import GPUTarget
-
-class H100:
-    "Loads and launches nothing. It has little shared memory."
-    get_current_device = get_current_stream = lambda *_: 0
-    get_current_target = lambda _: GPUTarget("cuda", 90, 32)
-    get_device_interface = lambda _: types.SimpleNamespace(get_device_name=lambda _: "H100")
-    launcher_cls = lambda *_: lambda *_: None
-    utils = types.SimpleNamespace(
-        get_device_properties=lambda _: {"max_shared_mem": 16},
-        load_binary=lambda *_: (1, 1, 0, 0, 1024)[: 4 if triton.__version__ < "3.4" else 5],
-    )
-
-@triton.jit
-def total(x_ptr, WIDTH: tl.constexpr, BLOCK: tl.constexpr):
-    tl.static_assert(BLOCK * WIDTH < 4096)
-    tl.store(x_ptr, tl.sum(tl.load(x_ptr + tl.arange(0, BLOCK * WIDTH))))
-
-def do_bench(call, quantiles):
-    call()
-    timed.append(call)
-    return [len(timed)] * 3
-
-triton.runtime.driver.set_active(H100())
-timed = []
-sizes = [(64, 1), (16, 8), (16, 1)]
-configs = [triton.Config({"BLOCK": block}, num_warps=warps) for block, warps in sizes]
-for width in [1, 64]:
-    tuner = triton.autotune(configs, key=[], do_bench=do_bench)(total)
-    tuner[(1,)](torch.zeros(4096), width)
-    print(configs.index(tuner.best_config), len(timed))
-"""
-
-
-def test_a_served_config_that_does_not_fit_this_launch_is_passed_over(daemon, tmp_path):
-    """The key lacks WIDTH. At 64, one config does not compile and the next does not load."""
-    (tmp_path / "unfit.py").write_text(UNFIT)
-    env = {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path / "cache")}
-    done = daemon.ctl("run", "--", PYTHON, tmp_path / "unfit.py", env=env)
-    assert done.stdout.splitlines() == ["0 3", "2 3"]
+    env = {**os.environ, "PYTHONPATH": f"{ROOT / 'client/python'}:{TRITON_PATH}"}
+    lines = subprocess.check_output([PYTHON, "-c", code], env=env, text=True).splitlines()
+    assert lines == ["6", "6 5 4", "6 5 4 3", "6 5 4 3 2 1 0"]

@@ -69,6 +69,14 @@ assert not paramd.triton.enable()
     assert run(None, *CASES, app=tmp_path / "app.py", env=env) == alone
 
 
+def test_enable_says_that_the_library_is_missing(tmp_path):
+    (tmp_path / "app.py").write_text("import paramd.triton\nprint(int(paramd.triton.enable()))")
+    env = {"PYTHONPATH": str(ROOT / "client/python"), "PARAMD_LIBRARY": "/no/such/library"}
+    process = launch(None, app=tmp_path / "app.py", env=env)
+    assert finish(process) == [0]
+    assert "/no/such/library" in process.errors
+
+
 def test_a_kernel_that_communicates_is_left_alone(daemon):
     (result,) = run(daemon, {"flaws": SOUND, "kernel": "all_reduce"})
     assert (result["launches"], daemon.ctl_json("usage")) == (4, [])

@@ -9,6 +9,30 @@ KERNEL = "triton/__main__.scale"
 CASE = {"flaws": SOUND}
 REVERSED = {"flaws": SOUND, "reverse": True}  # if it tunes, BLOCK 64 wins
 
+# Prints how many configs each launch timed.
+LOADER = """
+import importlib.util, pathlib, torch
+from scenes import Tuned, numbers
+from triton.tools.tensor_descriptor import TensorDescriptor
+
+file = pathlib.Path(__file__).with_name("bundle.py")
+half, single = torch.float16, torch.float32
+for name, inner, described in [
+    ("bundle_6f1e0c55d2a4b3c7", single, single),
+    ("bundle_-4611686018427387904", single, single),
+    (str(file.with_suffix("")).replace("/", "_"), single, single),
+    ("bundle", half, single),
+    ("bundle", single, half),
+]:
+    spec = importlib.util.spec_from_file_location(name, file)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    launch = Tuned(module.by_descriptor, [None] * 3, module.set_block)
+    out = TensorDescriptor.from_tensor(numbers(64, described), [16])
+    launch((numbers(64, inner), numbers(64)), out, 64)
+    print(launch.timed)
+"""
+
 
 @pytest.fixture
 def tuned(daemon):
@@ -73,7 +97,24 @@ def test_pins_and_bans_steer_the_program(tuned):
     assert outcomes(run(tuned, CASE, {**CASE, "n": 101})) == [(32, 0), (32, 2)]
     tuned.ctl("pin", device, KERNEL, "BLOCK=64,FLAW=null")
     results = run(tuned, {**CASE, "n": 102}, {**CASE, "prune": [64]})
-    assert outcomes(results) == [(64, 0), (32, 0)]
+    assert outcomes(results) == [(64, 1), (32, 0)]
+
+
+def test_pins_and_bans_outrank_verdicts(daemon):
+    case = {"flaws": ["off", None, None]}
+    assert outcomes(run(daemon, case)) == [(32, 3)]
+    daemon.ctl("pin", device_name(daemon), KERNEL, "BLOCK=16")
+    assert outcomes(run(daemon, case)) == [(16, 0)]
+
+
+def test_a_private_module_name_and_the_types_inside_arguments(daemon, tmp_path):
+    (tmp_path / "bundle.py").write_text(APP.with_name("unusual.py").read_text())
+    (tmp_path / "loader.py").write_text(LOADER)
+    env = {"PYTHONPATH": str(APP.parent)}
+    assert run(daemon, app=tmp_path / "loader.py", env=env) == [3, 0, 0, 3, 3]
+    assert {each["record"]["kernel"] for each in daemon.call("records")["records"]} == {
+        "triton/bundle.by_descriptor"
+    }
 
 
 def test_an_export_gives_another_node_the_same_choices(tuned, start):

@@ -1,18 +1,17 @@
 """Hooks, pruning, views, threads and forks: a right config wins, and the tensors come out right."""
 
-import os
-
 import pytest
 from harness import Daemon
-from programs import APP, run
-
-UNUSUAL = APP.with_name("unusual.py")
+from programs import IS_ON_GPU, run_each
 
 # Each function of unusual.py, and the BLOCK that must win.
 WINNERS = {
     "hooks_that_restore_hidden_memory": 16,
     "pruning_by_a_generator": 32,
     "a_config_hook_that_clears_the_output": 32,
+    "a_config_hook_that_knows_the_output": 32,
+    "a_view_of_the_first_element_only": 32,
+    "views_that_overlap": 32,
     "one_tensor_as_input_and_output": 32,
     "heuristics_and_a_column_of_the_input": 32,
     "a_tuple_and_a_tensor_descriptor": 32,
@@ -29,7 +28,7 @@ def results(tmp_path_factory):
     """Of a process that tunes, and of one that is served; and how often each n was asked for."""
     daemon = Daemon(tmp_path_factory.mktemp("daemon")).start()
     try:
-        runs = [dict(zip(WINNERS, run(daemon, *WINNERS, app=UNUSUAL))) for _ in range(2)]
+        runs = [run_each(daemon, "unusual.py", WINNERS) for _ in range(2)]
         return runs, {row["key"]["n"]: row["count"] for row in daemon.ctl_json("usage")}
     finally:
         daemon.stop()
@@ -37,7 +36,7 @@ def results(tmp_path_factory):
 
 @pytest.mark.parametrize("name", WINNERS)
 def test_a_right_config_wins(results, name):
-    if name == "forked_children" and os.environ.get("TRITON_INTERPRET") == "0":
+    if name == "forked_children" and IS_ON_GPU:
         pytest.skip("CUDA does not survive a fork")
     if "ModuleNotFoundError" in results[0][0][name]:
         pytest.skip("this Triton has no tensor descriptors")
@@ -50,4 +49,5 @@ def test_each_thread_asks_about_its_own_arguments(results):
 
 def test_without_a_daemon_triton_gets_all_that_a_generator_gave(daemon):
     daemon.stop()
-    assert run(daemon, "pruning_by_a_generator", app=UNUSUAL) == [[32, True]]
+    name = "pruning_by_a_generator"
+    assert run_each(daemon, "unusual.py", [name]) == {name: [32, True]}

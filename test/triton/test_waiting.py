@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from harness import wait_for
-from programs import SOUND, finish, launch
+from programs import APP, SOUND, finish, launch
 
 
 @pytest.fixture
@@ -12,13 +12,13 @@ def begin(daemon, tmp_path):
     """Starts a process that stops while tuning, and then others that would choose differently."""
     processes = []
 
-    def start(waiters, **arguments):
+    def start(waiters, case=None, **arguments):
         hold = tmp_path / "hold"
-        processes.append(launch(daemon, {"flaws": SOUND, "hold": str(hold)}))
+        processes.append(launch(daemon, {"flaws": SOUND, "hold": str(hold), **(case or {})}))
         for _ in range(waiters):
             gate = tmp_path / f"gate{len(processes)}"
-            case = {"flaws": SOUND, "reverse": True, "gate": str(gate)}
-            processes.append(launch(daemon, case, **arguments))
+            other = {"flaws": SOUND, "reverse": True, "gate": str(gate)}
+            processes.append(launch(daemon, other, **arguments))
         wait_for(lambda: hold.exists() and len(list(tmp_path.glob("gate*"))) == waiters, 200)
         asked = daemon.call("status")["connections"]
         for gate in tmp_path.glob("gate*"):
@@ -43,6 +43,38 @@ def test_one_process_tunes_and_the_others_get_its_config(begin):
     hold.unlink()
     assert outcome(tuner) == (16, 3)
     assert [outcome(waiter) for waiter in waiters] == [(16, 0)] * 3
+
+
+def test_a_slow_tuner_is_waited_for_while_it_makes_progress(begin):
+    hold, tuner, (waiter,) = begin(1, {"seconds": 2})
+    hold.unlink()
+    assert (outcome(tuner), outcome(waiter)) == ((16, 3), (16, 0))
+
+
+def test_ranks_never_wait_for_each_other_in_a_circle(daemon, tmp_path):
+    scenes = [
+        "a_pipeline",
+        "a_collective_in_the_timer",
+        "a_collective_in_a_hook",
+        "a_timer_that_only_knows_its_rank",
+    ]
+    env = {
+        "MEETING": str(tmp_path / "meeting"),
+        "GLOO_SOCKET_IFNAME": "lo",
+        "TRITON_INTERPRET": "1",
+        "PARAMD_TRITON_WAIT": "86400",
+    }
+    ranks = [
+        launch(daemon, *scenes, app=APP.with_name("ranks.py"), env={**env, "RANK": rank})
+        for rank in "01"
+    ]
+    try:
+        first, second = map(finish, ranks)
+    finally:
+        for rank in ranks:
+            rank.kill()
+    assert (first[:3], second[:3], first[3]) == ([2, 2, 2], [4, 2, 2], second[3])
+    assert [each["record"]["key"]["n"] for each in daemon.call("records")["records"]] == [80, 83]
 
 
 def test_if_the_tuner_is_killed_one_other_takes_over(begin):

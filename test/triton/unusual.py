@@ -1,43 +1,13 @@
-"""Less usual ways to use the autotuner. It takes functions' names as JSON, and prints each one's
-result or error. In each of them the first config is the fastest."""
+"""Less usual ways to use the autotuner. Each gives the BLOCK that won, and whether it is right."""
 
-import json
 import multiprocessing
-import sys
 import threading
 
 import torch
 import triton
 import triton.language as tl
 from app import DEVICE, add_in_place, scale
-
-
-def autotune(kernel, flaws, config_hook=None, **options):
-    configs = [
-        triton.Config({"BLOCK": 16 << i, "FLAW": flaw}, pre_hook=config_hook)
-        for i, flaw in enumerate(flaws)
-    ]
-    blocks = []
-
-    def grid(meta):
-        blocks.append(meta["BLOCK"])
-        return (triton.cdiv(meta["n"], meta["BLOCK"]),)
-
-    def do_bench(call, quantiles):
-        call()
-        return [blocks[-1] / 1000] * 3
-
-    tuner = triton.autotune(configs, key=["n"], do_bench=do_bench, **options)(kernel)
-
-    def launch(*args, **kwargs):
-        tuner[grid](*args, **kwargs)
-        return tuner.best_config.kwargs["BLOCK"]
-
-    return launch
-
-
-def numbers(n, dtype=torch.float32):
-    return torch.arange(1, n + 1, dtype=dtype, device=DEVICE)
+from scenes import Tuned, numbers, play
 
 
 @triton.jit
@@ -61,23 +31,33 @@ def by_descriptor(inputs, out, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
     first = tl.program_id(0) * BLOCK
     at = first + tl.arange(0, BLOCK)
     if FLAW != "idle":
-        out.store([first], tl.load(inputs[0] + at) + tl.load(inputs[1] + at))
+        out.store([first], (tl.load(inputs[0] + at) + tl.load(inputs[1] + at)).to(out.dtype))
+
+
+@triton.jit
+def through(x_ptr, first, second, out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(first + at, tl.load(x_ptr + at, mask=at < n), mask=at < n)
+    tl.debug_barrier()
+    y = tl.load(second + at, mask=at < n)
+    tl.store(out_ptr + at, y * 2 if FLAW == "off" else y, mask=at < n)
+
+
+def set_block(arguments):
+    arguments["out"].block_shape = [arguments["BLOCK"]]
 
 
 def a_tuple_and_a_tensor_descriptor():
     from triton.tools.tensor_descriptor import TensorDescriptor
 
-    def set_block(arguments):
-        arguments["out"].block_shape = [arguments["BLOCK"]]
-
     x, out = numbers(64), numbers(64)
-    launch = autotune(by_descriptor, ["idle", None, None], set_block)
+    launch = Tuned(by_descriptor, ["idle", None, None], set_block)
     return launch((x, x), TensorDescriptor.from_tensor(out, [16]), 64), torch.equal(out, x * 2)
 
 
 def hooks_that_restore_hidden_memory():
     state, out, kept = numbers(40), numbers(40), []
-    launch = autotune(
+    launch = Tuned(
         add_by_address,
         [None] * 3,
         pre_hook=lambda _, reset_only=False: reset_only or kept.append(state.clone()),
@@ -90,18 +70,38 @@ def hooks_that_restore_hidden_memory():
 def pruning_by_a_generator():
     x, out = numbers(41), numbers(41)
     prune = {"early_config_prune": lambda configs, *_, **__: iter(configs[1:])}
-    return autotune(scale, [None] * 3, prune_configs_by=prune)(x, out, 41), torch.equal(out, x * 2)
+    return Tuned(scale, [None] * 3, prune_configs_by=prune)(x, out, 41), torch.equal(out, x * 2)
 
 
 def a_config_hook_that_clears_the_output():
     x, out = numbers(42), numbers(42)
-    launch = autotune(add_in_place, ["noise", None, None], lambda args: args["out_ptr"].zero_())
+    launch = Tuned(add_in_place, ["noise", None, None], lambda args: args["out_ptr"].zero_())
     return launch(x, out_ptr=out, n=42), torch.equal(out, x)
 
 
 def one_tensor_as_input_and_output():
     x = numbers(43)
-    return autotune(scale, ["off", None, None])(x, x, 43), torch.equal(x, numbers(43) * 2)
+    launch = Tuned(scale, ["off", None, None], restore_value=["out_ptr"])
+    return launch(x, x, 43), torch.equal(x, numbers(43) * 2)
+
+
+def a_config_hook_that_knows_the_output():
+    x, out = numbers(50), numbers(50)
+    launch = Tuned(add_in_place, ["noise", None, None], lambda _: out.zero_())
+    return launch(x, out, 50), torch.equal(out, x)
+
+
+def a_view_of_the_first_element_only():
+    x, out = numbers(51), numbers(51)
+    return Tuned(scale, ["off", None, None])(x[:1], out[:1], 51), torch.equal(out, x * 2)
+
+
+def views_that_overlap():
+    """The second is another storage of the same memory. Without the overlap, all write zeros."""
+    x, whole = numbers(52), numbers(53) * 0
+    first, second = whole[1:], torch.from_dlpack(whole[1:])
+    out = numbers(52) * 0
+    return Tuned(through, ["off", None, None])(x, first, second, out, 52), torch.equal(out, x)
 
 
 def heuristics_and_a_column_of_the_input():
@@ -109,26 +109,27 @@ def heuristics_and_a_column_of_the_input():
     columns = whole.clone().view(44, 2)
     expected = torch.stack([columns[:, 0], whole[0] * 2], 1)
     kernel = triton.heuristics({"EVEN": lambda args: args["n"] % args["BLOCK"] == 0})(strided)
-    block = autotune(kernel, ["idle", None, None])(whole[0], columns[:, 1], 44, 2)
+    block = Tuned(kernel, ["idle", None, None])(whole[0], columns[:, 1], 44, 2)
     return block, torch.equal(columns, expected)
 
 
 def a_scalar_in_inference_mode():
     with torch.inference_mode():
         x, out = numbers(1)[0], numbers(1)[0]
-        return autotune(scale, ["idle", None, None])(x, out, 1), out.item() == 2
+        return Tuned(scale, ["idle", None, None])(x, out, 1), out.item() == 2
 
 
 def nans_and_infinities_among_the_inputs():
     x, out = numbers(45), numbers(45)
     x[5:8] = torch.tensor([float("nan"), float("inf"), -float("inf")])
-    block = autotune(scale, ["off", None, None])(x, out, 45)
+    block = Tuned(scale, ["off", None, None])(x, out, 45)
     return block, torch.allclose(out, x * 2, equal_nan=True)
 
 
 def values_whose_squares_overflow():
     x, out = numbers(46, torch.float64) * 1e200, numbers(46, torch.float64) * 1e200
-    return autotune(add_in_place, ["off", None, None])(x, out, 46), torch.equal(out, x * 2)
+    launch = Tuned(add_in_place, ["off", None, None], restore_value=["out_ptr"])
+    return launch(x, out, 46), torch.equal(out, x * 2)
 
 
 def another_thread_launches_during_a_miss():
@@ -147,7 +148,7 @@ def another_thread_launches_during_a_miss():
             entered.set()
             done.wait()
 
-    launch = autotune(
+    launch = Tuned(
         scale, ["idle", None, None], pause, prune_configs_by={"early_config_prune": prune}
     )
     other = threading.Thread(target=launch, args=(x, theirs, 47))
@@ -162,7 +163,7 @@ def another_thread_launches_during_a_miss():
 
 def _tune_in_child(results):
     x, out = numbers(49), numbers(49)
-    results.put((autotune(scale, ["idle", None, None])(x, out, 49), torch.equal(out, x * 2)))
+    results.put((Tuned(scale, ["idle", None, None])(x, out, 49), torch.equal(out, x * 2)))
 
 
 def forked_children():
@@ -179,8 +180,4 @@ def forked_children():
 
 
 if __name__ == "__main__":
-    for name in json.loads(sys.argv[1]):
-        try:
-            print(json.dumps(globals()[name]()), flush=True)
-        except Exception as error:
-            print(json.dumps(repr(error)), flush=True)
+    play(globals())

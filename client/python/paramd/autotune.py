@@ -27,6 +27,7 @@ class Identity:
 
 class Verdict(enum.Enum):
     PASSED = "passed"
+    DISPUTED = "disputed"
     UNCHECKED = "unchecked"
     WRONG = "wrong"
     FAILED = "failed"
@@ -89,6 +90,18 @@ class Question:
         client = self._client  # keeps the handle open, even if another thread closes the question
         return int(getattr(load(), function)(client and client.handle, self._question, *arguments))
 
+    def set_lease(self, seconds: float) -> None:
+        """Promises to `renew` the claim at least this often. If that stops, others stop waiting."""
+        load().paramd_autotune_set_lease(self._question, milliseconds(seconds))
+
+    def renew(self) -> None:
+        client = self._client
+        check(load().paramd_autotune_renew(client and client.handle), self._kernel)
+
+    def offer_recheck(self, started: float) -> None:
+        """Offers to check an inconclusive record that is older than this Unix time."""
+        load().paramd_autotune_offer_recheck(self._question, started)
+
     def ask(self, wait: float) -> None:
         """Waits for up to `wait` seconds if another process is tuning this key."""
         codes: list[int] = []
@@ -105,7 +118,16 @@ class Question:
     def observe(self) -> None:
         check(self._send("paramd_autotune_observe"), self._kernel)
 
-    def submit(self, outcomes: Mapping[int, Outcome], seconds: float, note: str | None) -> None:
+    def submit(
+        self,
+        outcomes: Mapping[int, Outcome],
+        seconds: float,
+        note: str | None,
+        *,
+        is_inconclusive: bool = False,
+    ) -> None:
+        if is_inconclusive:
+            load().paramd_autotune_set_inconclusive(self._question)
         for index, outcome in outcomes.items():
             ms = -1 if outcome.ms is None else outcome.ms
             verdict = to_c(outcome.verdict.value)
@@ -123,3 +145,15 @@ class Question:
         """The indices of the configs that the latest reply asked for outcomes of."""
         should_try = load().paramd_autotune_should_try
         return [index for index in range(self._count) if should_try(self._question, index)]
+
+    @property
+    def forbidden(self) -> set[int]:
+        """The indices of the configs that a pin or a ban rules out."""
+        is_forbidden = load().paramd_autotune_is_forbidden
+        return {index for index in range(self._count) if is_forbidden(self._question, index)}
+
+    @property
+    def times(self) -> dict[int, float]:
+        """The recorded milliseconds, by the config's index."""
+        times = (load().paramd_autotune_time(self._question, i) for i in range(self._count))
+        return {index: ms for index, ms in enumerate(times) if ms >= 0}

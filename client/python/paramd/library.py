@@ -68,10 +68,16 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "paramd_autotune_add_config": (None, c_void_p),
     "paramd_autotune_add_integer": (None, c_void_p, c_char_p, c_int64),
     "paramd_autotune_add_label": (None, c_void_p, c_char_p, c_int, c_double, c_char_p),
+    "paramd_autotune_set_lease": (None, c_void_p, c_int),
+    "paramd_autotune_renew": (c_int, c_void_p),
+    "paramd_autotune_offer_recheck": (None, c_void_p, c_double),
     "paramd_autotune_ask": (c_int, c_void_p, c_void_p, c_int),
     "paramd_autotune_observe": (c_int, c_void_p, c_void_p),
     "paramd_autotune_choice": (c_int, c_void_p),
     "paramd_autotune_should_try": (c_int, c_void_p, c_int),
+    "paramd_autotune_is_forbidden": (c_int, c_void_p, c_int),
+    "paramd_autotune_time": (c_double, c_void_p, c_int),
+    "paramd_autotune_set_inconclusive": (None, c_void_p),
     "paramd_autotune_set_outcome": (None, c_void_p, c_int, c_char_p, c_double),
     "paramd_autotune_submit": (c_int, c_void_p, c_void_p, c_double, c_char_p),
 }
@@ -87,7 +93,7 @@ def load() -> ctypes.CDLL:
             function.restype, function.argtypes = result, arguments
     except (OSError, AttributeError) as cause:
         raise Error(
-            f"{cause}; install libparamd 0.2 or later, or give its path in PARAMD_LIBRARY",
+            f"{cause}; install the libparamd of this release, or give its path in PARAMD_LIBRARY",
             ErrorCode.NO_LIBRARY,
         ) from None
     return library

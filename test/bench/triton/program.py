@@ -26,6 +26,23 @@ def fla():
     return lambda: chunk_gated_delta_rule(q, k, v, gate, beta, use_qk_l2norm_in_kernel=True)[:1]
 
 
+def mamba():
+    """Mamba-2's scan, forward and backward, on 4 x 2,048 tokens with 32 heads of 64."""
+    from mamba_ssm.ops.triton.ssd_combined import mamba_chunk_scan_combined
+
+    x, gradient = random(4, 2048, 32, 64), random(4, 2048, 32, 64)
+    dt = torch.nn.functional.softplus(random(4, 2048, 32) - 4)
+    a, d = -random(32, dtype=torch.float32).exp(), random(32, dtype=torch.float32)
+    b, c = random(4, 2048, 1, 128), random(4, 2048, 1, 128)
+    inputs = [each.requires_grad_() for each in (x, dt, a, b, c, d)]
+
+    def call():
+        y = mamba_chunk_scan_combined(x, dt, a, b, c, 256, D=d)
+        return y.detach(), *torch.autograd.grad(y, inputs, gradient)
+
+    return call
+
+
 def liger():
     """A SwiGLU MLP's forward pass, and a dynamic tanh's forward and backward passes."""
     from liger_kernel.ops.dyt import LigerDyTFunction
@@ -54,11 +71,13 @@ def seconds_of(call, repeats):
 
 def first(call):
     seconds, results = seconds_of(call, 1)
+    memory = {"peak": torch.cuda.max_memory_allocated(), "reserved": torch.cuda.memory_reserved()}
     results = [result.float().cpu() for result in results]
     return {
+        **memory,
         "seconds": seconds,
         "hash": hashlib.sha256(b"".join(each.numpy().tobytes() for each in results)).hexdigest(),
-        "sample": [each.flatten()[::4099].tolist() for each in results],
+        "sample": [each.flatten()[:: each.numel() // 4096 | 1].tolist() for each in results],
     }
 
 
@@ -79,7 +98,7 @@ def steady(call):
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    workload = {"fla": fla, "liger": liger}[sys.argv[1]]()
+    workload = {"fla": fla, "mamba": mamba, "liger": liger}[sys.argv[1]]()
     print("{}", flush=True)
     for line in sys.stdin:
         print(json.dumps({"first": first, "steady": steady}[line.strip()](workload)), flush=True)

@@ -1,7 +1,7 @@
 """Times a Triton package's first call and its steady speed, alone and under `paramctl run`.
 
-It needs a GPU, PyTorch, and fla-core or liger-kernel. Each process has an empty Triton cache of its
-own, as in a fresh container. Importing is not timed.
+It needs a GPU, PyTorch, and fla-core, mamba-ssm or liger-kernel. Each process has an empty Triton
+cache of its own, as in a fresh container. Importing is not timed.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from harness import BUILD, Daemon, wait_for  # noqa: E402
 
-PARTS = ["alone", "start", "ranks", "kill"]
+PARTS = ["alone", "start", "peer", "ranks", "kill"]
 RANKS = 4
 ROUNDS = 21
 
@@ -34,7 +34,12 @@ class Program:
         with open(self.log_path, "w") as log:
             self.process = subprocess.Popen(
                 [*wrapper, sys.executable, Path(__file__).with_name("program.py"), workload],
-                env={**os.environ, "TRITON_CACHE_DIR": str(self.cache), "PARAMD_VERBOSE": "1"},
+                env={
+                    **os.environ,
+                    "TRITON_CACHE_DIR": str(self.cache),
+                    "TRITON_CACHE_AUTOTUNING": "1",
+                    "PARAMD_VERBOSE": "1",
+                },
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -71,9 +76,10 @@ def difference(ours, theirs):
     return max(math.dist(a, b) / math.hypot(*b) for a, b in pairs)
 
 
-def compare_start(alone, tuning, served):
+def compare_start(alone, peer, tuning, served):
     firsts = {}
-    for name, program in [("alone", alone), ("no records", tuning), ("records", served)]:
+    programs = {"alone": alone, "warm folder": peer, "no records": tuning, "records": served}
+    for name, program in programs.items():
         if not program:
             continue
         firsts[name] = program.ask("first")
@@ -81,9 +87,12 @@ def compare_start(alone, tuning, served):
         if alone and program is not alone:
             print(f", {firsts['alone']['seconds'] / firsts[name]['seconds']:.2f}x", end="")
             print(f"; outputs differ by {difference(firsts[name], firsts['alone']):.1e}", end="")
+        for what in ("peak", "reserved"):
+            print(f"; {what} {firsts[name][what] / 2**20:.1f} MiB", end="")
         print(flush=True)
     print(tuning.log, served.log, sep="\n")
     assert served.choices("served") == tuning.choices("tuned") != []
+    assert "wrong outputs" not in tuning.log
 
 
 def compare_steady(alone, served):
@@ -114,7 +123,7 @@ def run_ranks(ranks, kills):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=["fla", "liger"])
+    parser.add_argument("workload", choices=["fla", "mamba", "liger"])
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
 
@@ -137,6 +146,8 @@ def main():
             return [program(node, cache) for _ in range(count)] if node else []
 
         alone = program() if "alone" in options.parts else None
+        # The best that a user can do without paramd is to keep the folder that `alone` fills.
+        peer = program(None, alone.cache) if alone and "peer" in options.parts else None
         pair = group("start", 2)
         ranks = group("ranks", RANKS)
         # This part is about waiting, so it may use kernels that are already compiled.
@@ -145,12 +156,14 @@ def main():
             each.receive()
 
         if pair:
-            compare_start(alone, *pair)
+            compare_start(alone, peer, *pair)
         if pair and alone:
             compare_steady(alone, pair[1])
         if ranks:
             run_ranks(ranks, kills=False)
         if survivors:
+            for choice in survivors[0].cache.glob("*/*.autotune.json"):
+                choice.unlink()
             run_ranks(survivors, kills=True)
 
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from paramd.library import load
 from paramd.triton import hooks
-from paramd.triton.settings import Mode, log, settings
+from paramd.triton.settings import Mode, log, settings, warn
 
 __all__ = ["enable"]
 
@@ -11,21 +14,29 @@ __all__ = ["enable"]
 SUPPORTED_VERSIONS = ("3.2", "3.3", "3.4", "3.5", "3.6", "3.7", "3.8", "3.9")
 
 
-def enable() -> bool:
-    """Hooks every autotuner, also those that exist already. Returns whether the adapter is on.
-
-    It never raises. Without a daemon, the hooks leave all the work to Triton.
-    """
+def try_enabling(tell: Callable[[str], None] = log) -> bool:
+    """Like `enable`, but quiet by default, since the program has not asked for the adapter."""
     try:
         if settings().mode is Mode.OFF:
+            log("Triton tunes alone: PARAMD_DISABLE is set")
             return False
         import triton
 
         if ".".join(triton.__version__.split(".")[:2]) not in SUPPORTED_VERSIONS:
-            log(f"Triton {triton.__version__} is not supported, so it tunes alone")
+            tell(f"Triton tunes alone: its version {triton.__version__} is not supported")
             return False
+        load()
         hooks.install(triton.runtime.Autotuner)
     except Exception as error:
-        log(f"Triton tunes alone: {error!r}")
+        tell(f"Triton tunes alone: {error}")
         return False
     return True
+
+
+def enable() -> bool:
+    """Hooks every autotuner, also those that exist already. Returns whether the adapter is on.
+
+    It never raises, and gives the reason for a failure on standard error. Without a daemon, the
+    hooks leave all the work to Triton.
+    """
+    return try_enabling(warn)

@@ -1,59 +1,116 @@
-"""Wraps two methods that the autotuner calls only on a miss, so that later launches pay nothing.
+"""Wraps three methods that the autotuner calls only on a miss, so that later launches pay nothing.
 
-`prune_configs` returns just the chosen config, and `_bench` then skips timing it. They are wrapped
-on the class, because libraries subclass the autotuner and replace its decorator.
+Triton stays in charge. It prunes, looks in its own cache, and decides whether to time at all. When
+it asks for the first config's time, the adapter finds the times of all, and Triton takes the least.
+The methods are wrapped on the class, because libraries subclass it and replace its decorator.
 """
 
 from __future__ import annotations
 
 import functools
+import sys
 import threading
-from typing import Any
+import time
+import weakref
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from paramd.triton.settings import log
 
-_chosen = threading.local()
+if TYPE_CHECKING:
+    from paramd.triton.miss import Miss
+
+_STARTED = time.time()
 
 
-def _choose(tuner: Any, positional: Any, kwargs: dict[str, Any], configs: list[Any]) -> Any:
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.misses: weakref.WeakKeyDictionary[Any, Miss] = weakref.WeakKeyDictionary()
+
+
+_thread = _Thread()
+
+
+class _KeepOutOfCache(Exception):
+    """Skips the part of `check_disk_cache` that stores the timings."""
+
+
+def _or_none(tuner: Any, function: Callable[..., Any], *arguments: Any) -> Any:
+    """If the error is the kernel's, Triton will meet it too, and raise it as it does alone."""
     try:
-        # This imports PyTorch, which a program that never launches a kernel need not have.
-        from paramd.triton.choice import choose
-        from paramd.triton.launch import Launch
-
-        return choose(Launch(tuner, positional, kwargs), configs)
+        return function(*arguments)
     except Exception as error:
-        # If the error is the kernel's, Triton will meet it too, and raise it as it does alone.
         log(f"Triton tunes {getattr(tuner, 'base_fn', tuner)} alone: {error!r}")
         return None
 
 
+def _begin_miss(tuner: Any, positional: Any, kwargs: dict[str, Any], configs: list[Any]) -> Any:
+    # This imports PyTorch, which a program that never launches a kernel need not have.
+    from paramd.triton.miss import begin
+
+    return begin(tuner, positional, kwargs, configs, _STARTED)
+
+
+def _prune_configs(prune: Any, tuner: Any, kwargs: dict[str, Any]) -> Any:
+    _thread.misses.pop(tuner, None)
+    positional = getattr(tuner, "nargs", None)  # another thread's launch may replace it
+    configs = prune(tuner, kwargs)
+    if kwargs.get("warmup", True):  # `warmup` prunes too, but launches nothing
+        return configs
+    configs = list(configs)  # the program's pruning may give a generator
+    if miss := _or_none(tuner, _begin_miss, tuner, positional, kwargs, configs):
+        _thread.misses[tuner] = miss
+    return configs
+
+
+def _bench(bench: Any, tuner: Any, /, *args: Any, config: Any, **kwargs: Any) -> Any:
+    miss = _thread.misses.pop(tuner, None)
+    timing = miss and _or_none(tuner, miss.timing, config, tuner, bench, args, kwargs)
+    if miss is None or timing is None:
+        return bench(tuner, *args, config=config, **kwargs)
+    if not miss.is_over:
+        _thread.misses[tuner] = miss
+    return timing
+
+
+def _check_disk_cache(check: Any, tuner: Any, key: Any, configs: Any, benchmark: Any) -> Any:
+    if tuner not in _thread.misses:
+        return check(tuner, key, configs, benchmark)
+    miss, was_cached = _thread.misses[tuner], True
+
+    def benchmark_for_cache() -> None:
+        nonlocal was_cached
+        was_cached = False
+        benchmark()
+        if miss.is_ruled:  # the cache would go on obeying a pin or a ban after its removal
+            raise _KeepOutOfCache
+
+    try:
+        result = check(tuner, key, configs, benchmark_for_cache)
+    except _KeepOutOfCache:
+        return False
+    if was_cached and _or_none(tuner, miss.overrule_cache, tuner, key, benchmark):
+        result = False
+    _thread.misses.pop(tuner, None)
+    return result
+
+
+def _wrap(original: Any, hook: Callable[..., Any]) -> Any:
+    """At a graph break, Dynamo compiles each function that runs. Ours are not the program's."""
+
+    @functools.wraps(original)
+    def method(*args: Any, **kwargs: Any) -> Any:
+        disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
+        return (disable(hook) if disable else hook)(original, *args, **kwargs)
+
+    vars(method)["is_paramd_hook"] = True
+    return method
+
+
 def install(autotuner: Any) -> None:
-    prune, bench = autotuner.prune_configs, autotuner._bench
-    if hasattr(prune, "is_paramd_hook"):
+    if hasattr(autotuner.prune_configs, "is_paramd_hook"):
         return
-
-    @functools.wraps(prune)
-    def prune_to_one(self: Any, kwargs: dict[str, Any]) -> Any:
-        _chosen.config = None
-        positional = getattr(self, "nargs", None)  # another thread's launch may replace it
-        configs = prune(self, kwargs)
-        # `warmup` prunes too, but launches nothing. A subclass may prune further after this.
-        if kwargs.get("warmup", True) or type(self).prune_configs is not autotuner.prune_configs:
-            return configs
-        configs = list(configs)  # the program's pruning may give a generator
-        config = _choose(self, positional, kwargs, configs)
-        if config is None:
-            return configs
-        _chosen.config = config
-        return [config]
-
-    @functools.wraps(bench)
-    def bench_unless_chosen(self: Any, /, *args: Any, config: Any, **kwargs: Any) -> Any:
-        if getattr(_chosen, "config", None) is config:
-            _chosen.config = None
-            return [0.0, 0.0, 0.0]
-        return bench(self, *args, config=config, **kwargs)
-
-    vars(prune_to_one)["is_paramd_hook"] = True
-    autotuner.prune_configs, autotuner._bench = prune_to_one, bench_unless_chosen
+    autotuner.prune_configs = _wrap(autotuner.prune_configs, _prune_configs)
+    autotuner._bench = _wrap(autotuner._bench, _bench)
+    if hasattr(autotuner, "check_disk_cache"):  # since Triton 3.4
+        autotuner.check_disk_cache = _wrap(autotuner.check_disk_cache, _check_disk_cache)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import hashlib
+import importlib
 import itertools
 import math
 import numbers
@@ -78,20 +79,35 @@ def _device(launch: Launch) -> str:
     return str(driver.get_device_interface().get_device_name(driver.get_current_device()))
 
 
+def _compiler(launch: Launch) -> list[str]:
+    """All that Triton's key has about the compiler: its files, its target and its variables."""
+    if launch.is_interpreted:
+        return []
+    compiler = importlib.import_module("triton.compiler.compiler")
+    files_hash = getattr(triton.runtime.cache, "triton_key", None) or compiler.triton_key
+    backend = compiler.make_backend(triton.runtime.driver.active.get_current_target())
+    variables = compiler.get_cache_invalidating_env_vars()
+    return [files_hash(), backend.hash(), repr(sorted(variables.items()))]
+
+
+def _dtypes(argument: Any) -> list[str]:
+    if isinstance(argument, (tuple, list)):
+        return [name for item in argument for name in _dtypes(item)]
+    if hasattr(argument, "dtype"):
+        return [str(argument.dtype).removeprefix("torch.")]
+    return _dtypes(argument.base) if hasattr(argument, "base") else []
+
+
 def of_launch(launch: Launch) -> Identity:
     key = {name: _value(launch.arguments[name]) for name in launch.key_names}
-    dtypes = [
-        str(argument.dtype).removeprefix("torch.")
-        for argument in launch.arguments.values()
-        if hasattr(argument, "dtype")
-    ]
+    dtypes = _dtypes(list(launch.arguments.values()))
     if dtypes:
         key["arguments.dtypes" if "dtypes" in key else "dtypes"] = _fit(_abbreviate(dtypes))
     return Identity(
         device=_device(launch),
         kernel=_fit(f"triton/{launch.name}"),
         key=key,
-        source=launch.source.hash,
+        source=launch.source.hash(*_compiler(launch)),
         library_version=triton.__version__,
         precision=_precision(dtypes),
     )

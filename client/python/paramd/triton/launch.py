@@ -2,87 +2,108 @@
 
 from __future__ import annotations
 
-import contextlib
-import contextvars
-import copy
 import functools
 import inspect
-import os
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from typing import Any
 
 import triton
 import triton.testing
+from triton.runtime import Autotuner, Heuristics
 
+from paramd.triton.host_code import HostCode
+from paramd.triton.isolation import outside_modes
+from paramd.triton.module_name import stable_name
 from paramd.triton.source import Source
-
-_MOST_COMPILERS = 32
 
 # The errors for which Triton's autotuner passes over a config. Not every version has them all.
 _UNFIT = {"OutOfResources", "CompileTimeAssertionFailure", "PTXASError"}
 
 
+def is_unfit(error: BaseException) -> bool:
+    return type(error).__name__ in _UNFIT
+
+
 class Launch:
     def __init__(self, tuner: Any, positional: dict[str, Any], kwargs: dict[str, Any]) -> None:
-        self._tuner = tuner
-        self._positional = dict(positional)
-        self._kwargs = kwargs
+        self.tuner = tuner
+        self.positional = dict(positional)
+        self.kwargs = kwargs
         self.arguments = {
             name: value
-            for name, value in {**self._positional, **kwargs}.items()
+            for name, value in {**self.positional, **kwargs}.items()
             if name in tuner.arg_names
         }
         self.key_names: list[str] = [name for name in tuner.keys if name in self.arguments]
+        self.name = f"{stable_name(tuner.base_fn)}.{tuner.base_fn.__qualname__}"
 
-        function = tuner.base_fn
-        # A process that multiprocessing spawned has another name for the same script.
-        module = "__main__" if function.__module__ == "__mp_main__" else function.__module__
-        self.name = f"{module}.{function.__qualname__}"
-
-        self._jit_function = tuner.fn
-        while not inspect.isfunction(self._jit_function.fn):
-            self._jit_function = self._jit_function.fn
-        self.is_interpreted = not isinstance(self._jit_function, triton.JITFunction)
+        self._wrappers = []  # the decorators between the autotuner and @triton.jit
+        self.jit_function = tuner.fn
+        while not inspect.isfunction(self.jit_function.fn):
+            self._wrappers.append(self.jit_function)
+            self.jit_function = self.jit_function.fn
+        self.is_interpreted = not isinstance(self.jit_function, triton.JITFunction)
 
     @functools.cached_property
     def source(self) -> Source:
-        return Source(self._jit_function)
+        return Source(self.jit_function)
+
+    @functools.cached_property
+    def _timer_code(self) -> HostCode:
+        return HostCode([self.tuner.do_bench])
+
+    @property
+    def has_tritons_timer(self) -> bool:
+        """Whether the timer is Triton's usual one, or wraps it as fla's does."""
+        usual = triton.testing.do_bench
+        if self.is_interpreted or getattr(usual, "__globals__", None) is not vars(triton.testing):
+            return False
+        names = self._timer_code.names
+        if "get_benchmarker" in names and "do_bench_cudagraph" not in names:
+            return triton.runtime.driver.active.get_benchmarker() is usual
+        return self.tuner.do_bench is usual
+
+    @property
+    def has_custom_autotuner(self) -> bool:
+        kind = type(self.tuner)
+        return (
+            kind.prune_configs is not Autotuner.prune_configs
+            or kind._bench is not Autotuner._bench
+            or any(isinstance(wrapper, Autotuner) for wrapper in self._wrappers)
+        )
+
+    @property
+    def has_only_heuristics(self) -> bool:
+        return all(type(wrapper) is Heuristics for wrapper in self._wrappers)
+
+    def may_communicate(self, configs: list[Any]) -> bool:
+        """If so, every rank must make each call that Triton makes, and no other."""
+        hooks = [self.tuner.pre_hook, self.tuner.post_hook, *(c.pre_hook for c in configs)]
+        return (
+            self.source.may_communicate
+            # Triton's timer gives each rank another number of launches, but a program's may not.
+            or (self.source.may_wait and not self.has_tritons_timer)
+            or self._timer_code.may_communicate
+            or HostCode(hooks).may_communicate
+        )
 
     def _hook_arguments(self, config: Any) -> dict[str, Any]:
-        return {**self._positional, **self._kwargs, **config.all_kwargs()}
+        return {**self.positional, **self.kwargs, **config.all_kwargs()}
 
     def reset_accumulators(self, config: Any) -> None:
         """Does what Triton does between tuning and the real launch, such as `reset_to_zero`."""
-        self._tuner.pre_hook(self._hook_arguments(config), reset_only=True)
+        self.tuner.pre_hook(self._hook_arguments(config), reset_only=True)
 
-    @contextlib.contextmanager
-    def hooks(self, config: Any) -> Iterator[None]:
-        """Calls the hooks that surround each of Triton's timed launches.
-
-        Only they can put back memory that the kernel reaches in ways that the adapter cannot see.
-        """
-        arguments, failure = self._hook_arguments(config), None
+    def call_pre_hook(self, config: Any) -> None:
+        """It may clear an output, or set a tensor descriptor's block shape."""
         if config.pre_hook:
-            config.pre_hook(arguments)
-        self._tuner.pre_hook(arguments)
-        try:
-            yield
-        except Exception as error:
-            failure = error
-            raise
-        finally:
-            self._tuner.post_hook(arguments, exception=failure)
-
-    def run(self, config: Any, **changes: Any) -> None:
-        """Launches once, and calls no hook. `changes` may replace `grid` and `warmup`."""
-        kwargs = {**self._kwargs, **changes}
-        self._tuner.fn.run(*self._positional.values(), **kwargs, **config.all_kwargs())
-
-    def _build(self, config: Any, **changes: Any) -> None:
-        if config.pre_hook:  # it may set a tensor descriptor's block shape
             config.pre_hook(self._hook_arguments(config))
-        self.run(config, **changes)
+
+    def build(self, config: Any, **changes: Any) -> Any:
+        """`changes` give the `grid` or `warmup` with which nothing runs."""
+        self.call_pre_hook(config)
+        kwargs = {**self.kwargs, **changes}
+        return self.tuner.fn.run(*self.positional.values(), **kwargs, **config.all_kwargs())
 
     def fits(self, config: Any) -> bool:
         """Whether the config compiles and loads, which the real launch then need not do.
@@ -92,37 +113,19 @@ class Launch:
         if self.is_interpreted:
             return True
         try:
-            self._build(config, grid=(0,))  # an empty grid runs nothing
+            with outside_modes():
+                self.build(config, grid=(0,))
         except Exception as error:
-            return type(error).__name__ not in _UNFIT
+            return not is_unfit(error)
         return True
 
-    def time(self, config: Any, *, briefly: bool = False) -> float:
-        """Milliseconds, or infinity if the config cannot run. It uses the program's own `do_bench`,
-        or else Triton's for a tenth of its usual time."""
-        tuner = self._tuner
-        if briefly:
-            tuner = copy.copy(tuner)
-            tuner.do_bench = functools.partial(triton.testing.do_bench, warmup=2, rep=10)
-        timing = tuner._bench(*self._positional.values(), config=config, **self._kwargs)
-        return float(timing[0] if isinstance(timing, Iterable) else timing)  # type: ignore[index]
-
-    def compile_in_parallel(self, configs: list[Any]) -> None:
-        """Fills Triton's cache. A config that does not compile fails again when it is timed."""
-        mode: Any = getattr(triton, "AsyncCompileMode", None)
-        if self.is_interpreted or not mode:
-            return
-        if "ignore_errors" not in inspect.signature(mode).parameters:  # before Triton 3.6
-            return
-
-        def compile_all() -> None:
-            with mode(pool, ignore_errors=True):
-                for config in configs:
-                    self._build(config, warmup=True)
-
-        pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_COMPILERS))
-        try:
-            # The mode lives in a context variable, which an interrupt could leave set.
-            contextvars.copy_context().run(compile_all)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    def run_on(self, substitute: Callable[[Any], Any], config: Any) -> None:
+        """Launches once, with each argument replaced, also those that come from heuristics."""
+        kwargs = {**self.kwargs, **config.all_kwargs()}
+        for wrapper in self._wrappers:
+            for name, heuristic in wrapper.values.items():
+                kwargs[name] = heuristic({**self.positional, **kwargs})
+        self.jit_function.run(
+            *map(substitute, self.positional.values()),
+            **{name: substitute(value) for name, value in kwargs.items()},
+        )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import enum
 import functools
-import math
 import os
 import sys
 from dataclasses import dataclass
@@ -27,7 +26,7 @@ class Settings:
     skipped: tuple[str, ...]  # patterns of kernels' names
 
 
-def _write(message: str) -> None:
+def warn(message: str) -> None:
     if sys.stderr:
         with contextlib.suppress(OSError, ValueError):
             sys.stderr.write(f"paramd: {message}\n")
@@ -45,7 +44,7 @@ def _number(name: str, default: float) -> float:
         if (number := float(text)) >= 0:
             return number
     if _is_set("PARAMD_VERBOSE"):
-        _write(f"ignoring {name}={text!r}: expected a number, 0 or more")
+        warn(f"ignoring {name}={text!r}: expected a number, 0 or more")
     return default
 
 
@@ -65,11 +64,11 @@ def settings() -> Settings:
         # Longer than CLBlast's: giving up on a slow daemon costs a whole tuning.
         timeout=_number("PARAMD_TIMEOUT_MS", 1000) / 1000,
         wait=_number("PARAMD_TRITON_WAIT", 300),
-        check_bytes=_number("PARAMD_TRITON_CHECK_MIB", math.inf) * 2**20,
+        check_bytes=_number("PARAMD_TRITON_CHECK_MIB", 1024) * 2**20,
         skipped=tuple(os.environ.get("PARAMD_TRITON_SKIP", "").replace(",", " ").split()),
     )
 
 
 def log(message: str) -> None:
     if settings().is_verbose:
-        _write(message)
+        warn(message)

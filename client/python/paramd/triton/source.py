@@ -17,9 +17,13 @@ from typing import Any
 
 from triton.runtime.jit import KernelInterface
 
+from paramd.triton.module_name import stable_name
+
 _DEF = re.compile(r"^def\s", re.MULTILINE)
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _COMMUNICATION = re.compile(r"shmem|symm_mem|signal_pad|multimem")
+_SYSTEM_SCOPE = re.compile(r"^sys$|\.(acquire|release|relaxed|acq_rel|sc)\.sys\b")
+_POLLING = re.compile(r"volatile|atomic_.*|inline_asm_elementwise")
 
 
 def _is_jit_function(value: object) -> bool:
@@ -71,18 +75,33 @@ class Source:
         self._seen: set[int] = set()
         self._parts: list[str] = []
         self.words: set[str] = set()  # every name in the code, without its comments
+        self._texts: set[str] = set()
+        self._has_while = False
         self.kernel = self._add_function(jit_function)
-        self.hash = hashlib.sha256("\0".join(self._parts).encode()).hexdigest()[:32]
-        self.may_communicate = any(map(_COMMUNICATION.search, self.words))
+        self.may_communicate = any(map(_COMMUNICATION.search, self.words)) or any(
+            map(_SYSTEM_SCOPE.search, self._texts)
+        )
+        self.may_wait = self._has_while and any(map(_POLLING.fullmatch, self.words))
+
+    def hash(self, *more: str) -> str:
+        return hashlib.sha256("\0".join([*self._parts, *more]).encode()).hexdigest()[:32]
 
     def _add_function(self, jit_function: Any) -> Function:
         self._seen.add(id(jit_function))
         function = Function(jit_function)
         self._parts.append(function.text)
+        if getattr(jit_function, "noinline", False):
+            self._parts.append("noinline")
         for node in ast.walk(function.tree):
             if isinstance(node, (ast.Name, ast.Attribute)):
                 self.words.add(node.id if isinstance(node, ast.Name) else node.attr)
                 self._add_reference(function.resolve(node))
+            elif isinstance(node, ast.keyword) and node.arg:
+                self.words.add(node.arg)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                self._texts.add(node.value)
+            elif isinstance(node, ast.While):
+                self._has_while = True
         return function
 
     def _add_reference(self, value: Any) -> None:
@@ -93,7 +112,7 @@ class Source:
             if id(value) not in self._seen and not _is_tritons(value.fn):
                 self._add_function(value)
         elif hasattr(value, "__qualname__"):
-            self._parts.append(f"{value.__module__}.{value.__qualname__}")
+            self._parts.append(f"{stable_name(value)}.{value.__qualname__}")
             for method in getattr(value, "hash_attrs", ()):  # of an aggregate
                 self._add_reference(method)
         else:
@@ -105,4 +124,4 @@ def describe_function(value: object) -> str | None:
     jit_function: Any = value
     if not _is_jit_function(value):
         return None
-    return f"{jit_function.fn.__qualname__}@{Source(jit_function).hash[:12]}"
+    return f"{jit_function.fn.__qualname__}@{Source(jit_function).hash()[:12]}"

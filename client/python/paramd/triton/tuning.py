@@ -1,67 +1,94 @@
-"""Tunes one key: compiles the configs, and times them."""
+"""Tunes one key: compiles the configs, checks their outputs against each other, and times them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from paramd.autotune import Outcome, Verdict
-from paramd.triton.launch import Launch
+from paramd.triton.check import check
+from paramd.triton.compiling import compile_in_parallel
+from paramd.triton.isolation import outside_modes
 from paramd.triton.settings import log
 from paramd.triton.stack_limit import keeping_stack_limit
-
-_FINALISTS = 3
+from paramd.triton.timing import Timer, median
 
 
 @dataclass(frozen=True)
 class Result:
     outcomes: dict[int, Outcome]
-    note: str | None  # why no config passed
+    measured: dict[int, Any]  # the timings, as the timer gave them
+    note: str | None  # why the winner did not pass
+    is_inconclusive: bool
+
+    @property
+    def times(self) -> dict[int, float]:
+        """Those of the configs that can win."""
+        return {
+            index: outcome.ms
+            for index, outcome in self.outcomes.items()
+            if outcome.ms is not None and outcome.verdict is not Verdict.WRONG
+        }
 
     @property
     def winner(self) -> int | None:
-        ranked = [
-            (outcome.ms, index)
-            for index, outcome in self.outcomes.items()
-            if outcome.ms is not None and outcome.verdict is not Verdict.WRONG
-        ]
-        return min(ranked)[1] if ranked else None
+        ranks = [(ms, index) for index, ms in self.times.items()]
+        return min(ranks)[1] if ranks else None
 
 
-def retime_fastest(
-    times: dict[int, float], rivals: Iterable[int], time_fully: Callable[[int], float]
-) -> None:
-    """Replaces brief times with full ones, fastest first, until a full one is the fastest."""
-    best = math.inf
-    for place, index in enumerate(sorted(rivals, key=times.__getitem__)):
-        if place >= _FINALISTS and times[index] > best:
-            return
-        times[index] = time_fully(index)
-        best = min(best, times[index])
+def _outcomes(times: Mapping[int, float], verdicts: Mapping[int, Verdict]) -> dict[int, Outcome]:
+    """The daemon prefers a config that passed to one that did not. That is no reason to overrule
+    Triton, so no config passes behind a faster one that is unchecked."""
+    outcomes, may_pass = {}, True
+    for index in sorted(times, key=times.__getitem__):
+        verdict = verdicts.get(index, Verdict.UNCHECKED)
+        may_pass &= verdict is not Verdict.UNCHECKED
+        if not math.isfinite(times[index]):
+            outcomes[index] = Outcome(Verdict.FAILED, None)
+        elif verdict is Verdict.PASSED and not may_pass:
+            outcomes[index] = Outcome(Verdict.UNCHECKED, times[index])
+        else:
+            outcomes[index] = Outcome(verdict, times[index])
+    return outcomes
 
 
-def _measure(launch: Launch, configs: dict[int, Any]) -> Result:
-    def time_config(index: int, briefly: bool = False) -> float:
-        return max(launch.time(configs[index], briefly=briefly), 0)
-
-    # Timing every config in full takes half as long as compiling them all in parallel.
-    is_screened = len(configs) > 2 * _FINALISTS and not launch.is_interpreted
-    times = {index: time_config(index, is_screened) for index in configs}
-    if is_screened:
-        retime_fastest(times, (i for i in configs if math.isfinite(times[i])), time_config)
-
-    outcomes = dict.fromkeys(configs, Outcome(Verdict.FAILED, None))
-    for index, ms in times.items():
-        if math.isfinite(ms):
-            outcomes[index] = Outcome(Verdict.UNCHECKED, ms)
-    return Result(outcomes, "the check is off")
-
-
-def tune(launch: Launch, configs: dict[int, Any]) -> Result:
-    """`configs` are by their index in the question."""
-    log(f"{launch.name}: tuning {len(configs)} configs")
-    launch.compile_in_parallel(list(configs.values()))
+def tune(
+    timer: Timer,
+    configs: Mapping[int, Any],
+    recorded: Mapping[int, float],
+    progress: Callable[[], None],
+) -> Result:
+    """`configs` are by their index in the question. With `recorded` times, it only checks."""
+    launch = timer.launch
+    log(f"{launch.name}: {'checking' if recorded else 'tuning'} {len(configs)} configs")
+    began = time.monotonic()
+    with outside_modes():
+        compile_in_parallel(launch, configs.values(), progress)
+    compiled = time.monotonic()
     with keeping_stack_limit():
-        return _measure(launch, configs)
+        # The check comes first, since timing leaves every config's writes in the outputs.
+        findings = check(launch, configs, progress)
+        checked = time.monotonic()
+        rivals = [i for i in configs if findings.verdicts.get(i) is not Verdict.WRONG]
+        measured = {} if recorded else timer.time_all(configs, rivals, progress)
+    times = {i: median(measured[i]) if measured else recorded.get(i, math.inf) for i in configs}
+    if not all(ms >= 0 for ms in times.values()):
+        raise ValueError("its timer gives a negative number or a NaN, which cannot be recorded")
+
+    outcomes = _outcomes(times, findings.verdicts)
+    has_passed = any(outcome.verdict is Verdict.PASSED for outcome in outcomes.values())
+    note = None if has_passed else findings.note
+    log(
+        f"{launch.name}: compiled in {compiled - began:.2f} s, checked in "
+        f"{checked - compiled:.2f} s, timed in {time.monotonic() - checked:.2f} s"
+    )
+    if note:
+        is_disputed = Verdict.DISPUTED in findings.verdicts.values()
+        log(f"{launch.name}: {'disputed' if is_disputed else 'unchecked'}: {note}")
+    for index, outcome in outcomes.items():
+        if outcome.verdict is Verdict.WRONG:
+            log(f"{launch.name}: wrong outputs from {configs[index]}")
+    return Result(outcomes, measured, note, findings.is_inconclusive)

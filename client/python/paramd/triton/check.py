@@ -1,0 +1,209 @@
+"""Runs each config once on private copies of the tensors, and puts the results to the vote."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+import triton.language as tl
+
+from paramd.triton import vote
+from paramd.triton.access import Access
+from paramd.triton.compare import BITS, Comparer, Output, Result
+from paramd.triton.copies import Copies, overlap, span_of
+from paramd.triton.isolation import outside_modes
+from paramd.triton.launch import Launch, is_unfit
+from paramd.triton.private_memory import CannotCheck, PrivateMemory
+from paramd.triton.reach import require_contained, tensors_in
+from paramd.triton.vote import Findings, Group, Tiling
+
+_MOST_GROUPS = 16
+_NOT_A_BLOCK_SIZE = re.compile(r"group|stage|unroll|warp", re.IGNORECASE)
+
+# How far right configs may differ, through the order of their sums and roundings. These are a few
+# units in the last place for short types, and leave room for long sums in the others.
+_TOLERANCES = {
+    "float64": 1e-9,
+    "float32": 2e-4,
+    "dot": 5e-3,  # rounds single precision to TF32
+    "float16": 5e-3,
+    "bfloat16": 3e-2,
+}
+_FLOAT8_TOLERANCE = 0.25
+
+
+def _working_tolerance(launch: Launch, configs: Mapping[int, Any]) -> float:
+    """That of the shortest type that the kernel computes in, whatever type it stores."""
+    values = [*launch.arguments.values(), *(v for c in configs.values() for v in c.kwargs.values())]
+    types = {str(tensor.dtype).removeprefix("torch.") for tensor in tensors_in(values)}
+    named = {v.codegen_name() for v in values if isinstance(v, tl.dtype)}
+    words = types | named | launch.source.words
+    if "float64" in types and "float32" not in types:
+        words -= {"dot"}
+    if any(word.startswith("float8") for word in words):
+        words.add("bfloat16")
+    return max((_TOLERANCES[w] for w in words & _TOLERANCES.keys()), default=_TOLERANCES["float32"])
+
+
+def _tiling(launch: Launch, config: Any) -> Tiling:
+    """0 and 1 are left out, as they are usually flags."""
+    return frozenset(
+        (name, value)
+        for name, value in config.kwargs.items()
+        if isinstance(value, int) and value > 1 and name in launch.tuner.arg_names
+        if not _NOT_A_BLOCK_SIZE.search(name)
+    )
+
+
+class _Tally:
+    """The different results that one output has had."""
+
+    def __init__(self, output: Output, comparer: Comparer, memory: PrivateMemory) -> None:
+        self.output = output
+        self.groups: list[Group] = []
+        self._results: list[Result] = []
+        self._comparer, self._memory = comparer, memory
+
+    def add(self, config: int, tiling: Tiling) -> None:
+        output, comparer = self.output, self._comparer
+        for group, earlier in zip(self.groups, self._results):
+            if comparer.agree(output, output.bits, earlier):
+                group.members[config] = tiling
+                return
+        if len(self.groups) == _MOST_GROUPS:
+            raise CannotCheck(f"its configs give more than {_MOST_GROUPS} different results")
+        result = comparer.describe(output, self._memory.clone(output.bits))
+        group = Group(
+            {config: tiling},
+            result.changed,
+            result.telling,
+            is_idle=comparer.agree(output, output.start, result),
+            is_complete=0.75 * output.size < result.changed <= output.size,
+        )
+        for other, earlier in zip(self.groups, self._results):
+            group.relations[other] = comparer.relate(output, result, earlier)
+            other.relations[group] = group.relations[other].reverse
+        self.groups.append(group)
+        self._results.append(result)
+
+
+class _Check:
+    def __init__(self, launch: Launch, configs: Mapping[int, Any]) -> None:
+        if torch.jit.is_tracing():
+            raise CannotCheck("TorchScript is tracing the program")
+        self._launch = launch
+        self._configs: dict[int, Any] = {}  # without those that are listed again
+        self.twins: dict[int, int] = {}  # the first place of each
+        for index, config in configs.items():
+            values = config.all_kwargs()
+            twins = (i for i, other in self._configs.items() if other.all_kwargs() == values)
+            self.twins[index] = next(twins, index)
+            self._configs.setdefault(self.twins[index], config)
+        if len(self._configs) < 2:
+            raise CannotCheck("there is no other config to compare with")
+
+        access = Access(launch.source.kernel, launch.arguments)
+        self._tensors = tensors_in(list(launch.arguments.values()))
+        self._read, self._written = (
+            [t for t in tensors_in([launch.arguments.get(n) for n in sorted(names)]) if t.numel()]
+            for names in (access.read, access.written)
+        )
+        if len({tensor.device for tensor in self._tensors}) > 1:
+            raise CannotCheck("its tensors are on several devices")
+        require_contained(launch, access)
+        if not self._written:
+            raise CannotCheck("it writes to none of the tensors among its arguments")
+
+    def _outputs(self, copies: Copies, memory: PrivateMemory) -> list[Output]:
+        tolerance = _working_tolerance(self._launch, self._configs)
+        outputs = []
+        for tensor in {span_of(tensor): tensor for tensor in self._written}.values():
+            views = [other for other in self._written if overlap(tensor, other)]
+            if any(other.dtype != tensor.dtype for other in views):
+                raise CannotCheck("it may write to one buffer as several types")
+            bits = copies.whole(tensor, BITS[tensor.element_size()][0])
+            if not tensor.dtype.is_floating_point:
+                own_tolerance = 0.0
+            else:
+                own_tolerance = _FLOAT8_TOLERANCE if tensor.element_size() == 1 else tolerance
+            size = sum({view.data_ptr(): view.numel() for view in views}.values())
+            is_read = any(overlap(tensor, other) for other in self._read)
+            outputs.append(
+                Output(tensor.dtype, own_tolerance, size, is_read, bits, memory.clone(bits))
+            )
+        return outputs
+
+    def _group_results(
+        self, memory: PrivateMemory, has_decoys: bool, progress: Callable[[], None]
+    ) -> list[list[Group]]:
+        launch = self._launch
+        # Triton's timing calls these hooks on the program's tensors too. They may reach a tensor
+        # through a closure, so they cannot be given the copies instead.
+        for config in self._configs.values():
+            launch.call_pre_hook(config)
+        launch.reset_accumulators(next(iter(self._configs.values())))
+        copies = Copies(self._tensors, memory)
+        outputs = self._outputs(copies, memory)
+        comparer = Comparer(memory, max(len(output.bits) for output in outputs))
+        decoyed = [output for output in outputs if has_decoys and not output.is_read]
+        for output in decoyed:
+            comparer.plant_decoys(output)
+        tallies = [_Tally(output, comparer, memory) for output in outputs]
+
+        for index, config in self._configs.items():
+            if config.pre_hook:
+                launch.call_pre_hook(config)
+                copies.refresh()
+                if not has_decoys and not all(
+                    comparer.are_identical(o.bits, o.start) for o in outputs
+                ):
+                    raise CannotCheck("its outputs start with other values for each config")
+            for output in outputs:
+                output.bits.copy_(output.start)
+            try:
+                launch.run_on(copies.substitute, config)
+            except Exception as error:
+                if not is_unfit(error):
+                    raise
+            else:
+                for tally in tallies:
+                    tally.add(index, _tiling(launch, config))
+            progress()
+        return [tally.groups for tally in tallies]
+
+    def _run(self, has_decoys: bool, progress: Callable[[], None]) -> list[list[Group]] | str:
+        """The groups of each output, or the reason why there are none."""
+        memory = PrivateMemory(self._written[0].device)
+        try:
+            return self._group_results(memory, has_decoys, progress)
+        except Exception as error:  # its traceback holds the copies, so it must end here
+            return str(error) if isinstance(error, CannotCheck) else f"the check failed: {error!r}"
+        finally:
+            memory.release()
+
+    def decide(self, progress: Callable[[], None]) -> Findings:
+        outputs = self._run(False, progress)
+        if not isinstance(outputs, str) and all(g.is_idle for groups in outputs for g in groups):
+            # Memory that is being reused may hold the right result already.
+            outputs = self._run(True, progress)
+        if isinstance(outputs, str):
+            raise CannotCheck(outputs)
+        lengths = {v for v in self._launch.arguments.values() if type(v) is int and v > 0}
+        return vote.decide(outputs, lengths)
+
+
+def check(launch: Launch, configs: Mapping[int, Any], progress: Callable[[], None]) -> Findings:
+    try:
+        with outside_modes():
+            checking = _Check(launch, configs)
+            findings = checking.decide(progress)
+    except CannotCheck as reason:
+        return Findings({}, str(reason))
+    except Exception as error:
+        return Findings({}, f"the check failed: {error!r}")
+    verdicts = {
+        i: findings.verdicts[t] for i, t in checking.twins.items() if t in findings.verdicts
+    }
+    return Findings(verdicts, findings.note, findings.is_inconclusive)

@@ -1,0 +1,29 @@
+"""What the interpreter hides. These run with TRITON_INTERPRET=0 on a node that has a GPU."""
+
+import pytest
+from programs import IS_ON_GPU, run_each
+
+pytestmark = pytest.mark.skipif(not IS_ON_GPU, reason="it needs a GPU, and TRITON_INTERPRET=0")
+
+
+def play(daemon, names, folder):
+    return run_each(daemon, "on_gpu.py", names, env={"TRITON_CACHE_DIR": str(folder / "cache")})
+
+
+def test_the_check_takes_none_of_pytorchs_memory_and_gives_its_own_back(daemon, tmp_path):
+    names = ["memory_that_pytorch_counts", "memory_that_the_driver_has_free"]
+    (alone, _), (ours, kept) = (play(each, names, tmp_path).values() for each in (None, daemon))
+    assert all(mine <= 1.01 * theirs for mine, theirs in zip(ours, alone)), (ours, alone)
+    assert kept <= 2
+    assert [each["checked"] for each in daemon.call("records")["records"]] == [True] * 3
+
+
+def test_streams_and_captures_are_left_whole(daemon, tmp_path):
+    names = [
+        "another_stream_writes_to_the_same_tensor",
+        "a_miss_on_a_side_stream_in_a_backward_pass",
+        "a_miss_in_a_capture_with_tritons_cache",
+        "a_miss_in_a_capture_with_a_record",
+    ]
+    assert play(daemon, names, tmp_path) == dict.fromkeys(names, True)
+    assert [each["checked"] for each in daemon.call("records")["records"]] == [True] * 5
