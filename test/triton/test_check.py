@@ -20,6 +20,7 @@ CASES = {
     "one element short": ({"flaws": ["short", None, None], "out": "stale"}, 32, "wpp"),
     "one element too many": ({"flaws": ["overrun", None, None]}, 32, "wpp"),
     "one element wrong": ({"flaws": ["off", None, None]}, 32, "wpp"),
+    "one wrong, the rest as it was": ({"flaws": ["off", None, None], "out": "stale"}, 32, "wpp"),
     "one NaN": ({"flaws": ["nan", None, None]}, 32, "wpp"),
     "a slow one is wrong": ({"flaws": [None, None, "off"]}, 16, "ppw"),
     "wrong pair": ({"flaws": ["off", "off", *SOUND]}, 64, "wwppp"),

@@ -57,6 +57,10 @@ def _tiling(launch: Launch, config: Any) -> Tiling:
     )
 
 
+def _reason(error: Exception) -> str:
+    return str(error) if isinstance(error, CannotCheck) else f"the check failed: {error!r}"
+
+
 class _Tally:
     """The different results that one output has had."""
 
@@ -173,25 +177,25 @@ class _Check:
             progress()
         return [tally.groups for tally in tallies]
 
-    def _run(self, has_decoys: bool, progress: Callable[[], None]) -> list[list[Group]] | str:
-        """The groups of each output, or the reason why there are none."""
+    def _run(self, has_decoys: bool, progress: Callable[[], None]) -> list[list[Group]]:
+        """The groups of each output."""
         memory = PrivateMemory(self._written[0].device)
         try:
             return self._group_results(memory, has_decoys, progress)
         except Exception as error:  # its traceback holds the copies, so it must end here
-            return str(error) if isinstance(error, CannotCheck) else f"the check failed: {error!r}"
+            reason = _reason(error)
         finally:
             memory.release()
+        raise CannotCheck(reason)
 
     def decide(self, progress: Callable[[], None]) -> Findings:
-        outputs = self._run(False, progress)
-        if not isinstance(outputs, str) and all(g.is_idle for groups in outputs for g in groups):
-            # Memory that is being reused may hold the right result already.
-            outputs = self._run(True, progress)
-        if isinstance(outputs, str):
-            raise CannotCheck(outputs)
         lengths = {v for v in self._launch.arguments.values() if type(v) is int and v > 0}
-        return vote.decide(outputs, lengths)
+        outputs = self._run(False, progress)
+        findings = vote.decide(outputs, lengths)
+        if findings.is_inconclusive and all(any(g.is_idle for g in each) for each in outputs):
+            # Memory that is being reused may hold the right result already.
+            return vote.decide(self._run(True, progress), lengths)
+        return findings
 
 
 def check(launch: Launch, configs: Mapping[int, Any], progress: Callable[[], None]) -> Findings:
@@ -199,10 +203,8 @@ def check(launch: Launch, configs: Mapping[int, Any], progress: Callable[[], Non
         with outside_modes():
             checking = _Check(launch, configs)
             findings = checking.decide(progress)
-    except CannotCheck as reason:
-        return Findings({}, str(reason))
     except Exception as error:
-        return Findings({}, f"the check failed: {error!r}")
+        return Findings({}, _reason(error))
     verdicts = {
         i: findings.verdicts[t] for i, t in checking.twins.items() if t in findings.verdicts
     }
