@@ -1,7 +1,7 @@
 # `make help` lists the targets, from the lines that start with ##. Each folder's own rules are in
 # its rules.mk.
 
-VERSION := 0.2.0
+VERSION := 0.3.0
 
 PREFIX ?= /usr/local
 BINDIR = $(PREFIX)/bin

@@ -42,14 +42,22 @@ void paramd_autotune_add_integer(paramd_autotune *question,
         const char *name, int64_t value);
 void paramd_autotune_add_label(paramd_autotune *question,
         const char *name, int type, double number, const char *text);
+void paramd_autotune_set_lease(paramd_autotune *question, int lease_ms);
+int paramd_autotune_renew(paramd *client);
+void paramd_autotune_offer_recheck(paramd_autotune *question,
+        double started);
 int paramd_autotune_ask(paramd *client, paramd_autotune *question,
         int wait_ms);
 int paramd_autotune_observe(paramd *client, paramd_autotune *question);
 int paramd_autotune_choice(const paramd_autotune *question);
 int paramd_autotune_should_try(const paramd_autotune *question,
         int config);
+int paramd_autotune_is_forbidden(const paramd_autotune *question,
+        int config);
+double paramd_autotune_time(const paramd_autotune *question, int config);
 void paramd_autotune_set_outcome(paramd_autotune *question,
         int config, const char *verdict, double ms);
+void paramd_autotune_set_inconclusive(paramd_autotune *question);
 int paramd_autotune_submit(paramd *client, paramd_autotune *question,
         double seconds, const char *note);
 
@@ -154,21 +162,37 @@ the error.
 *paramd_autotune_add_integer*(), *paramd_autotune_add_label*()
 	Add a value to the latest config, or to the key while there is no config.
 
+*paramd_autotune_set_lease*(), *paramd_autotune_renew*()
+	The first promises that a claim will be renewed, with the second, at least every
+	_lease_ms_. If that stops, other handles stop waiting for it.
+
+*paramd_autotune_offer_recheck*()
+	Lets the daemon ask for new outcomes, if its record is inconclusive and older
+	than _started_, which is this process's start in Unix time.
+
 *paramd_autotune_ask*()
 	Sends the question. If the daemon has no choice, the handle gets a claim on the
 	key, until it submits or is closed. If another of the user's handles has the
 	claim, this waits for up to _wait_ms_ more than the timeout.
 
 *paramd_autotune_observe*()
-	Only counts the question in the daemon's usage.
+	Only counts the question in the daemon's usage, and learns which configs are
+	forbidden.
 
 *paramd_autotune_choice*(), *paramd_autotune_should_try*()
 	Read the latest reply. The first returns the number of the chosen config, or -1.
 	If there is none, the second says whether to try a config.
 
+*paramd_autotune_is_forbidden*(), *paramd_autotune_time*()
+	Read the latest reply too: whether a pin or a ban rules a config out, and its
+	recorded time in milliseconds, which is negative if there is none.
+
 *paramd_autotune_set_outcome*()
-	Sets a config's _verdict_: "passed", "unchecked", "wrong" or "failed". A
-	negative _ms_ means that it was not timed.
+	Sets a config's _verdict_: "passed", "disputed", "unchecked", "wrong" or
+	"failed". A negative _ms_ means that it was not timed.
+
+*paramd_autotune_set_inconclusive*()
+	Says that other inputs could give clearer verdicts.
 
 *paramd_autotune_submit*()
 	Stores the outcomes, with the _seconds_ that tuning took and a _note_ (or null)

@@ -53,13 +53,14 @@ _share/doc/paramd_ has the rules for these kernels.
 	that is quick.
 
 *status*
-	Show tables, load errors, devices, jobs and lookups. It ends with the calls
-	that are worth tuning: the costliest recorded ones that have no evidence.
+	Show tables, load errors, devices, jobs, lookups and Triton's counts. It ends with
+	the calls that are worth tuning: the costliest recorded ones that have no evidence.
 
 *health*
 	Print a line for each problem, and exit with 1 if there is any: a daemon that
 	is missing or stuck, a bad file, a database that cannot be written, a driver that
-	fails, no device, or rows that failed verification.
+	fails, no device, or rows that failed verification. Triton records that are
+	unchecked, disputed, wrong or evicted are only counted, on standard error.
 
 *history* [_device_ [_kernel_]]
 	List past pins, winners and searches, and Triton's records, pins and bans.
@@ -348,15 +349,16 @@ These are for root, the daemon's own user and the group *paramd*.
 	The default is 80, and 1000 for Triton.
 
 *PARAMD_TRITON_WAIT*
-	How many seconds a process waits for another that is tuning the same key. The
-	default is 300.
+	The most seconds that a process waits for another that is tuning the same key,
+	and is making progress. The default is 300.
 
 *PARAMD_TRITON_SKIP*
 	Patterns of Triton kernels to leave alone, such as "mylib.comm.\*", with commas
 	between them.
 
 *PARAMD_TRITON_CHECK_MIB*
-	The most memory that checking a Triton kernel's outputs may use.
+	The most memory that copies for checking a Triton kernel's outputs may use. The
+	default is 1024.
 
 # EXIT STATUS
 

@@ -10,4 +10,4 @@ from paramd.client import Client, Params, lookup
 from paramd.library import Error, ErrorCode, Value
 
 __all__ = ["Client", "Error", "ErrorCode", "Params", "Value", "lookup"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
