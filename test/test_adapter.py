@@ -352,6 +352,11 @@ def test_the_programs_own_mistake_is_reported_and_costs_it_no_rows(pinned):
     assert refused == "axpy 0: -1017" and width(later) == 8
 
 
+def test_an_exception_passes_through_and_leaves_nothing_locked(tuned):
+    caught, *calls = run(tuned, "cpp", "throw axpy 4096", "threads 2", "axpy 65536")
+    assert (caught, [width(line) for line in calls]) == ("caught: 1", [16, 16])
+
+
 def test_apply_picks_up_later_tuning(node, own, measured):
     with Session([APP], preloading(node, ADAPTER)) as program:
         assert width(program.ask("axpy 4096")) == own

@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -89,6 +90,7 @@ def test_two_programs_with_different_lists_are_both_served(daemon):
     [
         ([["unchecked", 1.0], ["passed", None], ["failed", math.inf], ["wrong", 0.5]], chosen(1)),
         (timed(4, 3, 1, 2, verdict="unchecked"), chosen(2, checked=False)),
+        (timed(2, 1, 1, 1, verdict="disputed"), chosen(1, checked=False)),
         ([["failed", None]] * 4, TUNE_ALL),
         (timed(4, 3, 1, 2, verdict="wrong"), chosen(2, checked=False)),
         ([None] * 4, TUNE_ALL),
@@ -102,11 +104,41 @@ def test_verdicts_come_before_times(daemon, outcomes, answer):
 
 def test_a_later_tuning_does_not_clear_a_wrong_config(daemon):
     submit(daemon)
-    serve_triton(daemon, bans=[rule({"BLOCK": 256})])
-    none_allowed = [CONFIGS[3], [256, 4, None]]
-    assert ask(daemon, configs=none_allowed) == {"tune": [0, 1]}
-    assert submit(daemon, configs=none_allowed, outcomes=timed(0.01, 9)) == chosen(1)
+    longer = [CONFIGS[3], [256, 4, None]]
+    assert ask(daemon, configs=longer) == {"tune": [1]}
+    assert submit(daemon, configs=longer, outcomes=timed(0.01, 9)) == chosen(1)
     assert ask(daemon) == chosen(2)
+
+
+def test_a_ban_outranks_a_verdict(daemon):
+    submit(daemon)
+    serve_triton(daemon, bans=[rule({"BLOCK": 32}), rule({"BLOCK": 64})])
+    assert ask(daemon) == chosen(3, checked=False)
+    assert "found wrong" in daemon.lookup(DEVICE, KERNEL)["warnings"][0]
+
+
+def test_explaining_gives_the_times_and_what_the_rules_forbid(daemon):
+    serve_triton(daemon, bans=[rule({"BLOCK": 32})])
+    assert ask(daemon, explain=True) == {"tune": [1, 2, 3], "forbidden": [0]}
+    assert ask(daemon, explain=True, observe=True) == {"tune": [], "forbidden": [0]}
+    submit(daemon)
+    times = [3.0, 2.0, 1.5, None]
+    assert ask(daemon, explain=True) == {**chosen(2), "forbidden": [0], "times": times}
+
+
+def test_an_inconclusive_record_is_checked_again_by_three_later_processes(daemon):
+    vague = {"outcomes": timed(4, 3, 2, 1, verdict="unchecked"), "inconclusive": True}
+    earlier, later = {"started": time.time() - 60}, {"started": time.time() + 60}
+    submit(daemon, **vague)
+    assert ask(daemon) == ask(daemon, **earlier) == chosen(3, checked=False)
+    for _ in range(3):
+        assert ask(daemon, **later) == TUNE_ALL
+        submit(daemon, **vague, **later)
+    assert ask(daemon, **later) == chosen(3, checked=False)
+
+    submit(daemon, **vague, key={})
+    assert submit(daemon, **later, key={}, seconds=0.1) == ask(daemon, **later, key={}) == chosen(2)
+    assert daemon.call("records")["records"][-1]["record"]["seconds"] == 2.5
 
 
 def test_the_first_record_stands(daemon):
@@ -167,6 +199,19 @@ def test_a_waiter_that_runs_out_of_time_tunes_and_its_record_counts(daemon):
         assert stuck.call("autotuned", **QUESTION, outcomes=timed(1, 2, 3, 4)) == chosen(2)
 
 
+def test_nobody_waits_for_a_holder_that_has_stopped_renewing(daemon):
+    with connect(daemon) as blocked, connect(daemon) as waiter:
+        blocked.call("autotune", **QUESTION, lease=2)
+        start_waiting(waiter)
+        for _ in range(30):
+            time.sleep(0.1)
+            blocked.call("autotuning")
+        assert waiter.call("hello").get("name") == "paramd", "it still waits"
+        assert waiter.reply() == TUNE_ALL
+        submit(daemon)
+        assert blocked.call("autotuned", **QUESTION, outcomes=timed(1, 2, 3, 4)) == chosen(2)
+
+
 def test_a_daemon_that_stops_lets_its_waiters_go(daemon):
     with connect(daemon) as tuner, connect(daemon) as waiter:
         tuner.call("autotune", **QUESTION)
@@ -216,7 +261,7 @@ def test_pins_and_bans_narrow_the_list(daemon):
     serve_triton(daemon, pins=[rule({"MODE": True}, library_version="3.6.0")])
     assert ask(daemon) == chosen(3, "pinned", checked=False)
     assert ask(daemon, library_version="3.7.0") == TUNE_ALL
-    assert submit(daemon) == chosen(2), "a pin does not bring back a wrong config"
+    assert submit(daemon) == chosen(3, "pinned", checked=False), "a pin outranks a verdict"
 
 
 def test_lookup_does_not_show_a_pin_that_programs_do_not_get(daemon):

@@ -209,10 +209,10 @@ def test_a_files_notes_on_its_sources_do_not_excuse_it_from_verification(with_ha
 def test_such_a_node_checks_tritons_configs_itself(start):
     source, canary = start(), start()
     autotuner.submit(source)
-    source.call("pin", device=NAME, kernel=autotuner.KERNEL, params={"num_warps": 8})
+    source.call("pin", device=NAME, kernel=autotuner.KERNEL, params={"BLOCK": 32})
     source.ctl("export", "--output", canary.site / "fleet.json")
     put_policy(canary)
-    assert autotuner.ask(canary) == autotuner.chosen(2, "pinned")
+    assert autotuner.ask(canary) == autotuner.chosen(0, "pinned")
     put_policy(canary, delivery="verified")
     assert autotuner.ask(canary) == {"tune": [0, 1, 2]}, "the last was found wrong"
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from autotuner import (
@@ -227,6 +228,42 @@ def test_history_has_records_promotions_and_past_rules(daemon):
     for part in "BLOCK=128,MODE=true,num_warps=8", "removed ban", "promoted", "WGS1=64":
         assert part in text
     assert SHORT not in daemon.ctl("history", "Tonga", "xdot").stdout
+
+
+def test_status_health_and_the_metrics_count_the_records(node):
+    submit(node, key={"K": 1}, outcomes=timed(1, 2, 3, 4))
+    assert node.ctl("health").stderr == ""
+    submit(node, key={"K": 2})
+    submit(node, key={"K": 3}, outcomes=timed(1, 2, 3, 4, verdict="disputed"), note="a tie")
+    for k in 4, 5:
+        submit(node, key={"K": k}, outcomes=timed(1, 2, 3, 4, verdict="unchecked"))
+    for k in range(3, 9):
+        ask(node, key={"K": k})
+
+    line = (
+        "Triton: 5 records: 2 unchecked, 1 disputed, 1 with a wrong config; "
+        "since the start: 3 served, 5 tuned, 0 evicted\n"
+    )
+    health = node.ctl("health")
+    assert line in node.ctl("status").stdout and line in health.stderr and health.stdout == ""
+    metrics = node.ctl("status", "--format", "prometheus").stdout
+    assert re.findall(r"^paramd_triton_(.*)", metrics, re.M) == [
+        "records 5",
+        "unchecked_records 2",
+        "disputed_records 1",
+        "wrong_records 1",
+        "served_total 3",
+        "tuned_total 5",
+        "evicted_total 0",
+    ]
+
+
+def test_a_disputed_record_is_shown_as_such_and_is_not_promoted(daemon):
+    submit(daemon, outcomes=timed(1, 2, 3, 4, verdict="disputed"), note="a tie")
+    assert "disputed" in daemon.ctl("history").stdout
+    assert ">disputed</b>" in daemon.ctl("report").stdout
+    assert daemon.lookup(DEVICE, KERNEL)["warnings"] == ["its outputs are disputed: a tie"]
+    assert daemon.call("promote", user=os.getuid())["skipped"] == 1
 
 
 def test_tuning_calls_passes_over_triton_kernels(start, scripted_worker):

@@ -108,6 +108,9 @@ def test_a_user_over_quota_loses_only_their_least_recently_used(daemon):
         for k in range(560):
             client.call("autotuned", **{**QUESTION, **bulky, "key": {"K": k}}, outcomes=outcomes)
             assert client.call("autotune", **QUESTION) == chosen(2)
+    counts = daemon.call("status")["triton"]
+    assert counts["evicted"] == 564 - counts["records"] > 0
+    assert "went over a quota" in daemon.log
     for _ in "before and", "after a restart":
         assert "tune" in ask(daemon, ALICE, **bulky, key={"K": 0})
         assert ask(daemon, ALICE, **bulky, key={"K": 100}) == chosen(0)

@@ -88,6 +88,21 @@ static int column_of(paramd_autotune *question, const char *name)
     return question->names[question->name_count] ? (int)question->name_count++ : PARAMD_ENOMEM;
 }
 
+/* msgpack_pack_object would link 7 KiB of printing code into the library. */
+static void pack_scalar(struct buffer *out, msgpack_object value)
+{
+    if (value.type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
+        pack_integer(out, value.via.i64);
+    else if (value.type == MSGPACK_OBJECT_FLOAT64)
+        msgpack_pack_double(PACKER(out), value.via.f64);
+    else if (value.type == MSGPACK_OBJECT_STR)
+        pack_text(out, value.via.str.ptr);
+    else if (value.type == MSGPACK_OBJECT_BOOLEAN)
+        (value.via.boolean ? msgpack_pack_true : msgpack_pack_false)(PACKER(out));
+    else
+        pack_nil(out);
+}
+
 static int add_to_config(paramd_autotune *question, const char *name, msgpack_object value)
 {
     struct autotune_config *config = &question->configs[question->config_count - 1];
@@ -96,7 +111,7 @@ static int add_to_config(paramd_autotune *question, const char *name, msgpack_ob
 
     if (column < 0)
         return column;
-    msgpack_pack_object(PACKER(&config->values), value);
+    pack_scalar(&config->values, value);
     if (config->values.failed)
         return PARAMD_ENOMEM;
     if (config->values.size > UINT16_MAX)
@@ -114,14 +129,14 @@ static void add_value(paramd_autotune *question, const char *name, msgpack_objec
         note_failure(question, add_to_config(question, name, value));
     } else {
         pack_text(&question->key, name);
-        msgpack_pack_object(PACKER(&question->key), value);
+        pack_scalar(&question->key, value);
         question->key_count++;
     }
 }
 
 void paramd_autotune_add_integer(paramd_autotune *question, const char *name, int64_t value)
 {
-    /* msgpack-c packs this type as any signed integer. */
+    /* This type stands for any signed integer. */
     add_value(question, name,
               (msgpack_object){ MSGPACK_OBJECT_NEGATIVE_INTEGER, { .i64 = value } });
 }
@@ -136,7 +151,7 @@ void paramd_autotune_add_label(paramd_autotune *question, const char *name, int 
     else if (type == PARAMD_LABEL_REAL)
         value = (msgpack_object){ MSGPACK_OBJECT_FLOAT64, { .f64 = number } };
     else if (type == PARAMD_LABEL_TEXT && text)
-        value = (msgpack_object){ MSGPACK_OBJECT_STR, { .str = { (uint32_t)strlen(text), text } } };
+        value = (msgpack_object){ MSGPACK_OBJECT_STR, { .str.ptr = text } };
     else if (type != PARAMD_LABEL_NULL)
         note_failure(question, PARAMD_EINVAL);
     add_value(question, name, value);

@@ -6,6 +6,7 @@
  *   cpp                      use the C++ API from here on
  *   device I                 use that device from here on
  *   radeon ARCH, fail WIDTH  see driver.h
+ *   throw STEP               throw an exception from that step's launch, and print if it arrives
  *   apply                    call paramd_clblast_apply, if it is there, and print the result
  *   leave                    print a line without flushing it, and end the thread
  *   stdin                    take steps from standard input, one on each line
@@ -92,6 +93,10 @@ static void take_step(const char *step)
         driver_pose_as_radeon(target.device, rest);
     } else if (strcmp(word, "fail") == 0) {
         driver_failing_width = number;
+    } else if (strcmp(word, "throw") == 0) {
+        driver_before_launch = cpp_throw;
+        printf("caught: %d\n", cpp_catch(take_step, rest));
+        driver_before_launch = NULL;
     } else if (strcmp(word, "apply") == 0) {
         apply();
     } else if (strcmp(word, "leave") == 0) {

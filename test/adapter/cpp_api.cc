@@ -20,3 +20,18 @@ CLBlastStatusCode cpp_override(cl_device_id device, const char *kernel, CLBlastP
     return static_cast<CLBlastStatusCode>(clblast::OverrideParameters(
         device, kernel, static_cast<clblast::Precision>(precision), row));
 }
+
+void cpp_throw()
+{
+    throw 1;
+}
+
+int cpp_catch(void (*function)(const char *), const char *argument)
+{
+    try {
+        function(argument);
+    } catch (int thrown) {
+        return thrown;
+    }
+    return 0;
+}

@@ -18,6 +18,7 @@ struct pose {
 
 _Thread_local char driver_launches[1024];
 size_t driver_failing_width;
+void (*driver_before_launch)(void);
 
 /* CLBlast's launches come through here, because a program's own symbols come first. */
 __attribute__((visibility("default"))) cl_int
@@ -30,6 +31,8 @@ clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint
     const size_t used = strlen(driver_launches);
     char name[64];
 
+    if (driver_before_launch)
+        driver_before_launch();
     if (local_work_size[0] == driver_failing_width)
         return CL_OUT_OF_RESOURCES;
     clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof(name), name, NULL);

@@ -4,7 +4,9 @@
 
 #define STUB(name, version)                                                                        \
     __attribute__((visibility("default"))) void stub_##name(void);                                 \
-    void stub_##name(void) {}                                                                      \
+    void stub_##name(void)                                                                         \
+    {                                                                                              \
+    }                                                                                              \
     __asm__(".symver stub_" #name ", " #name "@@GLIBC_" version)
 
 #ifdef libdl
