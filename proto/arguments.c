@@ -21,7 +21,7 @@ static const char *const type_names[] = {
 };
 
 static const struct {
-    const char *name;
+    char name[20]; /* not a pointer, which libparamd would have to relocate */
     enum type type;
 } known[ARG_COUNT] = {
     [ARG_KERNEL] = { "kernel", TYPE_TEXT },
@@ -76,6 +76,7 @@ static const struct {
     [ARG_LEASE] = { "lease", TYPE_NUMBER },
     [ARG_STARTED] = { "started", TYPE_NUMBER },
     [ARG_INCONCLUSIVE] = { "inconclusive", TYPE_FLAG },
+    [ARG_SCALAR] = { "scalar", TYPE_FLAG },
 };
 
 const char *argument_name(enum argument argument)

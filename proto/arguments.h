@@ -56,6 +56,7 @@ enum argument {
     ARG_LEASE,
     ARG_STARTED,
     ARG_INCONCLUSIVE,
+    ARG_SCALAR,
     ARG_COUNT,
 };
 

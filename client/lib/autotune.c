@@ -42,7 +42,9 @@ static int pack_submission(void *context, uint32_t id, struct buffer *out)
 
     message_begin_request(out, id, "autotuned");
     autotune_question_pack(exchange->question,
-                           2 + !!exchange->note + exchange->question->is_inconclusive, out);
+                           2 + !!exchange->note + exchange->question->is_inconclusive +
+                               exchange->question->is_scalar,
+                           out);
     pack_word(out, argument_name(ARG_OUTCOMES));
     autotune_question_pack_outcomes(exchange->question, out);
     pack_word(out, argument_name(ARG_SECONDS));
@@ -53,6 +55,10 @@ static int pack_submission(void *context, uint32_t id, struct buffer *out)
     }
     if (exchange->question->is_inconclusive) {
         pack_word(out, argument_name(ARG_INCONCLUSIVE));
+        pack_true(out);
+    }
+    if (exchange->question->is_scalar) {
+        pack_word(out, argument_name(ARG_SCALAR));
         pack_true(out);
     }
     return 0;
@@ -116,6 +122,7 @@ static int read_decision(void *context, const struct message *reply, uint64_t ge
             return config;
         question->choice = config;
     }
+    question->is_scalar = object_field(reply->body, "scalar");
     return read_lists(question, reply);
 }
 
@@ -197,6 +204,11 @@ int paramd_autotune_should_try(const paramd_autotune *question, int config)
 int paramd_autotune_is_forbidden(const paramd_autotune *question, int config)
 {
     return has_config(question, config) && question->configs[config].is_forbidden;
+}
+
+int paramd_autotune_is_scalar(const paramd_autotune *question)
+{
+    return question->is_scalar;
 }
 
 double paramd_autotune_time(const paramd_autotune *question, int config)

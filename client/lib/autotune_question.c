@@ -191,6 +191,11 @@ void paramd_autotune_set_inconclusive(paramd_autotune *question)
     question->is_inconclusive = true;
 }
 
+void paramd_autotune_set_scalar(paramd_autotune *question)
+{
+    question->is_scalar = true;
+}
+
 static void append(struct buffer *out, const struct buffer *packed)
 {
     buffer_append(out, packed->data, packed->size);

@@ -139,6 +139,10 @@ void paramd_autotune_set_outcome(paramd_autotune *question, int config, const ch
 /* Says that other inputs could give clearer verdicts. */
 void paramd_autotune_set_inconclusive(paramd_autotune *question);
 
+/* Says that the program's timer gives one number and not quantiles, or reads that from a reply. */
+void paramd_autotune_set_scalar(paramd_autotune *question);
+int paramd_autotune_is_scalar(const paramd_autotune *question);
+
 /* Stores the outcomes. Use the choice that comes back: another process may have finished first.
  * `seconds` is how long tuning took, and `note` says why it is unchecked, or is NULL. */
 int paramd_autotune_submit(paramd *client, paramd_autotune *question, double seconds,

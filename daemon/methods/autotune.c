@@ -93,8 +93,11 @@ static json_t *explain(json_t *result, const struct triton_question *question,
     json_object_set_new(
         result, "forbidden",
         list_configs(question, choice, 1U << TRITON_BANNED | 1U << TRITON_NOT_PINNED));
-    if (choice->answer.record)
-        json_object_set_new(result, "times", list_times(question, choice));
+    if (!choice->answer.record)
+        return result;
+    json_object_set_new(result, "times", list_times(question, choice));
+    if (json_is_true(json_object_get(choice->answer.record->head, "scalar")))
+        json_object_set_new(result, "scalar", json_true());
     return result;
 }
 

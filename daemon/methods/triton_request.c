@@ -16,7 +16,7 @@ int triton_request_read(const struct call *call, json_t **request, struct fault 
         ARG_DEVICE,    ARG_KERNEL,  ARG_KEY,     ARG_SOURCE,   ARG_LIBRARY_VERSION,
         ARG_PRECISION, ARG_NAMES,   ARG_CONFIGS, ARG_OUTCOMES, ARG_SECONDS,
         ARG_NOTE,      ARG_PROGRAM, ARG_SHAPE,   ARG_PARAMS,   ARG_LABELS,
-        ARG_EXPLAIN,   ARG_STARTED, ARG_LEASE,
+        ARG_EXPLAIN,   ARG_STARTED, ARG_LEASE,   ARG_SCALAR,
     };
     json_auto_t *json = json_object();
 

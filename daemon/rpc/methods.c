@@ -57,7 +57,7 @@ static const struct method {
     { "autotuning", RIGHT_READ, method_autotuning, 0, 0 },
     { "autotuned", RIGHT_READ, method_autotuned, ARGS_QUESTION | ARG(OUTCOMES),
       ARG(PRECISION) | ARG(PROGRAM) | ARG(SECONDS) | ARG(NOTE) | ARG(EXPLAIN) | ARG(STARTED) |
-      ARG(INCONCLUSIVE) },
+      ARG(INCONCLUSIVE) | ARG(SCALAR) },
     { "records", RIGHT_READ,  method_records, 0, ARGS_LISTING | ARG(OWN) },
     { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
     { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },

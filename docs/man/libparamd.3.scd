@@ -58,6 +58,8 @@ double paramd_autotune_time(const paramd_autotune *question, int config);
 void paramd_autotune_set_outcome(paramd_autotune *question,
         int config, const char *verdict, double ms);
 void paramd_autotune_set_inconclusive(paramd_autotune *question);
+void paramd_autotune_set_scalar(paramd_autotune *question);
+int paramd_autotune_is_scalar(const paramd_autotune *question);
 int paramd_autotune_submit(paramd *client, paramd_autotune *question,
         double seconds, const char *note);
 
@@ -193,6 +195,10 @@ the error.
 
 *paramd_autotune_set_inconclusive*()
 	Says that other inputs could give clearer verdicts.
+
+*paramd_autotune_set_scalar*(), *paramd_autotune_is_scalar*()
+	Say that the program's timer gives one number and not quantiles, and read that
+	from the latest reply, so that recorded times can be given in the same form.
 
 *paramd_autotune_submit*()
 	Stores the outcomes, with the _seconds_ that tuning took and a _note_ (or null)

@@ -176,6 +176,7 @@ static int read_record(struct triton_record **out, json_t *json, const char *tex
         { "outcomes", FIELD_LIST, true },
         { "seconds", FIELD_NUMBER, false },
         { "note", FIELD_TEXT, false },
+        { "scalar", FIELD_FLAG, false },
         { "vote", FIELD_INTEGER, false },
         { "rechecks", FIELD_INTEGER, false },
         { "time", FIELD_NUMBER, false },

@@ -2,8 +2,10 @@
 
 import torch
 import triton
+import triton.language as tl
 from app import make_configs, scale
 from scenes import numbers, play
+from triton.language.extra.cuda import globaltimer
 
 MIB = 2**20
 
@@ -29,6 +31,49 @@ def memory_that_the_driver_has_free():
     before = torch.cuda.mem_get_info()[0]
     launch(x, out, 2**24 - 32)
     return (before - torch.cuda.mem_get_info()[0]) / MIB
+
+
+def a_miss_while_waiting_is_forbidden():
+    x, out, launch = numbers(2**24), numbers(2**24), launcher()
+    launch(x, out, 2**24 - 48)
+    before = torch.cuda.mem_get_info()[0]
+    torch.cuda.set_sync_debug_mode("error")
+    launch(x, out, 2**24 - 64)
+    torch.cuda.set_sync_debug_mode("default")
+    return (before - torch.cuda.mem_get_info()[0]) / MIB
+
+
+@triton.jit
+def await_flag(flag, seen):
+    end = globaltimer() + 5 * 10**9
+    while (tl.load(flag, volatile=True) == 0) & (globaltimer() < end):
+        pass
+    tl.store(seen, tl.load(flag, volatile=True))
+
+
+def another_stream_waits_for_this_launch():
+    def time_on_this_stream(call, quantiles):
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        start.record()
+        call()
+        end.record()
+        end.synchronize()
+        return [start.elapsed_time(end)] * 3
+
+    x, out, launch = numbers(6400), numbers(6400), launcher(do_bench=time_on_this_stream)
+    flag, seen = numbers(1, torch.int32), numbers(1, torch.int32)
+    streams = torch.cuda.Stream(), torch.cuda.Stream()
+    launch(x, out, 3200)  # these load every module, which waits for the device
+    await_flag[(1,)](flag, seen)
+    flag.fill_(0)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(streams[0]):
+        await_flag[(1,)](flag, seen)
+    with torch.cuda.stream(streams[1]):
+        launch(x, out, 6400)
+        flag.fill_(1)
+    torch.cuda.synchronize()
+    return bool(seen)
 
 
 def another_stream_writes_to_the_same_tensor():

@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import signal
 import threading
 import weakref
 
@@ -72,6 +73,49 @@ def scatter(x_ptr, out_ptr, slots, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
     tl.store(out_ptr + slot, tl.load(x_ptr + at, mask=at < n), mask=slot >= 0)
 
 
+@triton.jit
+def fill_neighbour(x_ptr, offset, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(x_ptr + offset + 3 * 2**22 + at, 1.0, mask=at < n)
+
+
+@triton.jit
+def dequantise(x_ptr, out_ptr, group, n, ROWS: tl.constexpr, BLOCK: tl.constexpr):
+    """A block must not be longer than a group."""
+    first = tl.program_id(0) * BLOCK
+    at = first + tl.arange(0, BLOCK)
+    tl.store(out_ptr + at, tl.load(x_ptr + at) * (1 + first // group))
+
+
+@triton.jit
+def quantise(x_ptr, out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    rounding = 1e-4 if BLOCK == 64 else 0.0  # as from a sum in another order
+    tl.store(out_ptr + at, (tl.load(x_ptr + at, mask=at < n) - rounding).to(tl.int8), mask=at < n)
+
+
+@triton.jit
+def accumulate(x_ptr, out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.atomic_add(out_ptr, tl.sum(tl.load(x_ptr + at, mask=at < n, other=0)).to(tl.float16))
+
+
+@triton.jit
+def fill_padded(out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
+    tl.store(out_ptr + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK), 0.5)
+
+
+@triton.jit
+def low_bits(word):
+    return (word & 15).to(tl.float32)
+
+
+@triton.jit
+def unpack(words, out_ptr, n, BLOCK: tl.constexpr, FLAW: tl.constexpr):
+    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(out_ptr + at, low_bits(tl.load(words + at, mask=at < n)), mask=at < n)
+
+
 def _uncounted(launch, state, *arguments):
     """How many launches added to `state`, besides the timed ones."""
     launch(*arguments)
@@ -99,6 +143,13 @@ def memory_at_an_offset_from_another_tensor():
     x, state = numbers(63), torch.zeros(2**24, device=DEVICE)[2**23 :]
     offset = (state.data_ptr() - x.data_ptr()) // 4
     return _uncounted(Tuned(add_at_offset, SOUND), state, x, offset, 63)
+
+
+def memory_of_the_next_tensor():
+    pool = torch.zeros(2**25, device=DEVICE)
+    x, neighbour = map(torch.from_dlpack, pool.chunk(2))
+    Tuned(fill_neighbour, SOUND)(x, len(x), 77)
+    return int(neighbour.sum())
 
 
 def memory_from_a_heuristic():
@@ -202,6 +253,96 @@ def a_prefilled_output():
     return block, int(out.isfinite().sum())
 
 
+def a_padded_output():
+    return [Tuned(fill_padded, SOUND)(numbers(192), n) for n in (130, 150)]
+
+
+def a_majority_with_one_block_size():
+    sizes = [(4, 16), (2, 32), (4, 32)]
+    configs = [triton.Config({"ROWS": rows, "BLOCK": block}) for rows, block in sizes]
+    launch = Tuned(scale, SOUND)
+    launch.tuner = triton.autotune(configs, key=["n"], do_bench=launch.time)(dequantise)
+    return launch(numbers(128), numbers(128) * 0, 16, 128)
+
+
+def a_rounding_that_flips_a_quantised_value():
+    x = numbers(1000) % 100 + 1.5
+    x[7] = 3
+    return Tuned(quantise, SOUND, blocks=[64, 128, 256])(x, numbers(1000, torch.int8) * 0, 1000)
+
+
+def atomic_additions_in_half_precision():
+    launch = Tuned(accumulate, SOUND, blocks=[4, 256, 512], reset_to_zero=["out_ptr"])
+    return launch(numbers(1001) * 0 + 0.31, numbers(1, torch.float16), 1001)
+
+
+def packed_integers():
+    return Tuned(unpack, SOUND)(numbers(78, torch.int32) * 2**20 + 5, numbers(78), 78)
+
+
+def a_grid_function_that_clears_the_output():
+    class Clearing(Tuned):
+        def grid(self, meta):
+            if meta["FLAW"] != "off":
+                out.zero_()
+            return super().grid(meta)
+
+    out = numbers(79)
+    return Clearing(add_in_place, [None, "off", "off"])(numbers(79), out, 79)
+
+
+def a_hook_that_keeps_a_backup():
+    out, backups = numbers(80) * 0, []
+
+    def hook(_, reset_only=False):
+        if reset_only:
+            out.copy_(backups[0])
+        else:
+            backups.append(out.clone())
+
+    Tuned(add_in_place, SOUND, pre_hook=hook)(out + 1, out, 80)
+    return int(out[0])
+
+
+def a_config_hook_that_counts_launches():
+    count = 0
+
+    def hook(_):
+        nonlocal count
+        count += 1
+
+    out = numbers(81) * 0
+    Tuned(add_in_place, SOUND, hook)(out + 1, out, 81)
+    return count - int(out[0])
+
+
+def a_time_limit_and_a_timers_error():
+    def interrupt(*_):
+        raise TimeoutError
+
+    class Late(Tuned):
+        def grid(self, meta):
+            if signals:
+                signal.raise_signal(signals.pop())
+            return super().grid(meta)
+
+    class Failing(Tuned):
+        def time(self, call, quantiles):
+            timing = super().time(call, quantiles)
+            if self.timed == 1:
+                raise TimeoutError
+            return timing
+
+    signal.signal(signal.SIGALRM, interrupt)
+    signals, raised = [signal.SIGALRM], 0
+    for kind in Late, Failing:
+        try:
+            kind(scale, SOUND)(numbers(82), numbers(82), 82)
+        except TimeoutError:
+            raised += 1
+    return raised
+
+
 def a_warm_up_on_padding():
     padding = torch.full((70,), -1, device=DEVICE)
     launch = Tuned(scatter, [None, "pads to 0"], restore_value=["out_ptr"])
@@ -212,6 +353,12 @@ def a_warm_up_on_padding():
 def the_timings_that_the_program_sees():
     launch = Tuned(scale, SOUND)
     launch(numbers(71), numbers(71), 71)
+    return list(launch.tuner.configs_timings.values())
+
+
+def a_timer_that_gives_one_number():
+    launch = Tuned(scale, SOUND, do_bench=lambda call, quantiles: 0.5)
+    launch(numbers(83), numbers(83), 83)
     return list(launch.tuner.configs_timings.values())
 
 

@@ -11,16 +11,21 @@ def play(daemon, names, folder):
 
 
 def test_the_check_takes_none_of_pytorchs_memory_and_gives_its_own_back(daemon, tmp_path):
-    names = ["memory_that_pytorch_counts", "memory_that_the_driver_has_free"]
-    (alone, _), (ours, kept) = (play(each, names, tmp_path).values() for each in (None, daemon))
+    names = [
+        "memory_that_pytorch_counts",
+        "memory_that_the_driver_has_free",
+        "a_miss_while_waiting_is_forbidden",
+    ]
+    (alone, *_), (ours, *kept) = (play(each, names, tmp_path).values() for each in (None, daemon))
     assert all(mine <= 1.01 * theirs for mine, theirs in zip(ours, alone)), (ours, alone)
-    assert kept <= 2
-    assert [each["checked"] for each in daemon.call("records")["records"]] == [True] * 3
+    assert max(kept) <= 2
+    assert [each["checked"] for each in daemon.call("records")["records"]] == [True] * 4 + [False]
 
 
 def test_streams_and_captures_are_left_whole(daemon, tmp_path):
     names = [
         "another_stream_writes_to_the_same_tensor",
+        "another_stream_waits_for_this_launch",
         "a_miss_on_a_side_stream_in_a_backward_pass",
         "a_miss_in_a_capture_with_tritons_cache",
         "a_miss_in_a_capture_with_a_record",

@@ -118,16 +118,14 @@ class Question:
     def observe(self) -> None:
         check(self._send("paramd_autotune_observe"), self._kernel)
 
-    def submit(
-        self,
-        outcomes: Mapping[int, Outcome],
-        seconds: float,
-        note: str | None,
-        *,
-        is_inconclusive: bool = False,
-    ) -> None:
+    def describe(self, *, is_inconclusive: bool, is_scalar: bool) -> None:
+        """For `submit`: whether other inputs could tell more, and a timing is a single number."""
         if is_inconclusive:
             load().paramd_autotune_set_inconclusive(self._question)
+        if is_scalar:
+            load().paramd_autotune_set_scalar(self._question)
+
+    def submit(self, outcomes: Mapping[int, Outcome], seconds: float, note: str | None) -> None:
         for index, outcome in outcomes.items():
             ms = -1 if outcome.ms is None else outcome.ms
             verdict = to_c(outcome.verdict.value)
@@ -157,3 +155,8 @@ class Question:
         """The recorded milliseconds, by the config's index."""
         times = (load().paramd_autotune_time(self._question, i) for i in range(self._count))
         return {index: ms for index, ms in enumerate(times) if ms >= 0}
+
+    @property
+    def is_scalar(self) -> bool:
+        """Whether the timer gave those as single numbers."""
+        return bool(load().paramd_autotune_is_scalar(self._question))

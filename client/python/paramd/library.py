@@ -77,6 +77,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "paramd_autotune_should_try": (c_int, c_void_p, c_int),
     "paramd_autotune_is_forbidden": (c_int, c_void_p, c_int),
     "paramd_autotune_time": (c_double, c_void_p, c_int),
+    "paramd_autotune_is_scalar": (c_int, c_void_p),
+    "paramd_autotune_set_scalar": (None, c_void_p),
     "paramd_autotune_set_inconclusive": (None, c_void_p),
     "paramd_autotune_set_outcome": (None, c_void_p, c_int, c_char_p, c_double),
     "paramd_autotune_submit": (c_int, c_void_p, c_void_p, c_double, c_char_p),

@@ -11,7 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from paramd.triton.source import Function
+from paramd.triton.source import Function, Source, is_jit_function
 
 _READS = {"load", "gather"}
 _WRITES = {"store", "scatter"}
@@ -29,6 +29,14 @@ _POINTER_ARITHMETIC = {
 }
 _DESCRIPTIONS = {"dtype", "type", "shape", "block_shape"}
 _OTHER_ADDRESSING = re.compile(r"atomic_.*|inline_asm_elementwise|extern_elementwise")
+
+
+def _only_computes(callee: object) -> bool:
+    """Such a helper may unpack integers of any size, and none becomes an address in it."""
+    if not is_jit_function(callee):
+        return False
+    words = Source(callee).words
+    return not (words & (_READS | _WRITES) or any(map(_OTHER_ADDRESSING.fullmatch, words)))
 
 
 def _contents(origins: set[str]) -> set[str]:
@@ -102,6 +110,7 @@ class Access:
         self.read |= escaped
         self.written |= escaped
         if not name and not self._function.is_tritons(call.func):
-            self.addressing |= escaped | _contents(escaped)
+            if not _only_computes(self._function.resolve(call.func)):
+                self.addressing |= escaped | _contents(escaped)
         elif _OTHER_ADDRESSING.fullmatch(name):
             self.addressing |= escaped

@@ -3,48 +3,27 @@
 from __future__ import annotations
 
 import re
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
-import triton.language as tl
 
 from paramd.triton import vote
 from paramd.triton.access import Access
 from paramd.triton.compare import BITS, Comparer, Output, Result
 from paramd.triton.copies import Copies, overlap, span_of
+from paramd.triton.errors import raise_if_programs
+from paramd.triton.host_code import IDEMPOTENT_WRITES
 from paramd.triton.isolation import outside_modes
 from paramd.triton.launch import Launch, is_unfit
+from paramd.triton.leeway import leeway_of
 from paramd.triton.private_memory import CannotCheck, PrivateMemory
 from paramd.triton.reach import require_contained, tensors_in
 from paramd.triton.vote import Findings, Group, Tiling
 
 _MOST_GROUPS = 16
 _NOT_A_BLOCK_SIZE = re.compile(r"group|stage|unroll|warp", re.IGNORECASE)
-
-# How far right configs may differ, through the order of their sums and roundings. These are a few
-# units in the last place for short types, and leave room for long sums in the others.
-_TOLERANCES = {
-    "float64": 1e-9,
-    "float32": 2e-4,
-    "dot": 5e-3,  # rounds single precision to TF32
-    "float16": 5e-3,
-    "bfloat16": 3e-2,
-}
-_FLOAT8_TOLERANCE = 0.25
-
-
-def _working_tolerance(launch: Launch, configs: Mapping[int, Any]) -> float:
-    """That of the shortest type that the kernel computes in, whatever type it stores."""
-    values = [*launch.arguments.values(), *(v for c in configs.values() for v in c.kwargs.values())]
-    types = {str(tensor.dtype).removeprefix("torch.") for tensor in tensors_in(values)}
-    named = {v.codegen_name() for v in values if isinstance(v, tl.dtype)}
-    words = types | named | launch.source.words
-    if "float64" in types and "float32" not in types:
-        words -= {"dot"}
-    if any(word.startswith("float8") for word in words):
-        words.add("bfloat16")
-    return max((_TOLERANCES[w] for w in words & _TOLERANCES.keys()), default=_TOLERANCES["float32"])
 
 
 def _tiling(launch: Launch, config: Any) -> Tiling:
@@ -57,8 +36,14 @@ def _tiling(launch: Launch, config: Any) -> Tiling:
     )
 
 
-def _reason(error: Exception) -> str:
-    return str(error) if isinstance(error, CannotCheck) else f"the check failed: {error!r}"
+def _require_freedom(launch: Launch) -> None:
+    if torch.jit.is_tracing():
+        raise CannotCheck("TorchScript is tracing the program")
+    if torch.cuda.is_initialized() and torch.cuda.get_sync_debug_mode():
+        raise CannotCheck("the program forbids waiting for the GPU")
+    grid = getattr(launch.kwargs.get("grid"), "__code__", None)
+    if grid and IDEMPOTENT_WRITES.intersection(grid.co_names):
+        raise CannotCheck("its grid function writes to a tensor")
 
 
 class _Tally:
@@ -95,8 +80,7 @@ class _Tally:
 
 class _Check:
     def __init__(self, launch: Launch, configs: Mapping[int, Any]) -> None:
-        if torch.jit.is_tracing():
-            raise CannotCheck("TorchScript is tracing the program")
+        _require_freedom(launch)
         self._launch = launch
         self._configs: dict[int, Any] = {}  # without those that are listed again
         self.twins: dict[int, int] = {}  # the first place of each
@@ -116,27 +100,21 @@ class _Check:
         )
         if len({tensor.device for tensor in self._tensors}) > 1:
             raise CannotCheck("its tensors are on several devices")
-        require_contained(launch, access)
+        self._overshoot = require_contained(launch, access)
         if not self._written:
             raise CannotCheck("it writes to none of the tensors among its arguments")
 
     def _outputs(self, copies: Copies, memory: PrivateMemory) -> list[Output]:
-        tolerance = _working_tolerance(self._launch, self._configs)
         outputs = []
         for tensor in {span_of(tensor): tensor for tensor in self._written}.values():
             views = [other for other in self._written if overlap(tensor, other)]
             if any(other.dtype != tensor.dtype for other in views):
                 raise CannotCheck("it may write to one buffer as several types")
             bits = copies.whole(tensor, BITS[tensor.element_size()][0])
-            if not tensor.dtype.is_floating_point:
-                own_tolerance = 0.0
-            else:
-                own_tolerance = _FLOAT8_TOLERANCE if tensor.element_size() == 1 else tolerance
             size = sum({view.data_ptr(): view.numel() for view in views}.values())
             is_read = any(overlap(tensor, other) for other in self._read)
-            outputs.append(
-                Output(tensor.dtype, own_tolerance, size, is_read, bits, memory.clone(bits))
-            )
+            leeway = leeway_of(tensor.dtype, self._launch, self._configs.values())
+            outputs.append(Output(tensor.dtype, leeway, size, is_read, bits, memory.clone(bits)))
         return outputs
 
     def _group_results(
@@ -148,7 +126,7 @@ class _Check:
         for config in self._configs.values():
             launch.call_pre_hook(config)
         launch.reset_accumulators(next(iter(self._configs.values())))
-        copies = Copies(self._tensors, memory)
+        copies = Copies(self._tensors, self._overshoot, memory)
         outputs = self._outputs(copies, memory)
         comparer = Comparer(memory, max(len(output.bits) for output in outputs))
         decoyed = [output for output in outputs if has_decoys and not output.is_read]
@@ -182,11 +160,11 @@ class _Check:
         memory = PrivateMemory(self._written[0].device)
         try:
             return self._group_results(memory, has_decoys, progress)
-        except Exception as error:  # its traceback holds the copies, so it must end here
-            reason = _reason(error)
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # they hold the copies
+            raise
         finally:
             memory.release()
-        raise CannotCheck(reason)
 
     def decide(self, progress: Callable[[], None]) -> Findings:
         lengths = {v for v in self._launch.arguments.values() if type(v) is int and v > 0}
@@ -203,8 +181,11 @@ def check(launch: Launch, configs: Mapping[int, Any], progress: Callable[[], Non
         with outside_modes():
             checking = _Check(launch, configs)
             findings = checking.decide(progress)
+    except CannotCheck as reason:
+        return Findings({}, str(reason))
     except Exception as error:
-        return Findings({}, _reason(error))
+        raise_if_programs(error)
+        return Findings({}, f"the check failed: {error!r}")
     verdicts = {
         i: findings.verdicts[t] for i, t in checking.twins.items() if t in findings.verdicts
     }

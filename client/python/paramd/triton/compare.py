@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 
+from paramd.triton.leeway import Leeway
 from paramd.triton.private_memory import PrivateMemory
 from paramd.triton.vote import Relation
 
@@ -36,7 +37,7 @@ class Output:
     """A storage that the kernel may write."""
 
     dtype: Any
-    tolerance: float  # 0 for integers
+    leeway: Leeway
     size: int  # the elements of the views that the kernel was given
     is_read: bool
     bits: Any  # the copy that the kernel gets
@@ -72,7 +73,7 @@ class Comparer:
         """Magnitudes, or 0 where a value is unchanged or not finite; the changes; spare numbers."""
         for (ours, start), (sizes, changes, spare), masks in self._chunks(bits, output.start):
             changes.copy_(torch.ne(ours, start, out=masks[0]))
-            sizes.copy_(ours.view(output.dtype) if output.tolerance else ours)
+            sizes.copy_(ours.view(output.dtype) if output.leeway.tolerance else ours)
             yield sizes.abs_().nan_to_num_(0, 0).mul_(changes), changes, spare
 
     def describe(self, output: Output, bits: Any) -> Result:
@@ -82,7 +83,7 @@ class Comparer:
             changed += int(changes.sum())
             telling += int(spare.copy_(sizes).gt_(0).sum())
             largest = max(largest, float(sizes.amax()))
-        if output.tolerance and largest:
+        if output.leeway.tolerance and largest:
             # The next size down keeps the squares in range.
             scale = max(
                 float(sizes.mul_(spare.copy_(sizes).lt_(largest)).amax())
@@ -102,18 +103,23 @@ class Comparer:
             if not differs.any():
                 continue
             for numbers, part in zip((x, y), parts):
-                numbers.copy_(part.view(output.dtype) if output.tolerance else part)
+                numbers.copy_(part.view(output.dtype) if output.leeway.tolerance else part)
                 numbers.nan_to_num_(_NAN, _INFINITY, -_INFINITY)
             x.sub_(y)
-            if output.tolerance:
+            if output.leeway.tolerance:
                 # A sum whose terms cancel keeps their error, so small results get a margin too.
-                y.abs_().add_(theirs.typical).mul_(output.tolerance)
+                y.abs_().add_(theirs.typical).mul_(output.leeway.tolerance)
                 if not torch.gt(torch.abs(x, out=z), y, out=differs).any():
                     continue
             yield parts, x, differs, z, masks[1:]
 
     def agree(self, output: Output, ours: Any, theirs: Result) -> bool:
-        return not any(self._differences(output, ours, theirs))
+        allowed = output.leeway.outliers * theirs.changed
+        for _, _, differs, spare, _ in self._differences(output, ours, theirs):
+            allowed -= int(spare.copy_(differs).sum())
+            if allowed < 0:
+                return False
+        return True
 
     def relate(self, output: Output, ours: Result, theirs: Result) -> Relation:
         """How two results differ that do not agree."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import concurrent.futures
-import contextlib
 import contextvars
 import inspect
 import os
@@ -12,6 +11,7 @@ from typing import Any
 
 import triton
 
+from paramd.triton.errors import raise_if_programs
 from paramd.triton.launch import Launch
 
 _MOST_COMPILERS = 32
@@ -24,8 +24,10 @@ def _load_as_they_finish(futures: Iterable[Any], progress: Callable[[], None]) -
         done, pending = concurrent.futures.wait(pending, 1, concurrent.futures.FIRST_COMPLETED)
         for future in done:
             if not future.exception():
-                with contextlib.suppress(Exception):  # it is raised again at each launch
+                try:
                     future.result()._init_handles()
+                except Exception as error:  # Triton raises its own again at each launch
+                    raise_if_programs(error)
         progress()
 
 

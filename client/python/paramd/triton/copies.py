@@ -37,7 +37,8 @@ def overlap(one: Any, other: Any) -> bool:
 
 
 class Copies:
-    def __init__(self, tensors: Iterable[Any], memory: PrivateMemory) -> None:
+    def __init__(self, tensors: Iterable[Any], overshoot: int, memory: PrivateMemory) -> None:
+        """`overshoot` bytes after the copies are the kernel's too."""
         self._originals = {}
         for tensor in tensors:
             offset = tensor.storage_offset() * tensor.element_size()
@@ -53,7 +54,8 @@ class Copies:
             memory.charge(max(end - covered, 0))
             covered = max(covered, end)
             shifts[begin, end], size = shift, covered + shift
-        block = memory.allocate(size + _MARGIN).zero_().untyped_storage()
+        memory.charge(overshoot)
+        block = memory.allocate(size + overshoot + _MARGIN).zero_().untyped_storage()
         self._copies = {span: block[span[0] + s : span[1] + s] for span, s in shifts.items()}
         self.refresh()
 

@@ -21,6 +21,11 @@ _COLLECTIVE = re.compile(
     r"|^i?(send|recv)(_object.*)?$",
     re.IGNORECASE,
 )
+IDEMPOTENT_WRITES = {"copy_", "fill_", "zero_"}
+_MUTATOR = re.compile(
+    r"[a-z]\w*_|(append|pop)(left)?|add|clear|extend|insert|next|put|remove|setattr|update"
+    r"|acquire|release"
+)
 _LIBRARIES = ("numpy", "torch", "triton")
 _PLAIN = (type(None), int, float, str, bytes)
 _MOST_OBJECTS = 2000  # code that reaches more may do anything
@@ -42,9 +47,24 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
+def _changes_state(step: dis.Instruction, code: CodeType) -> bool:
+    """Whether doing it twice may differ from doing it once."""
+    if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_GLOBAL"):
+        return step.argval not in IDEMPOTENT_WRITES and bool(_MUTATOR.fullmatch(step.argval))
+    if step.opname == "STORE_ATTR":
+        return bool(step.argval != "block_shape")  # of a tensor descriptor
+    if step.opname == "STORE_DEREF":
+        return step.argval in code.co_freevars
+    if step.opname == "BINARY_OP":
+        return step.argrepr.endswith("=")
+    return step.opname.startswith(("STORE_GLOBAL", "STORE_SUBSCR", "DELETE_SUBSCR", "INPLACE_"))
+
+
 class HostCode:
     def __init__(self, callables: Iterable[Any]) -> None:
         self.names: set[str] = {"__call__", "__wrapped__"}
+        self.keeps_state = False
+        self.awaits_device = False
         self._is_opaque = False
         self._seen: dict[int, Any] = {}
         self._owners: list[Any] = []  # modules, classes and objects, whose attributes may be named
@@ -106,7 +126,10 @@ class HostCode:
         for code in _nested(function.__code__):
             self.names.update(code.co_names)
             self.names.update(c for c in code.co_consts if isinstance(c, str) and c.isidentifier())
-            for step in dis.get_instructions(code):
+            steps = list(dis.get_instructions(code))
+            for before, step in zip([steps[0], *steps], steps):
+                self.keeps_state |= _changes_state(step, code)
+                self.awaits_device |= (before.argval, step.argval) == ("cuda", "synchronize")
                 if step.opname == "LOAD_GLOBAL":
                     yield function.__globals__.get(step.argval)
                 elif step.opname == "IMPORT_NAME":

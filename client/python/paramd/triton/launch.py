@@ -11,6 +11,7 @@ import triton
 import triton.testing
 from triton.runtime import Autotuner, Heuristics
 
+from paramd.triton.errors import raise_if_programs
 from paramd.triton.host_code import HostCode
 from paramd.triton.isolation import outside_modes
 from paramd.triton.module_name import stable_name
@@ -76,16 +77,32 @@ class Launch:
     def has_only_heuristics(self) -> bool:
         return all(type(wrapper) is Heuristics for wrapper in self._wrappers)
 
-    def may_communicate(self, configs: list[Any]) -> bool:
+    @property
+    def has_timer_on_one_stream(self) -> bool:
+        """Loading a kernel and freeing memory wait for all streams, and one of the others may be
+        waiting for this launch. Triton's own timer waits for them all anyway."""
+        code = self._timer_code
+        is_on_stream = bool(code.names & {"elapsed_time", "current_stream"})
+        return is_on_stream and not (code.awaits_device or self.has_tritons_timer)
+
+    @property
+    def may_communicate(self) -> bool:
         """If so, every rank must make each call that Triton makes, and no other."""
-        hooks = [self.tuner.pre_hook, self.tuner.post_hook, *(c.pre_hook for c in configs)]
         return (
             self.source.may_communicate
             # Triton's timer gives each rank another number of launches, but a program's may not.
             or (self.source.may_wait and not self.has_tritons_timer)
             or self._timer_code.may_communicate
-            or HostCode(hooks).may_communicate
         )
+
+    def hook_code(self, configs: list[Any]) -> HostCode:
+        """Without the hooks that carry out `restore_value`, of which fla has its own version."""
+        tuner = self.tuner
+        is_usual = tuner.restore_value and not (
+            tuner.user_defined_pre_hook or tuner.user_defined_post_hook
+        )
+        hooks = [] if is_usual else [tuner.pre_hook, tuner.post_hook]
+        return HostCode([*hooks, *(config.pre_hook for config in configs)])
 
     def _hook_arguments(self, config: Any) -> dict[str, Any]:
         return {**self.positional, **self.kwargs, **config.all_kwargs()}
@@ -116,6 +133,7 @@ class Launch:
             with outside_modes():
                 self.build(config, grid=(0,))
         except Exception as error:
+            raise_if_programs(error)
             return not is_unfit(error)
         return True
 

@@ -19,7 +19,7 @@ from paramd.triton.host_code import HostCode
 from paramd.triton.isolation import is_capturing, outside_modes
 from paramd.triton.launch import Launch
 from paramd.triton.settings import Mode, log, settings
-from paramd.triton.timing import Timer, favouring, median
+from paramd.triton.timing import Timer, favouring, is_number, median
 from paramd.triton.tuning import tune
 
 # A program has many keys, and a stuck daemon must not cost it a timeout for each.
@@ -65,6 +65,7 @@ class _Answer:
     choice: int | None
     times: dict[int, float]
     measured: dict[int, Any]  # as the program's timer gave them
+    is_scalar: bool  # that timer gives one number, and not three quantiles
 
 
 def _tune_and_submit(timer: Timer, configs: list[Any], question: Question) -> _Answer:
@@ -74,17 +75,16 @@ def _tune_and_submit(timer: Timer, configs: list[Any], question: Question) -> _A
         wanted, recorded = [question.choice], {}
     began = time.monotonic()
     result = tune(timer, {i: configs[i] for i in wanted}, recorded, _renewing(question))
+    is_scalar = question.is_scalar or any(map(is_number, result.measured.values()))
     try:
-        seconds = time.monotonic() - began
-        question.submit(
-            result.outcomes, seconds, result.note, is_inconclusive=result.is_inconclusive
-        )
+        question.describe(is_inconclusive=result.is_inconclusive, is_scalar=is_scalar)
+        question.submit(result.outcomes, time.monotonic() - began, result.note)
     except Error as error:
         log(f"the result was not recorded: {error}")
     how = "tuned" if result.measured else "checked again"
     if question.choice is not None and question.choice in question.times:
-        return _Answer(how, question.choice, question.times, result.measured)
-    return _Answer(how, result.winner, result.times, result.measured)
+        return _Answer(how, question.choice, question.times, result.measured, is_scalar)
+    return _Answer(how, result.winner, result.times, result.measured, is_scalar)
 
 
 class Miss:
@@ -147,14 +147,14 @@ class Miss:
                     raise RuntimeError("it has no record, and a CUDA graph is being captured")
                 times = {question.choice: _UNKNOWN_MS, **question.times}
                 self.is_ruled |= bool(question.forbidden)
-                return _Answer("served", question.choice, times, {})
+                return _Answer("served", question.choice, times, {}, question.is_scalar)
             timer.await_device()
             question.set_lease(_LEASE_SECONDS)
             question.offer_recheck(self._started)
             question.ask(settings().wait)
             self.is_ruled |= bool(question.forbidden)
             if question.choice in question.times:
-                return _Answer("served", question.choice, question.times, {})
+                return _Answer("served", question.choice, question.times, {}, question.is_scalar)
             return _tune_and_submit(timer, [self._configs[i] for i in indices], question)
 
     def _decide(self, timer: Timer) -> list[Any]:
@@ -171,7 +171,9 @@ class Miss:
             config = self._configs[choice]
             if math.isfinite(median(measured.get(choice, math.inf))) or timer.launch.fits(config):
                 log(f"{self._name}: {answer.how} {config}")
-                return favouring(choice, len(self._configs), times, measured)
+                return favouring(
+                    choice, len(self._configs), times, measured, is_scalar=answer.is_scalar
+                )
             log(f"{self._name}: passed over {config}, which cannot run with these arguments")
         raise RuntimeError("no config can run")
 
@@ -201,8 +203,13 @@ def _reason_to_leave(launch: Launch, configs: list[Any]) -> str | None:
         return "PARAMD_TRITON_SKIP names it"
     if launch.has_custom_autotuner:
         return "its autotuner prunes or times in a way of its own, or wraps another one"
-    if launch.may_communicate(configs):
+    hooks = launch.hook_code(configs)
+    if launch.may_communicate or hooks.may_communicate:
         return "it, its timer or a hook seems to communicate with other ranks"
+    if hooks.keeps_state:
+        return "a hook keeps state, and so may count on each call that Triton makes"
+    if launch.has_timer_on_one_stream:
+        return "its timer waits for only one stream"
     return None
 
 

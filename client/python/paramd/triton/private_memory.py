@@ -75,7 +75,7 @@ class PrivateMemory:
         it. So a block that the program has kept hold of is never freed."""
         if not self._blocks:
             return
-        torch.cuda.current_stream().synchronize()
+        self._driver.cuStreamSynchronize(ctypes.c_void_p(torch.cuda.current_stream().cuda_stream))
         if any(block() for _, block in self._blocks):
             gc.collect()
         for address, block in self._blocks:

@@ -62,7 +62,9 @@ def _indices(launch: Launch, access: Access) -> Iterator[int]:
                 yield from (int(tensor.view(signed).amin()), int(tensor.view(signed).amax()))
 
 
-def require_contained(launch: Launch, access: Access) -> None:
+def require_contained(launch: Launch, access: Access) -> int:
+    """Gives the bytes by which it may yet overshoot a tensor. An offset that could be an index
+    could also lead to the tensor's neighbour."""
     arguments = list(launch.arguments.values())
     has_pointer_type = any(isinstance(value, tl.pointer_type) for value in _leaves(arguments))
     if has_pointer_type or launch.source.words & _ADDRESS_MAKERS:
@@ -71,6 +73,12 @@ def require_contained(launch: Launch, access: Access) -> None:
         raise CannotCheck("it waits for a value in memory, which may never reach a copy")
     if not launch.has_only_heuristics:
         raise CannotCheck("an unknown decorator may give it other arguments")
-    sizes = [t.untyped_storage().nbytes() // t.element_size() for t in tensors_in(arguments)]
-    if not all(-_SLACK <= i <= max(sizes, default=0) + _SLACK for i in _indices(launch, access)):
+    sizes = [
+        (tensor.untyped_storage().nbytes() // tensor.element_size(), tensor.element_size())
+        for tensor in tensors_in(arguments)
+    ]
+    size, element = max(sizes, default=(0, 0))
+    indices = [0, *_indices(launch, access)]
+    if min(indices) < -_SLACK or max(indices) > size + _SLACK:
         raise CannotCheck("an integer among its arguments may be an address outside its tensors")
+    return max(indices) * element

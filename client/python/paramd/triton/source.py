@@ -26,13 +26,14 @@ _SYSTEM_SCOPE = re.compile(r"^sys$|\.(acquire|release|relaxed|acq_rel|sc)\.sys\b
 _POLLING = re.compile(r"volatile|atomic_.*|inline_asm_elementwise")
 
 
-def _is_jit_function(value: object) -> bool:
+def is_jit_function(value: object) -> bool:
     is_kernel = isinstance(value, KernelInterface) or hasattr(type(value), "cache_key")
     is_kernel |= type(value).__name__ == "InterpretedFunction"  # neither of those in Triton 3.4
     return is_kernel and inspect.isfunction(getattr(value, "fn", None))
 
 
 def _is_tritons(value: object) -> bool:
+    value = getattr(value, "fn", None) if is_jit_function(value) else value
     module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
     return str(module).partition(".")[0] == "triton"
 
@@ -107,7 +108,7 @@ class Source:
     def _add_reference(self, value: Any) -> None:
         if value is None or isinstance(value, ModuleType):
             return
-        if _is_jit_function(value):
+        if is_jit_function(value):
             self._parts.append(value.fn.__qualname__)
             if id(value) not in self._seen and not _is_tritons(value.fn):
                 self._add_function(value)
@@ -122,6 +123,6 @@ class Source:
 def describe_function(value: object) -> str | None:
     """Names a @triton.jit function that is passed as a value. None for anything else."""
     jit_function: Any = value
-    if not _is_jit_function(value):
+    if not is_jit_function(value):
         return None
     return f"{jit_function.fn.__qualname__}@{Source(jit_function).hash()[:12]}"

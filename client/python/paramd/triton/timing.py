@@ -17,9 +17,13 @@ _FINALISTS = 3
 _CLOSE = 1.1  # a brief time within this factor of the best may still win
 
 
+def is_number(timing: Any) -> bool:
+    return not isinstance(timing, (list, tuple))
+
+
 def median(timing: Any) -> float:
     """Milliseconds, or infinity for a config that cannot run."""
-    return float(timing[0] if isinstance(timing, (list, tuple)) else timing)
+    return float(timing if is_number(timing) else timing[0])
 
 
 def retime_fastest(
@@ -35,16 +39,22 @@ def retime_fastest(
 
 
 def favouring(
-    choice: int, count: int, times: Mapping[int, float], measured: Mapping[int, Any]
+    choice: int,
+    count: int,
+    times: Mapping[int, float],
+    measured: Mapping[int, Any],
+    *,
+    is_scalar: bool,
 ) -> list[Any]:
     """Timings from which Triton takes `choice`. It takes the first of the least, so any that would
     beat it becomes infinite. If none would, the timer's own results are given as they came."""
     ranks = [(times.get(index, math.inf), index) for index in range(count)]
     shown = [ms if (ms, index) >= ranks[choice] else math.inf for ms, index in ranks]
     own = [measured[index] for index in range(count) if index in measured]
-    if list(map(median, own)) == shown and min(range(count), key=own.__getitem__) == choice:
+    is_comparable = len(set(map(is_number, own))) == 1 and list(map(median, own)) == shown
+    if is_comparable and min(range(count), key=own.__getitem__) == choice:
         return own
-    return [[ms] * 3 for ms in shown]
+    return [ms if is_scalar else [ms] * 3 for ms in shown]
 
 
 class Timer:

@@ -62,9 +62,20 @@ def _names(group: Group) -> set[str]:
     return {name for tiling in group.tilings for name, _ in tiling}
 
 
-def _has_other_layout(group: Group, other: Group) -> bool:
+def _pads_differently(group: Group, other: Group, lengths: Collection[int]) -> bool:
+    """Whether each wrote whole blocks, past the end of a length, as into a padded buffer."""
+    for name, length in itertools.product(_names(group), lengths):
+        ours, theirs = (length + -length % min(each.sizes_of(name)) for each in (group, other))
+        if length not in (ours, theirs) and ours * other.changed == theirs * group.changed:
+            return True
+    return False
+
+
+def _has_other_layout(group: Group, other: Group, lengths: Collection[int]) -> bool:
     """As with a partial sum for each block. Such results prove nothing about each other."""
     relation = group.relations[other]
+    if relation in (Relation.LESS, Relation.MORE):
+        return group.changed != other.changed and _pads_differently(group, other, lengths)
     if relation is not Relation.SAME_TOTAL:
         return relation is Relation.OTHER_PLACES
     uses_other_slots = 16 * abs(group.telling - other.telling) > max(group.telling, other.telling)
@@ -74,13 +85,13 @@ def _has_other_layout(group: Group, other: Group) -> bool:
     )
 
 
-def _rivals(group: Group) -> list[Group]:
-    return [other for other in group.relations if not _has_other_layout(group, other)]
+def _rivals(group: Group, lengths: Collection[int]) -> list[Group]:
+    return [other for other in group.relations if not _has_other_layout(group, other, lengths)]
 
 
 def _may_share_a_tail_bug(rival: Group, group: Group, lengths: Collection[int]) -> bool:
     """Whether a block of `group` divides a length, while all of the rival's stop short of it at one
-    place, or overrun it to one place. Those would agree even if they were wrong."""
+    place, overrun it to one place, or have one size. Those would agree even if they were wrong."""
     if not group.is_telling:
         return False
     wrote_more = rival.relations[group] is Relation.MORE
@@ -89,13 +100,14 @@ def _may_share_a_tail_bug(rival: Group, group: Group, lengths: Collection[int]) 
         if all(length % block for block in group.sizes_of(name)):
             continue
         tails = {(-length if wrote_more else length) % block for block in blocks}
-        if len(tails) == 1 and tails != {0} and (wrote_more or length > max(blocks)):
+        may_suffer = wrote_more or length > max(blocks) or len(blocks) == 1
+        if len(tails) == 1 and tails != {0} and may_suffer:
             return True
     return False
 
 
 def _is_wrong(group: Group, lengths: Collection[int]) -> bool:
-    rivals = _rivals(group)
+    rivals = _rivals(group, lengths)
     votes = [len(each.tilings) for each in (group, *rivals)]
     for rival in rivals:
         count, relation = len(rival.tilings), group.relations[rival]
@@ -121,7 +133,7 @@ def decide(outputs: Sequence[Sequence[Group]], lengths: Collection[int]) -> Find
     active = [group for group in left if group.relations or not group.is_idle]
     is_inconclusive = not active or not all(group.is_telling for group in active)
 
-    if any(rival in left for group in left for rival in _rivals(group)):
+    if any(rival in left for group in left for rival in _rivals(group, lengths)):
         verdicts = dict.fromkeys(everyone, Verdict.DISPUTED)
         note = "its configs disagree, and the vote does not settle it"
     elif is_inconclusive:
