@@ -85,7 +85,7 @@ def steady(call):
     """The time of a call with its launches, and of its kernels alone."""
     events = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(10)]
     for start, end in events:
-        torch.cuda._sleep(8_000_000)  # the launches queue up behind this
+        torch.cuda._sleep(30_000_000)  # the launches queue up behind this
         start.record()
         call()
         end.record()
