@@ -3,6 +3,7 @@
 
 #include "tables/description/space.h"
 #include "tables/evidence.h"
+#include "tables/provenance.h"
 #include "tables/values.h"
 
 /* Names that many rows share. */
@@ -23,6 +24,7 @@ struct row {
     const char *about;               /* the row's "about" as JSON text, or NULL */
     const char *source;              /* "source" in that, or NULL */
     const struct evidence *evidence; /* or NULL */
+    enum provenance provenance;
 };
 
 void row_shape(const struct row *row, struct values *shape);

@@ -112,7 +112,8 @@ static int check_not_blank(const struct reader *reader, const json_t *row)
     return 0;
 }
 
-static int find_group(struct reader *reader, const json_t *row, struct row_group **out)
+static int find_group(struct reader *reader, const json_t *row, bool is_guess,
+                      struct row_group **out)
 {
     const char *type = json_string_value(shared_field(reader, row, "type"));
     struct identity stated = {
@@ -121,7 +122,7 @@ static int find_group(struct reader *reader, const json_t *row, struct row_group
         .arch = json_string_value(shared_field(reader, row, "arch")),
     };
     struct table *table = reader->table;
-    struct row_group group = { 0 };
+    struct row_group group = { .is_guess = is_guess };
     map_key key;
 
     if (check_not_blank(reader, row) < 0 ||
@@ -131,6 +132,7 @@ static int find_group(struct reader *reader, const json_t *row, struct row_group
         return -1;
     group.devices = share_identity(reader, stated);
     key = key_add_number(key_add_number(KEY_START, (uintptr_t)group.devices), group.precision);
+    key = key_add_byte(key, is_guess);
     *out = map_get(&reader->groups, key);
     if (*out)
         return 0;
@@ -257,9 +259,10 @@ static int read_row(struct reader *reader, json_t *json)
     json_t *evidence = json_object_get(json, "evidence");
     struct row_group *group;
 
+    row->provenance = provenance_of(about, reader->file->is_from_upstream);
     if (document_check_fields(json, fields, reader->fault) < 0 ||
         read_numbers(reader, json, row) < 0 || read_labels(reader, json, row) < 0 ||
-        find_group(reader, json, &group) < 0)
+        find_group(reader, json, row->provenance == PROVENANCE_GUESS, &group) < 0)
         return -1;
     if (evidence &&
         evidence_from_json(&row->evidence, evidence, &reader->file->arena, reader->fault) < 0)
@@ -374,19 +377,6 @@ static int read_triton(struct table_file *file, json_t *json, struct fault *faul
     return 0;
 }
 
-/* `paramctl import` lists the files of a library that it read, as {part: {"path"}}. People write
- * "sources" in an "about" too, and that must not make their rows the library's own. */
-static bool lists_imported_sources(const json_t *about)
-{
-    json_t *sources = json_object_get(about, "sources"), *source;
-    const char *part;
-
-    json_object_foreach(sources, part, source)
-        if (!document_text(source, "path"))
-            return false;
-    return json_object_size(sources) > 0;
-}
-
 static int read_file(struct reader *reader, json_t *document)
 {
     static const struct field fields[] = {
@@ -402,7 +392,7 @@ static int read_file(struct reader *reader, json_t *document)
         document_check_fields(document, fields, reader->fault) < 0 ||
         policy_read(&reader->file->policy, document, &reader->file->arena, reader->fault) < 0)
         return -1;
-    reader->file->is_from_upstream = lists_imported_sources(json_object_get(document, "about"));
+    reader->file->is_from_upstream = provenance_is_database(document);
     reader->file->tables =
         arena_new(&reader->file->arena, json_array_size(tables), sizeof(struct table));
     json_array_foreach(tables, i, table)

@@ -20,11 +20,12 @@ enum origin {
     ORIGIN_TABLE,
 };
 
-/* The rows of one table for the same devices and precision. */
+/* The rows of one table for the same devices and precision. Guesses have their own group. */
 struct row_group {
     struct row_group *next_indexed, *next_in_table;
     const struct identity *devices;
     enum precision precision;
+    bool is_guess;
     struct row *first, *last;
     const struct shape_index *shapes; /* or NULL, if there are few rows or their axes differ */
 };

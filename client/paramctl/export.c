@@ -1,5 +1,6 @@
 /* paramctl export: this node's pins and winners, or a device's answers, or one search's trials. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/paramctl/export_libceed.h"
 #include "client/paramctl/options.h"
@@ -27,19 +28,32 @@ enum format {
 static const char triton_left_out[] =
     "left out Triton's records, pins and bans, which only the format table holds";
 
+/* The copy names the device. If the row did not, nobody chose or measured it for that device. */
+static json_t *about_of_answer(const json_t *answer)
+{
+    static const char *const fields[] = { "origin", "source", "match", "verified", "rules" };
+    json_t *about = json_object(), *rules = json_object_get(answer, "rules");
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set(about, fields[i], json_object_get(answer, fields[i]));
+    if (strcmp(document_text(answer, "match") ?: "", "device") != 0 &&
+        provenance_of(about, false) != PROVENANCE_PINNED) {
+        json_object_set_new(about, "origin", json_string(provenance_names[PROVENANCE_GUESS]));
+        json_object_del(rules, "evidence");
+        json_object_del(rules, "about");
+    }
+    json_object_set(about, "origin", json_object_get(json_object_get(rules, "about"), "origin"));
+    return about;
+}
+
 static json_t *row_of_answer(const json_t *device, const json_t *answer)
 {
-    static const char *const provenance[] = { "origin", "source", "match", "verified", "rules" };
-    json_t *about = json_object();
-
-    for (size_t i = 0; i < COUNT_OF(provenance); i++)
-        json_object_set(about, provenance[i], json_object_get(answer, provenance[i]));
     return json_pack("{ss ss* ss* ss* ss* sO* sO sO* so}", "precision",
                      document_text(answer, "precision"), "vendor", document_text(device, "vendor"),
                      "type", document_text(device, "type"), "arch", document_text(device, "arch"),
                      "device", document_text(device, "name"), "shape",
                      json_object_get(answer, "shape"), "params", json_object_get(answer, "params"),
-                     "labels", json_object_get(answer, "labels"), "about", about);
+                     "labels", json_object_get(answer, "labels"), "about", about_of_answer(answer));
 }
 
 static json_t *document_of_answers(const json_t *served, bool is_flat)

@@ -177,6 +177,17 @@ static void count_entry(const struct store *store, struct tally *tally, const js
             count_slot(tally, rows, json_object_get(json_object_get(stored, "slots"), key));
 }
 
+/* The shipped rows that a database's file took over are the library's too. */
+static void mark_database(json_t *table)
+{
+    json_t *row;
+    size_t i;
+
+    json_array_foreach(json_object_get(table, "rows"), i, row)
+        rows_set_provenance(row, PROVENANCE_IMPORTED);
+    rows_share_fields(table, (const char *const[]){ "about", NULL });
+}
+
 static json_t *tables_of_content(const struct store *store, json_t *content)
 {
     const char **keys = rows_sorted_keys(content), *slot;
@@ -190,7 +201,9 @@ static json_t *tables_of_content(const struct store *store, json_t *content)
             json_array_extend(all, rows);
         json_object_set_new(table, "rows", all);
         if (store->kind == SOURCE_LIBCEED) /* its rows are short, and many */
-            rows_share_fields(table);
+            rows_share_fields(table, rows_device_fields);
+        if (store->kind == SOURCE_LIBCEED || store->kind == SOURCE_CLBLAST)
+            mark_database(table);
         json_array_append(tables, table);
     }
     free(keys);

@@ -14,7 +14,7 @@ bool source_is_json(const struct source *source)
 
 static int read_table_file(struct source *source, struct fault *fault)
 {
-    json_auto_t *document = NULL;
+    json_auto_t *document = NULL, *tables = NULL;
 
     if (!source_is_json(source) || !strstr(source->text, "\"format\"") ||
         !strstr(source->text, "\"tables\""))
@@ -31,7 +31,8 @@ static int read_table_file(struct source *source, struct fault *fault)
                          "into the site's tables");
     if (triton_rows_count(json_object_get(document, "triton")))
         source->triton = json_incref(json_object_get(document, "triton"));
-    return json_array_extend(source->tables, json_object_get(document, "tables"));
+    tables = rows_spell_out(document);
+    return json_array_extend(source->tables, tables);
 }
 
 /* Those that may quote another format's marks, as in a device's name, come before it. */
@@ -55,6 +56,16 @@ static int refuse_foreign(const struct source *source, struct fault *fault)
                      source->size ? "nothing to import" : "the file is empty");
 }
 
+static void mark_imported(json_t *tables)
+{
+    json_t *table, *row;
+    size_t i, j;
+
+    json_array_foreach(tables, i, table)
+        json_array_foreach(json_object_get(table, "rows"), j, row)
+            rows_set_provenance(row, PROVENANCE_IMPORTED);
+}
+
 /* What the daemon would refuse must not reach its folders. */
 static int finish(struct source *source, struct fault *fault)
 {
@@ -64,6 +75,8 @@ static int finish(struct source *source, struct fault *fault)
         return -1;
     json_decref(source->tables);
     source->tables = rows_spell_out(document);
+    if (source->kind != SOURCE_ROWS) /* paramd's own formats say who chose each row */
+        mark_imported(source->tables);
     return 0;
 }
 

@@ -86,8 +86,17 @@ static json_t *new_table_like(json_t *table)
     return empty;
 }
 
+void rows_set_provenance(json_t *row, enum provenance provenance)
+{
+    json_t *about =
+        json_copy(json_object_get(row, "about")) ?: json_object(); /* it may be shared */
+
+    json_object_set_new(about, "origin", json_string(provenance_names[provenance]));
+    json_object_set_new(row, "about", about);
+}
+
 /* In one table, a winner at the shape asked for would answer before a pin for every shape. */
-static void spell_out_table(json_t *table, json_t *tables)
+static void spell_out_table(json_t *table, bool is_database, json_t *tables)
 {
     json_auto_t *pins = new_table_like(table), *others = new_table_like(table);
     json_t *pin_rows = json_object_get(pins, "rows"), *other_rows = json_object_get(others, "rows");
@@ -96,7 +105,11 @@ static void spell_out_table(json_t *table, json_t *tables)
 
     json_array_foreach(json_object_get(table, "rows"), i, row) {
         json_t *spelt = spell_out_row(table, row);
+        const enum provenance provenance =
+            provenance_of(json_object_get(spelt, "about"), is_database);
 
+        if (provenance != PROVENANCE_STATED)
+            rows_set_provenance(spelt, provenance);
         json_array_append_new(rows_is_pin(spelt) ? pin_rows : other_rows, spelt);
     }
     if (json_array_size(pin_rows) > 0)
@@ -111,15 +124,15 @@ json_t *rows_spell_out(const json_t *document)
     size_t i;
 
     json_array_foreach(json_object_get(document, "tables"), i, table)
-        spell_out_table(table, tables);
+        spell_out_table(table, provenance_is_database(document), tables);
     return tables;
 }
 
-void rows_share_fields(json_t *table)
+void rows_share_fields(json_t *table, const char *const *fields)
 {
     json_t *rows = json_object_get(table, "rows"), *row;
 
-    for (const char *const *field = rows_device_fields; *field; field++) {
+    for (const char *const *field = fields; *field; field++) {
         json_t *shared = json_object_get(json_array_get(rows, 0), *field);
         size_t i;
 
@@ -231,11 +244,14 @@ struct identity rows_identity(const json_t *row)
     return devices;
 }
 
+enum provenance rows_provenance(const json_t *row)
+{
+    return provenance_of(json_object_get(row, "about"), false);
+}
+
 bool rows_is_pin(const json_t *row)
 {
-    const char *origin = document_text(json_object_get(row, "about"), "origin");
-
-    return origin && strcmp(origin, origin_name(ORIGIN_PINNED)) == 0;
+    return rows_provenance(row) == PROVENANCE_PINNED;
 }
 
 static void raise_pin(json_t *pin, json_t *tables)

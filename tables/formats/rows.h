@@ -7,6 +7,7 @@
 
 #include "tables/base/fault.h"
 #include "tables/device/names.h"
+#include "tables/provenance.h"
 
 /* The precision and the fields that say which devices a row is for. Ends with NULL. */
 extern const char *const rows_device_fields[];
@@ -29,8 +30,8 @@ bool rows_have_policy(const json_t *document);
 /* The tables of a valid document, spelt out, in the same order. */
 json_t *rows_spell_out(const json_t *document);
 
-/* The reverse, in place: what all of a table's rows share is stated once. */
-void rows_share_fields(json_t *table);
+/* The reverse, in place: those of the fields that all of a table's rows share are stated once. */
+void rows_share_fields(json_t *table, const char *const *fields);
 
 /* Adds a row to the last table if that is the kernel's, else to a new one. */
 void rows_append(json_t *tables, const char *kernel, json_t *row);
@@ -49,6 +50,9 @@ json_t *rows_flat_about(const json_t *row);
 /* The devices that a valid, spelt-out row is for. It borrows from the row. */
 struct identity rows_identity(const json_t *row);
 
+/* Of a spelt-out row. */
+enum provenance rows_provenance(const json_t *row);
+void rows_set_provenance(json_t *row, enum provenance provenance);
 bool rows_is_pin(const json_t *row);
 
 /* In a file, a row that states its device's architecture outranks one that does not, and a pin does
