@@ -9,7 +9,7 @@ MANDIR = $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
-LIBRARIES := $(SONAME) libparamd-clblast.so.1
+LIBRARIES := $(SONAME) libparamd.a $(addprefix libparamd-clblast,.so.1 .so -keep.o)
 FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/lib/libparamd.map) paramd_clblast_apply
 SERVICES := $(BUILD)/paramd.service $(BUILD)/paramd-verify.service $(BUILD)/paramd-idle.service
 CMAKE_FILES := $(BUILD)/paramd-config.cmake $(BUILD)/paramd-config-version.cmake
@@ -34,8 +34,8 @@ define manifest
 $(call files,755,$(BINDIR),$(BUILD)/paramd $(BUILD)/paramctl)
 $(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker systemd/verify-changes $(wildcard client/slurm/*))
 $(call files,644,$(DATADIR),client/prometheus/paramd-alerts.yml)
-$(call files,644,$(LIBDIR),$(LIBRARIES:%=$(BUILD)/%) $(BUILD)/libparamd.a)
-$(foreach name,$(LIBRARIES),$(call link,$(name),$(LIBDIR)/$(basename $(name))))
+$(call files,644,$(LIBDIR),$(LIBRARIES:%=$(BUILD)/%))
+$(call link,$(SONAME),$(LIBDIR)/libparamd.so)
 $(call files,644,$(LIBDIR)/pkgconfig,$(BUILD)/paramd.pc)
 $(call files,644,$(LIBDIR)/cmake/paramd,$(CMAKE_FILES))
 $(call files,644,$(INCLUDEDIR),client/lib/paramd.h client/clblast/paramd-clblast.h)

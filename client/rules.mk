@@ -63,5 +63,9 @@ $(BUILD)/libparamd-clblast.so.1: $(call guest_objects,$(ADAPTER_SOURCES)) client
 		$(OLD_GLIBC)
 	$(LINK_GUEST)
 
-$(BUILD)/libparamd-clblast.so: $(BUILD)/libparamd-clblast.so.1
-	ln -sf $(<F) $@
+$(BUILD)/libparamd-clblast-keep.o: $(call objects,client/clblast/link/keep.c)
+	objcopy --strip-debug $< $@
+
+$(BUILD)/libparamd-clblast.so: client/clblast/link/libparamd-clblast.so.ld \
+		$(BUILD)/libparamd-clblast.so.1 $(BUILD)/libparamd-clblast-keep.o
+	cp --remove-destination $< $@

@@ -47,7 +47,10 @@ static void pack_measurements(struct buffer *out, const struct offer *offer)
 
 void plan_pack(struct buffer *out, const struct plan *plan)
 {
-    pack_map(out, 1);
+    pack_map(out, 3);
+    pack_word(out, "policy");
+    pack_integer(out, plan->policy);
+    pack_number(out, "omitted", (uint32_t)plan->omitted);
     pack_word(out, "offers");
     pack_array(out, plan->count);
     for (size_t i = 0; i < plan->count; i++) {
@@ -190,6 +193,7 @@ bool plan_unpack(struct plan *plan, const msgpack_object *result, msgpack_zone *
     for (size_t i = 0; i < list->via.array.size; i++)
         if (!unpack_offer(&offers[i], &list->via.array.ptr[i], zone))
             return false;
-    *plan = (struct plan){ offers, list->via.array.size };
+    *plan = (struct plan){ .offers = offers, .count = list->via.array.size };
+    object_integer(object_field(result, "policy"), &plan->policy);
     return true;
 }

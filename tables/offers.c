@@ -7,7 +7,9 @@
 #include "tables/description/run_spec.h"
 
 enum {
-    MAX_OFFERS = 256, /* bounds the reply */
+    /* These bound the reply, and an adapter's work for each new size. */
+    MAX_OFFERS = 8192,
+    MAX_MEASUREMENTS = 256 * 1024,
 };
 
 struct collection {
@@ -18,7 +20,7 @@ struct collection {
     json_t *withheld;
 
     struct answer subject; /* of the kernel whose rows are being read */
-    struct offer offers[MAX_OFFERS];
+    struct offer *offers;
     size_t count;
     uint32_t group;
 };
@@ -163,9 +165,10 @@ static int check_version(const struct collection *collection, const char *measur
 }
 
 /* A winner of a search at one shape is evidence for the one call at which it was timed. */
-static int add_timed_call(const struct collection *collection, const json_t *about,
+static int add_timed_call(const struct collection *collection, const struct row *row,
                           struct offer *offer, struct fault *why)
 {
+    json_auto_t *about = json_loads(row->about ?: "{}", 0, NULL);
     const struct routine *routine = collection->kind->routine;
     struct measurement *timed = arena_new(collection->arena, 1, sizeof(*timed));
 
@@ -195,36 +198,34 @@ static int add_evidence(const struct collection *collection, const struct eviden
     return check_version(collection, evidence->version, why);
 }
 
-static enum warrant warrant_of(const struct table_file *file, const struct row *row,
-                               const json_t *about)
+static enum warrant warrant_of(const struct table_file *file, const struct row *row)
 {
-    const char *origin = document_text(about, "origin") ?: "";
-
     if (file->origin != ORIGIN_TABLE)
         return file->origin == ORIGIN_PINNED ? WARRANT_PIN : WARRANT_TUNED_HERE;
     if (file->is_shipped)
         return WARRANT_SHIPPED;
-    if (row->evidence || strcmp(origin, origin_name(ORIGIN_TUNED)) == 0)
+    if (row->evidence || row->provenance == PROVENANCE_TUNED)
         return WARRANT_TUNED_ELSEWHERE;
-    if (strcmp(origin, origin_name(ORIGIN_PINNED)) == 0)
-        return WARRANT_PIN;
-    if (file->is_from_upstream || json_object_get(about, "tuners"))
-        return WARRANT_IMPORTED_ROW;
-    return WARRANT_SITE_ROW;
+    return row->provenance == PROVENANCE_PINNED ? WARRANT_PIN : WARRANT_SITE_ROW;
 }
 
 static int make_offer(const struct collection *collection, const struct table *table,
                       const struct row *row, struct offer *offer, struct fault *why)
 {
-    json_auto_t *about = row->about ? json_loads(row->about, 0, NULL) : NULL;
-
     *offer = (struct offer){
-        .warrant = warrant_of(table->file, row, about),
+        .warrant = warrant_of(table->file, row),
         .source = row_source(table, row),
         .group = collection->group,
     };
     if (offer->warrant == WARRANT_SHIPPED && !row->evidence)
         return fault_set(why, FAULT_INVALID, "it is a shipped row without evidence");
+    if (offer->warrant == WARRANT_SITE_ROW && row->provenance == PROVENANCE_GUESS)
+        return fault_set(why, FAULT_INVALID, "it is a guess, without evidence");
+    if (offer->warrant == WARRANT_SITE_ROW && row->provenance == PROVENANCE_IMPORTED)
+        return fault_set(why, FAULT_INVALID, "it is an imported row without evidence");
+    if (row->evidence && warrant_is_evidence(offer->warrant) &&
+        add_evidence(collection, row->evidence, offer, why) < 0)
+        return -1;
     if (admit_rows(collection, table, row, offer, why) < 0)
         return -1;
     if (!warrant_is_evidence(offer->warrant)) {
@@ -232,25 +233,33 @@ static int make_offer(const struct collection *collection, const struct table *t
         return 0;
     }
     add_multiples(collection, offer);
-    if (row->evidence)
-        return add_evidence(collection, row->evidence, offer, why);
-    return add_timed_call(collection, about, offer, why);
+    return row->evidence ? 0 : add_timed_call(collection, row, offer, why);
+}
+
+static void withhold(const struct collection *collection, const struct kernel_row *row,
+                     const char *source, const char *reason)
+{
+    if (collection->withheld)
+        json_array_append_new(collection->withheld,
+                              json_pack("{ss so so so}", "kernel", row->kernel, "params",
+                                        values_to_json(&row->params), "source",
+                                        json_string_nocheck(source), "reason",
+                                        json_string_nocheck(reason)));
 }
 
 static void add_row(struct collection *collection, const struct table *table, const struct row *row)
 {
-    struct values params;
+    struct kernel_row stated;
+    struct offer offer;
     struct fault why;
 
-    if (make_offer(collection, table, row, &collection->offers[collection->count], &why) == 0) {
-        collection->count++;
-    } else if (collection->withheld && json_array_size(collection->withheld) < MAX_OFFERS) {
-        row_params(row, NULL, &params);
-        json_array_append_new(collection->withheld,
-                              json_pack("{ss so so so}", "kernel", table->kernel, "params",
-                                        values_to_json(&params), "source",
-                                        json_string_nocheck(row_source(table, row)), "reason",
-                                        json_string_nocheck(why.message)));
+    if (make_offer(collection, table, row, &offer, &why) == 0) {
+        collection->offers = memory_grow(collection->offers, collection->count, sizeof(offer));
+        collection->offers[collection->count++] = offer;
+    } else {
+        stated.kernel = table->kernel;
+        row_params(row, NULL, &stated.params);
+        withhold(collection, &stated, offer.source, why.message);
     }
 }
 
@@ -266,20 +275,37 @@ static void add_kernel(struct collection *collection, struct ranking *ranking)
 
         if (candidate->match != MATCH_DEVICE && candidate->origin != ORIGIN_PINNED)
             continue;
-        for (const struct row *row = candidate->group->first; row && collection->count < MAX_OFFERS;
-             row = row->next)
+        for (const struct row *row = candidate->group->first; row; row = row->next)
             add_row(collection, candidate->table, row);
     }
 }
 
-static struct plan sort_by_warrant(const struct collection *collection)
+/* Pins, the site's rows and this node's winners are never left out. A loss that is left out goes
+ * with its row, so no call gets a row that was measured to lose there. */
+static struct plan rank_offers(const struct collection *collection)
 {
-    struct plan plan = { arena_new(collection->arena, collection->count, sizeof(struct offer)), 0 };
+    struct plan plan = {
+        .offers = arena_new(collection->arena, collection->count, sizeof(struct offer)),
+    };
+    size_t measurements = 0;
 
-    for (enum warrant warrant = 0; warrant < WARRANT_COUNT; warrant++)
-        for (size_t i = 0; i < collection->count; i++)
-            if (collection->offers[i].warrant == warrant)
-                plan.offers[plan.count++] = collection->offers[i];
+    for (enum warrant warrant = 0; warrant < WARRANT_COUNT; warrant++) {
+        for (size_t i = 0; i < collection->count; i++) {
+            const struct offer *offer = &collection->offers[i];
+
+            if (offer->warrant != warrant)
+                continue;
+            measurements += offer->measurement_count;
+            if (warrant < WARRANT_TUNED_ELSEWHERE ||
+                (plan.count < MAX_OFFERS && measurements <= MAX_MEASUREMENTS)) {
+                plan.offers[plan.count++] = *offer;
+            } else {
+                plan.omitted++;
+                withhold(collection, offer->rows, offer->source,
+                         "the rows before it fill the plan for this kind of call");
+            }
+        }
+    }
     return plan;
 }
 
@@ -301,6 +327,8 @@ int offers_resolve(const struct catalog *catalog, const struct query *query,
         if (catalog_find_kernel(catalog, *name, &subject->kernel, &ignored) == 0)
             add_kernel(&collection, &ranking);
     ranking_free(&ranking);
-    *plan = sort_by_warrant(&collection);
+    *plan = rank_offers(&collection);
+    plan->policy = (int64_t)(catalog->policy_key >> 1);
+    free(collection.offers);
     return 0;
 }

@@ -233,13 +233,13 @@ def test_a_row_that_won_one_layout_and_lost_another_runs_only_in_the_first(tuned
     assert [kernel[:11] for kernel in by_rows] == ["XgemmDirect"]
 
 
-@pytest.mark.parametrize("origin", ["pinned", "imported"])
+@pytest.mark.parametrize("origin", ["pinned", "table"])
 def test_gemmk_1_reaches_gemm_and_no_routine_that_it_breaks(node, device, origin):
     serve_unusual_rows(node, device, but="Xgemm")
     if origin == "pinned":
         node.call("pin", device="opencl:0", kernel="xgemm", params=ROTATED)
     else:
-        import_tuner_result(node, device, "xgemm_12", ROTATED, m=64, n=64, k=64)
+        node.serve("Xgemm.json", "clblast/Xgemm", [{"device": device, "params": ROTATED}])
     forms = ["gemm", "syrk", "syr2k", "batched", "strided"]
     gemm, *others = map(launches, run(node, *(f"{form} 65" for form in forms)))
     assert gemm["Xgemm"] == "8x8"
@@ -254,17 +254,28 @@ def test_a_strided_batch_gets_rows_only_if_its_matrices_lie_end_to_end(node, dev
     assert dense["XgemmStridedBatched"] == "4x4" and "XgemmStridedBatched" not in shared
 
 
+def test_no_pin_reaches_a_loose_batch_beside_an_override_or_behind_clblast(node, library):
+    node.call("pin", device="opencl:0", kernel="gemm_routine", params=INDIRECT)
+    node.call("pin", device="opencl:0", kernel="xgemm", params=XGEMM)
+    steps = [f"override Copy {UNUSUAL_ROWS['Copy']}", "strided 64", "strided_one_a 64"]
+    dense, shared = map(launches, run(node, *steps))
+    assert dense["XgemmStridedBatched"] == "4x4" and "XgemmStridedBatched" not in shared
+    env = {**os.environ, **preloading(node, library, ADAPTER)}
+    unseen = subprocess.check_output([APP, "strided_one_a 64"], env=env, text=True)
+    assert "XgemmStridedBatched" not in launches(unseen)
+
+
 def test_an_old_row_is_completed(node, device):
     node.call("pin", device="opencl:0", kernel="gemm_routine", params=INDIRECT)
     node.serve("old.json", "clblast/Xgemm", [{"device": device, "params": OLD_XGEMM}])
     assert launches(*run(node, "gemm 33"))["Xgemm"] == "4x4"
 
 
-def test_an_imported_result_runs_where_lookup_says_that_it_will(node, device, own):
+def test_an_imported_result_is_looked_up_but_not_applied(node, device, own):
     import_tuner_result(node, device, "xaxpy", axpy_row(8), n=65536)
-    assert widths(node, "axpy 65536", "axpy 4194304") == [8, own]
-    for n, rows in [(65536, {"clblast/Xaxpy": axpy_row(8)}), (4194304, {})]:
-        assert node.ctl_json("lookup", "opencl:0", "--call", f"axpy s {n}")[0]["rows"] == rows
+    assert node.lookup("opencl:0", "xaxpy", shape={"n": 65536})["params"] == axpy_row(8)
+    assert widths(node, "axpy 65536") == [own]
+    assert node.ctl_json("lookup", "opencl:0", "--call", "axpy s 65536")[0]["rows"] == {}
 
 
 def test_two_gpus_of_one_name_get_their_own_rows(node):
@@ -377,6 +388,17 @@ def test_behind_clblast_only_rows_for_every_call_are_applied(tuned, own, library
     assert widths_behind(OVERRIDE, "axpy 4096") == [4]
 
 
+def test_a_program_that_is_linked_with_the_adapter_keeps_it(pinned, tmp_path):
+    if os.environ.get("PARAMD_SANITIZE"):
+        pytest.skip("the program would need the same sanitizers")
+    objects = sorted((BUILD / "obj/test/adapter").glob("*.o"))
+    libraries = ["-lparamd-clblast", "-lclblast", "-lOpenCL", "-lstdc++"]
+    options = ["-rdynamic", f"-L{BUILD}", f"-Wl,--as-needed,--gc-sections,-rpath,{BUILD}"]
+    subprocess.check_call(["cc", *options, *objects, *libraries, "-o", tmp_path / "app"])
+    env = {**os.environ, **preloading(pinned)}
+    assert width(subprocess.check_output([tmp_path / "app", "axpy 4096"], env=env, text=True)) == 8
+
+
 def test_a_program_built_with_address_sanitizer_starts(daemon, tmp_path):
     (tmp_path / "app.c").write_text("int main(void) { return 7; }")
     subprocess.run(["gcc", "-fsanitize=address", "app.c"], cwd=tmp_path, check=True)
@@ -422,6 +444,34 @@ def test_a_program_that_is_still_running_is_recorded(daemon):
 def test_the_calls_of_threads_that_have_ended_are_recorded(daemon):
     run(daemon, "axpy 64", "threads 4", *["axpy 64"] * 50)
     assert counts(daemon) == {"axpy s 64": 201}
+
+
+def test_many_threads_counts_of_many_calls_add_up(daemon):
+    sizes = range(1, 200)
+    run(daemon, "axpy 1", "threads 16", *(f"axpy {n}" for n in sizes))
+    assert counts(daemon) == {f"axpy s {n}": 16 + (n == 1) for n in sizes}
+
+
+def test_a_signal_handler_may_exit_while_the_adapter_holds_a_lock(daemon):
+    def is_connected(pid):
+        descriptors = Path(f"/proc/{pid}/fd").iterdir()
+        return any(each.is_socket() for each in descriptors if int(each.name) > 2)
+
+    with session(daemon) as program:
+        program.ask("exit_on_term")
+        program.ask("axpy 64")
+        daemon.process.send_signal(signal.SIGSTOP)
+        try:
+            print("gemm 33", file=program.process.stdin, flush=True)
+            wait_for(lambda: is_connected(program.process.pid))
+            program.process.terminate()
+        finally:
+            daemon.process.send_signal(signal.SIGCONT)
+        try:
+            program.process.wait(60)
+        finally:
+            program.process.kill()
+    assert counts(daemon) == {"axpy s 64": 1}
 
 
 def test_a_child_reports_only_its_own_calls(daemon):
@@ -475,6 +525,16 @@ def test_rows_arrive_once_a_stuck_daemon_recovers(pinned, own):
             assert width(program.ask("axpy 4096")) == own
         finally:
             pinned.process.send_signal(signal.SIGCONT)
+        wait_for(lambda: width(program.ask("axpy 4096")) == 8)
+
+
+def test_a_program_that_started_while_delivery_was_off_follows_when_that_is_lifted(pinned, own):
+    (pinned.site / "off.json").write_text('{"format": 1, "tables": [], "delivery": "off"}')
+    pinned.call("reload", probe=False)
+    with session(pinned) as program:
+        assert width(program.ask("axpy 4096")) == own
+        (pinned.site / "off.json").unlink()
+        pinned.call("reload", probe=False)
         wait_for(lambda: width(program.ask("axpy 4096")) == 8)
 
 

@@ -37,12 +37,14 @@ def test_an_unmodified_program_gets_the_nodes_parameters(pinned):
 
 
 def test_one_explicit_call(pinned):
-    done = subprocess.run([LINKED_APP, "classic", "early", BUILD / "libparamd-clblast.so"], capture_output=True,
+    done = subprocess.run([LINKED_APP, "classic", "early", BUILD / "libparamd-clblast.so.1"], capture_output=True,
                           text=True, env={**os.environ, **ENV, "PARAMD_SOCKET": str(pinned.socket)})
     assert (done.stdout, done.stderr) == ("applied 1\n" + PINNED, "")
 
 
-def test_a_fallback_never_replaces_clblasts_own_choice(node, untouched):
+def test_a_fallback_never_replaces_clblasts_own_choice(start, tmp_path, untouched):
+    """Without the shipped tables, which have rows for some makers' CPUs."""
+    node = start(devices=True, tables=[tmp_path / "daemon0/site"])
     node.serve("x.json", "clblast/Xaxpy", [{"type": "cpu", "params": {"VW": 1, "WGS": 8, "WPT": 2}},
                                           {"params": {"VW": 1, "WGS": 8, "WPT": 2}}])
     assert node.lookup("opencl:0", "xaxpy")["params"]["WGS"] == 8

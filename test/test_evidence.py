@@ -129,13 +129,34 @@ def test_shipped_rows_need_evidence(daemon):
     assert daemon.call("choose", device="Tahiti", call="axpy s 4096")["rows"] == {}
 
 
-def test_an_imported_row_is_dropped_where_it_lost(daemon):
-    imported = {"device": CARD, "params": FAST, "about": {"tuners": {}}}
-    daemon.serve("x.json", "clblast/Xaxpy", [imported, measured(FAST, {"axpy s 1000": 0.7})])
-    assert [axpy_row(daemon, n) for n in [1000, 1100, 50000]] == [None, None, FAST]
-    del imported["about"]
-    daemon.serve("x.json", "clblast/Xaxpy", [imported, measured(FAST, {"axpy s 1000": 0.7})])
+@pytest.mark.parametrize("origin", ["imported", "guess"])
+def test_an_imported_row_or_a_guess_is_applied_only_on_evidence(daemon, origin):
+    row = {"device": CARD, "params": FAST, "about": {"origin": origin}}
+    daemon.serve("x.json", "clblast/Xaxpy", [row, measured(FAST, {"axpy s 1000": 1.7})])
+    assert [axpy_row(daemon, n) for n in [1000, 50000]] == [FAST, None]
+    assert "without evidence" in choose(daemon, "axpy s 50000")["withheld"][0]["reason"]
+    assert daemon.lookup(CARD, "xaxpy")["params"] == FAST
+
+
+def test_a_sites_row_applies_whatever_its_notes_or_a_race_say(daemon):
+    row = {"device": CARD, "params": FAST, "about": {"tuners": "the lab"}}
+    daemon.serve("x.json", "clblast/Xaxpy", [row, measured(FAST, {"axpy s 1000": 0.7})])
     assert axpy_row(daemon, 1000) == FAST
+
+
+def test_a_full_plan_keeps_the_pins_and_names_what_it_leaves_out(daemon):
+    def winners(count):
+        return [measured(XGEMM, {f"gemm s col NN {m + 1} 9 9": 1.5}) for m in range(count)]
+
+    daemon.serve("x.json", "clblast/Xgemm", winners(4000))
+    assert choose(daemon, "gemm s col NN 4000 9 9")["gain"] == 1.5
+    daemon.serve("x.json", "clblast/Xgemm", winners(8200))
+    daemon.call("pin", device=CARD, kernel="gemm_routine", params=INDIRECT["clblast/GemmRoutine"])
+    answer = choose(daemon, "gemm s col NN 1 9 9")
+    assert answer["rows"] == INDIRECT
+    assert ["fill the plan" in each["reason"] for each in answer["withheld"]] == [True] * 9
+    plan = daemon.call("plan", device=CARD, call="gemm s col NN 1 9 9", library_version="1.5.3")
+    assert plan["omitted"] == 9 and "9 rows of the lowest rank" in daemon.log
 
 
 def test_no_row_reaches_a_routine_that_it_breaks(daemon):

@@ -136,14 +136,14 @@ def test_the_fastest_variant_is_dropped_if_it_fails_anywhere(paced, fault):
     assert (group_for(node, SMALL), group_for(node, LARGE)) == (4, None)
 
 
-def test_an_imported_row_is_dropped_where_it_loses(paced):
-    node = paced([{"group": 8, "below": 20000}, {"group": 8, "ms": 45}, SLOW], groups=[8])
+def test_an_imported_row_is_applied_once_a_search_finds_that_it_wins(paced):
+    node = paced([{"group": 8}, SLOW], groups=[8])
     name = node.call("devices")["devices"][0]["name"]
-    row = {"device": name, "params": {"VW": 1, "WGS": 8, "WPT": 2}, "about": {"tuners": ["xaxpy"]}}
+    row = {"device": name, "params": {"VW": 1, "WGS": 8, "WPT": 2}, "about": {"origin": "imported"}}
     node.serve("imported.json", "clblast/Xaxpy", [row])
-    assert group_for(node, LARGE) == 8
-    assert not tune(node, LARGE)["improved"]
-    assert (group_for(node, LARGE), group_for(node, SMALL)) == (None, 8)
+    assert group_for(node, SMALL) is None
+    tune(node, SMALL)
+    assert (group_for(node, SMALL), group_for(node, LARGE)) == (8, None)
 
 
 def test_a_row_that_wins_for_two_routines_serves_both(paced):

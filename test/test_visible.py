@@ -51,6 +51,8 @@ def test_numbers_follow_cuda_visible_devices(mixed, ask):
         ("2", ["cuda:1", "1", "opencl:0", "NVIDIA L40S", uuid], [None, 3, 3, 1, 1]),
         (f"GPU-{uuid[:8]},2", ["cuda:0", "cuda:1"], [1, 2]),
         ("1,7,2", ["cuda:0", "cuda:1"], [1, None]),
+        ("MIG-7c7c7c7c,2", [None, "cuda:0", "cuda:1"], [None, None, 2]),
+        ("GPU-7c7c7c7c", ["0", "opencl:0"], [None, 3]),
         ("", ["cuda:2"], [2]),
         ("-1", ["cuda:2", None], [2, 0]),
     ]
@@ -58,6 +60,9 @@ def test_numbers_follow_cuda_visible_devices(mixed, ask):
         assert [
             ask(mixed, each, {"CUDA_VISIBLE_DEVICES": visible}) for each in devices
         ] == expected, visible
+    for name, expected in [(uuid, 1), ("7c7c7c7c", None)]:
+        container = {"NVIDIA_VISIBLE_DEVICES": f"MIG-{name}", "CUDA_VISIBLE_DEVICES": "0"}
+        assert ask(mixed, "cuda:0", container) == expected
     by_bus = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
     assert [ask(mixed, f"cuda:{at}", by_bus) for at in range(3)] == [1, 2, 0]
     assert ask(mixed, "0", by_bus | {"CUDA_VISIBLE_DEVICES": "1"}) == 2

@@ -1,7 +1,7 @@
-/* Real overrides, for calls that cannot be given a token: those that we do not see, and those that
- * read a row which the program has overridden.
+/* Rows for calls that cannot follow a plan: those that we do not see, and those that read a row
+ * which the program has overridden.
  *
- * A real override reaches every call of every routine that reads the kernel. So it is made only if
+ * Such a row reaches every call of every routine that reads the kernel. So it is applied only if
  * the plans of all those calls offer the same row, whatever the sizes. */
 #include "client/clblast/apply.h"
 
@@ -116,14 +116,38 @@ static int survey_routine(struct survey *survey, const struct routine *routine,
     return r;
 }
 
+/* Other rows for these can make a strided batch wrong; see GEMM_STRIDED_NEEDS. */
+static bool needs_sight_of_calls(const char *kernel)
+{
+    return strcmp(kernel, KERNEL_PREFIX "Xgemm") == 0 ||
+           strcmp(kernel, KERNEL_PREFIX "GemmRoutine") == 0;
+}
+
 static bool may_override(const struct survey *survey, const char *kernel, enum precision precision)
 {
     const routine_set readers = routines_reading(kernel);
 
     if (readers & survey->device->overridden[precision])
         return false;
-    return !survey->beside ||
-           (readers & routines_reading(survey->beside) && strcmp(kernel, survey->beside) != 0);
+    if (!survey->beside)
+        return !needs_sight_of_calls(kernel);
+    return readers & routines_reading(survey->beside) && strcmp(kernel, survey->beside) != 0;
+}
+
+static bool add_to_mixed(struct mixed_rows *mixed, const struct survey *survey,
+                         const struct kernel_row *row, int64_t policy)
+{
+    bool is_taken;
+
+    selection.token = &mixed->token;
+    is_taken = token_override(survey->device->id, survey->precision, row);
+    selection.token = NULL;
+    if (is_taken && !*mixed->token.text) {
+        strcpy(mixed->token.text, "rows beside the program's own");
+        mixed->policy = policy;
+        mixed->has_rows = true;
+    }
+    return is_taken;
 }
 
 /* Returns 1 if it made the override, 0 if not, or an error. */
@@ -140,6 +164,8 @@ static int override(struct survey *survey, const struct finding *finding)
     row = find_row(&plan, finding->kernel, true);
     if (!row || values_key(&row->params) != finding->row)
         return r;
+    if (survey->beside)
+        return add_to_mixed(&survey->device->mixed[precision], survey, row, plan.policy);
     return token_override(survey->device->id, precision, row);
 }
 
@@ -203,19 +229,23 @@ void apply_after_bypass(cl_device_id id)
     devices_unlock();
 }
 
-void apply_before_override(cl_device_id id, enum precision precision, const char *kernel)
+struct token *apply_before_override(cl_device_id id, enum precision precision, const char *kernel)
 {
     struct adapted_device *device = device_to_change(id);
     const routine_set readers = routines_reading(kernel);
+    struct mixed_rows *mixed;
 
-    if (!device || (device->overridden[precision] & readers) == readers)
-        return;
+    if (!device)
+        return NULL;
+    mixed = &device->mixed[precision];
     devices_lock();
-    if (!device->is_bypassed)
+    if (device->takes_tokens && !device->is_bypassed && readers & ~device->overridden[precision])
         apply(&(struct survey){
             .device = device, .will_override = true, .beside = kernel, .precision = precision });
     device->overridden[precision] |= readers;
+    mixed->token.has_run = 0;
     devices_unlock();
+    return device->takes_tokens ? &mixed->token : NULL;
 }
 
 static int apply_on_request(cl_device_id id)

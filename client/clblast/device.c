@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "client/clblast/signals.h"
 #include "client/clblast/token.h"
 #include "proto/pack.h"
 
@@ -22,7 +23,7 @@ void devices_lock(void)
     int state;
 
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    pthread_mutex_lock(&lock);
+    lock_without_signals(&lock);
     holders_cancel_state = state;
 }
 
@@ -30,7 +31,7 @@ void devices_unlock(void)
 {
     const int state = holders_cancel_state;
 
-    pthread_mutex_unlock(&lock);
+    unlock_with_signals(&lock);
     pthread_setcancelstate(state, NULL);
 }
 

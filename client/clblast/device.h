@@ -12,6 +12,14 @@ enum {
     DEVICE_FIELD_COUNT = 5,
 };
 
+/* The program's own overrides, and our rows that hold for every call of the same routines. Those
+ * stay away from the real platform id, so that a call can still be run without them. */
+struct mixed_rows {
+    struct token token;
+    atomic_bool has_rows; /* of ours, which still hold */
+    int64_t policy;       /* under which they came */
+};
+
 struct adapted_device {
     struct adapted_device *next;
     cl_device_id id;
@@ -29,6 +37,7 @@ struct adapted_device {
 
     /* The routines that read a row which the program has overridden. */
     _Atomic routine_set overridden[PRECISION_COUNT];
+    struct mixed_rows mixed[PRECISION_COUNT]; /* what those routines run with */
 
     pthread_mutex_t first_use; /* see interception.c */
 

@@ -1,6 +1,5 @@
 #include "client/clblast/exchange.h"
 
-#include <stdatomic.h>
 #include <sys/param.h>
 
 #include "client/clblast/settings.h"
@@ -9,6 +8,7 @@ enum {
     BACKGROUND_TIMEOUT_MS = 2000,
 };
 
+atomic_uint exchange_replies;
 static atomic_bool has_timed_out;
 
 int exchange_patience_ms(void)
@@ -64,6 +64,7 @@ int exchange_ask(struct exchange *exchange, const struct buffer *request,
         r = connection_receive(&exchange->connection, &reply, deadline);
     if (r != 0)
         return note_timeout(exchange, r);
+    exchange_replies++;
     if (reply.error_code)
         return strcmp(reply.error_code, "busy") == 0 ? PARAMD_EBUSY : PARAMD_EINVAL;
     *result = reply.body;

@@ -2,6 +2,8 @@
  * open while the program runs its own code. Results are 0 or a PARAMD_E* code. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "client/lib/connection.h"
 
 struct exchange {
@@ -13,6 +15,9 @@ struct exchange {
 
     bool was_sent; /* the last request, wholly */
 };
+
+/* How many replies all exchanges have had. */
+extern atomic_uint exchange_replies;
 
 /* Close it whatever this returns. */
 int exchange_open(struct exchange *exchange, bool is_in_background);

@@ -79,12 +79,16 @@ static struct tally *find_tally(const struct entry_point *entry, cl_command_queu
     return device ? tally_get(device, &call) : NULL;
 }
 
-static bool may_use_token(const struct tally *tally, routine_set routine)
+/* NULL for the real platform id. */
+static struct token *token_of(const struct tally *tally, routine_set routine)
 {
-    const struct adapted_device *device = tally->device;
+    struct adapted_device *device = tally->device;
+    struct mixed_rows *mixed = &device->mixed[tally->call.kind.precision];
+    struct token *token = tally->decision.token;
 
-    return !tally->decision.token->is_refused && !device->is_bypassed &&
-           !(device->overridden[tally->call.kind.precision] & routine);
+    if (device->overridden[tally->call.kind.precision] & routine)
+        token = mixed->has_rows ? &mixed->token : NULL;
+    return token && !token->is_refused && !device->is_bypassed ? token : NULL;
 }
 
 /* A routine's first call with a token fills CLBlast's caches. Two threads that did so at once would
@@ -93,17 +97,14 @@ static void select_rows(struct interception *interception)
 {
     const struct tally *tally = interception->tally;
     const routine_set routine = routine_bit(tally->call.kind.routine);
-    struct token *token = tally->decision.token;
+    struct token *token = token_of(tally, routine);
 
-    if (!token || !may_use_token(tally, routine))
-        return;
-    if (!(token->has_run & routine)) {
+    if (token && !(token->has_run & routine)) {
         pthread_mutex_lock(&tally->device->first_use);
         interception->is_first_use = true;
-        if (!may_use_token(tally, routine))
-            return;
+        token = token_of(tally, routine);
     }
-    selection.token = token;
+    selection.token = interception->token = token;
 }
 
 static void *find_real(struct entry_point *entry)
@@ -135,33 +136,32 @@ void *interception_begin(struct interception *interception, struct entry_point *
     return real;
 }
 
-static void say(const struct tally *tally, const char *what)
+static void say(const struct interception *interception, const char *what)
 {
     char text[CALL_TEXT_BYTES];
 
-    settings_log("%s: %s %s", routine_call_format(&tally->call, text), what,
-                 tally->decision.token->text);
+    settings_log("%s: %s %s", routine_call_format(&interception->tally->call, text), what,
+                 interception->token->text);
 }
 
-static void refuse_token(const struct tally *tally)
+static void refuse_token(const struct interception *interception)
 {
-    if (!atomic_exchange(&tally->decision.token->is_refused, true))
-        say(tally, "stopped using");
+    if (!atomic_exchange(&interception->token->is_refused, true))
+        say(interception, "stopped using");
 }
 
 static void count(const struct interception *interception)
 {
     struct tally *tally = interception->tally;
-    struct token *token = selection.token;
+    struct token *token = selection.was_asked ? selection.token : NULL;
 
-    if (token && selection.was_asked) {
-        if (interception->is_first_use &&
-            atomic_fetch_or(&token->has_run, routine_bit(tally->call.kind.routine)) == 0)
-            say(tally, "applied");
+    if (token && interception->is_first_use &&
+        atomic_fetch_or(&token->has_run, routine_bit(tally->call.kind.routine)) == 0)
+        say(interception, "applied");
+    if (token && token == tally->decision.token)
         tally->with_token++;
-    } else {
+    else
         tally->with_own_rows++;
-    }
     reporter_notify();
 }
 
@@ -183,7 +183,7 @@ static bool recover(struct interception *interception, int status)
     if (!selection.token || is_bad_argument)
         return false;
     if (!has_changed_nothing(interception->tally->call.kind.routine, status)) {
-        refuse_token(interception->tally);
+        refuse_token(interception);
         return false;
     }
     interception->failure = status;
@@ -203,7 +203,7 @@ bool interception_must_repeat(struct interception *interception, int status)
         /* Our rows are to blame only if the library's own succeed where they failed. A buffer that
          * the program sized for another call says nothing about them. */
         if (interception->failure && interception->failure != STATUS_TEMPORARY_TOO_SMALL)
-            refuse_token(interception->tally);
+            refuse_token(interception);
         count(interception);
     }
     errno = librarys_errno;

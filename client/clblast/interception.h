@@ -16,6 +16,7 @@ struct interception {
     bool is_outermost;   /* the C API calls the C++ one, and the call must count once */
     bool is_first_use;   /* it holds the device's lock of that name */
     struct tally *tally; /* NULL if the call only passes through */
+    struct token *token; /* the rows that it started with, or NULL */
     int failure;         /* the status that our rows gave, when the call is being repeated */
 };
 

@@ -21,33 +21,55 @@ struct cpp_string {
 
 #define PASS_THROUGH(function, symbol) BEGIN(function, symbol, NULL, PRECISION_ANY, NULL, NULL)
 
-static void make_way(const struct interception *interception, cl_device_id id, const char *kernel,
-                     int precision)
+static struct token *make_way(const struct interception *interception, cl_device_id id,
+                              const char *kernel, int precision)
 {
     const int callers_errno = errno;
+    struct token *token;
     char full_name[64];
 
     if (!interception->is_outermost || !id || !kernel)
-        return;
+        return NULL;
     snprintf(full_name, sizeof(full_name), KERNEL_PREFIX "%s", kernel);
-    apply_before_override(id, clblast_precision(precision), full_name);
+    token = apply_before_override(id, clblast_precision(precision), full_name);
     errno = callers_errno;
+    return token;
+}
+
+/* Whether the override has just been made for the real platform id, and is now due for the token.
+ */
+static bool select_for_repeat(struct token *token, int status)
+{
+    if (!token || selection.token || status != STATUS_SUCCESS)
+        return false;
+    selection.token = token;
+    return true;
 }
 
 INTERPOSE("CLBlastOverrideParameters", wrap_c_override, cl_device_id device, const char *kernel,
           int precision, size_t count, const char **names, const size_t *values)
 {
     PASS_THROUGH(wrap_c_override, "CLBlastOverrideParameters");
-    make_way(&interception, device, kernel, precision);
-    return real(device, kernel, precision, count, names, values);
+    struct token *token = make_way(&interception, device, kernel, precision);
+    int status;
+
+    do
+        status = real(device, kernel, precision, count, names, values);
+    while (select_for_repeat(token, status));
+    return status;
 }
 
 INTERPOSE(CPP_OVERRIDE, wrap_cpp_override, cl_device_id device, const struct cpp_string *kernel,
           int precision, const void *parameters)
 {
     PASS_THROUGH(wrap_cpp_override, CPP_OVERRIDE);
-    make_way(&interception, device, kernel->text, precision);
-    return real(device, kernel, precision, parameters);
+    struct token *token = make_way(&interception, device, kernel->text, precision);
+    int status;
+
+    do
+        status = real(device, kernel, precision, parameters);
+    while (select_for_repeat(token, status));
+    return status;
 }
 
 /* The rest change no row. They are wrapped so that platform.c does not take them for a bypass. */

@@ -129,19 +129,19 @@ void plans_expire(struct adapted_device *device)
 
 void plans_note_policy(const msgpack_object *policy)
 {
-    static _Atomic int64_t known;
     int64_t told = 0;
 
     object_integer(policy, &told);
-    if (atomic_exchange(&known, told) == told)
-        return;
+    devices_lock();
     for (struct adapted_device *device = device_list(); device; device = device->next) {
-        devices_lock();
         for (struct held_plan *held = device->plans; held; held = held->next)
-            if (held->state == PLAN_HELD)
+            if (held->state == PLAN_HELD && held->plan.policy != told)
                 held->state = PLAN_UNDELIVERED;
-        devices_unlock();
+        for (size_t i = 0; i < PRECISION_COUNT; i++)
+            if (device->mixed[i].policy != told)
+                device->mixed[i].has_rows = false;
     }
+    devices_unlock();
 }
 
 /* It does not hold the lock while it waits, or the program's calls would wait too. */

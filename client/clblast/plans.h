@@ -26,6 +26,6 @@ void plans_retry(struct exchange *exchange);
 int plans_fetch(struct exchange *exchange, const struct adapted_device *device,
                 const struct routine_call *call, struct plan *plan);
 
-/* Takes the "policy" of a reply, which may be NULL. If it has changed, rows may have been revoked,
- * so plans_retry then fetches every plan again. */
+/* Takes the "policy" of a reply, which may be NULL. Rows that came under another one may have been
+ * revoked, so plans_retry then fetches their plans again. */
 void plans_note_policy(const msgpack_object *policy);

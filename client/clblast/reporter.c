@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <linux/close_range.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "client/clblast/record.h"
+#include "client/clblast/signals.h"
 #include "client/clblast/tally.h"
 
 enum {
@@ -97,27 +97,19 @@ static void *run_reporter(void *unused)
     return unused;
 }
 
-/* The thread must not receive the program's signals. */
+/* Needs the lock, so the thread starts with signals held, and never gets the program's. */
 static bool start_reporter(void)
 {
-    sigset_t all, before;
     pthread_t thread;
-    bool is_started;
 
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    is_started = pthread_create(&thread, NULL, run_reporter, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (is_started)
-        pthread_detach(thread);
-    return is_started;
+    return pthread_create(&thread, NULL, run_reporter, NULL) == 0 && pthread_detach(thread) == 0;
 }
 
 void reporter_notify(void)
 {
     if (has_news && (is_hurried || !tally_is_pressing()))
         return;
-    pthread_mutex_lock(&lock);
+    lock_without_signals(&lock);
     if (!was_used)
         init_changed();
     has_news = was_used = true;
@@ -126,7 +118,7 @@ void reporter_notify(void)
         is_hurried = true;
         pthread_cond_broadcast(&changed);
     }
-    pthread_mutex_unlock(&lock);
+    unlock_with_signals(&lock);
 }
 
 /* The thread does not survive a fork. */
@@ -142,21 +134,32 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(NULL, NULL, reset_in_child);
 }
 
+/* A long report takes many requests, and is waited for as long as the daemon answers them. */
+static void await_report(void)
+{
+    unsigned replies;
+
+    do {
+        const int64_t deadline = deadline_after(exchange_patience_ms());
+
+        replies = exchange_replies;
+        while (is_sending && await_change(deadline))
+            continue;
+    } while (is_sending && exchange_replies != replies);
+    if (is_sending)
+        exchange_lose_patience();
+}
+
 __attribute__((destructor)) static void report_at_exit(void)
 {
     struct exchange exchange;
-    int64_t deadline;
 
     if (!was_used)
         return;
-    deadline = deadline_after(exchange_patience_ms());
-    pthread_mutex_lock(&lock);
+    lock_without_signals(&lock);
     is_exiting = true;
-    while (is_sending && await_change(deadline))
-        continue;
-    if (is_sending)
-        exchange_lose_patience();
-    pthread_mutex_unlock(&lock);
+    await_report();
+    unlock_with_signals(&lock);
 
     if (exchange_open(&exchange, false) == 0)
         record_counts(&exchange);

@@ -3,10 +3,13 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "client/clblast/backlog.h"
+#include "client/clblast/settings.h"
+#include "client/clblast/signals.h"
+
 enum {
     TABLE_CALLS = 4096,
     TABLE_SLOTS = 2 * TABLE_CALLS,
-    BACKLOG_CALLS = 32 * TABLE_CALLS,
 };
 
 /* Only its thread adds calls, and under the lock. Others only take its counts. */
@@ -20,7 +23,7 @@ struct tally_table {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, tally_table) tables;
-static struct tally_list backlog;
+static struct backlog backlog;
 static atomic_bool is_pressing;
 
 static _Thread_local struct tally_table *own_table;
@@ -29,41 +32,24 @@ static bool has_thread_end;
 
 static void take_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    lock_without_signals(&lock);
 }
 
 static void release_lock(void)
 {
-    pthread_mutex_unlock(&lock);
-}
-
-static bool grow_backlog(void)
-{
-    const size_t capacity = backlog.capacity ? 2 * backlog.capacity : 16;
-    struct tally *items;
-
-    if (capacity > BACKLOG_CALLS)
-        return false;
-    items = realloc(backlog.items, capacity * sizeof(*items));
-    if (items)
-        backlog = (struct tally_list){ items, backlog.count, capacity };
-    return items;
+    unlock_with_signals(&lock);
 }
 
 static void move_to_backlog(struct tally *tallies, size_t count)
 {
+    static bool has_overflowed;
+
     for (struct tally *tally = tallies; tally < tallies + count; tally++) {
-        if (!tally->with_own_rows && !tally->with_token)
+        if ((!tally->with_own_rows && !tally->with_token) || backlog_add(&backlog, tally))
             continue;
-        if (backlog.count == backlog.capacity && !grow_backlog())
-            break;
-        backlog.items[backlog.count++] = (struct tally){
-            .device = tally->device,
-            .call = tally->call,
-            .decision = tally->decision,
-            .with_own_rows = atomic_exchange(&tally->with_own_rows, 0),
-            .with_token = atomic_exchange(&tally->with_token, 0),
-        };
+        if (!has_overflowed)
+            settings_log("too many calls wait for the daemon, so some will not be recorded");
+        has_overflowed = true;
     }
 }
 
@@ -71,7 +57,7 @@ static void empty_table(struct tally_table *table)
 {
     take_lock();
     move_to_backlog(table->tallies, table->count);
-    is_pressing = backlog.count >= TABLE_CALLS;
+    is_pressing = backlog.list.count >= TABLE_CALLS;
     table->count = 0;
     release_lock();
     memset(table->slots, 0, sizeof(table->slots));
@@ -84,9 +70,9 @@ static void retire_table(void *context)
     empty_table(table);
     take_lock();
     LIST_REMOVE(table, link);
-    release_lock();
     free(table);
     own_table = NULL;
+    release_lock();
 }
 
 /* The parent reports what was counted before the fork. */
@@ -97,7 +83,7 @@ static void forget_in_child(void)
     LIST_FOREACH(table, &tables, link)
         for (size_t i = 0; i < table->count; i++)
             table->tallies[i].with_own_rows = table->tallies[i].with_token = 0;
-    backlog.count = 0;
+    free(backlog_take(&backlog).items);
     is_pressing = false;
     release_lock();
 }
@@ -124,8 +110,13 @@ static struct tally_table *new_table(void)
     return table;
 }
 
-static bool is_tally_of(const struct tally *tally, const struct adapted_device *device,
-                        const struct routine_call *call)
+map_key tally_key(const struct adapted_device *device, const struct routine_call *call)
+{
+    return key_add_number(routine_call_key(call), (uintptr_t)device);
+}
+
+bool tally_is_of(const struct tally *tally, const struct adapted_device *device,
+                 const struct routine_call *call)
 {
     const struct call_kind *a = &tally->call.kind, *b = &call->kind;
 
@@ -139,20 +130,24 @@ static bool is_tally_of(const struct tally *tally, const struct adapted_device *
 static uint16_t *find_slot(struct tally_table *table, const struct adapted_device *device,
                            const struct routine_call *call)
 {
-    size_t at = key_add_number(routine_call_key(call), (uintptr_t)device) % TABLE_SLOTS;
+    size_t at = tally_key(device, call) % TABLE_SLOTS;
 
-    while (table->slots[at] && !is_tally_of(&table->tallies[table->slots[at] - 1], device, call))
+    while (table->slots[at] && !tally_is_of(&table->tallies[table->slots[at] - 1], device, call))
         at = (at + 1) % TABLE_SLOTS;
     return &table->slots[at];
 }
 
-static struct tally *add_tally(struct tally_table *table, struct adapted_device *device,
-                               const struct routine_call *call)
+static struct tally *add_tally(struct adapted_device *device, const struct routine_call *call)
 {
+    struct tally_table *table = own_table ?: (own_table = new_table());
+    const unsigned generation = plans_generation;
     struct tally *tally;
 
-    if (table->count == TABLE_CALLS)
+    if (!table)
+        return NULL;
+    if (table->count == TABLE_CALLS || table->generation != generation)
         empty_table(table);
+    table->generation = generation;
     tally = &table->tallies[table->count];
     *tally = (struct tally){ device, *call, plans_decide(device, call), 0, 0 };
     take_lock();
@@ -164,18 +159,17 @@ static struct tally *add_tally(struct tally_table *table, struct adapted_device 
 
 struct tally *tally_get(struct adapted_device *device, const struct routine_call *call)
 {
-    struct tally_table *table = own_table ?: (own_table = new_table());
-    const unsigned generation = plans_generation;
-    uint16_t slot;
+    struct tally_table *table = own_table;
+    const bool is_current = table && table->generation == plans_generation;
+    const uint16_t slot = is_current ? *find_slot(table, device, call) : 0;
+    struct tally *tally;
 
-    if (!table)
-        return NULL;
-    if (table->generation != generation) {
-        empty_table(table);
-        table->generation = generation;
-    }
-    slot = *find_slot(table, device, call);
-    return slot ? &table->tallies[slot - 1] : add_tally(table, device, call);
+    if (slot)
+        return &table->tallies[slot - 1];
+    signals_hold();
+    tally = add_tally(device, call);
+    signals_release();
+    return tally;
 }
 
 bool tally_is_pressing(void)
@@ -191,8 +185,7 @@ struct tally_list tally_take_all(void)
     take_lock();
     LIST_FOREACH(table, &tables, link)
         move_to_backlog(table->tallies, table->count);
-    all = backlog;
-    backlog = (struct tally_list){ 0 };
+    all = backlog_take(&backlog);
     is_pressing = false;
     release_lock();
     return all;

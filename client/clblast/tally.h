@@ -15,6 +15,10 @@ struct tally {
     _Atomic uint64_t with_own_rows, with_token;
 };
 
+map_key tally_key(const struct adapted_device *device, const struct routine_call *call);
+bool tally_is_of(const struct tally *tally, const struct adapted_device *device,
+                 const struct routine_call *call);
+
 /* Valid until the thread asks for another. NULL if memory is short. */
 struct tally *tally_get(struct adapted_device *device, const struct routine_call *call);
 

@@ -13,7 +13,7 @@ enum {
 };
 
 struct devices {
-    const msgpack_object *items[MAX_DEVICES];
+    const msgpack_object *items[MAX_DEVICES]; /* NULL for one that the daemon does not know */
     size_t count;
 };
 
@@ -58,7 +58,8 @@ bool visible_may_differ(const char *device)
 
 uint64_t visible_hash(const char *device)
 {
-    static const char *const names[] = { "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER" };
+    static const char *const names[] = { "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
+                                         "NVIDIA_VISIBLE_DEVICES" };
     const char *backend;
     uint64_t hash = 0;
 
@@ -157,40 +158,52 @@ static int renumber(int ordinal, const char *daemons_list)
     return daemons_list ? -1 : ordinal;
 }
 
-/* An entry is a number, or the start of a UUID after "GPU-" or "MIG-". */
-static const msgpack_object *find_entry(const struct devices *gpus, const char *entry,
-                                        const char *daemons_list)
+/* An entry is a number, or the start of a UUID after "GPU-" or "MIG-". The daemon may not list what
+ * a UUID names, since CUDA shows a process only one MIG slice of a card. False if it names no GPU.
+ */
+static bool find_entry(const struct devices *gpus, const char *entry, const char *daemons_list,
+                       const msgpack_object **gpu)
 {
     const size_t length = strcspn(entry, ", "), prefix = strlen("GPU-");
     const int ordinal = read_ordinal(entry, length);
     const int place = ordinal < 0 ? -1 : renumber(ordinal, daemons_list);
 
-    if (place >= 0)
-        return (size_t)place < gpus->count ? gpus->items[place] : NULL;
-    for (size_t i = 0; length > prefix && i < gpus->count; i++)
+    *gpu = place >= 0 && (size_t)place < gpus->count ? gpus->items[place] : NULL;
+    if (length <= prefix || entry[prefix - 1] != '-')
+        return place >= 0 && (size_t)place < gpus->count;
+    for (size_t i = 0; !*gpu && i < gpus->count; i++)
         if (strncasecmp(text_of(gpus->items[i], "uuid"), entry + prefix, length - prefix) == 0)
-            return gpus->items[i];
-    return NULL;
+            *gpu = gpus->items[i];
+    return true;
 }
 
 /* CUDA stops at the first entry that names no GPU. */
+static void keep_listed(struct devices *gpus, const char *list, const char *daemons_list)
+{
+    struct devices kept = { .count = 0 };
+
+    for (const char *entry = list; entry && kept.count < MAX_DEVICES &&
+                                   find_entry(gpus, entry, daemons_list, &kept.items[kept.count]);
+         entry = next_entry(entry))
+        kept.count++;
+    if (list)
+        *gpus = kept;
+}
+
 static void list_own_gpus(const msgpack_object *listing, struct devices *own)
 {
     const char *daemons_list = object_text(object_field(listing, "cuda_visible_devices"));
-    const char *entry = variable("CUDA_VISIBLE_DEVICES");
-    const msgpack_object *gpu;
-    struct devices gpus;
+    const char *containers_list = variable("NVIDIA_VISIBLE_DEVICES") ?: "";
 
-    list_in_order(listing, "cuda", &gpus);
-    if (!daemons_list)
-        keep_reachable(&gpus);
-    *own = gpus;
-    if (!entry)
+    list_in_order(listing, "cuda", own);
+    if (own->count == 0)
         return;
-    for (own->count = 0;
-         entry && own->count < MAX_DEVICES && (gpu = find_entry(&gpus, entry, daemons_list));
-         entry = next_entry(entry))
-        own->items[own->count++] = gpu;
+    /* A card's slices share its device file, so only their names tell them apart. */
+    if (!daemons_list && strncmp(containers_list, "MIG-", strlen("MIG-")) == 0)
+        keep_listed(own, containers_list, NULL);
+    else if (!daemons_list)
+        keep_reachable(own);
+    keep_listed(own, variable("CUDA_VISIBLE_DEVICES"), daemons_list);
 }
 
 /* The process's GPUs take the places of the daemon's in turn, and other devices stay in theirs. A
@@ -209,12 +222,15 @@ bool visible_translate(const msgpack_object *listing, const char *device,
     for (size_t i = 0; own.count > 0 && i < all.count; i++) {
         const msgpack_object *each = all.items[i];
 
-        if (number_of(each, "cuda") >= 0)
-            each = taken < own.count ? own.items[taken++] : NULL;
-        if (each && number_of(each, backend) >= 0 && left-- == 0) {
+        if (number_of(each, "cuda") >= 0) {
+            if (taken == own.count)
+                continue;
+            each = own.items[taken++];
+        }
+        if ((!each || number_of(each, backend) >= 0) && left-- == 0) {
             snprintf(selector, VISIBLE_SELECTOR_BYTES, "%s%s%d", backend ?: "", backend ? ":" : "",
                      (int)number_of(each, backend));
-            return true;
+            return each;
         }
     }
     return own.count == 0;

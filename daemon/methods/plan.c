@@ -1,6 +1,7 @@
 /* Which rows calls get: `plan` for an adapter, which then picks by itself, and `choose` for people.
  */
 #include "daemon/daemon.h"
+#include "daemon/log.h"
 #include "daemon/methods/lookup.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
@@ -29,6 +30,9 @@ int method_plan(struct call *call, struct fault *fault)
     if (read_question(call, &query, &asked, fault) < 0 ||
         offers_resolve(catalog, &query, &asked.kind, &plan, &arena, NULL, fault) < 0)
         return -1;
+    if (plan.omitted)
+        log_limited("%zu rows of the lowest rank do not fit the plan for %s, and are not applied",
+                    plan.omitted, asked.kind.routine->name);
     message_begin_result(&call->peer->output, call->id);
     plan_pack(&call->peer->output, &plan);
     arena_free(&arena);

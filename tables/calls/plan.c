@@ -6,7 +6,7 @@
 #include "tables/calls/estimate.h"
 
 /* An offer applies either on evidence or on an administrator's word. A "word" here is an offer of
- * the second kind: a pin, a site's row or an imported one. It has one row. */
+ * the second kind: a pin or a site's row. It has one row. */
 struct chooser {
     const struct plan *plan;
     const struct routine_call *call;
@@ -15,7 +15,6 @@ struct chooser {
     const struct measurement *timed; /* the best guide to the library's own time, or NULL */
 
     struct plan_choice words;   /* the rows that apply on an administrator's word */
-    bool has_dropped_imports;   /* they were measured to lose */
     enum warrant measured_by;   /* the first whose evidence has this very call, or WARRANT_COUNT */
     const struct offer *proven; /* the best offer with evidence, or NULL */
     struct estimate estimate;   /* its estimate */
@@ -93,19 +92,13 @@ static void weigh_words(struct chooser *chooser)
     const struct plan *plan = chooser->plan;
     struct plan_choice *words = &chooser->words;
     struct estimate estimate = { 0 };
-    size_t kept = 0;
 
     for (size_t i = 0; i < plan->count && !estimate.nearest; i++)
         if (plan->offers[i].measurement_count && has_same_rows(words, &plan->offers[i]))
             estimate = estimate_call(&plan->offers[i], chooser->call, &chooser->neighbours);
     if (!estimate.nearest)
         return;
-    for (size_t i = 0; i < words->count; i++)
-        if (estimate.nearest->gain >= 1 || words->offers[i]->warrant != WARRANT_IMPORTED_ROW)
-            words->offers[kept++] = words->offers[i];
-    chooser->has_dropped_imports = kept < words->count;
-    words->count = kept;
-    words->gain = chooser->has_dropped_imports ? 0 : estimate.nearest->gain;
+    words->gain = estimate.nearest->gain;
     chooser->timed = estimate.nearest;
 }
 
@@ -163,8 +156,6 @@ static const char *explain_word(const struct chooser *chooser, const struct offe
         return "it has no evidence";
     if (shape_distance(offer, chooser->call) < 0)
         return "it is for other sizes";
-    if (chooser->has_dropped_imports && offer->warrant == WARRANT_IMPORTED_ROW)
-        return "it was measured to lose here";
     return chooser->proven ? "a row with evidence outranks it" : "another row outranks it";
 }
 

@@ -9,6 +9,8 @@
 struct plan {
     struct offer *offers; /* in order of rank */
     size_t count;
+    size_t omitted; /* further offers of the lowest rank, for which there was no room */
+    int64_t policy; /* stands for the revocations and the delivery that it follows */
 };
 
 struct plan_choice {

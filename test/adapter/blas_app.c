@@ -9,11 +9,13 @@
  *   throw STEP               throw an exception from that step's launch, and print if it arrives
  *   apply                    call paramd_clblast_apply, if it is there, and print the result
  *   leave                    print a line without flushing it, and end the thread
+ *   exit_on_term             call exit from a handler of SIGTERM
  *   stdin                    take steps from standard input, one on each line
  *   threads N                take the remaining steps in each of N threads
  *   fork                     take the remaining steps in a child */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +78,11 @@ static void apply(void)
     printf("apply: %d\n", function(target.device));
 }
 
+static void leave_at_once(int number)
+{
+    exit(number != SIGTERM);
+}
+
 static void take_step(const char *step)
 {
     char word[32] = "", rest[256] = "";
@@ -99,6 +106,9 @@ static void take_step(const char *step)
         driver_before_launch = NULL;
     } else if (strcmp(word, "apply") == 0) {
         apply();
+    } else if (strcmp(word, "exit_on_term") == 0) {
+        sigaction(SIGTERM, &(struct sigaction){ .sa_handler = leave_at_once }, NULL);
+        puts("ready");
     } else if (strcmp(word, "leave") == 0) {
         puts("left");
         pthread_exit(NULL);

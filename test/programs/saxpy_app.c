@@ -1,7 +1,7 @@
 /* An OpenCL program that knows nothing of paramd. It runs CLBlast's SAXPY, and prints the size of
  * the work-group that CLBlast launched and whether the result is right.
  *
- * Usage: saxpy_app classic|properties early|late|never [libparamd-clblast.so]
+ * Usage: saxpy_app classic|properties early|late|never [libparamd-clblast.so.1]
  * The words say how it makes its queue, when it loads CLBlast, and whether it calls paramd. */
 #include <CL/cl.h>
 #include <dlfcn.h>
