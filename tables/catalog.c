@@ -1,5 +1,6 @@
 #include "tables/catalog.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -204,6 +205,28 @@ static int refuse_unknown(const struct catalog *catalog, const char *name, struc
     return -1;
 }
 
+/* Whether the names differ by one letter that is added, dropped or changed, or by one swap. */
+static bool differ_by_one_slip(const char *a, const char *b)
+{
+    while (*a && tolower((unsigned char)*a) == tolower((unsigned char)*b))
+        a++, b++;
+    if (!*a || !*b)
+        return strlen(a) + strlen(b) == 1;
+    if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) /* conv3 is not conv5 misspelt */
+        return false;
+    return strcasecmp(a + 1, b) == 0 || strcasecmp(a, b + 1) == 0 ||
+           strcasecmp(a + 1, b + 1) == 0 ||
+           (a[0] == b[1] && a[1] == b[0] && strcasecmp(a + 2, b + 2) == 0);
+}
+
+bool catalog_has_similar_kernel(const struct catalog *catalog, const char *name)
+{
+    for (size_t i = 0; i < catalog->kernel_count; i++)
+        if (differ_by_one_slip(name, catalog->kernels[i]->name))
+            return true;
+    return false;
+}
+
 int catalog_find_kernel(const struct catalog *catalog, const char *name, const struct kernel **out,
                         struct fault *fault)
 {
@@ -243,18 +266,31 @@ int catalog_check_delivery(const struct catalog *catalog, struct fault *why)
     return fault_set(why, FAULT_NO_MATCH, "delivery is turned off by %s", catalog->delivery_path);
 }
 
+/* Without a description, only rows can tell. A kernel that has neither may have any parameter. */
+static bool has_param(const struct kernel *kernel, const char *name)
+{
+    const struct description *description = kernel->description;
+
+    if (description)
+        return values_find(description->variables, description->param_count, name) >= 0;
+    for (size_t i = 0; i < kernel->table_count; i++)
+        for (const struct row_group *group = kernel->tables[i]->groups; group;
+             group = group->next_in_table)
+            for (const struct row *row = group->first; row; row = row->next)
+                if (values_find(row->params->names, row->params->count, name) >= 0)
+                    return true;
+    return kernel->row_count == 0;
+}
+
 int catalog_check_revocable(const struct catalog *catalog, const struct revocation *revocation,
                             struct fault *fault)
 {
-    const struct description *description;
     const struct kernel *kernel = NULL;
 
     if (catalog_find_kernel(catalog, revocation->kernel, &kernel, fault) < 0 || !kernel)
         return -1;
-    description = kernel->description;
-    for (size_t i = 0; description && i < revocation->params.count; i++)
-        if (values_find(description->variables, description->param_count,
-                        revocation->params.names[i]) < 0)
+    for (size_t i = 0; i < revocation->params.count; i++)
+        if (!has_param(kernel, revocation->params.names[i]))
             return fault_set(fault, FAULT_BAD_FILE, "%s has no parameter %s", kernel->name,
                              revocation->params.names[i]);
     return 0;

@@ -61,6 +61,9 @@ void catalog_free(struct catalog *catalog);
 int catalog_find_kernel(const struct catalog *catalog, const char *name, const struct kernel **out,
                         struct fault *fault);
 
+/* Whether the full name is one slip of the keys away from a kernel's. */
+bool catalog_has_similar_kernel(const struct catalog *catalog, const char *name);
+
 /* Fails if a file revokes the row. */
 int catalog_check_revocations(const struct catalog *catalog, const struct policy_row *row,
                               struct fault *why);

@@ -119,8 +119,8 @@ static int read_calls(struct evidence *evidence, json_t *json, struct arena *are
     const char *text;
     json_t *pair;
 
-    if (json_object_size(json) == 0 || json_object_size(json) > EVIDENCE_MAX_CALLS)
-        return fault_set(fault, FAULT_BAD_FILE, "expected 1 to %d calls", EVIDENCE_MAX_CALLS);
+    if (json_object_size(json) == 0)
+        return fault_set(fault, FAULT_BAD_FILE, "expected at least one call");
     calls = memory_new(json_object_size(json), sizeof(*calls));
     json_object_foreach(json, text, pair) {
         if (read_call(&calls[count++], text, pair, fault) < 0) {

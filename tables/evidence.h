@@ -5,7 +5,7 @@
 #include "tables/calls/offer.h"
 
 enum {
-    EVIDENCE_MAX_CALLS = 8192,
+    EVIDENCE_MAX_CALLS = 8192, /* where paramd stops adding wins to a row; a file may have more */
 };
 
 struct evidence_summary {

@@ -58,6 +58,24 @@ static void append(struct layer_file **files, size_t *count, struct layer_file f
     (*files)[(*count)++] = file;
 }
 
+int layers_remember(struct layers *layers, const char *path, json_t *document, struct fault *fault)
+{
+    for (size_t i = layers->directory_count; i-- > 0;) {
+        const size_t length = strlen(layers->directories[i].path);
+        struct layer_file file = { .layer = i, .is_remembered = true };
+
+        if (strncmp(path, layers->directories[i].path, length) != 0 || path[length] != '/')
+            continue;
+        if (table_file_from_json(&file.tables, document, path, fault) < 0)
+            return -1;
+        file.tables->layer = i;
+        file.path = memory_check(strdup(path));
+        append(&layers->files, &layers->file_count, file);
+        break;
+    }
+    return 0;
+}
+
 static map_key place_key(const struct scan *scan, const char *path)
 {
     return key_add_text(key_add_number(KEY_START, scan->layer), path);
@@ -94,6 +112,9 @@ static void reread(struct scan *scan, struct layer_file *file)
                       ? table_file_load(&file->tables, file->path, &fault)
                       : description_load(&file->description, file->path, &fault);
 
+    file->is_remembered &= r < 0;
+    if (file->is_remembered)
+        fault_append(&fault, "; the revocations, bans and delivery of its last good version hold");
     set_error(scan, file, r < 0 ? fault.message : NULL);
     if (r < 0 && fault.code == FAULT_SYSTEM) /* it may be readable next time */
         file->signature = 0;
@@ -222,8 +243,8 @@ static void visit_layer(struct scan *scan, const char *path)
 {
     struct stat status;
 
-    if (scan->layers->content == LAYER_DESCRIPTIONS && stat(path, &status) == 0 &&
-        S_ISREG(status.st_mode))
+    if ((scan->layers->content == LAYER_DESCRIPTIONS || scan->layers->takes_files) &&
+        stat(path, &status) == 0 && S_ISREG(status.st_mode))
         visit_file(scan, path, key_add_text(KEY_START, path));
     else
         visit_folder(scan, path, 0);

@@ -20,10 +20,12 @@ struct layer_file {
     /* The last good version, if there was one. */
     struct table_file *tables;
     struct description *description;
+    bool is_remembered; /* `tables` is from layers_remember */
 };
 
 struct layers {
     enum layer_content content;
+    bool takes_files; /* a layer of tables may be a single file */
     struct layer {
         char *path;
         bool must_exist; /* report it if it is missing */
@@ -44,6 +46,10 @@ struct layers {
 
 /* Takes `directory`, as the new highest layer. */
 void layers_add(struct layers *layers, char *directory, bool must_exist);
+
+/* Before the first scan: gives a table file a last good version, which holds until the file loads
+ * or is found to be gone. A path outside the layers is ignored. */
+int layers_remember(struct layers *layers, const char *path, json_t *document, struct fault *fault);
 
 /* Reads the files that changed, or all of them. Returns whether anything is different.
  * Versions that it replaces stay valid until layers_sweep. */

@@ -33,12 +33,36 @@ int row_variant(const struct row *row, const struct space *space, const struct v
                 struct values *params, struct fault *why)
 {
     json_auto_t *labels = NULL;
+    struct values own;
 
     row_params(row, asked, params);
+    if (row->requirement) {
+        row_shape(row, &own);
+        if (requirement_check(row->requirement, asked ?: &own, &own, why) < 0)
+            return -1;
+    }
     if (!space_has_labels(space))
         return 0;
     labels = json_loads(row->labels ?: "{}", 0, NULL);
     return space_labels_add(space, labels, params, why);
+}
+
+int row_check_axes(const struct row *row, const struct description *description, struct fault *why)
+{
+    if (!row->shape || !description || description->shape.count == 0)
+        return 0;
+    for (size_t i = 0; i < row->shape->count; i++) {
+        const struct values *axes = &description->shape;
+
+        if (values_find(axes->names, axes->count, row->shape->names[i]) >= 0)
+            continue;
+        fault_describe(why, FAULT_INVALID, "%s has no axis '%s'; it has", description->kernel,
+                       row->shape->names[i]);
+        for (size_t j = 0; j < axes->count; j++)
+            fault_append(why, "%s %s", j ? "," : "", axes->names[j]);
+        return -1;
+    }
+    return 0;
 }
 
 int row_check_library(const struct row *row, const char *version, struct fault *why)

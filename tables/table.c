@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/base/packed.h"
 #include "tables/base/text.h"
 #include "tables/description/description.h"
 #include "tables/labels.h"
@@ -25,6 +26,7 @@ struct reader {
     json_t *table_json;
     struct map groups; /* of this table */
     struct row_group **groups_end;
+    bool is_only_checking; /* so records need not be kept */
     struct fault *fault;
 };
 
@@ -251,12 +253,14 @@ static int read_row(struct reader *reader, json_t *json)
         { "labels", FIELD_MAP, false },
         { "shape", FIELD_MAP, false },
         { "evidence", FIELD_MAP, false },
+        { "requires", FIELD_MAP, false },
         SHARED_FIELDS,
         { 0 },
     };
     struct row *row = arena_new(&reader->file->arena, 1, sizeof(*row));
     const json_t *about = shared_field(reader, json, "about");
     json_t *evidence = json_object_get(json, "evidence");
+    json_t *requirement = json_object_get(json, "requires");
     struct row_group *group;
 
     row->provenance = provenance_of(about, reader->file->is_from_upstream);
@@ -267,6 +271,9 @@ static int read_row(struct reader *reader, json_t *json)
     if (evidence &&
         evidence_from_json(&row->evidence, evidence, &reader->file->arena, reader->fault) < 0)
         return fault_wrap(reader->fault, "evidence");
+    if (requirement && requirement_from_json(&row->requirement, requirement, &reader->file->arena,
+                                             reader->fault) < 0)
+        return fault_wrap(reader->fault, "requires");
     row->number = (uint32_t)++reader->table->row_count;
     row->needs_library =
         share_text(reader, json_string_value(shared_field(reader, json, "needs_library")));
@@ -275,6 +282,13 @@ static int read_row(struct reader *reader, json_t *json)
     *(group->last ? &group->last->next : &group->first) = row;
     group->last = row;
     return 0;
+}
+
+static int read_item(struct reader *reader, json_t *item, int (*read)(struct reader *, json_t *))
+{
+    json_auto_t *json = NULL;
+
+    return packed_open(item, &json, reader->fault) ?: read(reader, json);
 }
 
 static int add_shape_keys(json_t *list, struct values *keys, struct fault *fault)
@@ -357,7 +371,7 @@ static int read_table(struct reader *reader, json_t *json)
     if (read_table_header(reader, json) < 0)
         return fault_wrap(reader->fault, "table %zu", file->table_count);
     json_array_foreach(json_object_get(json, "rows"), i, row)
-        if (read_row(reader, row) < 0)
+        if (read_item(reader, row, read_row) < 0)
             return fault_wrap(reader->fault, "table %zu (%s), row %zu", file->table_count,
                               reader->table->kernel, i + 1);
     for (struct row_group *group = reader->table->groups; group; group = group->next_in_table)
@@ -366,15 +380,54 @@ static int read_table(struct reader *reader, json_t *json)
     return 0;
 }
 
-static int read_triton(struct table_file *file, json_t *json, struct fault *fault)
+static int read_record(struct reader *reader, json_t *json)
 {
+    struct triton_record *record;
+
+    if (!reader->is_only_checking)
+        return triton_set_add_record(reader->file->triton, json, reader->fault);
+    if (triton_record_from_json(&record, json, reader->fault) < 0)
+        return -1;
+    triton_record_free(record);
+    return 0;
+}
+
+static int read_triton(struct reader *reader, json_t *json)
+{
+    json_t *records = json_object_get(json, "records"), *record;
+    json_auto_t *rules = json_copy(json);
+    struct table_file *file = reader->file;
+    size_t i;
+
     if (!json)
         return 0;
+    if (json_is_array(records))
+        json_object_del(rules, "records");
     file->triton = triton_set_new();
-    if (triton_set_add_json(file->triton, json, fault) < 0)
-        return fault_wrap(fault, "triton");
+    if (triton_set_add_json(file->triton, rules, reader->fault) < 0)
+        return fault_wrap(reader->fault, "triton");
+    json_array_foreach(records, i, record)
+        if (read_item(reader, record, read_record) < 0)
+            return fault_wrap(reader->fault, "triton: record %zu", i + 1);
     file->row_count += file->triton->item_count;
     return 0;
+}
+
+static void keep_restrictions(struct table_file *file, const json_t *document)
+{
+    json_t *bans = json_object_get(json_object_get(document, "triton"), "bans");
+    json_auto_t *kept = NULL;
+    char *text;
+
+    if (!file->policy.key && json_array_size(bans) == 0)
+        return;
+    kept = json_pack("{si s[] sO* sO* so*}", "format", TABLE_FORMAT, "tables", "revoked",
+                     json_object_get(document, "revoked"), "delivery",
+                     json_object_get(document, "delivery"), "triton",
+                     bans ? json_pack("{sO}", "bans", bans) : NULL);
+    text = memory_check(json_dumps(kept, JSON_COMPACT));
+    file->restrictions = arena_string(&file->arena, text);
+    free(text);
 }
 
 static int read_file(struct reader *reader, json_t *document)
@@ -398,24 +451,45 @@ static int read_file(struct reader *reader, json_t *document)
     json_array_foreach(tables, i, table)
         if (read_table(reader, table) < 0)
             return -1;
-    return read_triton(reader->file, json_object_get(document, "triton"), reader->fault);
+    keep_restrictions(reader->file, document);
+    return read_triton(reader, json_object_get(document, "triton"));
+}
+
+/* On success the caller owns reader->file. */
+static int read_document(struct reader *reader, json_t *document)
+{
+    int r;
+
+    reader->file = memory_new(1, sizeof(*reader->file));
+    r = read_file(reader, document);
+    map_free(&reader->identities);
+    map_free(&reader->columns);
+    map_free(&reader->texts);
+    map_free(&reader->groups);
+    if (r < 0) {
+        table_file_free(reader->file);
+        reader->fault->code = FAULT_BAD_FILE;
+    }
+    return r;
+}
+
+int table_file_check(json_t *document, struct fault *fault)
+{
+    struct reader reader = { .is_only_checking = true, .fault = fault };
+
+    if (read_document(&reader, document) < 0)
+        return -1;
+    table_file_free(reader.file);
+    return 0;
 }
 
 int table_file_from_json(struct table_file **out, json_t *document, const char *path,
                          struct fault *fault)
 {
-    struct reader reader = { .file = memory_new(1, sizeof(*reader.file)), .fault = fault };
-    const int r = read_file(&reader, document);
+    struct reader reader = { .fault = fault };
 
-    map_free(&reader.identities);
-    map_free(&reader.columns);
-    map_free(&reader.texts);
-    map_free(&reader.groups);
-    if (r < 0) {
-        table_file_free(reader.file);
-        fault->code = FAULT_BAD_FILE;
+    if (read_document(&reader, document) < 0)
         return fault_wrap(fault, "%s", path);
-    }
     reader.file->path = arena_string(&reader.file->arena, path);
     reader.file->origin = ORIGIN_TABLE;
     if (reader.file->triton)
@@ -432,10 +506,10 @@ int table_file_load(struct table_file **out, const char *path, struct fault *fau
     size_t size;
     int r;
 
-    if (document_read_text(path, &text, &size, fault) < 0)
+    if (document_read_up_to(path, PACKED_MAX_BYTES, &text, &size, fault) < 0)
         return fault_wrap(fault, "%s", path);
     checksum = key_add_bytes(KEY_START, text, size);
-    r = document_parse(text, size, &document, fault);
+    r = packed_parse(text, size, &document, fault);
     free(text);
     if (r < 0)
         return fault_wrap(fault, "%s", path);

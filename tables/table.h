@@ -55,7 +55,8 @@ struct table_file {
     size_t identity_count;
     struct triton_set *triton; /* or NULL */
     struct policy policy;
-    map_key checksum; /* of its text, if it was loaded from a file */
+    const char *restrictions; /* a table file with only its policy and bans; NULL if it has none */
+    map_key checksum;         /* of its text, if it was loaded from a file */
     struct arena arena;
 };
 
@@ -68,6 +69,9 @@ int table_file_load(struct table_file **out, const char *path, struct fault *fau
 int table_file_from_json(struct table_file **out, json_t *document, const char *path,
                          struct fault *fault);
 void table_file_free(struct table_file *file);
+
+/* Whether the document would load. A fault gives the place and the cause. */
+int table_file_check(json_t *document, struct fault *fault);
 
 /* Each group is filed under the key of its device, else its architecture, else its vendor. */
 static inline const struct row_group *table_groups(const struct table *table, map_key key)

@@ -299,5 +299,6 @@ def test_check_points_out_a_doubtful_revocation(tmp_path):
         for device, name in [("H100", "WGS"), ("H100", "wgs"), ("H1OO", "WGS")]
     ]
     (tmp_path / "r.json").write_text(json.dumps({"format": 1, "tables": [], "revoked": revoked}))
-    summary, name, device = paramctl("check", tmp_path / "r.json").stderr.splitlines()
+    done = paramctl("check", tmp_path / "r.json", status=1)
+    (summary, device), name = done.stderr.splitlines(), done.stdout
     assert "3 revocations" in summary and "item 2" in name and "item 3" in device

@@ -11,9 +11,8 @@
 #include "tables/triton/question.h"
 
 enum {
-    MAX_FILE_BYTES = 16 * 1024 * 1024,
-
-    OTHER_ARGUMENT_BYTES = 1024, /* the list must fit one request with them */
+    MAX_VALUE_BYTES = 16 * 1024 * 1024, /* a line, or JSON that is parsed at once */
+    OTHER_ARGUMENT_BYTES = 1024,        /* the list must fit one request with them */
 };
 
 static const double MAX_COUNT = 1e18;
@@ -22,6 +21,7 @@ static const double MAX_COUNT = 1e18;
 struct columns {
     const char *separators;
     size_t count_at; /* the place of the column "count", or 0 */
+    char *heading;   /* or NULL */
 };
 
 /* `counts` maps each call's text to how often it is made. */
@@ -52,12 +52,21 @@ static int add_value(json_t *counts, const json_t *value, struct fault *fault)
     return add_call(counts, text, count ? json_number_value(count) : 1, fault);
 }
 
+static int refuse_long(const char *what, struct fault *fault)
+{
+    return fault_set(fault, FAULT_BAD_FILE, "%s is over the limit of %d MiB", what,
+                     MAX_VALUE_BYTES >> 20);
+}
+
 /* Both leave `*at` after what they read, or at the place of the fault. */
 static int read_json(json_t *counts, char **at, const char *end, struct fault *fault)
 {
+    const size_t room = MIN((size_t)(end - *at), MAX_VALUE_BYTES);
     json_error_t error;
-    json_auto_t *value = json_loadb(*at, (size_t)(end - *at), JSON_DISABLE_EOF_CHECK, &error);
+    json_auto_t *value = json_loadb(*at, room, JSON_DISABLE_EOF_CHECK, &error);
 
+    if (!value && room == MAX_VALUE_BYTES && (size_t)error.position == room)
+        return refuse_long("a JSON value", fault);
     if (value && !json_is_array(value) && add_value(counts, value, fault) < 0)
         return -1;
     for (size_t i = 0; i < json_array_size(value); i++)
@@ -88,7 +97,9 @@ static int read_heading(struct columns *columns, char *line, struct fault *fault
     static const char *const sizes[] = { "m", "n", "k" };
     size_t last_size = 0, at = 0;
 
-    *columns = (struct columns){ .separators = strpbrk(line, ",;\t") ? ",;\t" : " " };
+    free(columns->heading);
+    *columns = (struct columns){ .separators = strpbrk(line, ",;\t") ? ",;\t" : " ",
+                                 .heading = memory_check(strdup(line)) };
     for (const char *cell; (cell = next_cell(columns, &line)); at++) {
         if (is_cell(cell, "count"))
             columns->count_at = at;
@@ -121,20 +132,60 @@ static int take_count(const struct columns *columns, char *line, double *count, 
     return r;
 }
 
+static bool is_part_of_call(const char *name)
+{
+    static const char *const parts[] = { "routine", "precision", "layout", "flags", "call",
+                                         "count",   "m",         "n",      "k" };
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (is_cell(name, parts[i]))
+            return true;
+    return false;
+}
+
+/* Names the column that most likely kept a line from being read: the last that is no part of a
+ * call, or else the first empty one. */
+static void blame_column(const struct columns *columns, char *line, struct fault *fault)
+{
+    char *heading = memory_check(strdup(columns->heading)), *names = heading;
+    const char *name, *cell, *extra = NULL, *empty = NULL;
+
+    while ((name = next_cell(columns, &names)) && (cell = next_cell(columns, &line))) {
+        const bool is_empty = !cell[strspn(cell, " \"")];
+
+        if (!is_empty && !is_part_of_call(name))
+            extra = name;
+        else if (is_empty && !empty && is_part_of_call(name) && !is_cell(name, "count"))
+            empty = name;
+    }
+    if (extra)
+        fault_append(fault, "; if the column '%.40s' is no part of the call, remove it", extra);
+    else if (empty)
+        fault_append(fault, "; the column '%.40s' is empty", empty);
+    free(heading);
+}
+
 static int read_row(json_t *counts, const struct columns *columns, char *line, struct fault *fault)
 {
     double count = 1;
 
     if (columns->count_at > 0 && take_count(columns, line, &count, fault) < 0)
         return -1;
-    return add_call(counts, line, count, fault);
+    if (add_call(counts, line, count, fault) == 0)
+        return 0;
+    if (columns->heading && strchr(columns->separators, ','))
+        blame_column(columns, line, fault);
+    return -1;
 }
 
 static int read_line(json_t *counts, struct columns *columns, char **at, struct fault *fault)
 {
-    char *line = memory_check(strndup(*at, strcspn(*at, "#\r\n")));
+    char *line;
     int r = 0;
 
+    if (strcspn(*at, "\r\n") > MAX_VALUE_BYTES)
+        return refuse_long("the line", fault);
+    line = memory_check(strndup(*at, strcspn(*at, "#\r\n")));
     if (strncasecmp(line + (*line == '"'), "routine", strlen("routine")) == 0)
         r = read_heading(columns, line, fault);
     else if (strcasestr(line, "routine"))
@@ -159,6 +210,7 @@ static int read_calls(json_t *counts, char *text, size_t size, struct fault *fau
     while (r == 0 && *(at += strspn(at, " \t\r\n")))
         r = *at == '{' || *at == '[' ? read_json(counts, &at, text + size, fault)
                                      : read_line(counts, &columns, &at, fault);
+    free(columns.heading);
     if (r == 0)
         return 0;
     for (const char *each = text; each < at; each++)
@@ -168,16 +220,23 @@ static int read_calls(json_t *counts, char *text, size_t size, struct fault *fau
 
 static int read_stream(json_t *counts, FILE *in, struct fault *fault)
 {
-    char *text = memory_new(MAX_FILE_BYTES + 2, 1);
-    const size_t size = fread(text, 1, MAX_FILE_BYTES + 1, in);
+    size_t size = 0, room = BUFSIZ;
+    char *text = NULL;
     int r;
 
+    for (; !feof(in) && !ferror(in) && size <= CALL_LIST_MAX_BYTES;
+         room = MIN(2 * room, CALL_LIST_MAX_BYTES + 1)) {
+        text = memory_check(realloc(text, room + 1));
+        size += fread(text + size, 1, room - size, in);
+        text[size] = '\0';
+    }
     if (ferror(in))
         r = fault_set(fault, FAULT_BAD_FILE, "%m");
-    else if (size > MAX_FILE_BYTES)
-        r = fault_set(fault, FAULT_BAD_FILE, "is over the limit of %d MiB", MAX_FILE_BYTES >> 20);
+    else if (size > CALL_LIST_MAX_BYTES)
+        r = fault_set(fault, FAULT_BAD_FILE, "is over the limit of %d MiB",
+                      CALL_LIST_MAX_BYTES >> 20);
     else
-        r = read_calls(counts, text, size, fault);
+        r = text ? read_calls(counts, text, size, fault) : 0;
     free(text);
     return r;
 }

@@ -5,6 +5,10 @@
 
 #include "proto/worker_workload.h"
 
+enum {
+    CALL_LIST_MAX_BYTES = 256 * 1024 * 1024,
+};
+
 /* `path` is "-" for standard input. Gives the "calls" of a `tune_calls` request, in which each
  * call stands once. A fault names the file and the line. */
 int call_list_read(const char *path, json_t **calls, struct fault *fault);

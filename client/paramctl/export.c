@@ -12,6 +12,7 @@
 #include "client/paramctl/triton/entries.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/catalog.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 #include "tables/triton/question.h"
@@ -56,7 +57,7 @@ static json_t *row_of_answer(const json_t *device, const json_t *answer)
                      "labels", json_object_get(answer, "labels"), "about", about_of_answer(answer));
 }
 
-static json_t *document_of_answers(const json_t *served, bool is_flat)
+static json_t *tables_of_answers(const json_t *served, bool is_flat)
 {
     const json_t *device = json_object_get(served, "device");
     json_t *tables = json_array(), *answer;
@@ -70,34 +71,75 @@ static json_t *document_of_answers(const json_t *served, bool is_flat)
         (is_flat ? rows_append : rows_append_with_rules)(tables, document_text(answer, "kernel"),
                                                          row);
     }
-    return rows_new_document(tables);
+    return tables;
+}
+
+/* Adds a page's rows to `tables`, joining a table that the page before began. */
+static void add_page(json_t *tables, const json_t *page)
+{
+    json_t *table, *row;
+    size_t i, j;
+
+    json_array_foreach(json_object_get(page, "tables"), i, table) {
+        const json_t *last = json_array_get(tables, json_array_size(tables) - 1);
+        const json_t *rows = json_object_get(table, "rows");
+
+        if (i == 0 &&
+            json_equal(json_object_get(last, "kernel"), json_object_get(table, "kernel")) &&
+            rows_is_pin(json_array_get(json_object_get(last, "rows"), 0)) ==
+                rows_is_pin(json_array_get(rows, 0)))
+            json_array_foreach(rows, j, row)
+                json_array_append(json_object_get(last, "rows"), row);
+        else
+            json_array_append(tables, table);
+    }
+}
+
+static int fetch_own_tables(struct invocation *invocation, json_t *tables, struct fault *fault)
+{
+    json_auto_t *request = json_pack("{si}", "after", 0);
+    json_int_t failed = 0, version = 0;
+
+    do {
+        json_auto_t *page = NULL;
+
+        if (remote_call(invocation, "export", request, NULL, &page, fault) < 0)
+            return -1;
+        if (document_integer(request, "after") > 0 && document_integer(page, "version") != version)
+            return fault_set(fault, FAULT_BUSY,
+                             "the pins or winners changed meanwhile; export again");
+        version = document_integer(page, "version");
+        failed += document_integer(json_object_get(page, "about"), "failed");
+        add_page(tables, page);
+        json_object_set(request, "after", json_object_get(page, "next") ?: json_null());
+    } while (json_is_integer(json_object_get(request, "after")));
+    if (failed)
+        note("left out %s that failed verification here or had been revoked",
+             show_amount(failed, "row"));
+    return 0;
 }
 
 static int fetch_tables(struct invocation *invocation, enum format format, json_t **tables,
                         struct fault *fault)
 {
     const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
-    json_auto_t *arguments = NULL, *result = NULL, *document = NULL;
-    json_int_t failed;
+    json_auto_t *arguments = NULL, *result = NULL;
 
     if (options_to_arguments(invocation, device, kernel, &arguments, fault) < 0)
         return -1;
     if (!device && json_object_size(arguments) > 0)
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "these options choose among a device's answers; give the DEVICE too");
-    if (remote_call(invocation, device ? "served" : "export", arguments, NULL, &result, fault) < 0)
+    if (!device) {
+        *tables = json_array();
+        return fetch_own_tables(invocation, *tables, fault);
+    }
+    if (remote_call(invocation, "served", arguments, NULL, &result, fault) < 0)
         return -1;
-    document = device ? document_of_answers(result, format != FORMAT_TABLE) : json_incref(result);
-    failed = document_integer(json_object_get(result, "about"), "failed");
-    if (failed)
-        note("left out %s that failed verification here or had been revoked",
-             show_amount(failed, "row"));
-    *tables = rows_spell_out(document);
-    rows_raise_pins(*tables);
+    *tables = tables_of_answers(result, format != FORMAT_TABLE);
     return 0;
 }
 
-/* Only a table file of the node's own results has a place for Triton's. */
 static int fetch_document(struct invocation *invocation, enum format format, json_t **document,
                           struct fault *fault)
 {
@@ -131,6 +173,8 @@ static int read_document(const struct invocation *invocation, enum format format
 
     if (options_to_arguments(invocation, NULL, invocation->operands[1], &arguments, fault) < 0)
         return -1;
+    if (format == FORMAT_HEADER)
+        json_object_del(arguments, "library_version");
     if (json_object_size(arguments) > 0)
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "a table file is exported whole; give only --format and where to write");
@@ -202,22 +246,40 @@ static enum exit_code export_trials(struct invocation *invocation)
     return output_close(&output, invocation->options[OPTION_OUTPUT]);
 }
 
+static void export_header(const struct invocation *invocation, FILE *out, json_t *tables)
+{
+    struct layers installed = { 0 };
+    struct catalog descriptions = { 0 };
+    struct header_target target = { &descriptions, invocation->options[OPTION_LIBRARY_VERSION] };
+    size_t withheld;
+
+    /* The daemon has held a device's answers to the library that it knows of. */
+    if (invocation->operands[0] && !standalone_is_file(invocation->operands[0]))
+        target.library_version = LIBRARY_NEWEST;
+    catalog_add_installed_descriptions(&descriptions, &installed);
+    withheld = write_header(out, tables, &target);
+    if (withheld)
+        note("the header's lookup passes over %s: each breaks a constraint, or needs a library "
+             "that only --library-version can promise",
+             show_amount((json_int_t)withheld, "row"));
+    catalog_free(&descriptions);
+    layers_free(&installed);
+}
+
 static enum exit_code export_rows(const struct invocation *invocation, enum format format,
                                   json_t *document)
 {
     json_t *tables = json_object_get(document, "tables");
     struct output output;
-    FILE *out = output_open(&output);
 
-    if (format == FORMAT_CSV) {
-        write_csv(out, tables);
-    } else if (format == FORMAT_HEADER) {
-        write_header(out, tables);
-    } else if (invocation->options[OPTION_JSON]) {
-        write_table_line(out, document);
-    } else {
-        write_table_file(out, document);
-    }
+    if (format == FORMAT_CSV)
+        write_csv(output_open(&output), tables);
+    else if (format == FORMAT_HEADER)
+        export_header(invocation, output_open(&output), tables);
+    else if (invocation->options[OPTION_JSON])
+        write_table_line(output_open(&output), document);
+    else
+        return output_table(document, invocation->options[OPTION_OUTPUT]);
     return output_close(&output, invocation->options[OPTION_OUTPUT]);
 }
 

@@ -8,7 +8,6 @@
 #include "tables/formats/merge.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/triton_rows.h"
-#include "tables/formats/writers.h"
 
 static void print_claim(const char *fate, const json_t *claim)
 {
@@ -87,6 +86,17 @@ static size_t note_pins_and_count(const json_t *document)
     return count;
 }
 
+static void note_left_out(const struct merge *merge)
+{
+    if (merge->wins_left_out)
+        note("left out %s, each beside a kept call of nearly the same sizes and no more gain; all "
+             "losses are kept",
+             show_amount((json_int_t)merge->wins_left_out, "winning call"));
+    if (merge->configs_left_out)
+        note("left out %s, for which their Triton records had no room",
+             show_amount((json_int_t)merge->configs_left_out, "config"));
+}
+
 static int add_operands(struct merge *merge, char **operands, struct fault *fault)
 {
     for (; *operands; operands++)
@@ -103,7 +113,6 @@ enum exit_code command_merge(struct invocation *invocation)
     const bool as_json = invocation->options[OPTION_JSON];
     json_auto_t *conflicts = json_array(), *document = NULL;
     struct merge merge = { 0 };
-    struct output output;
     struct fault fault;
     json_t *conflict;
     size_t i;
@@ -115,7 +124,7 @@ enum exit_code command_merge(struct invocation *invocation)
         return misuse("--json prints the conflicts, so the table needs --output FILE");
     r = add_operands(&merge, invocation->operands, &fault);
     document = merge_finish(&merge, conflicts);
-    if (r < 0 || (rows_have_policy(document) && rows_check_document(document, &fault) < 0))
+    if (r < 0)
         return complain(&fault);
     if (json_object_get(document, "delivery"))
         note("delivery is \"%s\" in one of the files, and so for every node",
@@ -130,6 +139,6 @@ enum exit_code command_merge(struct invocation *invocation)
     }
     note("files: %zu, rows read: %zu, rows kept: %zu, conflicts: %zu", merge.files, merge.rows,
          note_pins_and_count(document), json_array_size(conflicts));
-    write_table_file(output_open(&output), document);
-    return output_close(&output, path);
+    note_left_out(&merge);
+    return output_table(document, path);
 }

@@ -4,6 +4,7 @@
 
 #include "client/paramctl/call_list.h"
 #include "client/paramctl/output.h"
+#include "client/paramctl/print.h"
 #include "tables/formats/walk.h"
 
 static int add_file(void *counts, const char *path, struct fault *fault)
@@ -28,12 +29,16 @@ enum exit_code merge_usage(struct invocation *invocation)
     }
     calls = call_list_sort(counts);
     output_open(&output);
-    for (size_t i = 0; i < json_object_size(counts); i++) {
-        json_auto_t *line = json_pack("{ss sI}", "call", routine_call_format(&calls[i].call, text),
-                                      "count", (json_int_t)calls[i].count);
-
-        json_dumpf(line, output.stream, 0);
-        fputc('\n', output.stream);
+    for (size_t i = 0, size = 0; i < json_object_size(counts); i++) {
+        if (size > CALL_LIST_MAX_BYTES - 2 * CALL_TEXT_BYTES) {
+            note(
+                "kept the costliest %zu of %zu calls, which fill the largest list that can be read",
+                i, json_object_size(counts));
+            break;
+        }
+        size +=
+            (size_t)fprintf(output.stream, "{\"call\": \"%s\", \"count\": %lld}\n",
+                            routine_call_format(&calls[i].call, text), (long long)calls[i].count);
     }
     free(calls);
     return output_close(&output, invocation->options[OPTION_OUTPUT]);

@@ -126,5 +126,7 @@ void missing_fields_list(json_t *document, bool is_description, const char *path
     char *place = text_scrub(memory_printf("%s", path));
 
     visit_map(document, is_description ? description : table_file, place, errors);
+    if (json_array_size(errors) >= MAX_ERRORS)
+        json_array_append_new(errors, json_sprintf("%s: the rest was not looked at", place));
     free(place);
 }

@@ -36,7 +36,22 @@ enum exit_code output_json(json_t *document, const char *path)
 {
     struct output output;
 
-    json_dumpf(document, output_open(&output), JSON_INDENT(2) | WRITE_DIGITS);
+    json_dumpf(document, output_open(&output), JSON_INDENT(2) | WRITE_FLAGS);
     fputc('\n', output.stream);
     return output_close(&output, path);
+}
+
+enum exit_code output_table(json_t *document, const char *path)
+{
+    const bool is_file = path && strcmp(path, "-") != 0;
+    struct fault fault;
+
+    if (is_file)
+        return write_table_to_path(path, document, &fault) < 0 ? complain(&fault) : EXIT_DONE;
+    if (write_table_check(document, &fault) < 0) {
+        fault_add_context(&fault, "no daemon could load the result");
+        return complain(&fault);
+    }
+    write_table_file(stdout, document);
+    return EXIT_DONE;
 }

@@ -20,3 +20,6 @@ void output_discard(struct output *output);
 
 /* Indented, for the files of other programs. */
 enum exit_code output_json(json_t *document, const char *path);
+
+/* A table file, unless no daemon could load it. */
+enum exit_code output_table(json_t *document, const char *path);

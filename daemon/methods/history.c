@@ -1,4 +1,4 @@
-/* The methods that list, export and prune what is in the state database. */
+/* The methods that list and prune what is in the state database. */
 #include <sys/param.h>
 
 #include "daemon/daemon.h"
@@ -9,7 +9,6 @@
 #include "daemon/rpc/methods.h"
 #include "daemon/state/history.h"
 #include "daemon/state/usage.h"
-#include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
 
 static int read_history(struct disk_thread *disk, struct disk_task *task)
@@ -80,59 +79,6 @@ int method_runs(struct call *call, struct fault *fault)
 int method_trials(struct call *call, struct fault *fault)
 {
     return serve_filtered(call, read_trials, fault);
-}
-
-/* What this node withholds must not spread to others. Returns how many rows that is. */
-static json_int_t add_tables(const struct disk_thread *disk, enum origin origin, json_t *tables)
-{
-    json_auto_t *entries = active_list(&disk->state.active, origin),
-                *rows_by_kernel = json_object();
-    json_int_t failed = 0;
-    struct fault ignored;
-    json_t *entry;
-    size_t i;
-
-    json_array_foreach(entries, i, entry) {
-        const char *kernel = document_text(entry, "kernel");
-        json_t *row = json_object_get(entry, "row"),
-               *rows = json_object_get(rows_by_kernel, kernel);
-
-        if (active_check(entry, &ignored) < 0 ||
-            verdicts_has_failed(&disk->latest->catalog, kernel, row)) {
-            failed++;
-            continue;
-        }
-        if (!rows) {
-            rows = json_array();
-            json_array_append_new(tables, json_pack("{ss sO}", "kernel", kernel, "rows", rows));
-            json_object_set_new(rows_by_kernel, kernel, rows);
-        }
-        json_array_append(rows, row);
-    }
-    return failed;
-}
-
-static int export_overrides(struct disk_thread *disk, struct disk_task *task)
-{
-    json_int_t failed;
-    json_t *tables;
-
-    /* An empty export would look like a node with nothing tuned. */
-    if (!disk->state.store.database) {
-        task->fault = disk->state.store.problem;
-        return -1;
-    }
-    tables = json_array();
-    failed = add_tables(disk, ORIGIN_PINNED, tables);
-    failed += add_tables(disk, ORIGIN_TUNED, tables);
-    task->result = json_pack("{si so s{sI}}", "format", TABLE_FORMAT, "tables", tables, "about",
-                             "failed", failed);
-    return 0;
-}
-
-int method_export(struct call *call, struct fault *fault)
-{
-    return disk_serve(&call->daemon->disk, call, export_overrides, NULL, fault);
 }
 
 static int prune(struct disk_thread *disk, struct disk_task *task)

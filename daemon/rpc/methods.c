@@ -42,7 +42,7 @@ static const struct method {
     { "history", RIGHT_READ,  method_history, 0, ARGS_LISTING },
     { "runs",    RIGHT_READ,  method_runs,    0, ARGS_LISTING | ARG(JOB) },
     { "trials",  RIGHT_READ,  method_trials,  ARG(JOB), ARGS_PAGE },
-    { "export",  RIGHT_READ,  method_export,  0, 0 },
+    { "export",  RIGHT_READ,  method_export,  0, ARG(AFTER) },
     { "watch",   RIGHT_READ,  method_watch,   ARG(JOB), ARG(PROGRESS) },
     { "plan",    RIGHT_READ,  method_plan,    ARG(CALL), ARGS_IDENTITY | ARG(LIBRARY_VERSION) |
                                                          ARG(LIMITS) },

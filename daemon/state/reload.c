@@ -33,12 +33,21 @@ static void watch_folder(void *context, const char *folder, bool is_top)
     free(copy);
 }
 
+static int save_restrictions(struct disk_thread *disk, struct disk_task *task)
+{
+    struct reload *reload = task->context;
+
+    restrictions_save(&reload->restrictions, &disk->sources.tables);
+    return 0;
+}
+
 static int scan(struct disk_thread *disk, struct disk_task *task)
 {
     struct reload *reload = task->context;
     const map_key signature = reload->hardware.signature();
 
     disk_scan_files(disk, false);
+    save_restrictions(disk, task);
     task->result = json_pack("{sb sb}", "files", disk->has_changes, "hardware",
                              signature != reload->hardware_signature);
     reload->hardware_signature = signature;
@@ -70,16 +79,26 @@ static void after_scan(struct disk_task *task)
     uv_timer_start(&reload->timer, on_timer, reload->is_wanted_again ? SETTLE_MS : SLOW_SCAN_MS, 0);
 }
 
-static void on_timer(uv_timer_t *timer)
+static void submit(struct reload *reload, disk_work *work)
 {
-    struct reload *reload = timer->data;
-    struct disk_task *task = disk_task_new(scan, NULL);
+    struct disk_task *task = disk_task_new(work, NULL);
 
     reload->is_scanning = true;
     reload->is_wanted_again = false;
     task->context = reload;
     task->done = after_scan;
     disk_submit(reload->disk, task);
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    submit(timer->data, scan);
+}
+
+/* The first scan is disk_start's own. */
+static void on_start(uv_timer_t *timer)
+{
+    submit(timer->data, save_restrictions);
 }
 
 static void on_events(uv_poll_t *poll, UNUSED int status, UNUSED int events)
@@ -104,7 +123,8 @@ void reload_start(struct reload *reload, uv_loop_t *loop, struct disk_thread *di
     reload->hardware_signature = reload->hardware.signature();
     uv_timer_init(loop, &reload->timer);
     reload->timer.data = reload;
-    uv_timer_start(&reload->timer, on_timer, SLOW_SCAN_MS, 0);
+    uv_timer_start(&reload->timer, on_start, 0, 0);
+    restrictions_load(&reload->restrictions, disk->state.store.directory, &sources->tables);
 
     reload->inotify_fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     if (reload->inotify_fd < 0) {
@@ -127,9 +147,10 @@ void reload_stop(struct reload *reload)
         uv_close((uv_handle_t *)&reload->events, NULL);
 }
 
-static int reread(struct disk_thread *disk, UNUSED struct disk_task *task)
+static int reread(struct disk_thread *disk, struct disk_task *task)
 {
     disk_scan_files(disk, true);
+    save_restrictions(disk, task);
     state_open(&disk->state);
     return 0;
 }

@@ -6,6 +6,7 @@
 #include <uv.h>
 
 #include "daemon/state/disk_thread.h"
+#include "daemon/state/restrictions.h"
 
 /* Each scan also looks for changed hardware, on behalf of the probe. */
 struct hardware_watch {
@@ -21,7 +22,10 @@ struct reload {
     uv_poll_t events;
     uv_timer_t timer;
     bool is_scanning, is_wanted_again;
-    map_key hardware_signature; /* the disk thread's */
+
+    /* The disk thread's. */
+    map_key hardware_signature;
+    struct restrictions restrictions;
 };
 
 /* Before disk_start, so that the first scan sets the watches. */

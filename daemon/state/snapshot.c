@@ -44,7 +44,8 @@ static size_t add_layers(struct snapshot *snapshot, const struct layers *layers)
         const struct layer_file *file = &layers->files[i];
 
         if (file->error)
-            add_error(snapshot, file->path, file->error, file->tables || file->description);
+            add_error(snapshot, file->path, file->error,
+                      (file->tables && !file->is_remembered) || file->description);
         if (file->description)
             catalog_add_description(&snapshot->catalog, file->description);
         if (!file->tables)

@@ -23,12 +23,13 @@ A table file is JSON, with one row on each line so that diffs and *grep*(1) work
 
 *paramd*(8) loads a file when it appears or changes, whole or not at all. A bad
 file is reported by *paramctl status*, and its last good version goes on serving.
+That version's revocations, bans and delivery hold after a restart too.
 *paramctl check* finds mistakes beforehand.
 
 # FIELDS
 
 A table has a *kernel*, as _library/name_, and *rows*. A row has these fields.
-One that is left out matches anything, and all but the first four may be stated
+One that is left out matches anything, and all but the first five may be stated
 once, in the table.
 
 *params*
@@ -45,6 +46,11 @@ once, in the table.
 	The calls at which the row was raced against the library's own choice, with the
 	gain at each. *paramctl tune* measures it, and *paramctl export* writes it.
 
+*requires*
+	The sizes at which the row is right, such as
+	{"shape": {"n": 65536}, "rules": ["n % 8 == 0"]}. *paramctl export* writes it from
+	the kernel's constraints.
+
 *device*, *arch*, *vendor*, *type*
 	As a driver reports them. The type is gpu, cpu or accelerator. To mean any,
 	leave the field out; a blank one is an error.
@@ -58,7 +64,8 @@ once, in the table.
 	The oldest version of the library that runs the row correctly.
 
 *about*
-	A map of notes, such as where the row came from.
+	A map of notes, such as where the row came from. If its *origin* is imported or
+	guess, programs get the row only on evidence.
 
 Beside *tables*, a file may have *triton*: the *pins*, *bans* and *records* for
 Triton kernels that *paramctl export* writes. They serve every user.
@@ -79,7 +86,7 @@ tie the higher layer wins: site, then imported, then shipped. A file hides the
 file of the same relative path in a lower layer.
 
 A row is withheld if it breaks its kernel's constraints or the device's limits,
-failed verification on the device, is revoked, or has evidence and won at none of its calls.
+has an axis that the kernel lacks, failed verification on the device, is revoked, or has evidence and won at none of its calls.
 The next row then answers.
 
 # SEE ALSO

@@ -7,7 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int read_whole(int fd, char **text, size_t *size, struct fault *fault)
+static int refuse_size(size_t limit, struct fault *fault)
+{
+    return fault_set(fault, FAULT_BAD_FILE, "larger than the limit of %zu MiB", limit >> 20);
+}
+
+static int read_whole(int fd, size_t limit, char **text, size_t *size, struct fault *fault)
 {
     struct stat status;
     size_t filled = 0;
@@ -18,9 +23,8 @@ static int read_whole(int fd, char **text, size_t *size, struct fault *fault)
         return fault_set(fault, FAULT_SYSTEM, "%m");
     if (!S_ISREG(status.st_mode))
         return fault_set(fault, FAULT_BAD_FILE, "not a regular file");
-    if (status.st_size > DOCUMENT_MAX_BYTES)
-        return fault_set(fault, FAULT_BAD_FILE, "larger than the limit of %d MiB",
-                         DOCUMENT_MAX_BYTES >> 20);
+    if ((size_t)status.st_size > limit)
+        return refuse_size(limit, fault);
 
     bytes = calloc((size_t)status.st_size + 1, 1);
     if (!bytes)
@@ -37,7 +41,8 @@ static int read_whole(int fd, char **text, size_t *size, struct fault *fault)
     return 0;
 }
 
-int document_read_text(const char *path, char **text, size_t *size, struct fault *fault)
+int document_read_up_to(const char *path, size_t limit, char **text, size_t *size,
+                        struct fault *fault)
 {
     static const char bom[] = "\xef\xbb\xbf";
     /* Without O_NONBLOCK, a FIFO in a table directory would hang the reload. */
@@ -46,7 +51,7 @@ int document_read_text(const char *path, char **text, size_t *size, struct fault
 
     if (fd < 0)
         return fault_set(fault, FAULT_SYSTEM, "%m");
-    r = read_whole(fd, text, size, fault);
+    r = read_whole(fd, limit, text, size, fault);
     close(fd);
     if (r == 0 && strncmp(*text, bom, strlen(bom)) == 0) {
         *size -= strlen(bom);
@@ -55,10 +60,17 @@ int document_read_text(const char *path, char **text, size_t *size, struct fault
     return r;
 }
 
+int document_read_text(const char *path, char **text, size_t *size, struct fault *fault)
+{
+    return document_read_up_to(path, DOCUMENT_MAX_BYTES, text, size, fault);
+}
+
 int document_parse(const char *text, size_t size, json_t **document, struct fault *fault)
 {
     json_error_t error;
 
+    if (size > DOCUMENT_MAX_BYTES)
+        return refuse_size(DOCUMENT_MAX_BYTES, fault);
     errno = 0; /* jansson reports a failed allocation as a syntax error */
     *document = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
     if (!*document && errno == ENOMEM)

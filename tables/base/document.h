@@ -14,6 +14,10 @@ enum {
  * Here and below, a fault gives the place and the cause; the caller adds the file's name. */
 int document_read_text(const char *path, char **text, size_t *size, struct fault *fault);
 
+/* The same with a limit other than DOCUMENT_MAX_BYTES. */
+int document_read_up_to(const char *path, size_t limit, char **text, size_t *size,
+                        struct fault *fault);
+
 int document_parse(const char *text, size_t size, json_t **document, struct fault *fault);
 int document_read(const char *path, json_t **document, struct fault *fault);
 

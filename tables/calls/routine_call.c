@@ -57,7 +57,6 @@ static bool read_flags(struct words *words, struct call_kind *kind)
 
     if (!word || !isalpha((unsigned char)*word))
         return count == 0;
-    words->next++;
     for (size_t i = 0; i < count; i++, word++) {
         const char letter = (char)toupper((unsigned char)*word);
 
@@ -66,7 +65,10 @@ static bool read_flags(struct words *words, struct call_kind *kind)
         /* Conjugating real numbers changes nothing. */
         kind->flags[i] = (char)(is_real && letter == 'C' ? 'T' : letter);
     }
-    return !word[strspn(word, "Nn")];
+    if (word[strspn(word, "Nn")])
+        return false;
+    words->next++;
+    return true;
 }
 
 static bool is_band_width(const struct routine *routine, size_t size)
@@ -96,7 +98,9 @@ static bool read_sizes(struct words *words, struct routine_call *call)
     return count == wanted;
 }
 
-static int explain_form(const struct routine *routine, struct fault *fault)
+/* Gives the form of the routine's calls, and the word at which reading stopped. */
+static int refuse_words(const struct routine *routine, const struct words *words,
+                        struct fault *fault)
 {
     fault_describe(fault, FAULT_BAD_REQUEST, "expected \"%s h|s|d|c|z%s%s", routine->name,
                    routine->has_layout ? " row|col" : "", routine->flags[0] ? " " : "");
@@ -104,30 +108,60 @@ static int explain_form(const struct routine *routine, struct fault *fault)
         fault_append(fault, "[%s]", routine->flags[i]);
     for (size_t i = 0; i < routine_size_count(routine); i++)
         fault_append(fault, " %s", routine->sizes[i]);
-    fault_append(fault, "\", with sizes from 1 to %d", CALL_MAX_SIZE);
+    fault_append(fault, "\", with sizes from 1 to %d in plain digits", CALL_MAX_SIZE);
+    if (words->list[words->next])
+        fault_append(fault, "; '%.40s' does not fit", words->list[words->next]);
+    else
+        fault_append(fault, "; a size is missing");
     return -1;
 }
 
-static void split(char *line, struct words *words)
+/* False if there are too many words. */
+static bool split(char *line, struct words *words)
 {
     static const char separators[] = " \t\r\n,;\"";
+    char *word, *rest;
     size_t count = 0;
-    char *rest;
 
-    for (char *word = strtok_r(line, separators, &rest); word && count < MAX_WORDS;
+    for (word = strtok_r(line, separators, &rest); word && count < MAX_WORDS;
          word = strtok_r(NULL, separators, &rest))
         if (strcmp(word, "-") != 0)
             words->list[count++] = word;
+    return !word;
+}
+
+/* A comma separates words, so "1,024" would be two sizes. This finds a comma before three digits,
+ * where they start with 0 or the two parts stand alone between other separators. */
+static const char *find_grouped_number(const char *text)
+{
+    static const char digits[] = "0123456789";
+
+    for (const char *at = text; *(at += strcspn(at, digits)); at += strspn(at, digits)) {
+        const size_t length = strspn(at, digits);
+        const char *group = at + length + 1;
+
+        if (length <= 3 && at[length] == ',' && strspn(group, digits) == 3 &&
+            (*group == '0' || (at > text && strchr(" \t;\"", at[-1]) && group[3] != ',')))
+            return at;
+    }
+    return NULL;
 }
 
 int routine_call_parse(struct routine_call *call, const char *text, struct fault *fault)
 {
+    const char *grouped = find_grouped_number(text);
     struct words words = { .next = 2 };
     char line[MAX_LINE_BYTES];
 
     if (snprintf(line, sizeof(line), "%s", text) >= (int)sizeof(line))
         return fault_set(fault, FAULT_BAD_REQUEST, "a call is at most %zu bytes", sizeof(line) - 1);
-    split(line, &words);
+    if (!split(line, &words))
+        return fault_set(fault, FAULT_BAD_REQUEST, "a call has at most %d words", MAX_WORDS);
+    if (grouped)
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "'%.*s' could be one size or several; write sizes in plain digits, with "
+                         "blanks between them",
+                         (int)strspn(grouped, "0123456789,"), grouped);
     *call = (struct routine_call){ .kind.routine = routine_find(words.list[0] ?: "") };
     if (!call->kind.routine)
         return fault_set(fault, FAULT_BAD_REQUEST,
@@ -137,7 +171,7 @@ int routine_call_parse(struct routine_call *call, const char *text, struct fault
         return -1;
     if (!read_layout(&words, &call->kind) || !read_flags(&words, &call->kind) ||
         !read_sizes(&words, call))
-        return explain_form(call->kind.routine, fault);
+        return refuse_words(call->kind.routine, &words, fault);
     return 0;
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
-#include "tables/evidence.h"
+#include "tables/base/memory.h"
 #include "tables/formats/rows.h"
 #include "tables/search/speedup.h"
 
@@ -27,34 +27,27 @@ static const char *library_version(const json_t *about)
     return strchr(version, '.') ? version : "0";
 }
 
-/* Where nodes disagree on a call, the lower gain stands: the row must be safe on all of them. */
-static void pool_evidence(json_t *claim, const json_t *row)
-{
-    const char *call;
-    json_t *race;
-
-    json_object_foreach(json_object_get(json_object_get(row, "evidence"), "calls"), call, race) {
-        json_t *pooled = rows_map_at(claim, "calls");
-        const json_t *held = json_object_get(pooled, call);
-        const double gap =
-            json_number_value(json_array_get(race, 0)) - json_number_value(json_array_get(held, 0));
-
-        if (held ? gap < 0 || (gap == 0 && rows_compare_texts(race, held) < 0)
-                 : json_object_size(pooled) < EVIDENCE_MAX_CALLS)
-            json_object_set(pooled, call, race);
-    }
-}
-
 static const json_t *about_of(const json_t *row)
 {
     return json_object_get(row, "about");
+}
+
+/* Nobody on this site chose a guess or an imported row. */
+static int standing_of(const json_t *row)
+{
+    const enum provenance provenance = rows_provenance(row);
+
+    if (provenance == PROVENANCE_GUESS)
+        return 0;
+    return provenance == PROVENANCE_IMPORTED ? 1 : 2;
 }
 
 /* Figures from different code say little, so the real library, and its newest version, come first.
  */
 static int compare_code(const json_t *row, const json_t *other)
 {
-    return strverscmp(library_version(about_of(row)), library_version(about_of(other)));
+    return (standing_of(row) - standing_of(other))
+               ?: strverscmp(library_version(about_of(row)), library_version(about_of(other)));
 }
 
 /* The higher rate; then the later time, which is all that pins have; then anything, but always the
@@ -70,7 +63,6 @@ void claim_add_row(json_t *claim, json_t *row)
 {
     json_object_set(rows_map_at(claim, "nodes"), document_text(about_of(row), "node"), json_true());
     json_array_append(rows_list_at(claim, "rows"), row);
-    pool_evidence(claim, row);
 }
 
 /* A node counts once, however many files have its result. */
@@ -164,9 +156,6 @@ static void settle(json_t *claim, bool by_gain)
         json_object_set_new(claim, "gain", json_real(median));
     if (by_gain && json_object_size(figures) > 1)
         json_object_set_new(json_object_get(kept, "about"), "gains", rows_sorted_map(figures));
-    if (json_object_get(claim, "calls"))
-        json_object_set_new(json_object_get(kept, "evidence"), "calls",
-                            rows_sorted_map(json_object_get(claim, "calls")));
 }
 
 /* Otherwise the node that started from the worst row would win. A gain over the library's own

@@ -62,6 +62,67 @@ static inline long long paramd_rows_get(const struct paramd_named *list, const c
     return fallback;
 }
 
+/* The size that was asked for, else the row's own, else the one that its kernel assumes. */
+static inline long long paramd_rows_size(const struct paramd_row *row,
+                                         const struct paramd_named *shape, const char *axis,
+                                         long long assumed)
+{
+    const long long asked = paramd_rows_get(shape, axis, -1);
+
+    return asked >= 0 ? asked : paramd_rows_get(row->shape, axis, assumed);
+}
+
+static inline long long paramd_rows_whole(long long value)
+{
+    return value;
+}
+
+/* A step of a rule. It clears `ok` where the step would overflow or divide by zero. */
+static inline long long paramd_rows_apply(char step, long long a, long long b, int *ok)
+{
+    const double most = 9e18, x = (double)a, y = (double)b;
+
+    switch (step) {
+    case 'l':
+        return a < b ? a : b;
+    case 'g':
+        return a > b ? a : b;
+    case 'p':
+        return a > 0 && (a & (a - 1)) == 0;
+    case '+':
+        if (x + y < most && x + y > -most)
+            return a + b;
+        break;
+    case '-':
+        if (x - y < most && x - y > -most)
+            return a - b;
+        break;
+    case '*':
+        if (x * y < most && x * y > -most)
+            return a * b;
+        break;
+    case '<':
+        if (b >= 0 && b < 63)
+            return paramd_rows_apply('*', a, 1LL << b, ok);
+        break;
+    case '>':
+        if (b >= 0 && b < 64)
+            return a >> b;
+        break;
+    case 'r':
+        return paramd_rows_apply('*', paramd_rows_apply('c', a, b, ok), b, ok);
+    default: /* '/', '%', and 'c', which rounds the quotient up */
+        if (b != 0 && x > -most)
+            return step == '%' ? a % b : a / b + (step == 'c' && a % b != 0 && (a < 0) == (b < 0));
+    }
+    *ok = 0;
+    return 0;
+}
+
+/* Whether the row's parameters are right at this shape. It is defined at the end. */
+static inline int paramd_rows_allows(const struct paramd_row *row,
+                                     const struct paramd_named *shape);
+
 static inline const char *paramd_rows_get_text(const char *pairs, const char *name,
                                                const char *fallback)
 {
@@ -144,7 +205,7 @@ paramd_find_row_for(const char *kernel, const char *precision, const char *vendo
         key[2] = paramd_rows_measure(row, shape, &key[3]);
         while (i < 3 && !(key[i] < best_key[i]) && !(key[i] > best_key[i]))
             i++;
-        if (key[2] >= 0 && (!best || key[i] < best_key[i])) {
+        if (key[2] >= 0 && (!best || key[i] < best_key[i]) && paramd_rows_allows(row, shape)) {
             best = row;
             memcpy(best_key, key, sizeof(key));
         }

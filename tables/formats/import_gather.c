@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "tables/base/document.h"
+#include "tables/base/packed.h"
 #include "tables/base/text.h"
 #include "tables/formats/checkout.h"
 #include "tables/formats/import.h"
@@ -122,7 +123,8 @@ static void gather_file(struct import *import, const struct walk *file, const ch
     struct source source = { .path = text_scrub(absolute) };
     struct fault fault;
     char *text = NULL;
-    int r = document_read_text(file->path, &text, &source.size, &fault);
+    const size_t limit = strcasecmp(file->suffix, ".json") ? DOCUMENT_MAX_BYTES : PACKED_MAX_BYTES;
+    int r = document_read_up_to(file->path, limit, &text, &source.size, &fault);
 
     source.text = text;
     r = r ?: source_read(&source, &fault) ?: add_parts(import, &source, commit, &fault);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "tables/base/document.h"
+#include "tables/base/packed.h"
 #include "tables/base/paths.h"
 #include "tables/formats/combine.h"
 #include "tables/formats/folder_lock.h"
@@ -230,23 +231,6 @@ static json_t *list_sources(const struct store *store, const json_t *stored, con
     return NULL;
 }
 
-static int write_document(const char *path, json_t *document, struct fault *fault)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *out = memory_check(open_memstream(&text, &size));
-    int r;
-
-    write_table_file(out, document);
-    fclose(out);
-    r = size > DOCUMENT_MAX_BYTES
-            ? fault_set(fault, FAULT_STORAGE, "%s would be larger than the limit of %d MiB", path,
-                        DOCUMENT_MAX_BYTES >> 20)
-            : write_atomically(path, text, size, fault);
-    free(text);
-    return r;
-}
-
 static int read_if_present(const char *folder, const char *file, json_t **document,
                            struct fault *fault)
 {
@@ -283,7 +267,7 @@ static int commit_file(struct store *store, const char *file, json_t *document, 
                        struct fault *fault)
 {
     char *path = memory_printf("%s/%s", store->folders.imported, file);
-    const int r = write_document(path, document, fault);
+    const int r = write_table_to_path(path, document, fault);
 
     if (r >= 0) {
         json_array_append_new(store->import->stored, json_string_nocheck(path));
@@ -361,9 +345,10 @@ static int store_triton(struct store *store, struct fault *fault)
     content = triton_rows_by_slot(json_object_get(document, "triton"));
     json_object_foreach(brought, list, slots) {
         json_object_foreach(slots, slot, items) {
+            json_auto_t *first = packed_open_valid(json_array_get(items, 0));
+
             count_list(&after, items, json_object_get(rows_map_at(content, list), slot));
-            json_object_set(kernels, document_text(json_array_get(items, 0), "kernel"),
-                            json_true());
+            json_object_set(kernels, document_text(first, "kernel"), json_true());
         }
         json_object_update(rows_map_at(content, list), slots);
     }

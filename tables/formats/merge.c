@@ -5,6 +5,7 @@
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/base/packed.h"
 #include "tables/base/text.h"
 #include "tables/catalog.h"
 #include "tables/formats/claim.h"
@@ -12,6 +13,7 @@
 #include "tables/formats/triton_merge.h"
 #include "tables/formats/triton_rows.h"
 #include "tables/formats/walk.h"
+#include "tables/formats/writers.h"
 #include "tables/layers.h"
 #include "tables/precision_json.h"
 
@@ -23,7 +25,19 @@ struct revoker {
     struct catalog catalog;
 };
 
-static void add_row(json_t *places, json_t *row, const char *name)
+/* Calls take a tenth of the memory in a pool, so the row goes without them until the end. */
+static void pool_calls(struct merge *merge, json_t *claim, json_t *evidence)
+{
+    if (!json_object_get(claim, "pool")) {
+        json_object_set_new(claim, "pool", json_integer((json_int_t)merge->pool_count));
+        merge->pools = memory_grow(merge->pools, merge->pool_count, sizeof(*merge->pools));
+        merge->pools[merge->pool_count++] = (struct evidence_pool){ 0 };
+    }
+    evidence_pool_add(&merge->pools[document_integer(claim, "pool")], evidence);
+    json_object_set_new(evidence, "calls", json_null());
+}
+
+static void add_row(struct merge *merge, json_t *places, json_t *row, const char *name)
 {
     static const char *const value_fields[] = { "params", "labels", NULL };
     char *place = rows_slot_key(row, rows_place_fields), *params = rows_key(row, value_fields);
@@ -33,7 +47,10 @@ static void add_row(json_t *places, json_t *row, const char *name)
     if (!document_text(about, "node"))
         json_object_set_new(about, "node", json_string(name));
     json_object_set_new(row, "about", about);
+    if (json_object_get(row, "evidence"))
+        pool_calls(merge, claim, json_object_get(row, "evidence"));
     claim_add_row(claim, row);
+    merge->rows++;
     free(place);
     free(params);
 }
@@ -54,12 +71,43 @@ static void add_policy(struct merge *merge, const json_t *document)
     }
 }
 
+/* The places of the merged table that `row`, which may be NULL, belongs in. */
+static json_t *places_for(struct merge *merge, json_t *header, json_t *row)
+{
+    json_t *rows = json_object_get(header, "rows"), *entry, *kept;
+    char *key;
+
+    json_array_append(rows, row);
+    key = rows_table_key(header);
+    json_array_clear(rows);
+    entry = rows_map_at(merge->tables, key);
+    kept = json_object_get(entry, "table");
+    if (!kept || rows_compare_texts(header, kept) < 0)
+        json_object_set_new(entry, "table", json_deep_copy(header));
+    free(key);
+    return rows_map_at(entry, "places");
+}
+
+static void add_table(struct merge *merge, const json_t *document, json_t *table, const char *name)
+{
+    json_auto_t *header = rows_new_table_like(table);
+    json_t *item;
+    size_t i;
+
+    json_array_foreach(json_object_get(table, "rows"), i, item) {
+        json_auto_t *row = rows_spell_out_row(document, table, item);
+
+        add_row(merge, places_for(merge, header, row), row, name);
+    }
+    if (i == 0)
+        places_for(merge, header, NULL);
+}
+
 /* `document` must be valid. `name` stands for the node in rows that name none. */
 static void merge_add_document(struct merge *merge, const json_t *document, const char *name)
 {
-    json_auto_t *tables = rows_spell_out(document);
-    json_t *table, *row;
-    size_t i, j;
+    json_t *table;
+    size_t i;
 
     merge->tables = merge->tables ?: json_object();
     merge->triton = merge->triton ?: json_object();
@@ -67,18 +115,8 @@ static void merge_add_document(struct merge *merge, const json_t *document, cons
     add_policy(merge, document);
     merge->rows += triton_rows_count(json_object_get(document, "triton"));
     triton_merge_add(merge->triton, json_object_get(document, "triton"), name);
-    json_array_foreach(tables, i, table) {
-        char *key = rows_table_key(table);
-        json_t *entry = rows_map_at(merge->tables, key), *kept = json_object_get(entry, "table");
-
-        json_array_foreach(json_object_get(table, "rows"), j, row)
-            add_row(rows_map_at(entry, "places"), row, name);
-        merge->rows += json_array_size(json_object_get(table, "rows"));
-        json_array_clear(json_object_get(table, "rows"));
-        if (!kept || rows_compare_texts(table, kept) < 0)
-            json_object_set(entry, "table", table);
-        free(key);
-    }
+    json_array_foreach(json_object_get(document, "tables"), i, table)
+        add_table(merge, document, table, name);
 }
 
 static int add_file(void *merge, const char *path, struct fault *fault)
@@ -86,7 +124,7 @@ static int add_file(void *merge, const char *path, struct fault *fault)
     json_auto_t *document = NULL;
     char *name;
 
-    if (rows_read_document(path, &document, fault) < 0)
+    if (rows_read_packed(path, &document, fault) < 0)
         return -1;
     name = memory_check(strdup(path));
     merge_add_document(merge, document, text_scrub(name));
@@ -171,11 +209,36 @@ static void settle_claims(json_t *claims, const json_t *table, const struct revo
     }
 }
 
+/* Gives each row the calls of the pool whose number it has there. They can be most of a large
+ * file, so such rows are packed. */
+static void restore_calls(struct merge *merge, json_t *rows)
+{
+    json_t *row;
+    size_t i;
+
+    json_array_foreach(rows, i, row) {
+        json_t *evidence = json_object_get(row, "evidence");
+        char *text;
+
+        if (!evidence)
+            continue;
+        json_object_set_new(evidence, "calls",
+                            evidence_pool_finish(&merge->pools[document_integer(evidence, "calls")],
+                                                 &merge->wins_left_out));
+        if (rows_is_pin(row)) /* the caller lists those */
+            continue;
+        text = memory_check(json_dumps(row, WRITE_FLAGS));
+        json_array_set_new(rows, i, memory_check(packed_new(text, strlen(text))));
+        free(text);
+    }
+}
+
 static void settle_place(json_t *table, json_t *claims, json_t *conflicts)
 {
     json_auto_t *kept = take_best(claims);
     json_t *row = json_object_get(kept, "row"), *conflict;
 
+    json_object_set(json_object_get(row, "evidence"), "calls", json_object_get(kept, "pool"));
     json_array_append(json_object_get(table, "rows"), row);
     if (json_object_size(claims) == 0)
         return;
@@ -234,7 +297,13 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
     merge->tables = NULL;
     rows_raise_pins(tables);
     revoker_free(&revoker);
-    json_object_set_new(document, "triton", triton_merge_finish(merge->triton, conflicts));
+    for (size_t i = 0; i < json_array_size(tables); i++)
+        restore_calls(merge, json_object_get(json_array_get(tables, i), "rows"));
+    for (size_t i = 0; i < merge->pool_count; i++)
+        evidence_pool_free(&merge->pools[i]);
+    free(merge->pools);
+    json_object_set_new(document, "triton",
+                        triton_merge_finish(merge->triton, conflicts, &merge->configs_left_out));
     json_decref(merge->triton);
     merge->triton = NULL;
     return document;

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "tables/formats/evidence_pool.h"
 #include "tables/policy.h"
 
 /* Zeroed is empty. */
@@ -12,12 +13,16 @@ struct merge {
     json_t *triton;  /* see triton_merge.h */
     json_t *revoked; /* each revocation, by its text */
     enum delivery delivery;
+    struct evidence_pool *pools; /* one for each claim with evidence */
+    size_t pool_count;
     size_t files, rows;
+    size_t wins_left_out, configs_left_out; /* see evidence_pool.h and triton_merge.h */
 };
 
 /* Takes a table file, or each one under a folder. A fault names the file. */
 int merge_add_path(struct merge *merge, const char *path, struct fault *fault);
 
-/* Returns the merged document. Wherever nodes disagree, `conflicts` gets the row's kernel, device
- * and shape, "kept", and a list "dropped"; those are {"params", "nodes", "about", "gain"}. */
+/* Returns the merged document, whose items may be packed. Wherever nodes disagree, `conflicts` gets
+ * the row's kernel, device and shape, "kept", and a list "dropped"; those are {"params", "nodes",
+ * "about", "gain"}. */
 json_t *merge_finish(struct merge *merge, json_t *conflicts);

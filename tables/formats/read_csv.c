@@ -88,14 +88,6 @@ static const char *find_cell(const json_t *heading, const json_t *cells, const c
     return NULL;
 }
 
-static bool is_blank(const json_t *cells)
-{
-    for (size_t i = 0; i < json_array_size(cells); i++)
-        if (json_string_length(json_array_get(cells, i)) > 0)
-            return false;
-    return true;
-}
-
 static int read_values(const char *text, const char *column, json_t *row, struct fault *fault)
 {
     json_t *values;
@@ -107,6 +99,33 @@ static int read_values(const char *text, const char *column, json_t *row, struct
     return json_object_set_new(row, column, values);
 }
 
+/* Spreadsheets add and drop empty cells at the end of a line. */
+static size_t count_used(const json_t *cells)
+{
+    size_t count = json_array_size(cells);
+
+    while (count > 0 && json_string_length(json_array_get(cells, count - 1)) == 0)
+        count--;
+    return count;
+}
+
+static int check_width(const json_t *heading, const json_t *cells, struct fault *fault)
+{
+    const size_t width = json_array_size(cells);
+
+    if (count_used(cells) > json_array_size(heading))
+        return fault_set(fault, FAULT_BAD_FILE,
+                         "%zu cells under a heading of %zu; name the extra column, or put quotes "
+                         "around a cell that has a separator",
+                         count_used(cells), json_array_size(heading));
+    if (width < count_used(heading))
+        return fault_set(
+            fault, FAULT_BAD_FILE,
+            "%zu cells under a heading of %zu; the line ends before the column '%.40s'", width,
+            count_used(heading), json_string_value(json_array_get(heading, width)));
+    return 0;
+}
+
 static int read_row(const json_t *heading, const json_t *cells, json_t *tables, struct fault *fault)
 {
     const char *kernel = find_cell(heading, cells, "kernel");
@@ -114,11 +133,10 @@ static int read_row(const json_t *heading, const json_t *cells, json_t *tables, 
     const char *about_text = find_cell(heading, cells, "about");
     json_auto_t *row = json_object(), *about = NULL;
 
-    if (is_blank(cells))
+    if (count_used(cells) == 0)
         return 0;
-    if (json_array_size(cells) != json_array_size(heading))
-        return fault_set(fault, FAULT_BAD_FILE, "%zu cells under a heading of %zu",
-                         json_array_size(cells), json_array_size(heading));
+    if (check_width(heading, cells, fault) < 0)
+        return -1;
     if (!kernel || (!params && !strstr(about_text ?: "", "\"labels\"")))
         return fault_set(fault, FAULT_BAD_FILE, "the %s cell is empty",
                          kernel ? "params" : "kernel");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/base/packed.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/triton_rows.h"
 
@@ -19,7 +20,7 @@ static int read_table_file(struct source *source, struct fault *fault)
     if (!source_is_json(source) || !strstr(source->text, "\"format\"") ||
         !strstr(source->text, "\"tables\""))
         return 0;
-    if (document_parse(source->text, source->size, &document, fault) < 0)
+    if (packed_parse(source->text, source->size, &document, fault) < 0)
         return -1;
     if (!json_object_get(document, "tables"))
         return 0;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/base/packed.h"
 #include "tables/precision_json.h"
 #include "tables/table.h"
 
@@ -15,7 +16,8 @@ const char *const rows_place_fields[] = { DEVICE_FIELDS, "shape", NULL };
 
 /* In the order that they are written. */
 static const char *const row_fields[] = {
-    DEVICE_FIELDS, "shape", "params", "labels", "needs_library", "about", "evidence", NULL,
+    DEVICE_FIELDS, "shape", "params",   "labels", "needs_library",
+    "requires",    "about", "evidence", NULL,
 };
 
 json_t *rows_new_document(json_t *tables)
@@ -25,25 +27,29 @@ json_t *rows_new_document(json_t *tables)
 
 int rows_check_document(json_t *document, struct fault *fault)
 {
-    struct table_file *file;
+    return table_file_check(document, fault);
+}
 
-    if (table_file_from_json(&file, document, "", fault) < 0) {
-        const char *cause = fault->message + strlen(": "); /* past the empty path */
+int rows_read_packed(const char *path, json_t **document, struct fault *fault)
+{
+    json_auto_t *parsed = NULL;
 
-        memmove(fault->message, cause, strlen(cause) + 1);
-        return -1;
-    }
-    table_file_free(file);
+    if (packed_read(path, &parsed, fault) < 0 || table_file_check(parsed, fault) < 0)
+        return fault_wrap(fault, "%s", path);
+    *document = json_incref(parsed);
     return 0;
 }
 
 int rows_read_document(const char *path, json_t **document, struct fault *fault)
 {
-    json_auto_t *parsed = NULL;
+    json_t *table, *row;
+    size_t i, j;
 
-    if (document_read(path, &parsed, fault) < 0 || rows_check_document(parsed, fault) < 0)
-        return fault_wrap(fault, "%s", path);
-    *document = json_incref(parsed);
+    if (rows_read_packed(path, document, fault) < 0)
+        return -1;
+    json_array_foreach(json_object_get(*document, "tables"), i, table)
+        json_array_foreach(json_object_get(table, "rows"), j, row)
+            json_array_set_new(json_object_get(table, "rows"), j, packed_open_valid(row));
     return 0;
 }
 
@@ -76,7 +82,7 @@ static json_t *spell_out_row(const json_t *table, json_t *row)
     return spelt;
 }
 
-static json_t *new_table_like(json_t *table)
+json_t *rows_new_table_like(json_t *table)
 {
     json_t *empty = json_copy(table);
 
@@ -95,21 +101,29 @@ void rows_set_provenance(json_t *row, enum provenance provenance)
     json_object_set_new(row, "about", about);
 }
 
-/* In one table, a winner at the shape asked for would answer before a pin for every shape. */
-static void spell_out_table(json_t *table, bool is_database, json_t *tables)
+json_t *rows_spell_out_row(const json_t *document, const json_t *table, json_t *item)
 {
-    json_auto_t *pins = new_table_like(table), *others = new_table_like(table);
+    json_auto_t *row = packed_open_valid(item);
+    json_t *spelt = spell_out_row(table, row);
+    const enum provenance provenance =
+        provenance_of(json_object_get(spelt, "about"), provenance_is_database(document));
+
+    if (provenance != PROVENANCE_STATED)
+        rows_set_provenance(spelt, provenance);
+    return spelt;
+}
+
+/* In one table, a winner at the shape asked for would answer before a pin for every shape. */
+static void spell_out_table(const json_t *document, json_t *table, json_t *tables)
+{
+    json_auto_t *pins = rows_new_table_like(table), *others = rows_new_table_like(table);
     json_t *pin_rows = json_object_get(pins, "rows"), *other_rows = json_object_get(others, "rows");
     json_t *row;
     size_t i;
 
     json_array_foreach(json_object_get(table, "rows"), i, row) {
-        json_t *spelt = spell_out_row(table, row);
-        const enum provenance provenance =
-            provenance_of(json_object_get(spelt, "about"), is_database);
+        json_t *spelt = rows_spell_out_row(document, table, row);
 
-        if (provenance != PROVENANCE_STATED)
-            rows_set_provenance(spelt, provenance);
         json_array_append_new(rows_is_pin(spelt) ? pin_rows : other_rows, spelt);
     }
     if (json_array_size(pin_rows) > 0)
@@ -124,7 +138,7 @@ json_t *rows_spell_out(const json_t *document)
     size_t i;
 
     json_array_foreach(json_object_get(document, "tables"), i, table)
-        spell_out_table(table, provenance_is_database(document), tables);
+        spell_out_table(document, table, tables);
     return tables;
 }
 
@@ -173,6 +187,9 @@ void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row)
     json_object_set(row, "needs_library", json_object_get(rules, "needs_library"));
     if (json_object_set(row, "labels", json_object_get(rules, "labels")) == 0)
         rows_map_at(row, "params"); /* a row may have only labels */
+    for (const char *const *field = rows_device_fields; *field; field++)
+        json_object_set(row, *field, json_object_get(rules, *field));
+    json_object_set(row, "requires", json_object_get(rules, "requires"));
     json_object_set(row, "evidence", json_object_get(rules, "evidence"));
     json_object_update(about, json_object_get(rules, "about"));
     json_object_update_existing(json_object_get(row, "params"), json_object_get(rules, "params"));
@@ -219,7 +236,7 @@ int rows_flatten(json_t *tables, struct fault *fault)
 
 json_t *rows_flat_about(const json_t *row)
 {
-    static const char *const without_column[] = { "labels", "evidence", NULL };
+    static const char *const without_column[] = { "labels", "requires", "evidence", NULL };
     json_t *about = json_deep_copy(json_object_get(row, "about"));
 
     for (const char *const *field = without_column; *field; field++) {
@@ -407,5 +424,6 @@ char *rows_format_value(const json_t *value)
 {
     if (!value || json_is_string(value))
         return memory_printf("%s", json_string_value(value) ?: "");
-    return memory_check(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG)));
+    return memory_check(
+        json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DBL_DIG)));
 }

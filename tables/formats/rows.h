@@ -21,14 +21,21 @@ json_t *rows_new_document(json_t *tables);
 /* Whether the daemon would load it. A fault gives the place and the cause. */
 int rows_check_document(json_t *document, struct fault *fault);
 
-/* Reads and checks a table file. A fault names the file. */
+/* Reads and checks a table file. A fault names the file. Its Triton records may be packed. */
 int rows_read_document(const char *path, json_t **document, struct fault *fault);
+
+/* The same, but its rows may be packed too; see packed.h. */
+int rows_read_packed(const char *path, json_t **document, struct fault *fault);
 
 /* Whether a valid document revokes any row, or limits delivery. */
 bool rows_have_policy(const json_t *document);
 
 /* The tables of a valid document, spelt out, in the same order. */
 json_t *rows_spell_out(const json_t *document);
+
+/* The two parts of that: one row, which may be packed, and its table without rows. */
+json_t *rows_spell_out_row(const json_t *document, const json_t *table, json_t *item);
+json_t *rows_new_table_like(json_t *table);
 
 /* The reverse, in place: those of the fields that all of a table's rows share are stated once. */
 void rows_share_fields(json_t *table, const char *const *fields);
@@ -37,8 +44,9 @@ void rows_share_fields(json_t *table, const char *const *fields);
 void rows_append(json_t *tables, const char *kernel, json_t *row);
 
 /* The same for a row of a flat list, such as CSV. Such a row keeps what has no column under
- * "rules" in its "about": "shape_keys", "needs_library", "params", "labels", "evidence", and
- * more of its "about". This puts them in place. */
+ * "rules" in its "about": "shape_keys", "needs_library", "params", "labels", "requires",
+ * "evidence", a device's fields that are not printable, and more of its "about". This puts them in
+ * place. */
 void rows_append_with_rules(json_t *tables, const char *kernel, json_t *row);
 
 /* The reverse, in place, for a table file's spelt-out tables. It refuses tiers. */

@@ -1,6 +1,6 @@
-/* `merged` is {list: {slot: place}}. A place has the "newest" item; the "choices" that nodes made,
- * as {config's text: {"params", "nodes"}}; and for records the "trials", as
- * {config's text: {"params", "verdict", "ms"}}. */
+/* `merged` holds the items by slot. Each slot is then settled alone, as a "place", which has the
+ * "newest" item; the "choices" that nodes made, as {config's text: {"params", "nodes"}}; and for
+ * records the "trials", as {config's text: {"params", "verdict", "ms"}}. */
 #include "tables/formats/triton_merge.h"
 
 #include <math.h>
@@ -9,6 +9,7 @@
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/base/packed.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/triton_rows.h"
 #include "tables/triton/draft.h"
@@ -51,10 +52,22 @@ static int precedence(enum triton_verdict verdict)
     return verdict == TRITON_WRONG ? -1 : (int)verdict;
 }
 
-static void add_trial(json_t *place, const json_t *item, const struct triton_outcome *outcome)
+/* `known` maps configs to their trials, since making a config's text is slow. */
+static json_t *trial_for(json_t *place, struct map *known, const json_t *item,
+                         const struct triton_outcome *outcome)
 {
-    json_auto_t *config = triton_config(item, outcome->index);
-    json_t *trial = entry_for(place, "trials", config);
+    const map_key key = key_add_number(KEY_START, outcome->config);
+
+    if (!map_get(known, key)) {
+        json_auto_t *config = triton_config(item, outcome->index);
+
+        map_put(known, key, entry_for(place, "trials", config));
+    }
+    return map_get(known, key);
+}
+
+static void add_outcome(json_t *trial, const struct triton_outcome *outcome)
+{
     const json_t *held_ms = json_object_get(trial, "ms");
     const int gap =
         json_object_get(trial, "verdict")
@@ -67,7 +80,7 @@ static void add_trial(json_t *place, const json_t *item, const struct triton_out
     json_object_set_new(trial, "ms", isfinite(outcome->ms) ? json_real(outcome->ms) : json_null());
 }
 
-static void add_record(json_t *place, json_t *item)
+static void add_record(json_t *place, struct map *known, json_t *item)
 {
     const struct triton_outcome *winner;
     struct triton_record *record;
@@ -76,7 +89,7 @@ static void add_record(json_t *place, json_t *item)
     if (triton_record_from_json(&record, item, &checked_before) < 0)
         return;
     for (size_t i = 0; i < record->count; i++)
-        add_trial(place, item, &record->outcomes[i]);
+        add_outcome(trial_for(place, known, item, &record->outcomes[i]), &record->outcomes[i]);
     winner = triton_record_winner(record);
     if (winner) {
         json_auto_t *config = triton_config(item, winner->index);
@@ -86,31 +99,28 @@ static void add_record(json_t *place, json_t *item)
     triton_record_free(record);
 }
 
-static void add_items(json_t *place, const json_t *items, const char *name)
+static json_t *place_of(const json_t *items)
 {
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        json_auto_t *item = json_copy(json_array_get(items, i));
+    json_t *place = json_object();
+    struct map known = { 0 };
 
-        if (!document_text(item, "node"))
-            json_object_set_new(item, "node", json_string(name));
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_auto_t *item = packed_open_valid(json_array_get(items, i));
+
         if (json_object_get(item, "outcomes"))
-            add_record(place, item);
+            add_record(place, &known, item);
         else
             add_choice(place, json_object_get(item, "params"), item);
         if (is_newer(item, json_object_get(place, "newest")))
             json_object_set(place, "newest", item);
     }
+    map_free(&known);
+    return place;
 }
 
 void triton_merge_add(json_t *merged, const json_t *triton, const char *name)
 {
-    json_auto_t *lists = triton_rows_by_slot(triton);
-    const char *list, *slot;
-    json_t *slots, *items;
-
-    json_object_foreach(lists, list, slots)
-        json_object_foreach(slots, slot, items)
-            add_items(rows_map_at(rows_map_at(merged, list), slot), items, name);
+    triton_rows_add_by_slot(merged, triton, name);
 }
 
 static bool is_wrong(const json_t *trial)
@@ -177,16 +187,17 @@ static void add_conflict(json_t *place, json_t *kept, json_t *conflicts)
     free(keys);
 }
 
-/* Gives the item that stands for the place, as a list of one. */
-static json_t *settle(json_t *place, json_t *conflicts)
+/* Gives the item that stands for the place. */
+static json_t *settle(json_t *place, json_t *conflicts, size_t *configs_left_out)
 {
-    json_t *newest = json_object_get(place, "newest"), *item;
-    struct triton_record *record = json_object_get(place, "trials") ? join_trials(place) : NULL;
-    json_auto_t *summary = NULL;
+    json_t *newest = json_object_get(place, "newest"), *trials = json_object_get(place, "trials");
+    struct triton_record *record = trials ? join_trials(place) : NULL;
+    json_auto_t *item = NULL, *summary = NULL;
 
+    *configs_left_out += json_object_size(trials) - (record ? record->count : 0);
     if (!record) {
         add_conflict(place, json_object_get(newest, "params"), conflicts);
-        return json_pack("[O]", newest);
+        return json_incref(newest);
     }
     item = triton_record_to_json(record);
     summary = triton_record_summarise(record, item);
@@ -196,21 +207,42 @@ static json_t *settle(json_t *place, json_t *conflicts)
     }
     add_conflict(place, json_object_get(summary, "winner"), conflicts);
     triton_record_free(record);
-    return json_pack("[o]", item);
+    return triton_rows_pack(item);
 }
 
-json_t *triton_merge_finish(json_t *merged, json_t *conflicts)
+static bool are_all_equal(const json_t *items)
 {
-    json_auto_t *settled = json_object();
+    for (size_t i = 1; i < json_array_size(items); i++)
+        if (!json_equal(json_array_get(items, 0), json_array_get(items, i)))
+            return false;
+    return true;
+}
 
+/* Leaves one item in the list. A record without rivals stays as it is. */
+static void settle_slot(json_t *items, json_t *conflicts, size_t *configs_left_out)
+{
+    json_auto_t *place = NULL;
+    json_t *kept = json_array_get(items, 0);
+
+    if (packed_text(kept) && are_all_equal(items)) {
+        json_incref(kept);
+    } else {
+        place = place_of(items);
+        kept = settle(place, conflicts, configs_left_out);
+    }
+    json_array_clear(items);
+    json_array_append_new(items, kept);
+}
+
+json_t *triton_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_left_out)
+{
     for (const char *const *list = triton_lists; *list; list++) {
-        json_t *places = json_object_get(merged, *list);
-        const char **slots = rows_sorted_keys(places);
+        json_t *by_slot = json_object_get(merged, *list);
+        const char **slots = rows_sorted_keys(by_slot);
 
         for (const char **slot = slots; *slot; slot++)
-            json_object_set_new(rows_map_at(settled, *list), *slot,
-                                settle(json_object_get(places, *slot), conflicts));
+            settle_slot(json_object_get(by_slot, *slot), conflicts, configs_left_out);
         free(slots);
     }
-    return triton_rows_from_slots(settled);
+    return triton_rows_from_slots(merged);
 }

@@ -2,7 +2,11 @@
 
 #include <stdlib.h>
 
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/base/packed.h"
 #include "tables/formats/rows.h"
+#include "tables/triton/value.h"
 
 #define SCOPE_FIELDS "kernel", "device", "key", "library_version"
 
@@ -24,19 +28,47 @@ size_t triton_rows_count(const json_t *triton)
     return count;
 }
 
-json_t *triton_rows_by_slot(const json_t *triton)
+json_t *triton_rows_pack(const json_t *item)
 {
-    json_t *slots = json_object(), *item;
+    char *text = NULL;
+    size_t size;
+    FILE *out = memory_check(open_memstream(&text, &size));
+    json_t *packed;
+
+    triton_write_json(out, item);
+    fclose(out);
+    packed = memory_check(packed_new(text, size));
+    free(text);
+    return packed;
+}
+
+void triton_rows_add_by_slot(json_t *slots, const json_t *triton, const char *node)
+{
+    json_t *each;
     size_t j;
 
     for (size_t i = 0; triton_lists[i]; i++) {
-        json_array_foreach(json_object_get(triton, triton_lists[i]), j, item) {
+        json_array_foreach(json_object_get(triton, triton_lists[i]), j, each) {
+            json_auto_t *item = packed_open_valid(each), *signed_item = json_copy(item);
             char *slot = rows_key(item, slot_fields[i]);
+            json_t *items = rows_list_at(rows_map_at(slots, triton_lists[i]), slot);
 
-            json_array_append(rows_list_at(rows_map_at(slots, triton_lists[i]), slot), item);
+            if (node && !document_text(item, "node"))
+                json_object_set_new(signed_item, "node", json_string(node));
+            if (json_object_get(item, "outcomes"))
+                json_array_append_new(items, triton_rows_pack(signed_item));
+            else
+                json_array_append(items, signed_item);
             free(slot);
         }
     }
+}
+
+json_t *triton_rows_by_slot(const json_t *triton)
+{
+    json_t *slots = json_object();
+
+    triton_rows_add_by_slot(slots, triton, NULL);
     return slots;
 }
 

@@ -3,22 +3,41 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/base/paths.h"
 #include "tables/formats/writers.h"
 
-static bool already_holds(const char *path, const char *text, size_t size)
-{
-    struct fault unreadable;
-    size_t old_size;
-    bool is_same;
-    char *old;
+struct content {
+    content_writer *write;
+    void *context;
+};
 
-    if (document_read_text(path, &old, &old_size, &unreadable) < 0)
+struct text {
+    const char *bytes;
+    size_t size;
+};
+
+/* Takes the place of writing: it fails at the first byte that differs from the old file's. */
+static ssize_t compare_bytes(void *old, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (getc_unlocked(old) != (unsigned char)bytes[i])
+            return 0;
+    return (ssize_t)size;
+}
+
+static bool already_holds(const char *path, const struct content *content)
+{
+    FILE *old = fopen(path, "re"), *out;
+    bool is_same;
+
+    if (!old)
         return false;
-    is_same = old_size == size && memcmp(old, text, size) == 0;
-    free(old);
+    out = memory_check(fopencookie(old, "w", (cookie_io_functions_t){ .write = compare_bytes }));
+    content->write(out, content->context);
+    is_same = fflush(out) == 0 && !ferror(out) && getc(old) == EOF;
+    fclose(out);
+    fclose(old);
     return is_same;
 }
 
@@ -36,7 +55,7 @@ static void keep_readers(int fd, const struct stat *old)
 }
 
 /* `old` is the file that this one will replace, or NULL. */
-static bool write_durably(const char *path, const char *text, size_t size, const struct stat *old)
+static bool write_durably(const char *path, const struct content *content, const struct stat *old)
 {
     FILE *out = fopen(path, "wxe");
     bool is_written;
@@ -45,11 +64,12 @@ static bool write_durably(const char *path, const char *text, size_t size, const
         return false;
     if (old)
         keep_readers(fileno(out), old);
-    is_written = fwrite(text, 1, size, out) == size && fflush(out) == 0 && fsync(fileno(out)) == 0;
+    content->write(out, content->context);
+    is_written = fflush(out) == 0 && !ferror(out) && fsync(fileno(out)) == 0;
     return fclose(out) == 0 && is_written;
 }
 
-static int replace_file(const char *path, const char *text, size_t size, struct fault *fault)
+static int replace_file(const char *path, const struct content *content, struct fault *fault)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     char *folder, *draft;
@@ -59,14 +79,14 @@ static int replace_file(const char *path, const char *text, size_t size, struct 
 
     if (exists && !S_ISREG(status.st_mode))
         return fault_set(fault, FAULT_STORAGE, "cannot replace %s: not a regular file", path);
-    if (already_holds(path, text, size))
+    if (already_holds(path, content))
         return 0;
     folder = memory_printf("%.*s.", (int)(name - path), path);
     /* The daemon passes over names that start with a dot. */
     draft = memory_printf("%s/.%s.%d", folder, name, getpid());
     unlink(draft); /* in case a process that had this id was killed here */
-    if (!paths_make_directory(folder) ||
-        !write_durably(draft, text, size, exists ? &status : NULL) || rename(draft, path) < 0) {
+    if (!paths_make_directory(folder) || !write_durably(draft, content, exists ? &status : NULL) ||
+        rename(draft, path) < 0) {
         r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %m", path);
         unlink(draft);
     }
@@ -76,11 +96,24 @@ static int replace_file(const char *path, const char *text, size_t size, struct 
 }
 
 /* A link stays a link: it is its target that is replaced. */
-int write_atomically(const char *path, const char *text, size_t size, struct fault *fault)
+int write_atomically_with(const char *path, content_writer *writer, void *context,
+                          struct fault *fault)
 {
     char *target = realpath(path, NULL);
-    const int r = replace_file(target ?: path, text, size, fault);
+    const int r = replace_file(target ?: path, &(struct content){ writer, context }, fault);
 
     free(target);
     return r;
+}
+
+static void write_text(FILE *out, void *context)
+{
+    const struct text *text = context;
+
+    fwrite(text->bytes, 1, text->size, out);
+}
+
+int write_atomically(const char *path, const char *text, size_t size, struct fault *fault)
+{
+    return write_atomically_with(path, write_text, &(struct text){ text, size }, fault);
 }

@@ -3,6 +3,7 @@
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/base/text.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 
@@ -11,12 +12,12 @@ static const char *const measures[] = { "origin", "node", "ms", "rate", "unit" }
 
 static void write_cell(FILE *out, const char *text)
 {
-    const bool is_quoted = text[strcspn(text, " \",;\t\r\n")];
+    const bool is_quoted = text[strcspn(text, " \",;")];
 
     if (is_quoted)
         fputc('"', out);
     /* A spreadsheet would run these as a formula. The importer takes the apostrophe off again. */
-    if (*text && strchr("=+-@\t\r'", *text))
+    if (*text && strchr("=+-@'", *text))
         fputc('\'', out);
     for (; *text; text++) {
         if (*text == '"')
@@ -31,13 +32,30 @@ static void write_cell(FILE *out, const char *text)
 static void write_next_cell(FILE *out, char *text)
 {
     fputc(',', out);
-    write_cell(out, text);
+    write_cell(out, text_make_printable(text));
     free(text);
+}
+
+/* A cell has no escapes, so "about" keeps the text of one that cannot be printed as it is. */
+static json_t *about_of(const json_t *row)
+{
+    json_t *about = rows_flat_about(row);
+
+    for (const char *const *field = rows_device_fields; *field; field++) {
+        char *shown = text_make_printable(rows_format_value(json_object_get(row, *field)));
+
+        if (strcmp(shown, document_text(row, *field) ?: shown) != 0) {
+            about = about ?: json_object();
+            json_object_set(rows_map_at(about, "rules"), *field, json_object_get(row, *field));
+        }
+        free(shown);
+    }
+    return about;
 }
 
 static void write_row(FILE *out, const char *kernel, const json_t *row)
 {
-    json_auto_t *about = rows_flat_about(row);
+    json_auto_t *about = about_of(row);
 
     write_cell(out, kernel);
     for (const char *const *field = rows_device_fields; *field; field++)

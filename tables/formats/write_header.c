@@ -5,10 +5,16 @@
 #include "tables/base/document.h"
 #include "tables/base/embed.h"
 #include "tables/base/memory.h"
+#include "tables/catalog.h"
+#include "tables/formats/header_requirement.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 
 EMBED(header_lookup, "tables/formats/header_lookup.inc");
+
+enum {
+    FIRST_GUESS_GROUP = 1 << 30, /* of rows that match equally well, the lower group answers */
+};
 
 static const char opening[] =
     "/* Written by paramctl export, format 1. Empty text matches anything; a list ends at a null\n"
@@ -133,11 +139,14 @@ static void write_rule(FILE *out, const char *kernel, const json_t *row, json_t 
     json_auto_t *about = rows_flat_about(row);
     const json_t *rules = json_object_get(about, "rules");
     json_t *shape_keys = json_object_get(rules, "shape_keys");
+    const bool is_guess = rows_provenance(row) == PROVENANCE_GUESS;
     char *devices = rows_key(row, rows_device_fields), *keys = json_dumps(shape_keys, 0);
-    char *group = memory_printf("%s %d %s %s", kernel, rows_is_pin(row), devices, keys ?: "");
+    char *group =
+        memory_printf("%s %d %d %s %s", kernel, rows_is_pin(row), is_guess, devices, keys ?: "");
 
     if (!json_object_get(groups, group))
-        json_object_set_new(groups, group, json_integer(place));
+        json_object_set_new(groups, group,
+                            json_integer(is_guess ? FIRST_GUESS_GROUP + place : place));
     fprintf(out, "    {%lld, %d",
             never_won(json_object_get(rules, "evidence")) ? -1 : document_integer(groups, group),
             equal_axes(json_object_get(row, "shape"), shape_keys));
@@ -163,6 +172,61 @@ static void write_lookup(FILE *out, json_t *tables)
     fprintf(out, "    {-1, 0, \"\", \"\"},\n};\n\n%s", header_lookup);
 }
 
+static bool is_never_met(const json_t *requirement)
+{
+    json_t *rule;
+    size_t i;
+
+    json_array_foreach(json_object_get(requirement, "rules"), i, rule)
+        if (strcmp(json_string_value(rule) ?: "", "0") == 0)
+            return true;
+    return false;
+}
+
+/* Returns false if the row is right at no size. */
+static bool write_case(FILE *out, const struct header_target *target, const char *kernel_name,
+                       const json_t *row, size_t place)
+{
+    json_auto_t *about = rows_flat_about(row), *derived = NULL;
+    const json_t *rules = json_object_get(about, "rules");
+    const struct row needing = { .needs_library = document_text(rules, "needs_library") };
+    json_t *stated = json_object_get(rules, "requires");
+    const struct kernel *kernel;
+    struct fault ignored;
+
+    if (catalog_find_kernel(target->descriptions, kernel_name, &kernel, &ignored) == 0)
+        derived = requirement_derive(kernel->description, row, json_object_get(rules, "shape_keys"),
+                                     target->library_version);
+    if (row_check_library(&needing, target->library_version, &ignored) < 0 ||
+        is_never_met(derived)) {
+        fprintf(out, "    case %zu:\n        return 0;\n", place);
+        return false;
+    }
+    if (stated || derived) {
+        fprintf(out, "    case %zu:\n        return", place);
+        header_write_requirement(out, stated);
+        header_write_requirement(out, json_equal(stated, derived) ? NULL : derived);
+        fputs(" ok;\n", out);
+    }
+    return true;
+}
+
+static size_t write_allows(FILE *out, json_t *tables, const struct header_target *target)
+{
+    size_t i, j, place = 0, withheld = 0;
+    json_t *table, *row;
+
+    fputs("\nstatic inline int paramd_rows_allows(const struct paramd_row *row,\n"
+          "                                     const struct paramd_named *shape)\n"
+          "{\n    int ok = 1;\n\n    (void)shape;\n    switch (row - paramd_rows) {\n",
+          out);
+    json_array_foreach(tables, i, table)
+        json_array_foreach(json_object_get(table, "rows"), j, row)
+            withheld += !write_case(out, target, document_text(table, "kernel"), row, place++);
+    fputs("    default:\n        return ok;\n    }\n}\n", out);
+    return withheld;
+}
+
 static size_t longest(json_t *tables, const char *field)
 {
     json_t *table, *row;
@@ -174,10 +238,10 @@ static size_t longest(json_t *tables, const char *field)
     return most;
 }
 
-void write_header(FILE *out, json_t *tables)
+size_t write_header(FILE *out, json_t *tables, const struct header_target *target)
 {
+    size_t i, j, withheld;
     json_t *table, *row;
-    size_t i, j;
 
     fprintf(out,
             "%s    struct paramd_named shape[%zu], params[%zu];\n"
@@ -189,5 +253,7 @@ void write_header(FILE *out, json_t *tables)
             write_row(out, document_text(table, "kernel"), row);
     fputs("    {0, 0, 0, 0, 0, 0, {{0, 0}}, {{0, 0}}, 0},\n};\n\n", out);
     write_lookup(out, tables);
+    withheld = write_allows(out, tables, target);
     fputs("\n#endif\n", out);
+    return withheld;
 }

@@ -49,7 +49,7 @@ void write_t4_begin(struct t4_writer *writer, FILE *out, const json_t *run)
         json_object_set(metadata, described[i], json_object_get(run, described[i]));
     json_object_set(metadata, "shape", json_object_get(started, "shape"));
     fputs("{\n  \"schema_version\": \"1.0.0\",\n  \"metadata\": ", out);
-    json_dumpf(metadata, out, WRITE_DIGITS);
+    json_dumpf(metadata, out, WRITE_FLAGS);
     fputs(",\n  \"results\": [", out);
 }
 
@@ -60,7 +60,7 @@ void write_t4_trial(struct t4_writer *writer, const json_t *trial)
     if (!result) /* the trial has no parameters */
         return;
     fputs(writer->count++ ? ",\n    " : "\n    ", writer->out);
-    json_dumpf(result, writer->out, WRITE_DIGITS);
+    json_dumpf(result, writer->out, WRITE_FLAGS);
 }
 
 void write_t4_end(struct t4_writer *writer)

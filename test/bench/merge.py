@@ -1,52 +1,94 @@
 #!/usr/bin/python3
-"""How long `paramctl merge` takes over 1,000 made-up exports, beside Python merely parsing them."""
-import json
+"""The processor time and the memory that a fleet's files take, for 50 nodes and for 500.
+
+Each node has 1,000 recorded calls, 8 winners that were measured at all of them, and 80 Triton
+records. No two nodes have the same calls or keys, so the merged files are as large as they can be.
+"""
+
+import os
 import random
-import statistics
+import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from harness import paramctl  # noqa: E402
+from fleet_files import IDENTITY, question, record, winner, write_export, write_usage  # noqa: E402
+from harness import BUILD, Daemon  # noqa: E402
 
-NODES, KINDS, KERNELS, PRECISIONS = 1000, 4, 12, ("half", "single", "double", "complex-single")
-ROUNDS = 5
-
-
-def export_of(node: int, chance: random.Random) -> dict:
-    def row(precision: str) -> dict:
-        rate = chance.uniform(2800, 3000)
-        return {"precision": precision, "vendor": "NVIDIA", "type": "gpu", "arch": "SM9.0",
-                "device": f"Card {node % KINDS}", "params": {name: chance.choice([1, 2]) for name in "ABCD"},
-                "about": {"origin": "tuned", "source": "job 1", "node": f"node{node}", "time": node,
-                          "driver": "580", "runner": "library", "backend": "opencl", "version": "1.7.0",
-                          "shape": {"n": 2**27}, "ms": 1600 / rate, "rate": rate, "unit": "GB/s"}}
-
-    return {"format": 1, "tables": [{"kernel": f"bench/k{kernel}", "rows": [row(each) for each in PRECISIONS]}
-                                    for kernel in range(KERNELS)]}
+CALLS, WINNERS, RECORDS = 1000, 8, 80
+MOST_MB = 500
+MOST_GROWTH = 15  # of the time, for ten times the nodes
 
 
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+def write_node(folder: Path, node: int, chance: random.Random) -> None:
+    name = f"node{node}"
+    calls = [f"axpy s {n}" for n in chance.sample(range(1, 10**8), CALLS)]
+    winners = [
+        winner(8 << i, name, {call: [gain(chance), 0.0215] for call in calls})
+        for i in range(WINNERS)
+    ]
+    records = [record(node * RECORDS + i, name, chance) for i in range(RECORDS)]
+    write_export(folder / "nodes" / f"{name}.json", winners, records)
+    write_usage(folder / "usage" / f"{name}.json", calls, chance)
+
+
+def gain(chance: random.Random) -> float:
+    """One call in ten is a loss."""
+    return round(chance.uniform(0.95, 1.45), 3)
+
+
+def finish(process: "subprocess.Popen[bytes]") -> tuple[float, float]:
+    """Its processor seconds, and its peak memory in MB."""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 0, process.args
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+
+
+def run(*words: object) -> tuple[float, float]:
+    command = [str(word) for word in (BUILD / "paramctl", *words)]
+    return finish(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+
+
+def measure(folder: Path) -> dict[str, tuple[float, float]]:
+    fleet, calls = folder / "site/fleet.json", folder / "calls.json"
+    costs = {
+        "merge": run("merge", folder / "nodes", "--output", fleet),
+        "merge --usage": run("merge", "--usage", folder / "usage", "--output", calls),
+    }
+    print(f"  files of {fleet.stat().st_size / 1e6:.0f} and {calls.stat().st_size / 1e6:.0f} MB")
+    daemon = Daemon(folder, devices=True).start()
+    try:
+        assert "choice" in daemon.call("autotune", **question(3))
+        assert daemon.call("plan", call="axpy s 5000", library_version="1.5.3", **IDENTITY)[
+            "offers"
+        ]
+        costs["tune --calls"] = run(
+            "--socket", daemon.socket, "tune", 0, "--calls", calls, "--detach"
+        )
+    finally:
+        daemon.process.terminate()
+    costs["the daemon's start"] = finish(daemon.process)
+    return costs
 
 
 def main() -> None:
-    chance = random.Random(0)
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, f"node{node}.json") for node in range(NODES)]
-        for node, path in enumerate(files):
-            path.write_text(json.dumps(export_of(node, chance)))
-        rounds = [(seconds(lambda: paramctl("merge", folder)),
-                   seconds(lambda: [json.loads(path.read_text()) for path in files])) for _ in range(ROUNDS)]
-    merging, parsing = map(statistics.median, zip(*rounds))
-    print(f"{NODES} exports of {KERNELS * len(PRECISIONS)} rows, median of {ROUNDS}: "
-          f"merge {merging:.2f} s, Python's parser alone {parsing:.2f} s")
+    merges = []
+    for nodes in 50, 500:
+        chance = random.Random(0)
+        print(f"{nodes} nodes", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            for node in range(nodes):
+                write_node(Path(folder), node, chance)
+            costs = measure(Path(folder))
+        for step, (seconds, megabytes) in costs.items():
+            print(f"  {step:20} {seconds:5.1f} s {megabytes:5.0f} MB", flush=True)
+        merges.append(costs["merge"])
+    growth = merges[1][0] / merges[0][0]
+    print(f"merge takes {growth:.1f} times as long for ten times the nodes")
+    sys.exit(merges[1][1] > MOST_MB or growth > MOST_GROWTH)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 /* Every importer: the content picks one, so each has a corpus of its own. What is imported must
  * load, is looked up, and leaves again in each format. */
+#include "tables/catalog.h"
 #include "tables/formats/readers.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
@@ -15,7 +16,7 @@ static void export_tables(json_t *document)
 
     write_table_file(out, document);
     write_csv(out, tables);
-    write_header(out, tables);
+    write_header(out, tables, &(struct header_target){ &(struct catalog){ 0 }, NULL });
     json_decref(write_tuner_files(tables, notes));
     fclose(out);
     free(text);

@@ -1,5 +1,6 @@
 /* A table file, and then lookups in it. Its Triton part is also merged, and must load again. */
 #include "tables/base/document.h"
+#include "tables/formats/rows.h"
 #include "tables/formats/triton_merge.h"
 #include "tables/triton/lookup.h"
 #include "test/fuzz/fuzz.h"
@@ -22,14 +23,14 @@ static void look_up_triton(const struct triton_set *set)
 
 static void merge_triton(const json_t *triton)
 {
-    json_auto_t *merged = json_object(), *conflicts = json_array(), *result = NULL;
-    struct triton_set *set = triton_set_new();
+    json_auto_t *merged = json_object(), *conflicts = json_array();
+    json_auto_t *document = rows_new_document(json_array());
+    size_t left_out = 0;
     struct fault fault;
 
     triton_merge_add(merged, triton, "node");
-    result = triton_merge_finish(merged, conflicts);
-    require(!result || triton_set_add_json(set, result, &fault) == 0);
-    triton_set_release(set);
+    json_object_set_new(document, "triton", triton_merge_finish(merged, conflicts, &left_out));
+    require(table_file_check(document, &fault) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
