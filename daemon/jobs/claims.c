@@ -2,16 +2,24 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "tables/base/memory.h"
+
+/* JSON text, which is small enough to bill. It is not billed as a connection's bytes, since the
+ * holder needs those for its result. */
+struct kept_text {
+    size_t references;
+    char *text;
+};
 
 struct waiter {
     TAILQ_ENTRY(waiter) link;
     struct claim *claim;
     struct call *call;
     claim_decide *decide;
-    char *request; /* as JSON text, which is small enough to bill */
+    struct kept_text *configs, *rest; /* of its request */
     uint64_t began_ms, deadline_ms;
     uv_timer_t timer;
 };
@@ -22,7 +30,7 @@ struct claim {
     map_key question;
     const struct peer *holder; /* NULL only while the waiters are being decided */
     uint64_t lease_ms, renewed_ms;
-    TAILQ_HEAD(, waiter) waiters;
+    TAILQ_HEAD(waiter_list, waiter) waiters;
 };
 
 static struct claim *find(const struct claims *claims, const struct user *user, map_key question)
@@ -72,6 +80,33 @@ void claims_renew(struct claims *claims, const struct call *call)
             claim->renewed_ms = uv_now(call->server->loop);
 }
 
+/* Gives `earlier`, which may be NULL, if that is the same. NULL if the user may not hold more. */
+static struct kept_text *keep_text(struct user *user, const json_t *json, struct kept_text *earlier)
+{
+    char *text = memory_check(json_dumps(json, JSON_COMPACT));
+    struct kept_text *kept = NULL;
+
+    if (earlier && strcmp(earlier->text, text) == 0) {
+        kept = earlier;
+        kept->references++;
+    } else if (user_charge(user, RESOURCE_WAITING_BYTES, strlen(text))) {
+        kept = memory_new(1, sizeof(*kept));
+        *kept = (struct kept_text){ 1, text };
+        return kept;
+    }
+    free(text);
+    return kept;
+}
+
+static void release_text(struct user *user, struct kept_text *kept)
+{
+    if (!kept || --kept->references > 0)
+        return;
+    user_refund(user, RESOURCE_WAITING_BYTES, strlen(kept->text));
+    free(kept->text);
+    free(kept);
+}
+
 static void free_waiter(uv_handle_t *timer)
 {
     free(timer->data);
@@ -80,17 +115,20 @@ static void free_waiter(uv_handle_t *timer)
 static void finish(struct waiter *waiter, json_t *result)
 {
     TAILQ_REMOVE(&waiter->claim->waiters, waiter, link);
-    user_refund(waiter->call->user, RESOURCE_BYTES, strlen(waiter->request));
-    free(waiter->request);
+    release_text(waiter->call->user, waiter->configs);
+    release_text(waiter->call->user, waiter->rest);
     call_finish(waiter->call, result);
     uv_close((uv_handle_t *)&waiter->timer, free_waiter);
 }
 
 static void decide_again(struct waiter *waiter, enum claim_turn turn)
 {
-    json_auto_t *request = memory_check(json_loads(waiter->request, 0, NULL));
-    json_auto_t *result = waiter->decide(waiter->call, request, turn);
+    json_auto_t *request = memory_check(json_loads(waiter->rest->text, 0, NULL));
+    json_auto_t *result = NULL;
 
+    json_object_set_new(request, "configs",
+                        memory_check(json_loads(waiter->configs->text, 0, NULL)));
+    result = waiter->decide(waiter->call, request, turn);
     if (result)
         finish(waiter, result);
 }
@@ -116,37 +154,41 @@ static void on_abandoned(void *waiter)
     finish(waiter, NULL);
 }
 
-/* NULL if the user may not hold that much more. */
-static struct call *defer(struct call *call, size_t bytes)
+/* NULL if the user may not hold more. The ranks of a job send the same configs, so those are kept
+ * once. */
+static struct waiter *new_waiter(struct claim *claim, struct call *call, json_t *request)
 {
-    struct call *deferred;
+    const struct waiter *last = TAILQ_LAST(&claim->waiters, waiter_list);
+    struct waiter *waiter = memory_new(1, sizeof(*waiter));
+    json_auto_t *rest = json_copy(request);
     struct fault ignored;
 
-    if (!user_charge(call->user, RESOURCE_BYTES, bytes))
-        return NULL;
-    deferred = call_defer_as(call, RESOURCE_CLAIMS, &ignored);
-    if (!deferred)
-        user_refund(call->user, RESOURCE_BYTES, bytes);
-    return deferred;
+    json_object_del(rest, "configs");
+    waiter->claim = claim;
+    waiter->configs =
+        keep_text(call->user, json_object_get(request, "configs"), last ? last->configs : NULL);
+    waiter->rest = keep_text(call->user, rest, NULL);
+    if (waiter->configs && waiter->rest)
+        waiter->call = call_defer_as(call, RESOURCE_CLAIMS, &ignored);
+    if (waiter->call)
+        return waiter;
+    release_text(call->user, waiter->configs);
+    release_text(call->user, waiter->rest);
+    free(waiter);
+    return NULL;
 }
 
-bool claims_wait(struct claims *claims, struct call *call, map_key question, const json_t *request,
+bool claims_wait(struct claims *claims, struct call *call, map_key question, json_t *request,
                  double seconds, claim_decide *decide)
 {
     struct claim *claim = find(claims, call->user, question);
-    char *text = memory_check(json_dumps(request, JSON_COMPACT));
-    struct call *deferred = claim ? defer(call, strlen(text)) : NULL;
-    struct waiter *waiter;
+    struct waiter *waiter = claim ? new_waiter(claim, call, request) : NULL;
 
-    if (!deferred) {
-        free(text);
+    if (!waiter)
         return false;
-    }
-    waiter = memory_new(1, sizeof(*waiter));
-    *waiter =
-        (struct waiter){ .claim = claim, .call = deferred, .decide = decide, .request = text };
-    deferred->on_abandoned = on_abandoned;
-    deferred->context = waiter;
+    waiter->decide = decide;
+    waiter->call->on_abandoned = on_abandoned;
+    waiter->call->context = waiter;
     TAILQ_INSERT_TAIL(&claim->waiters, waiter, link);
     waiter->began_ms = uv_now(call->server->loop);
     waiter->deadline_ms = waiter->began_ms + (uint64_t)(seconds * 1000);

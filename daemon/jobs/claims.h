@@ -25,7 +25,7 @@ void claims_renew(struct claims *claims, const struct call *call);
 
 /* After claims_take gave false: defers the call. False if its user has too many waiting. It runs
  * out of time after `seconds`, or once it has waited for a whole lease with no renewal. */
-bool claims_wait(struct claims *claims, struct call *call, map_key question, const json_t *request,
+bool claims_wait(struct claims *claims, struct call *call, map_key question, json_t *request,
                  double seconds, claim_decide *decide);
 
 /* The caller has submitted a result. Ends its claim if it has one, and decides the waiters again.

@@ -54,6 +54,7 @@ static bool receive(struct peer *peer)
     char bytes[READ_BYTES];
     const ssize_t size = read(peer->fd, bytes, sizeof(bytes));
 
+    peer->is_readable = size == READ_BYTES;
     if (size < 0)
         return errno == EAGAIN || errno == EINTR || errno == ECONNRESET;
     peer->input_ended |= size == 0;
@@ -132,7 +133,8 @@ static void reject_frame(struct peer *peer, enum frame_state state, const char *
     peer->input_ended = true;
 }
 
-static void serve_requests(struct peer *peer, uint64_t until)
+/* Returns how many bytes of the input it used. */
+static size_t serve_requests(struct peer *peer, uint64_t until)
 {
     const size_t turn_end = peer->output.size + UNSENT_ALWAYS;
     enum dispatched last = DISPATCHED_REPEAT;
@@ -165,6 +167,7 @@ static void serve_requests(struct peer *peer, uint64_t until)
         served += peer->is_parked ? 0 : length;
     }
     buffer_consume(&peer->input, served);
+    return served;
 }
 
 static bool settle_bill(struct peer *peer)
@@ -205,14 +208,18 @@ static bool await_next(struct peer *peer)
     return true;
 }
 
+/* A large request is read in one turn if it has all arrived. Otherwise many ranks that ask at once
+ * would fill their user's share with halves of requests. */
 static bool take_turn(struct peer *peer, uint64_t until)
 {
-    const bool is_readable = peer->is_readable;
+    size_t served;
 
+    do {
+        if (peer->is_readable && !receive(peer))
+            return false;
+        served = serve_requests(peer, until);
+    } while (peer->is_readable && served == 0 && !peer->has_backlog && !peer->is_parked);
     peer->is_readable = false;
-    if (is_readable && !receive(peer))
-        return false;
-    serve_requests(peer, until);
     return flush(peer) && settle_bill(peer) && await_next(peer);
 }
 

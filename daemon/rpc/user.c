@@ -18,7 +18,7 @@ void users_init(struct users *users, size_t max_connections)
     const struct group *group = getgrnam("paramd");
 
     *users = (struct users){
-        .limit = { max_connections, MAX_BYTES, MAX_CALLS, MAX_CLAIMS },
+        .limit = { max_connections, MAX_BYTES, MAX_CALLS, MAX_CLAIMS, MAX_BYTES },
         .admin_group = group ? group->gr_gid : (gid_t)-1,
     };
 }
