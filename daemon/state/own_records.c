@@ -9,6 +9,13 @@
 
 enum {
     MAX_CHANGES = 4 * OWN_RECORDS_PER_NODE,
+    EVICTION_SLOTS = 1 << 16,
+    RECENT_FRACTION = 16, /* the sixteenth of a user's records that was used last always stays */
+};
+
+struct eviction {
+    map_key key;
+    uint64_t last_use;
 };
 
 /* While the disk fails, removals and uses would pile up without limit. Losing one costs little: the
@@ -90,11 +97,13 @@ const struct triton_record *own_records_find(const struct own_records *records, 
     return own ? own->record : NULL;
 }
 
-static void touch(struct owner *owner, struct own_record *own, time_t now)
+static void touch(struct own_records *records, struct owner *owner, struct own_record *own,
+                  time_t now)
 {
     TAILQ_REMOVE(&owner->records, own, link);
     TAILQ_INSERT_TAIL(&owner->records, own, link);
     own->used = now;
+    own->last_use = ++records->uses;
 }
 
 const struct triton_record *own_records_use(struct own_records *records, uid_t uid,
@@ -108,7 +117,7 @@ const struct triton_record *own_records_use(struct own_records *records, uid_t u
         return NULL;
     if (own->used != now)
         note_change(records, uid, question, "use", json_pack("{sI}", "time", (json_int_t)now));
-    touch(owner, own, now);
+    touch(records, owner, own, now);
     return own->record;
 }
 
@@ -146,24 +155,58 @@ static struct owner *find_excess(const struct own_records *records, struct owner
     return largest;
 }
 
+static map_key eviction_key(const struct owner *owner, const struct own_record *own)
+{
+    return key_add_number(own->record->question, owner->uid);
+}
+
+/* Normally the least recently used record goes. But a program that goes round slightly too many
+ * keys would then lose each one just before it asks for it again. The sign of that is a new record
+ * that was evicted before, and has waited longer for its next use than any that is kept. The record
+ * that is needed last is then one of the most recently used. */
+static struct own_record *choose_victim(const struct own_records *records,
+                                        const struct owner *owner)
+{
+    struct own_record *oldest = TAILQ_FIRST(&owner->records);
+    struct own_record *recent = TAILQ_LAST(&owner->records, own_list);
+    const map_key key = eviction_key(owner, recent);
+    const struct eviction *earlier = &records->evictions[key % EVICTION_SLOTS];
+
+    if (earlier->key != key || earlier->last_use > oldest->last_use)
+        return oldest;
+    for (size_t i = 0; i <= owner->count / RECENT_FRACTION && recent != oldest; i++)
+        recent = TAILQ_PREV(recent, own_list, link);
+    return recent;
+}
+
+static void evict(struct own_records *records, struct owner *owner)
+{
+    struct own_record *victim;
+    map_key key;
+
+    if (!records->evictions)
+        records->evictions = memory_new(EVICTION_SLOTS, sizeof(*records->evictions));
+    victim = choose_victim(records, owner);
+    key = eviction_key(owner, victim);
+    records->evictions[key % EVICTION_SLOTS] = (struct eviction){ key, victim->last_use };
+    records->evicted++;
+    remove_for_good(records, owner, victim);
+}
+
 static void append(struct own_records *records, uid_t uid, struct triton_record *record,
                    time_t used)
 {
     struct owner *owner = own_records_owner(records, uid) ?: add_owner(records, uid), *excess;
     struct own_record *own = memory_new(1, sizeof(*own));
 
-    *own = (struct own_record){ .record = record, .used = used };
+    *own = (struct own_record){ .record = record, .used = used, .last_use = ++records->uses };
     TAILQ_INSERT_TAIL(&owner->records, own, link);
     owner->count++;
     records->count++;
     owner->bytes += record->bytes;
     records->bytes += record->bytes;
-    /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see TAILQ_REMOVE change the head. */
-    while ((excess = find_excess(records, owner))) {
-        remove_for_good(records, excess, TAILQ_FIRST(&excess->records));
-        records->evicted++;
-    }
-    /* NOLINTEND(clang-analyzer-unix.Malloc) */
+    while ((excess = find_excess(records, owner)))
+        evict(records, excess);
 }
 
 static json_t *columns_of(const struct triton_record *record, time_t now)
@@ -245,7 +288,7 @@ void own_records_replay(struct own_records *records, json_t *changes)
         const bool is_new = json_object_get(change, "item");
 
         if (own && !is_new && json_object_get(change, "time"))
-            touch(owner, own, document_integer(change, "time"));
+            touch(records, owner, own, document_integer(change, "time"));
         else if (own)
             discard(records, owner, own);
         if (is_new)
@@ -266,5 +309,6 @@ void own_records_free(struct own_records *records)
         free(owner);
     }
     json_decref(records->changes);
+    free(records->evictions);
     *records = (struct own_records){ 0 };
 }

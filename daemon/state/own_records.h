@@ -7,8 +7,7 @@
 
 #include "tables/triton/record.h"
 
-/* Past a user's quota, their least recently used records go. Past the node's, so do those of the
- * user who has the most. */
+/* Past a user's quota, their records go. Past the node's, those of the user who has the most. */
 enum {
     OWN_RECORDS_PER_USER = 10000,
     OWN_BYTES_PER_USER = 32 * 1024 * 1024,
@@ -20,6 +19,7 @@ struct own_record {
     TAILQ_ENTRY(own_record) link;
     struct triton_record *record;
     time_t used;
+    uint64_t last_use; /* the number of that use, among all records' */
 };
 
 struct owner {
@@ -33,7 +33,9 @@ struct owner {
 struct own_records {
     struct owner *owners;
     size_t count, bytes;
-    size_t evicted; /* how many have gone to keep the quotas */
+    size_t evicted;             /* how many have gone to keep the quotas */
+    struct eviction *evictions; /* recent ones, by hash; or NULL */
+    uint64_t uses;
 
     /* What the database has yet to be told: a map, or NULL. Each change has the "user", and the
      * question as "slot". A use adds the "time", a new record adds that and the other columns of
