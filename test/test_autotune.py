@@ -326,3 +326,11 @@ def test_only_its_own_program_can_run_a_triton_kernel(daemon):
     submit(daemon)
     refused = daemon.refusal("space", kernel=KERNEL)
     assert refused.code == "unknown_kernel" and "its own program" in refused.message
+
+
+def test_a_record_that_grows_too_large_still_knows_its_wrong_configs(daemon):
+    submit(daemon)
+    for first in range(0, 1200, 120):
+        configs = [[i, "x" * 500] for i in range(first, first + 120)]
+        submit(daemon, names=["A", "B"], configs=configs, outcomes=timed(*range(1, 121)))
+    assert ask(daemon) == {"tune": [0, 1, 2]}

@@ -1,7 +1,8 @@
 #include "tables/triton/draft.h"
 
 enum {
-    MAX_UPDATED_BYTES = 512 * 1024, /* past this, a record forgets its earlier outcomes */
+    MAX_UPDATED_BYTES =
+        512 * 1024, /* past this, only the wrong ones of the earlier outcomes stay */
 };
 
 void triton_draft_init(struct triton_draft *draft)
@@ -93,25 +94,34 @@ static bool has_outcomes(const struct triton_question *tuned)
     return false;
 }
 
+/* Of the `kept` outcomes, it takes those from wrong down to `best`. */
+static struct triton_record *combine(const struct triton_question *kept, enum triton_verdict best,
+                                     const struct triton_question *tuned)
+{
+    struct triton_draft draft;
+
+    triton_draft_init(&draft);
+    add_tried(&draft, kept, TRITON_WRONG);
+    add_tried(&draft, tuned, TRITON_PASSED);
+    add_tried(&draft, kept, best);
+    return triton_draft_finish(&draft, tuned->json);
+}
+
 struct triton_record *triton_record_update(const struct triton_record *earlier,
                                            const struct triton_question *tuned)
 {
     struct triton_question kept = { 0 };
     struct triton_record *record;
-    struct triton_draft draft;
 
     if (!has_outcomes(tuned))
         return NULL;
     if (earlier)
         triton_record_question(earlier, &kept);
-    triton_draft_init(&draft);
-    add_tried(&draft, &kept, TRITON_WRONG);
-    add_tried(&draft, tuned, TRITON_PASSED);
-    add_tried(&draft, &kept, TRITON_PASSED);
+    record = combine(&kept, TRITON_PASSED, tuned);
+    if (earlier && record && record->bytes > MAX_UPDATED_BYTES) {
+        triton_record_free(record);
+        record = combine(&kept, TRITON_WRONG, tuned);
+    }
     triton_question_free(&kept);
-    record = triton_draft_finish(&draft, tuned->json);
-    if (!earlier || !record || record->bytes <= MAX_UPDATED_BYTES)
-        return record;
-    triton_record_free(record);
-    return triton_record_update(NULL, tuned);
+    return record;
 }
