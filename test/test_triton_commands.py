@@ -19,6 +19,7 @@ from autotuner import (
     submit,
     timed,
 )
+from database import add_search, opened
 from harness import Refused
 
 SHORT = KERNEL.removeprefix("triton/")
@@ -294,3 +295,13 @@ def test_a_users_text_stays_text(daemon):
         shown = daemon.ctl(*words).stdout
         assert "<script>" in shown and "\x1b" not in shown
     assert "\x1b" not in daemon.ctl("lookup", markup, "triton/" + markup, "--explain").stdout
+
+
+def test_control_characters_reach_no_report_or_listing(daemon):
+    controls = "\x1b\x9b\u202e"
+    submit(daemon, key={f"K{controls}": f"a{controls}"}, program=controls, note=controls)
+    with opened(daemon) as database:
+        add_search(database, 1, 3, device=f"Card{controls}")
+    for command in "report", "history", "usage", "kernels", "status":
+        for options in [], ["--json"]:
+            assert not set(controls) & set(daemon.ctl(command, *options).stdout), command

@@ -84,7 +84,7 @@ static size_t length_if_among(const char *text, const struct code_range *ranges,
 }
 
 /* Controls, line separators, and the invisible characters that reorder or hide text. */
-static size_t control_length(const char *text)
+size_t text_control_length(const char *text)
 {
     static const struct code_range controls[] = {
         { 0x01, 0x1f },     { 0x7f, 0x9f },     { 0xad, 0xad },       { 0x61c, 0x61c },
@@ -100,7 +100,7 @@ char *text_make_printable(char *text)
     char *to = text;
 
     for (const char *from = text_scrub(text); *from;) {
-        const size_t control = control_length(from);
+        const size_t control = text_control_length(from);
 
         *to++ = (char)(control ? '?' : *from);
         from += control ?: 1;
@@ -118,7 +118,7 @@ size_t text_blank_length(const char *text)
 
     if (*text > ' ' && *text < 0x7f)
         return 0;
-    return length_if_among(text, spaces, COUNT_OF(spaces)) ?: control_length(text);
+    return length_if_among(text, spaces, COUNT_OF(spaces)) ?: text_control_length(text);
 }
 
 size_t text_dash_length(const char *text)

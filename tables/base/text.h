@@ -15,6 +15,9 @@ void text_scrub_bytes(char *bytes, size_t size);
  * can neither drive a terminal nor forge a line. Returns `text`. */
 char *text_make_printable(char *text);
 
+/* The bytes in the first character if text_make_printable would replace it, else 0. */
+size_t text_control_length(const char *text);
+
 /* The bytes in the first character if it is a space of any kind or is invisible, else 0. */
 size_t text_blank_length(const char *text);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tables/base/text.h"
+
 enum {
     MARGIN_LEFT = 46,
     MARGIN_RIGHT = 16,
@@ -13,13 +15,14 @@ enum {
 
 void html_text(FILE *out, const char *text)
 {
-    for (; text && *text; text++) {
+    while (text && *text) {
+        const size_t control = strchr("\t\n", *text) ? 0 : text_control_length(text);
+
         if (strchr("<>&\"'", *text))
             fprintf(out, "&#%d;", *text);
-        else if ((unsigned char)*text < ' ' && !strchr("\t\n", *text))
-            fputc('?', out);
         else
-            fputc(*text, out);
+            fputc(control ? '?' : *text, out);
+        text += control ?: 1;
     }
 }
 

@@ -81,7 +81,7 @@ enum exit_code command_report(struct invocation *invocation)
     if (as_json) {
         json_array_foreach(runs, i, run) {
             json_object_set(run, "node", json_object_get(hello, "node"));
-            json_dumpf(run, output.stream, WRITE_DIGITS);
+            json_dumpf(run, output.stream, WRITE_DIGITS | JSON_ENSURE_ASCII);
             fputc('\n', output.stream);
         }
         for (i = json_array_size(records); i-- > 0;) {
