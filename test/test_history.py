@@ -170,6 +170,17 @@ def test_winners_with_evidence_stand_side_by_side(daemon):
     assert daemon.call("export")["tables"][0]["rows"] == [rows[3]]
 
 
+def test_of_33_winners_the_one_that_gains_least_goes(daemon):
+    rows = [winner() for _ in range(33)]
+    for i, row in enumerate(rows):
+        row["params"] = {**row["params"], "WGS": 32 * (i + 1)}
+        row["evidence"]["calls"] = {f"axpy s {i + 1}": [1.5, 1]}
+    rows[7]["evidence"]["calls"] = {"axpy s 1": [1.4, 1]}
+    ids = store_winners(daemon, rows)
+    assert active_ids(daemon) == ids[:7] + ids[8:]
+    assert f"retiring entry {ids[7]}" in daemon.log
+
+
 def test_a_device_keeps_its_newest_32_winners(daemon):
     rows = [{**winner(), "device": "Other"}] + [winner(version=f"1.{i}") for i in range(34)]
     ids = store_winners(daemon, rows)

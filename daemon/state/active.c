@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "daemon/log.h"
+#include "daemon/state/weakest.h"
 #include "tables/base/document.h"
 
 static struct active_group *add_group(struct active *active, const json_t *entry, map_key key)
@@ -51,26 +53,51 @@ void active_add(struct active *active, const json_t *entry)
     append(group_of(active, entry, &slot), entry, &slot);
 }
 
+static void retire(struct active_group *group, struct active_entry *entry, json_t *retired_ids)
+{
+    entry->is_leaving = group->has_changes = true;
+    json_array_append_new(retired_ids, json_integer(entry->id));
+}
+
+/* Retires one of the winners that stand beside `entry`, if it would be one too many. */
+static void make_room(struct active_group *group, const json_t *entry, const struct slot *slot,
+                      json_t *retired_ids)
+{
+    const json_t *newcomer = json_object_get(json_object_get(entry, "row"), "evidence");
+    struct active_entry *rivals[OVERRIDES_MAX_WITH_EVIDENCE], *weakest;
+    json_auto_t *evidence = json_array();
+    size_t count = 0;
+
+    for (size_t i = 0; i < group->count && count < COUNT_OF(rivals); i++) {
+        struct active_entry *old = &group->entries[i];
+
+        if (!old->is_leaving && old->slot.subject == slot->subject && old->slot.variant)
+            rivals[count++] = old;
+    }
+    if (count < COUNT_OF(rivals))
+        return;
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(evidence, json_loads(rivals[i]->evidence, 0, NULL) ?: json_null());
+    weakest = rivals[weakest_find(evidence, newcomer)];
+    log_line(LOG_NOTICE,
+             "%s has %zu winners for one device; retiring entry %lld, which gains least",
+             group->kernel, count, weakest->id);
+    retire(group, weakest, retired_ids);
+}
+
 void active_apply(struct active *active, const json_t *entry, json_t *retired_ids)
 {
     const struct slot slot = overrides_slot(entry);
-    const bool is_removal = overrides_is_removal(entry);
     struct active_group *group = group_of(active, entry, &slot);
-    size_t with_evidence = !is_removal && slot.variant;
 
-    for (size_t i = group->count; i-- > 0;) {
-        struct active_entry *old = &group->entries[i];
-
-        if (old->is_leaving || old->slot.subject != slot.subject)
-            continue;
-        if (slot_key(&old->slot) == slot_key(&slot) ||
-            (old->slot.variant && ++with_evidence > OVERRIDES_MAX_WITH_EVIDENCE)) {
-            old->is_leaving = group->has_changes = true;
-            json_array_append_new(retired_ids, json_integer(old->id));
-        }
-    }
-    if (!is_removal)
-        append(group, entry, &slot);
+    for (size_t i = 0; i < group->count; i++)
+        if (!group->entries[i].is_leaving && slot_key(&group->entries[i].slot) == slot_key(&slot))
+            retire(group, &group->entries[i], retired_ids);
+    if (overrides_is_removal(entry))
+        return;
+    if (slot.variant)
+        make_room(group, entry, &slot, retired_ids);
+    append(group, entry, &slot);
 }
 
 void active_remove_all(struct active *active)
