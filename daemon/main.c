@@ -167,6 +167,7 @@ int main(int argc, char **argv)
     peers_close(&daemon->server);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     usage_save_last(&daemon->disk);
+    holds_flush(&daemon->disk.state);
     release(daemon);
     return EXIT_SUCCESS;
 }

@@ -2,8 +2,11 @@
 
 import contextlib
 import json
+import re
 import sqlite3
 import time
+
+from harness import ROOT
 
 
 @contextlib.contextmanager
@@ -13,6 +16,12 @@ def opened(daemon):
     with contextlib.closing(sqlite3.connect(daemon.state / "state.db")) as database, database:
         yield database
     daemon.start()
+
+
+def downgrade_recipe(release):
+    """The manual's SQL for going back to it."""
+    recipes = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/state.md").read_text(), re.DOTALL)
+    return "".join(recipes[: ["0.2", "0.1"].index(release) + 1])
 
 
 def add_entries(database, rows, action="pin", origin="pinned", kernel="clblast/Xdot", when=None):

@@ -291,3 +291,15 @@ def test_a_winner_is_the_row_to_beat_only_where_programs_get_it(start_gpus):
     assert to_beat("--shape", "n=1000") == "library"
     gpus.ctl("pin", 0, "xdot", "WGS1=8")
     assert to_beat() == "incumbent"
+
+
+def test_a_jobs_number_is_not_used_again_after_a_restart_or_a_crash(gpus):
+    def check():
+        return gpus.call("verify", device=0, kernel="xdot")["job"]
+
+    assert check() == 1
+    gpus.restart()
+    assert check() == 2
+    gpus.kill()
+    gpus.start()
+    assert check() == 3

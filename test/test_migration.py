@@ -1,12 +1,12 @@
 """A state.db that release 1 wrote, with today's daemon, and the way back."""
 
-import re
 import resource
 import sqlite3
 
 import pytest
 import release1
-from harness import BUILD, ROOT, write_table
+from database import downgrade_recipe
+from harness import BUILD, write_table
 
 
 @pytest.fixture
@@ -72,8 +72,7 @@ def test_upgrade_and_downgrade_lose_nothing(old):
 
     assert "newer" in switch(new, release1.BUILD).call("status")["state"]["error"]
     old.stop()
-    [recipe] = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/state.md").read_text(), re.DOTALL)
     database = sqlite3.connect(old.state / "state.db")
-    database.executescript(recipe)
+    database.executescript(downgrade_recipe("0.1"))
     database.close()
     assert contents(old.start()) == after

@@ -147,6 +147,8 @@ int progress_run_job(struct invocation *invocation, const char *method, json_t *
     const int r = remote_call(invocation, method, arguments, &listener, result, fault);
 
     progress_erase();
+    if (r == 0 && document_text(*result, "usage_warning"))
+        note("%s", document_text(*result, "usage_warning"));
     json_decref(progress.summary);
     json_decref(progress.started);
     json_decref(progress.phase);

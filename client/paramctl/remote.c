@@ -4,6 +4,7 @@
 
 #include "client/paramctl/print.h"
 #include "proto/json.h"
+#include "tables/base/document.h"
 
 enum {
     PATIENCE_MS = 60 * 1000, /* a reload of very large tables takes seconds */
@@ -129,6 +130,9 @@ int remote_list(struct invocation *invocation, const char *method, json_t *argum
 
         if (remote_call(invocation, method, request, NULL, &page, fault) < 0)
             return -1;
+        if (document_text(page, "not_saved"))
+            note("the newest %s are not listed, since they are not saved yet: %s", field,
+                 document_text(page, "not_saved"));
         json_array_foreach(json_object_get(page, field), i, item)
             visit(context, item);
         json_object_set(request, "after", json_object_get(page, "next") ?: json_null());

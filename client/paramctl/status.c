@@ -118,13 +118,18 @@ static void print_usage(const json_t *usage)
                document_number(usage, "saved_seconds") == 0
                    ? "none"
                    : show_seconds(document_number(usage, "saved_seconds")));
+    if (document_integer(usage, "dropped"))
+        print_line(stdout, "Since the start, %s of cheap calls went to keep the quotas.",
+                   show_amount(document_integer(usage, "dropped"), "row"));
+    if (document_text(usage, "warning"))
+        print_line(stdout, "%s.", document_text(usage, "warning"));
     json_array_foreach(json_object_get(usage, "worth_tuning"), i, call) {
         grid_add(&grid, "%s", show_seconds(document_number(call, "spent_seconds")));
         grid_add(&grid, "%s", show_count(document_integer(call, "count")));
         grid_add_fields(&grid, call, "device", "call", NULL);
     }
     if (grid.count)
-        puts("These have no evidence yet, and are worth tuning with `paramctl tune DEVICE "
+        puts("These have not been measured, and are worth tuning with `paramctl tune DEVICE "
              "--usage`:");
     grid_print(&grid);
 }

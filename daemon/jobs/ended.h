@@ -17,7 +17,15 @@ struct ended_job {
     json_t *summary;
     struct buffer result; /* packed; empty if there is only the fault */
     struct fault fault;
+
+    bool is_private;
+    struct buffer public_result; /* then, what those who are not administrators get */
 };
+
+void ended_drop_result(struct ended_job *job);
+
+/* Gives the result, or else NULL and the fault. */
+const struct buffer *ended_answer(const struct ended_job *job, bool is_admin, struct fault *fault);
 
 /* Oldest first. A zeroed list is empty. */
 struct ended_jobs {

@@ -6,7 +6,14 @@
 
 void job_notify(struct job *job, const char *name, json_t *fields)
 {
+    json_auto_t *shown = NULL;
+
     watchers_notify(&job->watchers, job->id, name, fields);
+    if (!job->is_private || strcmp(name, WORKER_EVENT_NOTE) == 0)
+        return;
+    shown = json_copy(fields);
+    runs_hide_calls(shown);
+    watchers_notify(&job->outsiders, job->id, name, shown);
 }
 
 struct disk_task *job_submit_task(struct job *job, disk_work *work, json_t *input,
@@ -93,9 +100,13 @@ void job_finish(struct job *job, const char *outcome, json_t *result)
 
     json_object_set_new(result, "job", json_integer(job->id));
     pack_json(&ended.result, result);
+    if (job->is_private) {
+        runs_hide_calls(result);
+        pack_json(&ended.public_result, result);
+    }
     json_decref(result);
-    if (ended.result.failed) {
-        buffer_free(&ended.result);
+    if (ended.result.failed || ended.public_result.failed) {
+        ended_drop_result(&ended);
         fault_describe(&ended.fault, FAULT_SYSTEM, "there is no memory for the job's result");
     }
     job->on_ended(job, outcome, &ended);

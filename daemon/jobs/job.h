@@ -43,7 +43,7 @@ struct job {
     int64_t priority;
     int64_t seed;                  /* of its search */
     double seconds, budget, bytes; /* as in struct job_request */
-    bool is_concurrent, is_idle;
+    bool is_concurrent, is_idle, is_private;
 
     int64_t trials;   /* for `jobs` to show; the kind counts them */
     bool has_started; /* its latest worker has sent "started" */
@@ -59,6 +59,7 @@ struct job {
     json_t *device_json, *started;
     time_t submitted, began; /* `began` is 0 while it waits */
     struct watchers watchers;
+    struct watchers outsiders; /* those who may not see a private job's calls */
     struct worker *worker;
     int lock_fd; /* what the concurrent jobs on its device share, or -1 */
     bool is_detached, is_cancelled, is_relaunched;

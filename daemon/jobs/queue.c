@@ -1,13 +1,13 @@
 #include "daemon/jobs/queue.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "daemon/log.h"
 #include "daemon/rpc/server.h"
-#include "tables/base/document.h"
 
 enum {
     MAX_PRIORITY = 1000,
@@ -114,16 +114,20 @@ static void on_ended(struct job *job, const char *outcome, struct ended_job *end
 {
     const struct fault *fault = ended->result.size ? NULL : &ended->fault;
     struct jobs *jobs = job->jobs;
+    struct fault told;
 
     log_line(LOG_INFO, "job %" PRId64 ", %s of %s on %s: %s%s%s", job->id, job->kind->name,
              job->kernel, job->device.facts.name, outcome, fault ? ": " : "",
              fault ? fault->message : "");
-    watchers_answer(&job->watchers, &ended->result, fault);
     ended->id = job->id;
+    ended->is_private = job->is_private;
+    watchers_answer(&job->watchers, ended_answer(ended, true, &told), &told);
+    watchers_answer(&job->outsiders, ended_answer(ended, false, &told), &told);
     ended->summary = summarise(job, outcome);
     ended_add(&jobs->ended, ended);
     TAILQ_REMOVE(&jobs->queue, job, link);
     free_job(job);
+    malloc_trim(0); /* or the daemon would stay as large as its longest queue made it */
     start_due_jobs(jobs);
 }
 
@@ -250,6 +254,7 @@ static struct job *new_job(struct jobs *jobs, const struct job_request *request,
         /* On a CPU, one job's compiling would disturb another's timing. */
         .is_concurrent = request->may_share && request->device->identity.type != DEVICE_CPU,
         .is_idle = request->is_idle,
+        .is_private = request->is_private,
         .jobs = jobs,
         .disk = jobs->disk,
         .launcher = jobs->launcher,
@@ -260,15 +265,6 @@ static struct job *new_job(struct jobs *jobs, const struct job_request *request,
     };
     job->kernel = arena_string(&job->arena, request->kernel);
     return job;
-}
-
-/* Numbers go on from those of the stored searches. */
-static int64_t next_id(struct jobs *jobs)
-{
-    const json_t *state = json_object_get((*jobs->disk->served)->report, "state");
-
-    jobs->last_id = MAX(jobs->last_id, document_integer(state, "last_job")) + 1;
-    return jobs->last_id;
 }
 
 static void enqueue(struct jobs *jobs, struct job *job)
@@ -296,7 +292,7 @@ int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *
         free_job(job);
         return -1;
     }
-    job->id = next_id(jobs);
+    job->id = disk_next_job(jobs->disk);
     /* By default a second search draws other points than the first. */
     job->seed = seed ? seed->via.i64 : job->id;
     if (job->is_detached)
@@ -309,11 +305,11 @@ int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *
     return 0;
 }
 
-static void add_watcher(struct job *job, struct call *call)
+static void add_watcher(struct job *job, struct call *call, bool is_admin)
 {
     json_auto_t *summary = summarise(job, NULL);
 
-    watchers_add(&job->watchers, call, NULL, NULL);
+    watchers_add(job->is_private && !is_admin ? &job->outsiders : &job->watchers, call, NULL, NULL);
     watchers_notify_one(call, job->id, state_of(job), summary);
     if (job->started)
         watchers_notify_one(call, job->id, WORKER_EVENT_STARTED, job->started);
@@ -322,6 +318,8 @@ static void add_watcher(struct job *job, struct call *call)
 int jobs_watch(struct jobs *jobs, struct call *call, int64_t id, struct fault *fault)
 {
     const struct ended_job *ended = ended_find(&jobs->ended, id);
+    const bool is_admin = users_is_admin(&call->server->users, call->peer->fd);
+    const struct buffer *result = ended ? ended_answer(ended, is_admin, fault) : NULL;
     struct job *job = find(jobs, id);
     struct call *deferred;
 
@@ -329,17 +327,15 @@ int jobs_watch(struct jobs *jobs, struct call *call, int64_t id, struct fault *f
         return fault_set(fault, FAULT_NOT_FOUND,
                          "job %" PRId64 " is not queued or running, nor among the last %d to end",
                          id, ENDED_MAX_JOBS);
-    if (!job && ended->result.size == 0) {
-        *fault = ended->fault;
+    if (!job && !result)
         return -1;
-    }
     deferred = call_defer(call, fault);
     if (!deferred)
         return -1;
     if (!job) {
-        call_finish_packed(deferred, &ended->result);
+        call_finish_packed(deferred, result);
         return 0;
     }
-    add_watcher(job, deferred);
+    add_watcher(job, deferred, is_admin);
     return 0;
 }

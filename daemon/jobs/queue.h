@@ -12,7 +12,6 @@ struct jobs {
     struct host host;
     struct job_queue queue; /* the running ones too */
     struct ended_jobs ended;
-    int64_t last_id;
     json_t *holds; /* by name. While there are any, no idle job runs */
 };
 
@@ -27,8 +26,9 @@ struct job_request {
     double budget;  /* the time that it is meant to take, or 0 */
 
     bool is_idle; /* it runs only on a node with no other job and no hold, and gives way to both */
-    bool may_share; /* it may run beside others that may */
-    double bytes;   /* the device memory that its data then takes */
+    bool is_private; /* it is for users' calls, which only administrators may see */
+    bool may_share;  /* it may run beside others that may */
+    double bytes;    /* the device memory that its data then takes */
 };
 
 /* Takes `holds`. */

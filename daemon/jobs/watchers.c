@@ -55,7 +55,7 @@ void watchers_answer(struct watchers *watchers, const struct buffer *result,
 {
     for (struct watcher *watcher = LIST_FIRST(&watchers->list), *next; watcher; watcher = next) {
         next = LIST_NEXT(watcher, link);
-        if (fault)
+        if (!result)
             call_fail(watcher->call, fault);
         else
             call_finish_packed(watcher->call, result);

@@ -19,6 +19,6 @@ void watchers_add(struct watchers *watchers, struct call *call, void (*on_left)(
 void watchers_notify(struct watchers *watchers, int64_t job, const char *name, json_t *fields);
 void watchers_notify_one(struct call *call, int64_t job, const char *name, json_t *fields);
 
-/* Gives each the fault, or if that is NULL the packed result. Leaves the list empty. */
+/* Gives each the packed result, or if that is NULL the fault. Leaves the list empty. */
 void watchers_answer(struct watchers *watchers, const struct buffer *result,
                      const struct fault *fault);

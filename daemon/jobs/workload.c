@@ -13,6 +13,7 @@ struct workload_state {
     struct workload_result result;
     json_t *kept_order, *kept_result; /* what those two borrow from */
     struct arena arena;
+    struct workload_remarks remarks;
     const char *incumbent_origin; /* only in a search for one kernel */
     json_t *idle_calls;           /* only in an idle search: the calls that it took, as text */
 };
@@ -36,7 +37,8 @@ static int make_order(struct disk_thread *disk, struct disk_task *task)
         return -1;
     if (state->order.kernel)
         state->incumbent_origin = tune_input_served_origin(&disk->latest->catalog, job);
-    if (workload_input_make(&state->search.order, disk, job, &state->order, &task->fault) < 0)
+    if (workload_input_make(&state->search.order, disk, job, &state->order, &state->remarks,
+                            &task->fault) < 0)
         return -1;
     if (state->order.is_idle)
         state->idle_calls = list_call_texts(state->search.order);
@@ -87,7 +89,9 @@ static int take_result(struct job *job, const struct worker_outcome *outcome)
     if (search_job_check_started(job, &search->fault) < 0 ||
         workload_result_decode(&state->result, outcome->result, &state->arena, &search->fault) < 0)
         return worker_garbled(WORKER_EVENT_RESULT, &search->fault);
+    state->result.unmeasured += (int64_t)state->remarks.left_out;
     search->result = workload_output_result(job, &state->order, &state->result);
+    json_object_set(search->result, "usage_warning", state->remarks.warning);
     search->outcome = state->result.improved ? "improved" : "kept";
     if (state->result.inconclusive)
         search->outcome = "inconclusive";
@@ -145,6 +149,7 @@ static void free_state(void *context)
     json_decref(state->kept_order);
     json_decref(state->kept_result);
     json_decref(state->idle_calls);
+    json_decref(state->remarks.warning);
     arena_free(&state->arena);
     free(state);
 }
@@ -155,13 +160,19 @@ int workload_submit(struct jobs *jobs, struct call *call, struct job_request *re
     static const struct job_kind kind = { "tune", "tune-calls", prepare, search_job_on_event,
                                           on_end, free_state };
     struct workload_state *state = memory_new(1, sizeof(*state));
+    struct workload_order without_calls = *order;
 
     state->search = (struct search_state){ .take_start = take_start, .take_trial = take_trial };
-    state->kept_order = workload_order_encode(order);
+    /* As JSON, the calls would take twenty times the memory while the job waits. */
+    without_calls.calls.count = 0;
+    state->kept_order = workload_order_encode(&without_calls);
     if (workload_order_decode(&state->order, state->kept_order, &state->arena, fault) < 0) {
         free_state(state);
         return -1;
     }
+    state->order.calls.count = order->calls.count;
+    state->order.calls.items = arena_copy(&state->arena, order->calls.items, order->calls.count,
+                                          sizeof(*order->calls.items));
     request->kind = &kind;
     request->state = state;
     return jobs_submit(jobs, call, request, fault);

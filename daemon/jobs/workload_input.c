@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "daemon/jobs/search_job.h"
+#include "daemon/state/shortlist.h"
 #include "daemon/state/usage.h"
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
-#include "tables/evidence_index.h"
 #include "tables/offers.h"
 #include "tables/related.h"
 
@@ -32,25 +32,6 @@ static bool is_new(struct draft *draft, map_key key)
     return !map_put(&draft->seen, key, draft);
 }
 
-static int add_recorded_calls(struct draft *draft, struct disk_thread *disk, struct fault *fault)
-{
-    struct used_call *used = arena_new(&draft->arena, WORKLOAD_MAX_CALLS, sizeof(*used));
-    const char *device = draft->query.device.name;
-    size_t count;
-
-    if (usage_costliest(disk, device, used, WORKLOAD_MAX_CALLS, &count, fault) < 0)
-        return -1;
-    if (count == 0)
-        return fault_set(fault, FAULT_NOT_FOUND,
-                         "no calls have been recorded on %s; `paramctl run --observe` records some",
-                         device);
-    draft->order.calls.items = arena_new(&draft->arena, count, sizeof(struct counted_call));
-    draft->order.calls.count = count;
-    for (size_t i = 0; i < count; i++)
-        draft->order.calls.items[i] = (struct counted_call){ used[i].call, used[i].count };
-    return 0;
-}
-
 static const char *library_version(const struct draft *draft)
 {
     return node_library_version(&draft->catalog->node,
@@ -58,25 +39,61 @@ static const char *library_version(const struct draft *draft)
 }
 
 /* A call at which nothing won has no evidence either, and must not be tuned for ever. */
-static int keep_unmeasured(struct draft *draft, struct store *store, struct fault *fault)
+static int list_tried(const struct draft *draft, struct store *store, json_t *tried,
+                      struct fault *fault)
 {
-    const char *device = draft->query.device.name;
-    struct counted_call *calls = draft->order.calls.items;
-    json_auto_t *rows = NULL, *tried = json_object();
-    char text[CALL_TEXT_BYTES];
-    size_t kept = 0;
+    const json_t *libraries = json_object_get(draft->catalog->node.hardware, "libraries");
+    json_auto_t *rows = NULL;
 
-    if (runs_idle_calls(store, device, library_version(draft), time(NULL) - IDLE_RETRY_SECONDS,
+    if (runs_idle_calls(store, draft->query.device.name, libraries, time(NULL) - IDLE_RETRY_SECONDS,
                         &rows, fault) < 0)
         return -1;
     for (size_t i = 0; i < json_array_size(rows); i++)
         json_object_set(tried, document_text(json_array_get(rows, i), "call"), json_true());
-    for (size_t i = 0; i < draft->order.calls.count && kept < MAX_IDLE_CALLS; i++)
-        if (!json_object_get(tried, routine_call_format(&calls[i].call, text)) &&
-            !evidence_has_call(draft->catalog, device, &calls[i].call))
-            calls[kept++] = calls[i];
-    draft->order.calls.count = kept;
-    return kept > 0 ? 0 : fault_set(fault, FAULT_NOT_FOUND, "every recorded call has been tuned");
+    return 0;
+}
+
+static int take_calls(struct draft *draft, const struct shortlist *list, struct fault *fault)
+{
+    struct counted_call *calls = arena_new(&draft->arena, list->count, sizeof(*calls));
+
+    if (list->recorded == 0)
+        return fault_set(fault, FAULT_NOT_FOUND,
+                         "no calls have been recorded on %s; `paramctl run --observe` records some",
+                         draft->query.device.name);
+    if (list->count == 0 && list->warning)
+        return fault_set(fault, FAULT_NOT_FOUND, "no call is left to tune; %s",
+                         json_string_value(list->warning));
+    if (list->count == 0)
+        return fault_set(fault, FAULT_NOT_FOUND, "every recorded call has been tuned");
+    for (size_t i = 0; i < list->count; i++)
+        calls[i] = (struct counted_call){ list->calls[i].call, list->calls[i].count };
+    draft->order.calls.items = calls;
+    draft->order.calls.count = list->count;
+    return 0;
+}
+
+static int add_recorded_calls(struct draft *draft, struct disk_thread *disk,
+                              struct workload_remarks *remarks, struct fault *fault)
+{
+    json_auto_t *filter = json_pack("{ss}", "device", draft->query.device.name);
+    json_auto_t *tried = json_object();
+    struct shortlist list = { .most = WORKLOAD_MAX_CALLS, .excluded = tried };
+    int r;
+
+    if (draft->order.is_idle) {
+        list.most = MAX_IDLE_CALLS;
+        list.takes = SHORTLIST_WITHOUT_EVIDENCE;
+        if (list_tried(draft, &disk->state.store, tried, fault) < 0)
+            return -1;
+    }
+    usage_save(disk);
+    r = shortlist_fill(&list, disk, filter, fault) ?: take_calls(draft, &list, fault);
+    if (!draft->order.is_idle)
+        *remarks =
+            (struct workload_remarks){ list.recorded - list.count, json_incref(list.warning) };
+    shortlist_free(&list);
+    return r;
 }
 
 static int add_unfinished_trials(struct draft *draft, struct store *store, const struct job *job,
@@ -192,7 +209,8 @@ static json_t *complete(struct draft *draft)
 }
 
 int workload_input_make(json_t **order, struct disk_thread *disk, const struct job *job,
-                        const struct workload_order *asked, struct fault *fault)
+                        const struct workload_order *asked, struct workload_remarks *remarks,
+                        struct fault *fault)
 {
     struct draft draft = {
         .catalog = &disk->latest->catalog,
@@ -201,11 +219,9 @@ int workload_input_make(json_t **order, struct disk_thread *disk, const struct j
         .order = *asked,
         .lists = json_array(),
     };
-    int r = asked->calls.count > 0 ? 0 : add_recorded_calls(&draft, disk, fault);
+    int r = asked->calls.count > 0 ? 0 : add_recorded_calls(&draft, disk, remarks, fault);
 
     draft.order.seed = job->seed;
-    if (r == 0 && asked->is_idle)
-        r = keep_unmeasured(&draft, &disk->state.store, fault);
     if (r == 0)
         r = add_unfinished_trials(&draft, &disk->state.store, job, fault);
     if (r == 0)

@@ -255,9 +255,9 @@ static void keep_record(const struct call *call, const struct triton_question *q
     if (record)
         own_records_put(records, uid, record);
     if (records->evicted > evicted)
-        log_limited("a Triton record of user %u went over a quota; evicted %zu of the oldest", uid,
+        log_limited("a Triton record of user %u went over a quota; evicted %zu", uid,
                     records->evicted - evicted);
-    disk_save_own_records(&call->daemon->disk);
+    disk_save_soon(&call->daemon->disk);
 }
 
 static void accept_outcomes(struct call *call, const struct triton_question *question)

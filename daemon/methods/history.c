@@ -35,8 +35,7 @@ static int read_trials(struct disk_thread *disk, struct disk_task *task)
     const struct page page = listing_page(task);
 
     pack_map(page.out, 1 + page.is_paged);
-    return runs_list_trials(&disk->state.store, document_integer(task->input, "job"), &page,
-                            &task->fault);
+    return runs_list_trials(&disk->state.store, task->input, &page, &task->fault);
 }
 
 static int serve_filtered(struct call *call, disk_work *work, struct fault *fault)

@@ -157,6 +157,8 @@ int method_status(struct call *call, struct fault *fault)
     struct disk_thread *disk = &call->daemon->disk;
     struct disk_task *task = NULL;
 
+    /* A health check must not wait for the turns of many users' listings. */
+    call->only_reads = !call->user->may_use_reserve;
     if (arguments_flag(call->arguments, ARG_USAGE, false) && !disk_is_held_up(disk))
         task = disk_answer(call, summarise_usage, listing_own_usage(call), fault);
     if (!task)

@@ -21,6 +21,8 @@ int listing_serve(struct call *call, disk_work *work, json_t *filter, struct fau
     json_object_update_new(filter, json_pack("{sI sI sI}", "after", (json_int_t)after, "limit",
                                              (json_int_t)limit, "max_bytes",
                                              (json_int_t)call_largest_result(call)));
+    if (users_is_admin(&call->server->users, call->peer->fd))
+        json_object_set_new(filter, "admin", json_true());
     return disk_serve(&call->daemon->disk, call, work, filter, fault);
 }
 

@@ -11,7 +11,8 @@ static int read_records(struct disk_thread *disk, struct disk_task *task)
     const struct page page = listing_page(task);
 
     pack_map(page.out, 1 + page.is_paged);
-    return triton_table_list(&disk->state.store, task->input, &page, &task->fault);
+    return triton_table_list(&disk->state.store, task->input, disk->state.own_changes, &page,
+                             &task->fault);
 }
 
 int method_records(struct call *call, struct fault *fault)

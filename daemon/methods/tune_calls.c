@@ -46,9 +46,10 @@ static int submit(struct call *call, struct workload_order *order, struct fault 
 {
     const struct catalog *catalog = &call->daemon->snapshot->catalog;
     struct job_request request = {
-        .kernel = "calls",
+        .kernel = RUNS_CALLS_KERNEL,
         .precision = shared_precision(order->calls.items, order->calls.count),
         .is_idle = order->is_idle,
+        .is_private = true,
     };
     struct target target;
     struct query query;

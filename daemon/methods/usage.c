@@ -94,6 +94,7 @@ int method_record(struct call *call, struct fault *fault)
     struct usage_entry common = {
         .user = call->user->uid,
         .program = object_text(call->arguments->of[ARG_PROGRAM]),
+        .library_version = object_text(call->arguments->of[ARG_LIBRARY_VERSION]),
         .last_seen = time(NULL),
     };
     struct identity device;
@@ -112,11 +113,19 @@ int method_record(struct call *call, struct fault *fault)
 static int read_usage(struct disk_thread *disk, struct disk_task *task)
 {
     const struct page page = listing_page(task);
+    bool lacks_some = false;
 
-    if (page.after == 0)
+    if (page.after == 0) {
         usage_save(disk);
-    pack_map(page.out, 1 + page.is_paged);
-    return usage_table_list(&disk->state.store, task->input, &page, &task->fault);
+        lacks_some = disk->unsaved.count > 0;
+    }
+    pack_map(page.out, 1 + page.is_paged + lacks_some);
+    if (lacks_some) {
+        pack_word(page.out, "not_saved");
+        pack_text(page.out, disk->state.store.problem.message);
+    }
+    return usage_table_list(&disk->state.store, &disk->latest->catalog.node, task->input, &page,
+                            &task->fault);
 }
 
 int method_usage(struct call *call, struct fault *fault)

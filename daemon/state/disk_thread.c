@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -89,13 +90,15 @@ static int give_way(UNUSED struct disk_thread *disk, UNUSED struct disk_task *ta
     return 0;
 }
 
-static void save_own_records(struct state *state, json_t **changes)
+static void save_carried(struct state *state, struct disk_task *task)
 {
     struct fault logged;
 
-    own_changes_move(changes, &state->own_changes);
+    own_changes_move(&task->own_changes, &state->own_changes);
     if (!state->store.has_problem)
         state_save_own_records(state, &logged);
+    if (!state->store.has_problem)
+        state_save_last_job(state, task->last_job);
 }
 
 /* Between tasks. If the last one read the database again, what it found replaces the loop's
@@ -124,11 +127,27 @@ static void run_task(uv_work_t *request)
     struct disk_task *task = disk->running;
 
     usage_batch_move(&task->recorded, &disk->unsaved);
-    save_own_records(&disk->state, &task->own_changes);
+    save_carried(&disk->state, task);
     task->status = task->work(disk, task);
     build_if_changed(disk);
     if (task->call && task->result)
         pack_json(&task->packed, task->result);
+}
+
+/* Puts the user's waiting reads behind everyone else's. */
+static void end_turn(struct disk_thread *disk, const struct user *user)
+{
+    struct disk_queue others = STAILQ_HEAD_INITIALIZER(others), own = STAILQ_HEAD_INITIALIZER(own);
+    struct disk_task *read;
+
+    while ((read = STAILQ_FIRST(&disk->reads))) {
+        struct disk_queue *queue = read->call->user == user ? &own : &others;
+
+        STAILQ_REMOVE_HEAD(&disk->reads, link);
+        STAILQ_INSERT_TAIL(queue, read, link);
+    }
+    STAILQ_CONCAT(&disk->reads, &others);
+    STAILQ_CONCAT(&disk->reads, &own);
 }
 
 static void start_next(struct disk_thread *disk);
@@ -147,6 +166,8 @@ static void finish_task(uv_work_t *request, UNUSED int status)
         generation_advance(&disk->server->generation);
         STAILQ_INSERT_HEAD(&disk->waiting, sweeper, link);
     }
+    if (task == disk->read)
+        end_turn(disk, task->call->user);
     if (task->done)
         task->done(task);
     if (task->call && task->status < 0)
@@ -162,7 +183,7 @@ static void finish_task(uv_work_t *request, UNUSED int status)
     free(task);
     disk->running = NULL;
     start_next(disk);
-    disk_save_own_records(disk);
+    disk_save_soon(disk);
 }
 
 /* For a read whose client has gone, or a task that only carries changes. */
@@ -186,7 +207,8 @@ static void start_next(struct disk_thread *disk)
         disk->running->work = skip;
     usage_batch_move(&disk->recorded, &disk->running->recorded);
     own_changes_move(&disk->own.changes, &disk->running->own_changes);
-    disk->own.has_new_record = false;
+    disk->running->last_job = disk->last_job;
+    disk->own.has_new_record = disk->has_new_job = false;
     disk->running_since_ms = uv_now(disk->server->loop);
     disk->request.data = disk;
     uv_queue_work(disk->server->loop, &disk->request, run_task, finish_task);
@@ -234,10 +256,20 @@ int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, jso
     return task ? 0 : -1;
 }
 
-void disk_save_own_records(struct disk_thread *disk)
+void disk_save_soon(struct disk_thread *disk)
 {
-    if (disk->own.has_new_record && !disk->running)
+    if ((disk->own.has_new_record || disk->has_new_job) && !disk->running)
         disk_submit(disk, disk_task_new(skip, NULL));
+}
+
+int64_t disk_next_job(struct disk_thread *disk)
+{
+    const json_t *state = json_object_get((*disk->served)->report, "state");
+
+    disk->last_job = MAX(disk->last_job, document_integer(state, "last_job")) + 1;
+    disk->has_new_job = true;
+    disk_save_soon(disk);
+    return disk->last_job;
 }
 
 bool disk_is_held_up(const struct disk_thread *disk)
@@ -268,6 +300,7 @@ void disk_free(struct disk_thread *disk)
 
     own_changes_move(&disk->own.changes, &disk->state.own_changes);
     state_save_own_records(&disk->state, &logged);
+    state_save_last_job(&disk->state, disk->last_job);
     snapshot_free(disk->latest);
     layers_free(&disk->sources.tables);
     layers_free(&disk->sources.descriptions);

@@ -38,6 +38,7 @@ struct disk_task {
     /* On their way from the loop to the disk thread. */
     struct usage_batch recorded;
     json_t *own_changes;
+    int64_t last_job;
 
     int status;
     struct fault fault;
@@ -52,18 +53,21 @@ struct disk_thread {
     struct snapshot *retired;
     struct own_records retired_own;
     struct usage_batch unsaved;
+    json_int_t dropped_usage; /* rows, since the start */
 
     /* Only the loop may touch these. */
     struct server *server;
     const struct snapshot **served; /* where the loop finds the current snapshot */
     STAILQ_HEAD(disk_queue, disk_task) waiting;
-    struct disk_queue reads; /* anyone may ask for these, so they join `waiting` one at a time */
+    struct disk_queue reads; /* these join `waiting` one at a time, and users take turns */
     struct disk_task *read;  /* the one that has joined it, until it ends; or NULL */
     struct disk_task *running;
     uint64_t running_since_ms;
     uv_work_t request;
     struct usage_batch recorded; /* the next task takes it along */
     struct own_records own;      /* and the changes to these */
+    int64_t last_job;            /* and this, the highest number that a job was given */
+    bool has_new_job;
 };
 
 /* Reads everything and serves the first snapshot. Set up the layers and the state first. */
@@ -83,7 +87,10 @@ int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, jso
                struct fault *fault);
 
 /* Has a new record in `own` written soon, with no need of another task. */
-void disk_save_own_records(struct disk_thread *disk);
+void disk_save_soon(struct disk_thread *disk);
+
+/* The number for a new job. It is written soon, so that no later daemon uses it again. */
+int64_t disk_next_job(struct disk_thread *disk);
 
 /* Whether one task has been running for long, as it may on a file system that hangs. */
 bool disk_is_held_up(const struct disk_thread *disk);

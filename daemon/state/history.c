@@ -125,7 +125,7 @@ int history_list(struct store *store, const struct active *active, json_t *filte
         " AND (:precision IS NULL OR json_extract(row, '$.precision') = :precision)"
         " ORDER BY id";
     struct map ids = active_ids(active);
-    const struct page_source source = { "entries", sql, filter, present_entry, &ids };
+    const struct page_source source = { "entries", sql, filter, present_entry, &ids, NULL };
     const int r = page_fill(page, store, &source, fault);
 
     map_free(&ids);

@@ -1,7 +1,10 @@
 #include "daemon/state/holds.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <systemd/sd-id128.h>
 #include <unistd.h>
 
@@ -23,8 +26,10 @@ json_t *holds_load(const char *directory)
     json_auto_t *boot = identify_boot(), *saved = NULL;
     json_t *holds = json_object();
     struct fault fault;
+    struct stat file;
 
-    if (access(path, F_OK) == 0 && document_read(path, &saved, &fault) < 0)
+    /* An empty file is left if there was no room for the first hold. */
+    if (stat(path, &file) == 0 && file.st_size > 0 && document_read(path, &saved, &fault) < 0)
         log_line(LOG_WARNING, "the earlier holds are lost: %s: %s", path, fault.message);
     if (json_equal(json_object_get(saved, "boot"), boot))
         json_object_update(holds, json_object_get(saved, "holds"));
@@ -32,30 +37,65 @@ json_t *holds_load(const char *directory)
     return holds;
 }
 
-/* A crash of the node voids the holds anyway, so there is no need to sync. */
-static bool write_file(const char *path, const json_t *saved)
+/* It writes over the old text, since a full disk still has room for that but not for a second file.
+ * A crash of the node voids the holds anyway, so there is no need to sync. Returns an errno. */
+static int write_in_place(int fd, const char *text)
 {
-    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
-    char *text = memory_check(json_dumps(saved, JSON_COMPACT));
-    const bool is_written = fd >= 0 && dprintf(fd, "%s\n", text) > 0;
+    struct stat old;
+    char *padded;
+    size_t size;
+    int error;
 
+    if (fstat(fd, &old) < 0)
+        return errno;
+    padded = memory_printf("%-*s", (int)old.st_size, text);
+    size = strlen(padded);
+    error = posix_fallocate(fd, 0, (off_t)size);
+    errno = ENOSPC; /* a short write sets none */
+    if (!error && pwrite(fd, padded, size, 0) != (ssize_t)size)
+        error = errno;
+    free(padded);
+    return error;
+}
+
+static int write_file(const char *directory, json_t *holds)
+{
+    json_auto_t *saved = json_pack("{so* sO}", "boot", identify_boot(), "holds", holds);
+    char *text = memory_check(json_dumps(saved, JSON_COMPACT));
+    char *path = memory_printf("%s/holds", directory);
+    const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    int error = fd < 0 ? errno : write_in_place(fd, text);
+
+    if (fd >= 0 && close(fd) < 0 && !error)
+        error = errno;
+    free(path);
     free(text);
-    return fd >= 0 && close(fd) == 0 && is_written;
+    return error;
+}
+
+int holds_flush(struct state *state)
+{
+    const int error =
+        state->unsaved_holds ? write_file(state->store.directory, state->unsaved_holds) : 0;
+
+    if (!error) {
+        json_decref(state->unsaved_holds);
+        state->unsaved_holds = NULL;
+    }
+    return error;
 }
 
 static int save(struct disk_thread *disk, struct disk_task *task)
 {
-    json_auto_t *saved = json_pack("{so* sO}", "boot", identify_boot(), "holds", task->input);
-    char *path = memory_printf("%s/holds", disk->state.store.directory);
-    char *draft = memory_printf("%s.new", path);
+    struct state *state = &disk->state;
+    int error;
 
-    if (!write_file(draft, saved) || rename(draft, path) < 0) {
-        log_line(LOG_WARNING, "could not save the holds in %s: %m", path);
-        unlink(draft);
-        unlink(path); /* it may have a hold that has been released, and that would never end */
-    }
-    free(draft);
-    free(path);
+    json_decref(state->unsaved_holds);
+    state->unsaved_holds = json_incref(task->input);
+    error = holds_flush(state);
+    if (error)
+        log_line(LOG_WARNING, "could not save the holds in %s, and will try again: %s",
+                 state->store.directory, strerror(error));
     return 0;
 }
 

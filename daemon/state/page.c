@@ -66,6 +66,9 @@ int page_fill(const struct page *page, struct store *store, const struct page_so
     place = begin_list(page->out);
     if (store_visit(store, source->sql, source->values, add_row, &filler, fault) < 0)
         return -1;
+    for (size_t i = 0; i < json_array_size(source->further_rows) && !filler.has_more; i++)
+        if (add_row(&filler, json_array_get(source->further_rows, i), fault) == VISIT_FAILED)
+            return -1;
     end_list(page->out, place, filler.count);
     if (!page->is_paged)
         return 0;

@@ -24,6 +24,9 @@ struct page_source {
     /* Optional. Gives what to list for a row, which it may change. The result is borrowed. */
     json_t *(*present)(const void *context, json_t *row);
     const void *context;
+
+    /* Optional. Rows that follow those of the statement, each with a "cursor". */
+    const json_t *further_rows;
 };
 
 /* Packs the field and its list. If the reply is paged, it then packs "next" too: what to pass as

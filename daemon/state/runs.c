@@ -1,6 +1,19 @@
 #include "daemon/state/runs.h"
 
-#include "daemon/unused.h"
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+
+void runs_hide_calls(json_t *part)
+{
+    static const char *const fields[] = { "idle_calls", "gains", "detail", "usage_warning" };
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_del(part, fields[i]);
+    if (json_is_array(json_object_get(part, "calls")))
+        json_object_set_new(part, "calls", json_array());
+}
 
 static json_t *subject_values(const struct run_subject *subject)
 {
@@ -93,15 +106,15 @@ int runs_unfinished_trials(struct store *store, const struct run_subject *subjec
     return store_run(store, sql, values, rows, fault);
 }
 
-int runs_idle_calls(struct store *store, const char *device, const char *version, json_int_t since,
-                    json_t **rows, struct fault *fault)
+int runs_idle_calls(struct store *store, const char *device, const json_t *libraries,
+                    json_int_t since, json_t **rows, struct fault *fault)
 {
     static const char sql[] =
         "SELECT DISTINCT value AS call FROM runs, json_each(started, '$.idle_calls')"
         " WHERE device = :device AND time >= :since AND outcome != 'cancelled'"
-        "  AND json_extract(started, '$.version') = :version";
+        "  AND json_extract(started, '$.version') IN (SELECT value FROM json_each(:libraries))";
     json_auto_t *values =
-        json_pack("{ss ss* sI}", "device", device, "version", version, "since", since);
+        json_pack("{ss sO* sI}", "device", device, "libraries", libraries, "since", since);
 
     return store_run(store, sql, values, rows, fault);
 }
@@ -144,6 +157,32 @@ int runs_last_job(struct store *store, json_int_t *job, struct fault *fault)
     return store_read_integer(store, sql, NULL, job, fault);
 }
 
+int runs_set_last_job(struct store *store, json_int_t job, struct fault *fault)
+{
+    json_auto_t *values = json_pack("{sI}", "job", job);
+    int r = store_begin(store, fault);
+
+    if (r == 0)
+        r = store_run(store, "UPDATE counters SET last_job = max(last_job, :job)", values, NULL,
+                      fault);
+    return store_end(store, r, "a job's number", fault);
+}
+
+static bool is_hidden(const json_t *run, const json_t *filter)
+{
+    return !json_object_get(filter, "admin") &&
+           strcmp(document_text(run, "kernel") ?: "", RUNS_CALLS_KERNEL) == 0;
+}
+
+static json_t *present_run(const void *filter, json_t *run)
+{
+    if (is_hidden(run, filter)) {
+        runs_hide_calls(json_object_get(run, "started"));
+        runs_hide_calls(json_object_get(run, "result"));
+    }
+    return run;
+}
+
 int runs_list(struct store *store, json_t *filter, const struct page *page, struct fault *fault)
 {
     /* A search is always of a named device, so none matches an architecture alone. */
@@ -154,29 +193,34 @@ int runs_list(struct store *store, json_t *filter, const struct page *page, stru
                               " AND (:device IS NULL OR device_key(device) = device_key(:device))"
                               " AND (:precision IS NULL OR precision = :precision)"
                               " ORDER BY job DESC";
-    const struct page_source source = { .field = "runs", .sql = sql, .values = filter };
+    const struct page_source source = { "runs", sql, filter, present_run, filter, NULL };
 
     return page_fill(page, store, &source, fault);
 }
 
-static json_t *present_trial(UNUSED const void *context, json_t *row)
+static json_t *present_trial(const void *filter, json_t *row)
 {
-    return json_object_get(row, "trial");
+    json_t *trial = json_object_get(row, "trial");
+
+    if (is_hidden(row, filter))
+        runs_hide_calls(trial);
+    return trial;
 }
 
-int runs_list_trials(struct store *store, json_int_t job, const struct page *page,
+int runs_list_trials(struct store *store, json_t *filter, const struct page *page,
                      struct fault *fault)
 {
-    static const char sql[] = "SELECT trial, rowid AS cursor FROM trials WHERE job = :job AND "
-                              "rowid > :after ORDER BY rowid";
-    json_auto_t *values = json_pack("{sI}", "job", job);
-    const struct page_source source = { "trials", sql, values, present_trial, NULL };
+    static const char sql[] =
+        "SELECT kernel, trial, trials.rowid AS cursor FROM trials JOIN runs USING (job)"
+        " WHERE job = :job AND trials.rowid > :after ORDER BY trials.rowid";
+    const struct page_source source = { "trials", sql, filter, present_trial, filter, NULL };
     json_int_t exists;
 
-    if (store_read_integer(store, "SELECT 1 AS value FROM runs WHERE job = :job", values, &exists,
+    if (store_read_integer(store, "SELECT 1 AS value FROM runs WHERE job = :job", filter, &exists,
                            fault) < 0)
         return -1;
     if (!exists)
-        return fault_set(fault, FAULT_NOT_FOUND, "job %lld was not a search", job);
+        return fault_set(fault, FAULT_NOT_FOUND, "job %lld was not a search",
+                         document_integer(filter, "job"));
     return page_fill(page, store, &source, fault);
 }

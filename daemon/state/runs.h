@@ -14,6 +14,12 @@ enum {
     RUNS_MAX_EARLIER_TRIALS = 5000, /* that one search starts from */
 };
 
+/* The kernel of a search for users' calls. Only administrators may see those. */
+#define RUNS_CALLS_KERNEL "calls"
+
+/* Removes whatever could name a call from a search's start, trial or result, which may be NULL. */
+void runs_hide_calls(json_t *part);
+
 /* What a search is about. Earlier searches with the same subject give it its first trials. */
 struct run_subject {
     const char *device, *kernel, *precision;
@@ -42,10 +48,10 @@ int runs_unfinished_trials(struct store *store, const struct run_subject *subjec
                            const char *driver, const char *version, json_t **rows,
                            struct fault *fault);
 
-/* A new list of {"call"}: what idle searches on the device have had, since that time and with this
- * library, and were not taken away from. */
-int runs_idle_calls(struct store *store, const char *device, const char *version, json_int_t since,
-                    json_t **rows, struct fault *fault);
+/* A new list of {"call"}: what idle searches on the device have had, since that time and with one
+ * of these libraries' versions, and were not taken away from. */
+int runs_idle_calls(struct store *store, const char *device, const json_t *libraries,
+                    json_int_t since, json_t **rows, struct fault *fault);
 
 /* A part of state_end_run's transaction. */
 int runs_set_outcome(struct store *store, int64_t job, const char *outcome, const json_t *result,
@@ -56,13 +62,14 @@ int runs_set_outcome(struct store *store, int64_t job, const char *outcome, cons
 int runs_prune(struct store *store, json_int_t until, json_int_t running_since, json_int_t *runs,
                json_int_t *trials, struct fault *fault);
 
-/* The highest job number that a search has ever had. */
+/* The highest number that a job has ever had. Setting it is one transaction. */
 int runs_last_job(struct store *store, json_int_t *job, struct fault *fault);
+int runs_set_last_job(struct store *store, json_int_t job, struct fault *fault);
 
 /* Lists "runs", newest first. `filter` may have "kernel", "device", "arch", "precision" and "job".
- */
+ * Unless it has "admin", both listings hide users' calls. */
 int runs_list(struct store *store, json_t *filter, const struct page *page, struct fault *fault);
 
-/* Lists the "trials" of one search, in order. */
-int runs_list_trials(struct store *store, json_int_t job, const struct page *page,
+/* Lists the "trials" of the filter's "job", in order. */
+int runs_list_trials(struct store *store, json_t *filter, const struct page *page,
                      struct fault *fault);

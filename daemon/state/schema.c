@@ -55,6 +55,12 @@ static const char *const migrations[] = {
     "  device TEXT NOT NULL, kernel TEXT NOT NULL, precision TEXT, checked INTEGER,"
     "  item JSON_TEXT NOT NULL);"
     "CREATE INDEX triton_by_slot ON triton (kind, slot);",
+
+    /* usage_table.c explains the credit, and measured.h the new table. */
+    "ALTER TABLE usage ADD COLUMN library_version TEXT;"
+    "ALTER TABLE usage ADD COLUMN credit REAL NOT NULL DEFAULT 0;"
+    "CREATE TABLE raced ("
+    "  call TEXT, version TEXT, device TEXT, time INTEGER, PRIMARY KEY (call, version, device));",
 };
 
 static map_key device_key(const char *name)

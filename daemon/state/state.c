@@ -1,9 +1,9 @@
 #include "daemon/state/state.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "daemon/state/history.h"
+#include "daemon/state/measured.h"
 #include "daemon/state/schema.h"
 #include "daemon/state/usage_table.h"
 #include "daemon/state/verdicts.h"
@@ -34,6 +34,7 @@ void state_free(struct state *state)
 {
     drop_loaded(state);
     json_decref(state->own_changes);
+    json_decref(state->unsaved_holds);
     triton_set_release(state->triton);
     active_free(&state->active);
     json_decref(state->verdicts);
@@ -115,6 +116,8 @@ static int write_change(struct state *state, const struct change *change, json_t
         r = history_append(store, &state->active, json_array_get(change->entries, i), fault);
     if (r == 0 && end)
         r = runs_set_outcome(store, end->job, end->outcome, end->result, fault);
+    if (r == 0 && end)
+        r = measured_add_run(store, end->job, fault);
     return store_end(store, r, change->what, fault);
 }
 
@@ -225,13 +228,18 @@ int state_change_triton(struct state *state, triton_change *change, const json_t
     return 0;
 }
 
+void state_save_last_job(struct state *state, json_int_t job)
+{
+    struct fault logged;
+
+    if (job > state->last_job && runs_set_last_job(&state->store, job, &logged) == 0)
+        state->last_job = job;
+}
+
 int state_end_run(struct state *state, const struct run_end *end, struct fault *fault)
 {
-    if (save(state, &(struct change){ "the end of a search", end->verdicts, end->winners, end },
-             fault) < 0)
-        return -1;
-    state->last_job = MAX(state->last_job, end->job);
-    return 0;
+    return save(state, &(struct change){ "the end of a search", end->verdicts, end->winners, end },
+                fault);
 }
 
 int state_prune(struct state *state, json_int_t until, json_int_t running_since, json_t **removed,
@@ -250,6 +258,8 @@ int state_prune(struct state *state, json_int_t until, json_int_t running_since,
         r = runs_prune(store, until, running_since, &runs, &trials, fault);
     if (r == 0)
         r = usage_table_prune(store, until, &usage, fault);
+    if (r == 0)
+        r = measured_prune(store, until, fault);
     if (store_end(store, r, "the pruning", fault) < 0)
         return -1;
     /* This only shrinks the file. If there is no room for it, later writes reuse the space. */

@@ -15,13 +15,15 @@ struct state {
     struct active active;
     bool has_stale_active;     /* see history_load */
     json_t *verdicts;          /* snapshots share the list, so it is replaced and never changed */
-    json_int_t last_job;       /* of the searches that were read, or have ended since */
+    json_int_t last_job;       /* the highest number that is stored */
     struct triton_set *triton; /* pins, bans and promoted records; replaced and never changed */
     bool has_changes;          /* to the above, since the last snapshot */
 
     /* Users' own Triton records belong to the loop. */
     json_t *own_changes;        /* those that are not yet written; see own_records.h */
     struct own_records *loaded; /* as just read, for the loop to take; or NULL */
+
+    json_t *unsaved_holds; /* or NULL; see holds.h */
 };
 
 /* Takes `directory`. Fails if another daemon is using it. */
@@ -52,6 +54,9 @@ int state_save_own_records(struct state *state, struct fault *fault);
 /* Changes the Triton pins, bans or promoted records. `count` is of the rows that it affected. */
 int state_change_triton(struct state *state, triton_change *change, const json_t *values,
                         json_int_t *count, struct fault *fault);
+
+/* Notes that job numbers up to this one are taken. A failure is logged. */
+void state_save_last_job(struct state *state, json_int_t job);
 
 /* Everything that the end of a search stores. The lists may be NULL. */
 struct run_end {

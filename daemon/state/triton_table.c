@@ -5,11 +5,15 @@
 #include "daemon/log.h"
 #include "daemon/unused.h"
 #include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/device/names.h"
 
 #define IS_SELECTED                                                                                \
     " user = :user AND (:device IS NULL OR device = :device)"                                      \
     " AND (:kernel IS NULL OR kernel = :kernel)"
 #define IS_PROMOTABLE " kind = 'own' AND (checked OR :unchecked IS NOT NULL) AND" IS_SELECTED
+
+#define FIRST_UNSAVED_CURSOR (INT64_C(1) << 48) /* above any row's id */
 
 static void log_unreadable(const json_t *row, const struct fault *fault)
 {
@@ -175,7 +179,8 @@ int triton_table_prune(struct store *store, json_int_t until, json_int_t *remove
 
 static json_t *present_row(UNUSED const void *context, json_t *row)
 {
-    json_t *item = json_object_get(row, "item");
+    json_auto_t *parsed = json_loads(document_text(row, "item") ?: "", 0, NULL); /* if unsaved */
+    json_t *item = parsed ?: json_object_get(row, "item");
     struct triton_record *record;
     struct fault logged_at_load;
 
@@ -190,16 +195,66 @@ static json_t *present_row(UNUSED const void *context, json_t *row)
     return row;
 }
 
-int triton_table_list(struct store *store, json_t *filter, const struct page *page,
+static map_key device_key_of(const json_t *owner)
+{
+    struct identity device = { .name = document_text(owner, "device") };
+
+    identity_derive(&device);
+    return device.name_key;
+}
+
+static bool is_wanted(const json_t *change, const json_t *filter)
+{
+    static const char *const fields[] = { "user", "kernel", "precision" };
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const json_t *wanted = json_object_get(filter, fields[i]);
+
+        if (wanted && !json_equal(wanted, json_object_get(change, fields[i])))
+            return false;
+    }
+    return !json_object_get(filter, "device") || device_key_of(filter) == device_key_of(change);
+}
+
+/* Adds to `rows` the new records that follow `after`, and to `replaced` the "USER SLOT" of each row
+ * that is out of date. */
+static void list_unsaved(json_t *changes, const json_t *filter, json_int_t after, json_t *rows,
+                         json_t *replaced)
+{
+    json_int_t cursor = FIRST_UNSAVED_CURSOR;
+    const char *name;
+    json_t *change;
+
+    json_object_foreach(changes, name, change) {
+        json_t *item = json_object_get(change, "item"), *time = json_object_get(change, "time");
+        const json_int_t user = document_integer(change, "user");
+
+        if (item || !time)
+            json_array_append_new(
+                replaced, json_sprintf("%lld %lld", user, document_integer(change, "slot")));
+        if (++cursor > after && item && is_wanted(change, filter))
+            json_array_append_new(rows, json_pack("{sI ss sI sO sO}", "cursor", cursor, "kind",
+                                                  "own", "user", user, "time", time, "item", item));
+    }
+}
+
+int triton_table_list(struct store *store, json_t *filter, json_t *unsaved, const struct page *page,
                       struct fault *fault)
 {
     static const char sql[] =
         "SELECT id AS cursor, kind, user, time, admin, removed, item FROM triton"
-        " WHERE id > :after AND (kind != 'own' OR :user IS NULL OR user = :user)"
+        " WHERE id > :after AND (kind != 'own' OR (:user IS NULL OR user = :user)"
+        "  AND user || ' ' || slot NOT IN (SELECT value FROM json_each(:replaced)))"
         " AND (:device IS NULL OR device_key(device) = device_key(:device))"
         " AND (:kernel IS NULL OR kernel = :kernel)"
         " AND (:precision IS NULL OR precision = :precision) ORDER BY id";
-    const struct page_source source = { "records", sql, filter, present_row, NULL };
+    json_auto_t *rows = json_array(), *replaced = json_array();
+    const struct page_source source = { "records", sql, filter, present_row, NULL, rows };
 
+    if (page->after > FIRST_UNSAVED_CURSOR && !unsaved)
+        return fault_set(fault, FAULT_BUSY,
+                         "the records were saved while they were being listed; ask again");
+    list_unsaved(unsaved, filter, page->after, rows, replaced);
+    json_object_set(filter, "replaced", replaced);
     return page_fill(page, store, &source, fault);
 }

@@ -37,6 +37,7 @@ int triton_table_prune(struct store *store, json_int_t until, json_int_t *remove
                        struct fault *fault);
 
 /* Lists "records", oldest first. `filter` may have a "device", a "kernel", a "precision", and the
- * only "user" whose own records are wanted. */
-int triton_table_list(struct store *store, json_t *filter, const struct page *page,
+ * only "user" whose own records are wanted. The list is as if the `unsaved` changes to own
+ * records, which may be NULL, had been written. */
+int triton_table_list(struct store *store, json_t *filter, json_t *unsaved, const struct page *page,
                       struct fault *fault);

@@ -2,6 +2,7 @@
  * for ever, since the state directory may be among the folders that are watched. */
 #include "daemon/state/upkeep.h"
 
+#include "daemon/state/holds.h"
 #include "daemon/state/usage.h"
 #include "daemon/unused.h"
 
@@ -13,6 +14,7 @@ static int check_and_save(struct disk_thread *disk, UNUSED struct disk_task *tas
 {
     state_check(&disk->state);
     usage_save(disk);
+    holds_flush(&disk->state);
     return 0;
 }
 

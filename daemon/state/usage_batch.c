@@ -54,10 +54,12 @@ static void set_entry(struct usage_item *item, const struct usage_entry *entry)
     const size_t device = strnlen(entry->device, USAGE_NAME_BYTES);
     const size_t applied = strnlen(entry->applied ?: "", USAGE_APPLIED_BYTES);
     const size_t launch = strlen(entry->launch ?: "");
+    const size_t version = strnlen(entry->library_version ?: "", USAGE_NAME_BYTES);
     char *next;
 
     free(item->texts);
-    next = item->texts = memory_new(program + 1 + device + 1 + applied + 1 + launch + 1, 1);
+    next = item->texts =
+        memory_new(program + 1 + device + 1 + applied + 1 + launch + 1 + version + 1, 1);
     item->entry = *entry;
     item->entry.program = copy_text(&next, entry->program, program);
     item->entry.device = copy_text(&next, entry->device, device);
@@ -65,6 +67,8 @@ static void set_entry(struct usage_item *item, const struct usage_entry *entry)
         item->entry.applied = copy_text(&next, entry->applied, applied);
     if (entry->launch)
         item->entry.launch = copy_text(&next, entry->launch, launch);
+    if (entry->library_version)
+        item->entry.library_version = copy_text(&next, entry->library_version, version);
 }
 
 static void free_item(struct usage_item *item)
@@ -108,6 +112,7 @@ static void drop_half(struct usage_batch *batch)
         items[i]->rank = is_first ? 0 : items[i - 1]->rank + 1;
     }
     qsort(items, batch->count, sizeof(struct usage_item *), compare_by_rank);
+    batch->dropped += batch->count - USAGE_BATCH_ENTRIES / 2;
     while (batch->count > USAGE_BATCH_ENTRIES / 2)
         free_item(items[--batch->count]);
     map_free(&batch->index);
@@ -150,6 +155,7 @@ void usage_batch_move(struct usage_batch *from, struct usage_batch *to)
     }
     for (size_t i = 0; i < from->count; i++)
         usage_batch_add(to, &from->items[i]->entry);
+    to->dropped += from->dropped;
     usage_batch_clear(from);
 }
 

@@ -28,8 +28,8 @@ struct usage_entry {
     double spent_seconds, saved_seconds;
 
     /* As last reported. */
-    const char *applied; /* or NULL */
-    double gain;         /* or zero */
+    const char *applied, *library_version; /* or NULL */
+    double gain;                           /* or zero */
     time_t last_seen;
 };
 
@@ -43,6 +43,7 @@ struct usage_batch {
     } * *items;
     size_t count;
     struct map index;
+    size_t dropped; /* how many entries it had no room for */
 };
 
 /* A Triton question's "kernel", "precision" and "key" as JSON text, less the key if that is too

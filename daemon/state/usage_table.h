@@ -3,15 +3,17 @@
 
 #include "daemon/state/page.h"
 #include "daemon/state/usage_batch.h"
+#include "tables/device/node.h"
 
-/* Past these, the least costly rows are deleted, from the users who have the most. */
+/* Past these, cheap rows are deleted, from the users who have the most. */
 enum {
     USAGE_MAX_PER_USER = 5000,
     USAGE_MAX_ROWS = 50000,
 };
 
-/* One transaction. */
-int usage_table_add(struct store *store, const struct usage_batch *batch, struct fault *fault);
+/* One transaction. `dropped` counts the rows that it deleted to keep the quotas. */
+int usage_table_add(struct store *store, const struct usage_batch *batch, json_int_t *dropped,
+                    struct fault *fault);
 
 /* A part of a transaction. */
 int usage_table_prune(struct store *store, json_int_t until, json_int_t *removed,
@@ -19,12 +21,12 @@ int usage_table_prune(struct store *store, json_int_t until, json_int_t *removed
 
 /* In the rest, `filter` may have a "user" and a "device". */
 
-/* Lists "calls", the costliest first. */
-int usage_table_list(struct store *store, json_t *filter, const struct page *page,
-                     struct fault *fault);
+/* Lists "calls", the costliest first. `node` has the libraries to compare their versions with. */
+int usage_table_list(struct store *store, const struct node *node, json_t *filter,
+                     const struct page *page, struct fault *fault);
 
-/* Visits {"device", "call", "count", "spent_seconds"}, summed over users and programs, the
- * costliest first. If the filter has a device, its spellings are summed too. */
+/* Visits {"user", "device", "call", "library_version", "count", "spent_seconds"}, summed over
+ * programs. They come user by user, each one's costliest first. */
 int usage_table_visit_calls(struct store *store, const json_t *filter, row_visitor *visit,
                             void *context, struct fault *fault);
 
