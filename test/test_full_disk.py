@@ -33,6 +33,7 @@ def test_holds_and_releases_are_kept_on_a_full_disk(small_disk, start):
     with pytest.raises(OSError, match="No space"):
         (small_disk / "filler").write_bytes(bytes(1 << 20))
     daemon.call("hold", name="third")
+    assert list(daemon.restart().call("status")["holds"]) == ["first", "second", "third"]
     daemon.call("release", name="second")
     assert list(daemon.restart().call("status")["holds"]) == ["first", "third"]
 

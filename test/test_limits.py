@@ -160,3 +160,13 @@ def test_descriptors_sent_to_the_daemon_are_not_kept(daemon, connect):
         socket.send_fds(client.socket, [request("hello")], [0, 1, 2])
         client.reply()
     assert len(os.listdir(f"/proc/{daemon.process.pid}/fd")) < before + 10
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer's own memory would be most of it")
+def test_queued_searches_take_little_memory(start, scripted_worker):
+    daemon = start(program=scripted_worker)
+    daemon.call("verify", device=0, kernel="xdot", shape={"n": 1}, detach=True)  # never ends
+    calls = [[f"axpy s {n}", 1] for n in range(1, 2049)]
+    for _ in range(100):
+        daemon.call("tune_calls", device=0, calls=calls, detach=True)
+    assert peak_megabytes(daemon) < 64
