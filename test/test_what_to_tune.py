@@ -62,7 +62,7 @@ def test_a_database_of_format_3_opens_whole(daemon):
 def test_a_winner_with_too_many_races_keeps_its_losses(start, tmp_path):
     daemon = IdleNode(start, tmp_path, [{"group": 4}, {"ms": 15}], [4]).daemon
     daemon.call("tune_calls", device=0, calls=[["axpy s 3001", 1]], budget=600)
-    races = {f"axpy s {10**6 + i}": [1.5, 1] for i in range(8191)} | {"axpy s 9000000": [0.5, 1]}
+    races = {f"axpy s {10**6 + i}": [1.5, 1] for i in range(8200)} | {"axpy s 9000000": [0.5, 1]}
     with opened(daemon) as database:
         database.execute(
             "UPDATE choices SET row = json_set(row, '$.evidence.calls', json(?))",
@@ -71,4 +71,4 @@ def test_a_winner_with_too_many_races_keeps_its_losses(start, tmp_path):
     daemon.call("tune_calls", device=0, calls=[["axpy s 3001", 1]], budget=600)
     (row,) = daemon.call("export")["tables"][0]["rows"]
     assert {"axpy s 3001", "axpy s 9000000"} <= set(row["evidence"]["calls"])
-    assert "earlier races" in daemon.log
+    assert "earlier wins" in daemon.log

@@ -116,7 +116,7 @@ static const struct evidence *find_earlier(const struct job *job, const struct f
     return found;
 }
 
-/* Losses come first, since without one a win nearby would carry over to its call. */
+/* Every loss stays, since without one a win nearby would carry over to its call. */
 static void add_earlier(json_t *calls, const struct evidence *earlier)
 {
     json_auto_t *json = evidence_to_json(earlier);
@@ -124,20 +124,18 @@ static void add_earlier(json_t *calls, const struct evidence *earlier)
     json_t *measurement;
     size_t dropped = 0;
 
-    for (int takes_wins = false; takes_wins <= true; takes_wins++) {
-        json_object_foreach(json_object_get(json, "calls"), text, measurement) {
-            const bool is_win = json_number_value(json_array_get(measurement, 0)) > 1;
+    json_object_foreach(json_object_get(json, "calls"), text, measurement) {
+        const bool is_win = json_number_value(json_array_get(measurement, 0)) > 1;
 
-            if (is_win != takes_wins || json_object_get(calls, text))
-                continue;
-            if (json_object_size(calls) < EVIDENCE_MAX_CALLS)
-                json_object_set(calls, text, measurement);
-            else
-                dropped++;
-        }
+        if (json_object_get(calls, text))
+            continue;
+        if (is_win && json_object_size(calls) >= EVIDENCE_MAX_CALLS)
+            dropped++;
+        else
+            json_object_set(calls, text, measurement);
     }
     if (dropped)
-        log_line(LOG_NOTICE, "a winner has been raced at over %d calls; dropped %zu earlier races",
+        log_line(LOG_NOTICE, "a winner has been raced at over %d calls; dropped %zu earlier wins",
                  EVIDENCE_MAX_CALLS, dropped);
 }
 
