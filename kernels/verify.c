@@ -112,7 +112,7 @@ static int examine(struct bench *bench, const struct variant *variant, struct ph
         return -1;
     if (!enter(phases, "timing"))
         return 0;
-    if (bench_check_timed(bench, variant, failure) < 0 ||
+    if (bench_check_timed_in_full(bench, variant, failure) < 0 ||
         time_in_turn(bench, variant, &ms, failure) < 0)
         return -1;
     result->ms = ms * variant_relative_work(variant);
@@ -164,6 +164,8 @@ static int run_job(struct device_job *job, const struct verify_order *order, str
         };
     if (r == 0) {
         cautions_note_check(&result->cautions, job, bench_find_vacuous(&bench), arena);
+        if (bench.accuracy.is_partial)
+            cautions_note_partial(&result->cautions, arena);
         cautions_note_speed(&result->cautions, job, "the kernel",
                             result->ms / variant_relative_work(&variant), arena);
     }

@@ -4,8 +4,8 @@
 REFERENCE(exclusive_max)
 {
     const struct input *in = reference_input(problem, "in");
-    double highest = 0;
-    size_t next = 0;
+    double highest = (double)creall(earlier->value);
+    size_t next = earlier->index;
 
     for (struct sample *sample = samples; sample < samples + count; sample++) {
         for (; next < sample->index; next++) {

@@ -62,7 +62,9 @@ static int check(const struct routine_call *call, const struct row_set *rows,
 {
     if (build(&call->kind, rows, failure) < 0)
         return -1;
-    return check_call(call, PURPOSE_CHECK, false, accuracy, failure);
+    if (check_is_quick(call))
+        return check_call(call, PURPOSE_CHECK, accuracy, failure);
+    return check_large_call(call, rows, accuracy, failure);
 }
 
 static int check_routine(const struct routine *routine, enum precision precision,

@@ -71,7 +71,7 @@ static int check_shapes(const struct call_kind *kind, const struct row_set *rows
             call_kind_enumerate(&call.kind, turn++ * FLAG_STEP % flag_count);
             if (!case_sizes_choose(&call, shape, rows))
                 break;
-            if (check_call(&call, purpose, true, accuracy, failure) < 0)
+            if (check_call(&call, purpose, accuracy, failure) < 0)
                 return -1;
             terms += count_terms(&call);
         }

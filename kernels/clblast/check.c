@@ -4,8 +4,10 @@
 #include <sys/param.h>
 
 #include "kernels/clblast/buffers.h"
+#include "kernels/clblast/differences.h"
 #include "kernels/clblast/expected.h"
 #include "kernels/clblast/pose.h"
+#include "kernels/clblast/rows.h"
 #include "kernels/clblast/untouched.h"
 #include "tables/base/memory.h"
 #include "tables/base/random.h"
@@ -15,7 +17,9 @@ enum {
     SAMPLED_LINES = 16, /* rows and columns, if there are many of both */
     SAMPLED_BATCHES = 3,
     SAMPLED_TERMS = 1 << 20, /* in the rows that the CPU gathers, unless that leaves too few */
-    READ_AT_ONCE_BYTES = 4 << 20,
+
+    QUICK_TERMS = 1 << 21,
+    TERMS_PER_RESULT = 16, /* what the rest of a result's comparison costs */
 };
 
 struct checker {
@@ -24,8 +28,8 @@ struct checker {
     struct accuracy *accuracy;
     struct failure *failure;
 
-    char *results; /* the output's buffer; the pages that nothing is read into cost nothing */
-    bool has_all_results;
+    char *own_results[CLBLAST_MAX_ARRAYS]; /* of the library's own choice, by operand; or NULL */
+    char *results;                         /* the output's buffer */
     size_t checked, wrong;
     struct fault first_wrong;
 };
@@ -70,18 +74,6 @@ static ptrdiff_t index_at(const struct checker *checker, const struct grid *grid
                          grid->columns[nth % grid->column_count]);
 }
 
-static int read_grid(struct checker *checker, const struct grid *grid)
-{
-    for (size_t i = 0; i < grid->row_count * grid->column_count; i++) {
-        const ptrdiff_t index = index_at(checker, grid, i);
-
-        if (index >= 0 && buffers_read(&checker->operation.output, (size_t)index, 1,
-                                       checker->results, checker->failure) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static void judge(struct checker *checker, const struct comparison *comparison, size_t index)
 {
     const struct operation *operation = &checker->operation;
@@ -106,46 +98,69 @@ static void judge(struct checker *checker, const struct comparison *comparison, 
                        operation->output.name, index, found, expected);
 }
 
-static int compare_grid(struct checker *checker, const struct grid *grid)
+static void compare_grid(struct checker *checker, const struct grid *grid)
 {
     const size_t count = grid->row_count * grid->column_count;
-    struct comparison *comparisons;
+    struct comparison *comparisons = memory_new(count, sizeof(*comparisons));
 
-    if (!checker->has_all_results && read_grid(checker, grid) < 0)
-        return -1;
-    comparisons = memory_new(count, sizeof(*comparisons));
     expected_compute(&checker->operation, checker->results, grid, comparisons);
     for (size_t i = 0; i < count; i++)
         if (index_at(checker, grid, i) >= 0)
             judge(checker, &comparisons[i], (size_t)index_at(checker, grid, i));
     free(comparisons);
-    return 0;
+}
+
+static void compare_chosen(struct checker *checker)
+{
+    const struct operand *output = &checker->operation.output;
+    size_t batch_count = checker->thorough ? output->batch_count : SAMPLED_BATCHES;
+    size_t *batches = choose(output->batch_count, &batch_count);
+    struct grid grid;
+
+    choose_grid(checker, &grid);
+    for (size_t i = 0; i < batch_count; i++) {
+        grid.batch = batches[i];
+        compare_grid(checker, &grid);
+    }
+    free(grid.rows);
+    free(grid.columns);
+    free(batches);
+}
+
+/* The sums are exact as a rule, so that nothing differs. Otherwise it may be only rounding, or the
+ * library's own choice may be the wrong one. */
+static void compare_differing(struct checker *checker, const char *own)
+{
+    struct difference found[DIFFERENCES_MAX];
+    const size_t count = differences_find(&checker->operation.output, checker->results, own, found);
+
+    for (struct difference *at = found; at < found + count; at++)
+        compare_grid(checker, &(struct grid){ at->batch, &at->row, &at->column, 1, 1 });
+}
+
+/* The caller frees `*elements`, even after a failure. */
+static int read_whole(const struct operand *operand, char **elements, struct failure *failure)
+{
+    const size_t extent = (size_t)operand_extent(operand);
+
+    *elements = calloc(extent, precision_bytes(operand->pattern.precision));
+    if (!*elements)
+        return fault_set(&failure->fault, FAULT_BUSY, "the host is short of memory for %s",
+                         operand->name);
+    return buffers_read(operand, 0, extent, *elements, failure);
 }
 
 static int compare_output(struct checker *checker)
 {
     const struct operand *output = &checker->operation.output;
-    const size_t extent = (size_t)operand_extent(output);
-    const size_t size = precision_bytes(output->pattern.precision);
-    size_t batch_count = checker->thorough ? output->batch_count : SAMPLED_BATCHES;
-    size_t *batches = choose(output->batch_count, &batch_count);
-    struct grid grid;
-    int r = 0;
+    const char *own = checker->own_results[output->pattern.seed];
+    const int r = read_whole(output, &checker->results, checker->failure);
 
-    choose_grid(checker, &grid);
-    checker->results = memory_new(extent, size);
-    checker->has_all_results = checker->thorough || extent * size <= READ_AT_ONCE_BYTES ||
-                               checker->operation.form == FORM_SOLVE;
-    if (checker->has_all_results)
-        r = buffers_read(output, 0, extent, checker->results, checker->failure);
-    for (size_t i = 0; i < batch_count && r == 0; i++) {
-        grid.batch = batches[i];
-        r = compare_grid(checker, &grid);
-    }
+    if (r == 0)
+        compare_chosen(checker);
+    if (r == 0 && own && checker->wrong == 0 && checker->operation.form != FORM_FIND_PLANTED)
+        compare_differing(checker, own);
     free(checker->results);
-    free(grid.rows);
-    free(grid.columns);
-    free(batches);
     return r;
 }
 
@@ -167,33 +182,103 @@ static int compare_outputs(struct checker *checker)
                        checker->wrong, checker->checked, checker->first_wrong.message);
 }
 
+static int run(struct operation *operation, struct failure *failure)
+{
+    buffers_distrust();
+    return buffers_bind(operation, failure)
+               ?: clblast_enqueue(&operation->call, 1, failure) ?: buffers_finish(failure);
+}
+
 static int run_and_compare(struct checker *checker)
 {
     struct operation *operation = &checker->operation;
 
-    buffers_distrust();
-    if (buffers_bind(operation, checker->failure) < 0 ||
-        clblast_enqueue(&operation->call, 1, checker->failure) < 0 ||
-        buffers_finish(checker->failure) < 0)
+    if (run(operation, checker->failure) < 0)
         return -1;
     checker->accuracy->problems++;
-    for (size_t i = 0; i < operation->operand_count; i++)
-        if (untouched_check(operation, &operation->operands[i], checker->thorough,
+    for (size_t i = 0; i < operation->operand_count; i++) {
+        const struct operand *operand = &operation->operands[i];
+        const bool has_other_triangle =
+            operation_writes(operation, operand) && operand->structure != STRUCTURE_GENERAL;
+
+        if (untouched_check(operation, operand, checker->thorough || has_other_triangle,
                             checker->failure) < 0)
             return -1;
+    }
     return compare_outputs(checker);
 }
 
-int check_call(const struct routine_call *call, enum purpose purpose, bool thorough,
-               struct accuracy *accuracy, struct failure *failure)
+static int name_call(const struct routine_call *call, enum purpose purpose, struct failure *failure)
 {
-    struct checker checker = { .thorough = thorough, .accuracy = accuracy, .failure = failure };
     char text[CALL_TEXT_BYTES];
 
-    pose_call(&checker.operation, call, purpose);
-    if (run_and_compare(&checker) == 0)
-        return 0;
     buffers_distrust();
     return failure_wrap(failure, "%s%s", routine_call_format(call, text),
                         purpose == PURPOSE_CHECK_SPACED ? ", with offsets and gaps" : "");
+}
+
+int check_call(const struct routine_call *call, enum purpose purpose, struct accuracy *accuracy,
+               struct failure *failure)
+{
+    struct checker checker = { .thorough = true, .accuracy = accuracy, .failure = failure };
+
+    pose_call(&checker.operation, call, purpose);
+    return run_and_compare(&checker) == 0 ? 0 : name_call(call, purpose, failure);
+}
+
+bool check_is_quick(const struct routine_call *call)
+{
+    struct operation operation;
+    double terms;
+
+    pose_call(&operation, call, PURPOSE_CHECK);
+    terms =
+        operand_extent(&operation.output) * (double)(expected_depth(&operation) + TERMS_PER_RESULT);
+    for (size_t i = 0; i < operation.operand_count; i++)
+        terms += operand_extent(&operation.operands[i]);
+    return terms <= QUICK_TERMS;
+}
+
+static void forget_own_results(struct checker *checker)
+{
+    for (size_t i = 0; i < COUNT_OF(checker->own_results); i++) {
+        free(checker->own_results[i]);
+        checker->own_results[i] = NULL;
+    }
+}
+
+/* A row may be there because the library's own does not run. Then the sample has to do. */
+static int run_own_choice(struct checker *checker)
+{
+    struct operation *operation = &checker->operation;
+    struct failure own = { 0 };
+    int r = rows_select(&(struct row_set){ 0 }, operation->call.precision, &own)
+                ?: run(operation, &own);
+
+    for (size_t i = 0; i < operation->operand_count && r == 0; i++)
+        if (operation_writes(operation, &operation->operands[i]))
+            r = read_whole(&operation->operands[i], &checker->own_results[i], &own);
+    if (r == 0)
+        return 0;
+    forget_own_results(checker);
+    json_decref(own.log);
+    checker->accuracy->is_partial = true;
+    if (!own.damaged)
+        return 0;
+    checker->failure->damaged = true;
+    return failure_set(checker->failure, VERDICT_UNSUPPORTED, "the library's own choice failed: %s",
+                       own.fault.message);
+}
+
+int check_large_call(const struct routine_call *call, const struct row_set *rows,
+                     struct accuracy *accuracy, struct failure *failure)
+{
+    struct checker checker = { .accuracy = accuracy, .failure = failure };
+    int r;
+
+    pose_call(&checker.operation, call, PURPOSE_CHECK);
+    r = run_own_choice(&checker)
+            ?: rows_select(rows, call->kind.precision, failure) ?: run_and_compare(&checker);
+    forget_own_results(&checker);
+    return r == 0 ? 0 : name_call(call, PURPOSE_CHECK, failure);
 }

@@ -1,6 +1,7 @@
 #include "kernels/run/bench.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/event.h"
 #include "kernels/run/compare.h"
@@ -13,6 +14,7 @@ enum {
     FEWEST_RUNS = 3,
     MOST_RUNS = 15,
     ENOUGH_MS = 60,
+    MANY_OUTPUTS = 1 << 23,
     /* NVIDIA's OpenCL reports the first-level cache as the device's. */
     LEAST_CACHE_BYTES = 64 * 1024 * 1024,
 };
@@ -62,7 +64,9 @@ static int pose(struct bench *bench, struct problem **problem, const struct vari
     const bool is_new = !*problem;
     int r;
 
-    if (!is_new && variant_has_same_result(&(*problem)->variant, variant))
+    if (!is_new && (*problem)->is_thorough && !thorough)
+        problem_choose_sample(*problem);
+    else if (!is_new && variant_has_same_result(&(*problem)->variant, variant))
         return 0;
     if (is_new && problem_create(problem, bench->backend, variant, thorough, failure) < 0)
         return -1;
@@ -81,12 +85,23 @@ static int pose(struct bench *bench, struct problem **problem, const struct vari
     return failure_wrap(failure, "the reference failed");
 }
 
+static int name_shape(const struct variant *variant, struct failure *failure)
+{
+    struct values shape;
+    char *place;
+
+    variant_shape(variant, &shape);
+    place = values_format(&shape);
+    if (shape.count > 0)
+        fault_add_context(&failure->fault, "at %s", place);
+    free(place);
+    return -1;
+}
+
 /* Makes `*problem` unless it exists. */
 static int check(struct bench *bench, struct problem **problem, const struct variant *variant,
                  bool thorough, struct failure *failure)
 {
-    struct values shape;
-    char *place;
     double ms;
 
     if (bench_build(bench, variant, failure) < 0)
@@ -96,12 +111,16 @@ static int check(struct bench *bench, struct problem **problem, const struct var
         bench->runner->run(*problem, variant, &ms, failure) == 0 &&
         compare_outputs(*problem, &bench->accuracy, failure) == 0)
         return 0;
-    variant_shape(variant, &shape);
-    place = values_format(&shape);
-    if (shape.count > 0)
-        fault_add_context(&failure->fault, "at %s", place);
-    free(place);
-    return -1;
+    return name_shape(variant, failure);
+}
+
+/* After a check of the variant, for the outputs that were too large to compare in full. */
+static int check_rest(struct bench *bench, const struct problem *problem,
+                      const struct variant *variant, struct failure *failure)
+{
+    if (compare_with_function(problem, &bench->accuracy, failure) < 0)
+        return name_shape(variant, failure);
+    return 0;
 }
 
 int bench_check_tests(struct bench *bench, const struct variant *variant, size_t count,
@@ -116,7 +135,8 @@ int bench_check_tests(struct bench *bench, const struct variant *variant, size_t
         struct variant test;
 
         if (variant_reshape(&test, variant, &spec->tests[i], &failure->fault) == 0)
-            r = check(bench, &problem, &test, true, failure);
+            r = check(bench, &problem, &test, true, failure)
+                    ?: check_rest(bench, problem, &test, failure);
         else if (failure->fault.code != FAULT_INVALID)
             r = failure_wrap(failure, "test %zu", i + 1);
         problem_free(problem);
@@ -160,6 +180,55 @@ int bench_check_timed(struct bench *bench, const struct variant *variant, struct
     if (bench->job->spec->is_plain_call)
         return routines_check_call(variant, &bench->accuracy, failure);
     return check(bench, &bench->timed, variant, false, failure)
+               ?: require_work(bench, variant, failure);
+}
+
+static bool is_test_shape(const struct variant *variant)
+{
+    const struct device_job *job = variant->job;
+    struct fault ignored;
+    struct variant test;
+
+    for (size_t i = 0; i < job->spec->test_count; i++)
+        if (variant_reshape(&test, variant, &job->spec->tests[i], &ignored) == 0 &&
+            memcmp(test.variables, variant->variables,
+                   job->description->variable_count * sizeof(*test.variables)) == 0)
+            return true;
+    return false;
+}
+
+/* The CPU would be slow for a matrix product or a huge output, so a library's call is checked
+ * instead, if the device has room for its operands too. */
+static bool prefers_call(const struct bench *bench)
+{
+    const struct device_job *job = bench->job;
+
+    return job->library &&
+           (job->spec->work_is_flops || problem_count_outputs(bench->timed) > MANY_OUTPUTS) &&
+           2 * device_job_bytes(job) <= (double)job->order->device.facts.memory_bytes;
+}
+
+static int check_timed_with_function(struct bench *bench, const struct variant *variant,
+                                     struct failure *failure)
+{
+    if (bench_check_timed(bench, variant, failure) < 0)
+        return -1;
+    if (prefers_call(bench))
+        return routines_check_call(variant, &bench->accuracy, failure);
+    return check_rest(bench, bench->timed, variant, failure);
+}
+
+int bench_check_timed_in_full(struct bench *bench, const struct variant *variant,
+                              struct failure *failure)
+{
+    if (bench->job->spec->is_plain_call || is_test_shape(variant))
+        return bench_check_timed(bench, variant, failure);
+    if (bench->job->spec->reference_function)
+        return check_timed_with_function(bench, variant, failure);
+    /* An earlier variant may have written to the inputs where its sample did not look. */
+    problem_free(bench->timed);
+    bench->timed = NULL;
+    return check(bench, &bench->timed, variant, true, failure)
                ?: require_work(bench, variant, failure);
 }
 

@@ -30,6 +30,11 @@ int bench_check_tests(struct bench *bench, const struct variant *variant, size_t
  * This is also the warm-up that timing needs. */
 int bench_check_timed(struct bench *bench, const struct variant *variant, struct failure *failure);
 
+/* The same for every output. It takes seconds at a large shape, so a search keeps it for its
+ * finalists. It relies on bench_check_tests for a shape that is among the tests. */
+int bench_check_timed_in_full(struct bench *bench, const struct variant *variant,
+                              struct failure *failure);
+
 /* The first output that shows no work at the timed shape. Both strings are NULL if none does.
  * They are older than a search's children, which can therefore send them. */
 struct vacuous_output {

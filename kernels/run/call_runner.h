@@ -34,7 +34,8 @@ struct call_runner {
     int (*time)(const struct routine_call *call, const struct row_set *rows, size_t repeats,
                 double *ms, struct failure *failure);
 
-    /* Makes the call once, and compares a sample of its results with the CPU's. */
+    /* Makes the call, and compares every result: with the CPU's, or if that would take long, with
+     * what the library's own choice gives. */
     int (*check)(const struct routine_call *call, const struct row_set *rows,
                  struct accuracy *accuracy, struct failure *failure);
 

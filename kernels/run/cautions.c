@@ -53,6 +53,14 @@ void cautions_note_check(struct kernel_cautions *cautions, const struct device_j
             arena);
 }
 
+void cautions_note_partial(struct kernel_cautions *cautions, struct arena *arena)
+{
+    cautions_warn(cautions,
+                  memory_printf("only some of the outputs were compared at a large shape, since "
+                                "the reference could not compute them all there"),
+                  arena);
+}
+
 void cautions_note_speed(struct kernel_cautions *cautions, const struct device_job *job,
                          const char *subject, double ms, struct arena *arena)
 {

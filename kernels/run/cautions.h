@@ -12,3 +12,6 @@ void cautions_note_speed(struct kernel_cautions *cautions, const struct device_j
 
 /* Takes the text. */
 void cautions_warn(struct kernel_cautions *cautions, char *text, struct arena *arena);
+
+/* For an accuracy that is partial. */
+void cautions_note_partial(struct kernel_cautions *cautions, struct arena *arena);

@@ -143,6 +143,7 @@ int problem_create(struct problem **out, const struct backend *backend,
     problem = memory_new(1, sizeof(*problem));
     problem->backend = backend;
     problem->variant = *variant;
+    problem->is_thorough = thorough;
     for (size_t i = 0; i < spec->buffer_count; i++) {
         struct device_buffer *buffer = &problem->buffers[problem->buffer_count++];
 
@@ -166,6 +167,24 @@ void problem_free(struct problem *problem)
         free(problem->expected[i].elements);
     }
     free(problem);
+}
+
+void problem_choose_sample(struct problem *problem)
+{
+    problem->is_thorough = false;
+    for (size_t i = 0; i < problem->buffer_count; i++)
+        if (problem->buffers[i].spec->direction != DIRECTION_SCRATCH)
+            choose_checked(&problem->buffers[i], problem->variant.job->spec, false);
+}
+
+size_t problem_count_outputs(const struct problem *problem)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < problem->buffer_count; i++)
+        if (device_buffer_is_output(&problem->buffers[i]))
+            count += problem->buffers[i].input.count;
+    return count;
 }
 
 int problem_fill(struct problem *problem, uint64_t draw, struct failure *failure)

@@ -26,6 +26,7 @@ struct problem {
     struct device_buffer buffers[RUN_SPEC_MAX_BUFFERS];
     struct expectation expected[RUN_SPEC_MAX_BUFFERS];
     size_t buffer_count;
+    bool is_thorough;
 };
 
 /* Fails if the data at the variant's shape could never be made on this device, or from its files.
@@ -36,10 +37,17 @@ int problem_check_size(const struct variant *variant, struct fault *fault);
 int problem_check_scratch(const struct variant *variant, struct fault *fault);
 
 /* Allocates the buffers. With `thorough` all of their elements are checked, and otherwise a sample
- * of the large ones. What is expected is then up to a reference. */
+ * of the large ones. A reference function's values are too large to keep, so its large outputs are
+ * sampled either way. What is expected is then up to a reference. */
 int problem_create(struct problem **out, const struct backend *backend,
                    const struct variant *variant, bool thorough, struct failure *failure);
 void problem_free(struct problem *problem);
+
+/* From now on only a sample is checked. What is expected must then be found again. */
+void problem_choose_sample(struct problem *problem);
+
+/* The elements of all the outputs. */
+size_t problem_count_outputs(const struct problem *problem);
 
 /* Makes up the data. Each `draw` gives other inputs. */
 int problem_fill(struct problem *problem, uint64_t draw, struct failure *failure);

@@ -25,16 +25,23 @@ const struct input *reference_input(const struct problem *problem, const char *n
     exit(EXIT_FAILURE);
 }
 
-int reference_compute(struct problem *problem, struct failure *failure)
+const struct reference *reference_find(const struct run_spec *spec)
 {
-    const char *name = problem->variant.job->spec->reference_function;
     const struct reference *reference = references;
 
-    while (reference && strcmp(reference->name, name) != 0)
+    while (reference && strcmp(reference->name, spec->reference_function) != 0)
         reference = reference->next;
+    return reference;
+}
+
+int reference_compute(struct problem *problem, struct failure *failure)
+{
+    const struct run_spec *spec = problem->variant.job->spec;
+    const struct reference *reference = reference_find(spec);
+
     if (!reference)
         return failure_set(failure, VERDICT_UNSUPPORTED, "there is no reference function '%s'",
-                           name);
+                           spec->reference_function);
     for (size_t i = 0; i < problem->buffer_count; i++) {
         const struct device_buffer *buffer = &problem->buffers[i];
         const size_t count = device_buffer_checked_count(buffer);
@@ -45,7 +52,7 @@ int reference_compute(struct problem *problem, struct failure *failure)
         samples = problem->expected[i].samples = memory_new(count, sizeof(*samples));
         for (size_t at = 0; at < count; at++)
             samples[at].index = device_buffer_index_at(buffer, at);
-        reference->compute(problem, samples, count);
+        reference->compute(problem, samples, count, &(struct sample){ 0 });
     }
     return 0;
 }

@@ -85,14 +85,12 @@ static int prepare_call(const struct variant *variant, struct routine_call *call
                         struct row_set *rows, struct failure *failure)
 {
     const struct device_job *job = variant->job;
-    const struct routine *routine = routine_find(job->spec->routine);
     const double memory_bytes = (double)job->order->device.facts.memory_bytes;
+    const struct routine *routine;
     double bytes;
 
-    if (!routine)
-        return failure_set(failure, VERDICT_UNSUPPORTED, "there is no routine '%s'",
-                           job->spec->routine);
-    if (variant_call(variant, routine, call, &failure->fault) < 0)
+    if (routines_find_timed(job, &routine, failure) < 0 ||
+        variant_call(variant, routine, call, &failure->fault) < 0)
         return -1;
     bytes = job->library->calls->bytes(call);
     if (bytes > memory_bytes)

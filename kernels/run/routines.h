@@ -16,7 +16,7 @@ int routines_check(const struct variant *variant, const struct routine *routine,
 int routines_find_timed(const struct device_job *job, const struct routine **out,
                         struct failure *failure);
 
-/* For a run spec that is a plain call: that call, once, at the variant's shape. */
+/* That routine's call, at the variant's shape. */
 int routines_check_call(const struct variant *variant, struct accuracy *accuracy,
                         struct failure *failure);
 int routines_time_call(const struct variant *variant, double *ms, struct failure *failure);

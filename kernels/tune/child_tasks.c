@@ -68,7 +68,11 @@ static int trial(struct child_task *task)
 
 static int verify(struct child_task *task)
 {
-    return bench_check_tests(task->bench, task->variants, SIZE_MAX, &task->failure);
+    if (bench_check_tests(task->bench, task->variants, SIZE_MAX, &task->failure) < 0 ||
+        bench_check_timed_in_full(task->bench, task->variants, &task->failure) < 0)
+        return -1;
+    task->reply->is_partial = task->bench->accuracy.is_partial;
+    return 0;
 }
 
 static int run_rounds(struct child_task *task, size_t count,

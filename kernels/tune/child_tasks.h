@@ -14,7 +14,7 @@ enum task_kind {
     TASK_BUILD,
     TASK_CHECK,        /* at the job's shape */
     TASK_TRIAL,        /* checks there, and times */
-    TASK_VERIFY,       /* checks at every test shape */
+    TASK_VERIFY,       /* checks every output, at the test shapes and at the job's */
     TASK_RACE,         /* times several variants in turns */
     TASK_RACE_LIBRARY, /* times a call with the variant and with the library's own choice */
 };
@@ -34,6 +34,7 @@ struct task_reply {
     struct routine_call call; /* of a race against the library, which is the first there */
 
     struct vacuous_output vacuous; /* of a race */
+    bool is_partial;               /* of a TASK_VERIFY; see struct accuracy */
 
     /* A survey's findings. */
     int other_processes;

@@ -81,6 +81,8 @@ void explain_cautions(const struct tuner *tuner, struct tune_result *result)
     struct values set_aside;
 
     cautions_note_check(&result->cautions, tuner->job, tuner->vacuous, tuner->arena);
+    if (tuner->is_partly_checked)
+        cautions_note_partial(&result->cautions, tuner->arena);
     note_changed_result(tuner, result);
     tuner_values(tuner, &tuner->set_aside.point, &set_aside);
     note_speed(tuner, &set_aside, " was set aside, as it", tuner->set_aside.ms, result);

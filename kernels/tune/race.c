@@ -1,5 +1,5 @@
 /* The fastest of many measurements is often just lucky. So the leaders run again in heats, the
- * fastest is verified at every test shape, and only a fresh race against the incumbent counts. */
+ * fastest is verified in full, and only a fresh race against the incumbent counts. */
 #include <string.h>
 
 #include "kernels/clock.h"
@@ -12,6 +12,9 @@ static const double LEAST_GAIN = 0.01;
 
 /* How much slower than the leader a trial may have been, and still be in its heat. */
 static const double HEAT_SPREAD = 1.1;
+
+/* A check of every output reads them all, and one slow core may have to compare them. */
+static const double VERIFY_SECONDS_PER_BYTE = 20e-9;
 
 enum {
     BUILD_SECONDS = 10, /* a leader from an earlier job may have left the driver's cache */
@@ -28,11 +31,15 @@ static int passes(struct tuner *tuner, enum task_kind kind, const struct point *
                   struct fault *fault)
 {
     struct task_request request = { .kind = kind, .count = 1 };
+    double patience = tuner_patience(tuner, BUILD_SECONDS);
     struct task_reply reply;
 
+    if (kind == TASK_VERIFY)
+        patience += VERIFY_SECONDS_PER_BYTE * device_job_bytes(tuner->job);
     tuner_values(tuner, point, request.params);
-    if (tuner_call(tuner, &request, tuner_patience(tuner, BUILD_SECONDS), &reply, fault) < 0)
+    if (tuner_call(tuner, &request, patience, &reply, fault) < 0)
         return -1;
+    tuner->is_partly_checked |= reply.is_partial;
     if (reply.outcome.verdict == VERDICT_PASSED)
         return 1;
     if (confirm_failure(tuner, kind, point, &reply.outcome, fault) < 0)

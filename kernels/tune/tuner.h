@@ -39,6 +39,7 @@ struct tuner {
     double least_ms;         /* a variant that takes less cannot win */
     struct result set_aside; /* the fastest of those, or zeroed */
     struct vacuous_output vacuous;
+    bool is_partly_checked; /* some finalist was */
 
     /* For a hint that some parameter changes the result: a bit for each that was the reference's
      * in a wrong trial, or another in one that passed. */

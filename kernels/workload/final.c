@@ -14,7 +14,7 @@ enum {
 };
 
 static const double SHORTEST_BATCH_MS = 0.3, LONGEST_BATCH_MS = 2;
-static const double ROUTINE_CHECK_SECONDS = 0.4, CALL_CHECK_SECONDS = 0.015;
+static const double ROUTINE_CHECK_SECONDS = 0.4, CALL_CHECK_SECONDS = 0.02;
 
 struct final {
     struct workload *workload;

@@ -2,7 +2,8 @@
  *
  * FAKE_PACE is a JSON list of rules, and the first that matches a launch applies. A rule may match
  * by the start of the "kernel" name, the "group" size, and the threads in all, "from" and "below".
- * It makes the launch take "ms" longer, or it has a "fault": "skip", "crash" or "memory".
+ * It makes the launch take "ms" longer, or it has a "fault": "skip", "crash", "memory", or
+ * "gap", which leaves out the work-group a third of the way through a launch in one dimension.
  * A rule with "once" creates the file of that name, and applies only if there was none. */
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -74,6 +75,15 @@ clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint
     if (strcmp(text(rule, "fault"), "skip") == 0)
         return NEXT(clEnqueueMarkerWithWaitList)(command_queue, num_events_in_wait_list,
                                                  event_wait_list, event);
+    if (strcmp(text(rule, "fault"), "gap") == 0) {
+        const size_t before = threads / group / 3 * group, next = before + group;
+        const size_t after = threads - next;
+
+        return NEXT(clEnqueueNDRangeKernel)(command_queue, kernel, 1, NULL, &before, &group,
+                                            num_events_in_wait_list, event_wait_list, NULL)
+                   ?: NEXT(clEnqueueNDRangeKernel)(command_queue, kernel, 1, &next, &after, &group,
+                                                   0, NULL, event);
+    }
     if (number(rule, "ms", 0) > 0)
         usleep((useconds_t)(1000 * number(rule, "ms", 0)));
     return NEXT(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset,
