@@ -12,6 +12,9 @@ from harness import paramctl
 
 SOURCE = """
 #include "offset.h"
+#if defined(kernel_tuner) && grid_size_x * grid_size_y * grid_size_z * block_size_x * tile < 1000
+#error the grid does not cover the problem
+#endif
 __kernel void shift(__global const uchar *in, __global float *out, float gain, int count,
                     __local float *staged)
 {

@@ -177,10 +177,21 @@ static int convert_options(struct t1 *t1, json_t *run)
     return r;
 }
 
-/* Kernel Tuner, whose files have a ProblemSize, defines its own name and the block's sizes. */
+/* Unless a parameter has that name. */
+static void define_sizes(json_t *defines, const json_t *launch, const char *extent)
+{
+    for (size_t i = 0; i < json_array_size(json_object_get(launch, extent)); i++) {
+        char *name = memory_printf("%s_size_%c", extent, "xyz"[i]);
+
+        if (!json_object_get(defines, name))
+            json_object_set(defines, name, json_array_get(json_object_get(launch, extent), i));
+        free(name);
+    }
+}
+
+/* Kernel Tuner, whose files have a ProblemSize, defines its own name and the launch's sizes. */
 static json_t *list_defines(const struct t1 *t1, const json_t *launch)
 {
-    static const char *const block[] = { "block_size_x", "block_size_y", "block_size_z" };
     json_t *defines = json_object(), *values;
     const char *name;
 
@@ -188,9 +199,8 @@ static json_t *list_defines(const struct t1 *t1, const json_t *launch)
         json_object_set_new(defines, name, json_string(python_parameter_name(name)));
     if (!json_object_get(t1->kernel, "ProblemSize"))
         return defines;
-    for (size_t i = 0; i < COUNT_OF(block); i++)
-        if (!json_object_get(defines, block[i]))
-            json_object_set(defines, block[i], json_array_get(json_object_get(launch, "block"), i));
+    define_sizes(defines, launch, "block");
+    define_sizes(defines, launch, "grid");
     json_object_set_new(defines, "kernel_tuner", json_integer(1));
     return defines;
 }
