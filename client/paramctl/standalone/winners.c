@@ -11,6 +11,7 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "tables/base/document.h"
+#include "tables/formats/folder_lock.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 
@@ -39,8 +40,23 @@ static bool is_description(const char *path)
     return document_read(path, &document, &ignored) == 0 && json_object_get(document, "kernel");
 }
 
+/* An absent or empty file has no rows yet. */
+static int read_earlier(const char *path, json_t **document, struct fault *fault)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0 ? status.st_size == 0 : errno == ENOENT) {
+        *document = rows_new_document(json_array());
+        return 0;
+    }
+    if (rows_read_document(path, document, fault) < 0)
+        return fault_wrap(fault, "--output adds only to a table file");
+    return 0;
+}
+
 int winners_check_path(const char *path, struct fault *fault)
 {
+    json_auto_t *earlier = NULL;
     struct stat status;
 
     if (!*path || strcmp(path, "-") == 0)
@@ -51,41 +67,113 @@ int winners_check_path(const char *path, struct fault *fault)
     if (is_description(path))
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "--output would replace the kernel description %s", path);
-    return check_folder(path, fault);
+    return check_folder(path, fault) ?: read_earlier(path, &earlier, fault);
 }
 
-/* Returns how many rows there were. They join one table, where the nearest shape answers. */
-static size_t collect(json_t *winners, const json_t *document)
+/* What the old row was measured at stays, losses too, unless it has been measured again. */
+static void inherit_evidence(json_t *row, const json_t *old)
 {
-    json_auto_t *tables = rows_spell_out(document);
-    size_t i, j, count = 0;
-    json_t *table, *row;
+    json_object_update_missing(json_object_get(json_object_get(row, "evidence"), "calls"),
+                               json_object_get(json_object_get(old, "evidence"), "calls"));
+}
+
+static void remove_replaced(json_t *rows, json_t *winner)
+{
+    char *slot = rows_slot_key(winner, rows_place_fields);
+
+    for (size_t i = json_array_size(rows); i-- > 0;) {
+        const json_t *old = json_array_get(rows, i);
+        char *old_slot = rows_slot_key(old, rows_place_fields);
+
+        if (!rows_is_pin(old) && strcmp(old_slot, slot) == 0) {
+            inherit_evidence(winner, old);
+            json_array_remove(rows, i);
+        }
+        free(old_slot);
+    }
+    free(slot);
+}
+
+static bool takes_winners(const json_t *table)
+{
+    return !json_object_get(table, "tiers") && !json_object_get(table, "shape_keys") &&
+           !rows_is_pin(json_array_get(json_object_get(table, "rows"), 0));
+}
+
+/* A kernel's winners join one table, where the nearest shape answers. */
+static void add_winner(json_t *tables, const char *kernel, json_t *winner)
+{
+    json_t *table, *home = NULL;
+    size_t i;
 
     json_array_foreach(tables, i, table) {
-        json_array_foreach(json_object_get(table, "rows"), j, row) {
-            rows_append(winners, document_text(table, "kernel"), row);
-            count++;
-        }
+        if (names_kernel_key(document_text(table, "kernel")) != names_kernel_key(kernel))
+            continue;
+        if (!home && takes_winners(table))
+            home = json_object_get(table, "rows");
+        remove_replaced(json_object_get(table, "rows"), winner);
     }
-    return count;
+    if (home)
+        json_array_append(home, winner);
+    else
+        json_array_append_new(tables, json_pack("{ss s[O]}", "kernel", kernel, "rows", winner));
+}
+
+static enum exit_code add_to_file(const char *path, const json_t *winners)
+{
+    json_auto_t *document = NULL;
+    json_t *tables, *table, *row;
+    struct output output;
+    struct fault fault;
+    size_t i, j;
+
+    if (read_earlier(path, &document, &fault) < 0)
+        return complain(&fault);
+    tables = rows_spell_out(document);
+    json_object_set_new(document, "tables", tables);
+    json_array_foreach(winners, i, table)
+        json_array_foreach(json_object_get(table, "rows"), j, row)
+            add_winner(tables, document_text(table, "kernel"), row);
+    if (rows_check_document(document, &fault) < 0) {
+        fault_add_context(&fault, "%s cannot take the winner", path);
+        return complain(&fault);
+    }
+    write_table_file(output_open(&output), document);
+    return output_close(&output, path);
+}
+
+/* Searches on other devices may be adding to the same file. */
+static enum exit_code add_in_turn(const char *path, const json_t *winners)
+{
+    char *copy = memory_check(realpath(path, NULL) ?: strdup(path));
+    struct folder_lock lock;
+    struct fault fault;
+    const int r = folder_lock_take(&lock, dirname(copy), &fault);
+    enum exit_code code;
+
+    free(copy);
+    if (r < 0)
+        return complain(&fault);
+    code = add_to_file(path, winners);
+    folder_lock_release(&lock);
+    return code;
 }
 
 enum exit_code winners_save(struct invocation *invocation)
 {
     const char *path = invocation->options[OPTION_OUTPUT];
-    json_auto_t *exported = NULL, *document = rows_new_document(json_incref(invocation->winners));
-    struct output output;
+    json_auto_t *exported = NULL, *winners = NULL;
     struct fault fault;
     enum exit_code code;
 
     if (remote_call(invocation, "export", NULL, NULL, &exported, &fault) < 0)
         return complain(&fault);
-    if (collect(invocation->winners, exported) == 0) {
+    winners = rows_spell_out(exported);
+    if (json_array_size(winners) == 0) {
         note("there is no winner to add to %s", path);
         return EXIT_DONE;
     }
-    write_table_file(output_open(&output), document);
-    code = output_close(&output, path);
+    code = add_in_turn(path, winners);
     if (code == EXIT_DONE && !invocation->options[OPTION_JSON])
         print_line(stdout, "  The winner is saved in %s.", path);
     return code;

@@ -3,9 +3,9 @@
 
 #include "client/paramctl/command.h"
 
-/* Before the search, so that none is run in vain: whether the file can and may be replaced. */
+/* Before the search, so that none is run in vain: whether the file can and may be added to. */
 int winners_check_path(const char *path, struct fault *fault);
 
-/* Adds the daemon's winners to those of earlier shapes, and writes them all. So a run that is
- * interrupted keeps the shapes that it finished. */
+/* Adds the daemon's winners to the file. Each replaces only a row for the same kernel, device,
+ * precision and shape. */
 enum exit_code winners_save(struct invocation *invocation);
