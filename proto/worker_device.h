@@ -10,7 +10,7 @@
 struct device_facts {
     const char *name, *vendor, *driver;
     enum device_type type;
-    const char *arch, *uuid, *pci; /* each may be NULL */
+    const char *arch, *uuid, *pci; /* each may be NULL; AMD's address lacks the PCI domain */
     struct limits limits;
     unsigned precisions;
     int64_t memory_bytes, cache_bytes, compute_units;

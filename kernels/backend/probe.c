@@ -20,6 +20,11 @@ void probe_list(enum backend_kind backend, struct worker_listing *listing, struc
         probe_list_opencl(listing, arena);
 }
 
+bool probe_pci_is_unique(const char *pci)
+{
+    return pci && strchr(pci, ':') != strrchr(pci, ':');
+}
+
 /* Ordinals come last, because they change with the environment. */
 static bool is_same(const struct listed_device *listed, const struct worker_device *device,
                     enum backend_kind backend)
@@ -28,7 +33,7 @@ static bool is_same(const struct listed_device *listed, const struct worker_devi
 
     if (seen->uuid && wanted->uuid)
         return strcmp(seen->uuid, wanted->uuid) == 0;
-    if (seen->pci && wanted->pci)
+    if (probe_pci_is_unique(seen->pci) && probe_pci_is_unique(wanted->pci))
         return strcmp(seen->pci, wanted->pci) == 0;
     return strcmp(seen->name, wanted->name) == 0 && worker_device_has(device, backend) &&
            listed->index == device->backends[backend].index;

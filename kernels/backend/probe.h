@@ -18,3 +18,6 @@ const char *probe_uuid(const unsigned char bytes[16], struct arena *arena);
 
 /* The back end's present number for one of the daemon's devices, or -1. */
 int probe_index(const struct worker_device *device, enum backend_kind backend);
+
+/* Whether the address, which may be NULL, has its domain. Without, two GPUs can have the same. */
+bool probe_pci_is_unique(const char *pci);

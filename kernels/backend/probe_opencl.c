@@ -15,7 +15,14 @@ enum {
     DEVICE_PCI_BUS_INFO_KHR = 0x410f,
     DEVICE_CAPABILITY_MAJOR_NV = 0x4000,
     DEVICE_CAPABILITY_MINOR_NV = 0x4001,
+    DEVICE_TOPOLOGY_AMD = 0x4037,
     DEVICE_BOARD_NAME_AMD = 0x4038,
+    TOPOLOGY_IS_PCIE_AMD = 1,
+};
+
+struct topology_amd {
+    cl_uint type;
+    cl_uchar unused[17], bus, device, function;
 };
 
 struct inventory {
@@ -108,6 +115,7 @@ static void add_identifiers(struct device_facts *facts, cl_device_id device, con
     unsigned char uuid[16];
     char address[48];
     cl_uint pci[4];
+    struct topology_amd topology;
 
     if (strstr(extensions, "cl_khr_device_uuid") &&
         query(device, DEVICE_UUID_KHR, uuid, sizeof(uuid)))
@@ -115,6 +123,12 @@ static void add_identifiers(struct device_facts *facts, cl_device_id device, con
     if (strstr(extensions, "cl_khr_pci_bus_info") &&
         query(device, DEVICE_PCI_BUS_INFO_KHR, pci, sizeof(pci))) {
         snprintf(address, sizeof(address), "%04x:%02x:%02x.%x", pci[0], pci[1], pci[2], pci[3]);
+        facts->pci = arena_string(arena, address);
+    } else if (strstr(extensions, "cl_amd_device_attribute_query") &&
+               query(device, DEVICE_TOPOLOGY_AMD, &topology, sizeof(topology)) &&
+               topology.type == TOPOLOGY_IS_PCIE_AMD) {
+        snprintf(address, sizeof(address), "%02x:%02x.%x", topology.bus, topology.device,
+                 topology.function);
         facts->pci = arena_string(arena, address);
     }
 }

@@ -53,9 +53,16 @@ static struct team_share *share_of(const struct lead *lead, size_t rank)
     return &shares->items[rank];
 }
 
+static bool may_add_note(struct lead *lead)
+{
+    if (lead->notes == MOST_NOTES)
+        event_say(WORKER_EVENT_NOTE, "further notes about workers are left out");
+    return lead->notes++ < MOST_NOTES;
+}
+
 static void tell(struct lead *lead, size_t rank, const char *message)
 {
-    if (lead->notes++ < MOST_NOTES)
+    if (may_add_note(lead))
         event_say(WORKER_EVENT_NOTE, "worker %zu on %s: %s", rank,
                   share_of(lead, rank)->node ?: "an unknown node", message);
 }
@@ -201,7 +208,7 @@ static void take_other_line(struct lead *lead, const char *line)
         return;
     }
     remember_problem(lead, line);
-    if (lead->notes++ < MOST_NOTES)
+    if (may_add_note(lead))
         event_say(WORKER_EVENT_NOTE, "%s", line);
 }
 

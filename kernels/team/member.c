@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/backend/probe.h"
 #include "kernels/event.h"
 #include "kernels/team/like_devices.h"
 #include "kernels/team/relay.h"
@@ -84,18 +85,38 @@ static int find_device(struct member *member, size_t local_rank, size_t *count, 
     return 0;
 }
 
+/* A device's number means something only together with the variables that hide others. */
+static char *describe_view(int64_t index)
+{
+    return memory_printf("%lld/%s/%s/%s/%s/%s", (long long)index,
+                         getenv("ROCR_VISIBLE_DEVICES") ?: "", getenv("GPU_DEVICE_ORDINAL") ?: "",
+                         getenv("HIP_VISIBLE_DEVICES") ?: "", getenv("CUDA_VISIBLE_DEVICES") ?: "",
+                         getenv("ZE_AFFINITY_MASK") ?: "");
+}
+
+/* A text that is the same for members that share a GPU, or NULL for a CPU. */
+static char *identify_gpu(const struct member *member, const char *node)
+{
+    const struct worker_device *device = &member->order.device;
+    const char *pci = device->facts.pci ?: "";
+    char *view, *gpu;
+
+    if (device->facts.uuid)
+        return memory_printf("%s", device->facts.uuid);
+    if (device->facts.type == DEVICE_CPU)
+        return NULL;
+    view = describe_view(device->backends[member->order.backend].index);
+    gpu = memory_printf("%s %s %s", node, pci, probe_pci_is_unique(pci) ? "" : view);
+    free(view);
+    return gpu;
+}
+
 static void introduce(const struct member *member, bool has_device)
 {
-    const struct device_facts *facts = &member->order.device.facts;
-    char node[HOST_NAME_BYTES], *gpu = NULL;
+    char node[HOST_NAME_BYTES], *gpu;
 
     host_name(node);
-    if (has_device && facts->uuid)
-        gpu = memory_printf("%s", facts->uuid);
-    else if (has_device && facts->type != DEVICE_CPU)
-        gpu = memory_printf(
-            "%s %s %lld", node, facts->pci ?: "",
-            facts->pci ? 0 : (long long)member->order.device.backends[member->order.backend].index);
+    gpu = has_device ? identify_gpu(member, node) : NULL;
     event_send(TEAM_EVENT_JOINED, team_joined_encode(&(struct team_joined){ node, gpu }));
     free(gpu);
 }
