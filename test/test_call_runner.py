@@ -76,3 +76,10 @@ def test_an_empty_set_is_the_librarys_own_choice_after_any_other():
     before, broken, mended, after = ask(own, bad, check, own)
     assert (broken["verdict"], mended["verdict"]) == ("wrong", "passed")
     assert before["row"] == after["row"] and before["row"]["WGS1"] != 48
+
+
+def test_the_librarys_own_complaints_stay_out_of_the_log(capfd):
+    rows = {"clblast/Xaxpy": parse("VW=1 WGS=1048576 WPT=1")}
+    [result] = ask({"do": "check", "call": "axpy s 3", "rows": rows})
+    assert result["verdict"] != "passed"
+    assert "CLBlast" not in capfd.readouterr().err

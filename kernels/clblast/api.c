@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "kernels/backend/opencl.h"
 #include "kernels/backend/shared_object.h"
@@ -134,12 +135,37 @@ static int call_failed(const struct routine *routine, int status, struct failure
                        routine->name, status);
 }
 
+static ssize_t write_unless_clblasts(void *cookie, const char *line, size_t size)
+{
+    static const char prefix[] = "CLBlast: ";
+
+    (void)cookie;
+    if (size >= strlen(prefix) && memcmp(line, prefix, strlen(prefix)) == 0)
+        return (ssize_t)size;
+    return write(STDERR_FILENO, line, size);
+}
+
+/* CLBlast also prints each error that it returns, and stderr is the daemon's log. A search meets
+ * thousands, and reports them with their trials. */
+static FILE *filtered_stderr(void)
+{
+    static FILE *stream;
+
+    if (!stream) {
+        stream = memory_check(
+            fopencookie(NULL, "w", (cookie_io_functions_t){ .write = write_unless_clblasts }));
+        setlinebuf(stream);
+    }
+    return stream;
+}
+
 /* Sets `status` to CLBlast's first that is not 0, if any. */
 static int invoke(const struct clblast_call *call, size_t repeats, int *status,
                   struct failure *failure)
 {
     const struct signature *signature = signature_find(call->routine);
     void *function = find_function(signature, call->precision);
+    FILE *const real_stderr = stderr;
     struct batch_lists lists;
 
     if (!function)
@@ -147,8 +173,10 @@ static int invoke(const struct clblast_call *call, size_t repeats, int *status,
                            call->routine->name, precision_name(call->precision));
     batch_lists_init(&lists, call);
     *status = 0;
+    stderr = filtered_stderr();
     for (size_t i = 0; i < repeats && *status == 0; i++)
         *status = signature->call(function, call, &lists);
+    stderr = real_stderr;
     batch_lists_free(&lists);
     return 0;
 }

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +17,6 @@ static cl_program newest_program;
 static struct {
     const char *marker;
     char *source;
-    FILE *real_stderr;
 } capture;
 
 void hooks_set_platform(void *token)
@@ -31,19 +29,14 @@ cl_program hooks_newest_program(void)
     return newest_program;
 }
 
-/* CLBlast reports the refusal on stderr, which is the daemon's log. */
 void hooks_begin_capture(const char *marker)
 {
     capture.marker = marker;
     capture.source = NULL;
-    capture.real_stderr = stderr;
-    stderr = memory_check(fopencookie(NULL, "w", (cookie_io_functions_t){ 0 }));
 }
 
 char *hooks_end_capture(void)
 {
-    fclose(stderr);
-    stderr = capture.real_stderr;
     capture.marker = NULL;
     return capture.source;
 }
