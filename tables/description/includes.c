@@ -8,7 +8,6 @@
 #include "tables/base/document.h"
 
 enum {
-    MAX_FILES = 4096,
     MAX_DEPTH = 200, /* as in GCC */
 };
 
@@ -113,7 +112,7 @@ static bool walk_file(struct walk *walk, const char *name, const char *path)
 
     if (path && stat(path, &status) == 0 && map_put(&walk->opened, key_of_file(&status), walk))
         return false;
-    if (path && walk->opened.count <= MAX_FILES && walk->depth < MAX_DEPTH)
+    if (path && walk->depth < MAX_DEPTH)
         document_read_text(path, &text, &size, &unreadable);
     walk->depth++;
     has_ended = walk->visit(walk->context, &(struct included){ name, text }) ||

@@ -7,12 +7,8 @@
 #include "tables/description/run_spec.h"
 #include "tables/description/source.h"
 
-enum {
-    MAX_FOLDERS = 64,
-};
-
 struct folders {
-    const char *paths[MAX_FOLDERS];
+    const char **paths;
     size_t count;
 };
 
@@ -36,8 +32,10 @@ int installed_add_folder(const char *folder, struct fault *fault)
 
 static void add_folder(struct folders *folders, const char *path)
 {
-    if (path && folders->count < MAX_FOLDERS)
-        folders->paths[folders->count++] = path;
+    if (!path)
+        return;
+    folders->paths = memory_grow(folders->paths, folders->count, sizeof(*folders->paths));
+    folders->paths[folders->count++] = path;
 }
 
 static void list_chosen_folders(struct folders *folders, struct arena *arena)
@@ -76,7 +74,7 @@ static const char *const *find_headers(struct description *description, const js
 {
     const json_t *usual = json_object_get(entry, "folders");
     struct folders folders = { 0 };
-    const char **found;
+    const char **found = NULL;
     size_t chosen;
 
     list_chosen_folders(&folders, &description->arena);
@@ -84,16 +82,16 @@ static const char *const *find_headers(struct description *description, const js
     for (size_t i = 0; i < json_array_size(usual); i++)
         add_folder(&folders,
                    source_expand_folder(description, json_string_value(json_array_get(usual, i))));
-    for (size_t i = 0; i < folders.count; i++) {
+    for (size_t i = 0; i < folders.count && !found; i++) {
         if (!read_headers(folders.paths[i], json_object_get(entry, "headers"),
                           &description->version))
             continue;
         found = arena_new(&description->arena, chosen + 2, sizeof(*found));
         found[0] = folders.paths[i];
         memcpy(found + 1, folders.paths, chosen * sizeof(*found));
-        return found;
     }
-    return NULL;
+    free(folders.paths);
+    return found;
 }
 
 static bool lists_texts(const json_t *list)
