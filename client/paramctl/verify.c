@@ -30,7 +30,7 @@ static void print_verdict(json_t *result)
     const char *detail = document_text(result, "detail"),
                *version = document_text(result, "version");
     const char *runner = document_text(result, "runner") ?: "none";
-    json_t *warning;
+    json_t *shape = json_object_get(result, "shape"), *warning;
     size_t i;
 
     print_line(stdout, "%s on %s, %s precision: %s", document_text(result, "kernel"),
@@ -52,9 +52,10 @@ static void print_verdict(json_t *result)
                    document_number(result, "error"), document_number(result, "tolerance"),
                    show_amount(document_integer(result, "shapes"), "shape"));
     if (json_object_get(result, "ms"))
-        print_line(stdout, "  speed       %s, %.4g ms at %s",
+        print_line(stdout, "  speed       %s, %.4g ms%s%s",
                    show_speed(result, document_text(result, "unit")), document_number(result, "ms"),
-                   show_values(json_object_get(result, "shape")));
+                   json_object_size(shape) ? " at " : "",
+                   json_object_size(shape) ? show_values(shape) : "");
     json_array_foreach(json_object_get(result, "warnings"), i, warning)
         print_line(stdout, "  warning     %s", json_string_value(warning));
     print_log(document_text(result, "log"));
