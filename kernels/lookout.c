@@ -60,6 +60,8 @@ static enum sighting look(void *device)
 
     if (count < 0)
         return SIGHTING_FAILED;
+    if (count > NVML_MAX_PROCESSES)
+        return SIGHTING_STRANGER;
     for (int i = 0; i < count; i++) {
         const pid_t group = ids[i] > 0 ? getpgid(ids[i]) : -1;
 

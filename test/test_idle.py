@@ -161,3 +161,10 @@ def test_a_device_that_cannot_be_watched_is_left_alone(node):
     assert "can tell whether a device is idle" in node.ctl("tune", "--idle").stderr
     assert node.call("runs")["runs"] == []
     assert "does not go with --calls" in node.ctl("tune", "--idle", "--calls", "-", status=2).stderr
+
+
+def test_a_gpu_that_only_renders_is_not_idle(idle, tmp_path):
+    (tmp_path / "rendering").write_text(f"{os.getpid()}\n")
+    node = idle(FAKE_NVML_RENDERING=str(tmp_path / "rendering"))
+    node.record(SMALL)
+    assert "another process is using the device" in node.tune()[1]

@@ -4,18 +4,24 @@
 
 #include "kernels/backend/shared_object.h"
 
+enum {
+    INSUFFICIENT_SIZE = 7,
+};
+
 struct nvml_process {
     unsigned id;
     unsigned long long memory_bytes;
     unsigned gpu_instance, compute_instance;
 };
 
+typedef int process_lister(void *device, unsigned *count, struct nvml_process *list);
+
 static struct {
     int (*init)(void);
     int (*shutdown)(void);
     int (*driver_version)(char *version, unsigned size);
     int (*device)(const char *uuid, void **device);
-    int (*processes)(void *device, unsigned *count, struct nvml_process *list);
+    process_lister *computing, *rendering;
 } nvml;
 
 static bool start(void)
@@ -25,7 +31,8 @@ static bool start(void)
         { "nvmlShutdown", &nvml.shutdown },
         { "nvmlSystemGetDriverVersion", &nvml.driver_version },
         { "nvmlDeviceGetHandleByUUID", &nvml.device },
-        { "nvmlDeviceGetComputeRunningProcesses_v2", &nvml.processes },
+        { "nvmlDeviceGetComputeRunningProcesses_v2", &nvml.computing },
+        { "nvmlDeviceGetGraphicsRunningProcesses_v2", &nvml.rendering },
         { 0 },
     };
     struct fault ignored;
@@ -64,27 +71,53 @@ void *nvml_open_device(const char *uuid)
     return NULL;
 }
 
-unsigned nvml_process_count(const char *uuid)
+static bool is_listed(const pid_t *ids, int count, pid_t id)
 {
-    void *device = nvml_open_device(uuid);
-    unsigned count = 0;
+    while (count-- > 0)
+        if (ids[count] == id)
+            return true;
+    return false;
+}
 
-    if (!device)
-        return 0;
-    /* Given no room for the list, the call fails but says how much it needs. */
-    nvml.processes(device, &count, NULL);
-    nvml.shutdown();
+/* Returns the new count, as nvml_list_processes does. A process can both compute and render. */
+static int add_processes(process_lister *lister, void *device, pid_t *ids, int earlier)
+{
+    struct nvml_process list[NVML_MAX_PROCESSES];
+    unsigned listed = NVML_MAX_PROCESSES;
+    const int status = lister(device, &listed, list);
+    int count = earlier;
+
+    if (status != 0 && status != INSUFFICIENT_SIZE)
+        return -1;
+    if (status != 0 || earlier + listed > NVML_MAX_PROCESSES)
+        return NVML_MAX_PROCESSES + 1;
+    for (unsigned i = 0; i < listed; i++)
+        if (!is_listed(ids, earlier, (pid_t)list[i].id))
+            ids[count++] = (pid_t)list[i].id;
     return count;
 }
 
 int nvml_list_processes(void *device, pid_t ids[NVML_MAX_PROCESSES])
 {
-    struct nvml_process list[NVML_MAX_PROCESSES];
-    unsigned count = NVML_MAX_PROCESSES;
+    const int computing = add_processes(nvml.computing, device, ids, 0);
+    int all;
 
-    if (nvml.processes(device, &count, list) != 0 || count > NVML_MAX_PROCESSES)
-        return -1;
-    for (unsigned i = 0; i < count; i++)
-        ids[i] = (pid_t)list[i].id;
-    return (int)count;
+    if (computing < 0 || computing > NVML_MAX_PROCESSES)
+        return computing;
+    /* A device that cannot render may refuse the question. */
+    all = add_processes(nvml.rendering, device, ids, computing);
+    return all < 0 ? computing : all;
+}
+
+bool nvml_is_in_use(const char *uuid)
+{
+    void *device = nvml_open_device(uuid);
+    pid_t ids[NVML_MAX_PROCESSES];
+    bool is_in_use;
+
+    if (!device)
+        return false;
+    is_in_use = nvml_list_processes(device, ids) > 0;
+    nvml.shutdown();
+    return is_in_use;
 }

@@ -155,9 +155,9 @@ static int perform(struct child_task *task, const struct device_job *job)
     const struct task_request *request = task->request;
     const char *uuid = job->order->device.facts.uuid;
 
-    /* Counted before this process becomes one of them. */
+    /* Asked before this process uses the device itself. */
     if (request->kind == TASK_SURVEY && uuid)
-        task->reply->other_processes = (int)nvml_process_count(uuid);
+        task->reply->has_other_users = nvml_is_in_use(uuid);
     for (size_t i = 0; i < request->count; i++)
         if (variant_bind(&task->variants[i], job, &request->params[i], LIBRARY_NEWEST,
                          &task->failure.fault) < 0)

@@ -37,7 +37,7 @@ struct task_reply {
     bool is_partial;               /* of a TASK_VERIFY; see struct accuracy */
 
     /* A survey's findings. */
-    int other_processes;
+    bool has_other_users;
     bool has_own_row;      /* the library chooses a row by itself */
     struct values own_row; /* empty if the description rules that row out */
 };

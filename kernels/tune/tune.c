@@ -99,7 +99,7 @@ static int survey(struct tuner *tuner, struct fault *fault)
         return -1;
     if (reply.outcome.verdict != VERDICT_PASSED)
         return child_outcome_to_fault(&reply.outcome, fault);
-    if (reply.other_processes > 0)
+    if (reply.has_other_users)
         event_say(WORKER_EVENT_NOTE, "another process is using this GPU, so times may be off");
     tuner->own_row = reply.own_row;
     tuner->baseline_is_own_row = reply.has_own_row && !tuner->order->incumbent_is_own;

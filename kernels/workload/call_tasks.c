@@ -177,9 +177,9 @@ static int open_device(struct call_tasks *tasks, struct call_task *task)
 {
     const char *uuid = tasks->device->facts.uuid;
 
-    /* Counted before this process becomes one of them. */
+    /* Asked before this process uses the device itself. */
     if (uuid && task->request->kind == CALL_TASK_OWN_ROW)
-        task->reply->other_processes = (int)nvml_process_count(uuid);
+        task->reply->has_other_users = nvml_is_in_use(uuid);
     lookout_enlist();
     tasks->is_open = backend_of(tasks->library->backend)->open(tasks->device, &task->failure) == 0;
     task->failure.damaged = !tasks->is_open;

@@ -43,7 +43,7 @@ struct call_reply {
     double ms[CALL_TASK_MAX_CALLS]; /* from a race, only the library's own time */
     struct speedup speedups[CALL_TASK_MAX_SETS];
     struct values own_row;
-    int other_processes; /* on the GPU, when this child opened it */
+    bool has_other_users; /* on the GPU, when this child opened it */
 };
 
 struct call_tasks {

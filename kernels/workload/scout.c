@@ -117,7 +117,7 @@ static int find_own_rows(struct workload *workload, struct call_group *group, st
             values_set(&row->params, description->variables[i], 0);
         if (timer_ask(workload, &request, &reply, fault) < 0)
             return -1;
-        if (reply.other_processes > 0)
+        if (reply.has_other_users)
             event_say(WORKER_EVENT_NOTE, "another process is using this GPU, so times may be off");
         if (reply.outcome.verdict == VERDICT_ERROR)
             return child_outcome_to_fault(&reply.outcome, fault);
