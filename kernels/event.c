@@ -1,6 +1,7 @@
 #include "kernels/event.h"
 
 #include <fcntl.h>
+#include <float.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 
 enum {
     MAX_TEXT_BYTES = 16 * 1024,
+    MEASURED_DIGITS = 6,
 };
 
 static FILE *events;
@@ -23,9 +25,11 @@ void event_open(void)
 void event_send(const char *event, json_t *fields)
 {
     json_auto_t *line = json_pack("{ss}", "event", event);
+    /* A label that is a float must arrive as it is. */
+    const int digits = json_object_get(fields, "labels") ? DBL_DECIMAL_DIG : MEASURED_DIGITS;
 
     json_object_update_new(line, fields);
-    json_dumpf(line, events, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    json_dumpf(line, events, JSON_COMPACT | JSON_REAL_PRECISION(digits));
     fputc('\n', events);
     if (fflush(events) != 0)
         _exit(EXIT_FAILURE);

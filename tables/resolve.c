@@ -76,6 +76,7 @@ static int check_constraints(const struct resolution *resolution, const struct r
                              struct fault *why)
 {
     const struct answer *answer = resolution->answer;
+    const struct description *description = answer->kernel->description;
     const struct values *asked = &resolution->query->shape;
     struct values shape;
     const struct conditions conditions = { answer->precision, &shape, resolution->limits,
@@ -84,7 +85,12 @@ static int check_constraints(const struct resolution *resolution, const struct r
     row_shape(row, &shape);
     for (size_t i = 0; i < asked->count; i++)
         values_set(&shape, asked->names[i], asked->numbers[i]);
-    return constraints_check(answer->kernel->description, &answer->params, &conditions, why);
+    if (constraints_check(description, &answer->params, &conditions, why) < 0)
+        return -1;
+    /* A job rounds its sizes up, and a program does not. */
+    if (resolution->query->is_for_job || asked->count == 0)
+        return 0;
+    return constraints_check_multiples(description, &answer->params, &conditions, why);
 }
 
 /* The record of these parameters on the answer's device. With VERIFIED_FAILED, `why` says how. */

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "tables/description/run_spec.h"
+
 static int evaluate(const struct expr *expr, const int64_t *variables, int64_t *result,
                     struct fault *fault)
 {
@@ -93,6 +95,28 @@ static int check_limit(const struct expr *need, const int64_t *variables, int64_
     if (needed > limit)
         return fault_set(fault, FAULT_INVALID, "needs %" PRId64 " %s; the device allows %" PRId64,
                          needed, unit, limit);
+    return 0;
+}
+
+int constraints_check_multiples(const struct description *description, const struct values *params,
+                                const struct conditions *conditions, struct fault *fault)
+{
+    const struct run_spec *spec = description->run;
+    int64_t variables[DESCRIPTION_MAX_VARIABLES], unit;
+
+    if (!spec || spec->routine || spec->multiples.count == 0)
+        return 0;
+    if (constraints_bind(description, params, conditions, variables, fault) < 0)
+        return -1;
+    for (size_t i = 0; i < spec->multiples.count; i++) {
+        const struct formula *multiple = &spec->multiples.items[i];
+
+        if (evaluate(multiple->expr, variables, &unit, fault) < 0)
+            return -1;
+        if (unit < 1 || values_get(conditions->shape, multiple->name, 0) % unit != 0)
+            return fault_set(fault, FAULT_INVALID, "needs %s to be a multiple of %" PRId64,
+                             multiple->name, unit);
+    }
     return 0;
 }
 

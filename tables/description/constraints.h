@@ -30,6 +30,11 @@ int constraints_bind(const struct description *description, const struct values 
 int constraints_normalise(const struct description *description, const struct values *params,
                           struct values *normal, struct fault *fault);
 
+/* Fails if a size in the conditions' shape is not what "multiple_of" asks for. A library chooses
+ * another kernel at such sizes, so its rows always pass. */
+int constraints_check_multiples(const struct description *description, const struct values *params,
+                                const struct conditions *conditions, struct fault *fault);
+
 /* FAULT_INVALID names the first rule or limit that the parameters break. */
 int constraints_check(const struct description *description, const struct values *params,
                       const struct conditions *conditions, struct fault *fault);
