@@ -6,7 +6,7 @@ from pathlib import Path
 from described import refusal
 from harness import paramctl
 from teams import describe_copy, fake_gpu, rows_in
-from test_tune_calls import SLOW, narrow
+from test_tune_calls import narrow
 
 
 def test_a_winner_replaces_only_the_row_in_its_own_place(tmp_path: Path) -> None:
@@ -31,7 +31,7 @@ def test_a_winner_replaces_only_the_row_in_its_own_place(tmp_path: Path) -> None
 def test_a_row_that_wins_again_keeps_its_earlier_evidence(tmp_path: Path) -> None:
     (tmp_path / "paramd").mkdir()
     narrow(tmp_path / "paramd/kernels", "xaxpy", WGS=[2])
-    env = fake_gpu([{"group": 2}, SLOW], XDG_CONFIG_HOME=tmp_path)
+    env = fake_gpu([{"group": 2}, {"ms": 4}], XDG_CONFIG_HOME=tmp_path)
     calls, output = tmp_path / "calls.txt", tmp_path / "rows.json"
     for call in ("axpy s 3001", "axpy s 5001"):
         calls.write_text(call)
