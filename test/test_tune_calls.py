@@ -191,11 +191,9 @@ def test_a_loss_on_this_node_outweighs_a_win_elsewhere_at_nearby_calls_too(paced
     assert "higher rank" in node.ctl("lookup", "0", "--call", near, "--explain").stdout
 
 
-@pytest.mark.parametrize("is_imported", [True, False])
-def test_a_served_row_that_tuning_finds_wrong_is_withheld(paced, is_imported):
+def test_a_served_row_that_tuning_finds_wrong_is_withheld(paced):
     node = paced([{"group": 8, "fault": "skip"}, {"group": 2, "ms": 45}, SLOW], groups=[2])
-    imported = {"about": {"tuners": ["xaxpy"]}}
-    serve_row(node, 8, **(imported if is_imported else won_elsewhere(node, SMALL)))
+    serve_row(node, 8, **won_elsewhere(node, SMALL))
     assert group_for(node, SMALL) == 8
     tune(node, SMALL)
     answer = node.call("choose", device="0", call=SMALL)

@@ -1,7 +1,7 @@
 /* One call on its way through a wrapper: which rows it gets, and what happens if it fails. */
 #pragma once
 
-#include "client/clblast/tally.h"
+#include "client/clblast/tallies.h"
 
 /* Each wrapper has one. The last two fields are found at its first call. */
 struct entry_point {

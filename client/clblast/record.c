@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "client/clblast/tally.h"
+#include "client/clblast/tallies.h"
 
 enum {
     /* Leaves room for the device's fields and for the tally that goes over the limit. */

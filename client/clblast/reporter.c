@@ -8,7 +8,7 @@
 
 #include "client/clblast/record.h"
 #include "client/clblast/signals.h"
-#include "client/clblast/tally.h"
+#include "client/clblast/tallies.h"
 
 enum {
     PERIOD_MS = 2000,

@@ -20,7 +20,8 @@ struct draft {
     const struct catalog *catalog;
     struct query query; /* names the device */
     struct workload_order order;
-    struct map seen; /* the kernels, kernels with a precision, and rivals that have been added */
+    struct map seen;  /* the kernels, kernels with a precision, and rivals that have been added */
+    struct map plans; /* by the kind of call */
 
     /* What the order borrows from. */
     json_t *lists;
@@ -161,39 +162,37 @@ static void add_kernel(struct draft *draft, const char *name, enum precision pre
                  verdicts_list_failed(draft->catalog, query.device.name, name, precision));
 }
 
-/* Pins and the site's rows apply whatever a race says. */
-static bool find_role(const struct plan_choice *choice, enum known_role *role)
+/* A fleet's plan has thousands of offers, so calls of one kind share it. */
+static const struct plan *plan_for(struct draft *draft, const struct call_kind *kind)
 {
-    for (size_t i = 0; i < choice->count; i++) {
-        const enum warrant warrant = choice->offers[i]->warrant;
+    struct plan *plan = map_get(&draft->plans, call_kind_key(kind));
+    struct query query = draft->query;
+    struct fault ignored;
 
-        *role = warrant == WARRANT_IMPORTED_ROW ? KNOWN_IMPORTED : KNOWN_CARRIED;
-        if (warrant == WARRANT_IMPORTED_ROW || warrant_is_evidence(warrant))
-            return true;
-    }
-    return false;
+    if (plan)
+        return plan;
+    plan = arena_new(&draft->arena, 1, sizeof(*plan));
+    query.library_version = node_library_version(&draft->catalog->node, kind->routine->library);
+    offers_resolve(draft->catalog, &query, kind, plan, &draft->arena, NULL, &ignored);
+    map_put(&draft->plans, call_kind_key(kind), plan);
+    return plan;
 }
 
-/* The rows that the call gets now. */
+/* The rows that the call gets now by evidence. Pins and the site's apply whatever a race says. */
 static void add_rival(struct draft *draft, const struct routine_call *call)
 {
-    struct known_rows known = { .precision = call->kind.precision, .routine = call->kind.routine };
-    struct query query = draft->query;
-    struct arena arena = { 0 };
+    struct known_rows known = { .role = KNOWN_CARRIED,
+                                .precision = call->kind.precision,
+                                .routine = call->kind.routine };
     struct plan_choice choice;
-    struct plan plan = { 0 };
-    struct fault ignored;
     map_key key;
 
-    query.library_version = node_library_version(&draft->catalog->node, known.routine->library);
-    offers_resolve(draft->catalog, &query, &call->kind, &plan, &arena, NULL, &ignored);
-    plan_choose(&plan, call, false, &choice, NULL, NULL);
+    plan_choose(plan_for(draft, &call->kind), call, false, &choice, NULL, NULL);
     plan_choice_rows(&choice, &known.rows);
     key = key_add_number(key_add_text(row_set_key(&known.rows), known.routine->name),
                          known.precision);
-    if (find_role(&choice, &known.role) && is_new(draft, key))
+    if (choice.count && warrant_is_evidence(choice.offers[0]->warrant) && is_new(draft, key))
         add_known(draft, &known);
-    arena_free(&arena);
 }
 
 static json_t *complete(struct draft *draft)
@@ -231,6 +230,7 @@ int workload_input_make(json_t **order, struct disk_thread *disk, const struct j
     json_decref(draft.order.trials);
     json_decref(draft.lists);
     map_free(&draft.seen);
+    map_free(&draft.plans);
     arena_free(&draft.arena);
     return r;
 }

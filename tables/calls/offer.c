@@ -9,7 +9,7 @@ bool warrant_is_evidence(enum warrant warrant)
 const char *warrant_name(enum warrant warrant)
 {
     static const char *const names[WARRANT_COUNT] = {
-        "pin", "tuned_here", "site_row", "tuned_elsewhere", "imported_row", "shipped",
+        "pin", "tuned_here", "site_row", "tuned_elsewhere", "shipped",
     };
 
     return names[warrant];

@@ -5,6 +5,7 @@ Its timer runs the kernel and returns a made-up time, so that the first config i
 
 import json
 import os
+import signal
 import sys
 import time
 
@@ -167,6 +168,7 @@ def run(flaws, kernel="scale", n=100, out="random", x="random", dtype="float32",
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     for case in json.loads(sys.argv[1]):
         if "user" in case:  # only now, since that user may be unable to read Python's files
             os.setuid(case["user"])
