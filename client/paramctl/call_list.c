@@ -159,9 +159,9 @@ static void blame_column(const struct columns *columns, char *line, struct fault
             empty = name;
     }
     if (extra)
-        fault_append(fault, "; if the column '%.40s' is no part of the call, remove it", extra);
+        fault_add_context(fault, "the column '%.40s' seems to be no part of a call", extra);
     else if (empty)
-        fault_append(fault, "; the column '%.40s' is empty", empty);
+        fault_add_context(fault, "the column '%.40s' is empty", empty);
     free(heading);
 }
 
