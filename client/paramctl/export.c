@@ -29,32 +29,34 @@ enum format {
 static const char triton_left_out[] =
     "left out Triton's records, pins and bans, which only the format table holds";
 
-/* The copy names the device. If the row did not, nobody chose or measured it for that device. */
-static json_t *about_of_answer(const json_t *answer)
+/* The copy names the device. If the row did not, nobody chose or measured it for that device.
+ * `origin` is that of the row's own "about", or NULL. */
+static json_t *about_of_answer(const json_t *answer, json_t *origin)
 {
     static const char *const fields[] = { "origin", "source", "match", "verified", "rules" };
     json_t *about = json_object(), *rules = json_object_get(answer, "rules");
 
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set(about, fields[i], json_object_get(answer, fields[i]));
-    if (strcmp(document_text(answer, "match") ?: "", "device") != 0 &&
-        provenance_of(about, false) != PROVENANCE_PINNED) {
+    if (strcmp(document_text(answer, "match") ?: "", "device") == 0 ||
+        provenance_of(about, false) == PROVENANCE_PINNED) {
+        json_object_set(about, "origin", origin);
+    } else {
         json_object_set_new(about, "origin", json_string(provenance_names[PROVENANCE_GUESS]));
         json_object_del(rules, "evidence");
         json_object_del(rules, "about");
     }
-    json_object_set(about, "origin", json_object_get(json_object_get(rules, "about"), "origin"));
     return about;
 }
 
-static json_t *row_of_answer(const json_t *device, const json_t *answer)
+static json_t *row_of_answer(const json_t *device, const json_t *answer, json_t *origin)
 {
-    return json_pack("{ss ss* ss* ss* ss* sO* sO sO* so}", "precision",
-                     document_text(answer, "precision"), "vendor", document_text(device, "vendor"),
-                     "type", document_text(device, "type"), "arch", document_text(device, "arch"),
-                     "device", document_text(device, "name"), "shape",
-                     json_object_get(answer, "shape"), "params", json_object_get(answer, "params"),
-                     "labels", json_object_get(answer, "labels"), "about", about_of_answer(answer));
+    return json_pack(
+        "{ss ss* ss* ss* ss* sO* sO sO* so}", "precision", document_text(answer, "precision"),
+        "vendor", document_text(device, "vendor"), "type", document_text(device, "type"), "arch",
+        document_text(device, "arch"), "device", document_text(device, "name"), "shape",
+        json_object_get(answer, "shape"), "params", json_object_get(answer, "params"), "labels",
+        json_object_get(answer, "labels"), "about", about_of_answer(answer, origin));
 }
 
 static json_t *tables_of_answers(const json_t *served, bool is_flat)
@@ -66,7 +68,8 @@ static json_t *tables_of_answers(const json_t *served, bool is_flat)
     if (json_is_false(json_object_get(device, "known")))
         note("'%s' is not a known device; these are the defaults", document_text(device, "name"));
     json_array_foreach(json_object_get(served, "answers"), i, answer) {
-        json_auto_t *row = row_of_answer(device, answer);
+        json_auto_t *row =
+            row_of_answer(device, answer, json_array_get(json_object_get(served, "origins"), i));
 
         (is_flat ? rows_append : rows_append_with_rules)(tables, document_text(answer, "kernel"),
                                                          row);
