@@ -40,6 +40,14 @@ def test_more_losses_than_a_row_may_have_wins(tmp_path):
     assert calls_of(tmp_path / "fleet.json") == calls
 
 
+def test_an_import_keeps_the_losses_of_the_row_that_it_replaces(tmp_path):
+    measured = [{LOSS: [0.2, 0.02]}, {"axpy s 5000000": [1.2, 0.02]}]
+    for calls in measured:
+        path = write_export(tmp_path / "node.json", [winner(64, "node", calls)], [])
+        paramctl("import", path, "--into", tmp_path / "into")
+    assert calls_of(tmp_path / "into/10-exports/clblast.Xaxpy.json") == measured[0] | measured[1]
+
+
 def padded(item):
     """Text that looks like structure makes a megabyte quickly."""
     return {**item, "comment": '"}], \\' + "x" * 2**20}

@@ -72,6 +72,23 @@ static void combine_slots(json_t *slots, json_t *more)
     }
 }
 
+static json_t *calls_of_slot(const json_t *rows)
+{
+    return json_object_get(json_object_get(json_array_get(rows, 0), "evidence"), "calls");
+}
+
+/* A row that replaces one with evidence keeps the calls that it did not measure, as a loss there
+ * still holds. */
+static void inherit_calls(json_t *slots, const json_t *earlier)
+{
+    const char *key;
+    json_t *rows;
+
+    json_object_foreach(slots, key, rows)
+        json_object_update_missing(calls_of_slot(rows),
+                                   calls_of_slot(json_object_get(earlier, key)));
+}
+
 /* Within one import neither has the better claim, so the choice must not pass unsaid. */
 static void note_rivals(const struct store *store, const json_t *part, const json_t *slots,
                         json_t *more)
@@ -102,6 +119,7 @@ static json_t *content_of_parts(const struct store *store, const json_t *parts)
 
         if (store->kind == SOURCE_ROWS)
             note_rivals(store, part, slots, more);
+        inherit_calls(more, slots);
         if (store->kind == SOURCE_TUNER)
             combine_slots(slots, more);
         else
@@ -255,6 +273,8 @@ static void overlay(struct store *store, json_t *content, json_t *brought, const
 
         if (store->kind == SOURCE_TUNER)
             settle_results(store, entry, json_object_get(counted, key));
+        inherit_calls(json_object_get(entry, "slots"),
+                      json_object_get(json_object_get(counted, key), "slots"));
         count_entry(store, tally, entry, json_object_get(counted, key));
         kept = rows_map_at(content, key);
         json_object_update(rows_map_at(kept, "table"), json_object_get(entry, "table"));
