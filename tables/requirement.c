@@ -7,6 +7,7 @@
 #include "tables/base/document.h"
 #include "tables/description/constraints.h"
 #include "tables/description/expr_tree.h"
+#include "tables/description/run_spec.h"
 #include "tables/description/space_labels.h"
 #include "tables/precision_json.h"
 
@@ -176,6 +177,29 @@ static bool add_rule(struct deriver *deriver, const struct expr *rule, json_t *r
     return is_readable;
 }
 
+/* The same for the description's "multiple_of", as constraints_check_multiples applies it. */
+static bool add_multiples(struct deriver *deriver, json_t *rules)
+{
+    const struct description *description = deriver->description;
+    const struct run_spec *spec = description->run;
+    bool is_whole = true;
+
+    for (size_t i = 0; spec && !spec->routine && i < spec->multiples.count; i++) {
+        const struct formula *multiple = &spec->multiples.items[i];
+        const int place =
+            values_find(description->variables, description->variable_count, multiple->name);
+        const struct expr_node size = { .operation = OP_VARIABLE, .number = place },
+                               zero = { .operation = OP_NUMBER };
+        const struct expr_node rest = { .operation = OP_REMAINDER,
+                                        .operands = { &size, multiple->expr->root } };
+        const struct expr_node divides = { .operation = OP_EQUAL, .operands = { &rest, &zero } };
+
+        if (place >= 0)
+            is_whole &= add_rule(deriver, &(struct expr){ .root = &divides }, rules);
+    }
+    return is_whole;
+}
+
 static bool is_needed(const struct constraint *constraint, const char *library_version)
 {
     return !constraint->routines && !(constraint->before_library && library_version &&
@@ -210,7 +234,9 @@ json_t *requirement_derive(const struct description *description, const json_t *
 
     values_from_json(&own, json_object_get(row, "shape"), &ignored);
     is_bound = bind_row(&deriver, row, &own) == 0;
-    if (!is_bound)
+    if (is_bound)
+        is_whole = add_multiples(&deriver, rules);
+    else
         json_array_append_new(rules, json_string("0"));
     for (size_t i = 0; is_bound && i < description->constraint_count; i++)
         if (is_needed(&description->constraints[i], library_version))

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from harness import Refused, paramctl, write_table
+from variants import planted
 
 PROGRAM = r"""
 #include "rows.h"
@@ -76,6 +77,15 @@ def test_a_header_and_a_daemon_without_the_description_keep_the_constraints(star
     assert 15 < sum(expected) < len(questions) - 15
     assert [is_served(bare, *each) for each in questions] == expected
     assert header_answers(tmp_path, tmp_path / "rows.json", questions) == expected
+
+
+def test_an_export_keeps_multiple_of(start, tmp_path):
+    def edit(description):
+        description["run"]["multiple_of"] = {"n": "2 * 4"}
+
+    daemon = start(kernels=[planted(tmp_path / "kernel", edit)])
+    daemon.call("pin", device="Card", kernel="planted", params={"fault": 0, "wgs": 32})
+    assert "((n % 8) == 0)" in daemon.call("export")["tables"][0]["rows"][0]["requires"]["rules"]
 
 
 @pytest.mark.parametrize(
