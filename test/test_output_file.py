@@ -4,9 +4,11 @@ import json
 from pathlib import Path
 
 from described import refusal
-from harness import paramctl
+from harness import BUILD, paramctl
 from teams import describe_copy, fake_gpu, rows_in
 from test_tune_calls import narrow
+
+SHIPPED = BUILD / "data/tables"
 
 
 def test_a_winner_replaces_only_the_row_in_its_own_place(tmp_path: Path) -> None:
@@ -29,7 +31,10 @@ def test_a_winner_replaces_only_the_row_in_its_own_place(tmp_path: Path) -> None
 
 
 def test_a_row_that_wins_again_keeps_its_earlier_evidence(tmp_path: Path) -> None:
-    (tmp_path / "paramd").mkdir()
+    for path in SHIPPED.rglob("*.json"):  # hides them, since their rows would be tried first
+        mask = tmp_path / "paramd/tables" / path.relative_to(SHIPPED)
+        mask.parent.mkdir(parents=True, exist_ok=True)
+        mask.symlink_to("/dev/null")
     narrow(tmp_path / "paramd/kernels", "xaxpy", WGS=[2])
     env = fake_gpu([{"group": 2}, {"ms": 4}], XDG_CONFIG_HOME=tmp_path)
     calls, output = tmp_path / "calls.txt", tmp_path / "rows.json"
