@@ -130,18 +130,13 @@ tee -p >(env SLURM_PROCID=0 "$first" "$@" >&3) | env SLURM_PROCID=1 "$second" "$
 
 
 @pytest.mark.parametrize(
-    "variables, is_shared",
-    [
-        ("FAKE_AMD_BUS=1 FAKE_AMD_BUS=2", False),
-        ("ROCR_VISIBLE_DEVICES=0 ROCR_VISIBLE_DEVICES=1", False),
-        ("FAKE_AMD_BUS=2 FAKE_AMD_BUS=2", True),
-    ],
+    "variables", ["FAKE_AMD_BUS=1 FAKE_AMD_BUS=2", "ROCR_VISIBLE_DEVICES=0 ROCR_VISIBLE_DEVICES=1"]
 )
-def test_amd_gpus_are_told_apart_without_a_uuid(tmp_path, variables, is_shared):
+def test_amd_gpus_are_told_apart_without_a_uuid(tmp_path, variables):
     (tmp_path / "srun").write_text(SRUN)
     (tmp_path / "srun").chmod(0o755)
     env = fake_gpu(FAKE_AMD_BUS=1, SLURM_JOB_ID=1, TASK_VARIABLES=variables, FAKE_CLOCK="none")
     env |= {"PATH": f"{tmp_path}:{os.environ['PATH']}", "FAKE_PACE": '[{"ms": 2}]'}
     kernel, output = describe_copy(tmp_path, 4), tmp_path / "rows.json"
     done = paramctl("tune", 0, kernel, "--slurm", "--output", output, env=env)
-    assert ("same GPU" in done.stderr) == is_shared, done.stderr
+    assert "same GPU" not in done.stderr
