@@ -73,14 +73,14 @@ def test_what_is_not_the_rows_fault_is_no_verdict(gpus):
     assert gpus.call("status")["verdicts"] == 0
 
 
-def test_a_failure_withholds_the_row_on_that_device_until_something_changes(gpus):
+def test_a_failure_withholds_the_row_on_that_device_until_it_passes(gpus):
     gpus.serve("x.json", "clblast/Xdot", [{"vendor": "Acme", "params": {"WGS1": 16, "WGS2": 16}}])
     assert gpus.call("verify", device=0, kernel="xdot", shape=WRONG)["verdict"] == "wrong"
     for device in [0, "Acme One"]:
         answer = gpus.lookup(device, "xdot")
         assert answer["match"] == "default" and "failed verification" in answer["skipped"][0]["reason"]
     assert gpus.lookup(1, "xdot")["match"] == "vendor"
-    assert gpus.lookup(0, "xdot", library_version="1.7.0")["verified"] == "stale"
+    assert gpus.lookup(0, "xdot", library_version="1.7.0")["match"] == "default"
     assert gpus.refusal("pin", device=0, kernel="xdot", params={"WGS1": 16, "WGS2": 16}).code == "invalid"
 
     assert gpus.restart().lookup(0, "xdot")["match"] == "default"

@@ -1,5 +1,7 @@
 #include "daemon/jobs/kernel_job.h"
 
+#include "tables/description/verdict_key.h"
+
 json_t *kernel_job_reply(const char *kernel, const struct kernel_order *order)
 {
     return json_pack("{ss ss ss}", "kernel", kernel, "device", order->device.facts.name,
@@ -21,6 +23,12 @@ json_t *kernel_job_verdict(const struct job *job, const struct kernel_order *ord
         json_object_set_new(record, "detail", record_encode(&record_text, &detail));
     if (order->shape.count > 0)
         json_object_set_new(record, "asked_shape", values_to_json(&order->shape));
+    return record;
+}
+
+json_t *kernel_job_label_verdict(json_t *record, json_t *labels)
+{
+    verdict_key_hash_labels(json_object_get(record, "params"), labels);
     return record;
 }
 

@@ -9,6 +9,9 @@ json_t *kernel_job_verdict(const struct job *job, const struct kernel_order *ord
                            const struct kernel_setting *setting, const struct values *params,
                            enum verdict verdict, const char *detail);
 
+/* Completes that for a variant that may have labels. Returns `record`. */
+json_t *kernel_job_label_verdict(json_t *record, json_t *labels);
+
 /* Saves the verdict that is the task's input. */
 disk_work kernel_job_save_verdict;
 

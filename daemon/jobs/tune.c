@@ -59,9 +59,11 @@ static int take_trial(struct job *job, json_t *event, struct fault *fault)
     if (tune_trial_decode(&trial, event, NULL, fault) < 0)
         return -1;
     if (condemns_incumbent(&state->input, &trial))
-        search_job_save_verdict(job,
-                                kernel_job_verdict(job, &state->order.kernel, setting,
-                                                   &trial.params, trial.verdict, trial.detail));
+        search_job_save_verdict(
+            job,
+            kernel_job_label_verdict(kernel_job_verdict(job, &state->order.kernel, setting,
+                                                        &trial.params, trial.verdict, trial.detail),
+                                     trial.labels));
     search_job_save_trial(job, tune_trial_encode(&trial));
     return 0;
 }
@@ -130,8 +132,10 @@ static int take_result(struct job *job, const struct worker_outcome *outcome)
         return 0;
     state->search.winners = json_pack("[o]", make_winner(job, &result));
     state->search.verdicts =
-        json_pack("[o]", kernel_job_verdict(job, &state->order.kernel, &result.started.setting,
-                                            &result.params, VERDICT_PASSED, NULL));
+        json_pack("[o]", kernel_job_label_verdict(
+                             kernel_job_verdict(job, &state->order.kernel, &result.started.setting,
+                                                &result.params, VERDICT_PASSED, NULL),
+                             result.labels));
     return 0;
 }
 

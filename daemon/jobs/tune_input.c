@@ -125,8 +125,8 @@ static void add_failed(struct draft *draft)
     struct values *failed;
     struct fault ignored;
 
-    draft->failed_list =
-        verdicts_list_failed(draft->catalog, job->device.facts.name, job->kernel, job->precision);
+    draft->failed_list = verdicts_list_barred(draft->catalog, job->device.facts.name, job->kernel,
+                                              job->precision, &draft->order.kernel.shape);
     failed = draft->order.failed.items =
         memory_new(json_array_size(draft->failed_list) + 1, sizeof(*failed));
     for (size_t i = 0; i < json_array_size(draft->failed_list); i++)

@@ -126,10 +126,13 @@ static void conclude(struct job *job)
     if (!state->setting.runner || first->verdict == VERDICT_UNSUPPORTED || order->params.count == 0)
         finish(job);
     else
-        job_submit_task(job, kernel_job_save_verdict,
-                        kernel_job_verdict(job, &order->kernel, &state->setting, &order->params,
-                                           first->verdict, document_text(state->reply, "detail")),
-                        after_saving);
+        job_submit_task(
+            job, kernel_job_save_verdict,
+            kernel_job_label_verdict(kernel_job_verdict(job, &order->kernel, &state->setting,
+                                                        &order->params, first->verdict,
+                                                        document_text(state->reply, "detail")),
+                                     order->labels),
+            after_saving);
 }
 
 /* A control gets more time, since it cannot use the compiler's cache. */

@@ -10,6 +10,7 @@
 #include "proto/json.h"
 #include "tables/base/document.h"
 #include "tables/description/space_labels.h"
+#include "tables/description/verdict_key.h"
 
 struct listing {
     const struct catalog *catalog;
@@ -21,7 +22,18 @@ static bool has_text(const json_t *object, const char *name, const char *text)
     return strcmp(document_text(object, name) ?: "", text) == 0;
 }
 
-static bool is_failure_of(const json_t *stored, const struct answer *answer, map_key params_key)
+static bool has_params(const struct answer *answer, const struct values *stored)
+{
+    map_key forms[VERDICT_KEY_FORMS];
+
+    for (size_t i = verdict_key_forms(answer->kernel->description, &answer->params, forms);
+         i-- > 0;)
+        if (forms[i] == values_key(stored))
+            return true;
+    return false;
+}
+
+static bool is_failure_of(const json_t *stored, const struct answer *answer)
 {
     struct identity device;
     struct values params;
@@ -34,7 +46,7 @@ static bool is_failure_of(const json_t *stored, const struct answer *answer, map
         values_from_json(&params, json_object_get(stored, "params"), &ignored) < 0)
         return false;
     identity_rename(&device, document_text(stored, "device"));
-    return device.name_key == answer->target.identity.name_key && values_key(&params) == params_key;
+    return device.name_key == answer->target.identity.name_key && has_params(answer, &params);
 }
 
 static json_t *describe_row(const struct answer *answer, const struct values *params)
@@ -60,6 +72,11 @@ static json_t *describe_check(const json_t *stored, const struct answer *answer,
         if (!json_is_null(json_object_get(stored, copied[i])))
             json_object_set_new(check, copied[i],
                                 json_deep_copy(json_object_get(stored, copied[i])));
+    if (!verdict_key_can_repeat(answer->kernel->description, document_text(stored, "backend") ?: "",
+                                document_text(stored, "asked_shape") ?: "")) {
+        json_object_del(check, "backend");
+        json_object_del(check, "shape");
+    }
     json_object_set_new(check, "repeatable",
                         json_boolean(!has_text(stored, "detail", VERDICT_DETAIL_OF_CALLS)));
     return check;
@@ -84,7 +101,7 @@ static void add_row(void *context, const struct answer *answer)
     if (answer->withholding != WITHHOLDING_FAILED)
         return;
     json_array_foreach(listing->catalog->node.verdict_list, i, stored)
-        if (is_failure_of(stored, answer, values_key(&params)))
+        if (is_failure_of(stored, answer))
             json_array_append_new(listing->checks, describe_check(stored, answer, &params));
 }
 

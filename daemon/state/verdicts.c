@@ -4,6 +4,7 @@
 
 #include "tables/base/document.h"
 #include "tables/description/space_labels.h"
+#include "tables/description/verdict_key.h"
 #include "tables/resolve.h"
 
 /* These are part of the key, so they must always be written the same way. */
@@ -17,7 +18,7 @@ static void spell_out(json_t *columns, const char *name)
 
 int verdicts_load(struct store *store, json_t **list, struct fault *fault)
 {
-    return store_run(store, "SELECT * FROM verdicts", NULL, list, fault);
+    return store_run(store, "SELECT * FROM verdicts ORDER BY rowid", NULL, list, fault);
 }
 
 /* Whether two rows have the same primary key. */
@@ -32,19 +33,29 @@ static bool is_same_check(const json_t *a, const json_t *b)
     return true;
 }
 
-/* Passes go first, since forgetting a failure would serve its row again. A tenth goes at once, so
- * that the list is seldom read again. */
+/* Only passes go, and not those of a row that has failed, since they decide whether it is served.
+ * A tenth goes at once, so that the list is seldom read again. */
 static int trim(struct store *store, json_t *list, struct fault *fault)
 {
-    static const char sql[] = "DELETE FROM verdicts WHERE rowid IN (SELECT rowid FROM verdicts "
-                              "WHERE rowid != last_insert_rowid()"
-                              " ORDER BY verdict = 'passed', time DESC LIMIT -1 OFFSET :kept)";
+    static const char sql[] =
+        "DELETE FROM verdicts WHERE rowid IN (SELECT rowid FROM verdicts"
+        " WHERE (kernel, device, precision, params) NOT IN"
+        " (SELECT kernel, device, precision, params FROM verdicts WHERE verdict != 'passed')"
+        " ORDER BY rowid DESC LIMIT -1 OFFSET :kept)";
     json_auto_t *values = json_pack("{si}", "kept", VERDICTS_MAX - VERDICTS_MAX / 10), *rest = NULL;
 
     if (store_run(store, sql, values, NULL, fault) < 0 || verdicts_load(store, &rest, fault) < 0)
         return -1;
     json_array_clear(list);
     return json_array_extend(list, rest);
+}
+
+/* Verdicts that cannot go must not make every save a trim. */
+static bool is_due_for_trim(const json_t *list)
+{
+    const size_t count = json_array_size(list);
+
+    return count > VERDICTS_MAX && count % (VERDICTS_MAX / 10) == 1;
 }
 
 int verdicts_save(struct store *store, json_t *list, const json_t *record, struct fault *fault)
@@ -65,39 +76,33 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
         if (is_same_check(json_array_get(list, i), json_array_get(saved, 0)))
             json_array_remove(list, i);
     json_array_extend(list, saved);
-    return json_array_size(list) > VERDICTS_MAX ? trim(store, list, fault) : 0;
-}
-
-/* `row` has "params". Unless it is a stored verdict, which has numbers, it may have "labels" too.
- */
-static bool has_failed(const struct catalog *catalog, const char *device, const char *kernel,
-                       const char *precision, const json_t *row, bool is_verdict)
-{
-    struct query query = { .kernel = kernel, .device.name = device, .is_for_job = true };
-    char *labels;
-    struct answer subject;
-    struct values values;
-    struct fault ignored;
-    bool is_withheld;
-
-    if (!device || !kernel || !precision ||
-        precision_parse(precision, &query.precision, &ignored) < 0 ||
-        values_from_json(&values, json_object_get(row, "params"), &ignored) < 0 ||
-        resolve_subject(catalog, &query, &subject, &ignored) < 0)
-        return false;
-    if (!is_verdict && space_labels_add(description_space(subject.kernel->description),
-                                        json_object_get(row, "labels"), &values, &ignored) < 0)
-        return false;
-    subject.labels = labels = json_dumps(json_object_get(row, "labels"), 0);
-    is_withheld = resolve_standing(catalog, &query, NULL, &values, &subject, &ignored) < 0;
-    free(labels);
-    return is_withheld;
+    return is_due_for_trim(list) ? trim(store, list, fault) : 0;
 }
 
 bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, const json_t *row)
 {
-    return has_failed(catalog, document_text(row, "device"), kernel,
-                      document_text(row, "precision"), row, false);
+    struct query query = { .kernel = kernel,
+                           .device.name = document_text(row, "device"),
+                           .is_for_job = true };
+    const char *precision = document_text(row, "precision");
+    json_t *labels = json_object_get(row, "labels");
+    struct answer subject;
+    struct values values;
+    struct fault ignored;
+    bool is_withheld;
+    char *text;
+
+    if (!query.device.name || !kernel || !precision ||
+        precision_parse(precision, &query.precision, &ignored) < 0 ||
+        values_from_json(&values, json_object_get(row, "params"), &ignored) < 0 ||
+        resolve_subject(catalog, &query, &subject, &ignored) < 0 ||
+        space_labels_add(description_space(subject.kernel->description), labels, &values,
+                         &ignored) < 0)
+        return false;
+    subject.labels = text = json_dumps(labels, 0);
+    is_withheld = resolve_standing(catalog, &query, NULL, &values, &subject, &ignored) < 0;
+    free(text);
+    return is_withheld;
 }
 
 /* The worker knows a label by its number. */
@@ -114,35 +119,72 @@ static void add_revocation(const struct answer *subject, const struct revocation
         json_array_append_new(list, values_to_json(&params));
 }
 
-static void add_revoked(const struct catalog *catalog, const char *device, const char *kernel,
-                        enum precision precision, json_t *list)
+static void add_revoked(const struct catalog *catalog, const struct query *query,
+                        const struct answer *subject, json_t *list)
 {
-    const struct query query = { .kernel = kernel, .device.name = device, .precision = precision };
-    struct answer subject;
-    const struct policy_row row = { kernel, &subject.target.identity, precision, NULL, NULL };
-    struct fault ignored;
+    const struct policy_row row = { query->kernel, &subject->target.identity, query->precision,
+                                    NULL, NULL };
 
-    if (resolve_subject(catalog, &query, &subject, &ignored) < 0)
-        return;
     for (size_t i = 0; i < catalog->policy_file_count; i++)
         for (const struct revocation *each = NULL;
              (each = policy_next_concerning(&catalog->policy_files[i]->policy, &row, each));)
-            add_revocation(&subject, each, list);
+            add_revocation(subject, each, list);
+}
+
+/* Whether the source has been edited since, and a search at `shape` repeats the check that failed.
+ */
+static bool deserves_retrial(const json_t *stored, const struct description *description,
+                             const struct values *shape)
+{
+    json_auto_t *failed_at = json_loads(document_text(stored, "asked_shape") ?: "", 0, NULL);
+    json_auto_t *asked = shape && shape->count ? values_to_json(shape) : NULL;
+
+    return shape && strcmp(document_text(stored, "runner") ?: "", "library") != 0 &&
+           strtoull(document_text(stored, "version") ?: "", NULL, 16) != description->version &&
+           (failed_at == asked || json_equal(failed_at, asked));
+}
+
+static void add_failed(const struct catalog *catalog, const struct query *query,
+                       struct answer *subject, const struct values *shape, json_t *list)
+{
+    const struct description *description = subject->kernel->description;
+    struct values params;
+    struct fault ignored;
+    json_t *stored;
+    size_t i;
+
+    json_array_foreach(catalog->node.verdict_list, i, stored) {
+        if (strcmp(document_text(stored, "kernel") ?: "", query->kernel) != 0 ||
+            strcmp(document_text(stored, "verdict") ?: "", "passed") == 0 ||
+            deserves_retrial(stored, description, shape) ||
+            values_from_json(&params, json_object_get(stored, "params"), &ignored) < 0)
+            continue;
+        verdict_key_number_labels(description, &params);
+        if (resolve_standing(catalog, query, NULL, &params, subject, &ignored) < 0)
+            json_array_append_new(list, values_to_json(&params));
+    }
+}
+
+json_t *verdicts_list_barred(const struct catalog *catalog, const char *device, const char *kernel,
+                             enum precision precision, const struct values *shape)
+{
+    const struct query query = {
+        .kernel = kernel, .device.name = device, .precision = precision, .is_for_job = true
+    };
+    json_t *barred = json_array();
+    struct answer subject;
+    struct fault ignored;
+
+    if (resolve_subject(catalog, &query, &subject, &ignored) < 0)
+        return barred;
+    if (subject.kernel->description)
+        add_failed(catalog, &query, &subject, shape, barred);
+    add_revoked(catalog, &query, &subject, barred);
+    return barred;
 }
 
 json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
                              enum precision precision)
 {
-    json_t *failed = json_array(), *stored;
-    size_t i;
-
-    json_array_foreach(catalog->node.verdict_list, i, stored) {
-        json_t *params = json_object_get(stored, "params");
-
-        if (strcmp(document_text(stored, "kernel") ?: "", kernel) == 0 &&
-            has_failed(catalog, device, kernel, precision_name(precision), stored, true))
-            json_array_append(failed, params);
-    }
-    add_revoked(catalog, device, kernel, precision, failed);
-    return failed;
+    return verdicts_list_barred(catalog, device, kernel, precision, NULL);
 }

@@ -5,13 +5,13 @@
 #include "tables/catalog.h"
 
 enum {
-    VERDICTS_MAX = 10000,
+    VERDICTS_MAX = 10000, /* beyond which old passes are forgotten */
 };
 
 /* The detail of a failure that a search for calls found. A check may not make the same call. */
 #define VERDICT_DETAIL_OF_CALLS "a set of rows that holds it gave wrong results during tuning"
 
-/* A new list of them all. */
+/* A new list of them all, the oldest first. */
 int verdicts_load(struct store *store, json_t **list, struct fault *fault);
 
 /* A part of a transaction. It changes `list`, a copy of the loaded one, as it changes the table.
@@ -25,6 +25,10 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
  * of them, and stands for every variant that has those. */
 json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
                              enum precision precision);
+
+/* The same for a search at this asked shape, which gives a variant another chance after an edit. */
+json_t *verdicts_list_barred(const struct catalog *catalog, const char *device, const char *kernel,
+                             enum precision precision, const struct values *shape);
 
 /* Whether lookups on the device of this name now withhold these parameters for a failed verdict,
  * or because they are revoked. */

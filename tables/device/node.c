@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "tables/base/document.h"
+#include "tables/description/verdict_key.h"
 
 enum {
     UUID_LENGTH = 36,
@@ -14,15 +15,16 @@ struct stored_verdict {
     const struct stored_verdict *next; /* for the same device, kernel, precision and parameters */
     const char *driver, *runner, *backend, *version, *shape, *word;
     const char *library_here; /* the version installed now, or NULL */
+    size_t order;             /* in which they were reached */
     bool by_library, passed;
 };
 
 static map_key verdict_key(map_key device, const char *kernel, enum precision precision,
-                           const struct values *params)
+                           map_key params)
 {
     const map_key key = key_add_number(key_add_number(device, names_kernel_key(kernel)), precision);
 
-    return key_add_number(key, values_key(params));
+    return key_add_number(key, params);
 }
 
 static void add_device(struct node *node, json_t *json)
@@ -52,7 +54,7 @@ const char *node_library_version(const struct node *node, const char *kernel)
     return json_string_value(json_object_getn(libraries, kernel, strcspn(kernel, "/")));
 }
 
-static void add_verdict(struct node *node, json_t *json)
+static void add_verdict(struct node *node, json_t *json, size_t order)
 {
     const char *kernel = document_text(json, "kernel") ?: "";
     struct stored_verdict *verdict = arena_new(&node->arena, 1, sizeof(*verdict));
@@ -74,8 +76,10 @@ static void add_verdict(struct node *node, json_t *json)
     verdict->by_library = strcmp(verdict->runner, "library") == 0;
     verdict->passed = strcmp(verdict->word, "passed") == 0;
     verdict->library_here = node_library_version(node, kernel);
+    verdict->order = order;
     verdict->next =
-        map_put(&node->verdicts, verdict_key(device.name_key, kernel, precision, &params), verdict);
+        map_put(&node->verdicts,
+                verdict_key(device.name_key, kernel, precision, values_key(&params)), verdict);
 }
 
 void node_init(struct node *node, json_t *hardware, json_t *verdicts)
@@ -92,7 +96,7 @@ void node_init(struct node *node, json_t *hardware, json_t *verdicts)
     json_array_foreach(devices, i, each)
         add_device(node, each);
     json_array_foreach(verdicts, i, each)
-        add_verdict(node, each);
+        add_verdict(node, each, i);
 }
 
 void node_free(struct node *node)
@@ -151,7 +155,7 @@ const struct installed *node_select(const struct node *node, const char *selecto
     return NULL;
 }
 
-/* What cannot be seen to have changed has not: a failure stands while devices are being probed. */
+/* What cannot be seen to have changed has not, as while devices are being probed. */
 static bool is_current(const struct stored_verdict *verdict, const struct verdict_query *query)
 {
     const json_t *backends =
@@ -159,7 +163,7 @@ static bool is_current(const struct stored_verdict *verdict, const struct verdic
     const char *driver = document_text(json_object_get(backends, verdict->backend), "driver");
     const char *library = query->library_version ?: verdict->library_here;
 
-    if (driver && strcmp(driver, verdict->driver) != 0)
+    if (!query->description || (driver && strcmp(driver, verdict->driver) != 0))
         return false;
     /* A kernel from a library's headers has the description's version, which covers them. */
     if (verdict->by_library && !query->description->stands_in_for)
@@ -167,30 +171,74 @@ static bool is_current(const struct stored_verdict *verdict, const struct verdic
     return strtoull(verdict->version, NULL, 16) == query->description->version;
 }
 
+/* A failure stands until the same check passes. Once the driver, library or source is no longer
+ * the one that failed, that may be a later pass with any other, or an earlier one with this. */
+static bool lifts(const struct stored_verdict *pass, const struct stored_verdict *failure,
+                  const struct verdict_query *query)
+{
+    const bool is_later = pass->order > failure->order;
+
+    if (!pass->passed || pass->by_library != failure->by_library)
+        return false;
+    if (is_current(failure, query) ? !is_later || !is_current(pass, query)
+                                   : !is_later && !is_current(pass, query))
+        return false;
+    if (strcmp(pass->backend, failure->backend) == 0 && strcmp(pass->shape, failure->shape) == 0)
+        return true;
+    return query->description &&
+           !verdict_key_can_repeat(query->description, failure->backend, failure->shape);
+}
+
+/* A row's verdicts, in a list for each form of its parameters. */
+struct record {
+    const struct stored_verdict *lists[VERDICT_KEY_FORMS];
+    size_t count;
+};
+
+static bool is_lifted(const struct record *record, const struct stored_verdict *failure,
+                      const struct verdict_query *query)
+{
+    for (size_t i = 0; i < record->count; i++)
+        for (const struct stored_verdict *each = record->lists[i]; each; each = each->next)
+            if (lifts(each, failure, query))
+                return true;
+    return false;
+}
+
+static void find_record(const struct node *node, const struct verdict_query *query,
+                        struct record *record)
+{
+    map_key forms[VERDICT_KEY_FORMS];
+
+    record->count =
+        node->verdicts.count ? verdict_key_forms(query->description, query->params, forms) : 0;
+    for (size_t i = 0; i < record->count; i++)
+        record->lists[i] =
+            map_get(&node->verdicts, verdict_key(query->identity->name_key, query->kernel,
+                                                 query->precision, forms[i]));
+}
+
 enum verified node_verified(const struct node *node, const struct verdict_query *query,
                             struct fault *why)
 {
     enum verified verified = VERIFIED_UNKNOWN;
-    const struct stored_verdict *verdict;
-    struct values params;
+    struct record record;
 
-    if (!node->verdicts.count || !query->description ||
-        constraints_normalise(query->description, query->params, &params, why) < 0)
-        return VERIFIED_UNKNOWN;
-    verdict = map_get(&node->verdicts, verdict_key(query->identity->name_key, query->kernel,
-                                                   query->precision, &params));
-    for (; verdict; verdict = verdict->next) {
-        if (!is_current(verdict, query)) {
-            verified = verified ?: VERIFIED_STALE;
-        } else if (verdict->passed) {
-            verified = VERIFIED_PASSED;
-        } else {
-            fault_describe(why, FAULT_INVALID,
-                           "failed verification on this device: %s (%s, %s%s%s); paramctl "
-                           "verify checks it again",
-                           verdict->word, verdict->runner, verdict->backend,
-                           *verdict->shape ? ", at " : "", verdict->shape);
-            return VERIFIED_FAILED;
+    find_record(node, query, &record);
+    for (size_t i = 0; i < record.count; i++) {
+        for (const struct stored_verdict *each = record.lists[i]; each; each = each->next) {
+            if (!each->passed && !is_lifted(&record, each, query)) {
+                fault_describe(why, FAULT_INVALID,
+                               "failed verification on this device: %s (%s, %s%s%s); paramctl "
+                               "verify checks it again",
+                               each->word, each->runner, each->backend, *each->shape ? ", at " : "",
+                               each->shape);
+                return VERIFIED_FAILED;
+            }
+            if (each->passed && is_current(each, query))
+                verified = VERIFIED_PASSED;
+            else
+                verified = verified ?: VERIFIED_STALE;
         }
     }
     return verified;

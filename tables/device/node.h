@@ -32,7 +32,7 @@ struct node {
 
 /* `hardware` has "devices", "libraries" and "probing". Each of `verdicts` has "device", "driver",
  * "kernel", "precision", "params", "runner", "backend", "version", "asked_shape" and "verdict".
- * Both are kept. */
+ * The oldest comes first. Both are kept. */
 void node_init(struct node *node, json_t *hardware, json_t *verdicts);
 void node_free(struct node *node);
 
