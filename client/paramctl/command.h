@@ -74,7 +74,6 @@ struct invocation {
 
     /* Set while the command has a daemon of its own. */
     bool is_standalone;
-    json_t *winners; /* the tables that --output has got so far */
     size_t finished_shapes;
 
     struct connection connection;

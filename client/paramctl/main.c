@@ -209,11 +209,10 @@ static enum exit_code dispatch(struct invocation *invocation)
 
 int main(int argc, char **argv)
 {
-    struct invocation invocation = { .connection = CONNECTION_CLOSED, .winners = json_array() };
+    struct invocation invocation = { .connection = CONNECTION_CLOSED };
     const enum exit_code code = options_parse(&invocation, argc, argv) ?: dispatch(&invocation);
 
     connection_close(&invocation.connection);
-    json_decref(invocation.winners);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         note("cannot write the output: %m");
         return EXIT_FAILED;

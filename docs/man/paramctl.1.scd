@@ -321,7 +321,7 @@ These are for root, the daemon's own user and the group *paramd*.
 
 *--output* _file_
 	Replace this file in one step, in place of writing to standard output.
-	For *tune* with a description's path, *--slurm* or *--gpus*, it gets the winners, as a table file.
+	For *tune* with a description's path, *--slurm* or *--gpus*, the winners are added to this table file, and its other rows stay.
 
 *--into* _dir_
 	Where *import* and *export --format clblast* write their files.
