@@ -54,11 +54,13 @@ static const struct record_type known = RECORD_STRUCT(known_rows, known_fields);
 static const struct record_type known_list = RECORD_LIST(known);
 static const struct record_type description_list = RECORD_LIST(loaded_description_record);
 
+static const struct record_type number_list = RECORD_LIST(record_number);
 static const struct record_field order_fields[] = {
     RECORD_FIELD(workload_order, device, worker_device_record, REQUIRED),
     RECORD_FIELD(workload_order, budget, record_number, REQUIRED),
     RECORD_FIELD(workload_order, seed, record_integer, DEFAULT),
     RECORD_FIELD(workload_order, calls, counted_list, DEFAULT),
+    RECORD_FIELD(workload_order, shares, number_list, OPTIONAL),
     RECORD_FIELD(workload_order, descriptions, description_list, OPTIONAL),
     RECORD_FIELD(workload_order, known, known_list, OPTIONAL),
     RECORD_FIELD(workload_order, kernel, record_text, OPTIONAL),
@@ -112,7 +114,6 @@ static const struct record_field finalist_fields[] = {
 static const struct record_type finalist = RECORD_STRUCT(finalist, finalist_fields);
 static const struct record_type finalist_list = RECORD_LIST(finalist);
 
-static const struct record_type number_list = RECORD_LIST(record_number);
 static const struct record_field raced_fields[] = {
     RECORD_FIELD(raced_call, call, call, REQUIRED),
     RECORD_FIELD(raced_call, count, record_integer, REQUIRED),

@@ -38,6 +38,7 @@ struct workload_order {
     double budget;
     int64_t seed;
     RECORD_LIST_OF(struct counted_call) calls;
+    RECORD_LIST_OF(double) shares; /* each call's claim on attention, whatever it costs; or none */
     RECORD_LIST_OF(struct loaded_description) descriptions; /* of the kernels that the calls read */
     RECORD_LIST_OF(struct known_rows) known;
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 from autotuner import ALICE, BOB, QUESTION, call, chosen, connect, paramctl_as, timed
-from harness import Refused
+from harness import Refused, wait_for
 from idle_node import IdleNode
 from test_autotune import start_waiting
 from test_usage import dots, record
@@ -55,6 +55,18 @@ def test_users_take_turns_in_what_is_worth_tuning(daemon):
         record(alice, *dots([1, 2]))
         record(bob, *dots(range(1000, 1100)))
     assert worth_tuning(daemon) == [f"dot s {n}" for n in [*range(1099, 1086, -1), 2, 1]]
+
+
+def test_one_users_many_calls_leave_attention_for_anothers(start, tmp_path):
+    """Only 32 calls steer a search, and trials are timed at those."""
+    daemon = IdleNode(start, tmp_path, [{"group": 2, "ms": 2}], [2]).daemon
+    with connect(daemon, ALICE) as alice, connect(daemon, BOB) as bob:
+        record(alice, {"call": "axpy s 999", "count": 1}, device=0)
+        many = [{"call": f"axpy s {n}", "count": 10**15} for n in range(1000, 1200)]
+        record(bob, *many, device=0)
+    job = daemon.call("tune_calls", device=0, usage=True, budget=600, seed=1, detach=True)["job"]
+    wait_for(lambda: daemon.call("jobs")["jobs"][-1].get("trials"), 200)
+    assert "axpy s 999" in json.dumps(daemon.call("trials", job=job))
 
 
 def test_a_new_call_gets_into_a_full_quota(daemon):

@@ -57,6 +57,7 @@ static int list_tried(const struct draft *draft, struct store *store, json_t *tr
 static int take_calls(struct draft *draft, const struct shortlist *list, struct fault *fault)
 {
     struct counted_call *calls = arena_new(&draft->arena, list->count, sizeof(*calls));
+    double *shares = arena_new(&draft->arena, list->count, sizeof(*shares));
 
     if (list->recorded == 0)
         return fault_set(fault, FAULT_NOT_FOUND,
@@ -67,10 +68,13 @@ static int take_calls(struct draft *draft, const struct shortlist *list, struct 
                          json_string_value(list->warning));
     if (list->count == 0)
         return fault_set(fault, FAULT_NOT_FOUND, "every recorded call has been tuned");
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->count; i++) {
         calls[i] = (struct counted_call){ list->calls[i].call, list->calls[i].count };
+        shares[i] = list->calls[i].share;
+    }
+    draft->order.shares.items = shares;
     draft->order.calls.items = calls;
-    draft->order.calls.count = list->count;
+    draft->order.calls.count = draft->order.shares.count = list->count;
     return 0;
 }
 

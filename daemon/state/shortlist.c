@@ -14,7 +14,8 @@
 
 struct entrant {
     struct used_call used;
-    size_t turn; /* its best place among any one user's wanted calls, or NO_TURN */
+    size_t turn;     /* its best place among any one user's wanted calls, or NO_TURN */
+    json_int_t user; /* that one */
     bool has_other_version;
 };
 
@@ -100,8 +101,10 @@ static enum visit add_row(void *context, json_t *row, UNUSED struct fault *fault
     chooser->user = document_integer(row, "user");
     if (chooser->turn < MIN(entrant->turn, chooser->list->most) &&
         (chooser->list->takes == SHORTLIST_ANY ||
-         (!is_other && needs_tuning(chooser, &entrant->used))))
+         (!is_other && needs_tuning(chooser, &entrant->used)))) {
         entrant->turn = chooser->turn++;
+        entrant->user = chooser->user;
+    }
     return VISIT_NEXT;
 }
 
@@ -129,6 +132,13 @@ static void take_first_turns(struct shortlist *list, struct entrant **all)
     list->calls = arena_new(&list->arena, most, sizeof(*list->calls));
     for (; list->count < most && all[list->count]->turn != NO_TURN; list->count++)
         list->calls[list->count] = all[list->count]->used;
+    for (size_t i = 0; i < list->count; i++) {
+        double of_same_user = 0;
+
+        for (size_t j = 0; j < list->count; j++)
+            of_same_user += all[j]->user == all[i]->user;
+        list->calls[i].share = 1 / of_same_user;
+    }
     qsort(list->calls, list->count, sizeof(*list->calls), compare_costs);
 }
 

@@ -11,6 +11,7 @@ struct used_call {
     struct routine_call call;
     int64_t count;
     double spent_seconds;
+    double share; /* those of the calls that one user chose add up to 1 */
 };
 
 /* All but the first leave out the calls of programs with another version of the library. */

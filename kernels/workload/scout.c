@@ -93,8 +93,11 @@ static void form_groups(struct scout *scout)
         }
         group = group_for(workload, &asked->call.kind);
         group->calls = memory_grow(group->calls, group->count, sizeof(*group->calls));
-        group->calls[group->count++] =
-            (struct workload_call){ .call = asked->call, .count = asked->count };
+        group->calls[group->count++] = (struct workload_call){
+            .call = asked->call,
+            .count = asked->count,
+            .share = i < workload->order->shares.count ? workload->order->shares.items[i] : 1,
+        };
         workload->largest_bytes =
             fmax(workload->largest_bytes, workload->library->calls->bytes(&asked->call));
     }
@@ -206,17 +209,18 @@ static void weigh_calls(struct workload *workload)
 {
     struct call_group *const end = workload->groups + workload->group_count;
     struct map steered_before = resume_list_calls(workload);
-    double cost = 0, count = 0;
+    double cost = 0, shares = 0;
 
     for (const struct call_group *group = workload->groups; group < end; group++) {
-        for (size_t i = 0; i < group->count; i++)
+        for (size_t i = 0; i < group->count; i++) {
             cost += group->calls[i].ms * (double)group->calls[i].count;
-        count += (double)group->count;
+            shares += group->calls[i].share;
+        }
     }
     for (struct call_group *group = workload->groups; group < end; group++) {
         for (struct workload_call *call = group->calls; call < group->calls + group->count;
              call++) {
-            call->weight = (call->ms * (double)call->count / cost + 1 / count) / 2;
+            call->weight = (call->ms * (double)call->count / cost + call->share / shares) / 2;
             group->weight += call->weight;
             /* Sorting by this draws the calls one by one, each with a chance like its weight. */
             call->rank = -log(1 - random_fraction(&workload->random)) / call->weight;

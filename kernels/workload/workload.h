@@ -15,6 +15,7 @@ struct workload_call {
     struct routine_call call;
     int64_t count; /* 0 for a probe */
     double ms;     /* with the library's own rows; 0 if it has not been timed */
+    double share;  /* from the order */
     double weight; /* its share of the job's attention */
     double rank;   /* its group is sorted by this */
 };
