@@ -41,8 +41,7 @@ static const struct record_field counted_fields[] = {
 static const struct record_type counted = RECORD_STRUCT(counted_call, counted_fields);
 static const struct record_type counted_list = RECORD_LIST(counted);
 
-static const char *const role_names[KNOWN_ROLE_COUNT] = { "start", "failed", "imported",
-                                                          "carried" };
+static const char *const role_names[KNOWN_ROLE_COUNT] = { "start", "failed", "carried" };
 static const struct record_type role = RECORD_ENUM(role_names, KNOWN_ROLE_COUNT);
 static const struct record_field known_fields[] = {
     RECORD_FIELD(known_rows, role, role, REQUIRED),

@@ -19,10 +19,9 @@ void counted_calls_sort(struct counted_call *calls, size_t count);
 
 /* What the daemon knows of some rows. */
 enum known_role {
-    KNOWN_START,    /* worth trying early */
-    KNOWN_FAILED,   /* on this device; or revoked, perhaps by only some of its values */
-    KNOWN_IMPORTED, /* calls of `routine` get these rows now, unless a race shows them to lose */
-    KNOWN_CARRIED,  /* calls of `routine` get these rows now, by earlier evidence */
+    KNOWN_START,   /* worth trying early */
+    KNOWN_FAILED,  /* on this device; or revoked, perhaps by only some of its values */
+    KNOWN_CARRIED, /* calls of `routine` get these rows now, by earlier evidence */
     KNOWN_ROLE_COUNT,
 };
 

@@ -254,7 +254,7 @@ static int race_carried(struct workload *workload, struct call_group *group, dou
 
     if (group->finalists.count > 0 || group->count == 0)
         return 0;
-    group_add_rivals(workload, group, KNOWN_CARRIED, GROUP_MOST_FINALISTS);
+    group_add_rivals(workload, group);
     if (group->finalists.count == 0)
         return 0;
     for (size_t i = 0; i < group->count; i++)

@@ -10,7 +10,6 @@
 
 enum {
     MOST_LEADERS = 4 * CALL_TASK_MAX_SETS,
-    MOST_RIVALS = 3,
     RUNS_IN_A_RACE = 4,
 };
 
@@ -169,13 +168,11 @@ static int choose_finalists(struct workload *workload, struct call_group *group,
     struct entrant_list leaders = { 0 };
     const int r = compare_leaders(workload, group, &leaders, end, fault);
 
-    group_add_rivals(workload, group, KNOWN_IMPORTED, MOST_RIVALS);
     if (r == 0)
-        group_cover(group, &leaders, count_judging(group),
-                    GROUP_MOST_FINALISTS - group->finalists.count, &group->finalists);
+        group_cover(group, &leaders, count_judging(group), GROUP_MOST_FINALISTS, &group->finalists);
     /* Any race here outranks earlier evidence. If there would be none, that gets its own. */
     if (group->finalists.count == 0)
-        group_add_rivals(workload, group, KNOWN_CARRIED, GROUP_MOST_FINALISTS);
+        group_add_rivals(workload, group);
     free(leaders.items);
     return r;
 }

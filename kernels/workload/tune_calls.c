@@ -109,28 +109,24 @@ static bool was_wrong(const struct workload *workload, const struct known_rows *
     return false;
 }
 
-/* Imported rows are applied one by one, and any of them may be to blame. A set with evidence is
- * withheld with its first row. */
+/* A set of rows is withheld with its first one. */
 static void add_wrong_rivals(struct workload *workload, struct workload_result *result)
 {
     const struct workload_order *order = workload->order;
 
-    result->wrong.items = arena_new(&workload->arena, order->known.count * ROUTINE_MAX_KERNELS,
-                                    sizeof(*result->wrong.items));
+    result->wrong.items =
+        arena_new(&workload->arena, order->known.count, sizeof(*result->wrong.items));
     for (const struct known_rows *known = order->known.items;
          known < order->known.items + order->known.count; known++) {
-        const size_t count = known->role == KNOWN_IMPORTED ? known->rows.count : 1;
+        const struct kernel_row *row = known->rows.rows;
 
         if (!was_wrong(workload, known))
             continue;
-        for (const struct kernel_row *row = known->rows.rows; row < known->rows.rows + count;
-             row++) {
-            event_say(WORKER_EVENT_NOTE, "withholding a row of %s, since %s was wrong with it",
-                      row->kernel, known->routine->name);
-            result->wrong.items[result->wrong.count++] = (struct finalist){
-                .kernel = row->kernel, .precision = known->precision, .params = row->params
-            };
-        }
+        event_say(WORKER_EVENT_NOTE, "withholding a row of %s, since %s was wrong with it",
+                  row->kernel, known->routine->name);
+        result->wrong.items[result->wrong.count++] = (struct finalist){
+            .kernel = row->kernel, .precision = known->precision, .params = row->params
+        };
     }
 }
 

@@ -177,17 +177,17 @@ struct entrant *group_add_entrant(struct call_group *group, const struct row_set
     return entrant;
 }
 
-void group_add_rivals(const struct workload *workload, struct call_group *group,
-                      enum known_role role, size_t most)
+void group_add_rivals(const struct workload *workload, struct call_group *group)
 {
     const struct workload_order *order = workload->order;
 
     for (const struct known_rows *known = order->known.items;
-         known < order->known.items + order->known.count && group->finalists.count < most;
+         known < order->known.items + order->known.count &&
+         group->finalists.count < GROUP_MOST_FINALISTS;
          known++) {
         struct entrant *rival;
 
-        if (known->role != role || known->routine != group->kind.routine ||
+        if (known->role != KNOWN_CARRIED || known->routine != group->kind.routine ||
             known->precision != group->kind.precision)
             continue;
         rival = group_add_entrant(group, &known->rows);

@@ -115,9 +115,8 @@ int group_find_winner(const struct call_group *group, size_t at);
 struct entrant *group_add_entrant(struct call_group *group, const struct row_set *rows);
 void group_free(struct call_group *group);
 
-/* Makes finalists of the rows that the group's calls get in that role, until it has `most`. */
-void group_add_rivals(const struct workload *workload, struct call_group *group,
-                      enum known_role role, size_t most);
+/* Makes finalists of the rows that the group's calls get by earlier evidence. */
+void group_add_rivals(const struct workload *workload, struct call_group *group);
 
 /* Does nothing if the list has an entrant with the same rows. */
 void entrant_list_add(struct entrant_list *list, struct entrant *entrant);
