@@ -72,7 +72,8 @@ static int admit_rows(const struct collection *collection, const struct table *t
     struct values params;
 
     row_params(row, NULL, &params);
-    if (row_check_library(row, collection->query.library_version, why) < 0 ||
+    if (row_check_axes(row, collection->subject.kernel->description, why) < 0 ||
+        row_check_library(row, collection->query.library_version, why) < 0 ||
         admit(collection, collection->subject, table->file, &params, rows, why) < 0)
         return -1;
     for (size_t i = 0; i < companions; i++)

@@ -229,7 +229,7 @@ static int compare_candidates(const void *left, const void *right)
     const struct candidate *a = left, *b = right;
 
 #define BY(field) ((a->field > b->field) - (a->field < b->field))
-    return BY(origin)      ?: BY(standing)  ?: BY(file)        ?: BY(rung) ?: BY(spelling)
+    return BY(origin) ?: BY(standing) ?: BY(group->is_guess) ?: BY(file)        ?: BY(rung) ?: BY(spelling)
                            ?: BY(vagueness) ?: BY(table_place) ?: BY(row_place);
 #undef BY
 }

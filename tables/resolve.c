@@ -168,7 +168,7 @@ static int admit(const struct resolution *resolution, const struct row *row, str
     answer->withholding = WITHHOLDING_NONE;
     if (row_variant(row, description_space(description), &resolution->query->shape, &answer->params,
                     why) < 0 ||
-        row_check_library(row, version, why) < 0)
+        row_check_axes(row, description, why) < 0 || row_check_library(row, version, why) < 0)
         return -1;
     if (resolution->query->measured_only && row_is_from_stand_in(description, row))
         return fault_set(why, FAULT_INVALID, "it was timed on a stand-in");
@@ -241,6 +241,8 @@ static const char *why_outranked(const struct candidate *loser, const struct can
                                                : "a winner tuned on this node outranks it";
     if (loser->standing != winner->standing)
         return "a closer match answers";
+    if (loser->group->is_guess != winner->group->is_guess)
+        return "it is an exported guess";
     if (loser->file != winner->file)
         return NULL;
     if (loser->rung != winner->rung)

@@ -88,3 +88,12 @@ def test_control_characters_are_escaped_and_come_back(tmp_path, form):
     (tmp_path / "export").write_text(exported)
     paramctl("import", tmp_path / "export", "--into", tmp_path / "into")
     assert json.loads(paramctl("merge", tmp_path / "into").stdout)["tables"][0]["rows"] == [row]
+
+
+def test_a_row_with_a_misspelt_axis_loads_but_is_withheld(daemon):
+    daemon.serve(
+        "rows.json", "clblast/Xdot", [{"device": "Card", "shape": {"N": 64}, "params": XDOT}]
+    )
+    (skipped,) = daemon.lookup("Card", "xdot", shape={"n": 10**8})["skipped"]
+    assert "no axis 'N'" in skipped["reason"]
+    assert not daemon.call("choose", device="Card", call="dot s 100000000")["rows"]

@@ -77,6 +77,10 @@ def test_a_header_and_a_daemon_without_the_description_keep_the_constraints(star
     assert 15 < sum(expected) < len(questions) - 15
     assert [is_served(bare, *each) for each in questions] == expected
     assert header_answers(tmp_path, tmp_path / "rows.json", questions) == expected
+    described.ctl("export", "Card", kernels[0], "--output", tmp_path / "card.json")
+    assert json.loads((tmp_path / "card.json").read_text())["tables"][0]["rows"][0]["requires"][
+        "rules"
+    ] == ["((n % 8) == 0)"]
 
 
 def test_an_export_keeps_multiple_of(start, tmp_path):

@@ -20,7 +20,7 @@ struct listing {
     const char *library_version; /* as asked; an installed device defaults to what is installed */
     struct ranking shapes, ranking;
     struct map rows_listed;
-    struct buffer answers;
+    struct buffer answers, origins;
     size_t count;
 };
 
@@ -37,6 +37,29 @@ static json_t *describe_timing(const struct row *row)
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set(timing, fields[i], json_object_get(about, fields[i]));
     return timing;
+}
+
+/* No administrator wrote a shipped row, though it does not say so. */
+static enum provenance provenance_of_answer(const struct answer *answer)
+{
+    if (answer->row->provenance == PROVENANCE_STATED && answer->candidate->table->file->is_shipped)
+        return PROVENANCE_IMPORTED;
+    return answer->row->provenance;
+}
+
+/* A library's own rows go only where its descriptions are, which saves deriving thousands. */
+static json_t *describe_requirement(const struct answer *answer)
+{
+    json_auto_t *stated = NULL;
+
+    if (answer->row->requirement)
+        return requirement_to_json(answer->row->requirement);
+    if (!answer->kernel->description || provenance_of_answer(answer) == PROVENANCE_IMPORTED)
+        return NULL;
+    stated = row_to_json(answer->candidate->group, answer->row);
+    json_object_set_new(stated, "precision", json_string(precision_name(answer->precision)));
+    return requirement_derive(answer->kernel->description, stated,
+                              answer->candidate->table->shape_keys, LIBRARY_NEWEST);
 }
 
 /* What a copy of the row needs, beyond the answer, to go on answering as the row does. */
@@ -60,6 +83,7 @@ static json_t *describe_rules(const struct answer *answer)
         json_object_set_new(rules, "evidence", evidence_to_json(row->evidence));
     else
         json_object_set_new(rules, "about", describe_timing(row));
+    json_object_set_new(rules, "requires", describe_requirement(answer));
     json_object_set_new(rules, "shape_keys", keys);
     json_object_set_new(rules, "params", from_shape);
     return json_object_size(rules) ? json_pack("{sO}", "rules", rules) : NULL;
@@ -73,6 +97,7 @@ static void list_once(struct listing *listing, const struct answer *answer)
         json_auto_t *rules = describe_rules(answer);
 
         lookup_pack_answer(&listing->answers, answer, rules);
+        pack_word(&listing->origins, provenance_names[provenance_of_answer(answer)]);
         listing->count++;
     }
 }
@@ -191,14 +216,18 @@ static int list_served(struct disk_thread *disk, struct disk_task *task)
     r = add_kernels(&listing, &target, &task->fault);
     if (r == 0) {
         device = target_to_json(&target);
-        pack_map(&task->packed, 2);
+        pack_map(&task->packed, 3);
         pack_word(&task->packed, "device");
         pack_json(&task->packed, device);
         pack_word(&task->packed, "answers");
         pack_array(&task->packed, listing.count);
         buffer_append(&task->packed, listing.answers.data, listing.answers.size);
+        pack_word(&task->packed, "origins");
+        pack_array(&task->packed, listing.count);
+        buffer_append(&task->packed, listing.origins.data, listing.origins.size);
     }
     buffer_free(&listing.answers);
+    buffer_free(&listing.origins);
     map_free(&listing.rows_listed);
     ranking_free(&listing.shapes);
     ranking_free(&listing.ranking);
