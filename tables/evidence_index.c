@@ -1,28 +1,6 @@
 #include "tables/evidence_index.h"
 
-#include "tables/calls/estimate.h"
-#include "tables/offers.h"
-
-bool evidence_has_call(const struct catalog *catalog, const char *device,
-                       const struct routine_call *call)
-{
-    const struct query query = {
-        .device.name = device,
-        .library_version = node_library_version(&catalog->node, call->kind.routine->library),
-        .is_for_job = true,
-    };
-    struct neighbours neighbours = { 0 };
-    struct arena arena = { 0 };
-    struct plan plan = { 0 };
-    struct fault ignored;
-    bool has_call = false;
-
-    offers_resolve(catalog, &query, &call->kind, &plan, &arena, NULL, &ignored);
-    for (size_t i = 0; i < plan.count; i++)
-        has_call |= estimate_call(&plan.offers[i], call, &neighbours).is_exact;
-    arena_free(&arena);
-    return has_call;
-}
+#include "tables/rank.h"
 
 static size_t add_routines(const struct evidence *evidence, const struct routine **routines,
                            size_t count, size_t most)

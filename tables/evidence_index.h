@@ -3,10 +3,6 @@
 
 #include "tables/resolve.h"
 
-/* Whether any row was raced at this very call, with the installed library. */
-bool evidence_has_call(const struct catalog *catalog, const char *device,
-                       const struct routine_call *call);
-
 /* Where these parameters would be applied. If the device has them only in rows with evidence, this
  * gives the routines that were measured and the rows that ran with them, and returns how many
  * routines that is, up to `most`. Otherwise it returns 0: they may reach any routine. */

@@ -28,6 +28,11 @@ bool provenance_is_database(const json_t *document)
     return names_files(json_object_get(json_object_get(document, "about"), "sources"), "path");
 }
 
+bool provenance_is_import_path(const char *path)
+{
+    return strstr(path, "/10-exports/");
+}
+
 static bool has_tuner_results(const json_t *about)
 {
     json_t *results = json_object_get(about, "tuners");

@@ -17,8 +17,11 @@ enum provenance {
 /* The values of "origin". */
 extern const char *const provenance_names[PROVENANCE_COUNT];
 
-/* `about` is the row's, or NULL. `is_in_database` is provenance_is_database of its file. */
+/* `about` is the row's, or NULL. `is_in_database` says that its whole file was imported. */
 enum provenance provenance_of(const json_t *about, bool is_in_database);
 
 /* Whether a table file is a library's own database, as `paramctl import` wrote it. */
 bool provenance_is_database(const json_t *document);
+
+/* Whether it is where `paramctl import` puts other table files, whose rows 0.2 did not mark. */
+bool provenance_is_import_path(const char *path);

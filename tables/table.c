@@ -27,6 +27,7 @@ struct reader {
     struct map groups; /* of this table */
     struct row_group **groups_end;
     bool is_only_checking; /* so records need not be kept */
+    bool is_imported;      /* by where the file is */
     struct fault *fault;
 };
 
@@ -263,7 +264,7 @@ static int read_row(struct reader *reader, json_t *json)
     json_t *requirement = json_object_get(json, "requires");
     struct row_group *group;
 
-    row->provenance = provenance_of(about, reader->file->is_from_upstream);
+    row->provenance = provenance_of(about, reader->file->is_from_upstream || reader->is_imported);
     if (document_check_fields(json, fields, reader->fault) < 0 ||
         read_numbers(reader, json, row) < 0 || read_labels(reader, json, row) < 0 ||
         find_group(reader, json, row->provenance == PROVENANCE_GUESS, &group) < 0)
@@ -486,7 +487,7 @@ int table_file_check(json_t *document, struct fault *fault)
 int table_file_from_json(struct table_file **out, json_t *document, const char *path,
                          struct fault *fault)
 {
-    struct reader reader = { .fault = fault };
+    struct reader reader = { .is_imported = provenance_is_import_path(path), .fault = fault };
 
     if (read_document(&reader, document) < 0)
         return fault_wrap(fault, "%s", path);

@@ -183,7 +183,10 @@ def test_a_search_for_calls_withholds_a_row_only_if_it_is_wrong_again(start, tmp
     wrong_once = {"group": 8, "fault": "skip", "below": 1000, "once": str(tmp_path / "done")}
     node = start(devices=True, kernels=[tmp_path / "kernels"], env=fake_gpu([wrong_once]))
     name = node.call("devices")["devices"][0]["name"]
-    evidence = {"version": node.call("devices")["libraries"]["clblast"], "calls": {"axpy s 3001": [2.0, 1.0]}}
+    evidence = {
+        "version": node.call("devices")["libraries"]["clblast"],
+        "calls": {"axpy s 3001": [2.0, 1.0]},
+    }
     row = {"device": name, "params": {"VW": 1, "WGS": 8, "WPT": 1}, "evidence": evidence}
     node.serve("x.json", "clblast/Xaxpy", [row], precision="single")
     refusal = node.refusal("tune_calls", device="0", calls=[["axpy s 3001", 1]], budget=600)

@@ -35,7 +35,8 @@ def test_an_export_for_a_device_keeps_who_chose_each_row(start, tmp_path, row, o
     assert origins(paramctl("merge", tmp_path / "node.json").stdout) == [origin]
     daemon.ctl("export", DEVICE, "test/own", "--format", "csv", "--output", tmp_path / "node.csv")
     paramctl("import", tmp_path / "node.csv", "--into", tmp_path / "into")
-    assert origins(paramctl("merge", tmp_path / "into").stdout) == [origin]
+    imported = "imported" if origin == "table" else origin
+    assert origins(paramctl("merge", tmp_path / "into").stdout) == [imported]
 
 
 def test_a_guess_never_outranks_a_winner(daemon, tmp_path):
@@ -54,3 +55,15 @@ def test_a_database_that_release_2_imported_stays_imported(tmp_path):
     sources = {"sources": {"single": {"path": "/src/own.hpp"}}}
     path.write_text(json.dumps({**json.loads(path.read_text()), "about": sources}))
     assert origins(paramctl("merge", path).stdout) == ["imported"]
+
+
+def test_a_table_file_that_was_imported_is_not_applied(daemon, tmp_path):
+    rows = [{"device": DEVICE, "params": {"WGS1": 32, "WGS2": 64}}]
+    by_release_2 = write_table(daemon.site / "10-exports/clblast/Xdot.json", "clblast/Xdot", rows)
+    for _ in "as release 2 left it", "imported now":
+        daemon.call("reload", probe=False)
+        answer = daemon.call("choose", device=DEVICE, call="dot s 4096")
+        assert answer["rows"] == {} and "imported" in answer["withheld"][0]["reason"]
+        by_release_2.rename(tmp_path / "rows.json")
+        daemon.ctl("import", tmp_path / "rows.json", "--into", daemon.site)
+    assert origins(by_release_2.read_text()) == ["imported"]

@@ -6,6 +6,7 @@
 #include "tables/base/packed.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/triton_rows.h"
+#include "tables/table.h"
 
 bool source_is_json(const struct source *source)
 {
@@ -24,7 +25,7 @@ static int read_table_file(struct source *source, struct fault *fault)
         return -1;
     if (!json_object_get(document, "tables"))
         return 0;
-    if (rows_check_document(document, fault) < 0)
+    if (table_file_check(document, fault) < 0)
         return -1;
     if (rows_have_policy(document))
         return fault_set(fault, FAULT_BAD_FILE,
@@ -57,6 +58,7 @@ static int refuse_foreign(const struct source *source, struct fault *fault)
                      source->size ? "nothing to import" : "the file is empty");
 }
 
+/* A pin, a winner and a guess stay what they are. */
 static void mark_imported(json_t *tables)
 {
     json_t *table, *row;
@@ -64,7 +66,8 @@ static void mark_imported(json_t *tables)
 
     json_array_foreach(tables, i, table)
         json_array_foreach(json_object_get(table, "rows"), j, row)
-            rows_set_provenance(row, PROVENANCE_IMPORTED);
+            if (provenance_of(json_object_get(row, "about"), false) == PROVENANCE_STATED)
+                rows_set_provenance(row, PROVENANCE_IMPORTED);
 }
 
 /* What the daemon would refuse must not reach its folders. */
@@ -72,12 +75,11 @@ static int finish(struct source *source, struct fault *fault)
 {
     json_auto_t *document = rows_new_document(json_incref(source->tables));
 
-    if (rows_check_document(document, fault) < 0)
+    if (table_file_check(document, fault) < 0)
         return -1;
     json_decref(source->tables);
     source->tables = rows_spell_out(document);
-    if (source->kind != SOURCE_ROWS) /* paramd's own formats say who chose each row */
-        mark_imported(source->tables);
+    mark_imported(source->tables);
     return 0;
 }
 

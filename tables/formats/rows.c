@@ -25,11 +25,6 @@ json_t *rows_new_document(json_t *tables)
     return json_pack("{si so}", "format", TABLE_FORMAT, "tables", tables);
 }
 
-int rows_check_document(json_t *document, struct fault *fault)
-{
-    return table_file_check(document, fault);
-}
-
 int rows_read_packed(const char *path, json_t **document, struct fault *fault)
 {
     json_auto_t *parsed = NULL;

@@ -18,9 +18,6 @@ extern const char *const rows_place_fields[];
 /* Takes `tables`. */
 json_t *rows_new_document(json_t *tables);
 
-/* Whether the daemon would load it. A fault gives the place and the cause. */
-int rows_check_document(json_t *document, struct fault *fault);
-
 /* Reads and checks a table file. A fault names the file. Its Triton records may be packed. */
 int rows_read_document(const char *path, json_t **document, struct fault *fault);
 

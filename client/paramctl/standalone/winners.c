@@ -14,6 +14,7 @@
 #include "tables/formats/folder_lock.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
+#include "tables/table.h"
 
 /* Missing folders will be made, so it is the nearest one that exists that must be writable. */
 static int check_folder(const char *path, struct fault *fault)
@@ -134,7 +135,7 @@ static enum exit_code add_to_file(const char *path, const json_t *winners)
     json_array_foreach(winners, i, table)
         json_array_foreach(json_object_get(table, "rows"), j, row)
             add_winner(tables, document_text(table, "kernel"), row);
-    if (rows_check_document(document, &fault) < 0) {
+    if (table_file_check(document, &fault) < 0) {
         fault_add_context(&fault, "%s cannot take the winner", path);
         return complain(&fault);
     }
