@@ -59,11 +59,14 @@ def test_a_database_that_release_2_imported_stays_imported(tmp_path):
 
 def test_a_table_file_that_was_imported_is_not_applied(daemon, tmp_path):
     rows = [{"device": DEVICE, "params": {"WGS1": 32, "WGS2": 64}}]
-    by_release_2 = write_table(daemon.site / "10-exports/clblast/Xdot.json", "clblast/Xdot", rows)
-    for _ in "as release 2 left it", "imported now":
+
+    def is_withheld():
         daemon.call("reload", probe=False)
         answer = daemon.call("choose", device=DEVICE, call="dot s 4096")
-        assert answer["rows"] == {} and "imported" in answer["withheld"][0]["reason"]
-        by_release_2.rename(tmp_path / "rows.json")
-        daemon.ctl("import", tmp_path / "rows.json", "--into", daemon.site)
-    assert origins(by_release_2.read_text()) == ["imported"]
+        return answer["rows"] == {} and "imported" in answer["withheld"][0]["reason"]
+
+    by_release_2 = write_table(daemon.site / "10-exports/xdot.json", "clblast/Xdot", rows)
+    assert is_withheld()
+    paramctl("import", by_release_2.rename(tmp_path / "rows.json"), "--into", tmp_path / "into")
+    paramctl("merge", tmp_path / "into", "--output", daemon.site / "copy.json")
+    assert is_withheld()
