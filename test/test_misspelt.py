@@ -81,7 +81,7 @@ def test_empty_cells_at_the_end_of_a_line_are_ignored(tmp_path):
 @pytest.mark.parametrize("form", ["table", "csv", "header"])
 def test_control_characters_are_escaped_and_come_back(tmp_path, form):
     text = "Card \x1b[2J \x9b \u202e 9"
-    row = {"device": text, "params": {"A": 1}, "about": {"node": text}}
+    row = {"device": text, "params": {"A": 1}, "about": {"node": text, "origin": "imported"}}
     path = write_table(tmp_path / "rows.json", "my/own", [row])
     exported = paramctl("export", path, "--format", form).stdout
     assert not set(exported) & set("\x1b\x9b\u202e")

@@ -1,6 +1,7 @@
 """`verify` gives withheld rows another chance, and reports them. The GPUs are imitated."""
 
 import os
+import resource
 import subprocess
 
 import pytest
@@ -37,6 +38,21 @@ def test_a_withheld_row_that_passes_is_served_again(node_with, words, others):
     assert verdicts(node.restart(), *words, status=0).count((16, "passed")) == 1
     answer = node.lookup(0, "xdot")
     assert (answer["params"], answer["verified"]) == (BEST, "passed")
+
+
+def test_a_row_that_fails_on_a_full_disk_is_withheld_and_saved_later(node_with):
+    def limit_files(size):
+        resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    node = node_with(NEXT)
+    limit_files(4096)
+    assert node.ctl(
+        "verify", 0, "xdot", "--shape", "n=2", "--params", "WGS1=32,WGS2=32", status=None
+    ).returncode
+    assert node.refusal("lookup", device=0, kernel="xdot").code == "no_match"
+    limit_files(resource.RLIM_INFINITY)
+    assert "error" not in node.call("status", usage=True)["state"]
+    assert node.restart().refusal("lookup", device=0, kernel="xdot").code == "no_match"
 
 
 def test_a_row_that_still_fails_is_reported(node_with):

@@ -1,12 +1,14 @@
 #include "daemon/state/state.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "daemon/state/history.h"
 #include "daemon/state/measured.h"
 #include "daemon/state/schema.h"
 #include "daemon/state/usage_table.h"
 #include "daemon/state/verdicts.h"
+#include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/base/paths.h"
 
@@ -34,6 +36,7 @@ void state_free(struct state *state)
 {
     drop_loaded(state);
     json_decref(state->own_changes);
+    json_decref(state->unsaved_failures);
     json_decref(state->unsaved_holds);
     triton_set_release(state->triton);
     active_free(&state->active);
@@ -89,6 +92,7 @@ static int open_and_load(struct state *state, struct fault *fault)
         verdicts_load(store, &verdicts, fault) < 0 || load_triton(state, fault) < 0 ||
         history_load(store, &state->active, &state->has_stale_active, fault) < 0)
         return -1;
+    verdicts_add_unsaved(verdicts, state->unsaved_failures);
     replace_verdicts(state, verdicts);
     state->has_changes = true;
     return 0;
@@ -110,6 +114,8 @@ static int write_change(struct state *state, const struct change *change, json_t
 
     if (r == 0 && state->has_stale_active)
         r = history_rewrite_active(store, &state->active, fault);
+    for (size_t i = 0; r == 0 && i < json_array_size(state->unsaved_failures); i++)
+        r = verdicts_save(store, verdicts, json_array_get(state->unsaved_failures, i), fault);
     for (size_t i = 0; r == 0 && i < json_array_size(change->verdicts); i++)
         r = verdicts_save(store, verdicts, json_array_get(change->verdicts, i), fault);
     for (size_t i = 0; r == 0 && i < json_array_size(change->entries); i++)
@@ -121,10 +127,30 @@ static int write_change(struct state *state, const struct change *change, json_t
     return store_end(store, r, change->what, fault);
 }
 
-/* Memory changes only if the database does. */
+/* A row that was found wrong is withheld even if that cannot be written. */
+static void keep_failures(struct state *state, const json_t *records)
+{
+    json_auto_t *failures = json_array(), *verdicts = json_copy(state->verdicts) ?: json_array();
+    json_t *record;
+    size_t i;
+
+    json_array_foreach(records, i, record)
+        if (strcmp(document_text(record, "verdict"), "passed") != 0)
+            json_array_append(failures, record);
+    if (json_array_size(failures) == 0)
+        return;
+    state->unsaved_failures = state->unsaved_failures ?: json_array();
+    json_array_extend(state->unsaved_failures, failures);
+    verdicts_add_unsaved(verdicts, failures);
+    replace_verdicts(state, verdicts);
+    state->has_changes = true;
+}
+
+/* Otherwise memory changes only if the database does. */
 static int save(struct state *state, const struct change *change, struct fault *fault)
 {
-    json_auto_t *verdicts = change->verdicts ? json_copy(state->verdicts) : NULL;
+    json_auto_t *verdicts =
+        change->verdicts || state->unsaved_failures ? json_copy(state->verdicts) : NULL;
     json_t *entry;
     size_t i;
 
@@ -135,11 +161,14 @@ static int save(struct state *state, const struct change *change, struct fault *
         active_settle(&state->active, false);
         json_array_foreach(change->entries, i, entry)
             json_object_del(entry, "id");
+        keep_failures(state, change->verdicts);
         return -1;
     }
     active_settle(&state->active, true);
     if (verdicts)
         replace_verdicts(state, verdicts);
+    json_decref(state->unsaved_failures);
+    state->unsaved_failures = NULL;
     state->has_stale_active = false;
     state->has_changes |= json_array_size(change->verdicts) || json_array_size(change->entries);
     return 0;
@@ -165,10 +194,13 @@ void state_open(struct state *state)
 void state_check(struct state *state)
 {
     struct store *store = &state->store;
+    struct fault logged;
 
     lock_renew(&state->lock);
     if (store->database ? store_check(store, CHECK_WAIT_MS) : store->is_locked || store->is_blank)
         state_open(state);
+    if (state->unsaved_failures && !store->has_problem)
+        save(state, &(struct change){ .what = "a verdict" }, &logged);
 }
 
 int state_check_writable(struct state *state, struct fault *fault)

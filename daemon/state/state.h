@@ -23,7 +23,8 @@ struct state {
     json_t *own_changes;        /* those that are not yet written; see own_records.h */
     struct own_records *loaded; /* as just read, for the loop to take; or NULL */
 
-    json_t *unsaved_holds; /* or NULL; see holds.h */
+    json_t *unsaved_failures; /* verdicts that hold, though they are not yet written; or NULL */
+    json_t *unsaved_holds;    /* or NULL; see holds.h */
 };
 
 /* Takes `directory`. Fails if another daemon is using it. */

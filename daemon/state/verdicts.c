@@ -79,6 +79,16 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
     return is_due_for_trim(list) ? trim(store, list, fault) : 0;
 }
 
+void verdicts_add_unsaved(json_t *list, const json_t *records)
+{
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *row = json_copy(json_array_get(records, i));
+
+        spell_out(row, "asked_shape");
+        json_array_append_new(list, row);
+    }
+}
+
 bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, const json_t *row)
 {
     struct query query = { .kernel = kernel,

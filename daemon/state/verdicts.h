@@ -21,6 +21,9 @@ int verdicts_load(struct store *store, json_t **list, struct fault *fault);
  * "asked_shape". */
 int verdicts_save(struct store *store, json_t *list, const json_t *record, struct fault *fault);
 
+/* Adds records to the list alone, in the form that they would have been read back in. */
+void verdicts_add_unsaved(json_t *list, const json_t *records);
+
 /* A new list of the parameters for which verdicts_has_failed holds. A revocation may give only some
  * of them, and stands for every variant that has those. */
 json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
