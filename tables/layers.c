@@ -150,22 +150,39 @@ static void visit_file(struct scan *scan, const char *path, map_key relative)
     append(&layers->files, &layers->file_count, file);
 }
 
-/* A folder that cannot be read, as on a failing file server, keeps the files that it had. */
+static bool was_inside(const struct scan *scan, const struct layer_file *file, const char *folder)
+{
+    const size_t length = strlen(folder);
+
+    return file->path && file->layer == scan->layer && strncmp(file->path, folder, length) == 0 &&
+           file->path[length] == '/';
+}
+
+static bool had_files(const struct scan *scan, const char *folder)
+{
+    for (size_t i = 0; i < scan->before_count; i++)
+        if (was_inside(scan, &scan->before[i], folder))
+            return true;
+    return false;
+}
+
+/* A folder that cannot be read, as on a failing file server, keeps the files that it had. One that
+ * is gone may only be unmounted, so it keeps those that forbid something. */
 static void note_unreadable(struct scan *scan, const char *folder, int error)
 {
     struct layers *layers = scan->layers;
-    const size_t root = strlen(layers->directories[scan->layer].path), length = strlen(folder);
+    const size_t root = strlen(layers->directories[scan->layer].path);
     struct layer_file note = take_previous(scan, folder);
     struct fault fault;
 
     fault_describe(&fault, FAULT_BAD_FILE, "%s: %s", folder, strerror(error));
     set_error(scan, &note, fault.message);
     append(&layers->files, &layers->file_count, note);
-    for (size_t i = 0; error != ENOENT && i < scan->before_count; i++) {
+    for (size_t i = 0; i < scan->before_count; i++) {
         struct layer_file *file = &scan->before[i];
 
-        if (!file->path || file->layer != scan->layer || strncmp(file->path, folder, length) != 0 ||
-            file->path[length] != '/')
+        if (!was_inside(scan, file, folder) ||
+            (error == ENOENT && !(file->tables && file->tables->restrictions)))
             continue;
         if (file->tables)
             map_put(&scan->taken, key_add_text(KEY_START, file->path + root), scan);
@@ -183,8 +200,10 @@ static void visit_entry(struct scan *scan, const char *path, int depth)
     const char *suffix = strrchr(relative, '.');
     struct stat status = { 0 };
 
-    stat(path, &status); /* a dangling link is reported when it is read */
-    if (S_ISDIR(status.st_mode))
+    /* A dangling link to a file is reported when it is read. */
+    if (stat(path, &status) < 0 && had_files(scan, path))
+        note_unreadable(scan, path, errno);
+    else if (S_ISDIR(status.st_mode))
         visit_folder(scan, path, depth + 1);
     else if (S_ISCHR(status.st_mode)) /* a link to /dev/null hides, and holds nothing */
         map_put(&scan->taken, key, scan);

@@ -71,6 +71,8 @@ static int admit_rows(const struct collection *collection, const struct table *t
     struct kernel_row rows[1 + ROUTINE_MAX_KERNELS];
     struct values params;
 
+    if (row->requirement)
+        return fault_set(why, FAULT_INVALID, "it has \"requires\", which an adapter cannot test");
     row_params(row, NULL, &params);
     if (row_check_axes(row, collection->subject.kernel->description, why) < 0 ||
         row_check_library(row, collection->query.library_version, why) < 0 ||

@@ -30,7 +30,8 @@ bool provenance_is_database(const json_t *document)
 
 bool provenance_is_import_path(const char *path)
 {
-    return strstr(path, "/10-exports/");
+    return strstr(path, "/10-exports/") || strstr(path, "/20-tuners/") ||
+           strstr(path, "/imported/clblast/");
 }
 
 static bool has_tuner_results(const json_t *about)
@@ -56,5 +57,8 @@ enum provenance provenance_of(const json_t *about, bool is_in_database)
     if (strcmp(origin, provenance_names[PROVENANCE_STATED]) == 0 &&
         strcmp(document_text(about, "match") ?: "device", "device") != 0)
         return PROVENANCE_GUESS;
+    if (strcmp(origin, provenance_names[PROVENANCE_STATED]) == 0 &&
+        provenance_is_import_path(document_text(about, "source") ?: ""))
+        return PROVENANCE_IMPORTED;
     return PROVENANCE_STATED;
 }

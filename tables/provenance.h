@@ -23,5 +23,5 @@ enum provenance provenance_of(const json_t *about, bool is_in_database);
 /* Whether a table file is a library's own database, as `paramctl import` wrote it. */
 bool provenance_is_database(const json_t *document);
 
-/* Whether it is where `paramctl import` puts other table files, whose rows 0.2 did not mark. */
+/* Whether it is where `paramctl import` puts files, whose rows 0.2 did not mark. */
 bool provenance_is_import_path(const char *path);

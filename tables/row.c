@@ -47,22 +47,32 @@ int row_variant(const struct row *row, const struct space *space, const struct v
     return space_labels_add(space, labels, params, why);
 }
 
-int row_check_axes(const struct row *row, const struct description *description, struct fault *why)
+static int check_axes(const char *const *names, size_t count, const struct description *description,
+                      struct fault *why)
 {
-    if (!row->shape || !description || description->shape.count == 0)
-        return 0;
-    for (size_t i = 0; i < row->shape->count; i++) {
-        const struct values *axes = &description->shape;
+    const struct values *axes = &description->shape;
 
-        if (values_find(axes->names, axes->count, row->shape->names[i]) >= 0)
+    for (size_t i = 0; i < count; i++) {
+        if (values_find(axes->names, axes->count, names[i]) >= 0)
             continue;
         fault_describe(why, FAULT_INVALID, "%s has no axis '%s'; it has", description->kernel,
-                       row->shape->names[i]);
+                       names[i]);
         for (size_t j = 0; j < axes->count; j++)
             fault_append(why, "%s %s", j ? "," : "", axes->names[j]);
         return -1;
     }
     return 0;
+}
+
+int row_check_axes(const struct row *row, const struct description *description, struct fault *why)
+{
+    const struct values *required = row->requirement ? &row->requirement->shape : NULL;
+
+    if (!description || description->shape.count == 0)
+        return 0;
+    if (row->shape && check_axes(row->shape->names, row->shape->count, description, why) < 0)
+        return -1;
+    return required ? check_axes(required->names, required->count, description, why) : 0;
 }
 
 int row_check_library(const struct row *row, const char *version, struct fault *why)

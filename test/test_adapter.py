@@ -265,6 +265,14 @@ def test_no_pin_reaches_a_loose_batch_beside_an_override_or_behind_clblast(node,
     assert "XgemmStridedBatched" not in launches(unseen)
 
 
+def test_no_pin_sends_a_call_to_the_programs_own_xgemm_row(node):
+    node.call("pin", device="opencl:0", kernel="gemm_routine", params=INDIRECT)
+    rotated = " ".join(f"{name}={value}" for name, value in ROTATED.items())
+    for before in [], [f"override Copy {UNUSUAL_ROWS['Copy']}"]:
+        launched = launches(*run(node, *before, f"override Xgemm {rotated}", "strided 65"))
+        assert "XgemmStridedBatched" not in launched
+
+
 def test_an_old_row_is_completed(node, device):
     node.call("pin", device="opencl:0", kernel="gemm_routine", params=INDIRECT)
     node.serve("old.json", "clblast/Xgemm", [{"device": device, "params": OLD_XGEMM}])

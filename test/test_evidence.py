@@ -144,6 +144,12 @@ def test_a_sites_row_applies_whatever_its_notes_or_a_race_say(daemon):
     assert axpy_row(daemon, 1000) == FAST
 
 
+def test_a_loss_in_one_nodes_file_stands_against_a_win_in_anothers(daemon):
+    daemon.serve("a.json", "clblast/Xaxpy", [measured(FAST, {"axpy s 1000": 1.2})])
+    daemon.serve("b.json", "clblast/Xaxpy", [measured(FAST, {"axpy s 1000": 0.2, "axpy s 9": 1.5})])
+    assert [axpy_row(daemon, n) for n in [1000, 9]] == [None, FAST]
+
+
 def test_a_full_plan_keeps_the_pins_and_names_what_it_leaves_out(daemon):
     def winners(count):
         return [measured(XGEMM, {f"gemm s col NN {m + 1} 9 9": 1.5}) for m in range(count)]

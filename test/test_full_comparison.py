@@ -40,6 +40,23 @@ def test_one_wrong_output_of_a_described_kernel(tmp_path: Path, reference: str) 
     assert tune(path)["params"] == {"FAST": 0}
 
 
+@pytest.mark.parametrize("mask", ["-1e6f", "(i % 8 ? -1e9f : -1e30f)"])
+def test_masks_hide_no_error_in_the_other_outputs(tmp_path: Path, mask: str) -> None:
+    source = f"""
+    __kernel void masked(int n, __global const float *x, __global float *y) {{
+        int i = get_global_id(0);
+        y[i] = x[i] * (i % 4 && FAST ? 1.01f : 1) + (i % 4 ? 0 : {mask});
+    }}"""
+    run = {
+        "buffers": {"x": {"direction": "in", "size": "n"}, "y": {"direction": "out", "size": "n"}},
+        "launch": launch("masked", "n", "x", "y", group=64),
+        "reference": REFERENCES["kernel"],
+        "tests": [{"n": 1024}],
+    }
+    path = describe(tmp_path, source, run, shape={"n": 1024}, space=[axis("FAST", 0, 1)])
+    assert verify(path, "FAST=1")["verdict"] == "wrong"
+
+
 def test_a_gap_in_a_large_call_keeps_a_row_from_winning(start: Any, tmp_path: Path) -> None:
     narrow(tmp_path / "kernels", "xaxpy", WGS=[96])
     node = start(devices=True, kernels=[tmp_path / "kernels"], env=fake_gpu(GAP))

@@ -30,6 +30,16 @@ def test_a_winner_replaces_only_the_row_in_its_own_place(tmp_path: Path) -> None
     assert json.loads(output.read_text())["revoked"] == document["revoked"]
 
 
+def test_winners_from_before_the_source_changed_go(tmp_path: Path) -> None:
+    kernel, output = describe_copy(tmp_path, 2), tmp_path / "rows.json"
+    paramctl("tune", 0, kernel, "--shape", "n=8", "--output", output)
+    source = kernel.with_name(json.loads(kernel.read_text())["source"])
+    source.write_text(source.read_text() + "\n#define EDITED\n")
+    done = paramctl("tune", 0, kernel, "--shape", "n=16", "--output", output)
+    assert [row["shape"] for row in rows_in(output)] == [{"n": 16}]
+    assert "before the kernel changed" in done.stderr
+
+
 def test_a_row_that_wins_again_keeps_its_earlier_evidence(tmp_path: Path) -> None:
     for path in SHIPPED.rglob("*.json"):  # hides them, since their rows would be tried first
         mask = tmp_path / "paramd/tables" / path.relative_to(SHIPPED)

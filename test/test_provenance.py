@@ -23,6 +23,7 @@ def origins(text):
         ({"device": DEVICE, "about": {"origin": "guess"}}, "guess"),
         ({"device": DEVICE, "about": {"origin": "table", "match": "vendor"}}, "guess"),
         ({"device": DEVICE, "about": {"origin": "imported"}}, "imported"),
+        ({"device": DEVICE, "about": {"origin": "table", "source": "/i/20-tuners/x"}}, "imported"),
         ({"device": DEVICE, "about": {"tuners": TUNER_RESULT}}, "imported"),
         ({"device": DEVICE, "about": {"origin": "pinned"}}, "pinned"),
         ({"device": DEVICE, "about": {"tuners": ["Ada", "Grace"]}}, "table"),

@@ -110,3 +110,23 @@ def test_a_rule_that_cannot_be_read_is_named(tmp_path):
     row = {"params": {"A": 1}, "requires": {"shape": {"n": 8}, "rules": ["N % 8 == 0"]}}
     path = write_table(tmp_path / "rows.json", "test/k", [row])
     assert "unknown name 'N'" in paramctl("check", path, status=1).stderr
+
+
+REQUIRES = {"shape": {"n": 64}, "rules": ["n % 8 == 0"]}
+
+
+def test_merging_keeps_a_requirement_that_only_one_file_states(tmp_path):
+    for name, time, more in [("a", 1, {"requires": REQUIRES}), ("b", 2, {})]:
+        row = {"params": {"A": 8}, "about": {"origin": "tuned", "time": time}, **more}
+        write_table(tmp_path / f"{name}.json", "test/own", [row])
+    (row,) = json.loads(paramctl("merge", tmp_path).stdout)["tables"][0]["rows"]
+    assert (row["requires"], row["about"]["time"]) == (REQUIRES, 2)
+
+
+def test_a_requirement_is_never_passed_over_for_a_program_or_a_misspelt_axis(daemon, tmp_path):
+    row = {"device": "Card", "params": {"WGS1": 512, "WGS2": 64}, "requires": REQUIRES}
+    daemon.serve("x.json", "clblast/Xdot", [row])
+    assert daemon.call("choose", device="Card", call="dot s 65537")["rows"] == {}
+    row["requires"] = {"shape": {"N": 64}, "rules": ["N % 8 == 0"]}
+    done = paramctl("check", write_table(tmp_path / "x.json", "clblast/Xdot", [row]), status=1)
+    assert "no axis 'N'" in done.stdout + done.stderr

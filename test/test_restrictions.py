@@ -34,6 +34,23 @@ def test_a_row_stays_withheld_until_the_file_is_mended_or_removed(daemon, fields
     assert daemon.restart().lookup("Card", "k")["params"] == {"A": 1}
 
 
+def test_a_revocation_holds_while_its_linked_folder_is_away(daemon, tmp_path):
+    daemon.serve("k.json", "test/k", [{"params": {"A": 1}}])
+    share = tmp_path / "share"
+    share.mkdir()
+    restrict(daemon, REVOKED).rename(share / "rules.json")
+    (daemon.site / "fleet").symlink_to(share)
+    daemon.call("reload", probe=False)
+    share.rename(tmp_path / "unmounted")
+    for _ in "before and", "after a restart":
+        assert "fleet" in daemon.call("reload", probe=False)["load_errors"][0]["message"]
+        assert daemon.refusal("lookup", device="Card", kernel="k").code == "no_match"
+        daemon.restart()
+    (daemon.site / "fleet").unlink()
+    assert daemon.call("reload", probe=False)["load_errors"] == []
+    assert daemon.lookup("Card", "k")["params"] == {"A": 1}
+
+
 def test_a_ban_holds(daemon):
     ban = {"device": DEVICE, "kernel": "triton/app.matmul", "params": {"num_warps": 8}}
     path = restrict(daemon, {"triton": {"bans": [ban]}})

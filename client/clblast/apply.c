@@ -15,6 +15,9 @@ enum {
     MAX_KERNELS = 32,
 };
 
+#define XGEMM KERNEL_PREFIX "Xgemm"
+#define THRESHOLD KERNEL_PREFIX "GemmRoutine"
+
 /* What the plans of one precision have said so far about one kernel. */
 struct finding {
     const char *kernel;
@@ -119,8 +122,7 @@ static int survey_routine(struct survey *survey, const struct routine *routine,
 /* Other rows for these can make a strided batch wrong; see GEMM_STRIDED_NEEDS. */
 static bool needs_sight_of_calls(const char *kernel)
 {
-    return strcmp(kernel, KERNEL_PREFIX "Xgemm") == 0 ||
-           strcmp(kernel, KERNEL_PREFIX "GemmRoutine") == 0;
+    return strcmp(kernel, XGEMM) == 0 || strcmp(kernel, THRESHOLD) == 0;
 }
 
 static bool may_override(const struct survey *survey, const char *kernel, enum precision precision)
@@ -142,6 +144,7 @@ static bool add_to_mixed(struct mixed_rows *mixed, const struct survey *survey,
     selection.token = &mixed->token;
     is_taken = token_override(survey->device->id, survey->precision, row);
     selection.token = NULL;
+    mixed->has_threshold |= strcmp(row->kernel, THRESHOLD) == 0;
     if (is_taken && !*mixed->token.text) {
         strcpy(mixed->token.text, "rows beside the program's own");
         mixed->policy = policy;
@@ -243,6 +246,9 @@ struct token *apply_before_override(cl_device_id id, enum precision precision, c
         apply(&(struct survey){
             .device = device, .will_override = true, .beside = kernel, .precision = precision });
     device->overridden[precision] |= readers;
+    /* The program's Xgemm row may be right only for the calls that CLBlast alone sends to it. */
+    if (mixed->has_threshold && strcmp(kernel, XGEMM) == 0)
+        mixed->has_rows = false;
     mixed->token.has_run = 0;
     devices_unlock();
     return device->takes_tokens ? &mixed->token : NULL;

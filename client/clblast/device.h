@@ -17,6 +17,7 @@ enum {
 struct mixed_rows {
     struct token token;
     atomic_bool has_rows; /* of ours, which still hold */
+    bool has_threshold;   /* one of them is for GemmRoutine */
     int64_t policy;       /* under which they came */
 };
 

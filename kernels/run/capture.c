@@ -1,5 +1,6 @@
 #include "kernels/run/capture.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -8,6 +9,11 @@ enum {
     FEWEST_VALUES = 4, /* that tell the typical size of a sum */
     SHORT_SUM = 64,
     MANY_VALUES = 16,
+
+    /* Sizes are counted by their binary exponent. Those below 2 all count as 0. */
+    EXPONENTS = DBL_MAX_EXP,
+    LEAST_MASK_EXPONENT = 13,
+    MASK_GAP = 8,
 };
 
 /* What is learnt of an output as it is read. */
@@ -22,6 +28,10 @@ struct survey {
     /* Of the finite values' sizes. */
     size_t count, largest_count;
     double largest, sum_of_rest;
+    struct bin {
+        size_t count;
+        double sum;
+    } bins[EXPONENTS];
 };
 
 /* A long sum can cancel to nearly nothing by chance, and its rounding errors then look huge. An
@@ -40,8 +50,13 @@ size_t capture_count_draws(const struct problem *problem)
 
 static void add_size(struct survey *survey, double size)
 {
+    struct bin *bin;
+
     if (!isfinite(size))
         return;
+    bin = &survey->bins[size < 2 ? 0 : ilogb(size)];
+    bin->count++;
+    bin->sum += size;
     survey->count++;
     if (size > survey->largest) {
         survey->sum_of_rest += survey->largest * (double)survey->largest_count;
@@ -79,14 +94,45 @@ static void take_piece(void *context, const struct piece *piece)
     }
 }
 
-/* The mean, but without the largest size if that may be a stand-in for infinity, such as a mask's
- * -1e30. It would hide every error in the other elements. */
+static struct bin sum_below(const struct survey *survey, int end)
+{
+    struct bin all = { 0 };
+
+    for (int i = 0; i < end; i++)
+        all = (struct bin){ all.count + survey->bins[i].count, all.sum + survey->bins[i].sum };
+    return all;
+}
+
+/* A mask that was added to the values leaves large sizes that are nearly equal, far above the rest.
+ * There may be several masks. */
+static struct bin sum_without_masks(const struct survey *survey)
+{
+    int end = EXPONENTS;
+
+    for (int top = end - 1; top >= LEAST_MASK_EXPONENT; top--) {
+        struct bin below;
+
+        if (survey->bins[top].count == 0)
+            continue;
+        below = sum_below(survey, top - 1 - MASK_GAP);
+        if (below.sum == 0 || below.count != sum_below(survey, top - 1).count)
+            break;
+        end = --top;
+    }
+    return sum_below(survey, end);
+}
+
+/* The mean, but without sizes that may stand in for infinity, such as a mask's -1e30. They would
+ * hide every error in the other elements. */
 static double typical_size(const struct survey *survey)
 {
     const size_t rest = survey->count - survey->largest_count;
+    const struct bin unmasked = sum_without_masks(survey);
 
     if (survey->count == 0)
         return 0;
+    if (unmasked.count < survey->count && survey->count > MANY_VALUES)
+        return unmasked.sum / (double)unmasked.count;
     if (rest > 0 && (survey->largest_count > 1 || survey->count > MANY_VALUES))
         return survey->sum_of_rest / (double)rest;
     return (survey->sum_of_rest + survey->largest * (double)survey->largest_count) /

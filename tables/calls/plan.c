@@ -102,19 +102,43 @@ static void weigh_words(struct chooser *chooser)
     chooser->timed = estimate.nearest;
 }
 
+static bool offers_match(const struct offer *offer, const struct offer *other)
+{
+    bool is_same = other->row_count == offer->row_count;
+
+    for (size_t i = 0; is_same && i < offer->row_count; i++)
+        is_same = offer_has_row(other, &offer->rows[i]);
+    return is_same;
+}
+
+/* Whether another node found the same rows slower at this very call. As in a merge, that stands. */
+static bool has_lost_elsewhere(const struct chooser *chooser, const struct offer *offer)
+{
+    const struct plan *plan = chooser->plan;
+
+    if (offer->warrant != WARRANT_TUNED_ELSEWHERE)
+        return false;
+    for (const struct offer *other = plan->offers; other < plan->offers + plan->count; other++) {
+        struct estimate estimate;
+
+        if (other->warrant != offer->warrant || !offers_match(offer, other))
+            continue;
+        estimate = estimate_call(other, chooser->call, &(struct neighbours){ 0 });
+        if (estimate.is_exact && estimate.gain < 1)
+            return true;
+    }
+    return false;
+}
+
 /* Whether the same rows have evidence of a higher rank, by which they do not win near this call. */
 static bool is_contradicted(const struct chooser *chooser, const struct offer *offer)
 {
     for (const struct offer *other = chooser->plan->offers; other->warrant < offer->warrant;
-         other++) {
-        bool is_same = other->row_count == offer->row_count;
-
-        for (size_t i = 0; is_same && i < offer->row_count; i++)
-            is_same = offer_has_row(other, &offer->rows[i]);
-        if (is_same && estimate_call(other, chooser->call, &(struct neighbours){ 0 }).outcome ==
-                           ESTIMATE_NO_GAIN)
+         other++)
+        if (offers_match(offer, other) &&
+            estimate_call(other, chooser->call, &(struct neighbours){ 0 }).outcome ==
+                ESTIMATE_NO_GAIN)
             return true;
-    }
     return false;
 }
 
@@ -133,7 +157,8 @@ static void consider_evidence(struct chooser *chooser, const struct offer *offer
         (!estimate.is_exact && chooser->measured_by != WARRANT_COUNT))
         return;
     if ((!chooser->proven || estimate.gain > chooser->estimate.gain) &&
-        (estimate.is_exact || !is_contradicted(chooser, offer))) {
+        (estimate.is_exact ? !has_lost_elsewhere(chooser, offer)
+                           : !is_contradicted(chooser, offer))) {
         chooser->proven = offer;
         chooser->estimate = estimate;
     }
@@ -174,6 +199,8 @@ static void explain_evidence(const struct chooser *chooser, const struct offer *
         but = "other rows were measured at this very call";
     else if (!estimate.is_exact && is_contradicted(chooser, offer))
         but = "it did not win nearby in races of a higher rank";
+    else if (estimate.is_exact && has_lost_elsewhere(chooser, offer))
+        but = "it lost there on another node";
     snprintf(text + used, size - used, ", but %s", but);
 }
 

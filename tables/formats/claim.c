@@ -130,6 +130,22 @@ static json_t *find_newest_code(const json_t *rows)
     return newest;
 }
 
+/* The rows have the same parameters, so what one requires holds for all. 0.2 wrote no such field.
+ */
+static void inherit_requirement(json_t *kept, const json_t *rows)
+{
+    json_t *found = NULL;
+
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *each = json_object_get(json_array_get(rows, i), "requires");
+
+        if (each && (!found || rows_compare_texts(each, found) < 0))
+            found = each;
+    }
+    if (found && !json_object_get(kept, "requires"))
+        json_object_set(kept, "requires", found);
+}
+
 static void settle(json_t *claim, bool by_gain)
 {
     const json_t *rows = json_object_get(claim, "rows");
@@ -150,6 +166,7 @@ static void settle(json_t *claim, bool by_gain)
         if (compare_code(row, kept) == 0 &&
             is_more_typical(row, kept, by_gain ? "speedup" : "rate", median))
             kept = row;
+    inherit_requirement(kept, rows);
     json_object_set(claim, "row", kept);
     json_object_set_new(claim, "score", json_real(median_figure(figures, by_gain)));
     if (by_gain && json_object_size(figures) > 0)

@@ -78,6 +78,21 @@ static void inherit_evidence(json_t *row, const json_t *old)
                                json_object_get(json_object_get(old, "evidence"), "calls"));
 }
 
+static const char *about_text(const json_t *row, const char *field)
+{
+    return document_text(json_object_get(row, "about"), field) ?: "";
+}
+
+/* Whether it was tuned on the same device from another source, so that it may be wrong by now. */
+static bool is_outdated(const json_t *old, const json_t *winner)
+{
+    return rows_provenance(old) == PROVENANCE_TUNED && !json_object_get(old, "evidence") &&
+           json_equal(json_object_get(old, "device"), json_object_get(winner, "device")) &&
+           strcmp(about_text(old, "runner"), "library") != 0 &&
+           strcmp(about_text(old, "runner"), about_text(winner, "runner")) == 0 &&
+           strcmp(about_text(old, "version"), about_text(winner, "version")) != 0;
+}
+
 static void remove_replaced(json_t *rows, json_t *winner)
 {
     char *slot = rows_slot_key(winner, rows_place_fields);
@@ -88,6 +103,9 @@ static void remove_replaced(json_t *rows, json_t *winner)
 
         if (!rows_is_pin(old) && strcmp(old_slot, slot) == 0) {
             inherit_evidence(winner, old);
+            json_array_remove(rows, i);
+        } else if (is_outdated(old, winner)) {
+            note("removed a row that was tuned before the kernel changed; tune its shape again");
             json_array_remove(rows, i);
         }
         free(old_slot);
