@@ -34,7 +34,9 @@ static bool grow(struct backlog *backlog)
         return false;
     }
     free(backlog->slots);
-    *backlog = (struct backlog){ { items, list->count, capacity }, slots };
+    backlog->slots = slots;
+    list->items = items;
+    list->capacity = capacity;
     for (size_t i = 0; i < list->count; i++)
         *find_slot(backlog, &items[i]) = (uint32_t)i + 1;
     return true;
