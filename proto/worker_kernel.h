@@ -2,9 +2,9 @@
  * Clients see the events and results with these very fields, and trials are stored in this form. */
 #pragma once
 
+#include "proto/search_method.h"
 #include "proto/worker_team.h"
 #include "tables/calls/row_set.h"
-#include "tables/search/search.h"
 #include "tables/verdict.h"
 
 #define WORKER_EVENT_REFERENCE "reference" /* worker_reference */

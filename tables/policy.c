@@ -5,7 +5,7 @@
 
 #include "tables/base/document.h"
 #include "tables/base/text.h"
-#include "tables/device/node.h"
+#include "tables/device/selector.h"
 #include "tables/labels.h"
 #include "tables/precision_json.h"
 #include "tables/triton/question.h"
@@ -39,7 +39,7 @@ static int read_devices(struct identity *devices, const json_t *json, struct are
                              "\"%s\" is blank; name one, or leave the field out to mean any",
                              fields[i]);
     }
-    if (devices->name && node_is_selector(devices->name))
+    if (devices->name && selector_is_valid(devices->name))
         return fault_set(fault, FAULT_BAD_FILE,
                          "\"device\" must be a model's name, not a number or a UUID");
     identity_derive(devices);

@@ -10,6 +10,7 @@
 #include "tables/calls/spread.h"
 #include "tables/description/footprint.h"
 #include "tables/description/space_labels.h"
+#include "tables/device/selector.h"
 #include "tables/evidence_index.h"
 
 enum {
@@ -36,7 +37,7 @@ static int read_choice(const struct call *call, enum argument argument, const ch
 /* "cuda:0" names a back end as well as a device. */
 static const char *implied_backend(const char *device)
 {
-    if (!device || !node_is_selector(device))
+    if (!device || !selector_is_valid(device))
         return NULL;
     for (size_t i = 0; i < BACKEND_COUNT; i++)
         if (strncmp(device, backend_names[i], strlen(backend_names[i])) == 0)

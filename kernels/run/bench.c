@@ -8,7 +8,7 @@
 #include "kernels/run/expected.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
-#include "tables/search/speedup.h"
+#include "tables/base/median.h"
 
 enum {
     FEWEST_RUNS = 3,

@@ -7,6 +7,7 @@
 #include "kernels/team/member.h"
 #include "kernels/tune/tune.h"
 #include "kernels/tune/tuner.h"
+#include "tables/base/median.h"
 
 enum {
     YARDSTICK_RUNS = 3, /* an error here would be in all of this member's times */

@@ -7,6 +7,7 @@
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
 #include "proto/blame.h"
+#include "tables/base/median.h"
 
 enum {
     MOST_ROUNDS = 101,

@@ -5,6 +5,7 @@
 #include "kernels/backend/nvml.h"
 #include "kernels/lookout.h"
 #include "kernels/tune/child_tasks.h"
+#include "tables/base/median.h"
 
 enum {
     MOST_REPEATS = 200,

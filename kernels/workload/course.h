@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/workload/workload.h"
+#include "tables/search/search.h"
 
 struct course {
     const struct workload *workload;

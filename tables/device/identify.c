@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tables/base/suggest.h"
+#include "tables/device/selector.h"
 
 static void fill_gaps(struct identity *identity, const struct identity *from)
 {
@@ -225,7 +226,7 @@ static int complete_name(const struct catalog *catalog, struct target *target, s
 int identify(const struct catalog *catalog, const struct identity *asked, struct target *target,
              struct fault *fault)
 {
-    const bool is_selector = asked->name && node_is_selector(asked->name);
+    const bool is_selector = asked->name && selector_is_valid(asked->name);
     struct identity *identity = &target->identity;
 
     *target = (struct target){ .identity = *asked };

@@ -6,10 +6,7 @@
 
 #include "tables/base/document.h"
 #include "tables/description/verdict_key.h"
-
-enum {
-    UUID_LENGTH = 36,
-};
+#include "tables/device/selector.h"
 
 struct stored_verdict {
     const struct stored_verdict *next; /* for the same device, kernel, precision and parameters */
@@ -108,31 +105,6 @@ void node_free(struct node *node)
     *node = (struct node){ 0 };
 }
 
-/* Up to three digits, so that "4090" stays a name. */
-static bool is_ordinal(const char *text)
-{
-    const size_t digits = strspn(text, "0123456789");
-
-    return digits >= 1 && digits <= 3 && !text[digits];
-}
-
-/* nvidia-smi puts "GPU-" or "MIG-" first. */
-static const char *as_uuid(const char *text)
-{
-    if (strncasecmp(text, "GPU-", 4) == 0 || strncasecmp(text, "MIG-", 4) == 0)
-        text += 4;
-    return strlen(text) == UUID_LENGTH && strspn(text, "0123456789abcdefABCDEF-") == UUID_LENGTH
-               ? text
-               : NULL;
-}
-
-bool node_is_selector(const char *text)
-{
-    if (strncmp(text, "cuda:", 5) == 0 || strncmp(text, "opencl:", 7) == 0)
-        text = strchr(text, ':') + 1;
-    return is_ordinal(text) || as_uuid(text);
-}
-
 static bool is_selected(const struct installed *device, const char *selector)
 {
     const json_t *backends = json_object_get(device->json, "backends");
@@ -141,8 +113,8 @@ static bool is_selected(const struct installed *device, const char *selector)
 
     if (colon && !owner)
         return false;
-    if (as_uuid(rest))
-        return device->uuid && strcasecmp(device->uuid, as_uuid(rest)) == 0;
+    if (selector_uuid(rest))
+        return device->uuid && strcasecmp(device->uuid, selector_uuid(rest)) == 0;
     return strtol(rest, NULL, 10) ==
            (owner ? document_integer(owner, "index") : document_integer(device->json, "id"));
 }

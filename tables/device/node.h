@@ -36,8 +36,6 @@ struct node {
 void node_init(struct node *node, json_t *hardware, json_t *verdicts);
 void node_free(struct node *node);
 
-/* Whether `text` is a way to pick an installed device: "0", "cuda:0", "opencl:0" or a UUID. */
-bool node_is_selector(const char *text);
 const struct installed *node_select(const struct node *node, const char *selector);
 
 /* That of the installed library that `kernel` belongs to, or NULL. */

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/base/median.h"
 #include "tables/base/memory.h"
 #include "tables/formats/rows.h"
-#include "tables/search/speedup.h"
 
 static int compare_numbers(const json_t *a, const json_t *b, const char *field)
 {

@@ -33,8 +33,6 @@ static const double STRANGERS = 0.17, FOREST_SHARE = 0.7;
 /* How often a draw looks for a power of two, since hardware favours those. */
 static const double ROUNDNESS = 0.8;
 
-const char *const search_method_names[SEARCH_METHOD_COUNT] = { "guided", "evolution", "random" };
-
 /* A result, with what the model learns from it: the point's index on each axis, and a score. */
 struct ranked_result {
     struct result result;

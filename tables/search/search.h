@@ -3,6 +3,7 @@
  * so the same seed and the same reports give the same proposals. */
 #pragma once
 
+#include "proto/search_method.h"
 #include "tables/description/space.h"
 
 /* A value for each axis. A reported point may lie outside the space, as a library's own row can. */
@@ -14,17 +15,6 @@ struct result {
     struct point point;
     double ms; /* INFINITY if the point failed */
 };
-
-/* The last two exist so that benchmarks can compare the first with them; see
- * docs/gpu-benchmarks.md. */
-enum search_method {
-    SEARCH_GUIDED,    /* breeds many points from the fastest so far; a model picks one */
-    SEARCH_EVOLUTION, /* the same without the model */
-    SEARCH_RANDOM,
-    SEARCH_METHOD_COUNT,
-};
-
-extern const char *const search_method_names[SEARCH_METHOD_COUNT];
 
 /* Returns a point's key, or 0 if the point must not be tried. Of several points that share a key,
  * only one is proposed. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tables/base/median.h"
 #include "tables/base/memory.h"
 
 /* 99% of a normal distribution lies within this many standard deviations of its mean. */
@@ -10,19 +11,6 @@ static const double Z_99 = 2.576;
 
 /* A coarse clock can report a time of 0, which has no ratio. */
 static const double SHORTEST_TIME = 1e-12;
-
-static int compare_doubles(const void *a, const void *b)
-{
-    const double left = *(const double *)a, right = *(const double *)b;
-
-    return (left > right) - (left < right);
-}
-
-double median_of(double *values, size_t count)
-{
-    qsort(values, count, sizeof(*values), compare_doubles);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
 
 /* Which of the sorted ratios is the lower end of the median's confidence interval. This is the
  * sign test, which holds however the times are distributed. */

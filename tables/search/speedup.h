@@ -31,6 +31,3 @@ bool speedup_is_gain(struct speedup speedup, double least_gain);
 /* The gain to store as evidence: the ratio, or 1 if it is within 3% or within the noise. A loss
  * needs less proof than a win, so the noise does not excuse it. */
 double speedup_as_evidence(struct speedup speedup);
-
-/* Sorts the values, of which there must be at least one. */
-double median_of(double *values, size_t count);

@@ -1,6 +1,7 @@
 /* The noise gate, on races whose times are drawn from a seeded generator. */
 #include <math.h>
 
+#include "tables/base/median.h"
 #include "tables/base/random.h"
 #include "tables/search/speedup.h"
 #include "test/unit/unit.h"

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "tables/base/document.h"
+#include "tables/base/median.h"
 #include "tables/search/search.h"
-#include "tables/search/speedup.h"
 
 enum {
     MOST_IN_FLIGHT = 64,
