@@ -56,7 +56,7 @@ $(BUILD)/%.a:
 
 # What the programs share. The linker takes from it only what each one uses.
 COMMON := $(BUILD)/obj/common.a
-$(COMMON): $(call objects,$(wildcard proto/*.c tables/*.c tables/*/*.c))
+$(COMMON): $(call objects,$(wildcard proto/*.c tables/*/*.c tables/*/*/*.c))
 
 $(BUILD)/obj/tables/device/names.o: tables/device/names.json
 $(BUILD)/obj/tables/formats/write_header.o: tables/formats/header_lookup.inc

@@ -55,7 +55,7 @@ $(BUILD)/paramctl: $(call objects,$(wildcard client/paramctl/*.c client/paramctl
 # It takes from the shared folders only what needs no jansson and cannot abort.
 ADAPTER_SOURCES := $(wildcard client/clblast/*.c) $(CONNECTION_SOURCES) \
 	$(addprefix proto/,address.c buffer.c frame.c message.c plan_message.c) \
-	$(addprefix tables/,base/map.c base/text.c precision.c values.c) \
+	$(addprefix tables/,base/map.c base/text.c values/precision.c values/values.c) \
 	$(addprefix tables/calls/,estimate.c offer.c plan.c routine.c routine_call.c)
 
 all: $(BUILD)/libparamd-clblast.so

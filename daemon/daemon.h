@@ -11,7 +11,7 @@
 #include "daemon/state/reload.h"
 #include "daemon/state/upkeep.h"
 #include "daemon/unused.h"
-#include "tables/rank.h"
+#include "tables/resolve/rank.h"
 
 struct daemon {
     uv_loop_t loop;

@@ -1,8 +1,8 @@
 #include "kernels/compile.h"
 
-#include "kernels/controls.h"
-#include "kernels/event.h"
+#include "kernels/base/event.h"
 #include "kernels/run/programs.h"
+#include "kernels/trial/controls.h"
 #include "tables/description/valid_variants.h"
 
 static int open_backend(struct device_job *job, struct failure *failure)

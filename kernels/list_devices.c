@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/backend/probe.h"
-#include "kernels/event.h"
+#include "kernels/base/event.h"
 #include "kernels/run/library.h"
 
 static json_t *library_versions(enum backend_kind backend)

@@ -7,10 +7,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "kernels/base/event.h"
 #include "kernels/compile.h"
-#include "kernels/event.h"
 #include "kernels/list_devices.h"
-#include "kernels/team/member.h"
+#include "kernels/trial/team/member.h"
 #include "kernels/tune/tune.h"
 #include "kernels/verify.h"
 #include "kernels/workload/tune_calls.h"

@@ -1,7 +1,8 @@
 all: $(BUILD)/paramd-worker
 
 # Objects, not an archive: each file in builtin/ registers a reference that nothing else names.
-WORKER_PARTS := $(call objects,$(filter-out kernels/main.c,$(wildcard kernels/*.c kernels/*/*.c)))
+WORKER_PARTS := $(call objects,$(filter-out kernels/main.c,\
+	$(wildcard kernels/*.c kernels/*/*.c kernels/*/*/*.c)))
 
 # A library's folder adds the functions that the library must find in the worker.
 WORKER_EXPORTS :=

@@ -4,15 +4,15 @@
 #include <string.h>
 
 #include "kernels/backend/salt.h"
-#include "kernels/controls.h"
-#include "kernels/device_lock.h"
-#include "kernels/event.h"
-#include "kernels/headroom.h"
+#include "kernels/base/device_lock.h"
+#include "kernels/base/event.h"
+#include "kernels/base/headroom.h"
 #include "kernels/run/bench.h"
 #include "kernels/run/cautions.h"
 #include "kernels/run/job_setup.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
+#include "kernels/trial/controls.h"
 
 struct phases {
     const char *only; /* for a control, the one that it is to run; otherwise NULL */

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "tables/base/fault.h"
-#include "tables/verdict.h"
+#include "tables/values/verdict.h"
 
 enum {
     BLAME_MAX_CONTROLS = 3,

@@ -1,9 +1,9 @@
 #include "proto/record_types.h"
 
 #include "tables/device/names.h"
-#include "tables/precision.h"
-#include "tables/row_set_json.h"
-#include "tables/verdict.h"
+#include "tables/rows/row_set_json.h"
+#include "tables/values/precision.h"
+#include "tables/values/verdict.h"
 
 /* Anything but text reads as a name that nothing has. */
 static const char *name_in(const json_t *json)

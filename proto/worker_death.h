@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tables/base/fault.h"
-#include "tables/verdict.h"
+#include "tables/values/verdict.h"
 
 /* For a process that ended without answering, by `signal` or else with `exit_status`. Gives
  * VERDICT_CRASHED, or VERDICT_ERROR if the cause lay outside it. `who` starts the message. */

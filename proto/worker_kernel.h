@@ -5,7 +5,7 @@
 #include "proto/search_method.h"
 #include "proto/worker_team.h"
 #include "tables/calls/row_set.h"
-#include "tables/verdict.h"
+#include "tables/values/verdict.h"
 
 #define WORKER_EVENT_REFERENCE "reference" /* worker_reference */
 #define WORKER_EVENT_TRIAL "trial"         /* tune_trial */

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "proto/worker_device.h"
-#include "tables/verdict.h"
+#include "tables/values/verdict.h"
 
 /* TEAM_SLURM, or the most devices of this node to use. paramctl sets it for its private daemon,
  * whose worker inherits it. It is no argument of a method, so no client can make a daemon run srun.

@@ -8,6 +8,9 @@ FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.s
 
 $(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c configs.c gains.c page.c plot.c))
 
+SEARCH_PARTS := $(call objects,$(wildcard kernels/search/*.c))
+$(addprefix $(BUILD)/test/unit/test_,cover search sieve speedup): $(SEARCH_PARTS)
+
 $(BUILD)/test/unit/test_inquiry: $(call objects,daemon/jobs/inquiry.c)
 
 # A test that needs more names it as a further prerequisite, or in TEST_LIBS.
@@ -39,7 +42,7 @@ $(FAKE_DRIVERS):
 	@mkdir -p $(@D)
 	$(LINK) -shared $(call libs,jansson)
 
-$(BUILD)/test/fakes/worker: $(call objects,test/fakes/worker.c kernels/device_lock.c kernels/event.c) $(COMMON)
+$(BUILD)/test/fakes/worker: $(call objects,test/fakes/worker.c kernels/base/device_lock.c kernels/base/event.c) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,jansson) -lm
 test-programs: $(BUILD)/test/fakes/worker

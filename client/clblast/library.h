@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "tables/calls/row_set.h"
-#include "tables/precision.h"
+#include "tables/values/precision.h"
 
 /* Those of CLBlast's status codes that we act on. */
 enum {

@@ -6,7 +6,7 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/standalone/standalone.h"
 #include "tables/base/suggest.h"
-#include "tables/values.h"
+#include "tables/values/values.h"
 
 #define EVERYWHERE (OPTION(SOCKET) | OPTION(JSON) | OPTION(HELP) | OPTION(VERSION))
 #define IDENTITY (OPTION(VENDOR) | OPTION(TYPE) | OPTION(ARCH))

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "tables/formats/rows.h"
-#include "tables/triton/value.h"
-#include "tables/values.h"
+#include "tables/values/typed_value.h"
+#include "tables/values/values.h"
 
 enum {
     FIRST_CODE = 256, /* clear of getopt's own */

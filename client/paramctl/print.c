@@ -11,8 +11,8 @@
 #include "client/paramctl/command.h"
 #include "tables/base/document.h"
 #include "tables/base/text.h"
-#include "tables/triton/value.h"
-#include "tables/values.h"
+#include "tables/values/typed_value.h"
+#include "tables/values/values.h"
 
 enum {
     MAX_COLUMNS = 12,

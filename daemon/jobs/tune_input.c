@@ -5,8 +5,8 @@
 #include "daemon/jobs/search_job.h"
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
-#include "tables/related.h"
-#include "tables/resolve.h"
+#include "tables/resolve/related.h"
+#include "tables/resolve/resolve.h"
 
 enum {
     MAX_RELATED = 32,

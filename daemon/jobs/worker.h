@@ -5,7 +5,7 @@
 #include <uv.h>
 
 #include "tables/base/fault.h"
-#include "tables/verdict.h"
+#include "tables/values/verdict.h"
 
 struct worker;
 

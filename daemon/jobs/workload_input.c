@@ -7,8 +7,8 @@
 #include "daemon/state/usage.h"
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
-#include "tables/offers.h"
-#include "tables/related.h"
+#include "tables/resolve/offers.h"
+#include "tables/resolve/related.h"
 
 enum {
     MAX_RELATED = 24,

@@ -5,8 +5,8 @@
 #include "daemon/jobs/search_job.h"
 #include "daemon/log.h"
 #include "daemon/state/verdicts.h"
-#include "tables/resolve.h"
-#include "tables/row_set_json.h"
+#include "tables/resolve/resolve.h"
+#include "tables/rows/row_set_json.h"
 
 static const struct kernel_setting *setting_of(const struct job *job)
 {

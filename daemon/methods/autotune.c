@@ -7,10 +7,10 @@
 #include "daemon/log.h"
 #include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
+#include "tables/autotune/choose.h"
+#include "tables/autotune/draft.h"
 #include "tables/base/document.h"
 #include "tables/base/text.h"
-#include "tables/triton/choose.h"
-#include "tables/triton/draft.h"
 
 enum {
     MAX_WAIT_SECONDS = 24 * 60 * 60,

@@ -1,7 +1,7 @@
 /* The rows that a device gets, or would get if they were not withheld. */
 #pragma once
 
-#include "tables/resolve.h"
+#include "tables/resolve/resolve.h"
 
 /* The answer has the row's `params`, `verified` and `withholding`. */
 typedef void device_row_visitor(void *context, const struct answer *answer);

@@ -3,7 +3,7 @@
 
 #include "daemon/jobs/queue.h"
 #include "proto/worker_kernel.h"
-#include "tables/resolve.h"
+#include "tables/resolve/resolve.h"
 
 /* Kernels run only on a device that is installed here. */
 int job_request_find_device(const struct node *node, const struct query *query,

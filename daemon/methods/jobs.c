@@ -11,7 +11,7 @@
 #include "tables/description/footprint.h"
 #include "tables/description/space_labels.h"
 #include "tables/device/selector.h"
-#include "tables/evidence_index.h"
+#include "tables/resolve/evidence_index.h"
 
 enum {
     DEFAULT_SECONDS = 120,

@@ -7,8 +7,8 @@
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
 #include "tables/base/text.h"
-#include "tables/caveats.h"
 #include "tables/description/space_labels.h"
+#include "tables/resolve/warnings.h"
 
 static void pack_pair(struct buffer *out, const char *name, const char *word)
 {

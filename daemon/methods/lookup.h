@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/rpc/call.h"
-#include "tables/resolve.h"
+#include "tables/resolve/resolve.h"
 
 /* Packs a lookup's result. `extra` holds further fields for it, or is NULL. */
 void lookup_pack_answer(struct buffer *out, const struct answer *answer, json_t *extra);

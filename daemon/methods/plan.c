@@ -6,8 +6,8 @@
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
 #include "proto/plan_message.h"
-#include "tables/offers.h"
-#include "tables/row_set_json.h"
+#include "tables/resolve/offers.h"
+#include "tables/rows/row_set_json.h"
 
 static int read_question(const struct call *call, struct query *query, struct routine_call *asked,
                          struct fault *fault)

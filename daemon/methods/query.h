@@ -3,7 +3,7 @@
 
 #include "daemon/rpc/call.h"
 #include "daemon/state/disk_thread.h"
-#include "tables/resolve.h"
+#include "tables/resolve/resolve.h"
 
 /* It borrows from the request, and so lasts only while the method runs. */
 int query_read(const struct call *call, struct query *query, struct fault *fault);

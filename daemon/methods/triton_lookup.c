@@ -5,8 +5,8 @@
 #include "daemon/methods/triton_request.h"
 #include "daemon/methods/triton_visible.h"
 #include "daemon/rpc/methods.h"
+#include "tables/autotune/lookup.h"
 #include "tables/base/document.h"
-#include "tables/triton/lookup.h"
 
 int method_triton_lookup(struct call *call, struct fault *fault)
 {

@@ -8,7 +8,7 @@
 #include "proto/json.h"
 #include "tables/base/document.h"
 #include "tables/base/host.h"
-#include "tables/device/identify.h"
+#include "tables/resolve/identify.h"
 
 int triton_request_read(const struct call *call, json_t **request, struct fault *fault)
 {

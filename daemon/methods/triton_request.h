@@ -1,4 +1,4 @@
-/* From a request's arguments to the terms of tables/triton. */
+/* From a request's arguments to the terms of tables/autotune. */
 #pragma once
 
 #include "daemon/rpc/call.h"

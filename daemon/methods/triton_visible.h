@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/rpc/call.h"
-#include "tables/triton/choose.h"
+#include "tables/autotune/choose.h"
 
 /* The records for a kernel on a device that would serve the caller, in order of rank. The caller
  * frees the list, which lasts only while the method runs. */

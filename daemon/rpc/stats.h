@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "tables/resolve.h"
+#include "tables/resolve/resolve.h"
 
 enum {
     STATS_FALLBACKS = 512,

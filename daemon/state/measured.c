@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tables/offers.h"
+#include "tables/resolve/offers.h"
 
 enum {
     MAX_RACED = 200000, /* four times the usage's rows; past it, the oldest go */

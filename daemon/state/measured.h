@@ -6,7 +6,7 @@
 
 #include "daemon/state/store.h"
 #include "tables/calls/routine_call.h"
-#include "tables/catalog.h"
+#include "tables/resolve/catalog.h"
 
 /* Set the first two fields. It is valid while the catalog is. */
 struct measured {

@@ -5,7 +5,7 @@
  * the parameters, the rows that ran with them, and the library's version. */
 #pragma once
 
-#include "tables/resolve.h"
+#include "tables/resolve/resolve.h"
 
 enum {
     OVERRIDES_MAX_WITH_EVIDENCE = 32, /* active at once for a kernel, device and precision */

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "tables/triton/record.h"
+#include "tables/autotune/record.h"
 
 /* Past a user's quota, their records go. Past the node's, those of the user who has the most. */
 enum {

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "tables/layers.h"
+#include "tables/rows/layers.h"
 
 struct restrictions {
     char path[PATH_MAX + sizeof("/restrictions")];

@@ -47,7 +47,8 @@ static const char *const migrations[] = {
     "CREATE INDEX usage_by_cost ON usage (spent_seconds);"
     "CREATE INDEX usage_of_user ON usage (user, spent_seconds);",
 
-    /* See triton_table.h. A slot is a hash from tables/triton, so changing those needs a migration.
+    /* See triton_table.h. A slot is a hash from tables/autotune, so changing those needs a
+     * migration.
      */
     "CREATE TABLE triton ("
     "  id INTEGER PRIMARY KEY, kind TEXT NOT NULL, slot INTEGER NOT NULL, user INTEGER NOT NULL,"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "daemon/state/active.h"
-#include "tables/catalog.h"
-#include "tables/layers.h"
+#include "tables/resolve/catalog.h"
+#include "tables/rows/layers.h"
 
 /* What a snapshot is built from. */
 struct sources {

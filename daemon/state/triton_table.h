@@ -7,7 +7,7 @@
 
 #include "daemon/state/own_records.h"
 #include "daemon/state/page.h"
-#include "tables/triton/set.h"
+#include "tables/autotune/set.h"
 
 /* Both skip, and log, a row that cannot be read. */
 int triton_table_load_own(struct store *store, struct own_records *records, struct fault *fault);

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "tables/base/document.h"
-#include "tables/triton/value.h"
+#include "tables/values/typed_value.h"
 
 #define MATCHES_FILTER                                                                             \
     " (:user IS NULL OR user = :user)"                                                             \

@@ -3,7 +3,7 @@
 
 #include "daemon/state/page.h"
 #include "daemon/state/usage_batch.h"
-#include "tables/device/node.h"
+#include "tables/resolve/node.h"
 
 /* Past these, cheap rows are deleted, from the users who have the most. */
 enum {

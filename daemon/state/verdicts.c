@@ -5,7 +5,7 @@
 #include "tables/base/document.h"
 #include "tables/description/space_labels.h"
 #include "tables/description/verdict_key.h"
-#include "tables/resolve.h"
+#include "tables/resolve/resolve.h"
 
 /* These are part of the key, so they must always be written the same way. */
 static void spell_out(json_t *columns, const char *name)

@@ -1,8 +1,8 @@
-/* Verdicts, as the jobs need them. Lookups read them through tables/device/node.h. */
+/* Verdicts, as the jobs need them. Lookups read them through tables/resolve/node.h. */
 #pragma once
 
 #include "daemon/state/store.h"
-#include "tables/catalog.h"
+#include "tables/resolve/catalog.h"
 
 enum {
     VERDICTS_MAX = 10000, /* beyond which old passes are forgotten */

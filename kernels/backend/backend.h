@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "kernels/failure.h"
+#include "kernels/base/failure.h"
 #include "proto/worker_device.h"
 
 /* Device memory. Kernels see `bytes` of it, with a guard zone on either side. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "kernels/backend/images.h"
-#include "kernels/event.h"
+#include "kernels/base/event.h"
 #include "proto/blame.h"
 #include "tables/base/embed.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "kernels/backend/probe.h"
-#include "kernels/event.h"
+#include "kernels/base/event.h"
 #include "tables/base/text.h"
 
 struct opencl opencl;

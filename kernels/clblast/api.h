@@ -1,8 +1,8 @@
 /* The node's own CLBlast, declared here so that building needs none of its files. */
 #pragma once
 
+#include "kernels/base/failure.h"
 #include "kernels/clblast/arguments.h"
-#include "kernels/failure.h"
 
 /* Loads the library. NULL if it is not installed. The caller frees the result. */
 char *clblast_version(struct fault *why_not);

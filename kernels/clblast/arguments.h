@@ -4,7 +4,7 @@
 #include <CL/cl.h>
 
 #include "tables/calls/routine.h"
-#include "tables/precision.h"
+#include "tables/values/precision.h"
 
 enum {
     CLBLAST_MAX_OPTIONS = 5,

@@ -1,5 +1,6 @@
 #include "kernels/clblast/calls.h"
 
+#include "kernels/base/clock.h"
 #include "kernels/clblast/buffers.h"
 #include "kernels/clblast/cases.h"
 #include "kernels/clblast/check.h"
@@ -7,7 +8,6 @@
 #include "kernels/clblast/own_rows.h"
 #include "kernels/clblast/pose.h"
 #include "kernels/clblast/rows.h"
-#include "kernels/clock.h"
 
 static double bytes(const struct routine_call *call)
 {

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "tables/precision.h"
+#include "tables/values/precision.h"
 
 enum {
     /* The values repeat, so that the device can fill a large buffer by copying. A prime never

@@ -2,9 +2,9 @@
  * the source that it tries to compile. Afterwards, select the rows to run with again. */
 #pragma once
 
-#include "kernels/failure.h"
-#include "tables/precision.h"
-#include "tables/values.h"
+#include "kernels/base/failure.h"
+#include "tables/values/precision.h"
+#include "tables/values/values.h"
 
 /* Every integer that the library's own program for the kernel defines. Borrowed. */
 json_t *own_rows_defines(const char *kernel, enum precision precision, struct failure *failure);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/event.h"
+#include "kernels/base/event.h"
 #include "kernels/run/compare.h"
 #include "kernels/run/expected.h"
 #include "kernels/run/library.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "kernels/clock.h"
+#include "kernels/base/clock.h"
 #include "kernels/run/threads.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* What the daemon asked for, and how the worker has decided to do it. */
 #pragma once
 
-#include "kernels/failure.h"
+#include "kernels/base/failure.h"
 #include "proto/worker_kernel.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "tables/precision.h"
+#include "tables/values/precision.h"
 
 enum {
     ELEMENT_MAX_BYTES = 16,

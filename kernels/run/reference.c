@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/event.h"
+#include "kernels/base/event.h"
 
 static struct reference *references;
 

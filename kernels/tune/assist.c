@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "kernels/backend/images.h"
-#include "kernels/clock.h"
+#include "kernels/base/clock.h"
 #include "kernels/run/job_setup.h"
-#include "kernels/team/member.h"
+#include "kernels/trial/team/member.h"
 #include "kernels/tune/tune.h"
 #include "kernels/tune/tuner.h"
 #include "tables/base/median.h"

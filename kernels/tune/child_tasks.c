@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "kernels/backend/nvml.h"
-#include "kernels/clock.h"
+#include "kernels/base/clock.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
 #include "proto/blame.h"

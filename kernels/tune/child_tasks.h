@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/run/bench.h"
-#include "kernels/tune/child.h"
-#include "tables/search/speedup.h"
+#include "kernels/search/speedup.h"
+#include "kernels/trial/child.h"
 
 enum {
     RACE_MAX_RUNNERS = 8,

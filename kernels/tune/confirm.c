@@ -1,7 +1,7 @@
 /* Makes sure that a failure in a search is the variant's own. A failed trial is not tried again by
  * later searches, and a failed incumbent is withheld and replaced without a race. */
-#include "kernels/clock.h"
-#include "kernels/controls.h"
+#include "kernels/base/clock.h"
+#include "kernels/trial/controls.h"
 #include "kernels/tune/tuner.h"
 
 enum {

@@ -2,8 +2,8 @@
  * fastest is verified in full, and only a fresh race against the incumbent counts. */
 #include <string.h>
 
-#include "kernels/clock.h"
-#include "kernels/event.h"
+#include "kernels/base/clock.h"
+#include "kernels/base/event.h"
 #include "kernels/run/speed_limit.h"
 #include "kernels/tune/tuner.h"
 

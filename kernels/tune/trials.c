@@ -1,8 +1,8 @@
 /* Feeds a kernel's search through the pipeline, or to a team. */
 #include <stdlib.h>
 
-#include "kernels/clock.h"
-#include "kernels/team/lead.h"
+#include "kernels/base/clock.h"
+#include "kernels/trial/team/lead.h"
 #include "kernels/tune/tuner.h"
 
 struct trials {

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "kernels/backend/images.h"
-#include "kernels/clock.h"
-#include "kernels/event.h"
+#include "kernels/base/clock.h"
+#include "kernels/base/event.h"
 #include "kernels/run/job_setup.h"
+#include "kernels/search/sieve.h"
 #include "kernels/tune/tuner.h"
 #include "tables/description/space_labels.h"
-#include "tables/search/sieve.h"
 
 enum {
     MOST_RELATED = 24,

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "kernels/clock.h"
-#include "kernels/event.h"
+#include "kernels/base/clock.h"
+#include "kernels/base/event.h"
 #include "kernels/run/speed_limit.h"
+#include "kernels/search/sieve.h"
 #include "tables/description/space_labels.h"
-#include "tables/search/sieve.h"
 
 void tuner_start(struct tuner *tuner, const struct device_job *job, const struct tune_order *order,
                  struct arena *arena)

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "kernels/run/variant.h"
+#include "kernels/search/search.h"
+#include "kernels/trial/pipeline.h"
 #include "kernels/tune/child_tasks.h"
-#include "kernels/tune/pipeline.h"
-#include "tables/search/search.h"
 
 struct tuner {
     const struct tune_order *order;

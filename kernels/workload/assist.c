@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/clock.h"
-#include "kernels/team/member.h"
+#include "kernels/base/clock.h"
+#include "kernels/trial/team/member.h"
 #include "kernels/workload/timer.h"
 #include "kernels/workload/tune_calls.h"
 

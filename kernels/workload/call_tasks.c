@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "kernels/backend/nvml.h"
-#include "kernels/lookout.h"
+#include "kernels/trial/idle_watch.h"
 #include "kernels/tune/child_tasks.h"
 #include "tables/base/median.h"
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "kernels/run/library.h"
-#include "kernels/tune/child.h"
+#include "kernels/search/speedup.h"
+#include "kernels/trial/child.h"
 #include "proto/worker_device.h"
-#include "tables/search/speedup.h"
 
 enum {
     CALL_TASK_MAX_SETS = 8, /* the runner switches among this many at no cost */

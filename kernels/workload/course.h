@@ -4,8 +4,8 @@
  * take turns to propose, and each learns from every trial. */
 #pragma once
 
+#include "kernels/search/search.h"
 #include "kernels/workload/workload.h"
-#include "tables/search/search.h"
 
 struct course {
     const struct workload *workload;

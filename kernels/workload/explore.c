@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/clock.h"
-#include "kernels/team/lead.h"
+#include "kernels/base/clock.h"
+#include "kernels/trial/team/lead.h"
 #include "kernels/workload/resume.h"
 #include "kernels/workload/timer.h"
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/clock.h"
-#include "kernels/event.h"
+#include "kernels/base/clock.h"
+#include "kernels/base/event.h"
 #include "kernels/workload/resume.h"
 #include "kernels/workload/timer.h"
 #include "tables/calls/offer.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "kernels/clock.h"
+#include "kernels/base/clock.h"
 #include "kernels/workload/timer.h"
 
 enum {

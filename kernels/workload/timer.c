@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/clock.h"
+#include "kernels/base/clock.h"
 #include "proto/blame.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* What the phases ask of the child processes, one thing at a time. */
 #pragma once
 
-#include "kernels/tune/pipeline.h"
+#include "kernels/trial/pipeline.h"
 #include "kernels/workload/workload.h"
 
 /* How many seconds a child may take for calls that the library would make in `ms`. */

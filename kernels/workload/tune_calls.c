@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/clock.h"
-#include "kernels/event.h"
-#include "kernels/lookout.h"
+#include "kernels/base/clock.h"
+#include "kernels/base/event.h"
+#include "kernels/trial/idle_watch.h"
 #include "kernels/workload/workload.h"
 
 /* Shares of the budget. What is held back at the end is for the processes to exit and the daemon

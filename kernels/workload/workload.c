@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "kernels/clock.h"
-#include "kernels/event.h"
-#include "tables/search/cover.h"
+#include "kernels/base/clock.h"
+#include "kernels/base/event.h"
+#include "kernels/search/cover.h"
 
 /* A set is kept only if it adds this share to the mean gain of its group. */
 static const double LEAST_USEFUL_GAIN = 0.002;

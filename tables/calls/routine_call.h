@@ -6,7 +6,7 @@
 
 #include "tables/base/map.h"
 #include "tables/calls/routine.h"
-#include "tables/precision.h"
+#include "tables/values/precision.h"
 
 enum {
     CALL_TEXT_BYTES = 128,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "tables/calls/routine.h"
-#include "tables/values.h"
+#include "tables/values/values.h"
 
 struct kernel_row {
     const char *kernel; /* its full name */

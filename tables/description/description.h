@@ -5,8 +5,8 @@
 
 #include "tables/description/expr.h"
 #include "tables/description/space.h"
-#include "tables/precision.h"
-#include "tables/values.h"
+#include "tables/values/precision.h"
+#include "tables/values/values.h"
 
 enum {
     DESCRIPTION_FORMAT = 1,

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "tables/base/map.h"
-#include "tables/precision.h"
+#include "tables/values/precision.h"
 
 enum {
     NPY_MAX_DIMENSIONS = 64,

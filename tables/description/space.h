@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "tables/description/axis.h"
-#include "tables/values.h"
+#include "tables/values/values.h"
 
 /* A zeroed space is empty. */
 struct space {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "tables/description/expr_tree.h"
-#include "tables/requirement.h"
+#include "tables/rows/requirement.h"
 
 /* Those that cannot fail are written as C's operators. */
 static const char *const operators[OP_IS_POW2 + 1] = {

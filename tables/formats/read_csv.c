@@ -6,7 +6,7 @@
 #include "tables/base/document.h"
 #include "tables/formats/readers.h"
 #include "tables/formats/rows.h"
-#include "tables/values.h"
+#include "tables/values/values.h"
 
 enum {
     LAST_HEADING_LINE = 10,

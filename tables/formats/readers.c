@@ -4,9 +4,9 @@
 
 #include "tables/base/document.h"
 #include "tables/base/packed.h"
+#include "tables/formats/autotune_rows.h"
 #include "tables/formats/rows.h"
-#include "tables/formats/triton_rows.h"
-#include "tables/table.h"
+#include "tables/rows/table.h"
 
 bool source_is_json(const struct source *source)
 {

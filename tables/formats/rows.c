@@ -6,8 +6,8 @@
 
 #include "tables/base/document.h"
 #include "tables/base/packed.h"
-#include "tables/precision_json.h"
-#include "tables/table.h"
+#include "tables/rows/table.h"
+#include "tables/values/precision_json.h"
 
 #define DEVICE_FIELDS "precision", "vendor", "type", "arch", "device"
 

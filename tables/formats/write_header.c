@@ -5,10 +5,10 @@
 #include "tables/base/document.h"
 #include "tables/base/embed.h"
 #include "tables/base/memory.h"
-#include "tables/catalog.h"
 #include "tables/formats/header_requirement.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
+#include "tables/resolve/catalog.h"
 
 EMBED(header_lookup, "tables/formats/header_lookup.inc");
 

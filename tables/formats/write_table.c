@@ -1,8 +1,8 @@
 #include "tables/base/document.h"
 #include "tables/base/packed.h"
 #include "tables/formats/writers.h"
-#include "tables/table.h"
-#include "tables/triton/value.h"
+#include "tables/rows/table.h"
+#include "tables/values/typed_value.h"
 
 /* Opens the object with all its fields but one, whose list is left open for the caller. */
 static void write_opening(FILE *out, json_t *object, const char *list)

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "kernels/backend/probe.h"
-#include "kernels/clock.h"
+#include "kernels/base/clock.h"
 #include "kernels/run/library.h"
 #include "tables/base/document.h"
-#include "tables/row_set_json.h"
+#include "tables/rows/row_set_json.h"
 
 static int tell_own_row(const struct call_runner *runner, json_t *request, enum precision precision,
                         json_t *result, struct failure *failure)

@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "kernels/device_lock.h"
-#include "kernels/event.h"
+#include "kernels/base/device_lock.h"
+#include "kernels/base/event.h"
 #include "proto/worker_kernel.h"
 
 enum script {

@@ -1,6 +1,6 @@
 /* What must hold for any plan, wherever it comes from. */
 #include "proto/plan_message.h"
-#include "tables/offers.h"
+#include "tables/resolve/offers.h"
 #include "test/fuzz/fuzz.h"
 
 static void count_applied(void *count, const struct offer *offer, bool is_applied,

@@ -1,7 +1,7 @@
 #include "test/fuzz/fuzz.h"
 
 #include "tables/calls/estimate.h"
-#include "tables/resolve.h"
+#include "tables/resolve/resolve.h"
 
 enum {
     MAX_GROUPS = 4, /* of each table; more would only slow the search */

@@ -1,9 +1,9 @@
 /* Every importer: the content picks one, so each has a corpus of its own. What is imported must
  * load, is looked up, and leaves again in each format. */
-#include "tables/catalog.h"
 #include "tables/formats/readers.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
+#include "tables/resolve/catalog.h"
 #include "test/fuzz/fuzz.h"
 
 static void export_tables(json_t *document)

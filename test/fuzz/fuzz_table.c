@@ -1,8 +1,8 @@
 /* A table file, and then lookups in it. Its Triton part is also merged, and must load again. */
+#include "tables/autotune/lookup.h"
 #include "tables/base/document.h"
 #include "tables/formats/rows.h"
-#include "tables/formats/triton_merge.h"
-#include "tables/triton/lookup.h"
+#include "tables/transfer/autotune_merge.h"
 #include "test/fuzz/fuzz.h"
 
 static void look_up_triton(const struct triton_set *set)

@@ -2,8 +2,8 @@
  * shape, and as the name of a device, an architecture and a kernel. */
 #include "client/lib/question.h"
 #include "proto/frame.h"
-#include "tables/device/identify.h"
-#include "tables/t1/python.h"
+#include "tables/formats/t1/python.h"
+#include "tables/resolve/identify.h"
 #include "test/fuzz/fuzz.h"
 
 static void try_expression(const char *text)

@@ -1,4 +1,4 @@
-#include "tables/search/cover.h"
+#include "kernels/search/cover.h"
 #include "test/unit/unit.h"
 
 static const double weights[] = { 0.5, 0.5 };

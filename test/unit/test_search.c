@@ -2,8 +2,8 @@
  * results do not depend on the machine or its load. */
 #include <math.h>
 
-#include "tables/search/forest.h"
-#include "tables/search/search.h"
+#include "kernels/search/forest.h"
+#include "kernels/search/search.h"
 #include "test/unit/unit.h"
 
 enum {

@@ -1,11 +1,11 @@
 /* Spaces in which chance finds no point that keeps the rules. */
 #include <math.h>
 
+#include "kernels/search/search.h"
+#include "kernels/search/sieve.h"
 #include "tables/base/random.h"
 #include "tables/description/expr_span.h"
 #include "tables/description/load.h"
-#include "tables/search/search.h"
-#include "tables/search/sieve.h"
 #include "test/unit/unit.h"
 
 enum {

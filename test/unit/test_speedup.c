@@ -1,9 +1,9 @@
 /* The noise gate, on races whose times are drawn from a seeded generator. */
 #include <math.h>
 
+#include "kernels/search/speedup.h"
 #include "tables/base/median.h"
 #include "tables/base/random.h"
-#include "tables/search/speedup.h"
 #include "test/unit/unit.h"
 
 enum {

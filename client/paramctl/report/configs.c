@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "client/paramctl/report/plot.h"
+#include "tables/autotune/record.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
-#include "tables/triton/record.h"
 
 static void write_config(FILE *out, const char *before, json_t *values, const char *after)
 {

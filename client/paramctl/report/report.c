@@ -1,13 +1,13 @@
 /* paramctl report */
 #include <unistd.h>
 
+#include "client/paramctl/autotune/entries.h"
+#include "client/paramctl/commands/searches.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/report/page.h"
-#include "client/paramctl/searches.h"
-#include "client/paramctl/triton/entries.h"
 #include "tables/base/document.h"
 #include "tables/formats/writers.h"
-#include "tables/triton/value.h"
+#include "tables/values/typed_value.h"
 
 enum {
     MAX_RUNS = 100, /* beyond this a browser labours */

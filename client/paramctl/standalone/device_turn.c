@@ -11,7 +11,7 @@
 #include "client/paramctl/remote.h"
 #include "client/paramctl/standalone/private_daemon.h"
 #include "tables/base/document.h"
-#include "tables/device/identify.h"
+#include "tables/resolve/identify.h"
 
 enum {
     RETRY_MICROSECONDS = 100 * 1000,

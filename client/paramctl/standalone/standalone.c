@@ -10,14 +10,14 @@
 #include "client/paramctl/standalone/private_daemon.h"
 #include "client/paramctl/standalone/team.h"
 #include "client/paramctl/standalone/winners.h"
-#include "tables/catalog.h"
 #include "tables/description/installed.h"
 #include "tables/description/load.h"
 #include "tables/description/run_spec.h"
 #include "tables/description/space_labels.h"
 #include "tables/description/valid_variants.h"
-#include "tables/t1/t1.h"
-#include "tables/triton/value.h"
+#include "tables/formats/t1/t1.h"
+#include "tables/resolve/catalog.h"
+#include "tables/values/typed_value.h"
 
 bool standalone_is_file(const char *operand)
 {

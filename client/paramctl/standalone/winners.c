@@ -11,10 +11,10 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "tables/base/document.h"
-#include "tables/formats/folder_lock.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
-#include "tables/table.h"
+#include "tables/rows/table.h"
+#include "tables/transfer/folder_lock.h"
 
 /* Missing folders will be made, so it is the nearest one that exists that must be writable. */
 static int check_folder(const char *path, struct fault *fault)

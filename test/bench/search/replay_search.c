@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/search/search.h"
 #include "tables/base/document.h"
 #include "tables/base/median.h"
-#include "tables/search/search.h"
 
 enum {
     MOST_IN_FLIGHT = 64,

@@ -1,4 +1,5 @@
-$(BUILD)/bench/replay_search: $(call objects,test/bench/search/replay_search.c) $(COMMON)
+$(BUILD)/bench/replay_search: $(call objects,test/bench/search/replay_search.c) $(SEARCH_PARTS) \
+		$(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,jansson) -lm
 

@@ -1,0 +1,129 @@
+#include "client/paramctl/autotune/entries.h"
+
+#include "client/paramctl/options.h"
+#include "client/paramctl/print.h"
+#include "tables/base/document.h"
+#include "tables/formats/autotune_rows.h"
+#include "tables/formats/rows.h"
+
+static int list(struct invocation *invocation, json_t *arguments, item_visitor *visit,
+                void *context, struct fault *fault)
+{
+    if (remote_list(invocation, "records", arguments, "records", visit, context, fault) == 0)
+        return 0;
+    /* An older daemon lacks the method. */
+    return fault->code == FAULT_UNSUPPORTED || fault->code == FAULT_UNKNOWN_METHOD ? 0 : -1;
+}
+
+int entries_visit(struct invocation *invocation, item_visitor *visit, void *context,
+                  struct fault *fault)
+{
+    const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
+    json_auto_t *arguments = NULL;
+
+    if (options_to_arguments(invocation, device, kernel, &arguments, fault) < 0)
+        return -1;
+    return list(invocation, arguments, visit, context, fault);
+}
+
+static void sort_by_kind(void *kinds, json_t *entry)
+{
+    if (!json_object_get(entry, "removed"))
+        json_array_append(rows_list_at(kinds, document_text(entry, "kind") ?: ""),
+                          json_object_get(entry, "record") ?: json_object_get(entry, "rule"));
+}
+
+int entries_export(struct invocation *invocation, json_t **triton, struct fault *fault)
+{
+    json_auto_t *arguments = json_pack("{sb}", "own", true), *kinds = json_object();
+    json_auto_t *all = NULL, *slots = NULL;
+    const char *slot;
+    json_t *records;
+
+    if (list(invocation, arguments, sort_by_kind, kinds, fault) < 0)
+        return -1;
+    json_array_extend(rows_list_at(kinds, "promoted"), rows_list_at(kinds, "own"));
+    all = json_pack("{sO sO sO}", "pins", rows_list_at(kinds, "pin"), "bans",
+                    rows_list_at(kinds, "ban"), "records", rows_list_at(kinds, "promoted"));
+    slots = triton_rows_by_slot(all);
+    /* The caller's own record may be the one that was promoted. */
+    json_object_foreach(json_object_get(slots, "records"), slot, records)
+        if (json_equal(json_array_get(records, 0), json_array_get(records, 1)))
+            json_array_remove(records, 1);
+    *triton = triton_rows_from_slots(slots);
+    return 0;
+}
+
+struct grids {
+    struct grid rules, records;
+    int count;
+};
+
+static void add_scope(struct grid *grid, const json_t *item)
+{
+    grid_add(grid, "%s", show_time((json_int_t)document_number(item, "time")));
+    grid_add(grid, "%s", show_user(document_integer(item, "user")));
+    grid_add_fields(grid, item, "kernel", "device", "library_version", NULL);
+    grid_add(grid, "%s", show_config(json_object_get(item, "key")));
+}
+
+static void add_rule(struct grid *grid, const json_t *entry, const json_t *rule)
+{
+    grid_add(grid, "%s%s", json_object_get(entry, "removed") ? "removed " : "",
+             document_text(entry, "kind"));
+    add_scope(grid, rule);
+    grid_add_fields(grid, rule, "precision", NULL);
+    grid_add(grid, "%s", show_config(json_object_get(rule, "params")));
+}
+
+static const char *name_check(const json_t *entry)
+{
+    if (json_is_true(json_object_get(entry, "disputed")))
+        return "disputed";
+    return json_is_true(json_object_get(entry, "checked")) ? "checked" : "unchecked";
+}
+
+static void add_record(struct grid *grid, const json_t *entry, const json_t *record)
+{
+    json_auto_t *wrong = json_array();
+    json_t *config;
+    size_t i;
+
+    json_array_foreach(json_object_get(entry, "wrong"), i, config)
+        json_array_append_new(wrong, json_string(show_config(config)));
+    grid_add_fields(grid, entry, "kind", NULL);
+    add_scope(grid, record);
+    grid_add(grid, "%.8s", document_text(record, "source"));
+    grid_add(grid, "%s", show_config(json_object_get(entry, "winner")));
+    grid_add(grid, "%s", show_speed(entry, NULL));
+    grid_add(grid, "%s", name_check(entry));
+    grid_add(grid, "%s", show_list(wrong, "; "));
+}
+
+static void add_entry(void *context, json_t *entry)
+{
+    struct grids *grids = context;
+
+    if (json_object_get(entry, "rule"))
+        add_rule(&grids->rules, entry, json_object_get(entry, "rule"));
+    if (json_object_get(entry, "record"))
+        add_record(&grids->records, entry, json_object_get(entry, "record"));
+    grids->count++;
+}
+
+int entries_print(struct invocation *invocation, struct fault *fault)
+{
+    struct grids grids = {
+        .rules.headings = "RULE|WHEN|USER|KERNEL|DEVICE|TRITON|KEY|PRECISION|PARAMETERS",
+        .records.headings =
+            "RECORD|WHEN|USER|KERNEL|DEVICE|TRITON|KEY|SOURCE|WINNER|>TIME|OUTPUTS|WRONG",
+    };
+    const int r = entries_visit(invocation, add_entry, &grids, fault);
+    const bool has_both = grids.records.count && grids.rules.count;
+
+    grid_print(&grids.records);
+    if (has_both)
+        putchar('\n');
+    grid_print(&grids.rules);
+    return r < 0 ? -1 : grids.count;
+}

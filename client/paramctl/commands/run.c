@@ -1,0 +1,103 @@
+/* paramctl run and prolog: start a program, or have Slurm start one, with the adapters. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "client/clblast/settings.h"
+#include "client/paramctl/command.h"
+#include "client/paramctl/commands/adapters.h"
+
+/* As a shell has them. */
+enum {
+    EXIT_CANNOT_EXECUTE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+enum {
+    PROLOG_LINE_BYTES = 4000, /* Slurm cuts a longer one */
+};
+
+/* The adapters are silent, so this is the user's only warning. */
+static void check_daemon(struct connection *connection)
+{
+    const int64_t deadline = deadline_after(settings()->timeout_ms);
+    struct buffer request = { 0 };
+    struct message reply;
+    int r = connection_follow(connection, &settings()->route, deadline);
+
+    message_begin_request(&request, 1, "hello");
+    pack_map(&request, 0);
+    if (r == 0)
+        r = connection_send(connection, &request, deadline);
+    if (r == 0)
+        r = connection_receive(connection, &reply, deadline);
+    if (r == PARAMD_ETIMEOUT)
+        note("the daemon is not answering, so libraries keep their own parameters until it does");
+    else if (r < 0)
+        note("no daemon is running, so libraries keep their own parameters");
+    connection_close(connection);
+    buffer_free(&request);
+}
+
+static const char *mode_name(const struct invocation *invocation)
+{
+    if (invocation->options[OPTION_OBSERVE])
+        return "observe";
+    return invocation->options[OPTION_MEASURED_ONLY] ? "measured-only" : "apply";
+}
+
+/* Under a prolog or an outer `run` there is a mode already, and the more cautious one holds. */
+static bool is_stricter(const struct invocation *invocation)
+{
+    return invocation->options[OPTION_OBSERVE] ||
+           (invocation->options[OPTION_MEASURED_ONLY] && settings()->mode == MODE_APPLY);
+}
+
+/* The program runs whatever is amiss, so that this can wrap every job on a node. */
+enum exit_code command_run(struct invocation *invocation)
+{
+    const char *socket = invocation->options[OPTION_SOCKET];
+    int cause;
+
+    if (socket) {
+        char *absolute = realpath(socket, NULL); /* the program may change directory */
+
+        setenv("PARAMD_SOCKET", absolute ?: socket, true);
+        free(absolute);
+    }
+    if (!adapters_are_preloaded() || is_stricter(invocation))
+        setenv(SETTING_MODE, mode_name(invocation), true);
+    if (settings()->mode != MODE_OFF) {
+        /* An outer `paramctl run` has checked, unless this one names a daemon of its own. */
+        if (!adapters_are_preloaded() || socket)
+            check_daemon(&invocation->connection);
+        adapters_enable();
+    }
+    execvp(invocation->operands[0], invocation->operands);
+    cause = errno;
+    note("cannot run %s: %m", invocation->operands[0]);
+    return (enum exit_code)(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+}
+
+/* Slurm takes the rest of the line as it stands. A value that a line cannot hold is left as the
+ * user set it, and the program then runs without that adapter. */
+static void print_export(const char *variable)
+{
+    const char *value = getenv(variable);
+
+    if (value && !strpbrk(value, "\r\n") && strlen(value) < PROLOG_LINE_BYTES)
+        printf("export %s=%s\n", variable, value);
+}
+
+/* It runs before every task, so it asks the daemon nothing. */
+enum exit_code command_prolog(struct invocation *invocation)
+{
+    if (settings()->mode == MODE_OFF)
+        return EXIT_DONE;
+    if (is_stricter(invocation))
+        printf("export %s=%s\n", SETTING_MODE, mode_name(invocation));
+    adapters_enable();
+    for (const char *const *variable = adapters_variables; *variable; variable++)
+        print_export(*variable);
+    return EXIT_DONE;
+}

@@ -1,0 +1,53 @@
+#include "client/paramctl/commands/searches.h"
+
+#include <stdlib.h>
+
+#include "client/paramctl/options.h"
+#include "tables/base/document.h"
+
+struct newest {
+    json_t *runs;
+    size_t most, seen;
+};
+
+static void keep_if_new(void *context, json_t *run)
+{
+    struct newest *newest = context;
+
+    if (newest->seen++ < newest->most)
+        json_array_append(newest->runs, run);
+}
+
+int searches_find(struct invocation *invocation, size_t most, json_t **runs, struct fault *fault)
+{
+    const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
+    const char *job = invocation->options[OPTION_JOB];
+    json_auto_t *arguments = NULL, *found = json_array();
+    struct newest newest = { .runs = found, .most = most };
+    char *end = NULL;
+    const json_int_t id = job ? strtoll(job, &end, 10) : 0;
+
+    if (job && (end == job || *end))
+        return fault_set(fault, FAULT_BAD_REQUEST, "--job: '%s' is not a number", job);
+    if (options_to_arguments(invocation, device, kernel, &arguments, fault) < 0)
+        return -1;
+    if (job)
+        json_object_set_new(arguments, "job", json_integer(id));
+    if (remote_list(invocation, "runs", arguments, "runs", keep_if_new, &newest, fault) < 0)
+        return -1;
+    if (job && newest.seen == 0)
+        return fault_set(fault, FAULT_NOT_FOUND, "job %lld is not among these searches", id);
+    if (newest.seen > most)
+        note("taking the newest %zu of %zu searches; a DEVICE, a KERNEL or --job picks others",
+             most, newest.seen);
+    *runs = json_incref(found);
+    return 0;
+}
+
+int searches_visit_trials(struct invocation *invocation, const json_t *run, item_visitor *visit,
+                          void *context, struct fault *fault)
+{
+    json_auto_t *arguments = json_pack("{sI}", "job", document_integer(run, "job"));
+
+    return remote_list(invocation, "trials", arguments, "trials", visit, context, fault);
+}

@@ -1,0 +1,18 @@
+/* Answers for a Triton kernel when there is no program, and so no list of configs: a record's own
+ * configs stand in for it. */
+#pragma once
+
+#include "tables/autotune/choose.h"
+
+struct triton_lookup {
+    const struct triton_sets *shared;
+    const json_t *filter; /* as for triton_is_within; it has "device" and "kernel" */
+    bool explain;
+
+    /* The user's and the shared ones for that device and kernel, in order of rank. */
+    const struct triton_found *records;
+    size_t record_count;
+};
+
+/* Gives a new object, which is the result of the method `lookup`. */
+int triton_lookup(const struct triton_lookup *lookup, json_t **result, struct fault *fault);

@@ -1,0 +1,42 @@
+/* What Triton's autotuner asks: which of these configs to use for a kernel at one key.
+ *
+ * A question is a JSON object with "device", "kernel", "key", "source", "library_version" and
+ * perhaps "precision". Its "configs" are lists of values, in the order of its "names". */
+#pragma once
+
+#include "tables/values/typed_value.h"
+
+#define TRITON_PREFIX "triton/"
+
+enum {
+    TRITON_MAX_CONFIGS = 2048,
+};
+
+struct triton_question {
+    json_t *json;
+    map_key subject; /* the device and the kernel */
+    map_key id;      /* those, the key, the source and the version */
+    map_key *configs;
+    size_t count;
+};
+
+bool triton_is_kernel_name(const char *name);
+map_key triton_subject(const char *device, const char *kernel);
+
+/* Checks any "device", "kernel", "key", "source", "library_version" and "precision".
+ * It replaces the precision with its usual name. */
+int triton_scope_check(json_t *json, struct fault *fault);
+
+/* Whether a question or a record has the filter's "device", "kernel", "source", "library_version"
+ * and "precision", and all of its "key". The filter may lack any of them. */
+bool triton_is_within(const json_t *json, const json_t *filter);
+
+/* Keeps a reference to `json`, which may have other fields too. */
+int triton_question_read(struct triton_question *question, json_t *json, struct fault *fault);
+void triton_question_free(struct triton_question *question);
+
+/* The place of a name among "names", or -1. */
+int triton_find_name(const json_t *names, const char *name);
+
+/* One of "configs" as a new map, less its nulls. */
+json_t *triton_config(const json_t *json, size_t index);

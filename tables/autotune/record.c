@@ -1,0 +1,292 @@
+#include "tables/autotune/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+
+enum {
+    BYTES_PER_FIELD = 128, /* about what jansson takes for an entry of a map */
+};
+
+static const double MAX_SECONDS = 1e9; /* keeps every sum finite */
+
+static const char *const verdict_names[] = {
+    "passed", "disputed", "unchecked", "failed", "wrong", "not tried",
+};
+
+const char *triton_verdict_name(enum triton_verdict verdict)
+{
+    return verdict_names[verdict];
+}
+
+static enum triton_verdict verdict_of(const json_t *outcome)
+{
+    const char *name = json_string_value(json_array_get(outcome, 0)) ?: "";
+    enum triton_verdict verdict = 0;
+
+    while (verdict < TRITON_NOT_TRIED && strcmp(verdict_names[verdict], name) != 0)
+        verdict++;
+    return verdict;
+}
+
+static bool is_outcome(const json_t *outcome)
+{
+    const json_t *ms = json_array_get(outcome, 1);
+
+    return json_array_size(outcome) == 2 && verdict_of(outcome) != TRITON_NOT_TRIED &&
+           (json_is_null(ms) || (json_is_number(ms) && json_number_value(ms) >= 0));
+}
+
+int triton_outcomes_check(const struct triton_question *question, struct fault *fault)
+{
+    const json_t *outcomes = json_object_get(question->json, "outcomes");
+    const double seconds = document_number(question->json, "seconds");
+    json_t *outcome;
+    size_t i;
+
+    if (json_array_size(outcomes) != question->count)
+        return fault_set(fault, FAULT_BAD_REQUEST, "outcomes: expected %zu, one for each config",
+                         question->count);
+    json_array_foreach(outcomes, i, outcome)
+        if (!json_is_null(outcome) && !is_outcome(outcome))
+            return fault_set(fault, FAULT_BAD_REQUEST,
+                             "outcomes: item %zu: expected null or [VERDICT, MS], with the verdict "
+                             "passed, disputed, unchecked, wrong or failed, and a time of 0 or "
+                             "more, or null",
+                             i + 1);
+    if (seconds < 0 || seconds > MAX_SECONDS)
+        return fault_set(fault, FAULT_BAD_REQUEST, "seconds: expected 0 to %g", MAX_SECONDS);
+    return 0;
+}
+
+struct triton_outcome triton_outcome_at(const struct triton_question *question, size_t index)
+{
+    const json_t *outcome = json_array_get(json_object_get(question->json, "outcomes"), index);
+    const json_t *ms = json_array_get(outcome, 1);
+
+    return (struct triton_outcome){
+        .config = question->configs[index],
+        .ms = json_is_number(ms) ? json_number_value(ms) : INFINITY,
+        .index = (uint32_t)index,
+        .verdict = verdict_of(outcome),
+    };
+}
+
+static int compare_configs(const void *left, const void *right)
+{
+    const struct triton_outcome *a = left, *b = right;
+
+    return (a->config > b->config) - (a->config < b->config);
+}
+
+static int index_outcomes(struct triton_record *record, const struct triton_question *question,
+                          struct fault *fault)
+{
+    struct triton_outcome *outcomes = record->outcomes;
+
+    for (size_t i = 0; i < question->count; i++) {
+        outcomes[record->count] = triton_outcome_at(question, i);
+        record->verdicts |= 1U << outcomes[record->count].verdict;
+        record->count += outcomes[record->count].verdict != TRITON_NOT_TRIED;
+    }
+    qsort(outcomes, record->count, sizeof(*outcomes), compare_configs);
+    for (size_t i = 1; i < record->count; i++)
+        if (outcomes[i - 1].config == outcomes[i].config)
+            return fault_set(fault, FAULT_BAD_REQUEST, "configs: items %u and %u are the same",
+                             outcomes[i - 1].index + 1, outcomes[i].index + 1);
+    return 0;
+}
+
+/* `text` is that of `json`, or NULL. */
+static void keep_json(struct triton_record *record, json_t *json, const char *text)
+{
+    size_t fields;
+
+    record->text = memory_check(text ? strdup(text) : json_dumps(json, JSON_COMPACT));
+    record->head = json_copy(json);
+    json_object_del(record->head, "names");
+    json_object_del(record->head, "configs");
+    json_object_del(record->head, "outcomes");
+    fields = json_object_size(record->head) + json_object_size(json_object_get(json, "key"));
+    record->bytes = sizeof(*record) + record->count * sizeof(*record->outcomes) +
+                    strlen(record->text) + json_dumpb(record->head, NULL, 0, JSON_COMPACT) +
+                    fields * BYTES_PER_FIELD;
+}
+
+static int from_question(struct triton_record **out, const struct triton_question *question,
+                         const char *text, struct fault *fault)
+{
+    struct triton_record *record;
+
+    if (triton_outcomes_check(question, fault) < 0)
+        return -1;
+    record = memory_new(1, sizeof(*record) + question->count * sizeof(*record->outcomes));
+    if (index_outcomes(record, question, fault) < 0) {
+        free(record);
+        return -1;
+    }
+    record->subject = question->subject;
+    record->question = question->id;
+    keep_json(record, question->json, text);
+    *out = record;
+    return 0;
+}
+
+bool triton_outcomes_have_wrong(const json_t *outcomes)
+{
+    for (size_t i = 0; i < json_array_size(outcomes); i++)
+        if (verdict_of(json_array_get(outcomes, i)) == TRITON_WRONG)
+            return true;
+    return false;
+}
+
+/* Release 2 could vote a right config out and a wrong one in, so neither side of its votes counts.
+ * It signed its records with a "user". One without was written by hand, and stands. */
+static bool dispute_old_vote(json_t *json)
+{
+    json_t *outcomes = json_object_get(json, "outcomes"), *outcome;
+    size_t i;
+
+    if (!json_object_get(json, "user") || json_object_get(json, "vote") ||
+        !triton_outcomes_have_wrong(outcomes))
+        return false;
+    json_array_foreach(outcomes, i, outcome)
+        if (is_outcome(outcome) && verdict_of(outcome) != TRITON_FAILED)
+            json_array_set_new(outcome, 0, json_string(verdict_names[TRITON_DISPUTED]));
+    json_object_set_new(json, "note", json_string("paramd 0.2 found that its configs disagree"));
+    json_object_set_new(json, "rechecks", json_integer(TRITON_RECHECKS));
+    return true;
+}
+
+static int read_record(struct triton_record **out, json_t *json, const char *text,
+                       struct fault *fault)
+{
+    static const struct field fields[] = {
+        { "device", FIELD_TEXT, true },
+        { "kernel", FIELD_TEXT, true },
+        { "key", FIELD_MAP, true },
+        { "source", FIELD_TEXT, true },
+        { "library_version", FIELD_TEXT, true },
+        { "precision", FIELD_TEXT, false },
+        { "names", FIELD_LIST, true },
+        { "configs", FIELD_LIST, true },
+        { "outcomes", FIELD_LIST, true },
+        { "seconds", FIELD_NUMBER, false },
+        { "note", FIELD_TEXT, false },
+        { "scalar", FIELD_FLAG, false },
+        { "vote", FIELD_INTEGER, false },
+        { "rechecks", FIELD_INTEGER, false },
+        { "time", FIELD_NUMBER, false },
+        { "user", FIELD_INTEGER, false },
+        { "node", FIELD_TEXT, false },
+        { 0 },
+    };
+    struct triton_question question;
+    int r;
+
+    if (document_check_fields(json, fields, fault) < 0 ||
+        triton_question_read(&question, json, fault) < 0)
+        return -1;
+    r = from_question(out, &question, dispute_old_vote(json) ? NULL : text, fault);
+    triton_question_free(&question);
+    return r;
+}
+
+int triton_record_from_json(struct triton_record **out, json_t *json, struct fault *fault)
+{
+    return read_record(out, json, NULL, fault);
+}
+
+int triton_record_from_text(struct triton_record **out, const char *text, struct fault *fault)
+{
+    json_auto_t *json = NULL;
+
+    if (document_parse(text, strlen(text), &json, fault) < 0)
+        return -1;
+    return read_record(out, json, text, fault);
+}
+
+json_t *triton_record_to_json(const struct triton_record *record)
+{
+    return memory_check(json_loads(record->text, 0, NULL));
+}
+
+void triton_record_free(struct triton_record *record)
+{
+    if (!record)
+        return;
+    json_decref(record->head);
+    free(record->text);
+    free(record);
+}
+
+void triton_record_question(const struct triton_record *record, struct triton_question *question)
+{
+    json_auto_t *json = triton_record_to_json(record);
+    struct fault checked_before;
+
+    *question = (struct triton_question){ 0 };
+    triton_question_read(question, json, &checked_before);
+}
+
+const struct triton_outcome *triton_record_find(const struct triton_record *record, map_key config)
+{
+    const struct triton_outcome wanted = { .config = config };
+
+    return bsearch(&wanted, record->outcomes, record->count, sizeof(wanted), compare_configs);
+}
+
+bool triton_outcome_beats(const struct triton_outcome *outcome, const struct triton_outcome *other)
+{
+    if (outcome->verdict > TRITON_UNCHECKED)
+        return false;
+    if (!other)
+        return true;
+    if ((outcome->verdict == TRITON_PASSED) != (other->verdict == TRITON_PASSED))
+        return outcome->verdict == TRITON_PASSED;
+    return outcome->ms < other->ms;
+}
+
+const struct triton_outcome *triton_record_winner(const struct triton_record *record)
+{
+    const struct triton_outcome *best = NULL;
+
+    for (size_t i = 0; i < record->count; i++) {
+        const struct triton_outcome *outcome = &record->outcomes[i];
+        const bool is_earlier_equal = best && outcome->index < best->index &&
+                                      outcome->verdict <= TRITON_UNCHECKED &&
+                                      !triton_outcome_beats(best, outcome);
+
+        if (is_earlier_equal || triton_outcome_beats(outcome, best))
+            best = outcome;
+    }
+    return best;
+}
+
+bool triton_record_is_checked(const struct triton_record *record)
+{
+    return triton_record_has(record, TRITON_PASSED);
+}
+
+bool triton_record_is_disputed(const struct triton_record *record)
+{
+    return triton_record_has(record, TRITON_DISPUTED) && !triton_record_is_checked(record);
+}
+
+json_t *triton_record_summarise(const struct triton_record *record, const json_t *json)
+{
+    const struct triton_outcome *winner = triton_record_winner(record);
+    json_t *wrong = json_array(), *outcome;
+    size_t i;
+
+    json_array_foreach(json_object_get(json, "outcomes"), i, outcome)
+        if (verdict_of(outcome) == TRITON_WRONG)
+            json_array_append_new(wrong, triton_config(json, i));
+    return json_pack(
+        "{so* so* sb sb so}", "winner", winner ? triton_config(json, winner->index) : NULL, "ms",
+        winner ? json_real(winner->ms) : NULL, "checked", triton_record_is_checked(record),
+        "disputed", triton_record_is_disputed(record), "wrong", wrong);
+}

@@ -1,0 +1,74 @@
+#include "tables/formats/clblast/families.h"
+
+#include <string.h>
+
+#include "tables/device/names.h"
+
+#define FAMILY(name_, kernel_, entry_point_)                                                       \
+    .name = (name_), .kernel = "clblast/" kernel_, .entry_point = (entry_point_)
+
+static const struct family families[] = {
+    { FAMILY("xaxpy", "Xaxpy", "XaxpyFastest"), { "n" }, 1 },
+    { FAMILY("xdot_1", "Xdot", "Xdot"), { "n" }, .half = "WGS1" },
+    { FAMILY("xdot_2", "Xdot", "XdotEpilogue"), { "n" }, .half = "WGS2" },
+    { FAMILY("xgemv", "Xgemv", "Xgemv"), { "m", "n" }, 2, .routine = "xgemv" },
+    { FAMILY("xgemv_fast", "XgemvFast", "XgemvFast"), { "m", "n" }, 2, .routine = "xgemv" },
+    { FAMILY("xgemv_fast_rot", "XgemvFastRot", "XgemvFastRot"),
+      { "m", "n" },
+      2,
+      .routine = "xgemv" },
+    { FAMILY("xger", "Xger", "Xger"), { "m", "n" }, 1 },
+    { FAMILY("xgemm", "Xgemm", "Xgemm"), { "m", "n", "k" }, 2 },
+    { FAMILY("xgemm_direct", "XgemmDirect", "XgemmDirectTN"), { "m", "n", "k" }, 2 },
+    { FAMILY("xconvgemm", "Xconvgemm", "XconvgemmNormal"),
+      { "channels", "height", "width", "kernel_h", "kernel_w", "num_kernels", "batch_count" } },
+    { FAMILY("copy", "Copy", "CopyMatrixFast"), { "m", "n" }, 1 },
+    { FAMILY("pad", "Pad", "CopyPadMatrix"), { "m", "n" }, 1 },
+    { FAMILY("transpose", "Transpose", "TransposeMatrixFast"), { "m", "n" }, 1 },
+    { FAMILY("padtranspose", "Padtranspose", "TransposePadMatrix"), { "m", "n" }, 1 },
+    { FAMILY("invert", "Invert", "TripleMatMul16Part1Lower"), { "n" } },
+    { FAMILY("gemm_routine", "GemmRoutine", "gemm_kernel_selection") },
+    { FAMILY("gemm_routine_single_size", "GemmRoutine", "gemm_kernel_selection_single_size"),
+      { "m", "n", "k" } },
+    { FAMILY("trsv_routine", "TrsvRoutine", "trsv_routine"), { "n" } },
+    { 0 },
+};
+
+static bool is_rival_number(const char *suffix)
+{
+    return suffix[0] == '_' && suffix[1] && !suffix[1 + strspn(suffix + 1, "0123456789")];
+}
+
+/* CLBlast 0.4 to 0.8 numbered GEMV's three kernels, as later releases number rivals. */
+static const char *current_name(const char *name)
+{
+    if (strcmp(name, "xgemv_2") == 0)
+        return "xgemv_fast";
+    return strcmp(name, "xgemv_3") == 0 ? "xgemv_fast_rot" : name;
+}
+
+const struct family *family_of_name(const char *name)
+{
+    name = current_name(name);
+    for (const struct family *family = families; family->name; family++) {
+        const size_t length = strlen(family->name);
+
+        if (strncmp(name, family->name, length) == 0 &&
+            (!name[length] || (!family->half && is_rival_number(name + length))))
+            return family;
+    }
+    return NULL;
+}
+
+const struct family *family_of_kernel(const char *kernel)
+{
+    for (const struct family *family = families; family->name; family++)
+        if (names_kernel_key(family->kernel) == names_kernel_key(kernel))
+            return family;
+    return NULL;
+}
+
+const struct family *family_next_half(const struct family *family)
+{
+    return family->half && family[1].half ? family + 1 : NULL;
+}

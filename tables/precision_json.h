@@ -1,8 +1,0 @@
-#pragma once
-
-#include <jansson.h>
-
-#include "tables/precision.h"
-
-/* From text or a number of bits, as table files have it. NULL is PRECISION_ANY. */
-int precision_from_json(const json_t *value, enum precision *out, struct fault *fault);

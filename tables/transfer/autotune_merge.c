@@ -1,0 +1,248 @@
+/* `merged` holds the items by slot. Each slot is then settled alone, as a "place", which has the
+ * "newest" item; the "choices" that nodes made, as {config's text: {"params", "nodes"}}; and for
+ * records the "trials", as {config's text: {"params", "verdict", "ms"}}. */
+#include "tables/transfer/autotune_merge.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/autotune/draft.h"
+#include "tables/base/document.h"
+#include "tables/base/memory.h"
+#include "tables/base/packed.h"
+#include "tables/formats/autotune_rows.h"
+#include "tables/formats/rows.h"
+
+static bool is_newer(const json_t *item, const json_t *other)
+{
+    char *text, *other_text;
+    bool wins_tie;
+
+    if (!other || document_number(item, "time") != document_number(other, "time"))
+        return !other || document_number(item, "time") > document_number(other, "time");
+    text = memory_check(json_dumps(item, 0));
+    other_text = memory_check(json_dumps(other, 0));
+    wins_tie = strcmp(text, other_text) < 0;
+    free(text);
+    free(other_text);
+    return wins_tie;
+}
+
+static json_t *entry_for(json_t *place, const char *field, json_t *config)
+{
+    char *text = triton_values_format(config);
+    json_t *entry = rows_map_at(rows_map_at(place, field), text);
+
+    if (!json_object_get(entry, "params"))
+        json_object_set_new(entry, "params", rows_sorted_map(config));
+    free(text);
+    return entry;
+}
+
+static void add_choice(json_t *place, json_t *config, const json_t *item)
+{
+    json_object_set(rows_map_at(entry_for(place, "choices", config), "nodes"),
+                    document_text(item, "node"), json_true());
+}
+
+/* The lower one stands. */
+static int precedence(enum triton_verdict verdict)
+{
+    return verdict == TRITON_WRONG ? -1 : (int)verdict;
+}
+
+/* `known` maps configs to their trials, since making a config's text is slow. */
+static json_t *trial_for(json_t *place, struct map *known, const json_t *item,
+                         const struct triton_outcome *outcome)
+{
+    const map_key key = key_add_number(KEY_START, outcome->config);
+
+    if (!map_get(known, key)) {
+        json_auto_t *config = triton_config(item, outcome->index);
+
+        map_put(known, key, entry_for(place, "trials", config));
+    }
+    return map_get(known, key);
+}
+
+static void add_outcome(json_t *trial, const struct triton_outcome *outcome)
+{
+    const json_t *held_ms = json_object_get(trial, "ms");
+    const int gap =
+        json_object_get(trial, "verdict")
+            ? precedence(outcome->verdict) - precedence(document_integer(trial, "verdict"))
+            : -1;
+
+    if (gap > 0 || (gap == 0 && json_is_real(held_ms) && outcome->ms >= json_real_value(held_ms)))
+        return;
+    json_object_set_new(trial, "verdict", json_integer(outcome->verdict));
+    json_object_set_new(trial, "ms", isfinite(outcome->ms) ? json_real(outcome->ms) : json_null());
+}
+
+static void add_record(json_t *place, struct map *known, json_t *item)
+{
+    const struct triton_outcome *winner;
+    struct triton_record *record;
+    struct fault checked_before;
+
+    if (triton_record_from_json(&record, item, &checked_before) < 0)
+        return;
+    for (size_t i = 0; i < record->count; i++)
+        add_outcome(trial_for(place, known, item, &record->outcomes[i]), &record->outcomes[i]);
+    winner = triton_record_winner(record);
+    if (winner) {
+        json_auto_t *config = triton_config(item, winner->index);
+
+        add_choice(place, config, item);
+    }
+    triton_record_free(record);
+}
+
+static json_t *place_of(const json_t *items)
+{
+    json_t *place = json_object();
+    struct map known = { 0 };
+
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        json_auto_t *item = packed_open_valid(json_array_get(items, i));
+
+        if (json_object_get(item, "outcomes"))
+            add_record(place, &known, item);
+        else
+            add_choice(place, json_object_get(item, "params"), item);
+        if (is_newer(item, json_object_get(place, "newest")))
+            json_object_set(place, "newest", item);
+    }
+    map_free(&known);
+    return place;
+}
+
+void triton_merge_add(json_t *merged, const json_t *triton, const char *name)
+{
+    triton_rows_add_by_slot(merged, triton, name);
+}
+
+static bool is_wrong(const json_t *trial)
+{
+    return document_integer(trial, "verdict") == TRITON_WRONG;
+}
+
+/* The wrong ones go first, as a record can get full. */
+static struct triton_record *join_trials(const json_t *place)
+{
+    json_t *trials = json_object_get(place, "trials");
+    const char **keys = rows_sorted_keys(trials);
+    struct triton_draft draft;
+
+    triton_draft_init(&draft);
+    for (int takes_all = 0; takes_all <= 1; takes_all++) {
+        for (const char **key = keys; *key; key++) {
+            const json_t *trial = json_object_get(trials, *key);
+            json_auto_t *outcome =
+                json_pack("[sO]", triton_verdict_name(document_integer(trial, "verdict")),
+                          json_object_get(trial, "ms"));
+
+            if (takes_all || is_wrong(trial))
+                triton_draft_add(&draft, json_object_get(trial, "params"), outcome);
+        }
+    }
+    free(keys);
+    return triton_draft_finish(&draft, json_object_get(place, "newest"));
+}
+
+static json_t *describe_choice(const json_t *place, const char *text)
+{
+    const json_t *choice = json_object_get(json_object_get(place, "choices"), text);
+    json_t *nodes = rows_list_keys(json_object_get(choice, "nodes"));
+
+    return json_pack(
+        "{sO so so*}", "params", json_object_get(choice, "params"), "nodes", nodes, "wrong",
+        is_wrong(json_object_get(json_object_get(place, "trials"), text)) ? json_true() : NULL);
+}
+
+/* `kept` is NULL if no config is left. */
+static void add_conflict(json_t *place, json_t *kept, json_t *conflicts)
+{
+    static const char *const fields[] = { "kernel", "device", "precision",
+                                          "key",    "source", "library_version" };
+    const char **keys = rows_sorted_keys(json_object_get(place, "choices"));
+    char *kept_text = kept ? triton_values_format(kept) : NULL;
+    json_auto_t *conflict = json_object();
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set(conflict, fields[i],
+                        json_object_get(json_object_get(place, "newest"), fields[i]));
+    rows_map_at(conflict, "key");
+    if (kept) {
+        entry_for(place, "choices", kept); /* it may have been no node's winner */
+        json_object_set_new(conflict, "kept", describe_choice(place, kept_text));
+    }
+    for (const char **key = keys; *key; key++)
+        if (!kept_text || strcmp(*key, kept_text) != 0)
+            json_array_append_new(rows_list_at(conflict, "dropped"), describe_choice(place, *key));
+    if (json_object_get(conflict, "dropped"))
+        json_array_append(conflicts, conflict);
+    free(kept_text);
+    free(keys);
+}
+
+/* Gives the item that stands for the place. */
+static json_t *settle(json_t *place, json_t *conflicts, size_t *configs_left_out)
+{
+    json_t *newest = json_object_get(place, "newest"), *trials = json_object_get(place, "trials");
+    struct triton_record *record = trials ? join_trials(place) : NULL;
+    json_auto_t *item = NULL, *summary = NULL;
+
+    *configs_left_out += json_object_size(trials) - (record ? record->count : 0);
+    if (!record) {
+        add_conflict(place, json_object_get(newest, "params"), conflicts);
+        return json_incref(newest);
+    }
+    item = triton_record_to_json(record);
+    summary = triton_record_summarise(record, item);
+    if (triton_record_is_checked(record)) {
+        json_object_del(item, "note");
+        json_object_del(item, "rechecks");
+    }
+    add_conflict(place, json_object_get(summary, "winner"), conflicts);
+    triton_record_free(record);
+    return triton_rows_pack(item);
+}
+
+static bool are_all_equal(const json_t *items)
+{
+    for (size_t i = 1; i < json_array_size(items); i++)
+        if (!json_equal(json_array_get(items, 0), json_array_get(items, i)))
+            return false;
+    return true;
+}
+
+/* Leaves one item in the list. A record without rivals stays as it is. */
+static void settle_slot(json_t *items, json_t *conflicts, size_t *configs_left_out)
+{
+    json_auto_t *place = NULL;
+    json_t *kept = json_array_get(items, 0);
+
+    if (packed_text(kept) && are_all_equal(items)) {
+        json_incref(kept);
+    } else {
+        place = place_of(items);
+        kept = settle(place, conflicts, configs_left_out);
+    }
+    json_array_clear(items);
+    json_array_append_new(items, kept);
+}
+
+json_t *triton_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_left_out)
+{
+    for (const char *const *list = triton_lists; *list; list++) {
+        json_t *by_slot = json_object_get(merged, *list);
+        const char **slots = rows_sorted_keys(by_slot);
+
+        for (const char **slot = slots; *slot; slot++)
+            settle_slot(json_object_get(by_slot, *slot), conflicts, configs_left_out);
+        free(slots);
+    }
+    return triton_rows_from_slots(merged);
+}

@@ -1,0 +1,140 @@
+#include "tables/transfer/combine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tables/base/document.h"
+#include "tables/formats/clblast/families.h"
+#include "tables/formats/rows.h"
+#include "tables/resolve/resolve.h"
+#include "tables/rows/layers.h"
+
+static json_t *results_of(const json_t *row)
+{
+    return json_object_get(json_object_get(row, "about"), "tuners");
+}
+
+/* A time of zero is no time. */
+static bool is_faster(const json_t *result, const json_t *other)
+{
+    const double ms = document_number(result, "ms"), others = document_number(other, "ms");
+
+    return !other || (ms > 0 && (ms < others || others <= 0));
+}
+
+void combine_runs(json_t *row, const json_t *other)
+{
+    const char *tuner;
+    json_t *result;
+
+    json_object_foreach(results_of(other), tuner, result)
+        if (is_faster(result, json_object_get(results_of(row), tuner)))
+            json_object_set(results_of(row), tuner, result);
+}
+
+/* In order of name, so that a tie and the file's text do not depend on the order of imports. */
+static json_t *all_results(const char *kernel, const json_t *row, const json_t *stored)
+{
+    json_auto_t *unsorted = json_copy(results_of(row));
+    json_t *sorted = json_object();
+    const char **tuners;
+
+    json_object_update_missing(unsorted, results_of(stored));
+    tuners = rows_sorted_keys(unsorted);
+    for (const char **tuner = tuners; *tuner; tuner++) {
+        const struct family *family = family_of_name(*tuner);
+
+        /* paramd 0.1 stored the results of xgemv_2 and xgemv_3 as Xgemv's. */
+        if (family && strcmp(family->kernel, kernel) == 0)
+            json_object_set(sorted, *tuner, json_object_get(unsorted, *tuner));
+    }
+    free(tuners);
+    return sorted;
+}
+
+static void fill_query(struct query *query, const json_t *row)
+{
+    struct fault checked_before;
+
+    query->device = rows_identity(row);
+    precision_parse(document_text(row, "precision"), &query->precision, &checked_before);
+    values_from_json(&query->shape, json_object_get(row, "shape"), &checked_before);
+}
+
+/* The parameters that the tables give the row's device today, or NULL. */
+static json_t *look_up(const struct current_rows *current, const char *kernel, const json_t *row)
+{
+    struct query query = { .kernel = kernel, .library_version = LIBRARY_NEWEST };
+    struct layers layers = { .content = LAYER_TABLES };
+    struct ranking ranking = { 0 };
+    struct catalog catalog = { 0 };
+    struct answer answer;
+    struct fault no_row;
+    json_t *params = NULL;
+
+    layers_add(&layers, memory_check(strdup(current->shipped)), false);
+    layers_add(&layers, memory_check(strdup(current->imported)), false);
+    layers_scan(&layers, true);
+    for (size_t i = 0; i < layers.file_count; i++)
+        if (layers.files[i].tables)
+            catalog_add_file(&catalog, layers.files[i].tables);
+    catalog_finish(&catalog);
+    fill_query(&query, row);
+    if (resolve(&catalog, &query, &ranking, &answer, &no_row) == 0)
+        params = values_to_json(&answer.params);
+    answer_clear(&answer);
+    ranking_free(&ranking);
+    catalog_free(&catalog);
+    layers_free(&layers);
+    return params;
+}
+
+static int complete_half(const struct family *family, json_t *row,
+                         const struct current_rows *current, json_t **notes, struct fault *fault)
+{
+    const char *path =
+        document_text(json_object_iter_value(json_object_iter(results_of(row))), "source");
+    json_auto_t *served = look_up(current, family->kernel, row);
+    json_t *value = json_object_get(served, family->half);
+
+    if (!value)
+        return fault_set(fault, FAULT_BAD_FILE,
+                         "%s: half a row of %s; no table has its %s, so import %s's file with it",
+                         path, family->kernel, family->half, family->name);
+    import_tell(notes, "%s: half a row of %s; %s=%lld is from the current row until %s is imported",
+                path, family->kernel, family->half, json_integer_value(value), family->name);
+    json_object_set_new(json_object_get(row, "about"), "completed", json_string(family->half));
+    return json_object_set(json_object_get(row, "params"), family->half, value);
+}
+
+static int join_halves(const struct family *family, json_t *row, const struct current_rows *current,
+                       json_t **notes, struct fault *fault)
+{
+    json_object_set_new(row, "params", json_object());
+    for (; family; family = family_next_half(family)) {
+        const json_t *result = json_object_get(results_of(row), family->name);
+        json_t *value = json_object_get(json_object_get(result, "params"), family->half);
+
+        if (value)
+            json_object_set(json_object_get(row, "params"), family->half, value);
+        else if (complete_half(family, row, current, notes, fault) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int combine_tuners(const char *kernel, json_t *row, const json_t *stored,
+                   const struct current_rows *current, json_t **notes, struct fault *fault)
+{
+    const struct family *family = family_of_kernel(kernel);
+    json_t *result, *fastest = NULL;
+    const char *tuner;
+
+    json_object_set_new(json_object_get(row, "about"), "tuners", all_results(kernel, row, stored));
+    if (family->half)
+        return join_halves(family, row, current, notes, fault);
+    json_object_foreach(results_of(row), tuner, result)
+        fastest = is_faster(result, fastest) ? result : fastest;
+    json_object_set(row, "params", json_object_get(fastest, "params"));
+    return 0;
+}
