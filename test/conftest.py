@@ -58,10 +58,10 @@ def with_hardware(start, tmp_path):
     def start_with(*options, **backends):
         (tmp_path / "devices.json").write_text(json.dumps(backends))
         (tmp_path / "vendors").mkdir()
-        (tmp_path / "vendors/fake.icd").write_text(f"{BUILD}/test/fakes/libfake-icd.so\n")
+        (tmp_path / "vendors/fake.icd").write_text(f"{BUILD}/test/support/fakes/libfake-icd.so\n")
         return start(*options, devices=True, env={"FAKE_DEVICES": str(tmp_path / "devices.json"),
                                     "OCL_ICD_VENDORS": str(tmp_path / "vendors"),
-                                    "LD_LIBRARY_PATH": str(BUILD / "test/fakes")})
+                                    "LD_LIBRARY_PATH": str(BUILD / "test/support/fakes")})
 
     return start_with
 
@@ -84,9 +84,9 @@ def open_folder():
 
 @pytest.fixture
 def scripted_worker(tmp_path):
-    """A copy of paramd that finds test/fakes/worker.c as its worker."""
+    """A copy of paramd that finds test/support/fakes/worker.c as its worker."""
     folder = tmp_path / "scripted"
     folder.mkdir()
     (folder / "data").symlink_to(BUILD / "data")
-    (folder / "paramd-worker").symlink_to(BUILD / "test/fakes/worker")
+    (folder / "paramd-worker").symlink_to(BUILD / "test/support/fakes/worker")
     return shutil.copy(BUILD / "paramd", folder)

@@ -1,10 +1,10 @@
 .PHONY: test test-programs test-unit test-sockets
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
-TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/programs/*.c)) \
-	$(BUILD)/test/programs/example_lookup
-FAKE_DRIVERS := $(BUILD)/test/fakes/libfake-icd.so $(BUILD)/test/fakes/libcuda.so.1 \
-	$(BUILD)/test/fakes/libpace.so $(BUILD)/test/fakes/libgpu.so
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/support/programs/*.c)) \
+	$(BUILD)/test/support/programs/example_lookup
+FAKE_DRIVERS := $(BUILD)/test/support/fakes/libfake-icd.so $(BUILD)/test/support/fakes/libcuda.so.1 \
+	$(BUILD)/test/support/fakes/libpace.so $(BUILD)/test/support/fakes/libgpu.so
 
 $(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c configs.c gains.c page.c plot.c))
 
@@ -18,41 +18,41 @@ $(BUILD)/test/unit/%: $(BUILD)/obj/test/unit/%.o $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(COMMON) $(call libs,cmocka jansson $(MSGPACK)) $(TEST_LIBS) -lm
 
-$(BUILD)/test/programs/%: $(BUILD)/obj/test/programs/%.o $(BUILD)/libparamd.so
+$(BUILD)/test/support/programs/%: $(BUILD)/obj/test/support/programs/%.o $(BUILD)/libparamd.so
 	@mkdir -p $(@D)
-	$(LINK) -L$(BUILD) -lparamd -Wl,-rpath,'$$ORIGIN/../..' $(TEST_LIBS)
+	$(LINK) -L$(BUILD) -lparamd -Wl,-rpath,'$$ORIGIN/../../..' $(TEST_LIBS)
 
 $(BUILD)/obj/client/examples/lookup.o: override CPPFLAGS += -Iclient/lib
-$(BUILD)/obj/test/programs/example_lookup.o: $(BUILD)/obj/client/examples/lookup.o
+$(BUILD)/obj/test/support/programs/example_lookup.o: $(BUILD)/obj/client/examples/lookup.o
 	@mkdir -p $(@D)
 	cp $< $@
 
 # The second is linked with CLBlast; the first loads it.
-SAXPY_APPS := $(BUILD)/test/programs/saxpy_app $(BUILD)/test/programs/saxpy_app_linked
-$(BUILD)/test/programs/saxpy_app_linked: TEST_LIBS = -Wl,--no-as-needed -lclblast
-$(SAXPY_APPS): $(BUILD)/obj/test/programs/saxpy_app.o
+SAXPY_APPS := $(BUILD)/test/support/programs/saxpy_app $(BUILD)/test/support/programs/saxpy_app_linked
+$(BUILD)/test/support/programs/saxpy_app_linked: TEST_LIBS = -Wl,--no-as-needed -lclblast
+$(SAXPY_APPS): $(BUILD)/obj/test/support/programs/saxpy_app.o
 	@mkdir -p $(@D)
 	$(LINK) -rdynamic $(call libs,OpenCL) -ldl $(TEST_LIBS)
 
-$(BUILD)/test/fakes/libfake-icd.so: $(BUILD)/obj/test/fakes/icd.o
-$(BUILD)/test/fakes/libcuda.so.1: $(BUILD)/obj/test/fakes/cuda.o
-$(BUILD)/test/fakes/libpace.so: $(BUILD)/obj/test/fakes/pace.o
-$(BUILD)/test/fakes/libgpu.so: $(BUILD)/obj/test/fakes/gpu.o
+$(BUILD)/test/support/fakes/libfake-icd.so: $(BUILD)/obj/test/support/fakes/icd.o
+$(BUILD)/test/support/fakes/libcuda.so.1: $(BUILD)/obj/test/support/fakes/cuda.o
+$(BUILD)/test/support/fakes/libpace.so: $(BUILD)/obj/test/support/fakes/pace.o
+$(BUILD)/test/support/fakes/libgpu.so: $(BUILD)/obj/test/support/fakes/gpu.o
 $(FAKE_DRIVERS):
 	@mkdir -p $(@D)
 	$(LINK) -shared $(call libs,jansson)
 
-$(BUILD)/test/fakes/worker: $(call objects,test/fakes/worker.c kernels/base/device_lock.c kernels/base/event.c) $(COMMON)
+$(BUILD)/test/support/fakes/worker: $(call objects,test/support/fakes/worker.c kernels/base/device_lock.c kernels/base/event.c) $(COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $(call libs,jansson) -lm
-test-programs: $(BUILD)/test/fakes/worker
+test-programs: $(BUILD)/test/support/fakes/worker
 
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(SAXPY_APPS) $(FAKE_DRIVERS)
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do echo $$test; $$test; done
 
-# TESTS='test/test_lookup.py -k tier' picks some.
+# TESTS='test/serving/test_lookup.py -k tier' picks some.
 TESTS ?= test --ignore=test/systemd --ignore=test/triton --ignore=test/slurm \
 	--numprocesses=3 --dist=loadfile
 test-sockets: test-programs

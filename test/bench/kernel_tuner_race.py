@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 import worker  # noqa: E402
 
 DESCRIPTION = worker.ROOT / "kernels" / "examples" / "stencil.json"

@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from fleet_files import IDENTITY, question, record, winner, write_export, write_usage  # noqa: E402
 from harness import BUILD, Daemon  # noqa: E402
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from harness import BUILD, Daemon  # noqa: E402
 
 APP = [str(BUILD / "bench" / "clblast_app"), "cpu", "dot", str(1 << 22)]

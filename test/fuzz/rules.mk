@@ -9,10 +9,10 @@ FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_RUNS ?= 10000
 
 FUZZ_INPUTS_description := $(wildcard kernels/builtin/*.json)
-FUZZ_INPUTS_import-clblast := $(addprefix test/import/,architectures.hpp named.h positional.hpp)
-FUZZ_INPUTS_import-libceed := test/import/libceed.h
-FUZZ_INPUTS_import-tuner := test/import/clblast_xaxpy_32.json
-FUZZ_INPUTS_import-ranges := test/import/ranges.cu
+FUZZ_INPUTS_import-clblast := $(addprefix test/support/samples/,architectures.hpp named.h positional.hpp)
+FUZZ_INPUTS_import-libceed := test/support/samples/libceed.h
+FUZZ_INPUTS_import-tuner := test/support/samples/clblast_xaxpy_32.json
+FUZZ_INPUTS_import-ranges := test/support/samples/ranges.cu
 
 .PHONY: fuzz fuzz-programs $(FUZZ_TARGETS:%=fuzz-%)
 

@@ -92,7 +92,7 @@ def test_library():
 @backends
 def test_a_fault_is_one_failed_trial(backend):
     need(backend)
-    planted = worker.ROOT / "test" / "kernels" / "planted.json"
+    planted = worker.ROOT / "test" / "support" / "kernels" / "planted.json"
     events = worker.job(
         "tune", GPU, planted, "single", backend=backend, budget=60, incumbent={"fault": 0, "wgs": 32}
     )

@@ -3,7 +3,7 @@
 NVCC ?= nvcc
 .PHONY: test-gpu test-sandbox bench-gpu
 
-GPU_PYTHON = PARAMD_BUILD=$(BUILD) PYTHONPATH=test:test/bench NVCC=$(NVCC) $(PYTHON)
+GPU_PYTHON = PARAMD_BUILD=$(BUILD) PYTHONPATH=test/support:test/bench NVCC=$(NVCC) $(PYTHON)
 
 test-gpu: all
 	$(GPU_PYTHON) -m pytest -rs test/gpu/gpu_checks.py test/gpu/fairness_checks.py \

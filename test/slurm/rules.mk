@@ -9,8 +9,8 @@ deps-slurm:
 ## test-slurm: install Slurm and promtool if need be, and test with a private three-node cluster
 SLURM_TESTS ?= test/slurm
 test-slurm: test-programs deps-slurm
-	PARAMD_BUILD=$(BUILD) PYTHONPATH=test $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(SLURM_TESTS)
+	PARAMD_BUILD=$(BUILD) PYTHONPATH=test/support $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(SLURM_TESTS)
 
 ## bench-team: count a search's trials with one Slurm task and with six
 bench-team: test-programs deps-slurm
-	PARAMD_BUILD=$(BUILD) PYTHONPATH=test:test/slurm $(PYTHON) test/bench/team.py
+	PARAMD_BUILD=$(BUILD) PYTHONPATH=test/support:test/slurm $(PYTHON) test/bench/team.py

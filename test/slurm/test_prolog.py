@@ -7,8 +7,8 @@ import pytest
 from harness import BUILD, wait_for
 from idle_node import IdleNode, last_words
 from test_adapter import APP, ENV, axpy_row, width
+from test_cuda_numbering import mixed  # noqa: F401
 from test_tune_calls import SMALL
-from test_visible import mixed  # noqa: F401
 
 PRINT_ENVIRONMENT = ["python3", "-c", "import json, os; print(json.dumps(dict(os.environ)))"]
 
@@ -71,7 +71,7 @@ def test_each_task_gets_the_rows_of_its_own_gpu(cluster, mixed):  # noqa: F811
         "-N1",
         "-n2",
         "--gpus-per-task=1",
-        BUILD / "test/programs/example_lookup",
+        BUILD / "test/support/programs/example_lookup",
         "cuda:0",
     ]
     printed = cluster.run(*command, env={"PARAMD_SOCKET": str(mixed.socket)})

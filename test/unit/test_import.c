@@ -91,11 +91,11 @@ static void code_that_only_mentions_the_tables_is_foreign(void **state)
 static void no_prefix_of_a_file_yields_part_of_a_table(void **state)
 {
     static const char *const paths[] = {
-        "test/import/named.h",
-        "test/import/positional.hpp",
-        "test/import/architectures.hpp",
-        "test/import/libceed.h",
-        "test/import/clblast_xaxpy_32.json",
+        "test/support/samples/named.h",
+        "test/support/samples/positional.hpp",
+        "test/support/samples/architectures.hpp",
+        "test/support/samples/libceed.h",
+        "test/support/samples/clblast_xaxpy_32.json",
     };
 
     (void)state;

@@ -1,5 +1,5 @@
 .PHONY: bench-cub bench-libceed
-LIBRARIES_BENCH = PARAMD_BUILD=$(BUILD) PYTHONPATH=test:test/gpu $(PYTHON) test/bench/libraries
+LIBRARIES_BENCH = PARAMD_BUILD=$(BUILD) PYTHONPATH=test/support:test/gpu $(PYTHON) test/bench/libraries
 
 ## bench-cub: tune CUB's own scan on a GPU, and time it in a program built by nvcc
 bench-cub: all

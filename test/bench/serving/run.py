@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median, quantiles
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
 import msgpack  # noqa: E402
 import release1  # noqa: E402
 from harness import BUILD, SHIPPED, Daemon, request, wait_for, write_table  # noqa: E402

@@ -17,7 +17,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
 from harness import BUILD, Daemon, wait_for  # noqa: E402
 
 PARTS = ["alone", "start", "peer", "ranks", "kill"]
