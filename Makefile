@@ -109,6 +109,7 @@ clean:
 	rm -rf $(BUILD)
 
 ## test: run the unit tests and the tests through the socket
+## test-quick: run the unit tests and those that need no device, in about a minute
 ## test-unit: run the unit tests alone
 ## test-sockets: run the tests through the socket; TESTS='test/serving/test_lookup.py -k tier' picks some
 ## test-programs: build all that the tests need

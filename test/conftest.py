@@ -6,6 +6,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from call_tuning import paced  # a fixture
+from hardware import three_gpus  # a fixture
 from harness import BUILD, ROOT, Daemon
 
 # One cache for every build's tests: compiling is most of their time.

@@ -1,4 +1,4 @@
-.PHONY: test test-programs test-unit test-sockets
+.PHONY: test test-programs test-unit test-sockets test-quick
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/support/programs/*.c)) \
@@ -52,11 +52,18 @@ test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(SAXPY_APPS) $(FAKE_DRIVERS)
 test-unit: $(UNIT_TESTS)
 	@set -e; for test in $^; do echo $$test; $$test; done
 
-# TESTS='test/serving/test_lookup.py -k tier' picks some.
-TESTS ?= test --ignore=test/systemd --ignore=test/triton --ignore=test/slurm \
-	--numprocesses=3 --dist=loadfile
+PYTEST = PARAMD_BUILD=$(BUILD) PARAMD_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q
+IN_PARALLEL := --numprocesses=3 --dist=loadfile
+
+QUICK_TESTS := $(addprefix test/,serving state files paramctl client)
+DEVICE_TESTS := $(addprefix test/,clblast worker gpu)
+
+TESTS ?= $(DEVICE_TESTS) $(QUICK_TESTS) $(IN_PARALLEL)
 test-sockets: test-programs
-	PARAMD_BUILD=$(BUILD) PARAMD_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q -rs \
-		-p no:cacheprovider $(TESTS)
+	$(PYTEST) $(TESTS)
+
+# OpenCL's drivers are hidden, so that a test that needs a device fails in these folders.
+test-quick: test-programs test-unit
+	OCL_ICD_VENDORS=/nonexistent $(PYTEST) $(QUICK_TESTS) $(IN_PARALLEL)
 
 test: test-unit test-sockets

@@ -5,9 +5,9 @@ import json
 import os
 
 import pytest
+from call_tuning import LARGE, SLOW, SMALL, group_for
 from harness import wait_for
 from idle_node import IdleNode, last_words
-from test_tune_calls import LARGE, SLOW, SMALL, group_for
 
 FOUR_WINS = [{"group": 4}, SLOW]
 NO_SUCH_ID = 1 << 23

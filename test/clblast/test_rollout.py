@@ -5,10 +5,10 @@ import signal
 
 import autotuner
 import pytest
+from call_tuning import SLOW, SMALL, group_for, tune
+from clblast_app import OLD_XGEMM, XGEMM, session, width
+from hardware import H100
 from harness import ROOT, Refused, paramctl, wait_for, write_table
-from test_adapter import OLD_XGEMM, XGEMM, session, width
-from test_devices import H100
-from test_tune_calls import SLOW, SMALL, group_for, paced, tune  # noqa: F401
 
 NAME = H100["name"]
 CALL = "gemm s row NN 512 512 512"
@@ -123,7 +123,7 @@ def test_a_search_does_not_try_a_revoked_row(start, revoked, left):
     assert len(tried) == left and (1, 64) not in tried
 
 
-def test_a_search_for_calls_finds_the_best_that_is_not_revoked(paced):  # noqa: F811
+def test_a_search_for_calls_finds_the_best_that_is_not_revoked(paced):
     node = paced([{"group": 4}, {"group": 2, "ms": 3}, SLOW])
     revoke(node, params={"WGS": 4})
     assert tune(node, SMALL)["trials"] == 1

@@ -8,26 +8,10 @@ import threading
 
 import msgpack
 import pytest
+from client_app import DRIVER, App
 from harness import BUILD, ROOT
 
-DRIVER = BUILD / "test/support/programs/client_driver"
 NO_DAEMON = "error -1 no paramd is running; fallback 77"
-
-
-class App:
-    def __init__(self, *command, env=None):
-        self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                        stderr=subprocess.PIPE, text=True, env=env)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        assert (self.process.communicate(timeout=60), self.process.returncode) == (("", ""), 0), "silent and clean"
-
-    def ask(self, *fields, command="lookup"):
-        print(command, *fields, sep="|", file=self.process.stdin, flush=True)
-        return self.process.stdout.readline().strip()
 
 
 def serve(daemon, value):

@@ -5,27 +5,9 @@ import os
 import subprocess
 
 import pytest
+from client_app import DRIVER, App
+from hardware import GPUS
 from harness import BUILD, Daemon
-from test_client import DRIVER, App
-from test_devices import H100, XEON
-
-# In CUDA's own order, which is not that of the bus. Each gets a row with its number from 1.
-GPUS = [
-    {**H100, "name": f"NVIDIA {name}", "uuid": 0xA0 + at, "pci": f"0000:{bus}:00.0"}
-    for at, (name, bus) in enumerate([("H200", "c1"), ("L40S", "41"), ("A30", "81")])
-]
-
-
-@pytest.fixture
-def mixed(with_hardware):
-    daemon = with_hardware(cuda=GPUS, opencl=[XEON, *GPUS])
-    devices = daemon.call("devices")["devices"]
-    rows = [
-        {"device": each["name"], "params": {"VW2": 1, "WGS2": 1 << each["id"], "WPT2": 1}}
-        for each in devices
-    ]
-    daemon.serve("rows.json", "clblast/XgemvFast", rows)
-    return daemon
 
 
 def asked_by_library(daemon, device, env, under=()):
@@ -48,8 +30,8 @@ def asked_by_paramctl(daemon, device, env):
 
 
 @pytest.mark.parametrize("ask", [asked_by_library, asked_by_paramctl])
-def test_numbers_follow_cuda_visible_devices(mixed, ask):
-    uuid = mixed.call("devices")["devices"][1]["uuid"]
+def test_numbers_follow_cuda_visible_devices(three_gpus, ask):
+    uuid = three_gpus.call("devices")["devices"][1]["uuid"]
     cases = [
         ("2,0", [None, "0", "cuda:0", "cuda:1", "opencl:1", "opencl:2"], [2, 2, 2, 0, 2, 0]),
         ("2", ["cuda:1", "1", "opencl:0", "NVIDIA L40S", uuid], [None, 3, 3, 1, 1]),
@@ -62,37 +44,41 @@ def test_numbers_follow_cuda_visible_devices(mixed, ask):
     ]
     for visible, devices, expected in cases:
         assert [
-            ask(mixed, each, {"CUDA_VISIBLE_DEVICES": visible}) for each in devices
+            ask(three_gpus, each, {"CUDA_VISIBLE_DEVICES": visible}) for each in devices
         ] == expected, visible
     for name, expected in [(uuid, 1), ("7c7c7c7c", None)]:
         container = {"NVIDIA_VISIBLE_DEVICES": f"MIG-{name}", "CUDA_VISIBLE_DEVICES": "0"}
-        assert ask(mixed, "cuda:0", container) == expected
+        assert ask(three_gpus, "cuda:0", container) == expected
     by_bus = {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
-    assert [ask(mixed, f"cuda:{at}", by_bus) for at in range(3)] == [1, 2, 0]
-    assert ask(mixed, "0", by_bus | {"CUDA_VISIBLE_DEVICES": "1"}) == 2
+    assert [ask(three_gpus, f"cuda:{at}", by_bus) for at in range(3)] == [1, 2, 0]
+    assert ask(three_gpus, "0", by_bus | {"CUDA_VISIBLE_DEVICES": "1"}) == 2
 
 
-def test_a_cached_answer_does_not_outlast_a_change_of_the_variable(mixed):
+def test_a_cached_answer_does_not_outlast_a_change_of_the_variable(three_gpus):
     """A launcher may ask first, and then fork one process for each GPU."""
-    with App(DRIVER, mixed.socket) as app:
+    with App(DRIVER, three_gpus.socket) as app:
         assert "WGS2=1 " in app.ask("cuda:0", "XgemvFast")
         for visible in [2, 1]:
             app.ask(visible, command="visible")
             assert f"WGS2={1 << visible} " in app.ask("cuda:0", "XgemvFast")
 
 
-def test_a_lookup_in_a_job_does_not_wait_for_a_new_probe(mixed, tmp_path):
+def test_a_lookup_in_a_job_does_not_wait_for_a_new_probe(three_gpus, tmp_path):
     (tmp_path / "devices.json").write_text('{"cuda": "hang"}')
-    mixed.call("reload")
-    assert asked_by_library(mixed, "cuda:0", {"CUDA_VISIBLE_DEVICES": "2"}) == 2
+    three_gpus.call("reload")
+    assert asked_by_library(three_gpus, "cuda:0", {"CUDA_VISIBLE_DEVICES": "2"}) == 2
 
 
-def test_a_pin_goes_to_the_callers_own_gpu(mixed):
-    mixed.ctl("pin", 0, "xdot", "WGS1=32,WGS2=32", env={"CUDA_VISIBLE_DEVICES": "2"})
-    assert [mixed.lookup(at, "xdot")["origin"] for at in range(3)] == ["table", "table", "pinned"]
+def test_a_pin_goes_to_the_callers_own_gpu(three_gpus):
+    three_gpus.ctl("pin", 0, "xdot", "WGS1=32,WGS2=32", env={"CUDA_VISIBLE_DEVICES": "2"})
+    assert [three_gpus.lookup(at, "xdot")["origin"] for at in range(3)] == [
+        "table",
+        "table",
+        "pinned",
+    ]
 
 
-def test_gpus_that_a_job_cannot_open_are_not_counted(mixed):
+def test_gpus_that_a_job_cannot_open_are_not_counted(three_gpus):
     """Where Slurm confines devices, every job's CUDA_VISIBLE_DEVICES starts at 0."""
     if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode != 0:
         pytest.skip("mount namespaces are not allowed here")
@@ -104,14 +90,14 @@ def test_gpus_that_a_job_cannot_open_are_not_counted(mixed):
             f"printf 'Model: \t X\nDevice Minor: \t {minor}\n' >{folder}/information",
         ]
     under = ["unshare", "-rm", "sh", "-ec", "\n".join([*script, 'exec "$@"']), "sh"]
-    assert asked_by_library(mixed, "cuda:0", {"CUDA_VISIBLE_DEVICES": "0"}, under) == 2
-    assert asked_by_library(mixed, None, {"NVIDIA_VISIBLE_DEVICES": "2"}, under) == 2
+    assert asked_by_library(three_gpus, "cuda:0", {"CUDA_VISIBLE_DEVICES": "0"}, under) == 2
+    assert asked_by_library(three_gpus, None, {"NVIDIA_VISIBLE_DEVICES": "2"}, under) == 2
 
 
-def test_a_daemon_inside_the_job_has_the_jobs_numbers_already(mixed, tmp_path):
+def test_a_daemon_inside_the_job_has_the_jobs_numbers_already(three_gpus, tmp_path):
     """The fake driver does not read the variable, so its three GPUs are the job's."""
-    env = mixed.env | {"CUDA_VISIBLE_DEVICES": "5,1,0"}
-    inner = Daemon(tmp_path / "inner", tables=[mixed.site], env=env).start()
+    env = three_gpus.env | {"CUDA_VISIBLE_DEVICES": "5,1,0"}
+    inner = Daemon(tmp_path / "inner", tables=[three_gpus.site], env=env).start()
     try:
         assert asked_by_library(inner, "cuda:1", {"CUDA_VISIBLE_DEVICES": "5,1,0"}) == 1
         assert asked_by_library(inner, "cuda:0", {"CUDA_VISIBLE_DEVICES": "0"}) == 2

@@ -5,23 +5,11 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT
+from harness import ROOT
+from staging import make, run
 
 pytestmark = pytest.mark.skipif(bool(os.environ.get("PARAMD_SANITIZE")),
                                 reason="a sanitized build is not one to install")
-
-
-def run(*words, env=None, **options):
-    done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, **(env or {})}, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def make(target, stage):
-    # The strict umask is root's on some sites, and must not hide the files from users.
-    run("make", target, f"BUILD={os.path.relpath(BUILD, ROOT)}", f"DESTDIR={stage}", "PREFIX=/opt/gpu",
-        cwd=ROOT, env={"MAKEFLAGS": ""}, umask=0o077 if target == "install" else -1)
-    return stage / "opt/gpu"
 
 
 @pytest.fixture(scope="module")
@@ -39,17 +27,6 @@ def flags(prefix, *options):
     return run("pkg-config", "--cflags", "--libs", *options, "paramd",
                env={"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
                     "PKG_CONFIG_SYSROOT_DIR": str(prefix.parent.parent)}).split()
-
-
-def test_the_programs_find_their_files_outside_the_checkout(prefix, installed, tmp_path):
-    def ctl(*words):
-        return run(prefix / "bin/paramctl", "--socket", installed.socket, *words, cwd=tmp_path)
-
-    answer = ctl("lookup", "Tonga", "xgemv")
-    assert re.findall(r"^clblast/(\w+)", answer, re.M) == ["Xgemv", "XgemvFast", "XgemvFastRot"]
-    assert f"{prefix}/share/paramd/tables/clblast/XgemvFast.json" in answer
-    assert ": passed" in ctl("verify", "0", "Xaxpy", "--runner", "builtin")
-    assert ctl("run", "--", "printenv", "LD_PRELOAD") == f"{prefix}/lib/libparamd-clblast.so.1\n"
 
 
 @pytest.mark.parametrize("compiler, static", [("cc", []), ("cc", ["--static"]), ("c++", [])])

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, paramctl, write_table
+from harness import BUILD, paramctl, write_table
 
 CARD = {"device": "Card", "device_vendor": "NVIDIA Corporation", "device_type": "GPU"}
 
@@ -63,15 +63,6 @@ def test_a_chained_comparison_tests_both_bounds(start, tmp_path):
     daemon = start(kernels=[tmp_path / "kernels"])
     daemon.serve("k.json", "t/k", [{"params": {"X": size}} for size in [31, 1025, 1024]])
     assert daemon.lookup("Card", "k")["params"] == {"X": 1024}
-
-
-def test_each_shape_is_tuned_and_verified(start):
-    node = start(devices=True, kernels=[ROOT / "test/support/kernels"])
-    shapes = ["--shape", "n=256", "--shape", "n=1024"]
-    verdicts = node.ctl_json("verify", 0, "busy", "--params", "waste=1,wgs=32,unused=0", *shapes)
-    searches = node.ctl_json("tune", 0, "busy", "--budget", 1, *shapes, status=None)
-    for results in [verdicts, searches]:
-        assert [result["shape"]["n"] for result in results] == [256, 1024]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
-"""Includes point one way. A module is a header and the source file of the same name."""
+"""Includes point one way, and each file is in a folder that says what it is for.
+
+A module is a header and the source file of the same name.
+"""
 
 import graphlib
+import os
 import re
 from collections import defaultdict
 
@@ -56,7 +60,30 @@ def test_top_folders_include_only_those_below_them(includes):
     assert [(a, b) for a, b in includes if b.parts[0] not in allowed[a.parts[0]]] == []
 
 
-def test_subfolders_do_not_include_each_other(includes):
-    """A top folder's own files hold both its main and what its subfolders share."""
-    inner = [(a.parts, b.parts) for a, b in includes if min(len(a.parts), len(b.parts)) > 2]
-    assert cycle_among(("/".join(a[:2]), "/".join(b[:2])) for a, b in inner) is None
+def test_neighbouring_folders_do_not_include_each_other(includes):
+    """This holds at every depth. A folder counts with all that is below it."""
+    edges = []
+    for pair in includes:
+        depth = len(os.path.commonprefix([path.parts for path in pair])) + 1
+        if all(len(path.parts) > depth for path in pair):
+            edges.append(["/".join(path.parts[:depth]) for path in pair])
+    assert cycle_among(edges) is None
+
+
+@pytest.mark.parametrize("top", ["tables", "kernels"])
+def test_a_folder_and_its_subfolders_do_not_include_each_other(includes, top):
+    """paramd and paramctl are left out: each keeps its main beside what its subfolders share."""
+    assert cycle_among((a.parent, b.parent) for a, b in includes if a.parts[0] == top) is None
+
+
+@pytest.mark.parametrize(
+    ("top", "allowed"), [("tables", []), ("test", ["conftest.py", "rules.mk"])]
+)
+def test_there_are_no_loose_files(top, allowed):
+    assert sorted(path.name for path in (ROOT / top).glob("[!.]*") if path.is_file()) == allowed
+
+
+def test_no_test_is_imported():
+    """What tests share belongs in test/support."""
+    pattern = re.compile(r"^\s*(from|import) (test_|conftest)", re.M)
+    assert [path for path in ROOT.glob("test/**/*.py") if pattern.search(path.read_text())] == []

@@ -1,28 +1,15 @@
 """Exports on other nodes, and paramctl merge."""
 import json
 
-from harness import paramctl, wait_for, write_table
+from exports import H100, export_of, rows_of, winner
+from harness import paramctl, wait_for
 
 A100 = {"vendor": "NVIDIA", "type": "gpu", "arch": "SM8.0", "device": "NVIDIA A100-SXM4-80GB"}
-H100 = {"vendor": "NVIDIA", "type": "gpu", "arch": "SM9.0", "device": "NVIDIA H100 80GB HBM3"}
-
-
-def winner(node, wgs, rate, device=H100, n=4096):
-    return {"precision": "single", **device, "shape": {"n": n}, "params": {"VW": 1, "WGS": wgs, "WPT": 1},
-            "about": {"origin": "tuned", "node": node, "time": 100, "ms": 1 / 8, "rate": rate, "unit": "GB/s"}}
 
 
 def pin(node, wgs, time):
     return {"precision": "single", "vendor": "NVIDIA", "device": H100["device"],
             "params": {"VW": 1, "WGS": wgs, "WPT": 1}, "about": {"origin": "pinned", "node": node, "time": time}}
-
-
-def export_of(path, *rows):
-    return write_table(path, "clblast/Xaxpy", list(rows))
-
-
-def rows_of(text):
-    return [row for table in json.loads(text)["tables"] for row in table["rows"]]
 
 
 def wgs(daemon, device, **arguments):

@@ -3,10 +3,9 @@
 import json
 
 import pytest
+from clblast_app import OLD_XGEMM
+from exports import export_of, rows_of, winner
 from harness import paramctl, write_table
-from teams import describe_copy, fake_gpu
-from test_adapter import OLD_XGEMM
-from test_merge_rows import export_of, rows_of, winner
 
 
 def export_gains(folder, *results):
@@ -123,21 +122,3 @@ def test_the_usage_of_many_nodes_becomes_one_list(start, tmp_path):
     assert "no calls" in paramctl("merge", "--usage", tmp_path / "usage/n2", status=1).stderr
     (tmp_path / "usage/cut").write_text(merged[:20])
     assert "cut: line 1" in paramctl("merge", "--usage", tmp_path / "usage", status=1).stderr
-
-
-def test_gains_over_different_rows_are_not_compared(start, tmp_path):
-    """One node gains little, since it had a good row already, and the other much."""
-    kernel = describe_copy(tmp_path, 400)
-    for name, served in [("good", 3), ("poor", 400)]:
-        node = start(
-            devices=True, kernels=[kernel], env=fake_gpu(FAKE_CLOCK="none", PARAMD_NODE=name)
-        )
-        rows = [
-            {"params": {"threads": served}},
-            {"device": "Other", "params": {"threads": served // 10 or 1}},
-        ]
-        node.serve("rows.json", "test/own", rows)
-        node.call("tune", device=0, kernel="own", trials=2)
-        node.ctl("export", "--output", tmp_path / f"nodes/{name}.json")
-    (row,) = rows_of(paramctl("merge", tmp_path / "nodes").stdout)
-    assert (row["params"], row["about"]["node"]) == ({"threads": 1}, "good")

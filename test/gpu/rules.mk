@@ -3,11 +3,10 @@
 NVCC ?= nvcc
 .PHONY: test-gpu test-sandbox bench-gpu
 
-GPU_PYTHON = PARAMD_BUILD=$(BUILD) PYTHONPATH=test/support:test/bench NVCC=$(NVCC) $(PYTHON)
+GPU_PYTHON = PARAMD_BUILD=$(BUILD) PYTHONPATH=test/support NVCC=$(NVCC) $(PYTHON)
 
 test-gpu: all
-	$(GPU_PYTHON) -m pytest -rs test/gpu/gpu_checks.py test/gpu/fairness_checks.py \
-		test/gpu/description_checks.py
+	$(PYTEST) $(wildcard test/gpu/*_checks.py)
 
 # The groups of system calls that the unit names, for a host that has no systemd to ask.
 test-programs: $(BUILD)/test/syscall-groups.txt
@@ -17,7 +16,7 @@ $(BUILD)/test/syscall-groups.txt:
 
 ## test-sandbox: as root, probe, verify and tune in the unit's sandbox, and list the denied calls
 test-sandbox: all $(BUILD)/test/syscall-groups.txt
-	$(GPU_PYTHON) -m pytest -q -rs -s -p no:cacheprovider test/gpu/test_sandbox.py
+	$(PYTEST) -s test/gpu/test_sandbox.py
 
 bench-gpu: all $(addprefix $(BUILD)/bench/,ceilings replay_search)
 	$(GPU_PYTHON) test/gpu/bench_kernels.py

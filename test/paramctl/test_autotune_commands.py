@@ -231,7 +231,8 @@ def test_history_has_records_promotions_and_past_rules(daemon):
     assert SHORT not in daemon.ctl("history", "Tonga", "xdot").stdout
 
 
-def test_status_health_and_the_metrics_count_the_records(node):
+def test_status_health_and_the_metrics_count_the_records(start, scripted_worker):
+    node = start(program=scripted_worker)
     submit(node, key={"K": 1}, outcomes=timed(1, 2, 3, 4))
     assert node.ctl("health").stderr == ""
     submit(node, key={"K": 2})

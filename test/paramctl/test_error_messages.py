@@ -123,13 +123,3 @@ def test_check_lists_every_missing_field(tmp_path):
 def test_a_known_name_with_another_architecture_is_not_suggested_for_itself(daemon):
     said = daemon.ctl("lookup", "NVIDIA H100 80GB HBM3", "xaxpy", "--arch", "Hopper").stderr
     assert "of that vendor, type and architecture" in said and "did you mean" not in said
-
-
-def test_a_bad_compiler_option_is_named(tmp_path):
-    description = copy.deepcopy(EXAMPLE)
-    description["source"] = str(ROOT / "kernels/examples" / description["source"])
-    description["run"]["options"] = {"opencl": "-cl-no-such-option"}
-    (tmp_path / "k.json").write_text(json.dumps(description))
-    done = paramctl("verify", 0, tmp_path / "k.json", status=None)
-    assert done.returncode != 0
-    assert "refuses these options: " in done.stderr and "-cl-no-such-option" in done.stderr

@@ -20,16 +20,11 @@ from autotuner import (
     call,
     chosen,
     connect,
+    start_waiting,
     submit,
     timed,
 )
 from harness import ROOT, paramctl
-
-
-def start_waiting(client, **changes):
-    """Returns once the daemon has made the request wait, since a later one has overtaken it."""
-    client.send("autotune", id=7, **{**QUESTION, "timeout": 600, **changes})
-    assert client.call("hello").get("name") == "paramd"
 
 
 def serve_triton(daemon, **lists):

@@ -1,53 +1,10 @@
 """What one user sees of another's calls, and how they share quotas, lists and the disk thread."""
 
-import json
-import sqlite3
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack
 
-import pytest
-from autotuner import ALICE, BOB, QUESTION, call, chosen, connect, paramctl_as, timed
-from harness import Refused, wait_for
-from idle_node import IdleNode
-from test_autotune import start_waiting
-from test_usage import dots, record
-
-SECRET = "axpy s 3001"
-
-
-@contextmanager
-def locked(daemon):
-    with closing(sqlite3.connect(daemon.state / "state.db", timeout=60)) as other:
-        other.execute("BEGIN EXCLUSIVE")
-        yield
-
-
-def worth_tuning(daemon):
-    return [each["call"] for each in daemon.call("status", usage=True)["usage"]["worth_tuning"]]
-
-
-def test_a_search_shows_users_calls_only_to_administrators(start, tmp_path):
-    node = IdleNode(start, tmp_path, [{"group": 2, "ms": 5}], [2])
-    daemon, too_large = node.daemon, "axpy s 2000000000"
-    node.record(SECRET, too_large)
-    daemon.call("usage")
-    with connect(daemon, BOB) as bob, connect(daemon) as root:
-        with locked(daemon):  # so that both are watching when it starts
-            root.call("tune_calls", device=0, usage=True, idle=True, budget=600, detach=True)
-            for client in bob, root:
-                client.send("watch", job=1, progress=True)
-                client.call("hello")
-        seen = {BOB: [bob.reply(), bob.events], None: [root.reply(), root.events]}
-    assert "trial" in [event["event"] for event in bob.events]
-    for user, parts in seen.items():
-        parts += [call(daemon, user, method, job=1) for method in ["watch", "runs", "trials"]]
-        parts.append(call(daemon, user, "history"))
-        assert [SECRET in json.dumps(part) for part in parts] == [user is None] * len(parts)
-        assert (too_large in json.dumps(parts)) == (user is None)
-    assert "3001" not in paramctl_as(daemon, BOB, "watch", 1) + paramctl_as(daemon, BOB, "report")
-
-    assert too_large in daemon.refusal("tune_calls", device=0, calls=[[too_large, 1]]).message
-    with pytest.raises(Refused, match="only administrators can see why"):
-        call(daemon, BOB, "watch", job=2)
+from autotuner import ALICE, BOB, QUESTION, chosen, connect, start_waiting, timed
+from database import locked
+from usage import dots, record, worth_tuning
 
 
 def test_users_take_turns_in_what_is_worth_tuning(daemon):
@@ -55,18 +12,6 @@ def test_users_take_turns_in_what_is_worth_tuning(daemon):
         record(alice, *dots([1, 2]))
         record(bob, *dots(range(1000, 1100)))
     assert worth_tuning(daemon) == [f"dot s {n}" for n in [*range(1099, 1086, -1), 2, 1]]
-
-
-def test_one_users_many_calls_leave_attention_for_anothers(start, tmp_path):
-    """Only 32 calls steer a search, and trials are timed at those."""
-    daemon = IdleNode(start, tmp_path, [{"group": 2, "ms": 2}], [2]).daemon
-    with connect(daemon, ALICE) as alice, connect(daemon, BOB) as bob:
-        record(alice, {"call": "axpy s 999", "count": 1}, device=0)
-        many = [{"call": f"axpy s {n}", "count": 10**15} for n in range(1000, 1200)]
-        record(bob, *many, device=0)
-    job = daemon.call("tune_calls", device=0, usage=True, budget=600, seed=1, detach=True)["job"]
-    wait_for(lambda: daemon.call("jobs")["jobs"][-1].get("trials"), 200)
-    assert "axpy s 999" in json.dumps(daemon.call("trials", job=job))
 
 
 def test_a_new_call_gets_into_a_full_quota(daemon):

@@ -7,16 +7,9 @@ import pytest
 from autotuner import ALICE, BOB, connect
 from database import opened
 from harness import Refused, request, wait_for
+from usage import dots, record
 
 GEMM = "gemm s row NT 64 512 128"
-
-
-def record(to, *calls, program="app", device="Card", **arguments):
-    return to.call("record", program=program, device=device, calls=calls, **arguments)
-
-
-def dots(sizes):
-    return [{"call": f"dot s {size}", "count": 1, "ms": size} for size in sizes]
 
 
 def test_calls_are_summed_and_outlive_the_daemon(daemon):

@@ -4,24 +4,7 @@ import json
 
 from autotuner import submit
 from database import add_search, downgrade_recipe, opened
-from idle_node import IdleNode
-from test_sharing_a_node import worth_tuning
-from test_usage import dots, record
-
-
-def test_a_call_at_which_nothing_won_leaves_the_list_and_other_versions_are_named(start, tmp_path):
-    node = IdleNode(start, tmp_path, [{"group": 2, "ms": 15}], [2])
-    daemon = node.daemon
-    node.record("axpy s 3001")
-    other = {"call": "axpy s 3002", "count": 1}
-    record(daemon, other, program="solver", device=0, library_version="1.0.9")
-    assert worth_tuning(daemon) == ["axpy s 3001"]
-    assert "solver uses version 1.0.9" in daemon.ctl("usage").stdout
-    assert "such as 1.0.9" in daemon.ctl("status").stdout
-    tuned = daemon.ctl("tune", 0, "--usage", "--budget", 600)
-    assert "Nothing beat" in tuned.stdout and "such as 1.0.9" in tuned.stderr
-    daemon.restart().call("devices")
-    assert worth_tuning(daemon) == []
+from usage import dots, record, worth_tuning
 
 
 def test_calls_behind_thousands_of_measured_ones_are_reached(start, scripted_worker):
@@ -57,18 +40,3 @@ def test_a_database_of_format_3_opens_whole(daemon):
     assert contents() == before
     record(daemon, *dots([7]), library_version="1.6.3")
     assert "1.6.3" in json.dumps(daemon.call("usage"))
-
-
-def test_a_winner_with_too_many_races_keeps_its_losses(start, tmp_path):
-    daemon = IdleNode(start, tmp_path, [{"group": 4}, {"ms": 15}], [4]).daemon
-    daemon.call("tune_calls", device=0, calls=[["axpy s 3001", 1]], budget=600)
-    races = {f"axpy s {10**6 + i}": [1.5, 1] for i in range(8200)} | {"axpy s 9000000": [0.5, 1]}
-    with opened(daemon) as database:
-        database.execute(
-            "UPDATE choices SET row = json_set(row, '$.evidence.calls', json(?))",
-            [json.dumps(races)],
-        )
-    daemon.call("tune_calls", device=0, calls=[["axpy s 3001", 1]], budget=600)
-    (row,) = daemon.call("export")["tables"][0]["rows"]
-    assert {"axpy s 3001", "axpy s 9000000"} <= set(row["evidence"]["calls"])
-    assert "earlier wins" in daemon.log

@@ -2,7 +2,9 @@
 
 import os
 import resource
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from harness import BUILD, ROOT, write_table
@@ -101,3 +103,34 @@ def test_the_service_fails_only_for_news(node_with, tmp_path, timed_shape, statu
     env = {**os.environ, "PARAMD_SOCKET": str(node.socket)}
     done = subprocess.run([ROOT / "systemd/verify-changes", wrapper, record], env=env)
     assert (done.returncode, record.exists()) == (status, status == 0)
+
+
+@pytest.mark.parametrize("change", ["DRIVER", "LIBRARY"])
+def test_a_failure_lasts_through_new_drivers_and_libraries(node_with, change):
+    node = node_with(NEXT)
+
+    def served_with(**variables):
+        node.env.update(variables)
+        return node.restart().lookup(0, "xdot")["params"]
+
+    assert served_with(**{change: "2"}) == NEXT
+    assert served_with(FIXED="yes") == NEXT
+    node.call("verify", device=0, kernel="xdot", params=BEST)
+    assert node.lookup(0, "xdot")["params"] == NEXT, "it failed at another shape"
+    node.ctl("verify", 0, "xdot")
+    assert served_with(**{change: "3"}) == BEST
+    del node.env[change]
+    assert served_with() == NEXT, "this is what it failed with"
+
+
+def test_a_failure_lasts_through_a_flood_of_other_verdicts(node_with):
+    node = node_with(NEXT)
+    node.stop()
+    with closing(sqlite3.connect(node.state / "state.db")) as database, database:
+        database.executemany(
+            "INSERT INTO verdicts SELECT device, driver, kernel, precision, ?, runner, backend,"
+            " version, asked_shape, verdict, detail, time + 1 FROM verdicts WHERE rowid = 1",
+            [(f'{{"WGS1":{1000 + i},"WGS2":1}}',) for i in range(9999)],
+        )
+    node.start().call("verify", device=0, kernel="xdot")
+    assert node.lookup(0, "xdot")["params"] == NEXT

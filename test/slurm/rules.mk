@@ -9,7 +9,7 @@ deps-slurm:
 ## test-slurm: install Slurm and promtool if need be, and test with a private three-node cluster
 SLURM_TESTS ?= test/slurm
 test-slurm: test-programs deps-slurm
-	PARAMD_BUILD=$(BUILD) PYTHONPATH=test/support $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(SLURM_TESTS)
+	$(PYTEST) $(SLURM_TESTS)
 
 ## bench-team: count a search's trials with one Slurm task and with six
 bench-team: test-programs deps-slurm

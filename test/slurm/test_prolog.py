@@ -4,11 +4,10 @@ import json
 import subprocess
 
 import pytest
+from call_tuning import SMALL
+from clblast_app import APP, ENV, axpy_row, width
 from harness import BUILD, wait_for
 from idle_node import IdleNode, last_words
-from test_adapter import APP, ENV, axpy_row, width
-from test_cuda_numbering import mixed  # noqa: F401
-from test_tune_calls import SMALL
 
 PRINT_ENVIRONMENT = ["python3", "-c", "import json, os; print(json.dumps(dict(os.environ)))"]
 
@@ -65,7 +64,7 @@ def test_the_users_own_paths_are_kept_also_in_a_step_within_a_job(cluster, prefi
         assert env["PYTHONPATH"] == odd and "HOME" in env
 
 
-def test_each_task_gets_the_rows_of_its_own_gpu(cluster, mixed):  # noqa: F811
+def test_each_task_gets_the_rows_of_its_own_gpu(cluster, three_gpus):
     command = [
         "srun",
         "-N1",
@@ -74,7 +73,7 @@ def test_each_task_gets_the_rows_of_its_own_gpu(cluster, mixed):  # noqa: F811
         BUILD / "test/support/programs/example_lookup",
         "cuda:0",
     ]
-    printed = cluster.run(*command, env={"PARAMD_SOCKET": str(mixed.socket)})
+    printed = cluster.run(*command, env={"PARAMD_SOCKET": str(three_gpus.socket)})
     assert sorted(line for line in printed.splitlines() if "size" in line) == [
         "work-group size: 1",
         "work-group size: 2",

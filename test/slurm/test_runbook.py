@@ -4,11 +4,11 @@ import json
 import re
 import subprocess
 
+from call_tuning import SLOW, narrow
+from clblast_app import APP, ENV, width
 from cluster import NODES
 from harness import ROOT
 from teams import fake_gpu, rows_in
-from test_adapter import APP, ENV, width
-from test_tune_calls import SLOW, narrow
 
 # The nodes share this machine, so each has a socket and a folder of its own.
 SSH = """#!/bin/sh

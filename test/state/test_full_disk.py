@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from autotuner import ALICE, DEVICE, call, submit
 from harness import wait_for
-from test_usage import dots, record
+from usage import dots, record
 
 
 def limit_files(daemon, size):

@@ -44,10 +44,6 @@ def test_a_bad_pin_is_refused(daemon, kernel, text, status, words):
     assert daemon.call("history")["entries"] == []
 
 
-def test_an_installed_devices_limits_apply_to_its_pins(node):
-    assert "the device allows" in node.refusal("pin", device=0, kernel="xdot", params={"WGS1": 2**20}).message
-
-
 def test_a_device_need_not_be_installed_or_known(daemon):
     name = "Card'); DROP TABLE choices; --"
     assert "check its spelling" in daemon.ctl("pin", name, "xdot", "WGS1=16").stderr

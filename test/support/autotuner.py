@@ -87,3 +87,9 @@ def paramctl_as(daemon: Daemon, user: int, *words: object, status: int = 0) -> s
             status=status,
         )
     return str(done.stdout + done.stderr)
+
+
+def start_waiting(client: Client, **changes: Any) -> None:
+    """Returns once the daemon has made the request wait, since a later one has overtaken it."""
+    client.send("autotune", id=7, **{**QUESTION, "timeout": 600, **changes})
+    assert client.call("hello").get("name") == "paramd"

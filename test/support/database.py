@@ -52,3 +52,10 @@ def add_search(database, job, trials, device="Tonga", when=None):
         "INSERT INTO trials VALUES (?, ?)",
         ((job, json.dumps({"params": {"WGS1": i, "WGS2": 32}, **trial})) for i in range(trials)),
     )
+
+
+@contextlib.contextmanager
+def locked(daemon):
+    with contextlib.closing(sqlite3.connect(daemon.state / "state.db", timeout=60)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        yield

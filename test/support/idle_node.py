@@ -3,9 +3,9 @@
 import os
 import subprocess
 
+from call_tuning import narrow
 from harness import BUILD, is_gone, wait_for
 from teams import fake_gpu
-from test_tune_calls import narrow
 
 
 class IdleNode:

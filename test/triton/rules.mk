@@ -32,8 +32,8 @@ TRITON_TESTS ?= test/triton --numprocesses=2 --dist=loadfile
 OTHER_TRITONS := $(OTHER_TRITON_VERSIONS:%=$(abspath $(TRITON_ENV))/other/%)
 test-triton: all $(TRITON_ENV)/installed $(OTHER_TRITON_VERSIONS:%=$(TRITON_ENV)/other/%/installed)
 	set -e; for path in '' $(OTHER_TRITONS); do \
-		PARAMD_BUILD=$(BUILD) TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python TRITON_PATH=$$path \
-			PYTHONPATH=test/support $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(TRITON_TESTS); \
+		TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python TRITON_PATH=$$path \
+			$(PYTEST) $(TRITON_TESTS); \
 	done
 
 ## bench-triton: time a Triton package's first call on a GPU; WORKLOAD=fla, mamba or liger

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 import variants
 import worker
+from call_tuning import narrow
 from harness import ROOT, Refused, children, wait_for
 from teams import fake_gpu
-from test_tune_calls import narrow
 
 GOOD = {"fault": 0, "wgs": 64}
 CHECK = {"device": "0", "kernel": "planted"}

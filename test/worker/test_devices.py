@@ -2,15 +2,9 @@
 import json
 from pathlib import Path
 
+from hardware import GPU, H100, TONGA, XEON
 from harness import is_gone, wait_for
 
-GPU, CPU = 4, 2
-H100 = {"name": "NVIDIA H100 80GB HBM3", "vendor": "NVIDIA Corporation", "type": GPU, "driver": "580.1",
-        "extensions": "cl_nv_device_attribute_query cl_khr_device_uuid cl_khr_fp64", "major": 9, "minor": 0,
-        "work_group": 1024, "local_bytes": 49152, "uuid": 0xAB}
-TONGA = {"name": "Tonga", "board": "AMD Radeon R9 380", "vendor": "Advanced Micro Devices, Inc.", "type": GPU,
-         "extensions": "cl_amd_device_attribute_query", "work_group": 256, "local_bytes": 32768}
-XEON = {"name": "  Intel(R) Xeon(R) Processor ", "vendor": "GenuineIntel", "type": CPU, "work_group": 64}
 
 
 def test_pocl_is_listed_and_the_daemon_loads_no_driver(node):
@@ -105,3 +99,7 @@ def test_a_worker_dies_with_a_daemon_that_is_killed(with_hardware):
     [worker] = wait_for(hung_workers)
     daemon.kill()
     wait_for(lambda: is_gone(worker))
+
+
+def test_an_installed_devices_limits_apply_to_its_pins(node):
+    assert "the device allows" in node.refusal("pin", device=0, kernel="xdot", params={"WGS1": 2**20}).message

@@ -5,9 +5,9 @@ from typing import Any
 
 import pytest
 import worker
+from call_tuning import SLOW, group_for, narrow
 from described import axis, describe, launch, tune, verify
 from teams import fake_gpu
-from test_tune_calls import SLOW, group_for, narrow
 
 SOURCE = """
 __kernel void axpy(int n, __global const float *x, __global float *y) {

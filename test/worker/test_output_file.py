@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
+from call_tuning import narrow
 from described import refusal
 from harness import BUILD, paramctl
 from teams import describe_copy, fake_gpu, rows_in
-from test_tune_calls import narrow
 
 SHIPPED = BUILD / "data/tables"
 

@@ -1,25 +1,12 @@
 """One real search on PoCL: its report, its trials in T4, and its winner on a second node."""
 import json
-from html.parser import HTMLParser
 
 import pytest
 from harness import ROOT, Daemon, wait_for
+from html_page import Page
 
 EXAMPLES = ROOT / "kernels/examples"
 SHAPE = "width=256,height=256"
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.elements, self.text = [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.elements.append((tag, dict(attributes)))
-
-    def handle_data(self, text):
-        self.text += text
 
 
 @pytest.fixture(scope="module")

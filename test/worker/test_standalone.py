@@ -237,3 +237,13 @@ def test_space_does_not_count_for_long(tmp_path: Path) -> None:
         tmp_path, dict.fromkeys("abc", "1:100000:1"), constraints=["(a + b * c) % 7 == 0"]
     )
     assert "were not counted" in paramctl("space", path).stdout
+
+
+def test_a_bad_compiler_option_is_named(tmp_path):
+    description = json.loads((ROOT / "kernels/examples/row_sum.json").read_text())
+    description["source"] = str(ROOT / "kernels/examples" / description["source"])
+    description["run"]["options"] = {"opencl": "-cl-no-such-option"}
+    (tmp_path / "k.json").write_text(json.dumps(description))
+    done = paramctl("verify", 0, tmp_path / "k.json", status=None)
+    assert done.returncode != 0
+    assert "refuses these options: " in done.stderr and "-cl-no-such-option" in done.stderr

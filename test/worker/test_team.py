@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from call_tuning import SLOW, SMALL, narrow
 from harness import BUILD, children, is_gone, paramctl, wait_for
 from teams import describe_copy, fake_gpu, read_launches, rows_in
-from test_tune_calls import SLOW, SMALL, narrow
 
 THREE_DEVICES = {"POCL_DEVICES": "pthread pthread pthread"}
 

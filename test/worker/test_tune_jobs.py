@@ -12,7 +12,9 @@ from pathlib import Path
 import pytest
 import variants
 import worker
-from harness import ROOT, children, wait_for
+from exports import rows_of
+from harness import ROOT, children, paramctl, wait_for
+from teams import describe_copy, fake_gpu
 
 GOOD = {"fault": 0, "wgs": 32}
 TWO_CORES = sorted(os.sched_getaffinity(0))[:2]
@@ -127,3 +129,30 @@ def test_a_winner_is_raced_against_the_librarys_own_choice(small_xdot):
     (entry,) = node.call("history")["entries"]
     assert entry["row"]["about"]["speedup"] == result["library"]["gain"]
     assert "library's own choice" in node.ctl("watch", result["job"]).stdout
+
+
+def test_each_shape_is_tuned_and_verified(start):
+    node = start(devices=True, kernels=[ROOT / "test/support/kernels"])
+    shapes = ["--shape", "n=256", "--shape", "n=1024"]
+    verdicts = node.ctl_json("verify", 0, "busy", "--params", "waste=1,wgs=32,unused=0", *shapes)
+    searches = node.ctl_json("tune", 0, "busy", "--budget", 1, *shapes, status=None)
+    for results in [verdicts, searches]:
+        assert [result["shape"]["n"] for result in results] == [256, 1024]
+
+
+def test_gains_over_different_rows_are_not_compared(start, tmp_path):
+    """One node gains little, since it had a good row already, and the other much."""
+    kernel = describe_copy(tmp_path, 400)
+    for name, served in [("good", 3), ("poor", 400)]:
+        node = start(
+            devices=True, kernels=[kernel], env=fake_gpu(FAKE_CLOCK="none", PARAMD_NODE=name)
+        )
+        rows = [
+            {"params": {"threads": served}},
+            {"device": "Other", "params": {"threads": served // 10 or 1}},
+        ]
+        node.serve("rows.json", "test/own", rows)
+        node.call("tune", device=0, kernel="own", trials=2)
+        node.ctl("export", "--output", tmp_path / f"nodes/{name}.json")
+    (row,) = rows_of(paramctl("merge", tmp_path / "nodes").stdout)
+    assert (row["params"], row["about"]["node"]) == ({"threads": 1}, "good")

@@ -21,7 +21,7 @@ def old(start, tmp_path):
     daemon = start(
         program=release1.BUILD / "paramd",
         tables=[release1.SOURCE / "tables/data", tmp_path / "tables"],
-        kernels=[release1.SOURCE / "test/support/kernels"],
+        kernels=[release1.SOURCE / "test/kernels"],
         devices=True,
     )
     for device, size in [("Tonga", 128), ("Tonga", 256), ("Tahiti", 64), ("sm_90", 512)]:
