@@ -99,7 +99,7 @@ static void on_hardware_change(void *probe)
 
 static void on_client_gone(struct peer *peer)
 {
-    calls_abandon(peer);
+    rpc_abandon_all(peer);
     claims_abandon(&peer->server->daemon->claims, peer);
 }
 
@@ -110,7 +110,7 @@ static void start(struct daemon *daemon, const struct options *options)
 
     server->loop = &daemon->loop;
     server->dispatch = methods_dispatch;
-    server->abandon_calls = on_client_gone;
+    server->abandon_rpcs = on_client_gone;
     server->daemon = daemon;
     server->stats.started = time(NULL);
     users_init(&server->users, raise_descriptor_limit());

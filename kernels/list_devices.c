@@ -15,7 +15,7 @@ static json_t *library_versions(enum backend_kind backend)
         char *version = library->backend == backend ? library->version(&ignored) : NULL;
 
         if (version)
-            json_object_set_new(versions, library->name, record_encode(&record_text, &version));
+            json_object_set_new(versions, library->name, codec_encode(&codec_text, &version));
         free(version);
     }
     return versions;

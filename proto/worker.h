@@ -11,7 +11,7 @@
 
 #include <signal.h>
 
-#include "proto/record_types.h"
+#include "proto/codec_types.h"
 
 #define WORKER_EVENT_STARTED "started"   /* the command's own record of how it runs */
 #define WORKER_EVENT_PROGRESS "progress" /* worker_message: the phase that it is in */
@@ -36,17 +36,17 @@ enum {
 struct worker_message {
     const char *message;
 };
-RECORD_DECLARE(worker_message);
+CODEC_DECLARE(worker_message);
 
 /* While a worker waits for its turn on a shared device, its deadline stands still. */
 struct worker_waiting {
     bool waiting;
 };
-RECORD_DECLARE(worker_waiting);
+CODEC_DECLARE(worker_waiting);
 
 /* A failure that says nothing about any parameters. */
 struct worker_error {
     enum fault_code code;
     const char *message;
 };
-RECORD_DECLARE(worker_error);
+CODEC_DECLARE(worker_error);

@@ -24,11 +24,11 @@ struct listed_device {
 
 /* The probe's result. */
 struct worker_listing {
-    RECORD_LIST_OF(struct listed_device) devices;
+    CODEC_LIST_OF(struct listed_device) devices;
     const char *note;  /* why some may be missing, or NULL */
     json_t *libraries; /* a map from each installed library to its version, or NULL */
 };
-RECORD_DECLARE(worker_listing);
+CODEC_DECLARE(worker_listing);
 
 /* An installed device, as the `devices` method shows it too. */
 struct worker_device {
@@ -40,7 +40,7 @@ struct worker_device {
         unsigned precisions;
     } backends[BACKEND_COUNT];
 };
-RECORD_DECLARE(worker_device);
+CODEC_DECLARE(worker_device);
 
 static inline bool worker_device_has(const struct worker_device *device, enum backend_kind backend)
 {

@@ -4,18 +4,17 @@
 
 #include "tables/description/load.h"
 
-static const struct record_type routine_list_type = RECORD_LIST(record_routine);
-static const struct record_type values_list = RECORD_LIST(record_values);
-static const struct record_type text_list = RECORD_LIST(record_text);
-static const struct record_type method = RECORD_ENUM(search_method_names, SEARCH_METHOD_COUNT);
+static const struct codec routine_list_type = CODEC_LIST(codec_routine);
+static const struct codec values_list = CODEC_LIST(codec_values);
+static const struct codec text_list = CODEC_LIST(codec_text);
+static const struct codec method = CODEC_ENUM(search_method_names, SEARCH_METHOD_COUNT);
 
-static const struct record_field description_fields[] = {
-    RECORD_FIELD(loaded_description, path, record_text, REQUIRED),
-    RECORD_FIELD(loaded_description, document, record_json, REQUIRED),
-    RECORD_FIELD(loaded_description, source, record_bytes, OPTIONAL),
+static const struct codec_field description_fields[] = {
+    CODEC_FIELD(loaded_description, path, codec_text, REQUIRED),
+    CODEC_FIELD(loaded_description, document, codec_json, REQUIRED),
+    CODEC_FIELD(loaded_description, source, record_bytes, OPTIONAL),
 };
-const struct record_type loaded_description_record =
-    RECORD_STRUCT(loaded_description, description_fields);
+const struct codec loaded_description_codec = CODEC_STRUCT(loaded_description, description_fields);
 
 struct loaded_description loaded_description_of(const struct description *description)
 {
@@ -29,23 +28,23 @@ int loaded_description_parse(struct description **out, const struct loaded_descr
     return description_restore(out, loaded->path, loaded->document, loaded->source, fault);
 }
 
-static const struct record_field order_fields[] = {
-    RECORD_FIELD(kernel_order, device, worker_device_record, REQUIRED),
-    RECORD_FIELD(kernel_order, description, loaded_description_record, REQUIRED),
-    RECORD_FIELD(kernel_order, precision, record_precision, REQUIRED),
-    RECORD_FIELD(kernel_order, shape, record_values, OPTIONAL),
-    RECORD_FIELD(kernel_order, runner, record_text, OPTIONAL),
-    RECORD_FIELD(kernel_order, backend, record_text, OPTIONAL),
+static const struct codec_field order_fields[] = {
+    CODEC_FIELD(kernel_order, device, worker_device_codec, REQUIRED),
+    CODEC_FIELD(kernel_order, description, loaded_description_codec, REQUIRED),
+    CODEC_FIELD(kernel_order, precision, codec_precision, REQUIRED),
+    CODEC_FIELD(kernel_order, shape, codec_values, OPTIONAL),
+    CODEC_FIELD(kernel_order, runner, codec_text, OPTIONAL),
+    CODEC_FIELD(kernel_order, backend, codec_text, OPTIONAL),
 };
-static const struct record_type order = RECORD_STRUCT(kernel_order, order_fields);
+static const struct codec order = CODEC_STRUCT(kernel_order, order_fields);
 
-static const struct record_field setting_fields[] = {
-    RECORD_FIELD(kernel_setting, runner, record_text, REQUIRED),
-    RECORD_FIELD(kernel_setting, backend, record_text, REQUIRED),
-    RECORD_FIELD(kernel_setting, version, record_text, REQUIRED),
-    RECORD_FIELD(kernel_setting, shape, record_values, REQUIRED),
+static const struct codec_field setting_fields[] = {
+    CODEC_FIELD(kernel_setting, runner, codec_text, REQUIRED),
+    CODEC_FIELD(kernel_setting, backend, codec_text, REQUIRED),
+    CODEC_FIELD(kernel_setting, version, codec_text, REQUIRED),
+    CODEC_FIELD(kernel_setting, shape, codec_values, REQUIRED),
 };
-const struct record_type kernel_setting_record = RECORD_STRUCT(kernel_setting, setting_fields);
+const struct codec kernel_setting_codec = CODEC_STRUCT(kernel_setting, setting_fields);
 
 bool kernel_setting_equal(const struct kernel_setting *a, const struct kernel_setting *b)
 {
@@ -53,149 +52,148 @@ bool kernel_setting_equal(const struct kernel_setting *a, const struct kernel_se
            strcmp(a->version, b->version) == 0 && values_key(&a->shape) == values_key(&b->shape);
 }
 
-static const struct record_field caution_fields[] = {
-    RECORD_FIELD(kernel_cautions, reference, record_text, REQUIRED),
-    RECORD_FIELD(kernel_cautions, stand_in, record_flag, OPTIONAL),
-    RECORD_FIELD(kernel_cautions, implausible, record_flag, OPTIONAL),
-    RECORD_FIELD(kernel_cautions, warnings, text_list, OPTIONAL),
+static const struct codec_field caution_fields[] = {
+    CODEC_FIELD(kernel_cautions, reference, codec_text, REQUIRED),
+    CODEC_FIELD(kernel_cautions, stand_in, codec_flag, OPTIONAL),
+    CODEC_FIELD(kernel_cautions, implausible, codec_flag, OPTIONAL),
+    CODEC_FIELD(kernel_cautions, warnings, text_list, OPTIONAL),
 };
-static const struct record_type cautions = RECORD_STRUCT(kernel_cautions, caution_fields);
+static const struct codec cautions = CODEC_STRUCT(kernel_cautions, caution_fields);
 
-static const struct record_field verify_order_fields[] = {
-    RECORD_INLINE(verify_order, kernel, order, REQUIRED),
-    RECORD_FIELD(verify_order, params, record_values, REQUIRED),
-    RECORD_FIELD(verify_order, labels, record_json, OPTIONAL),
-    RECORD_FIELD(verify_order, routines, routine_list_type, OPTIONAL),
-    RECORD_FIELD(verify_order, with, record_row_set, OPTIONAL),
-    RECORD_FIELD(verify_order, shares_device, record_flag, OPTIONAL),
-    RECORD_FIELD(verify_order, unguarded_tests, record_integer, OPTIONAL),
-    RECORD_FIELD(verify_order, control, record_integer, OPTIONAL),
-    RECORD_FIELD(verify_order, failed_phase, record_text, OPTIONAL),
+static const struct codec_field verify_order_fields[] = {
+    CODEC_INLINE(verify_order, kernel, order, REQUIRED),
+    CODEC_FIELD(verify_order, params, codec_values, REQUIRED),
+    CODEC_FIELD(verify_order, labels, codec_json, OPTIONAL),
+    CODEC_FIELD(verify_order, routines, routine_list_type, OPTIONAL),
+    CODEC_FIELD(verify_order, with, codec_row_set, OPTIONAL),
+    CODEC_FIELD(verify_order, shares_device, codec_flag, OPTIONAL),
+    CODEC_FIELD(verify_order, unguarded_tests, codec_integer, OPTIONAL),
+    CODEC_FIELD(verify_order, control, codec_integer, OPTIONAL),
+    CODEC_FIELD(verify_order, failed_phase, codec_text, OPTIONAL),
 };
-const struct record_type verify_order_record = RECORD_STRUCT(verify_order, verify_order_fields);
+const struct codec verify_order_codec = CODEC_STRUCT(verify_order, verify_order_fields);
 
-static const struct record_field reference_fields[] = {
-    RECORD_FIELD(worker_reference, running, record_flag, REQUIRED),
+static const struct codec_field reference_fields[] = {
+    CODEC_FIELD(worker_reference, running, codec_flag, REQUIRED),
 };
-const struct record_type worker_reference_record =
-    RECORD_STRUCT(worker_reference, reference_fields);
+const struct codec worker_reference_codec = CODEC_STRUCT(worker_reference, reference_fields);
 
-static const struct record_field compile_fields[] = {
-    RECORD_FIELD(compile_result, backend, record_text, OPTIONAL),
-    RECORD_FIELD(compile_result, detail, record_text, OPTIONAL),
-    RECORD_FIELD(compile_result, log, record_text, OPTIONAL),
+static const struct codec_field compile_fields[] = {
+    CODEC_FIELD(compile_result, backend, codec_text, OPTIONAL),
+    CODEC_FIELD(compile_result, detail, codec_text, OPTIONAL),
+    CODEC_FIELD(compile_result, log, codec_text, OPTIONAL),
 };
-const struct record_type compile_result_record = RECORD_STRUCT(compile_result, compile_fields);
+const struct codec compile_result_codec = CODEC_STRUCT(compile_result, compile_fields);
 
-static const struct record_field accuracy_fields[] = {
-    RECORD_FIELD(verify_accuracy, error, record_number, REQUIRED),
-    RECORD_FIELD(verify_accuracy, tolerance, record_number, DEFAULT),
-    RECORD_FIELD(verify_accuracy, shapes, record_integer, REQUIRED),
+static const struct codec_field accuracy_fields[] = {
+    CODEC_FIELD(verify_accuracy, error, codec_number, REQUIRED),
+    CODEC_FIELD(verify_accuracy, tolerance, codec_number, DEFAULT),
+    CODEC_FIELD(verify_accuracy, shapes, codec_integer, REQUIRED),
 };
-static const struct record_type accuracy = RECORD_STRUCT(verify_accuracy, accuracy_fields);
+static const struct codec accuracy = CODEC_STRUCT(verify_accuracy, accuracy_fields);
 
-static const struct record_field verify_result_fields[] = {
-    RECORD_INLINE(verify_result, setting, kernel_setting_record, OPTIONAL),
-    RECORD_FIELD(verify_result, ms, record_number, OPTIONAL),
-    RECORD_FIELD(verify_result, rate, record_number, OPTIONAL),
-    RECORD_FIELD(verify_result, unit, record_text, OPTIONAL),
-    RECORD_INLINE(verify_result, accuracy, accuracy, OPTIONAL),
-    RECORD_FIELD(verify_result, own_row, record_values, OPTIONAL),
-    RECORD_FIELD(verify_result, routines, routine_list_type, OPTIONAL),
-    RECORD_FIELD(verify_result, verdict, record_verdict, REQUIRED),
-    RECORD_FIELD(verify_result, detail, record_text, OPTIONAL),
-    RECORD_FIELD(verify_result, log, record_text, OPTIONAL),
-    RECORD_INLINE(verify_result, cautions, cautions, OPTIONAL),
+static const struct codec_field verify_result_fields[] = {
+    CODEC_INLINE(verify_result, setting, kernel_setting_codec, OPTIONAL),
+    CODEC_FIELD(verify_result, ms, codec_number, OPTIONAL),
+    CODEC_FIELD(verify_result, rate, codec_number, OPTIONAL),
+    CODEC_FIELD(verify_result, unit, codec_text, OPTIONAL),
+    CODEC_INLINE(verify_result, accuracy, accuracy, OPTIONAL),
+    CODEC_FIELD(verify_result, own_row, codec_values, OPTIONAL),
+    CODEC_FIELD(verify_result, routines, routine_list_type, OPTIONAL),
+    CODEC_FIELD(verify_result, verdict, codec_verdict, REQUIRED),
+    CODEC_FIELD(verify_result, detail, codec_text, OPTIONAL),
+    CODEC_FIELD(verify_result, log, codec_text, OPTIONAL),
+    CODEC_INLINE(verify_result, cautions, cautions, OPTIONAL),
 };
-const struct record_type verify_result_record = RECORD_STRUCT(verify_result, verify_result_fields);
+const struct codec verify_result_codec = CODEC_STRUCT(verify_result, verify_result_fields);
 
-static const struct record_field tune_order_fields[] = {
-    RECORD_INLINE(tune_order, kernel, order, REQUIRED),
-    RECORD_FIELD(tune_order, budget, record_number, REQUIRED),
-    RECORD_FIELD(tune_order, seed, record_integer, DEFAULT),
-    RECORD_FIELD(tune_order, method, method, OPTIONAL),
-    RECORD_FIELD(tune_order, most_trials, record_integer, OPTIONAL),
-    RECORD_FIELD(tune_order, search_seconds, record_number, OPTIONAL),
-    RECORD_FIELD(tune_order, incumbent, record_values, OPTIONAL),
-    RECORD_FIELD(tune_order, incumbent_is_own, record_flag, OPTIONAL),
-    RECORD_FIELD(tune_order, related, values_list, OPTIONAL),
-    RECORD_FIELD(tune_order, failed, values_list, OPTIONAL),
-    RECORD_FIELD(tune_order, trials, record_json, OPTIONAL),
+static const struct codec_field tune_order_fields[] = {
+    CODEC_INLINE(tune_order, kernel, order, REQUIRED),
+    CODEC_FIELD(tune_order, budget, codec_number, REQUIRED),
+    CODEC_FIELD(tune_order, seed, codec_integer, DEFAULT),
+    CODEC_FIELD(tune_order, method, method, OPTIONAL),
+    CODEC_FIELD(tune_order, most_trials, codec_integer, OPTIONAL),
+    CODEC_FIELD(tune_order, search_seconds, codec_number, OPTIONAL),
+    CODEC_FIELD(tune_order, incumbent, codec_values, OPTIONAL),
+    CODEC_FIELD(tune_order, incumbent_is_own, codec_flag, OPTIONAL),
+    CODEC_FIELD(tune_order, related, values_list, OPTIONAL),
+    CODEC_FIELD(tune_order, failed, values_list, OPTIONAL),
+    CODEC_FIELD(tune_order, trials, codec_json, OPTIONAL),
 };
-const struct record_type tune_order_record = RECORD_STRUCT(tune_order, tune_order_fields);
+const struct codec tune_order_codec = CODEC_STRUCT(tune_order, tune_order_fields);
 
-static const struct record_field assist_fields[] = {
-    RECORD_FIELD(tune_assist_order, search, tune_order_record, REQUIRED),
-    RECORD_FIELD(tune_assist_order, setting, kernel_setting_record, REQUIRED),
-    RECORD_FIELD(tune_assist_order, yardstick, record_values, REQUIRED),
-    RECORD_FIELD(tune_assist_order, yardstick_ms, record_number, REQUIRED),
+static const struct codec_field assist_fields[] = {
+    CODEC_FIELD(tune_assist_order, search, tune_order_codec, REQUIRED),
+    CODEC_FIELD(tune_assist_order, setting, kernel_setting_codec, REQUIRED),
+    CODEC_FIELD(tune_assist_order, yardstick, codec_values, REQUIRED),
+    CODEC_FIELD(tune_assist_order, yardstick_ms, codec_number, REQUIRED),
 };
-const struct record_type tune_assist_order_record = RECORD_STRUCT(tune_assist_order, assist_fields);
+const struct codec tune_assist_order_codec = CODEC_STRUCT(tune_assist_order, assist_fields);
 
-static const struct record_field variant_fields[] = {
-    RECORD_FIELD(tune_variant, params, record_values, REQUIRED),
-    RECORD_FIELD(tune_variant, rival_ms, record_number, REQUIRED),
+static const struct codec_field variant_fields[] = {
+    CODEC_FIELD(tune_variant, params, codec_values, REQUIRED),
+    CODEC_FIELD(tune_variant, rival_ms, codec_number, REQUIRED),
 };
-const struct record_type tune_variant_record = RECORD_STRUCT(tune_variant, variant_fields);
+const struct codec tune_variant_codec = CODEC_STRUCT(tune_variant, variant_fields);
 
-static const struct record_field started_fields[] = {
-    RECORD_INLINE(tune_started, setting, kernel_setting_record, REQUIRED),
-    RECORD_FIELD(tune_started, unit, record_text, REQUIRED),
-    RECORD_FIELD(tune_started, work, record_number, DEFAULT),
-    RECORD_FIELD(tune_started, revision, record_integer, OPTIONAL),
+static const struct codec_field started_fields[] = {
+    CODEC_INLINE(tune_started, setting, kernel_setting_codec, REQUIRED),
+    CODEC_FIELD(tune_started, unit, codec_text, REQUIRED),
+    CODEC_FIELD(tune_started, work, codec_number, DEFAULT),
+    CODEC_FIELD(tune_started, revision, codec_integer, OPTIONAL),
 };
-const struct record_type tune_started_record = RECORD_STRUCT(tune_started, started_fields);
+const struct codec tune_started_codec = CODEC_STRUCT(tune_started, started_fields);
 
-static const struct record_field trial_fields[] = {
-    RECORD_FIELD(tune_trial, params, record_values, REQUIRED),
-    RECORD_FIELD(tune_trial, labels, record_json, OPTIONAL),
-    RECORD_FIELD(tune_trial, verdict, record_verdict, REQUIRED),
-    RECORD_FIELD(tune_trial, seconds, record_number, DEFAULT),
-    RECORD_FIELD(tune_trial, detail, record_text, OPTIONAL),
-    RECORD_FIELD(tune_trial, ms, record_number, OPTIONAL),
-    RECORD_FIELD(tune_trial, rate, record_number, OPTIONAL),
-    RECORD_FIELD(tune_trial, implausible, record_flag, OPTIONAL),
+static const struct codec_field trial_fields[] = {
+    CODEC_FIELD(tune_trial, params, codec_values, REQUIRED),
+    CODEC_FIELD(tune_trial, labels, codec_json, OPTIONAL),
+    CODEC_FIELD(tune_trial, verdict, codec_verdict, REQUIRED),
+    CODEC_FIELD(tune_trial, seconds, codec_number, DEFAULT),
+    CODEC_FIELD(tune_trial, detail, codec_text, OPTIONAL),
+    CODEC_FIELD(tune_trial, ms, codec_number, OPTIONAL),
+    CODEC_FIELD(tune_trial, rate, codec_number, OPTIONAL),
+    CODEC_FIELD(tune_trial, implausible, codec_flag, OPTIONAL),
 };
-const struct record_type tune_trial_record = RECORD_STRUCT(tune_trial, trial_fields);
+const struct codec tune_trial_codec = CODEC_STRUCT(tune_trial, trial_fields);
 
-static const struct record_field earlier_fields[] = {
-    RECORD_INLINE(earlier_trial, trial, tune_trial_record, REQUIRED),
-    RECORD_INLINE(earlier_trial, setting, kernel_setting_record, REQUIRED),
-    RECORD_FIELD(earlier_trial, revision, record_integer, OPTIONAL),
+static const struct codec_field earlier_fields[] = {
+    CODEC_INLINE(earlier_trial, trial, tune_trial_codec, REQUIRED),
+    CODEC_INLINE(earlier_trial, setting, kernel_setting_codec, REQUIRED),
+    CODEC_FIELD(earlier_trial, revision, codec_integer, OPTIONAL),
 };
-const struct record_type earlier_trial_record = RECORD_STRUCT(earlier_trial, earlier_fields);
+const struct codec earlier_trial_codec = CODEC_STRUCT(earlier_trial, earlier_fields);
 
-static const struct record_field standing_fields[] = {
-    RECORD_FIELD(tune_standing, params, record_values, REQUIRED),
-    RECORD_FIELD(tune_standing, labels, record_json, OPTIONAL),
-    RECORD_FIELD(tune_standing, ms, record_number, DEFAULT),
-    RECORD_FIELD(tune_standing, rate, record_number, DEFAULT),
+static const struct codec_field standing_fields[] = {
+    CODEC_FIELD(tune_standing, params, codec_values, REQUIRED),
+    CODEC_FIELD(tune_standing, labels, codec_json, OPTIONAL),
+    CODEC_FIELD(tune_standing, ms, codec_number, DEFAULT),
+    CODEC_FIELD(tune_standing, rate, codec_number, DEFAULT),
 };
-static const struct record_type standing = RECORD_STRUCT(tune_standing, standing_fields);
+static const struct codec standing = CODEC_STRUCT(tune_standing, standing_fields);
 
-static const struct record_field evidence_fields[] = {
-    RECORD_FIELD(tune_evidence, call, record_text, REQUIRED),
-    RECORD_FIELD(tune_evidence, ms, record_number, REQUIRED),
-    RECORD_FIELD(tune_evidence, gain, record_number, REQUIRED),
+static const struct codec_field evidence_fields[] = {
+    CODEC_FIELD(tune_evidence, call, codec_text, REQUIRED),
+    CODEC_FIELD(tune_evidence, ms, codec_number, REQUIRED),
+    CODEC_FIELD(tune_evidence, gain, codec_number, REQUIRED),
 };
-static const struct record_type evidence = RECORD_STRUCT(tune_evidence, evidence_fields);
+static const struct codec evidence = CODEC_STRUCT(tune_evidence, evidence_fields);
 
-static const struct record_field tune_result_fields[] = {
-    RECORD_INLINE(tune_result, started, tune_started_record, REQUIRED),
-    RECORD_FIELD(tune_result, improved, record_flag, REQUIRED),
-    RECORD_FIELD(tune_result, adopted, record_flag, OPTIONAL),
-    RECORD_FIELD(tune_result, inconclusive, record_text, OPTIONAL),
-    RECORD_FIELD(tune_result, params, record_values, REQUIRED),
-    RECORD_FIELD(tune_result, labels, record_json, OPTIONAL),
-    RECORD_FIELD(tune_result, before, standing, OPTIONAL),
-    RECORD_FIELD(tune_result, after, standing, REQUIRED),
-    RECORD_FIELD(tune_result, speedup, record_number, DEFAULT),
-    RECORD_FIELD(tune_result, noise, record_number, DEFAULT),
-    RECORD_FIELD(tune_result, library, evidence, OPTIONAL),
-    RECORD_FIELD(tune_result, trials, record_integer, DEFAULT),
-    RECORD_FIELD(tune_result, resumed, record_integer, DEFAULT),
-    RECORD_FIELD(tune_result, shape_specific, record_flag, DEFAULT),
-    RECORD_INLINE(tune_result, cautions, cautions, OPTIONAL),
-    RECORD_FIELD(tune_result, workers, team_shares_record, OPTIONAL),
+static const struct codec_field tune_result_fields[] = {
+    CODEC_INLINE(tune_result, started, tune_started_codec, REQUIRED),
+    CODEC_FIELD(tune_result, improved, codec_flag, REQUIRED),
+    CODEC_FIELD(tune_result, adopted, codec_flag, OPTIONAL),
+    CODEC_FIELD(tune_result, inconclusive, codec_text, OPTIONAL),
+    CODEC_FIELD(tune_result, params, codec_values, REQUIRED),
+    CODEC_FIELD(tune_result, labels, codec_json, OPTIONAL),
+    CODEC_FIELD(tune_result, before, standing, OPTIONAL),
+    CODEC_FIELD(tune_result, after, standing, REQUIRED),
+    CODEC_FIELD(tune_result, speedup, codec_number, DEFAULT),
+    CODEC_FIELD(tune_result, noise, codec_number, DEFAULT),
+    CODEC_FIELD(tune_result, library, evidence, OPTIONAL),
+    CODEC_FIELD(tune_result, trials, codec_integer, DEFAULT),
+    CODEC_FIELD(tune_result, resumed, codec_integer, DEFAULT),
+    CODEC_FIELD(tune_result, shape_specific, codec_flag, DEFAULT),
+    CODEC_INLINE(tune_result, cautions, cautions, OPTIONAL),
+    CODEC_FIELD(tune_result, workers, team_shares_record, OPTIONAL),
 };
-const struct record_type tune_result_record = RECORD_STRUCT(tune_result, tune_result_fields);
+const struct codec tune_result_codec = CODEC_STRUCT(tune_result, tune_result_fields);

@@ -16,7 +16,7 @@ struct loaded_description {
     json_t *document;
     const char *source; /* or NULL */
 };
-RECORD_DECLARE(loaded_description);
+CODEC_DECLARE(loaded_description);
 
 /* For the daemon. It borrows from the description. */
 struct loaded_description loaded_description_of(const struct description *description);
@@ -39,7 +39,7 @@ struct kernel_setting {
     const char *version; /* of the library, or of the description and its source */
     struct values shape;
 };
-RECORD_DECLARE(kernel_setting);
+CODEC_DECLARE(kernel_setting);
 
 bool kernel_setting_equal(const struct kernel_setting *a, const struct kernel_setting *b);
 
@@ -48,7 +48,7 @@ struct kernel_cautions {
     const char *reference; /* "cpu", "file", "kernel", or "variant" if it is the kernel itself */
     bool stand_in;         /* the kernel that ran only mimics a library's */
     bool implausible;      /* a speed was beyond the device's physical limit */
-    RECORD_LIST_OF(const char *) warnings;
+    CODEC_LIST_OF(const char *) warnings;
 };
 
 struct verify_order {
@@ -57,7 +57,7 @@ struct verify_order {
     json_t *labels;       /* the values that some of those stand for, or NULL */
 
     /* To check the row through; none means every routine that reads the kernel. */
-    RECORD_LIST_OF(const struct routine *) routines;
+    CODEC_LIST_OF(const struct routine *) routines;
     struct row_set with; /* other kernels' rows, to run beside it */
 
     bool shares_device;      /* other checks run at the same time; see WORKER_LOCK_FD */
@@ -68,20 +68,20 @@ struct verify_order {
     int64_t control;
     const char *failed_phase;
 };
-RECORD_DECLARE(verify_order);
+CODEC_DECLARE(verify_order);
 
 /* If the worker dies while the reference runs, the parameters are not to blame. */
 struct worker_reference {
     bool running;
 };
-RECORD_DECLARE(worker_reference);
+CODEC_DECLARE(worker_reference);
 
 /* For `paramd-worker compile`, which builds a description for whatever back end is there. */
 struct compile_result {
     const char *backend;      /* NULL if there was none to build with */
     const char *detail, *log; /* why not, or why it failed; NULL if it was built */
 };
-RECORD_DECLARE(compile_result);
+CODEC_DECLARE(compile_result);
 
 /* Verify's "started" is a kernel_setting. */
 struct verify_result {
@@ -98,7 +98,7 @@ struct verify_result {
     struct values own_row; /* if the order had no parameters */
 
     /* The library's routines that the row was checked through, up to the one that failed. */
-    RECORD_LIST_OF(const struct routine *) routines;
+    CODEC_LIST_OF(const struct routine *) routines;
 
     /* Zeroed unless it was timed. */
     double ms, rate;
@@ -106,7 +106,7 @@ struct verify_result {
 
     struct kernel_cautions cautions;
 };
-RECORD_DECLARE(verify_result);
+CODEC_DECLARE(verify_result);
 
 struct tune_order {
     struct kernel_order kernel;
@@ -119,15 +119,15 @@ struct tune_order {
     struct values incumbent; /* what is served now; empty if nothing is */
     bool incumbent_is_own;   /* programs get it on this device, in place of the library's own row */
 
-    RECORD_LIST_OF(struct values) related; /* what similar devices use, the most similar first */
+    CODEC_LIST_OF(struct values) related; /* what similar devices use, the most similar first */
 
     /* On this device; or revoked, perhaps by only some values. */
-    RECORD_LIST_OF(struct values) failed;
+    CODEC_LIST_OF(struct values) failed;
 
     /* A list of earlier_trial, or NULL. It can be long, so the worker decodes one at a time. */
     json_t *trials;
 };
-RECORD_DECLARE(tune_order);
+CODEC_DECLARE(tune_order);
 
 /* The work of a team_order. A member's one figure for a variant is its time on the lead's device,
  * going by how long the yardstick takes on each. */
@@ -137,13 +137,13 @@ struct tune_assist_order {
     struct values yardstick;
     double yardstick_ms;
 };
-RECORD_DECLARE(tune_assist_order);
+CODEC_DECLARE(tune_assist_order);
 
 struct tune_variant {
     struct values params;
     double rival_ms; /* the best so far */
 };
-RECORD_DECLARE(tune_variant);
+CODEC_DECLARE(tune_variant);
 
 struct tune_started {
     struct kernel_setting setting;
@@ -151,7 +151,7 @@ struct tune_started {
     double work;      /* divided by a time in ms, it gives the rate */
     int64_t revision; /* of the way that the worker times and checks trials */
 };
-RECORD_DECLARE(tune_started);
+CODEC_DECLARE(tune_started);
 
 /* Here and below, `labels` has the values that some of the `params` stand for, or is NULL. */
 struct tune_trial {
@@ -163,14 +163,14 @@ struct tune_trial {
     double ms, rate;    /* if it passed */
     bool implausible;   /* that speed is beyond the device's physical limit */
 };
-RECORD_DECLARE(tune_trial);
+CODEC_DECLARE(tune_trial);
 
 struct earlier_trial {
     struct tune_trial trial;
     struct kernel_setting setting;
     int64_t revision;
 };
-RECORD_DECLARE(earlier_trial);
+CODEC_DECLARE(earlier_trial);
 
 struct tune_result {
     struct tune_started started;
@@ -200,4 +200,4 @@ struct tune_result {
     struct kernel_cautions cautions;
     struct team_shares workers;
 };
-RECORD_DECLARE(tune_result);
+CODEC_DECLARE(tune_result);

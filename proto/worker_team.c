@@ -1,42 +1,42 @@
 #include "proto/worker_team.h"
 
-static const struct record_type backend = RECORD_ENUM(backend_names, BACKEND_COUNT);
-static const struct record_field order_fields[] = {
-    RECORD_FIELD(team_order, command, record_text, REQUIRED),
-    RECORD_FIELD(team_order, device, worker_device_record, REQUIRED),
-    RECORD_FIELD(team_order, backend, backend, REQUIRED),
-    RECORD_FIELD(team_order, work, record_json, REQUIRED),
+static const struct codec backend = CODEC_ENUM(backend_names, BACKEND_COUNT);
+static const struct codec_field order_fields[] = {
+    CODEC_FIELD(team_order, command, codec_text, REQUIRED),
+    CODEC_FIELD(team_order, device, worker_device_codec, REQUIRED),
+    CODEC_FIELD(team_order, backend, backend, REQUIRED),
+    CODEC_FIELD(team_order, work, codec_json, REQUIRED),
 };
-const struct record_type team_order_record = RECORD_STRUCT(team_order, order_fields);
+const struct codec team_order_codec = CODEC_STRUCT(team_order, order_fields);
 
-static const struct record_field joined_fields[] = {
-    RECORD_FIELD(team_joined, node, record_text, REQUIRED),
-    RECORD_FIELD(team_joined, gpu, record_text, OPTIONAL),
+static const struct codec_field joined_fields[] = {
+    CODEC_FIELD(team_joined, node, codec_text, REQUIRED),
+    CODEC_FIELD(team_joined, gpu, codec_text, OPTIONAL),
 };
-const struct record_type team_joined_record = RECORD_STRUCT(team_joined, joined_fields);
+const struct codec team_joined_codec = CODEC_STRUCT(team_joined, joined_fields);
 
-static const struct record_field candidate_fields[] = {
-    RECORD_FIELD(team_candidate, id, record_integer, REQUIRED),
-    RECORD_FIELD(team_candidate, variant, record_json, REQUIRED),
+static const struct codec_field candidate_fields[] = {
+    CODEC_FIELD(team_candidate, id, codec_integer, REQUIRED),
+    CODEC_FIELD(team_candidate, variant, codec_json, REQUIRED),
 };
-const struct record_type team_candidate_record = RECORD_STRUCT(team_candidate, candidate_fields);
+const struct codec team_candidate_codec = CODEC_STRUCT(team_candidate, candidate_fields);
 
-static const struct record_type number_list = RECORD_LIST(record_number);
-static const struct record_field outcome_fields[] = {
-    RECORD_FIELD(team_outcome, id, record_integer, REQUIRED),
-    RECORD_FIELD(team_outcome, verdict, record_verdict, REQUIRED),
-    RECORD_FIELD(team_outcome, detail, record_text, OPTIONAL),
-    RECORD_FIELD(team_outcome, figures, number_list, OPTIONAL),
-    RECORD_FIELD(team_outcome, build_seconds, record_number, DEFAULT),
-    RECORD_FIELD(team_outcome, run_seconds, record_number, DEFAULT),
+static const struct codec number_list = CODEC_LIST(codec_number);
+static const struct codec_field outcome_fields[] = {
+    CODEC_FIELD(team_outcome, id, codec_integer, REQUIRED),
+    CODEC_FIELD(team_outcome, verdict, codec_verdict, REQUIRED),
+    CODEC_FIELD(team_outcome, detail, codec_text, OPTIONAL),
+    CODEC_FIELD(team_outcome, figures, number_list, OPTIONAL),
+    CODEC_FIELD(team_outcome, build_seconds, codec_number, DEFAULT),
+    CODEC_FIELD(team_outcome, run_seconds, codec_number, DEFAULT),
 };
-const struct record_type team_outcome_record = RECORD_STRUCT(team_outcome, outcome_fields);
+const struct codec team_outcome_codec = CODEC_STRUCT(team_outcome, outcome_fields);
 
-static const struct record_field share_fields[] = {
-    RECORD_FIELD(team_share, task, record_integer, REQUIRED),
-    RECORD_FIELD(team_share, node, record_text, OPTIONAL),
-    RECORD_FIELD(team_share, trials, record_integer, REQUIRED),
-    RECORD_FIELD(team_share, lost, record_flag, REQUIRED),
+static const struct codec_field share_fields[] = {
+    CODEC_FIELD(team_share, task, codec_integer, REQUIRED),
+    CODEC_FIELD(team_share, node, codec_text, OPTIONAL),
+    CODEC_FIELD(team_share, trials, codec_integer, REQUIRED),
+    CODEC_FIELD(team_share, lost, codec_flag, REQUIRED),
 };
-static const struct record_type share = RECORD_STRUCT(team_share, share_fields);
-const struct record_type team_shares_record = RECORD_LIST(share);
+static const struct codec share = CODEC_STRUCT(team_share, share_fields);
+const struct codec team_shares_record = CODEC_LIST(share);

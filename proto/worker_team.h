@@ -29,28 +29,28 @@ struct team_order {
     enum backend_kind backend;
     json_t *work; /* the command's own record */
 };
-RECORD_DECLARE(team_order);
+CODEC_DECLARE(team_order);
 
 struct team_joined {
     const char *node;
     const char *gpu; /* the same for members that have the same one; NULL for a CPU */
 };
-RECORD_DECLARE(team_joined);
+CODEC_DECLARE(team_joined);
 
 struct team_candidate {
     int64_t id;
     json_t *variant; /* the command's own record */
 };
-RECORD_DECLARE(team_candidate);
+CODEC_DECLARE(team_candidate);
 
 struct team_outcome {
     int64_t id;
     enum verdict verdict;
-    const char *detail;             /* unless it passed */
-    RECORD_LIST_OF(double) figures; /* if it passed; comparable with those of the lead's device */
+    const char *detail;            /* unless it passed */
+    CODEC_LIST_OF(double) figures; /* if it passed; comparable with those of the lead's device */
     double build_seconds, run_seconds;
 };
-RECORD_DECLARE(team_outcome);
+CODEC_DECLARE(team_outcome);
 
 /* What a search's result says of each member. */
 struct team_share {
@@ -64,4 +64,4 @@ struct team_shares {
     struct team_share *items;
     size_t count;
 };
-extern const struct record_type team_shares_record;
+extern const struct codec team_shares_record;

@@ -36,10 +36,10 @@ struct workload_order {
     struct worker_device device;
     double budget;
     int64_t seed;
-    RECORD_LIST_OF(struct counted_call) calls;
-    RECORD_LIST_OF(double) shares; /* each call's claim on attention, whatever it costs; or none */
-    RECORD_LIST_OF(struct loaded_description) descriptions; /* of the kernels that the calls read */
-    RECORD_LIST_OF(struct known_rows) known;
+    CODEC_LIST_OF(struct counted_call) calls;
+    CODEC_LIST_OF(double) shares; /* each call's claim on attention, whatever it costs; or none */
+    CODEC_LIST_OF(struct loaded_description) descriptions; /* of the kernels that the calls read */
+    CODEC_LIST_OF(struct known_rows) known;
 
     /* If the job was asked for by a kernel's name. Unless that is the routine's first kernel, no
      * other is searched. */
@@ -51,7 +51,7 @@ struct workload_order {
 
     bool is_idle; /* it may run only while nothing else uses the device */
 };
-RECORD_DECLARE(workload_order);
+CODEC_DECLARE(workload_order);
 
 /* The work of a team_order, whose calls are those that steer the search. A member's figures for a
  * variant are its gains over the library's own rows on that member's device. */
@@ -59,7 +59,7 @@ struct workload_assist_order {
     struct workload_order search;
     const char *version; /* of the lead's library */
 };
-RECORD_DECLARE(workload_assist_order);
+CODEC_DECLARE(workload_assist_order);
 
 struct call_gain {
     struct routine_call call;
@@ -68,16 +68,16 @@ struct call_gain {
 
 struct workload_variant {
     struct row_set rows;
-    RECORD_LIST_OF(struct call_gain) calls; /* to time it at, each with the gain to beat */
+    CODEC_LIST_OF(struct call_gain) calls; /* to time it at, each with the gain to beat */
 };
-RECORD_DECLARE(workload_variant);
+CODEC_DECLARE(workload_variant);
 
 /* Its shape is empty, and the rates of its trials are gains. */
 struct workload_started {
     struct tune_started search;
     int64_t calls;
 };
-RECORD_DECLARE(workload_started);
+CODEC_DECLARE(workload_started);
 
 /* Its time and rate are geometric means over the calls that steer the search. */
 struct workload_trial {
@@ -86,9 +86,9 @@ struct workload_trial {
     struct tune_trial trial;
     struct row_set with;
     const struct routine *routine;
-    RECORD_LIST_OF(struct call_gain) gains; /* at those of the calls that it could serve */
+    CODEC_LIST_OF(struct call_gain) gains; /* at those of the calls that it could serve */
 };
-RECORD_DECLARE(workload_trial);
+CODEC_DECLARE(workload_trial);
 
 /* A set of rows that was raced at every call of one routine and precision. */
 struct finalist {
@@ -103,9 +103,9 @@ struct raced_call {
     int64_t count; /* 0 for a probe */
     double ms;     /* with the library's own rows */
 
-    RECORD_LIST_OF(double) gains; /* of each finalist; 0 if it did not run here */
-    int64_t row; /* the finalist that gains most, counted from 1; 0 if none gains */
-    double gain; /* that one's, or 1 */
+    CODEC_LIST_OF(double) gains; /* of each finalist; 0 if it did not run here */
+    int64_t row;                 /* the finalist that gains most, counted from 1; 0 if none gains */
+    double gain;                 /* that one's, or 1 */
 };
 
 struct workload_result {
@@ -115,9 +115,9 @@ struct workload_result {
     double noise;             /* the mean margin of the races that were won */
     int64_t trials, resumed, unmeasured;
     struct team_shares workers;
-    RECORD_LIST_OF(struct finalist) rows; /* for each routine and precision, most useful first */
-    RECORD_LIST_OF(struct raced_call) calls;
-    RECORD_LIST_OF(struct finalist) wrong; /* single rows that calls got, and must get no more */
-    struct values own_row;                 /* the library's choice for the order's kernel */
+    CODEC_LIST_OF(struct finalist) rows; /* for each routine and precision, most useful first */
+    CODEC_LIST_OF(struct raced_call) calls;
+    CODEC_LIST_OF(struct finalist) wrong; /* single rows that calls got, and must get no more */
+    struct values own_row;                /* the library's choice for the order's kernel */
 };
-RECORD_DECLARE(workload_result);
+CODEC_DECLARE(workload_result);

@@ -125,7 +125,7 @@ static struct adapted_device *add_device(cl_device_id id)
     device->type = read_type(id);
     QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device->work_group);
     QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, device->local_bytes);
-    device->takes_tokens = token_probe(id);
+    device->takes_tokens = tokens_are_supported(id);
     pthread_mutex_init(&device->first_use, NULL);
     device->next = devices;
     devices = device;

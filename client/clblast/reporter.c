@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "client/clblast/record.h"
+#include "client/clblast/send_counts.h"
 #include "client/clblast/signals.h"
 #include "client/clblast/tallies.h"
 
@@ -48,7 +48,7 @@ static void *report(void *result)
     /* With a descriptor table of its own, the thread cannot meet the program's descriptors. Linux
      * before 5.9 refuses this, and the table stays shared. */
     syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE);
-    *is_heard = exchange_open(&exchange, true) == 0 && record_counts(&exchange) == 0;
+    *is_heard = exchange_open(&exchange, true) == 0 && send_counts(&exchange) == 0;
     if (*is_heard)
         plans_retry(&exchange);
     exchange_close(&exchange);
@@ -162,6 +162,6 @@ __attribute__((destructor)) static void report_at_exit(void)
     unlock_with_signals(&lock);
 
     if (exchange_open(&exchange, false) == 0)
-        record_counts(&exchange);
+        send_counts(&exchange);
     exchange_close(&exchange);
 }

@@ -9,7 +9,7 @@
 
 _Thread_local struct selection selection;
 
-bool token_probe(cl_device_id id)
+bool tokens_are_supported(cl_device_id id)
 {
     /* With no parameters the override is refused, quietly, after it has looked up the old row. */
     static const struct kernel_row empty = { .kernel = KERNEL_PREFIX "Xaxpy" };

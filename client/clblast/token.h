@@ -39,7 +39,7 @@ extern _Thread_local struct selection selection;
 
 /* Whether the library is a supported release, and asks us for the platform id. This also makes it
  * set up its database, which is not safe in two threads at once. Needs the devices' lock. */
-bool token_probe(cl_device_id id);
+bool tokens_are_supported(cl_device_id id);
 
 /* The token of the chosen rows, which are handed to CLBlast the first time. NULL means the
  * library's own rows. `tokens` is the device's list. Needs the devices' lock. */

@@ -24,7 +24,7 @@ static int pack_lookup(void *context, uint32_t id, struct buffer *out)
 }
 
 /* Triton's records come and go without a change of generation. */
-static bool is_triton(const char *kernel)
+static bool is_autotune(const char *kernel)
 {
     return kernel && strncasecmp(kernel, "triton/", strlen("triton/")) == 0;
 }
@@ -33,9 +33,9 @@ static bool may_be_cached(const struct lookup *lookup)
 {
     const paramd_params *answer = lookup->answer;
 
-    if (answer->code == PARAMD_EBUSY || is_triton(lookup->question->kernel))
+    if (answer->code == PARAMD_EBUSY || is_autotune(lookup->question->kernel))
         return false;
-    return answer->code < 0 || !is_triton(paramd_params_info(answer, "kernel"));
+    return answer->code < 0 || !is_autotune(paramd_params_info(answer, "kernel"));
 }
 
 static int read_answer(void *context, const struct message *reply, uint64_t generation)

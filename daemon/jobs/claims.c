@@ -17,7 +17,7 @@ struct kept_text {
 struct waiter {
     TAILQ_ENTRY(waiter) link;
     struct claim *claim;
-    struct call *call;
+    struct rpc *rpc;
     claim_decide *decide;
     struct kept_text *configs, *rest; /* of its request */
     uint64_t began_ms, deadline_ms;
@@ -57,27 +57,27 @@ static struct claim *add(struct claims *claims, struct user *user, map_key quest
     return claim;
 }
 
-bool claims_take(struct claims *claims, const struct call *call, map_key question, double lease)
+bool claims_take(struct claims *claims, const struct rpc *rpc, map_key question, double lease)
 {
-    struct claim *claim = find(claims, call->user, question) ?: add(claims, call->user, question);
+    struct claim *claim = find(claims, rpc->user, question) ?: add(claims, rpc->user, question);
 
     if (!claim)
         return true;
     if (!claim->holder) {
-        claim->holder = call->peer;
+        claim->holder = rpc->peer;
         claim->lease_ms = (uint64_t)ceil(lease * 1000);
-        claim->renewed_ms = uv_now(call->server->loop);
+        claim->renewed_ms = uv_now(rpc->server->loop);
     }
-    return claim->holder == call->peer;
+    return claim->holder == rpc->peer;
 }
 
-void claims_renew(struct claims *claims, const struct call *call)
+void claims_renew(struct claims *claims, const struct rpc *rpc)
 {
     struct claim *claim;
 
     LIST_FOREACH(claim, &claims->list, link)
-        if (claim->holder == call->peer)
-            claim->renewed_ms = uv_now(call->server->loop);
+        if (claim->holder == rpc->peer)
+            claim->renewed_ms = uv_now(rpc->server->loop);
 }
 
 /* Gives `earlier`, which may be NULL, if that is the same. NULL if the user may not hold more. */
@@ -115,9 +115,9 @@ static void free_waiter(uv_handle_t *timer)
 static void finish(struct waiter *waiter, json_t *result)
 {
     TAILQ_REMOVE(&waiter->claim->waiters, waiter, link);
-    release_text(waiter->call->user, waiter->configs);
-    release_text(waiter->call->user, waiter->rest);
-    call_finish(waiter->call, result);
+    release_text(waiter->rpc->user, waiter->configs);
+    release_text(waiter->rpc->user, waiter->rest);
+    rpc_finish(waiter->rpc, result);
     uv_close((uv_handle_t *)&waiter->timer, free_waiter);
 }
 
@@ -128,7 +128,7 @@ static void decide_again(struct waiter *waiter, enum claim_turn turn)
 
     json_object_set_new(request, "configs",
                         memory_check(json_loads(waiter->configs->text, 0, NULL)));
-    result = waiter->decide(waiter->call, request, turn);
+    result = waiter->decide(waiter->rpc, request, turn);
     if (result)
         finish(waiter, result);
 }
@@ -156,7 +156,7 @@ static void on_abandoned(void *waiter)
 
 /* NULL if the user may not hold more. The ranks of a job send the same configs, so those are kept
  * once. */
-static struct waiter *new_waiter(struct claim *claim, struct call *call, json_t *request)
+static struct waiter *new_waiter(struct claim *claim, struct rpc *rpc, json_t *request)
 {
     const struct waiter *last = TAILQ_LAST(&claim->waiters, waiter_list);
     struct waiter *waiter = memory_new(1, sizeof(*waiter));
@@ -166,33 +166,33 @@ static struct waiter *new_waiter(struct claim *claim, struct call *call, json_t 
     json_object_del(rest, "configs");
     waiter->claim = claim;
     waiter->configs =
-        keep_text(call->user, json_object_get(request, "configs"), last ? last->configs : NULL);
-    waiter->rest = keep_text(call->user, rest, NULL);
+        keep_text(rpc->user, json_object_get(request, "configs"), last ? last->configs : NULL);
+    waiter->rest = keep_text(rpc->user, rest, NULL);
     if (waiter->configs && waiter->rest)
-        waiter->call = call_defer_as(call, RESOURCE_CLAIMS, &ignored);
-    if (waiter->call)
+        waiter->rpc = rpc_defer_as(rpc, RESOURCE_CLAIMS, &ignored);
+    if (waiter->rpc)
         return waiter;
-    release_text(call->user, waiter->configs);
-    release_text(call->user, waiter->rest);
+    release_text(rpc->user, waiter->configs);
+    release_text(rpc->user, waiter->rest);
     free(waiter);
     return NULL;
 }
 
-bool claims_wait(struct claims *claims, struct call *call, map_key question, json_t *request,
+bool claims_wait(struct claims *claims, struct rpc *rpc, map_key question, json_t *request,
                  double seconds, claim_decide *decide)
 {
-    struct claim *claim = find(claims, call->user, question);
-    struct waiter *waiter = claim ? new_waiter(claim, call, request) : NULL;
+    struct claim *claim = find(claims, rpc->user, question);
+    struct waiter *waiter = claim ? new_waiter(claim, rpc, request) : NULL;
 
     if (!waiter)
         return false;
     waiter->decide = decide;
-    waiter->call->on_abandoned = on_abandoned;
-    waiter->call->context = waiter;
+    waiter->rpc->on_abandoned = on_abandoned;
+    waiter->rpc->context = waiter;
     TAILQ_INSERT_TAIL(&claim->waiters, waiter, link);
-    waiter->began_ms = uv_now(call->server->loop);
+    waiter->began_ms = uv_now(rpc->server->loop);
     waiter->deadline_ms = waiter->began_ms + (uint64_t)(seconds * 1000);
-    uv_timer_init(call->server->loop, &waiter->timer);
+    uv_timer_init(rpc->server->loop, &waiter->timer);
     waiter->timer.data = waiter;
     uv_timer_start(&waiter->timer, on_timer, 0, 0);
     return true;
@@ -218,13 +218,13 @@ static void decide_waiters(struct claim *claim, bool has_new_record)
     free(claim);
 }
 
-void claims_settle(struct claims *claims, const struct call *call, map_key question)
+void claims_settle(struct claims *claims, const struct rpc *rpc, map_key question)
 {
-    struct claim *claim = find(claims, call->user, question);
+    struct claim *claim = find(claims, rpc->user, question);
 
     if (!claim)
         return;
-    if (claim->holder == call->peer)
+    if (claim->holder == rpc->peer)
         claim->holder = NULL;
     decide_waiters(claim, true);
 }

@@ -20,7 +20,7 @@ json_t *kernel_job_verdict(const struct job *job, const struct kernel_order *ord
                           setting->runner, "backend", setting->backend, "version", setting->version,
                           "params", values_to_json(params), "verdict", verdict_names[verdict]));
     if (detail)
-        json_object_set_new(record, "detail", record_encode(&record_text, &detail));
+        json_object_set_new(record, "detail", codec_encode(&codec_text, &detail));
     if (order->shape.count > 0)
         json_object_set_new(record, "asked_shape", values_to_json(&order->shape));
     return record;

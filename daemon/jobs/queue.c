@@ -198,9 +198,9 @@ static int check_idle(const struct jobs *jobs, struct fault *fault)
     return 0;
 }
 
-static int read_priority(const struct call *call, int64_t *priority, struct fault *fault)
+static int read_priority(const struct rpc *rpc, int64_t *priority, struct fault *fault)
 {
-    const double given = arguments_number(call->arguments, ARG_PRIORITY, 0);
+    const double given = arguments_number(rpc->arguments, ARG_PRIORITY, 0);
 
     if (given < -MAX_PRIORITY || given > MAX_PRIORITY)
         return fault_set(fault, FAULT_BAD_REQUEST, "priority must be from %d to %d", -MAX_PRIORITY,
@@ -211,14 +211,14 @@ static int read_priority(const struct call *call, int64_t *priority, struct faul
 
 /* Detached jobs have a limit of their own. If they counted as their owner's waiting requests, a
  * long queue would keep its owner from watching it. */
-static int detach(struct job *job, const struct call *call, struct fault *fault)
+static int detach(struct job *job, const struct rpc *rpc, struct fault *fault)
 {
     const struct job *other;
     size_t count = 0;
 
     TAILQ_FOREACH(other, &job->jobs->queue, link)
         count += other->is_detached;
-    if (call->server->is_stopping)
+    if (rpc->server->is_stopping)
         return fault_set(fault, FAULT_BUSY, "the daemon is stopping");
     if (count >= MAX_DETACHED)
         return fault_set(fault, FAULT_BUSY, "there are %d detached jobs already", MAX_DETACHED);
@@ -226,13 +226,13 @@ static int detach(struct job *job, const struct call *call, struct fault *fault)
     return 0;
 }
 
-static int attach(struct job *job, struct call *call, struct fault *fault)
+static int attach(struct job *job, struct rpc *rpc, struct fault *fault)
 {
-    struct call *deferred;
+    struct rpc *deferred;
 
-    if (arguments_flag(call->arguments, ARG_DETACH, false))
-        return detach(job, call, fault);
-    deferred = call_defer(call, fault);
+    if (arguments_flag(rpc->arguments, ARG_DETACH, false))
+        return detach(job, rpc, fault);
+    deferred = rpc_defer(rpc, fault);
     if (!deferred)
         return -1;
     watchers_add(&job->watchers, deferred, cancel, job);
@@ -280,15 +280,15 @@ static void enqueue(struct jobs *jobs, struct job *job)
     TAILQ_INSERT_TAIL(&jobs->queue, job, link);
 }
 
-int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *request,
+int jobs_submit(struct jobs *jobs, struct rpc *rpc, const struct job_request *request,
                 struct fault *fault)
 {
-    const msgpack_object *seed = call->arguments->of[ARG_SEED];
-    struct job *job = new_job(jobs, request, call->user->uid);
+    const msgpack_object *seed = rpc->arguments->of[ARG_SEED];
+    struct job *job = new_job(jobs, request, rpc->user->uid);
 
     if ((job->is_idle && check_idle(jobs, fault) < 0) ||
         worker_device_decode(&job->device, job->device_json, NULL, fault) < 0 ||
-        read_priority(call, &job->priority, fault) < 0 || attach(job, call, fault) < 0) {
+        read_priority(rpc, &job->priority, fault) < 0 || attach(job, rpc, fault) < 0) {
         free_job(job);
         return -1;
     }
@@ -296,7 +296,7 @@ int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *
     /* By default a second search draws other points than the first. */
     job->seed = seed ? seed->via.i64 : job->id;
     if (job->is_detached)
-        call_reply(call, json_pack("{sI sb}", "job", (json_int_t)job->id, "detached", true));
+        rpc_reply(rpc, json_pack("{sI sb}", "job", (json_int_t)job->id, "detached", true));
     json_decref(jobs_cancel_idle(jobs));
     enqueue(jobs, job);
     if (sharing_next(&jobs->queue, &jobs->host) != job)
@@ -305,23 +305,23 @@ int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *
     return 0;
 }
 
-static void add_watcher(struct job *job, struct call *call, bool is_admin)
+static void add_watcher(struct job *job, struct rpc *rpc, bool is_admin)
 {
     json_auto_t *summary = summarise(job, NULL);
 
-    watchers_add(job->is_private && !is_admin ? &job->outsiders : &job->watchers, call, NULL, NULL);
-    watchers_notify_one(call, job->id, state_of(job), summary);
+    watchers_add(job->is_private && !is_admin ? &job->outsiders : &job->watchers, rpc, NULL, NULL);
+    watchers_notify_one(rpc, job->id, state_of(job), summary);
     if (job->started)
-        watchers_notify_one(call, job->id, WORKER_EVENT_STARTED, job->started);
+        watchers_notify_one(rpc, job->id, WORKER_EVENT_STARTED, job->started);
 }
 
-int jobs_watch(struct jobs *jobs, struct call *call, int64_t id, struct fault *fault)
+int jobs_watch(struct jobs *jobs, struct rpc *rpc, int64_t id, struct fault *fault)
 {
     const struct ended_job *ended = ended_find(&jobs->ended, id);
-    const bool is_admin = users_is_admin(&call->server->users, call->peer->fd);
+    const bool is_admin = users_is_admin(&rpc->server->users, rpc->peer->fd);
     const struct buffer *result = ended ? ended_answer(ended, is_admin, fault) : NULL;
     struct job *job = find(jobs, id);
-    struct call *deferred;
+    struct rpc *deferred;
 
     if (!job && !ended)
         return fault_set(fault, FAULT_NOT_FOUND,
@@ -329,11 +329,11 @@ int jobs_watch(struct jobs *jobs, struct call *call, int64_t id, struct fault *f
                          id, ENDED_MAX_JOBS);
     if (!job && !result)
         return -1;
-    deferred = call_defer(call, fault);
+    deferred = rpc_defer(rpc, fault);
     if (!deferred)
         return -1;
     if (!job) {
-        call_finish_packed(deferred, result);
+        rpc_finish_packed(deferred, result);
         return 0;
     }
     add_watcher(job, deferred, is_admin);

@@ -38,13 +38,13 @@ void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launche
 /* Once the loop has ended. */
 void jobs_free(struct jobs *jobs);
 
-/* Queues a job for the call's user, by its arguments `priority` and `detach`, and sees to the
- * call's answer. Takes the request's state, even on failure. */
-int jobs_submit(struct jobs *jobs, struct call *call, const struct job_request *request,
+/* Queues a job for the request's user, by its arguments `priority` and `detach`, and sees to the
+ * request's answer. Takes the request's state, even on failure. */
+int jobs_submit(struct jobs *jobs, struct rpc *rpc, const struct job_request *request,
                 struct fault *fault);
 
-/* Gives the call the job's events from here on, and its answer. */
-int jobs_watch(struct jobs *jobs, struct call *call, int64_t id, struct fault *fault);
+/* Gives the request the job's events from here on, and its answer. */
+int jobs_watch(struct jobs *jobs, struct rpc *rpc, int64_t id, struct fault *fault);
 
 int jobs_cancel(struct jobs *jobs, int64_t id, struct fault *fault);
 void jobs_cancel_all(struct jobs *jobs);

@@ -179,7 +179,7 @@ static void free_state(void *context)
     free(state);
 }
 
-int tune_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+int tune_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
                 const struct tune_order *order, struct fault *fault)
 {
     static const struct job_kind kind = { "tune", "tune",    prepare, search_job_on_event,
@@ -194,5 +194,5 @@ int tune_submit(struct jobs *jobs, struct call *call, struct job_request *reques
     }
     request->kind = &kind;
     request->state = state;
-    return jobs_submit(jobs, call, request, fault);
+    return jobs_submit(jobs, rpc, request, fault);
 }

@@ -6,5 +6,5 @@
 
 /* `request` has everything but the kind and the state. The job keeps its own copy of the order,
  * and fills in the rest when its turn comes. */
-int tune_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+int tune_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
                 const struct tune_order *order, struct fault *fault);

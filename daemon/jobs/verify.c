@@ -209,7 +209,7 @@ static void free_state(void *context)
     free(state);
 }
 
-int verify_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+int verify_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
                   const struct verify_order *order, struct fault *fault)
 {
     static const struct job_kind kind = {
@@ -224,5 +224,5 @@ int verify_submit(struct jobs *jobs, struct call *call, struct job_request *requ
     }
     request->kind = &kind;
     request->state = state;
-    return jobs_submit(jobs, call, request, fault);
+    return jobs_submit(jobs, rpc, request, fault);
 }

@@ -4,7 +4,7 @@
 #include "daemon/jobs/kernel_job.h"
 
 /* `request` has everything but the kind and the state. The job keeps its own copy of the order. */
-int verify_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+int verify_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
                   const struct verify_order *order, struct fault *fault);
 
 /* The reply for parameters whose verdict is plain without running them. */

@@ -154,7 +154,7 @@ static void free_state(void *context)
     free(state);
 }
 
-int workload_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+int workload_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
                     const struct workload_order *order, struct fault *fault)
 {
     static const struct job_kind kind = { "tune", "tune-calls", prepare, search_job_on_event,
@@ -175,5 +175,5 @@ int workload_submit(struct jobs *jobs, struct call *call, struct job_request *re
                                           sizeof(*order->calls.items));
     request->kind = &kind;
     request->state = state;
-    return jobs_submit(jobs, call, request, fault);
+    return jobs_submit(jobs, rpc, request, fault);
 }

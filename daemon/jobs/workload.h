@@ -7,5 +7,5 @@
 
 /* `request` has everything but the kind and the state. An order without calls gets those that were
  * recorded on the device. The job keeps its own copy, and fills in the rest when its turn comes. */
-int workload_submit(struct jobs *jobs, struct call *call, struct job_request *request,
+int workload_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
                     const struct workload_order *order, struct fault *fault);

@@ -5,7 +5,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
-#include "daemon/methods/triton_request.h"
+#include "daemon/methods/autotune_request.h"
 #include "daemon/rpc/methods.h"
 #include "tables/autotune/choose.h"
 #include "tables/autotune/draft.h"
@@ -16,40 +16,40 @@ enum {
     MAX_WAIT_SECONDS = 24 * 60 * 60,
 };
 
-static void choose(const struct call *call, const struct triton_question *question,
-                   struct triton_choice *choice)
+static void choose(const struct rpc *rpc, const struct autotune_question *question,
+                   struct autotune_choice *choice)
 {
-    struct daemon *daemon = call->daemon;
+    struct daemon *daemon = rpc->daemon;
 
-    triton_choose(&daemon->snapshot->catalog.triton,
-                  own_records_use(&daemon->disk.own, call->user->uid, question->id), question,
-                  choice);
+    autotune_choose(&daemon->snapshot->catalog.autotune,
+                    own_records_use(&daemon->disk.own, rpc->user->uid, question->id), question,
+                    choice);
 }
 
 /* `entry` has the count and the seconds. `chosen` is the config's index, or -1. */
-static void add_usage(const struct call *call, const json_t *request, int chosen,
+static void add_usage(const struct rpc *rpc, const json_t *request, int chosen,
                       struct usage_entry entry)
 {
-    json_auto_t *config = chosen < 0 ? NULL : triton_config(request, (size_t)chosen);
-    char *applied = config ? triton_values_format(config) : NULL;
+    json_auto_t *config = chosen < 0 ? NULL : autotune_config(request, (size_t)chosen);
+    char *applied = config ? autotune_values_format(config) : NULL;
     char *launch = usage_describe_launch(request);
 
-    entry.user = call->user->uid;
+    entry.user = rpc->user->uid;
     entry.program = document_text(request, "program") ?: "";
     entry.device = document_text(request, "device");
     entry.launch = launch;
     entry.applied = applied;
     entry.last_seen = time(NULL);
-    usage_batch_add(&call->daemon->disk.recorded, &entry);
+    usage_batch_add(&rpc->daemon->disk.recorded, &entry);
     free(launch);
     free(applied);
 }
 
 /* Only a process that started after the record was made is likely to have other inputs. */
-static bool needs_recheck(const struct triton_question *question,
-                          const struct triton_choice *choice)
+static bool needs_recheck(const struct autotune_question *question,
+                          const struct autotune_choice *choice)
 {
-    const struct triton_record *record = choice->answer.record;
+    const struct autotune_record *record = choice->answer.record;
 
     return record && !choice->answer.set && !choice->is_pinned &&
            document_integer(record->head, "rechecks") > 0 &&
@@ -57,8 +57,8 @@ static bool needs_recheck(const struct triton_question *question,
 }
 
 /* `standings` has a bit for each standing that is wanted. */
-static json_t *list_configs(const struct triton_question *question,
-                            const struct triton_choice *choice, unsigned standings)
+static json_t *list_configs(const struct autotune_question *question,
+                            const struct autotune_choice *choice, unsigned standings)
 {
     json_t *list = json_array();
 
@@ -68,16 +68,16 @@ static json_t *list_configs(const struct triton_question *question,
     return list;
 }
 
-static json_t *list_times(const struct triton_question *question,
-                          const struct triton_choice *choice)
+static json_t *list_times(const struct autotune_question *question,
+                          const struct autotune_choice *choice)
 {
     json_t *times = json_array();
 
     for (size_t i = 0; i < question->count; i++) {
-        const struct triton_outcome *outcome =
-            triton_record_find(choice->answer.record, question->configs[i]);
+        const struct autotune_outcome *outcome =
+            autotune_record_find(choice->answer.record, question->configs[i]);
         const bool has_time =
-            outcome && isfinite(outcome->ms) && choice->standings[i] != TRITON_FOUND_WRONG;
+            outcome && isfinite(outcome->ms) && choice->standings[i] != AUTOTUNE_FOUND_WRONG;
 
         json_array_append_new(times, has_time ? json_real(outcome->ms) : json_null());
     }
@@ -85,14 +85,14 @@ static json_t *list_times(const struct triton_question *question,
 }
 
 /* Adds to `result`, if the question asks for that, and returns it. */
-static json_t *explain(json_t *result, const struct triton_question *question,
-                       const struct triton_choice *choice)
+static json_t *explain(json_t *result, const struct autotune_question *question,
+                       const struct autotune_choice *choice)
 {
     if (!json_is_true(json_object_get(question->json, "explain")))
         return result;
     json_object_set_new(
         result, "forbidden",
-        list_configs(question, choice, 1U << TRITON_BANNED | 1U << TRITON_NOT_PINNED));
+        list_configs(question, choice, 1U << AUTOTUNE_BANNED | 1U << AUTOTUNE_NOT_PINNED));
     if (!choice->answer.record)
         return result;
     json_object_set_new(result, "times", list_times(question, choice));
@@ -101,118 +101,118 @@ static json_t *explain(json_t *result, const struct triton_question *question,
     return result;
 }
 
-static json_t *describe_choice(const struct triton_question *question,
-                               const struct triton_choice *choice)
+static json_t *describe_choice(const struct autotune_question *question,
+                               const struct autotune_choice *choice)
 {
     json_t *result;
 
     if (choice->index < 0)
-        result = json_pack("{so}", "tune", list_configs(question, choice, 1U << TRITON_ALLOWED));
+        result = json_pack("{so}", "tune", list_configs(question, choice, 1U << AUTOTUNE_ALLOWED));
     else
         result = json_pack("{si ss sb}", "choice", choice->index, "origin",
-                           triton_choice_origin(choice), "checked", choice->is_checked);
+                           autotune_choice_origin(choice), "checked", choice->is_checked);
     return explain(result, question, choice);
 }
 
 /* NULL if the caller may wait, and another process is tuning. */
-static json_t *decide(struct call *call, const struct triton_question *question,
+static json_t *decide(struct rpc *rpc, const struct autotune_question *question,
                       enum claim_turn turn)
 {
     const double lease = MIN(document_number(question->json, "lease"), MAX_WAIT_SECONDS);
     struct usage_entry usage = { .count = 1 };
-    struct triton_choice choice;
+    struct autotune_choice choice;
 
-    choose(call, question, &choice);
+    choose(rpc, question, &choice);
     if (needs_recheck(question, &choice))
         choice.index = -1;
-    if (choice.index < 0 && !claims_take(&call->daemon->claims, call, question->id, lease) &&
+    if (choice.index < 0 && !claims_take(&rpc->daemon->claims, rpc, question->id, lease) &&
         turn == CLAIM_MAY_WAIT)
         return NULL;
     if (choice.index >= 0 && choice.answer.record)
         usage.saved_seconds = document_number(choice.answer.record->head, "seconds");
-    call->daemon->keys_served += choice.index >= 0;
-    add_usage(call, question->json, choice.index, usage);
+    rpc->daemon->keys_served += choice.index >= 0;
+    add_usage(rpc, question->json, choice.index, usage);
     return describe_choice(question, &choice);
 }
 
-static json_t *decide_for_waiter(struct call *call, json_t *request, enum claim_turn turn)
+static json_t *decide_for_waiter(struct rpc *rpc, json_t *request, enum claim_turn turn)
 {
-    struct triton_question question = { 0 };
+    struct autotune_question question = { 0 };
     struct fault checked_before;
     json_t *result;
 
-    triton_question_read(&question, request, &checked_before);
-    result = decide(call, &question, turn);
-    triton_question_free(&question);
+    autotune_question_read(&question, request, &checked_before);
+    result = decide(rpc, &question, turn);
+    autotune_question_free(&question);
     return result;
 }
 
-static void answer(struct call *call, const struct triton_question *question, double timeout)
+static void answer(struct rpc *rpc, const struct autotune_question *question, double timeout)
 {
-    json_t *result = decide(call, question, timeout > 0 ? CLAIM_MAY_WAIT : CLAIM_OUT_OF_TIME);
+    json_t *result = decide(rpc, question, timeout > 0 ? CLAIM_MAY_WAIT : CLAIM_OUT_OF_TIME);
 
-    if (!result && claims_wait(&call->daemon->claims, call, question->id, question->json,
+    if (!result && claims_wait(&rpc->daemon->claims, rpc, question->id, question->json,
                                MIN(timeout, MAX_WAIT_SECONDS), decide_for_waiter))
         return;
-    call_reply(call, result ?: decide(call, question, CLAIM_OUT_OF_TIME));
+    rpc_reply(rpc, result ?: decide(rpc, question, CLAIM_OUT_OF_TIME));
 }
 
-static int read_question(const struct call *call, struct triton_question *question,
+static int read_question(const struct rpc *rpc, struct autotune_question *question,
                          struct fault *fault)
 {
     json_auto_t *request = NULL;
 
-    if (triton_request_read(call, &request, fault) < 0)
+    if (autotune_request_read(rpc, &request, fault) < 0)
         return -1;
-    return triton_question_read(question, request, fault);
+    return autotune_question_read(question, request, fault);
 }
 
 /* While delivery is off, no rule forbids anything. */
-static void observe(struct call *call, const struct triton_question *question, bool is_delivering)
+static void observe(struct rpc *rpc, const struct autotune_question *question, bool is_delivering)
 {
     json_t *result = json_pack("{s[]}", "tune");
-    struct triton_choice choice;
+    struct autotune_choice choice;
 
     if (is_delivering) {
-        triton_choose(&call->daemon->snapshot->catalog.triton, NULL, question, &choice);
+        autotune_choose(&rpc->daemon->snapshot->catalog.autotune, NULL, question, &choice);
         explain(result, question, &choice);
     }
-    call_reply(call, result);
+    rpc_reply(rpc, result);
 }
 
-int method_autotune(struct call *call, struct fault *fault)
+int method_autotune(struct rpc *rpc, struct fault *fault)
 {
-    const double timeout = arguments_number(call->arguments, ARG_TIMEOUT, 0);
-    const bool observes = arguments_flag(call->arguments, ARG_OBSERVE, false);
-    struct triton_question question;
+    const double timeout = arguments_number(rpc->arguments, ARG_TIMEOUT, 0);
+    const bool observes = arguments_flag(rpc->arguments, ARG_OBSERVE, false);
+    struct autotune_question question;
     bool is_delivering;
 
-    if (!(timeout >= 0 && arguments_number(call->arguments, ARG_LEASE, 0) >= 0))
+    if (!(timeout >= 0 && arguments_number(rpc->arguments, ARG_LEASE, 0) >= 0))
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "'timeout' and 'lease' must be 0 or more seconds");
-    if (read_question(call, &question, fault) < 0)
+    if (read_question(rpc, &question, fault) < 0)
         return -1;
-    is_delivering = catalog_check_delivery(&call->daemon->snapshot->catalog, fault) == 0;
+    is_delivering = catalog_check_delivery(&rpc->daemon->snapshot->catalog, fault) == 0;
     if (observes || !is_delivering)
-        add_usage(call, question.json, -1, (struct usage_entry){ .count = 1 });
+        add_usage(rpc, question.json, -1, (struct usage_entry){ .count = 1 });
     if (observes)
-        observe(call, &question, is_delivering);
+        observe(rpc, &question, is_delivering);
     else if (is_delivering)
-        answer(call, &question, timeout);
-    triton_question_free(&question);
+        answer(rpc, &question, timeout);
+    autotune_question_free(&question);
     return observes || is_delivering ? 0 : -1;
 }
 
-int method_autotuning(struct call *call, UNUSED struct fault *fault)
+int method_autotuning(struct rpc *rpc, UNUSED struct fault *fault)
 {
-    claims_renew(&call->daemon->claims, call);
-    return call_reply(call, json_object());
+    claims_renew(&rpc->daemon->claims, rpc);
+    return rpc_reply(rpc, json_object());
 }
 
 /* A note is often an exception's text. Its length is no reason to lose a record. */
 static void shorten_note(json_t *json)
 {
-    char note[TRITON_MAX_TEXT_BYTES + 1];
+    char note[AUTOTUNE_MAX_TEXT_BYTES + 1];
 
     if (!document_text(json, "note"))
         return;
@@ -221,11 +221,11 @@ static void shorten_note(json_t *json)
 }
 
 /* The fields of the new record. `rechecked` is the one that it checks again, or NULL. */
-static json_t *describe_tuning(const struct call *call, const struct triton_question *question,
-                               const struct triton_record *rechecked)
+static json_t *describe_tuning(const struct rpc *rpc, const struct autotune_question *question,
+                               const struct autotune_record *rechecked)
 {
     const json_int_t rechecks =
-        rechecked ? document_integer(rechecked->head, "rechecks") - 1 : TRITON_RECHECKS;
+        rechecked ? document_integer(rechecked->head, "rechecks") - 1 : AUTOTUNE_RECHECKS;
     json_t *json = json_copy(question->json);
 
     shorten_note(json);
@@ -234,60 +234,60 @@ static json_t *describe_tuning(const struct call *call, const struct triton_ques
     json_object_del(json, "started");
     if (rechecked) /* what the record saves is still the whole tuning */
         json_object_set(json, "seconds", json_object_get(rechecked->head, "seconds"));
-    if (rechecks > 0 && arguments_flag(call->arguments, ARG_INCONCLUSIVE, false))
+    if (rechecks > 0 && arguments_flag(rpc->arguments, ARG_INCONCLUSIVE, false))
         json_object_set_new(json, "rechecks", json_integer(rechecks));
-    triton_request_sign(call, json);
+    autotune_request_sign(rpc, json);
     return json;
 }
 
-static void keep_record(const struct call *call, const struct triton_question *question,
-                        const struct triton_record *rechecked)
+static void keep_record(const struct rpc *rpc, const struct autotune_question *question,
+                        const struct autotune_record *rechecked)
 {
-    struct own_records *records = &call->daemon->disk.own;
-    json_auto_t *json = describe_tuning(call, question, rechecked);
+    struct own_records *records = &rpc->daemon->disk.own;
+    json_auto_t *json = describe_tuning(rpc, question, rechecked);
     const size_t evicted = records->evicted;
-    struct triton_question tuned = *question;
-    const uid_t uid = call->user->uid;
-    struct triton_record *record;
+    struct autotune_question tuned = *question;
+    const uid_t uid = rpc->user->uid;
+    struct autotune_record *record;
 
     tuned.json = json;
-    record = triton_record_update(own_records_find(records, uid, question->id), &tuned);
+    record = autotune_record_update(own_records_find(records, uid, question->id), &tuned);
     if (record)
         own_records_put(records, uid, record);
     if (records->evicted > evicted)
         log_limited("a Triton record of user %u went over a quota; evicted %zu", uid,
                     records->evicted - evicted);
-    disk_save_soon(&call->daemon->disk);
+    disk_save_soon(&rpc->daemon->disk);
 }
 
-static void accept_outcomes(struct call *call, const struct triton_question *question)
+static void accept_outcomes(struct rpc *rpc, const struct autotune_question *question)
 {
     const struct usage_entry usage = { .spent_seconds =
                                            document_number(question->json, "seconds") };
-    struct triton_choice choice;
+    struct autotune_choice choice;
 
     /* If another process finished first, its record stands: all must get the same config. */
-    choose(call, question, &choice);
+    choose(rpc, question, &choice);
     if (!choice.answer.record || needs_recheck(question, &choice)) {
-        keep_record(call, question, choice.answer.record);
-        choose(call, question, &choice);
+        keep_record(rpc, question, choice.answer.record);
+        choose(rpc, question, &choice);
     }
-    call->daemon->keys_tuned++;
-    add_usage(call, question->json, choice.index, usage);
-    call_reply(call, describe_choice(question, &choice));
-    claims_settle(&call->daemon->claims, call, question->id);
+    rpc->daemon->keys_tuned++;
+    add_usage(rpc, question->json, choice.index, usage);
+    rpc_reply(rpc, describe_choice(question, &choice));
+    claims_settle(&rpc->daemon->claims, rpc, question->id);
 }
 
-int method_autotuned(struct call *call, struct fault *fault)
+int method_autotuned(struct rpc *rpc, struct fault *fault)
 {
-    struct triton_question question;
+    struct autotune_question question;
     int r;
 
-    if (read_question(call, &question, fault) < 0)
+    if (read_question(rpc, &question, fault) < 0)
         return -1;
-    r = triton_outcomes_check(&question, fault);
+    r = autotune_outcomes_check(&question, fault);
     if (r == 0)
-        accept_outcomes(call, &question);
-    triton_question_free(&question);
+        accept_outcomes(rpc, &question);
+    autotune_question_free(&question);
     return r;
 }

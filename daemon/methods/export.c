@@ -117,14 +117,14 @@ static int export_page(struct disk_thread *disk, struct disk_task *task)
     return 0;
 }
 
-int method_export(struct call *call, struct fault *fault)
+int method_export(struct rpc *rpc, struct fault *fault)
 {
     int64_t after = 0;
-    const bool is_paged = object_integer(call->arguments->of[ARG_AFTER], &after);
+    const bool is_paged = object_integer(rpc->arguments->of[ARG_AFTER], &after);
 
     if (after < 0)
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "'after' must be 0, or the 'next' of an earlier reply");
-    return disk_serve(&call->daemon->disk, call, export_page, is_paged ? json_integer(after) : NULL,
+    return disk_serve(&rpc->daemon->disk, rpc, export_page, is_paged ? json_integer(after) : NULL,
                       fault);
 }

@@ -3,9 +3,9 @@
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
+#include "daemon/methods/autotune_request.h"
 #include "daemon/methods/listing.h"
 #include "daemon/methods/query.h"
-#include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/history.h"
 #include "daemon/state/usage.h"
@@ -38,25 +38,25 @@ static int read_trials(struct disk_thread *disk, struct disk_task *task)
     return runs_list_trials(&disk->state.store, task->input, &page, &task->fault);
 }
 
-static int serve_filtered(struct call *call, disk_work *work, struct fault *fault)
+static int serve_filtered(struct rpc *rpc, disk_work *work, struct fault *fault)
 {
-    const struct catalog *catalog = &call->daemon->snapshot->catalog;
+    const struct catalog *catalog = &rpc->daemon->snapshot->catalog;
     const struct kernel *kernel = NULL, *mistaken;
-    const msgpack_object *job = call->arguments->of[ARG_JOB];
+    const msgpack_object *job = rpc->arguments->of[ARG_JOB];
     struct target target = { 0 };
     struct query query;
 
     /* It has no entries or searches; the method `records` lists what it has. */
-    if (triton_request_is_meant(call))
-        return listing_serve(call, work, json_pack("{ss}", "kernel", TRITON_PREFIX), fault);
-    if (query_read(call, &query, fault) < 0 ||
+    if (autotune_request_is_meant(rpc))
+        return listing_serve(rpc, work, json_pack("{ss}", "kernel", AUTOTUNE_PREFIX), fault);
+    if (query_read(rpc, &query, fault) < 0 ||
         (query.kernel && catalog_find_kernel(catalog, query.kernel, &kernel, fault) < 0) ||
         (query.device.name && identify(catalog, &query.device, &target, fault) < 0))
         return -1;
     if (target.is_unknown && catalog_find_kernel(catalog, query.device.name, &mistaken, fault) == 0)
         return fault_set(fault, FAULT_BAD_REQUEST, "%s is a kernel; name a device first",
                          mistaken->name);
-    return listing_serve(call, work,
+    return listing_serve(rpc, work,
                          json_pack("{ss* ss* ss* ss* so*}", "kernel", kernel ? kernel->name : NULL,
                                    "device", target.identity.name, "arch",
                                    target.identity.name ? NULL : target.identity.arch, "precision",
@@ -65,19 +65,19 @@ static int serve_filtered(struct call *call, disk_work *work, struct fault *faul
                          fault);
 }
 
-int method_history(struct call *call, struct fault *fault)
+int method_history(struct rpc *rpc, struct fault *fault)
 {
-    return serve_filtered(call, read_history, fault);
+    return serve_filtered(rpc, read_history, fault);
 }
 
-int method_runs(struct call *call, struct fault *fault)
+int method_runs(struct rpc *rpc, struct fault *fault)
 {
-    return serve_filtered(call, read_runs, fault);
+    return serve_filtered(rpc, read_runs, fault);
 }
 
-int method_trials(struct call *call, struct fault *fault)
+int method_trials(struct rpc *rpc, struct fault *fault)
 {
-    return serve_filtered(call, read_trials, fault);
+    return serve_filtered(rpc, read_trials, fault);
 }
 
 static int prune(struct disk_thread *disk, struct disk_task *task)
@@ -92,21 +92,21 @@ static int prune(struct disk_thread *disk, struct disk_task *task)
     return json_object_set(task->result, "records", json_object_get(task->input, "records"));
 }
 
-int method_prune(struct call *call, struct fault *fault)
+int method_prune(struct rpc *rpc, struct fault *fault)
 {
-    const double seconds = arguments_number(call->arguments, ARG_OLDER_THAN, 0);
+    const double seconds = arguments_number(rpc->arguments, ARG_OLDER_THAN, 0);
     const double now = (double)time(NULL);
-    struct disk_thread *disk = &call->daemon->disk;
+    struct disk_thread *disk = &rpc->daemon->disk;
     struct disk_task *task;
     json_int_t until;
 
     if (!(seconds >= 0))
         return fault_set(fault, FAULT_BAD_REQUEST, "older_than must be 0 or more seconds");
     until = (json_int_t)(now - MIN(seconds, now));
-    task = disk_answer(call, prune,
+    task = disk_answer(rpc, prune,
                        json_pack("{sI sI sI}", "until", until, "started",
-                                 (json_int_t)call->server->stats.started, "user",
-                                 (json_int_t)call->user->uid),
+                                 (json_int_t)rpc->server->stats.started, "user",
+                                 (json_int_t)rpc->user->uid),
                        fault);
     if (!task)
         return -1;

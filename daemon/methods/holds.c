@@ -9,10 +9,10 @@ enum {
     MAX_NAME_BYTES = 512,
 };
 
-int method_hold(struct call *call, struct fault *fault)
+int method_hold(struct rpc *rpc, struct fault *fault)
 {
-    const char *name = object_text(call->arguments->of[ARG_NAME]);
-    struct jobs *jobs = &call->daemon->jobs;
+    const char *name = object_text(rpc->arguments->of[ARG_NAME]);
+    struct jobs *jobs = &rpc->daemon->jobs;
 
     if (text_is_blank(name))
         return fault_set(fault, FAULT_BAD_REQUEST, "the hold's name is blank");
@@ -23,18 +23,17 @@ int method_hold(struct call *call, struct fault *fault)
         return fault_set(fault, FAULT_BUSY, "there are %d holds already", MAX_HOLDS);
     json_object_set_new(jobs->holds, name, json_integer(time(NULL)));
     holds_save(jobs->disk, jobs->holds);
-    return call_reply(call,
-                      json_pack("{ss so}", "name", name, "cancelled", jobs_cancel_idle(jobs)));
+    return rpc_reply(rpc, json_pack("{ss so}", "name", name, "cancelled", jobs_cancel_idle(jobs)));
 }
 
 /* The daemon may have been down when the hold was asked for, so it is no error if there is none. */
-int method_release(struct call *call, UNUSED struct fault *fault)
+int method_release(struct rpc *rpc, UNUSED struct fault *fault)
 {
-    const char *name = object_text(call->arguments->of[ARG_NAME]);
-    struct jobs *jobs = &call->daemon->jobs;
+    const char *name = object_text(rpc->arguments->of[ARG_NAME]);
+    struct jobs *jobs = &rpc->daemon->jobs;
     const bool was_held = json_object_del(jobs->holds, name) == 0;
 
     if (was_held)
         holds_save(jobs->disk, jobs->holds);
-    return call_reply(call, json_pack("{ss sb}", "name", name, "released", was_held));
+    return rpc_reply(rpc, json_pack("{ss sb}", "name", name, "released", was_held));
 }

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "daemon/daemon.h"
+#include "daemon/methods/autotune_counts.h"
+#include "daemon/methods/autotune_visible.h"
 #include "daemon/methods/device_rows.h"
 #include "daemon/methods/listing.h"
-#include "daemon/methods/triton_counts.h"
-#include "daemon/methods/triton_visible.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/usage.h"
 #include "tables/base/host.h"
@@ -21,19 +21,19 @@ static json_t *introduce(const struct daemon *daemon)
                      (json_int_t)daemon->server.generation.value);
 }
 
-int method_hello(struct call *call, UNUSED struct fault *fault)
+int method_hello(struct rpc *rpc, UNUSED struct fault *fault)
 {
-    struct daemon *daemon = call->daemon;
-    struct peer *peer = call->peer;
+    struct daemon *daemon = rpc->daemon;
+    struct peer *peer = rpc->peer;
     json_t *result = introduce(daemon);
 
     /* Once only, as unread descriptors count against the daemon's limit. */
-    if (arguments_flag(call->arguments, ARG_COUNTER, false) && daemon->server.generation.fd >= 0 &&
+    if (arguments_flag(rpc->arguments, ARG_COUNTER, false) && daemon->server.generation.fd >= 0 &&
         !peer->got_counter)
         peer->owes_counter = peer->got_counter = true;
     json_object_set_new(result, "admin",
                         json_boolean(users_is_admin(&daemon->server.users, peer->fd)));
-    return call_reply(call, result);
+    return rpc_reply(rpc, result);
 }
 
 static json_t *list_names(const char *const *names, size_t count)
@@ -78,15 +78,15 @@ static json_t *describe_kernel(const struct kernel *kernel)
                      description && run_spec_is_tunable(description->run));
 }
 
-int method_kernels(struct call *call, UNUSED struct fault *fault)
+int method_kernels(struct rpc *rpc, UNUSED struct fault *fault)
 {
-    const struct catalog *catalog = &call->daemon->snapshot->catalog;
+    const struct catalog *catalog = &rpc->daemon->snapshot->catalog;
     json_t *kernels = json_array();
 
     for (size_t i = 0; i < catalog->kernel_count; i++)
         json_array_append_new(kernels, describe_kernel(catalog->kernels[i]));
-    return call_reply(
-        call, json_pack("{so so*}", "kernels", kernels, "triton", triton_visible_kernels(call)));
+    return rpc_reply(
+        rpc, json_pack("{so so*}", "kernels", kernels, "triton", autotune_visible_kernels(rpc)));
 }
 
 static json_t *describe_hardware(const struct daemon *daemon)
@@ -101,14 +101,14 @@ static json_t *describe_hardware(const struct daemon *daemon)
     return result;
 }
 
-int method_devices(struct call *call, struct fault *fault)
+int method_devices(struct rpc *rpc, struct fault *fault)
 {
-    const struct probe *probe = &call->daemon->probe;
-    const bool needs_latest = arguments_flag(call->arguments, ARG_PROBE, true);
+    const struct probe *probe = &rpc->daemon->probe;
+    const bool needs_latest = arguments_flag(rpc->arguments, ARG_PROBE, true);
 
     if ((needs_latest ? probe_await(probe, fault) : probe_await_first(probe, fault)) < 0)
         return -1;
-    return call_reply(call, describe_hardware(call->daemon));
+    return rpc_reply(rpc, describe_hardware(rpc->daemon));
 }
 
 static json_t *describe_status(const struct daemon *daemon)
@@ -121,7 +121,7 @@ static json_t *describe_status(const struct daemon *daemon)
                           (json_int_t)daemon->server.users.held[RESOURCE_CONNECTIONS], "jobs",
                           jobs_list(&daemon->jobs, false)));
     json_object_set(status, "holds", daemon->jobs.holds);
-    json_object_set_new(status, "triton", triton_counts(daemon));
+    json_object_set_new(status, "triton", autotune_counts(daemon));
     json_object_update(status, daemon->snapshot->report);
     json_object_update_new(status, describe_hardware(daemon));
     stats_report(&daemon->server.stats, status);
@@ -143,26 +143,26 @@ static int summarise_usage(struct disk_thread *disk, struct disk_task *task)
 
 static void reply_with_usage(struct disk_task *task)
 {
-    json_auto_t *status = describe_status(task->call->daemon);
+    json_auto_t *status = describe_status(task->rpc->daemon);
 
     json_object_set(status, "usage", json_object_get(task->input, "usage"));
     json_object_set(status, "device_rows", json_object_get(task->input, "device_rows"));
-    call_finish(task->call, status);
-    task->call = NULL;
+    rpc_finish(task->rpc, status);
+    task->rpc = NULL;
 }
 
 /* A status is needed most when the disk or the queue is stuck, so then it goes without usage. */
-int method_status(struct call *call, struct fault *fault)
+int method_status(struct rpc *rpc, struct fault *fault)
 {
-    struct disk_thread *disk = &call->daemon->disk;
+    struct disk_thread *disk = &rpc->daemon->disk;
     struct disk_task *task = NULL;
 
     /* A health check must not wait for the turns of many users' listings. */
-    call->only_reads = !call->user->may_use_reserve;
-    if (arguments_flag(call->arguments, ARG_USAGE, false) && !disk_is_held_up(disk))
-        task = disk_answer(call, summarise_usage, listing_own_usage(call), fault);
+    rpc->only_reads = !rpc->user->may_use_reserve;
+    if (arguments_flag(rpc->arguments, ARG_USAGE, false) && !disk_is_held_up(disk))
+        task = disk_answer(rpc, summarise_usage, listing_own_usage(rpc), fault);
     if (!task)
-        return call_reply(call, describe_status(call->daemon));
+        return rpc_reply(rpc, describe_status(rpc->daemon));
     task->done = reply_with_usage;
     disk_submit(disk, task);
     return 0;

@@ -23,17 +23,17 @@ int job_request_find_device(const struct node *node, const struct query *query,
                      query->device.name);
 }
 
-int job_request_read_trials(const struct call *call, struct job_request *request,
+int job_request_read_trials(const struct rpc *rpc, struct job_request *request,
                             struct tune_order *order, struct fault *fault)
 {
-    const msgpack_object *trials = call->arguments->of[ARG_TRIALS];
+    const msgpack_object *trials = rpc->arguments->of[ARG_TRIALS];
 
     if (!trials)
         return 0;
     order->most_trials = trials->via.i64;
     if (order->most_trials < 1)
         return fault_set(fault, FAULT_BAD_REQUEST, "trials must be 1 or more");
-    if (!call->arguments->of[ARG_BUDGET]) {
+    if (!rpc->arguments->of[ARG_BUDGET]) {
         order->search_seconds = MAX_BUDGET;
         request->seconds += MAX_BUDGET;
         request->budget = 0;
@@ -41,10 +41,9 @@ int job_request_read_trials(const struct call *call, struct job_request *request
     return 0;
 }
 
-int job_request_read_budget(const struct call *call, struct job_request *request,
-                            struct fault *fault)
+int job_request_read_budget(const struct rpc *rpc, struct job_request *request, struct fault *fault)
 {
-    request->budget = arguments_number(call->arguments, ARG_BUDGET, DEFAULT_BUDGET);
+    request->budget = arguments_number(rpc->arguments, ARG_BUDGET, DEFAULT_BUDGET);
     request->seconds = 2 * request->budget + OVERRUN_SECONDS;
     if (request->budget > 0 && request->budget <= MAX_BUDGET)
         return 0;

@@ -11,9 +11,9 @@ int job_request_find_device(const struct node *node, const struct query *query,
                             struct fault *fault);
 
 /* Reads the argument "budget" into the request, and sets the worker's deadline by it. */
-int job_request_read_budget(const struct call *call, struct job_request *request,
+int job_request_read_budget(const struct rpc *rpc, struct job_request *request,
                             struct fault *fault);
 
 /* After job_request_read_budget. Trials that come without a budget take as long as they need. */
-int job_request_read_trials(const struct call *call, struct job_request *request,
+int job_request_read_trials(const struct rpc *rpc, struct job_request *request,
                             struct tune_order *order, struct fault *fault);

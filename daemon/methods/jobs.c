@@ -20,10 +20,10 @@ enum {
 };
 
 /* Leaves `*choice` as it is if the argument is absent. */
-static int read_choice(const struct call *call, enum argument argument, const char *one,
+static int read_choice(const struct rpc *rpc, enum argument argument, const char *one,
                        const char *other, const char **choice, struct fault *fault)
 {
-    const char *text = object_text(call->arguments->of[argument]);
+    const char *text = object_text(rpc->arguments->of[argument]);
 
     if (!text)
         return 0;
@@ -55,13 +55,13 @@ static int check_shape(const struct query *query, struct fault *fault)
 
 /* Reads what verify's and tune's requests share, and checks that the device is installed. The
  * order borrows from the request and the snapshot. */
-static int read_order(const struct call *call, struct query *query, struct answer *subject,
+static int read_order(const struct rpc *rpc, struct query *query, struct answer *subject,
                       struct kernel_order *order, struct fault *fault)
 {
-    const struct node *node = &call->daemon->snapshot->catalog.node;
+    const struct node *node = &rpc->daemon->snapshot->catalog.node;
     const struct description *description;
 
-    if (query_read_subject(call, query, subject, fault) < 0 ||
+    if (query_read_subject(rpc, query, subject, fault) < 0 ||
         job_request_find_device(node, query, &subject->target, &order->device, fault) < 0 ||
         check_shape(query, fault) < 0)
         return -1;
@@ -73,9 +73,9 @@ static int read_order(const struct call *call, struct query *query, struct answe
     order->precision = subject->precision;
     order->shape = query->shape;
     order->backend = implied_backend(query->device.name);
-    if (read_choice(call, ARG_RUNNER, "builtin", "library", &order->runner, fault) < 0)
+    if (read_choice(rpc, ARG_RUNNER, "builtin", "library", &order->runner, fault) < 0)
         return -1;
-    return read_choice(call, ARG_BACKEND, "opencl", "cuda", &order->backend, fault);
+    return read_choice(rpc, ARG_BACKEND, "opencl", "cuda", &order->backend, fault);
 }
 
 static struct job_request request_for(const struct answer *subject, double seconds)
@@ -93,20 +93,19 @@ static bool has_library(const struct description *description)
     return description && description->run && description->run->routine;
 }
 
-static int choose_params(struct call *call, const struct query *query, const struct answer *subject,
+static int choose_params(struct rpc *rpc, const struct query *query, const struct answer *subject,
                          struct values *params, struct fault *fault)
 {
     const struct description *description = subject->kernel->description;
     struct answer chosen = { 0 };
     int r;
 
-    if (call->arguments->of[ARG_PARAMS])
-        r = query_read_params(call, query, subject->kernel, &chosen.params, fault);
+    if (rpc->arguments->of[ARG_PARAMS])
+        r = query_read_params(rpc, query, subject->kernel, &chosen.params, fault);
     else
-        r = resolve(&call->daemon->snapshot->catalog, query, &call->daemon->ranking, &chosen,
-                    fault);
+        r = resolve(&rpc->daemon->snapshot->catalog, query, &rpc->daemon->ranking, &chosen, fault);
     if (r < 0 && chosen.skipped &&
-        withheld_find_best(&call->daemon->snapshot->catalog, query, subject, &chosen.params))
+        withheld_find_best(&rpc->daemon->snapshot->catalog, query, subject, &chosen.params))
         r = 0;
     if (r == 0 && description)
         r = constraints_normalise(description, &chosen.params, params, fault);
@@ -150,9 +149,9 @@ static double bytes_needed(const struct description *description, const struct k
     return footprint_bytes(description, order->precision, &shape);
 }
 
-int method_verify(struct call *call, struct fault *fault)
+int method_verify(struct rpc *rpc, struct fault *fault)
 {
-    const double seconds = arguments_number(call->arguments, ARG_TIMEOUT, DEFAULT_SECONDS);
+    const double seconds = arguments_number(rpc->arguments, ARG_TIMEOUT, DEFAULT_SECONDS);
     const struct routine *routines[MAX_SCOPE_ROUTINES];
     struct verify_order order = { .routines.items = routines };
     json_auto_t *labels = NULL;
@@ -164,21 +163,21 @@ int method_verify(struct call *call, struct fault *fault)
     if (!(seconds > 0 && seconds <= MAX_SECONDS))
         return fault_set(fault, FAULT_BAD_REQUEST, "timeout must be above 0 and at most %d seconds",
                          MAX_SECONDS);
-    if (read_order(call, &query, &subject, &order.kernel, fault) < 0 ||
-        choose_params(call, &query, &subject, &order.params, fault) < 0)
+    if (read_order(rpc, &query, &subject, &order.kernel, fault) < 0 ||
+        choose_params(rpc, &query, &subject, &order.params, fault) < 0)
         return -1;
     labels = space_labels_of(description_space(subject.kernel->description), &order.params);
     order.labels = labels;
     verdict = judge_unrun(&query, &subject, &order.params, fault);
     if (verdict != VERDICT_PASSED)
-        return call_reply(
-            call, verify_reply_unrun(subject.kernel->name, &order, verdict, fault->message));
+        return rpc_reply(rpc,
+                         verify_reply_unrun(subject.kernel->name, &order, verdict, fault->message));
     order.routines.count =
         evidence_scope(&subject, &order.params, routines, COUNT_OF(routines), &order.with);
     request = request_for(&subject, seconds);
-    request.may_share = arguments_flag(call->arguments, ARG_CONCURRENT, false);
+    request.may_share = arguments_flag(rpc->arguments, ARG_CONCURRENT, false);
     request.bytes = bytes_needed(subject.kernel->description, &order.kernel);
-    return verify_submit(&call->daemon->jobs, call, &request, &order, fault);
+    return verify_submit(&rpc->daemon->jobs, rpc, &request, &order, fault);
 }
 
 static bool library_can_run(const struct query *query, const struct answer *subject,
@@ -209,7 +208,7 @@ static size_t choose_spread(const struct answer *subject, const struct kernel_or
     return count;
 }
 
-int method_tune(struct call *call, struct fault *fault)
+int method_tune(struct rpc *rpc, struct fault *fault)
 {
     struct counted_call calls[SPREAD_MAX_CALLS];
     struct workload_order spread = { .calls.items = calls };
@@ -218,10 +217,10 @@ int method_tune(struct call *call, struct fault *fault)
     struct answer subject;
     struct query query;
 
-    if (read_order(call, &query, &subject, &order.kernel, fault) < 0)
+    if (read_order(rpc, &query, &subject, &order.kernel, fault) < 0)
         return -1;
     request = request_for(&subject, 0);
-    if (job_request_read_budget(call, &request, fault) < 0)
+    if (job_request_read_budget(rpc, &request, fault) < 0)
         return -1;
     if (!subject.kernel->description || !subject.kernel->description->run)
         return fault_set(fault, FAULT_UNSUPPORTED, "paramd has no way to run %s",
@@ -232,37 +231,37 @@ int method_tune(struct call *call, struct fault *fault)
             "%s is not tuned alone; tune the calls that use it, with --calls or --usage",
             subject.kernel->name);
     order.budget = spread.budget = request.budget;
-    if (job_request_read_trials(call, &request, &order, fault) < 0)
+    if (job_request_read_trials(rpc, &request, &order, fault) < 0)
         return -1;
     /* Otherwise the search at one shape says why the kernel cannot run here. */
     if (library_can_run(&query, &subject, &order.kernel))
         spread.calls.count = choose_spread(&subject, &order.kernel, calls);
     if (spread.calls.count == 0)
-        return tune_submit(&call->daemon->jobs, call, &request, &order, fault);
+        return tune_submit(&rpc->daemon->jobs, rpc, &request, &order, fault);
     if (order.most_trials > 0)
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "trials are counted only at one shape; give %s a shape or a runner",
                          subject.kernel->name);
     spread.device = order.kernel.device;
     spread.kernel = subject.kernel->name;
-    return workload_submit(&call->daemon->jobs, call, &request, &spread, fault);
+    return workload_submit(&rpc->daemon->jobs, rpc, &request, &spread, fault);
 }
 
-int method_jobs(struct call *call, UNUSED struct fault *fault)
+int method_jobs(struct rpc *rpc, UNUSED struct fault *fault)
 {
-    return call_reply(call, json_pack("{so}", "jobs", jobs_list(&call->daemon->jobs, true)));
+    return rpc_reply(rpc, json_pack("{so}", "jobs", jobs_list(&rpc->daemon->jobs, true)));
 }
 
-int method_cancel(struct call *call, struct fault *fault)
+int method_cancel(struct rpc *rpc, struct fault *fault)
 {
-    const json_int_t id = call->arguments->of[ARG_JOB]->via.i64;
+    const json_int_t id = rpc->arguments->of[ARG_JOB]->via.i64;
 
-    if (jobs_cancel(&call->daemon->jobs, id, fault) < 0)
+    if (jobs_cancel(&rpc->daemon->jobs, id, fault) < 0)
         return -1;
-    return call_reply(call, json_pack("{sI}", "job", id));
+    return rpc_reply(rpc, json_pack("{sI}", "job", id));
 }
 
-int method_watch(struct call *call, struct fault *fault)
+int method_watch(struct rpc *rpc, struct fault *fault)
 {
-    return jobs_watch(&call->daemon->jobs, call, call->arguments->of[ARG_JOB]->via.i64, fault);
+    return jobs_watch(&rpc->daemon->jobs, rpc, rpc->arguments->of[ARG_JOB]->via.i64, fault);
 }

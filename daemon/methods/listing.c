@@ -7,9 +7,9 @@ enum {
     DEFAULT_LIMIT = 1000,
 };
 
-int listing_serve(struct call *call, disk_work *work, json_t *filter, struct fault *fault)
+int listing_serve(struct rpc *rpc, disk_work *work, json_t *filter, struct fault *fault)
 {
-    const msgpack_object *const *given = call->arguments->of;
+    const msgpack_object *const *given = rpc->arguments->of;
     int64_t after = 0, limit = given[ARG_AFTER] ? DEFAULT_LIMIT : 0;
 
     object_integer(given[ARG_AFTER], &after);
@@ -20,10 +20,10 @@ int listing_serve(struct call *call, disk_work *work, json_t *filter, struct fau
     }
     json_object_update_new(filter, json_pack("{sI sI sI}", "after", (json_int_t)after, "limit",
                                              (json_int_t)limit, "max_bytes",
-                                             (json_int_t)call_largest_result(call)));
-    if (users_is_admin(&call->server->users, call->peer->fd))
+                                             (json_int_t)rpc_largest_result(rpc)));
+    if (users_is_admin(&rpc->server->users, rpc->peer->fd))
         json_object_set_new(filter, "admin", json_true());
-    return disk_serve(&call->daemon->disk, call, work, filter, fault);
+    return disk_serve(&rpc->daemon->disk, rpc, work, filter, fault);
 }
 
 struct page listing_page(struct disk_task *task)
@@ -37,9 +37,9 @@ struct page listing_page(struct disk_task *task)
     };
 }
 
-json_t *listing_own_usage(const struct call *call)
+json_t *listing_own_usage(const struct rpc *rpc)
 {
-    if (users_is_admin(&call->server->users, call->peer->fd))
+    if (users_is_admin(&rpc->server->users, rpc->peer->fd))
         return json_object();
-    return json_pack("{sI}", "user", (json_int_t)call->user->uid);
+    return json_pack("{sI}", "user", (json_int_t)rpc->user->uid);
 }

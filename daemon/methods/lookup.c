@@ -2,8 +2,8 @@
 #include "daemon/methods/lookup.h"
 
 #include "daemon/daemon.h"
+#include "daemon/methods/autotune_request.h"
 #include "daemon/methods/query.h"
-#include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
 #include "tables/base/text.h"
@@ -125,37 +125,37 @@ static json_t *explain(const struct catalog *catalog, const struct answer *answe
                      target->is_unknown ? identify_suggest(catalog, target->spelling) : NULL);
 }
 
-static void reply(struct call *call, const struct answer *answer, json_t *extra)
+static void reply(struct rpc *rpc, const struct answer *answer, json_t *extra)
 {
-    struct buffer *out = &call->peer->output;
-    const struct lookup_tally tally = stats_count_lookup(&call->server->stats, answer);
+    struct buffer *out = &rpc->peer->output;
+    const struct lookup_tally tally = stats_count_lookup(&rpc->server->stats, answer);
     size_t start;
 
-    message_begin_result(out, call->id);
+    message_begin_result(out, rpc->id);
     start = out->size;
     lookup_pack_answer(out, answer, extra);
-    if (call->question.size && !out->failed)
-        reply_cache_add(&call->server->replies, call->question,
+    if (rpc->question.size && !out->failed)
+        reply_cache_add(&rpc->server->replies, rpc->question,
                         (struct frame_bytes){ out->data + start, out->size - start }, tally);
 }
 
-int method_lookup(struct call *call, struct fault *fault)
+int method_lookup(struct rpc *rpc, struct fault *fault)
 {
-    const struct catalog *catalog = &call->daemon->snapshot->catalog;
+    const struct catalog *catalog = &rpc->daemon->snapshot->catalog;
     struct answer answer;
     struct query query;
     int r;
 
-    if (triton_request_is_meant(call))
-        return catalog_check_delivery(catalog, fault) ?: method_triton_lookup(call, fault);
-    if (query_read(call, &query, fault) < 0)
+    if (autotune_request_is_meant(rpc))
+        return catalog_check_delivery(catalog, fault) ?: method_autotune_lookup(rpc, fault);
+    if (query_read(rpc, &query, fault) < 0)
         return -1;
-    r = resolve(catalog, &query, &call->daemon->ranking, &answer, fault);
+    r = resolve(catalog, &query, &rpc->daemon->ranking, &answer, fault);
     if (r == 0) {
         json_auto_t *extra = query.explain ? explain(catalog, &answer) : NULL;
 
-        caveats_add(&answer, &extra);
-        reply(call, &answer, extra);
+        warnings_add(&answer, &extra);
+        reply(rpc, &answer, extra);
     }
     answer_clear(&answer);
     return r;

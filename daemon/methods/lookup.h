@@ -1,7 +1,7 @@
 /* The resolver's answer on the wire. */
 #pragma once
 
-#include "daemon/rpc/call.h"
+#include "daemon/rpc/rpc.h"
 #include "tables/resolve/resolve.h"
 
 /* Packs a lookup's result. `extra` holds further fields for it, or is NULL. */

@@ -3,8 +3,8 @@
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
+#include "daemon/methods/autotune_request.h"
 #include "daemon/methods/query.h"
-#include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/history.h"
 #include "tables/base/document.h"
@@ -66,12 +66,12 @@ static int append(struct disk_thread *disk, struct disk_task *task)
     return append_all(disk, task, entries);
 }
 
-static int read_subject(const struct call *call, struct query *query, struct answer *subject,
+static int read_subject(const struct rpc *rpc, struct query *query, struct answer *subject,
                         struct fault *fault)
 {
     const struct identity *device = &subject->target.identity;
 
-    if (query_read_subject(call, query, subject, fault) < 0)
+    if (query_read_subject(rpc, query, subject, fault) < 0)
         return -1;
     if (query->device.name && text_is_blank(query->device.name))
         return fault_set(fault, FAULT_BAD_REQUEST, "the device's name is blank");
@@ -101,33 +101,33 @@ static int check_pin(const struct catalog *catalog, const struct query *query,
     return 0;
 }
 
-int method_pin(struct call *call, struct fault *fault)
+int method_pin(struct rpc *rpc, struct fault *fault)
 {
-    const struct catalog *catalog = &call->daemon->snapshot->catalog;
+    const struct catalog *catalog = &rpc->daemon->snapshot->catalog;
     struct answer subject;
     struct values params;
     char node[HOST_NAME_BYTES];
     struct query query;
     json_t *row, *entry;
 
-    if (triton_request_is_meant(call))
-        return method_triton_pin(call, fault);
+    if (autotune_request_is_meant(rpc))
+        return method_autotune_pin(rpc, fault);
     /* The name may turn out to be an installed device's, whose limits then apply. */
-    if (probe_await_first(&call->daemon->probe, fault) < 0)
+    if (probe_await_first(&rpc->daemon->probe, fault) < 0)
         return -1;
-    if (read_subject(call, &query, &subject, fault) < 0 ||
-        query_read_params(call, &query, subject.kernel, &params, fault) < 0 ||
+    if (read_subject(rpc, &query, &subject, fault) < 0 ||
+        query_read_params(rpc, &query, subject.kernel, &params, fault) < 0 ||
         check_pin(catalog, &query, &subject, &params, fault) < 0)
         return -1;
     row = overrides_row(&subject.target.identity, ORIGIN_PINNED, subject.precision, &query.shape);
     space_labels_write(description_space(subject.kernel->description), &params, row);
     json_object_set_new(row, "about",
                         json_pack("{ss so so* sI}", "origin", "pinned", "source",
-                                  json_sprintf("pin by user %u", call->user->uid), "node",
+                                  json_sprintf("pin by user %u", rpc->user->uid), "node",
                                   json_string(host_name(node)), "time", (json_int_t)time(NULL)));
-    entry = overrides_entry("pin", ORIGIN_PINNED, subject.kernel->name, row, call->user->uid);
+    entry = overrides_entry("pin", ORIGIN_PINNED, subject.kernel->name, row, rpc->user->uid);
     json_object_set_new(entry, "device_known", json_boolean(!subject.target.is_unknown));
-    return disk_serve(&call->daemon->disk, call, append, entry, fault);
+    return disk_serve(&rpc->daemon->disk, rpc, append, entry, fault);
 }
 
 static int refuse_missing(const json_t *removal, struct fault *fault)
@@ -164,27 +164,27 @@ static int remove_active(struct disk_thread *disk, struct disk_task *task)
     return json_object_set_new(task->result, "removed", json_integer((json_int_t)i));
 }
 
-int method_unpin(struct call *call, struct fault *fault)
+int method_unpin(struct rpc *rpc, struct fault *fault)
 {
     const enum origin origin =
-        arguments_flag(call->arguments, ARG_WINNER, false) ? ORIGIN_TUNED : ORIGIN_PINNED;
+        arguments_flag(rpc->arguments, ARG_WINNER, false) ? ORIGIN_TUNED : ORIGIN_PINNED;
     struct answer subject;
     struct query query;
     json_t *row;
 
-    if (triton_request_is_meant(call))
-        return method_triton_unpin(call, fault);
-    if (call->arguments->of[ARG_LIBRARY_VERSION])
+    if (autotune_request_is_meant(rpc))
+        return method_autotune_unpin(rpc, fault);
+    if (rpc->arguments->of[ARG_LIBRARY_VERSION])
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "unpin takes 'library_version' only for Triton kernels");
-    if (read_subject(call, &query, &subject, fault) < 0)
+    if (read_subject(rpc, &query, &subject, fault) < 0)
         return -1;
     /* A winner was stored with what the driver said, and not with what the tables add to that. */
     if (origin == ORIGIN_TUNED && subject.target.installed)
         subject.target.identity = subject.target.installed->identity;
     row = overrides_row(&subject.target.identity, origin, subject.precision, &query.shape);
-    return disk_serve(&call->daemon->disk, call, remove_active,
-                      overrides_entry("remove", origin, subject.kernel->name, row, call->user->uid),
+    return disk_serve(&rpc->daemon->disk, rpc, remove_active,
+                      overrides_entry("remove", origin, subject.kernel->name, row, rpc->user->uid),
                       fault);
 }
 
@@ -196,10 +196,10 @@ static int restore(struct disk_thread *disk, struct disk_task *task)
     return append(disk, task);
 }
 
-int method_revert(struct call *call, struct fault *fault)
+int method_revert(struct rpc *rpc, struct fault *fault)
 {
-    json_t *entry = overrides_entry("revert", ORIGIN_TUNED, "", json_object(), call->user->uid);
+    json_t *entry = overrides_entry("revert", ORIGIN_TUNED, "", json_object(), rpc->user->uid);
 
-    json_object_set_new(entry, "restores", json_integer(call->arguments->of[ARG_ENTRY]->via.i64));
-    return disk_serve(&call->daemon->disk, call, restore, entry, fault);
+    json_object_set_new(entry, "restores", json_integer(rpc->arguments->of[ARG_ENTRY]->via.i64));
+    return disk_serve(&rpc->daemon->disk, rpc, restore, entry, fault);
 }

@@ -9,32 +9,32 @@
 #include "tables/resolve/offers.h"
 #include "tables/rows/row_set_json.h"
 
-static int read_question(const struct call *call, struct query *query, struct routine_call *asked,
+static int read_question(const struct rpc *rpc, struct query *query, struct routine_call *asked,
                          struct fault *fault)
 {
-    if (query_read(call, query, fault) < 0)
+    if (query_read(rpc, query, fault) < 0)
         return -1;
-    if (routine_call_parse(asked, object_text(call->arguments->of[ARG_CALL]), fault) < 0)
+    if (routine_call_parse(asked, object_text(rpc->arguments->of[ARG_CALL]), fault) < 0)
         return fault_wrap(fault, "call");
     return 0;
 }
 
-int method_plan(struct call *call, struct fault *fault)
+int method_plan(struct rpc *rpc, struct fault *fault)
 {
-    const struct catalog *catalog = &call->daemon->snapshot->catalog;
+    const struct catalog *catalog = &rpc->daemon->snapshot->catalog;
     struct arena arena = { 0 };
     struct routine_call asked;
     struct query query;
     struct plan plan;
 
-    if (read_question(call, &query, &asked, fault) < 0 ||
+    if (read_question(rpc, &query, &asked, fault) < 0 ||
         offers_resolve(catalog, &query, &asked.kind, &plan, &arena, NULL, fault) < 0)
         return -1;
     if (plan.omitted)
         log_limited("%zu rows of the lowest rank do not fit the plan for %s, and are not applied",
                     plan.omitted, asked.kind.routine->name);
-    message_begin_result(&call->peer->output, call->id);
-    plan_pack(&call->peer->output, &plan);
+    message_begin_result(&rpc->peer->output, rpc->id);
+    plan_pack(&rpc->peer->output, &plan);
     arena_free(&arena);
     return 0;
 }
@@ -58,9 +58,9 @@ static void add_considered(void *considered, const struct offer *offer, bool is_
                               json_string_nocheck(offer->source), "reason", reason));
 }
 
-int method_choose(struct call *call, struct fault *fault)
+int method_choose(struct rpc *rpc, struct fault *fault)
 {
-    const struct catalog *catalog = &call->daemon->snapshot->catalog;
+    const struct catalog *catalog = &rpc->daemon->snapshot->catalog;
     json_auto_t *considered = json_array(), *withheld = json_array();
     char text[CALL_TEXT_BYTES];
     struct plan_choice choice;
@@ -70,21 +70,20 @@ int method_choose(struct call *call, struct fault *fault)
     struct query query;
     struct plan plan;
 
-    if (read_question(call, &query, &asked, fault) < 0 ||
+    if (read_question(rpc, &query, &asked, fault) < 0 ||
         identify(catalog, &query.device, &target, fault) < 0)
         return -1;
     if (!query.library_version)
         query.library_version = node_library_version(&catalog->node, asked.kind.routine->library);
     if (offers_resolve(catalog, &query, &asked.kind, &plan, &arena, withheld, fault) < 0)
         return -1;
-    plan_choose(&plan, &asked, arguments_flag(call->arguments, ARG_MEASURED_ONLY, false), &choice,
+    plan_choose(&plan, &asked, arguments_flag(rpc->arguments, ARG_MEASURED_ONLY, false), &choice,
                 add_considered, considered);
-    call_reply(call,
-               json_pack("{ss so ss* so so* sO sO}", "call", routine_call_format(&asked, text),
-                         "identity", target_to_json(&target), "library_version",
-                         query.library_version, "rows", rows_to_json(&choice), "gain",
-                         choice.gain > 0 ? json_real(choice.gain) : NULL, "considered", considered,
-                         "withheld", withheld));
+    rpc_reply(rpc, json_pack("{ss so ss* so so* sO sO}", "call", routine_call_format(&asked, text),
+                             "identity", target_to_json(&target), "library_version",
+                             query.library_version, "rows", rows_to_json(&choice), "gain",
+                             choice.gain > 0 ? json_real(choice.gain) : NULL, "considered",
+                             considered, "withheld", withheld));
     arena_free(&arena);
     return 0;
 }

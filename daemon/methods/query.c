@@ -12,23 +12,23 @@ enum {
 };
 
 /* A device or a precision may come as an integer. */
-static const char *text_of(const struct call *call, enum argument argument)
+static const char *text_of(const struct rpc *rpc, enum argument argument)
 {
-    const msgpack_object *value = call->arguments->of[argument];
+    const msgpack_object *value = rpc->arguments->of[argument];
     int64_t number;
     char *digits;
 
     if (!object_integer(value, &number))
         return object_text(value);
-    digits = memory_check(msgpack_zone_malloc_no_align(&call->server->zone, INTEGER_TEXT_BYTES));
+    digits = memory_check(msgpack_zone_malloc_no_align(&rpc->server->zone, INTEGER_TEXT_BYTES));
     snprintf(digits, INTEGER_TEXT_BYTES, "%" PRId64, number);
     return digits;
 }
 
-static int read_values(const struct call *call, enum argument argument, struct values *values,
+static int read_values(const struct rpc *rpc, enum argument argument, struct values *values,
                        struct fault *fault)
 {
-    const msgpack_object *map = call->arguments->of[argument];
+    const msgpack_object *map = rpc->arguments->of[argument];
     const size_t count = map ? map->via.map.size : 0;
 
     if (count > VALUES_MAX)
@@ -44,12 +44,12 @@ static int read_values(const struct call *call, enum argument argument, struct v
     return 0;
 }
 
-static int read_limits(const struct call *call, struct limits *limits, struct fault *fault)
+static int read_limits(const struct rpc *rpc, struct limits *limits, struct fault *fault)
 {
     struct values given;
 
     *limits = (struct limits){ 0 };
-    if (read_values(call, ARG_LIMITS, &given, fault) < 0)
+    if (read_values(rpc, ARG_LIMITS, &given, fault) < 0)
         return -1;
     for (size_t i = 0; i < given.count; i++) {
         const bool is_group = strcmp(given.names[i], "work_group") == 0;
@@ -65,13 +65,13 @@ static int read_limits(const struct call *call, struct limits *limits, struct fa
     return 0;
 }
 
-static int check_texts(const struct call *call, struct fault *fault)
+static int check_texts(const struct rpc *rpc, struct fault *fault)
 {
-    const char *version = text_of(call, ARG_LIBRARY_VERSION);
+    const char *version = text_of(rpc, ARG_LIBRARY_VERSION);
 
     /* A query's texts come first among the arguments. */
     for (enum argument each = 0; each <= ARG_LIBRARY_VERSION; each++) {
-        const msgpack_object *value = call->arguments->of[each];
+        const msgpack_object *value = rpc->arguments->of[each];
 
         if (value && value->type == MSGPACK_OBJECT_STR && value->via.str.size > MAX_TEXT_BYTES)
             return fault_set(fault, FAULT_BAD_REQUEST, "the argument '%s' is over %d bytes",
@@ -85,35 +85,35 @@ static int check_texts(const struct call *call, struct fault *fault)
     return 0;
 }
 
-int query_read(const struct call *call, struct query *query, struct fault *fault)
+int query_read(const struct rpc *rpc, struct query *query, struct fault *fault)
 {
-    const char *type = text_of(call, ARG_TYPE), *precision = text_of(call, ARG_PRECISION);
+    const char *type = text_of(rpc, ARG_TYPE), *precision = text_of(rpc, ARG_PRECISION);
 
-    query->kernel = text_of(call, ARG_KERNEL);
+    query->kernel = text_of(rpc, ARG_KERNEL);
     query->device = (struct identity){
-        .name = text_of(call, ARG_DEVICE),
-        .vendor = text_of(call, ARG_VENDOR),
-        .arch = text_of(call, ARG_ARCH),
+        .name = text_of(rpc, ARG_DEVICE),
+        .vendor = text_of(rpc, ARG_VENDOR),
+        .arch = text_of(rpc, ARG_ARCH),
     };
     query->precision = PRECISION_ANY;
-    query->library_version = text_of(call, ARG_LIBRARY_VERSION);
-    query->explain = arguments_flag(call->arguments, ARG_EXPLAIN, false);
-    query->measured_only = arguments_flag(call->arguments, ARG_MEASURED_ONLY, false);
+    query->library_version = text_of(rpc, ARG_LIBRARY_VERSION);
+    query->explain = arguments_flag(rpc->arguments, ARG_EXPLAIN, false);
+    query->measured_only = arguments_flag(rpc->arguments, ARG_MEASURED_ONLY, false);
     query->is_for_job = false;
-    if (check_texts(call, fault) < 0 ||
+    if (check_texts(rpc, fault) < 0 ||
         (type && device_type_parse(type, &query->device.type, fault) < 0) ||
         (precision && precision_parse(precision, &query->precision, fault) < 0) ||
-        read_values(call, ARG_SHAPE, &query->shape, fault) < 0)
+        read_values(rpc, ARG_SHAPE, &query->shape, fault) < 0)
         return -1;
-    return read_limits(call, &query->limits, fault);
+    return read_limits(rpc, &query->limits, fault);
 }
 
-int query_read_subject(const struct call *call, struct query *query, struct answer *subject,
+int query_read_subject(const struct rpc *rpc, struct query *query, struct answer *subject,
                        struct fault *fault)
 {
-    if (query_read(call, query, fault) < 0)
+    if (query_read(rpc, query, fault) < 0)
         return -1;
-    return resolve_subject(&call->daemon->snapshot->catalog, query, subject, fault);
+    return resolve_subject(&rpc->daemon->snapshot->catalog, query, subject, fault);
 }
 
 /* A name outside the space is an error, unless the row that is served has it too. */
@@ -140,14 +140,14 @@ static int rename_to_space(const struct kernel *kernel, const struct values *ser
     return 0;
 }
 
-static void find_served(const struct call *call, const struct query *query, struct values *served)
+static void find_served(const struct rpc *rpc, const struct query *query, struct values *served)
 {
     struct answer answer;
     struct fault ignored;
 
     served->count = 0;
-    if (resolve(&call->daemon->snapshot->catalog, query, &call->daemon->ranking, &answer,
-                &ignored) == 0)
+    if (resolve(&rpc->daemon->snapshot->catalog, query, &rpc->daemon->ranking, &answer, &ignored) ==
+        0)
         *served = answer.params;
     answer_clear(&answer);
 }
@@ -195,11 +195,11 @@ static int add_outside_space(const struct kernel *kernel, const struct values *g
 
 /* Adds the request's labels as numbers. An integer that is given for such a parameter is its label
  * too. */
-static int read_labels(const struct call *call, const struct kernel *kernel, struct values *given,
+static int read_labels(const struct rpc *rpc, const struct kernel *kernel, struct values *given,
                        struct fault *fault)
 {
     const struct space *space = description_space(kernel->description);
-    const msgpack_object *map = call->arguments->of[ARG_LABELS];
+    const msgpack_object *map = rpc->arguments->of[ARG_LABELS];
     json_auto_t *labels = map ? object_to_json(map) : NULL, *by_name = json_object();
     const char *name;
     json_t *value;
@@ -217,23 +217,23 @@ static int read_labels(const struct call *call, const struct kernel *kernel, str
     return -1;
 }
 
-int query_read_params(const struct call *call, const struct query *query,
-                      const struct kernel *kernel, struct values *params, struct fault *fault)
+int query_read_params(const struct rpc *rpc, const struct query *query, const struct kernel *kernel,
+                      struct values *params, struct fault *fault)
 {
     struct values given, served;
 
-    if (read_values(call, ARG_PARAMS, &given, fault) < 0)
+    if (read_values(rpc, ARG_PARAMS, &given, fault) < 0)
         return -1;
-    if (given.count == 0 && !call->arguments->of[ARG_LABELS])
+    if (given.count == 0 && !rpc->arguments->of[ARG_LABELS])
         return fault_set(fault, FAULT_BAD_REQUEST, "the argument 'params' is empty");
-    find_served(call, query, &served);
+    find_served(rpc, query, &served);
     if (!kernel->space || kernel->space->count == 0) {
         *params = served;
-        return read_labels(call, kernel, &given, fault)
+        return read_labels(rpc, kernel, &given, fault)
                    ?: overlay_on_served(kernel, &given, params, fault);
     }
     if (rename_to_space(kernel, &served, &given, fault) < 0 ||
-        read_labels(call, kernel, &given, fault) < 0)
+        read_labels(rpc, kernel, &given, fault) < 0)
         return -1;
     params->count = 0;
     for (size_t i = 0; i < kernel->space->count; i++) {
@@ -263,19 +263,19 @@ static const struct query *query_keep(const struct query *borrowed, struct arena
     return query;
 }
 
-int query_defer(struct call *call, disk_work *work, struct fault *fault)
+int query_defer(struct rpc *rpc, disk_work *work, struct fault *fault)
 {
     struct disk_task *task;
     struct target target;
     struct query query;
 
-    if (query_read(call, &query, fault) < 0 ||
-        identify(&call->daemon->snapshot->catalog, &query.device, &target, fault) < 0)
+    if (query_read(rpc, &query, fault) < 0 ||
+        identify(&rpc->daemon->snapshot->catalog, &query.device, &target, fault) < 0)
         return -1;
-    task = disk_answer(call, work, NULL, fault);
+    task = disk_answer(rpc, work, NULL, fault);
     if (!task)
         return -1;
     task->query = query_keep(&query, &task->arena);
-    disk_submit(&call->daemon->disk, task);
+    disk_submit(&rpc->daemon->disk, task);
     return 0;
 }

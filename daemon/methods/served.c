@@ -234,7 +234,7 @@ static int list_served(struct disk_thread *disk, struct disk_task *task)
     return r;
 }
 
-int method_served(struct call *call, struct fault *fault)
+int method_served(struct rpc *rpc, struct fault *fault)
 {
-    return query_defer(call, list_served, fault);
+    return query_defer(rpc, list_served, fault);
 }

@@ -60,14 +60,14 @@ static int describe_and_count(struct disk_thread *disk, struct disk_task *task)
                     &task->fault);
 }
 
-int method_space(struct call *call, struct fault *fault)
+int method_space(struct rpc *rpc, struct fault *fault)
 {
-    const char *name = object_text(call->arguments->of[ARG_KERNEL]);
+    const char *name = object_text(rpc->arguments->of[ARG_KERNEL]);
     json_t *result;
 
-    if (arguments_flag(call->arguments, ARG_VALID, false))
-        return disk_serve(&call->daemon->disk, call, describe_and_count, json_string(name), fault);
-    if (describe(&call->daemon->snapshot->catalog, name, false, &result, fault) < 0)
+    if (arguments_flag(rpc->arguments, ARG_VALID, false))
+        return disk_serve(&rpc->daemon->disk, rpc, describe_and_count, json_string(name), fault);
+    if (describe(&rpc->daemon->snapshot->catalog, name, false, &result, fault) < 0)
         return -1;
-    return call_reply(call, result);
+    return rpc_reply(rpc, result);
 }

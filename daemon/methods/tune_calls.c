@@ -42,9 +42,9 @@ static enum precision shared_precision(const struct counted_call *calls, size_t 
     return count > 0 ? calls->call.kind.precision : PRECISION_ANY;
 }
 
-static int submit(struct call *call, struct workload_order *order, struct fault *fault)
+static int submit(struct rpc *rpc, struct workload_order *order, struct fault *fault)
 {
-    const struct catalog *catalog = &call->daemon->snapshot->catalog;
+    const struct catalog *catalog = &rpc->daemon->snapshot->catalog;
     struct job_request request = {
         .kernel = RUNS_CALLS_KERNEL,
         .precision = shared_precision(order->calls.items, order->calls.count),
@@ -54,32 +54,32 @@ static int submit(struct call *call, struct workload_order *order, struct fault 
     struct target target;
     struct query query;
 
-    if (job_request_read_budget(call, &request, fault) < 0 || query_read(call, &query, fault) < 0 ||
+    if (job_request_read_budget(rpc, &request, fault) < 0 || query_read(rpc, &query, fault) < 0 ||
         identify(catalog, &query.device, &target, fault) < 0 ||
         job_request_find_device(&catalog->node, &query, &target, &order->device, fault) < 0)
         return -1;
     request.device = target.installed;
     order->budget = request.budget;
-    return workload_submit(&call->daemon->jobs, call, &request, order, fault);
+    return workload_submit(&rpc->daemon->jobs, rpc, &request, order, fault);
 }
 
-int method_tune_calls(struct call *call, struct fault *fault)
+int method_tune_calls(struct rpc *rpc, struct fault *fault)
 {
-    const msgpack_object *list = call->arguments->of[ARG_CALLS];
-    struct workload_order order = { .is_idle = arguments_flag(call->arguments, ARG_IDLE, false) };
+    const msgpack_object *list = rpc->arguments->of[ARG_CALLS];
+    struct workload_order order = { .is_idle = arguments_flag(rpc->arguments, ARG_IDLE, false) };
     int r;
 
-    if (!list == !arguments_flag(call->arguments, ARG_USAGE, false))
+    if (!list == !arguments_flag(rpc->arguments, ARG_USAGE, false))
         return fault_set(fault, FAULT_BAD_REQUEST, "give either calls or usage");
     if (!list)
-        return submit(call, &order, fault);
+        return submit(rpc, &order, fault);
     if (order.is_idle)
         return fault_set(fault, FAULT_BAD_REQUEST, "an idle search takes usage, not calls");
     if (list->via.array.size == 0 || list->via.array.size > WORKLOAD_MAX_CALLS)
         return fault_set(fault, FAULT_BAD_REQUEST, "calls: expected 1 to %d", WORKLOAD_MAX_CALLS);
     order.calls.count = list->via.array.size;
     order.calls.items = memory_new(order.calls.count, sizeof(*order.calls.items));
-    r = read_calls(&list->via.array, order.calls.items, fault) ?: submit(call, &order, fault);
+    r = read_calls(&list->via.array, order.calls.items, fault) ?: submit(rpc, &order, fault);
     free(order.calls.items);
     return r;
 }

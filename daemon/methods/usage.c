@@ -12,19 +12,19 @@
 static const double MIN_GAIN = 1e-6, MAX_GAIN = 1e6, MAX_MS = 1e9;
 
 /* A name that several devices share is no reason to lose a record, so it stays as it was given. */
-static int read_device(const struct call *call, struct identity *device, struct fault *fault)
+static int read_device(const struct rpc *rpc, struct identity *device, struct fault *fault)
 {
     struct target target;
     struct query query;
 
-    if (query_read(call, &query, fault) < 0)
+    if (query_read(rpc, &query, fault) < 0)
         return -1;
     *device = query.device;
     if (!device->name)
         return 0;
     if (!*device->name)
         return fault_set(fault, FAULT_BAD_REQUEST, "the argument 'device' is empty");
-    if (identify(&call->daemon->snapshot->catalog, &query.device, &target, fault) < 0)
+    if (identify(&rpc->daemon->snapshot->catalog, &query.device, &target, fault) < 0)
         return fault->code == FAULT_AMBIGUOUS ? 0 : -1;
     *device = target.identity;
     device->name = device->name ?: query.device.name;
@@ -87,27 +87,27 @@ static int add_items(struct usage_batch *batch, const struct usage_entry *common
 }
 
 /* It is answered at once, from memory. The disk thread writes the records within a few seconds. */
-int method_record(struct call *call, struct fault *fault)
+int method_add_usage(struct rpc *rpc, struct fault *fault)
 {
-    json_auto_t *items = object_to_json(call->arguments->of[ARG_CALLS]);
-    const map_key policy = call->daemon->snapshot->catalog.policy_key;
+    json_auto_t *items = object_to_json(rpc->arguments->of[ARG_CALLS]);
+    const map_key policy = rpc->daemon->snapshot->catalog.policy_key;
     struct usage_entry common = {
-        .user = call->user->uid,
-        .program = object_text(call->arguments->of[ARG_PROGRAM]),
-        .library_version = object_text(call->arguments->of[ARG_LIBRARY_VERSION]),
+        .user = rpc->user->uid,
+        .program = object_text(rpc->arguments->of[ARG_PROGRAM]),
+        .library_version = object_text(rpc->arguments->of[ARG_LIBRARY_VERSION]),
         .last_seen = time(NULL),
     };
     struct identity device;
 
-    if (read_device(call, &device, fault) < 0)
+    if (read_device(rpc, &device, fault) < 0)
         return -1;
     common.device = device.name;
-    if (add_items(&call->daemon->disk.recorded, &common, device.type == DEVICE_CPU, items, fault) <
+    if (add_items(&rpc->daemon->disk.recorded, &common, device.type == DEVICE_CPU, items, fault) <
         0)
         return -1;
-    return call_reply(call,
-                      json_pack("{sI so*}", "recorded", (json_int_t)json_array_size(items),
-                                "policy", policy ? json_integer((json_int_t)(policy >> 1)) : NULL));
+    return rpc_reply(rpc,
+                     json_pack("{sI so*}", "recorded", (json_int_t)json_array_size(items), "policy",
+                               policy ? json_integer((json_int_t)(policy >> 1)) : NULL));
 }
 
 static int read_usage(struct disk_thread *disk, struct disk_task *task)
@@ -128,14 +128,14 @@ static int read_usage(struct disk_thread *disk, struct disk_task *task)
                             &task->fault);
 }
 
-int method_usage(struct call *call, struct fault *fault)
+int method_usage(struct rpc *rpc, struct fault *fault)
 {
     struct identity device;
     json_t *filter;
 
-    if (read_device(call, &device, fault) < 0)
+    if (read_device(rpc, &device, fault) < 0)
         return -1;
-    filter = listing_own_usage(call);
+    filter = listing_own_usage(rpc);
     json_object_set_new(filter, "device", json_string(device.name));
-    return listing_serve(call, read_usage, filter, fault);
+    return listing_serve(rpc, read_usage, filter, fault);
 }

@@ -138,7 +138,7 @@ static int list_withheld(struct disk_thread *disk, struct disk_task *task)
     return 0;
 }
 
-int method_withheld(struct call *call, struct fault *fault)
+int method_withheld(struct rpc *rpc, struct fault *fault)
 {
-    return query_defer(call, list_withheld, fault);
+    return query_defer(rpc, list_withheld, fault);
 }

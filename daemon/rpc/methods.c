@@ -48,7 +48,7 @@ static const struct method {
                                                          ARG(LIMITS) },
     { "choose",  RIGHT_READ,  method_choose,  ARG(CALL), ARGS_IDENTITY | ARG(LIBRARY_VERSION) |
                                                          ARG(LIMITS) | ARG(MEASURED_ONLY) },
-    { "record",  RIGHT_READ,  method_record,  ARG(CALLS) | ARG(PROGRAM) | ARG(DEVICE),
+    { "record",  RIGHT_READ,  method_add_usage,  ARG(CALLS) | ARG(PROGRAM) | ARG(DEVICE),
                                               ARGS_IDENTITY | ARG(LIBRARY_VERSION) },
     { "usage",   RIGHT_READ,  method_usage,   0, ARG(DEVICE) | ARGS_PAGE },
     { "autotune", RIGHT_READ, method_autotune, ARGS_QUESTION,
@@ -98,7 +98,7 @@ static int run_request(struct peer *peer, const struct message *request,
     const struct method *method = find_method(request->name);
     struct server *server = peer->server;
     struct arguments arguments;
-    struct call call = {
+    struct rpc rpc = {
         .daemon = server->daemon,
         .server = server,
         .peer = peer,
@@ -118,9 +118,9 @@ static int run_request(struct peer *peer, const struct message *request,
     if (!arguments_read(&arguments, request->body, method->required | method->optional,
                         method->required, fault->message, sizeof(fault->message)))
         return -1;
-    call.only_reads = method->needs == RIGHT_READ;
-    call.wants_progress = arguments_flag(&arguments, ARG_PROGRESS, false);
-    return method->run(&call, fault);
+    rpc.only_reads = method->needs == RIGHT_READ;
+    rpc.wants_progress = arguments_flag(&arguments, ARG_PROGRESS, false);
+    return method->run(&rpc, fault);
 }
 
 static bool decode_and_run(struct peer *peer, const char *frame, size_t size,

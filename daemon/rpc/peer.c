@@ -26,7 +26,7 @@ static void on_closed(uv_handle_t *handle)
 
 static void close_peer(struct peer *peer)
 {
-    peer->server->abandon_calls(peer);
+    peer->server->abandon_rpcs(peer);
     fairness_forget(&peer->turn);
     LIST_REMOVE(peer, link);
     uv_close((uv_handle_t *)&peer->poll, on_closed);
@@ -98,7 +98,7 @@ static bool flush(struct peer *peer)
     peer->owes_counter = false;
     /* The client has gone. What it sent first, such as its last `record`, is still to be served. */
     if (sent < 0 && (errno == EPIPE || errno == ECONNRESET)) {
-        peer->server->abandon_calls(peer);
+        peer->server->abandon_rpcs(peer);
         sent = (ssize_t)peer->output.size;
     }
     if (sent < 0) /* with too many descriptors in flight, the reply goes without one next turn */
@@ -200,7 +200,7 @@ static bool await_next(struct peer *peer)
         !peer->input_ended && !peer->is_parked && !peer->has_backlog && has_room(peer);
     const bool may_write = peer->output.size || peer->has_backlog;
 
-    if (!may_read && !may_write && !peer->is_parked && LIST_EMPTY(&peer->calls))
+    if (!may_read && !may_write && !peer->is_parked && LIST_EMPTY(&peer->rpcs))
         return false;
     /* libuv reports a hang-up as whatever was asked for. UV_PRIORITIZED asks for nothing else,
      * and so tells a client that has gone from one that only finished sending. */

@@ -11,7 +11,7 @@
 struct peer {
     LIST_ENTRY(peer) link;
     struct turn turn;
-    LIST_HEAD(, call) calls; /* those still to be answered */
+    LIST_HEAD(, rpc) rpcs; /* those still to be answered */
     struct server *server;
     struct user *user;
     size_t billed_bytes;

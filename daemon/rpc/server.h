@@ -35,6 +35,6 @@ struct server {
 
     /* How a connection reaches the layers above it. */
     enum dispatched (*dispatch)(struct peer *peer, const char *frame, size_t size);
-    void (*abandon_calls)(struct peer *peer);
-    struct daemon *daemon; /* opaque here; each call carries it to its method */
+    void (*abandon_rpcs)(struct peer *peer);
+    struct daemon *daemon; /* opaque here; each request carries it to its method */
 };

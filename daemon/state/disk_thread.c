@@ -61,7 +61,7 @@ static void build_if_changed(struct disk_thread *disk)
     disk->has_changes = disk->state.has_changes = false;
     disk->sources.active = &disk->state.active;
     disk->sources.verdicts = disk->state.verdicts;
-    disk->sources.triton = disk->state.triton;
+    disk->sources.autotune = disk->state.autotune;
     json_decref(disk->sources.state);
     disk->sources.state = json_incref(report);
     disk->retired = disk->latest;
@@ -130,7 +130,7 @@ static void run_task(uv_work_t *request)
     save_carried(&disk->state, task);
     task->status = task->work(disk, task);
     build_if_changed(disk);
-    if (task->call && task->result)
+    if (task->rpc && task->result)
         pack_json(&task->packed, task->result);
 }
 
@@ -141,7 +141,7 @@ static void end_turn(struct disk_thread *disk, const struct user *user)
     struct disk_task *read;
 
     while ((read = STAILQ_FIRST(&disk->reads))) {
-        struct disk_queue *queue = read->call->user == user ? &own : &others;
+        struct disk_queue *queue = read->rpc->user == user ? &own : &others;
 
         STAILQ_REMOVE_HEAD(&disk->reads, link);
         STAILQ_INSERT_TAIL(queue, read, link);
@@ -167,13 +167,13 @@ static void finish_task(uv_work_t *request, UNUSED int status)
         STAILQ_INSERT_HEAD(&disk->waiting, sweeper, link);
     }
     if (task == disk->read)
-        end_turn(disk, task->call->user);
+        end_turn(disk, task->rpc->user);
     if (task->done)
         task->done(task);
-    if (task->call && task->status < 0)
-        call_fail(task->call, &task->fault);
-    else if (task->call)
-        call_finish_packed(task->call, &task->packed);
+    if (task->rpc && task->status < 0)
+        rpc_fail(task->rpc, &task->fault);
+    else if (task->rpc)
+        rpc_finish_packed(task->rpc, &task->packed);
     json_decref(task->input);
     json_decref(task->result);
     buffer_free(&task->packed);
@@ -203,7 +203,7 @@ static void start_next(struct disk_thread *disk)
         return;
     disk->running = STAILQ_FIRST(&disk->waiting);
     STAILQ_REMOVE_HEAD(&disk->waiting, link);
-    if (disk->running == disk->read && !disk->read->call->peer)
+    if (disk->running == disk->read && !disk->read->rpc->peer)
         disk->running->work = skip;
     usage_batch_move(&disk->recorded, &disk->running->recorded);
     own_changes_move(&disk->own.changes, &disk->running->own_changes);
@@ -223,10 +223,9 @@ struct disk_task *disk_task_new(disk_work *work, json_t *input)
     return task;
 }
 
-struct disk_task *disk_answer(struct call *call, disk_work *work, json_t *input,
-                              struct fault *fault)
+struct disk_task *disk_answer(struct rpc *rpc, disk_work *work, json_t *input, struct fault *fault)
 {
-    struct call *deferred = call_defer(call, fault);
+    struct rpc *deferred = rpc_defer(rpc, fault);
     struct disk_task *task;
 
     if (!deferred) {
@@ -234,22 +233,22 @@ struct disk_task *disk_answer(struct call *call, disk_work *work, json_t *input,
         return NULL;
     }
     task = disk_task_new(work, input);
-    task->call = deferred;
+    task->rpc = deferred;
     return task;
 }
 
 void disk_submit(struct disk_thread *disk, struct disk_task *task)
 {
-    struct disk_queue *queue = task->call && task->call->only_reads ? &disk->reads : &disk->waiting;
+    struct disk_queue *queue = task->rpc && task->rpc->only_reads ? &disk->reads : &disk->waiting;
 
     STAILQ_INSERT_TAIL(queue, task, link);
     start_next(disk);
 }
 
-int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, json_t *input,
+int disk_serve(struct disk_thread *disk, struct rpc *rpc, disk_work *work, json_t *input,
                struct fault *fault)
 {
-    struct disk_task *task = disk_answer(call, work, input, fault);
+    struct disk_task *task = disk_answer(rpc, work, input, fault);
 
     if (task)
         disk_submit(disk, task);

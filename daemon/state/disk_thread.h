@@ -6,7 +6,7 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-#include "daemon/rpc/call.h"
+#include "daemon/rpc/rpc.h"
 #include "daemon/state/own_records.h"
 #include "daemon/state/snapshot.h"
 #include "daemon/state/state.h"
@@ -27,7 +27,7 @@ struct disk_task {
     void *context;
 
     /* Optional. It gets `result`, else `packed`, or the fault. */
-    struct call *call;
+    struct rpc *rpc;
 
     /* All freed with the task. */
     json_t *input, *result;
@@ -76,14 +76,13 @@ void disk_start(struct disk_thread *disk, struct server *server, const struct sn
 /* Once the loop has ended. It first saves the last changes to `own`. */
 void disk_free(struct disk_thread *disk);
 
-/* Each takes `input`. disk_answer defers `call`, and gives NULL if that is refused. */
+/* Each takes `input`. disk_answer defers `rpc`, and gives NULL if that is refused. */
 struct disk_task *disk_task_new(disk_work *work, json_t *input);
-struct disk_task *disk_answer(struct call *call, disk_work *work, json_t *input,
-                              struct fault *fault);
+struct disk_task *disk_answer(struct rpc *rpc, disk_work *work, json_t *input, struct fault *fault);
 void disk_submit(struct disk_thread *disk, struct disk_task *task);
 
 /* For a method with nothing to add to its task: disk_answer, then disk_submit. */
-int disk_serve(struct disk_thread *disk, struct call *call, disk_work *work, json_t *input,
+int disk_serve(struct disk_thread *disk, struct rpc *rpc, disk_work *work, json_t *input,
                struct fault *fault);
 
 /* Has a new record in `own` written soon, with no need of another task. */

@@ -89,8 +89,8 @@ static struct own_record *find(const struct owner *owner, map_key question)
     return NULL;
 }
 
-const struct triton_record *own_records_find(const struct own_records *records, uid_t uid,
-                                             map_key question)
+const struct autotune_record *own_records_find(const struct own_records *records, uid_t uid,
+                                               map_key question)
 {
     const struct own_record *own = find(own_records_owner(records, uid), question);
 
@@ -106,8 +106,8 @@ static void touch(struct own_records *records, struct owner *owner, struct own_r
     own->last_use = ++records->uses;
 }
 
-const struct triton_record *own_records_use(struct own_records *records, uid_t uid,
-                                            map_key question)
+const struct autotune_record *own_records_use(struct own_records *records, uid_t uid,
+                                              map_key question)
 {
     struct owner *owner = own_records_owner(records, uid);
     struct own_record *own = find(owner, question);
@@ -128,7 +128,7 @@ static void discard(struct own_records *records, struct owner *owner, struct own
     records->count--;
     owner->bytes -= own->record->bytes;
     records->bytes -= own->record->bytes;
-    triton_record_free(own->record);
+    autotune_record_free(own->record);
     free(own);
 }
 
@@ -193,7 +193,7 @@ static void evict(struct own_records *records, struct owner *owner)
     remove_for_good(records, owner, victim);
 }
 
-static void append(struct own_records *records, uid_t uid, struct triton_record *record,
+static void append(struct own_records *records, uid_t uid, struct autotune_record *record,
                    time_t used)
 {
     struct owner *owner = own_records_owner(records, uid) ?: add_owner(records, uid), *excess;
@@ -209,17 +209,17 @@ static void append(struct own_records *records, uid_t uid, struct triton_record 
         evict(records, excess);
 }
 
-static json_t *columns_of(const struct triton_record *record, time_t now)
+static json_t *columns_of(const struct autotune_record *record, time_t now)
 {
     const json_t *head = record->head;
 
     return json_pack("{sI ss ss ss* si ss}", "time", (json_int_t)now, "device",
                      document_text(head, "device"), "kernel", document_text(head, "kernel"),
                      "precision", document_text(head, "precision"), "checked",
-                     triton_record_is_checked(record), "item", record->text);
+                     autotune_record_is_checked(record), "item", record->text);
 }
 
-void own_records_put(struct own_records *records, uid_t uid, struct triton_record *record)
+void own_records_put(struct own_records *records, uid_t uid, struct autotune_record *record)
 {
     struct owner *owner = own_records_owner(records, uid);
     struct own_record *earlier = find(owner, record->question);
@@ -241,7 +241,7 @@ size_t own_records_forget(struct own_records *records, uid_t uid, const json_t *
         return 0;
     for (struct own_record *own = TAILQ_FIRST(&owner->records), *next; own; own = next) {
         next = TAILQ_NEXT(own, link);
-        if (triton_is_within(own->record->head, filter))
+        if (autotune_is_within(own->record->head, filter))
             remove_for_good(records, owner, own);
     }
     return before - records->count;
@@ -266,9 +266,9 @@ int own_records_load(struct own_records *records, const json_t *row, struct faul
     const uid_t uid = (uid_t)document_integer(row, "user");
     const char *text = document_text(row, "item") ?: "";
     const time_t used = document_integer(row, "time");
-    struct triton_record *record;
+    struct autotune_record *record;
 
-    if (triton_record_from_text(&record, text, fault) < 0)
+    if (autotune_record_from_text(&record, text, fault) < 0)
         return -1;
     if (strcmp(record->text, text) != 0) /* it was converted */
         note_change(records, uid, record->question, "row", columns_of(record, used));

@@ -17,7 +17,7 @@ enum {
 
 struct own_record {
     TAILQ_ENTRY(own_record) link;
-    struct triton_record *record;
+    struct autotune_record *record;
     time_t used;
     uint64_t last_use; /* the number of that use, among all records' */
 };
@@ -46,17 +46,17 @@ struct own_records {
 
 /* NULL if the user never had a record. */
 struct owner *own_records_owner(const struct own_records *records, uid_t uid);
-const struct triton_record *own_records_find(const struct own_records *records, uid_t uid,
-                                             map_key question);
+const struct autotune_record *own_records_find(const struct own_records *records, uid_t uid,
+                                               map_key question);
 
 /* Like own_records_find, and counts as a use. */
-const struct triton_record *own_records_use(struct own_records *records, uid_t uid,
-                                            map_key question);
+const struct autotune_record *own_records_use(struct own_records *records, uid_t uid,
+                                              map_key question);
 
 /* Takes `record`. It replaces the user's record for the same question. */
-void own_records_put(struct own_records *records, uid_t uid, struct triton_record *record);
+void own_records_put(struct own_records *records, uid_t uid, struct autotune_record *record);
 
-/* Each returns how many records it removed. `filter` is as for triton_is_within. */
+/* Each returns how many records it removed. `filter` is as for autotune_is_within. */
 size_t own_records_forget(struct own_records *records, uid_t uid, const json_t *filter);
 size_t own_records_prune(struct own_records *records, time_t until);
 

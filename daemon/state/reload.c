@@ -160,21 +160,21 @@ static void after_reread(struct disk_task *task)
     struct disk_thread *disk = ((struct reload *)task->context)->disk;
 
     count_reload(disk);
-    if (task->call) {
+    if (task->rpc) {
         json_auto_t *result = json_copy((*disk->served)->report);
 
         json_object_set_new(result, "generation",
                             json_integer((json_int_t)disk->server->generation.value));
-        call_finish(task->call, result);
-        task->call = NULL;
+        rpc_finish(task->rpc, result);
+        task->rpc = NULL;
     }
 }
 
-void reload_everything(struct reload *reload, struct call *call)
+void reload_everything(struct reload *reload, struct rpc *rpc)
 {
     struct disk_task *task = disk_task_new(reread, NULL);
 
-    task->call = call;
+    task->rpc = rpc;
     task->context = reload;
     task->done = after_reread;
     disk_submit(reload->disk, task);

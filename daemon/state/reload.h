@@ -33,5 +33,5 @@ void reload_start(struct reload *reload, uv_loop_t *loop, struct disk_thread *di
                   struct hardware_watch hardware);
 void reload_stop(struct reload *reload);
 
-/* Reads every file and the state again. `call` is optional; it is deferred, and gets the report. */
-void reload_everything(struct reload *reload, struct call *call);
+/* Reads every file and the state again. `rpc` is optional; it is deferred, and gets the report. */
+void reload_everything(struct reload *reload, struct rpc *rpc);

@@ -47,7 +47,7 @@ static const char *const migrations[] = {
     "CREATE INDEX usage_by_cost ON usage (spent_seconds);"
     "CREATE INDEX usage_of_user ON usage (user, spent_seconds);",
 
-    /* See triton_table.h. A slot is a hash from tables/autotune, so changing those needs a
+    /* See autotune_table.h. A slot is a hash from tables/autotune, so changing those needs a
      * migration.
      */
     "CREATE TABLE triton ("

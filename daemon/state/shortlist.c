@@ -12,7 +12,7 @@
 
 #define NO_TURN SIZE_MAX
 
-struct entrant {
+struct ranked_call {
     struct used_call used;
     size_t turn;     /* its best place among any one user's wanted calls, or NO_TURN */
     json_int_t user; /* that one */
@@ -22,8 +22,8 @@ struct entrant {
 struct chooser {
     struct shortlist *list;
     struct measured measured;
-    const char *only_device; /* or NULL */
-    struct entrant **all;    /* list->recorded of them */
+    const char *only_device;  /* or NULL */
+    struct ranked_call **all; /* list->recorded of them */
     struct map by_key;
 
     json_int_t user; /* whose rows are being read */
@@ -34,29 +34,29 @@ struct chooser {
     const char *other_version, *installed_version;
 };
 
-static struct entrant *find_or_add(struct chooser *chooser, const char *device,
-                                   const struct routine_call *call)
+static struct ranked_call *find_or_add(struct chooser *chooser, const char *device,
+                                       const struct routine_call *call)
 {
     const map_key key = key_add_text(routine_call_key(call), device);
-    struct entrant *entrant = map_get(&chooser->by_key, key);
+    struct ranked_call *each = map_get(&chooser->by_key, key);
     struct shortlist *list = chooser->list;
 
-    if (entrant)
-        return entrant;
-    entrant = arena_new(&list->arena, 1, sizeof(*entrant));
-    entrant->used = (struct used_call){ arena_string(&list->arena, device), .call = *call };
-    entrant->turn = NO_TURN;
-    map_put(&chooser->by_key, key, entrant);
-    chooser->all = memory_grow(chooser->all, list->recorded, sizeof(struct entrant *));
-    chooser->all[list->recorded++] = entrant;
-    return entrant;
+    if (each)
+        return each;
+    each = arena_new(&list->arena, 1, sizeof(*each));
+    each->used = (struct used_call){ arena_string(&list->arena, device), .call = *call };
+    each->turn = NO_TURN;
+    map_put(&chooser->by_key, key, each);
+    chooser->all = memory_grow(chooser->all, list->recorded, sizeof(struct ranked_call *));
+    chooser->all[list->recorded++] = each;
+    return each;
 }
 
-static bool note_other_version(struct chooser *chooser, struct entrant *entrant,
+static bool note_other_version(struct chooser *chooser, struct ranked_call *each,
                                const char *version)
 {
     const char *installed = node_library_version(&chooser->measured.catalog->node,
-                                                 entrant->used.call.kind.routine->library);
+                                                 each->used.call.kind.routine->library);
 
     if (!version || !installed || strcmp(version, installed) == 0)
         return false;
@@ -64,8 +64,8 @@ static bool note_other_version(struct chooser *chooser, struct entrant *entrant,
         chooser->other_version = arena_string(&chooser->list->arena, version);
         chooser->installed_version = installed;
     }
-    chooser->other_count += !entrant->has_other_version;
-    entrant->has_other_version = true;
+    chooser->other_count += !each->has_other_version;
+    each->has_other_version = true;
     return true;
 }
 
@@ -83,27 +83,26 @@ static bool needs_tuning(struct chooser *chooser, const struct used_call *used)
 static enum visit add_row(void *context, json_t *row, UNUSED struct fault *fault)
 {
     struct chooser *chooser = context;
-    struct entrant *entrant;
+    struct ranked_call *each;
     struct routine_call call;
     struct fault ignored;
     bool is_other;
 
     if (routine_call_parse(&call, document_text(row, "call") ?: "", &ignored) < 0)
         return VISIT_NEXT;
-    entrant = find_or_add(chooser, chooser->only_device ?: document_text(row, "device"), &call);
-    entrant->used.count =
-        MIN(entrant->used.count + document_integer(row, "count"), USAGE_MAX_COUNT);
-    entrant->used.spent_seconds += document_number(row, "spent_seconds");
-    is_other = note_other_version(chooser, entrant, document_text(row, "library_version"));
+    each = find_or_add(chooser, chooser->only_device ?: document_text(row, "device"), &call);
+    each->used.count = MIN(each->used.count + document_integer(row, "count"), USAGE_MAX_COUNT);
+    each->used.spent_seconds += document_number(row, "spent_seconds");
+    is_other = note_other_version(chooser, each, document_text(row, "library_version"));
 
     if (document_integer(row, "user") != chooser->user)
         chooser->turn = 0;
     chooser->user = document_integer(row, "user");
-    if (chooser->turn < MIN(entrant->turn, chooser->list->most) &&
+    if (chooser->turn < MIN(each->turn, chooser->list->most) &&
         (chooser->list->takes == SHORTLIST_ANY ||
-         (!is_other && needs_tuning(chooser, &entrant->used)))) {
-        entrant->turn = chooser->turn++;
-        entrant->user = chooser->user;
+         (!is_other && needs_tuning(chooser, &each->used)))) {
+        each->turn = chooser->turn++;
+        each->user = chooser->user;
     }
     return VISIT_NEXT;
 }
@@ -117,18 +116,18 @@ static int compare_costs(const void *left, const void *right)
 
 static int compare_turns(const void *left, const void *right)
 {
-    const struct entrant *a = *(void *const *)left, *b = *(void *const *)right;
+    const struct ranked_call *a = *(void *const *)left, *b = *(void *const *)right;
 
     if (a->turn != b->turn)
         return a->turn < b->turn ? -1 : 1;
     return compare_costs(&a->used, &b->used);
 }
 
-static void take_first_turns(struct shortlist *list, struct entrant **all)
+static void take_first_turns(struct shortlist *list, struct ranked_call **all)
 {
     const size_t most = MIN(list->most, list->recorded);
 
-    qsort(all, list->recorded, sizeof(struct entrant *), compare_turns);
+    qsort(all, list->recorded, sizeof(struct ranked_call *), compare_turns);
     list->calls = arena_new(&list->arena, most, sizeof(*list->calls));
     for (; list->count < most && all[list->count]->turn != NO_TURN; list->count++)
         list->calls[list->count] = all[list->count]->used;

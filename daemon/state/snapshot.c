@@ -109,8 +109,8 @@ struct snapshot *snapshot_build(const struct sources *sources)
     snapshot->report =
         json_pack("{so s[] s[] sO}", "table_directories", list_directories(&sources->tables),
                   "files", "load_errors", "state", sources->state);
-    snapshot->triton = triton_set_hold(sources->triton);
-    catalog_add_triton(&snapshot->catalog, snapshot->triton);
+    snapshot->autotune = autotune_set_hold(sources->autotune);
+    catalog_add_autotune(&snapshot->catalog, snapshot->autotune);
     pins = add_active(snapshot, sources, ORIGIN_PINNED);
     winners = add_active(snapshot, sources, ORIGIN_TUNED);
     rows = add_layers(snapshot, &sources->tables);
@@ -134,7 +134,7 @@ void snapshot_free(struct snapshot *snapshot)
     if (!snapshot)
         return;
     catalog_free(&snapshot->catalog);
-    triton_set_release(snapshot->triton);
+    autotune_set_release(snapshot->autotune);
     json_decref(snapshot->report);
     free(snapshot);
 }

@@ -12,15 +12,15 @@ struct sources {
     json_t *state;    /* from state_report */
 
     /* Borrowed from the state. Each may be NULL. */
-    struct triton_set *triton;
+    struct autotune_set *autotune;
     const struct active *active;
     json_t *verdicts;
 };
 
 struct snapshot {
     struct catalog catalog;
-    struct triton_set *triton; /* the state's, which it holds */
-    json_t *report;            /* "files", "load_errors", "rows" and "state" */
+    struct autotune_set *autotune; /* the state's, which it holds */
+    json_t *report;                /* "files", "load_errors", "rows" and "state" */
 };
 
 /* It borrows the files of `sources`, until they are swept. */

@@ -38,7 +38,7 @@ void state_free(struct state *state)
     json_decref(state->own_changes);
     json_decref(state->unsaved_failures);
     json_decref(state->unsaved_holds);
-    triton_set_release(state->triton);
+    autotune_set_release(state->autotune);
     active_free(&state->active);
     json_decref(state->verdicts);
     store_free(&state->store);
@@ -52,26 +52,26 @@ static void replace_verdicts(struct state *state, json_t *verdicts)
 }
 
 /* Takes `set`. */
-static void replace_triton(struct state *state, struct triton_set *set)
+static void replace_autotune(struct state *state, struct autotune_set *set)
 {
-    triton_set_release(state->triton);
-    state->triton = set;
+    autotune_set_release(state->autotune);
+    state->autotune = set;
     state->has_changes = true;
 }
 
-static int load_triton(struct state *state, struct fault *fault)
+static int load_autotune(struct state *state, struct fault *fault)
 {
-    struct triton_set *set;
+    struct autotune_set *set;
 
     drop_loaded(state);
     state->loaded = memory_new(1, sizeof(*state->loaded));
-    if (triton_table_load_own(&state->store, state->loaded, fault) < 0 ||
-        triton_table_load_shared(&state->store, &set, fault) < 0) {
+    if (autotune_table_load_own(&state->store, state->loaded, fault) < 0 ||
+        autotune_table_load_shared(&state->store, &set, fault) < 0) {
         drop_loaded(state);
         return -1;
     }
     own_records_replay(state->loaded, state->own_changes);
-    replace_triton(state, set);
+    replace_autotune(state, set);
     return 0;
 }
 
@@ -89,7 +89,7 @@ static int open_and_load(struct state *state, struct fault *fault)
         return -1;
     }
     if (runs_last_job(store, &state->last_job, fault) < 0 ||
-        verdicts_load(store, &verdicts, fault) < 0 || load_triton(state, fault) < 0 ||
+        verdicts_load(store, &verdicts, fault) < 0 || load_autotune(state, fault) < 0 ||
         history_load(store, &state->active, &state->has_stale_active, fault) < 0)
         return -1;
     verdicts_add_unsaved(verdicts, state->unsaved_failures);
@@ -233,30 +233,30 @@ int state_save_verdicts(struct state *state, const json_t *verdicts, struct faul
 
 int state_save_own_records(struct state *state, struct fault *fault)
 {
-    if (state->own_changes && triton_table_save_own(&state->store, state->own_changes, fault) < 0)
+    if (state->own_changes && autotune_table_save_own(&state->store, state->own_changes, fault) < 0)
         return -1;
     json_decref(state->own_changes);
     state->own_changes = NULL;
     return 0;
 }
 
-int state_change_triton(struct state *state, triton_change *change, const json_t *values,
-                        json_int_t *count, struct fault *fault)
+int state_change_autotune(struct state *state, autotune_change *change, const json_t *values,
+                          json_int_t *count, struct fault *fault)
 {
     struct store *store = &state->store;
-    struct triton_set *set = NULL;
+    struct autotune_set *set = NULL;
     int r = store_begin(store, fault);
 
     if (r == 0)
         r = change(store, values, count, fault);
     if (r == 0 && *count)
-        r = triton_table_load_shared(store, &set, fault);
+        r = autotune_table_load_shared(store, &set, fault);
     if (store_end(store, r, "a Triton pin, ban or promotion", fault) < 0) {
-        triton_set_release(set);
+        autotune_set_release(set);
         return -1;
     }
     if (set)
-        replace_triton(state, set);
+        replace_autotune(state, set);
     return 0;
 }
 
@@ -285,7 +285,7 @@ int state_prune(struct state *state, json_int_t until, json_int_t running_since,
     if (r == 0)
         r = history_prune(store, until, &entries, fault);
     if (r == 0)
-        r = triton_table_prune(store, until, &rules, fault);
+        r = autotune_table_prune(store, until, &rules, fault);
     if (r == 0)
         r = runs_prune(store, until, running_since, &runs, &trials, fault);
     if (r == 0)

@@ -4,20 +4,20 @@
 #pragma once
 
 #include "daemon/state/active.h"
+#include "daemon/state/autotune_table.h"
 #include "daemon/state/lock.h"
 #include "daemon/state/runs.h"
-#include "daemon/state/triton_table.h"
 
 struct state {
     struct store store;
     struct state_lock lock;
 
     struct active active;
-    bool has_stale_active;     /* see history_load */
-    json_t *verdicts;          /* snapshots share the list, so it is replaced and never changed */
-    json_int_t last_job;       /* the highest number that is stored */
-    struct triton_set *triton; /* pins, bans and promoted records; replaced and never changed */
-    bool has_changes;          /* to the above, since the last snapshot */
+    bool has_stale_active; /* see history_load */
+    json_t *verdicts;      /* snapshots share the list, so it is replaced and never changed */
+    json_int_t last_job;   /* the highest number that is stored */
+    struct autotune_set *autotune; /* pins, bans and promoted records; replaced and never changed */
+    bool has_changes;              /* to the above, since the last snapshot */
 
     /* Users' own Triton records belong to the loop. */
     json_t *own_changes;        /* those that are not yet written; see own_records.h */
@@ -53,8 +53,8 @@ int state_save_verdicts(struct state *state, const json_t *verdicts, struct faul
 int state_save_own_records(struct state *state, struct fault *fault);
 
 /* Changes the Triton pins, bans or promoted records. `count` is of the rows that it affected. */
-int state_change_triton(struct state *state, triton_change *change, const json_t *values,
-                        json_int_t *count, struct fault *fault);
+int state_change_autotune(struct state *state, autotune_change *change, const json_t *values,
+                          json_int_t *count, struct fault *fault);
 
 /* Notes that job numbers up to this one are taken. A failure is logged. */
 void state_save_last_job(struct state *state, json_int_t job);

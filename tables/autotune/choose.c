@@ -5,28 +5,28 @@
 #include "tables/base/memory.h"
 
 struct chooser {
-    const struct triton_sets *shared;
-    const struct triton_question *question;
-    struct triton_found *records; /* those for this question, in order of rank */
+    const struct autotune_sets *shared;
+    const struct autotune_question *question;
+    struct autotune_found *records; /* those for this question, in order of rank */
     size_t record_count;
-    struct triton_choice *choice;
+    struct autotune_choice *choice;
 };
 
-static void add_record(struct chooser *chooser, const struct triton_record *record,
-                       const struct triton_set *set)
+static void add_record(struct chooser *chooser, const struct autotune_record *record,
+                       const struct autotune_set *set)
 {
     if (!record || record->question != chooser->question->id)
         return;
     chooser->records =
         memory_grow(chooser->records, chooser->record_count, sizeof(*chooser->records));
-    chooser->records[chooser->record_count++] = (struct triton_found){ record, set };
+    chooser->records[chooser->record_count++] = (struct autotune_found){ record, set };
 }
 
-static void gather_records(struct chooser *chooser, const struct triton_record *own)
+static void gather_records(struct chooser *chooser, const struct autotune_record *own)
 {
     for (size_t i = 0; i < chooser->shared->count; i++) {
-        const struct triton_set *set = chooser->shared->items[i];
-        const struct triton_group *group = triton_set_find(set, chooser->question->subject);
+        const struct autotune_set *set = chooser->shared->items[i];
+        const struct autotune_group *group = autotune_set_find(set, chooser->question->subject);
 
         for (size_t j = 0; group && j < group->record_count; j++)
             add_record(chooser, group->records[j], set);
@@ -34,11 +34,11 @@ static void gather_records(struct chooser *chooser, const struct triton_record *
     add_record(chooser, own, NULL);
 }
 
-static bool was_found(const struct chooser *chooser, size_t index, enum triton_verdict verdict)
+static bool was_found(const struct chooser *chooser, size_t index, enum autotune_verdict verdict)
 {
     for (size_t i = 0; i < chooser->record_count; i++) {
-        const struct triton_outcome *outcome =
-            triton_record_find(chooser->records[i].record, chooser->question->configs[index]);
+        const struct autotune_outcome *outcome =
+            autotune_record_find(chooser->records[i].record, chooser->question->configs[index]);
 
         if (outcome && outcome->verdict == verdict)
             return true;
@@ -47,38 +47,39 @@ static bool was_found(const struct chooser *chooser, size_t index, enum triton_v
 }
 
 /* NULL if there are none. */
-static const json_t *rules_in(const struct chooser *chooser, size_t set, enum triton_rule_kind kind)
+static const json_t *rules_in(const struct chooser *chooser, size_t set,
+                              enum autotune_rule_kind kind)
 {
-    const struct triton_group *group =
-        triton_set_find(chooser->shared->items[set], chooser->question->subject);
+    const struct autotune_group *group =
+        autotune_set_find(chooser->shared->items[set], chooser->question->subject);
 
     return group ? group->rules[kind] : NULL;
 }
 
 static void apply_ban(struct chooser *chooser, const json_t *ban)
 {
-    bool matches[TRITON_MAX_CONFIGS];
+    bool matches[AUTOTUNE_MAX_CONFIGS];
 
-    if (!triton_is_within(chooser->question->json, ban))
+    if (!autotune_is_within(chooser->question->json, ban))
         return;
-    triton_rule_match(ban, chooser->question, matches);
+    autotune_rule_match(ban, chooser->question, matches);
     for (size_t i = 0; i < chooser->question->count; i++)
         if (matches[i])
-            chooser->choice->standings[i] = TRITON_BANNED;
+            chooser->choice->standings[i] = AUTOTUNE_BANNED;
 }
 
 /* The program has to run with something. So if no config is allowed, those with this standing are
  * allowed again, and the result is true. */
-static bool readmit_if_none_left(struct chooser *chooser, enum triton_standing standing)
+static bool readmit_if_none_left(struct chooser *chooser, enum autotune_standing standing)
 {
-    enum triton_standing *standings = chooser->choice->standings;
+    enum autotune_standing *standings = chooser->choice->standings;
 
     for (size_t i = 0; i < chooser->question->count; i++)
-        if (standings[i] == TRITON_ALLOWED)
+        if (standings[i] == AUTOTUNE_ALLOWED)
             return false;
     for (size_t i = 0; i < chooser->question->count; i++)
         if (standings[i] == standing)
-            standings[i] = TRITON_ALLOWED;
+            standings[i] = AUTOTUNE_ALLOWED;
     return true;
 }
 
@@ -88,33 +89,33 @@ static void exclude_banned(struct chooser *chooser)
     size_t i;
 
     for (size_t set = 0; set < chooser->shared->count; set++)
-        json_array_foreach(rules_in(chooser, set, TRITON_BAN), i, ban)
+        json_array_foreach(rules_in(chooser, set, AUTOTUNE_BAN), i, ban)
             apply_ban(chooser, ban);
-    chooser->choice->has_only_banned = readmit_if_none_left(chooser, TRITON_BANNED);
+    chooser->choice->has_only_banned = readmit_if_none_left(chooser, AUTOTUNE_BANNED);
 }
 
 static void exclude_wrong(struct chooser *chooser)
 {
-    enum triton_standing *standings = chooser->choice->standings;
+    enum autotune_standing *standings = chooser->choice->standings;
 
     for (size_t i = 0; i < chooser->question->count; i++)
-        if (standings[i] == TRITON_ALLOWED && was_found(chooser, i, TRITON_WRONG))
-            standings[i] = TRITON_FOUND_WRONG;
-    chooser->choice->has_only_wrong = readmit_if_none_left(chooser, TRITON_FOUND_WRONG);
+        if (standings[i] == AUTOTUNE_ALLOWED && was_found(chooser, i, AUTOTUNE_WRONG))
+            standings[i] = AUTOTUNE_FOUND_WRONG;
+    chooser->choice->has_only_wrong = readmit_if_none_left(chooser, AUTOTUNE_FOUND_WRONG);
 }
 
 /* False, and nothing changes, if the pin matches no allowed config. */
 static bool apply_pin(struct chooser *chooser, const json_t *pin)
 {
-    struct triton_choice *choice = chooser->choice;
-    bool matches[TRITON_MAX_CONFIGS];
+    struct autotune_choice *choice = chooser->choice;
+    bool matches[AUTOTUNE_MAX_CONFIGS];
     size_t kept = 0, last = 0;
 
-    if (!triton_is_within(chooser->question->json, pin))
+    if (!autotune_is_within(chooser->question->json, pin))
         return false;
-    triton_rule_match(pin, chooser->question, matches);
+    autotune_rule_match(pin, chooser->question, matches);
     for (size_t i = 0; i < chooser->question->count; i++) {
-        if (matches[i] && choice->standings[i] == TRITON_ALLOWED) {
+        if (matches[i] && choice->standings[i] == AUTOTUNE_ALLOWED) {
             kept++;
             last = i;
         }
@@ -122,12 +123,12 @@ static bool apply_pin(struct chooser *chooser, const json_t *pin)
     if (kept == 0)
         return false;
     for (size_t i = 0; i < chooser->question->count; i++)
-        if (!matches[i] && choice->standings[i] == TRITON_ALLOWED)
-            choice->standings[i] = TRITON_NOT_PINNED;
+        if (!matches[i] && choice->standings[i] == AUTOTUNE_ALLOWED)
+            choice->standings[i] = AUTOTUNE_NOT_PINNED;
     if (kept == 1) {
         choice->index = (int)last;
         choice->is_pinned = true;
-        choice->is_checked = was_found(chooser, last, TRITON_PASSED);
+        choice->is_checked = was_found(chooser, last, AUTOTUNE_PASSED);
     }
     return true;
 }
@@ -138,9 +139,9 @@ static void apply_first_pin(struct chooser *chooser)
     size_t i;
 
     for (size_t set = 0; set < chooser->shared->count; set++) {
-        if (triton_set_is_distrusted(chooser->shared, chooser->shared->items[set]))
+        if (autotune_set_is_distrusted(chooser->shared, chooser->shared->items[set]))
             continue;
-        json_array_foreach(rules_in(chooser, set, TRITON_PIN), i, pin) {
+        json_array_foreach(rules_in(chooser, set, AUTOTUNE_PIN), i, pin) {
             if (apply_pin(chooser, pin)) {
                 chooser->choice->pin = pin;
                 chooser->choice->pin_set = chooser->shared->items[set];
@@ -150,31 +151,31 @@ static void apply_first_pin(struct chooser *chooser)
     }
 }
 
-typedef bool outcome_order(const struct triton_outcome *outcome,
-                           const struct triton_outcome *other);
+typedef bool outcome_order(const struct autotune_outcome *outcome,
+                           const struct autotune_outcome *other);
 
-/* Like triton_outcome_beats, but only for wrong configs. */
-static bool is_faster_wrong(const struct triton_outcome *outcome,
-                            const struct triton_outcome *other)
+/* Like autotune_outcome_beats, but only for wrong configs. */
+static bool is_faster_wrong(const struct autotune_outcome *outcome,
+                            const struct autotune_outcome *other)
 {
-    return outcome->verdict == TRITON_WRONG && (!other || outcome->ms < other->ms);
+    return outcome->verdict == AUTOTUNE_WRONG && (!other || outcome->ms < other->ms);
 }
 
 /* False if the record lacks an allowed config, or `beats` takes none of them. Of equals it takes
  * the first in the program's list, as Triton does. */
-static bool answer_from(struct chooser *chooser, const struct triton_found *found,
+static bool answer_from(struct chooser *chooser, const struct autotune_found *found,
                         outcome_order *beats)
 {
-    struct triton_choice *choice = chooser->choice;
-    const struct triton_outcome *best = NULL;
+    struct autotune_choice *choice = chooser->choice;
+    const struct autotune_outcome *best = NULL;
     size_t index = 0;
 
     for (size_t i = 0; i < chooser->question->count; i++) {
-        const struct triton_outcome *outcome;
+        const struct autotune_outcome *outcome;
 
-        if (choice->standings[i] != TRITON_ALLOWED)
+        if (choice->standings[i] != AUTOTUNE_ALLOWED)
             continue;
-        outcome = triton_record_find(found->record, chooser->question->configs[i]);
+        outcome = autotune_record_find(found->record, chooser->question->configs[i]);
         if (!outcome)
             return false;
         if (beats(outcome, best)) {
@@ -186,43 +187,43 @@ static bool answer_from(struct chooser *chooser, const struct triton_found *foun
         return false;
     choice->answer = *found;
     choice->index = (int)index;
-    choice->is_checked |= best->verdict == TRITON_PASSED;
+    choice->is_checked |= best->verdict == AUTOTUNE_PASSED;
     return true;
 }
 
 static bool answer_from_first(struct chooser *chooser, outcome_order *beats)
 {
     for (size_t i = 0; i < chooser->record_count; i++)
-        if (!triton_set_is_distrusted(chooser->shared, chooser->records[i].set) &&
+        if (!autotune_set_is_distrusted(chooser->shared, chooser->records[i].set) &&
             answer_from(chooser, &chooser->records[i], beats))
             return true;
     return false;
 }
 
-void triton_choose(const struct triton_sets *shared, const struct triton_record *own,
-                   const struct triton_question *question, struct triton_choice *choice)
+void autotune_choose(const struct autotune_sets *shared, const struct autotune_record *own,
+                     const struct autotune_question *question, struct autotune_choice *choice)
 {
     struct chooser chooser = { .shared = shared, .question = question, .choice = choice };
 
-    *choice = (struct triton_choice){ .index = -1 };
+    *choice = (struct autotune_choice){ .index = -1 };
     gather_records(&chooser, own);
     exclude_banned(&chooser);
     apply_first_pin(&chooser);
     exclude_wrong(&chooser);
     /* Tuning wrong configs again, with no right one beside them, would let them pass. */
-    if (!answer_from_first(&chooser, triton_outcome_beats) && choice->has_only_wrong)
+    if (!answer_from_first(&chooser, autotune_outcome_beats) && choice->has_only_wrong)
         answer_from_first(&chooser, is_faster_wrong);
     free(chooser.records);
 }
 
-static const char *set_origin(const struct triton_set *set)
+static const char *set_origin(const struct autotune_set *set)
 {
     if (!set)
         return "own";
     return set->path ? "table" : "promoted";
 }
 
-const char *triton_choice_origin(const struct triton_choice *choice)
+const char *autotune_choice_origin(const struct autotune_choice *choice)
 {
     return choice->is_pinned ? "pinned" : set_origin(choice->answer.set);
 }

@@ -3,34 +3,34 @@
 
 #include "tables/autotune/set.h"
 
-enum triton_standing {
-    TRITON_ALLOWED,
-    TRITON_BANNED,
-    TRITON_FOUND_WRONG,
-    TRITON_NOT_PINNED,
+enum autotune_standing {
+    AUTOTUNE_ALLOWED,
+    AUTOTUNE_BANNED,
+    AUTOTUNE_FOUND_WRONG,
+    AUTOTUNE_NOT_PINNED,
 };
 
 /* A record, and the set that it is in. That is NULL for a user's own record. */
-struct triton_found {
-    const struct triton_record *record;
-    const struct triton_set *set;
+struct autotune_found {
+    const struct autotune_record *record;
+    const struct autotune_set *set;
 };
 
-struct triton_choice {
+struct autotune_choice {
     int index; /* among the question's configs; -1 if the allowed ones have to be tuned */
     bool is_checked;
-    bool has_only_banned;             /* and so all were kept */
-    bool has_only_wrong;              /* after bans and pins, and so those were kept */
-    bool is_pinned;                   /* the pin left one config */
-    const json_t *pin;                /* the one that narrowed the configs, or NULL */
-    const struct triton_set *pin_set; /* where that is */
-    struct triton_found answer;       /* the first record that answers, if any does */
-    enum triton_standing standings[TRITON_MAX_CONFIGS];
+    bool has_only_banned;               /* and so all were kept */
+    bool has_only_wrong;                /* after bans and pins, and so those were kept */
+    bool is_pinned;                     /* the pin left one config */
+    const json_t *pin;                  /* the one that narrowed the configs, or NULL */
+    const struct autotune_set *pin_set; /* where that is */
+    struct autotune_found answer;       /* the first record that answers, if any does */
+    enum autotune_standing standings[AUTOTUNE_MAX_CONFIGS];
 };
 
 /* `own` is the user's record for this question, or NULL. */
-void triton_choose(const struct triton_sets *shared, const struct triton_record *own,
-                   const struct triton_question *question, struct triton_choice *choice);
+void autotune_choose(const struct autotune_sets *shared, const struct autotune_record *own,
+                     const struct autotune_question *question, struct autotune_choice *choice);
 
 /* "pinned", or whose record answered: "promoted", "table" or "own". */
-const char *triton_choice_origin(const struct triton_choice *choice);
+const char *autotune_choice_origin(const struct autotune_choice *choice);

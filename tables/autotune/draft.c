@@ -5,20 +5,20 @@ enum {
         512 * 1024, /* past this, only the wrong ones of the earlier outcomes stay */
 };
 
-void triton_draft_init(struct triton_draft *draft)
+void autotune_draft_init(struct autotune_draft *draft)
 {
-    *draft = (struct triton_draft){ json_array(), json_array(), json_array(), { 0 } };
+    *draft = (struct autotune_draft){ json_array(), json_array(), json_array(), { 0 } };
 }
 
-static bool has_room_for(const struct triton_draft *draft, json_t *config)
+static bool has_room_for(const struct autotune_draft *draft, json_t *config)
 {
     size_t width = json_array_size(draft->names);
     const char *name;
     json_t *value;
 
     json_object_foreach(config, name, value)
-        width += triton_find_name(draft->names, name) < 0;
-    return width <= TRITON_MAX_NAMES && draft->taken.count < TRITON_MAX_CONFIGS;
+        width += autotune_find_name(draft->names, name) < 0;
+    return width <= AUTOTUNE_MAX_NAMES && draft->taken.count < AUTOTUNE_MAX_CONFIGS;
 }
 
 static void pad(json_t *row, const json_t *names)
@@ -27,28 +27,28 @@ static void pad(json_t *row, const json_t *names)
         json_array_append(row, json_null());
 }
 
-void triton_draft_add(struct triton_draft *draft, json_t *config, json_t *outcome)
+void autotune_draft_add(struct autotune_draft *draft, json_t *config, json_t *outcome)
 {
     json_t *row, *value;
     const char *name;
 
-    if (!has_room_for(draft, config) || map_put(&draft->taken, triton_values_key(config), draft))
+    if (!has_room_for(draft, config) || map_put(&draft->taken, autotune_values_key(config), draft))
         return;
     row = json_array();
     json_object_foreach(config, name, value) {
-        if (triton_find_name(draft->names, name) < 0)
+        if (autotune_find_name(draft->names, name) < 0)
             json_array_append_new(draft->names, json_string(name));
         pad(row, draft->names);
-        json_array_set(row, (size_t)triton_find_name(draft->names, name), value);
+        json_array_set(row, (size_t)autotune_find_name(draft->names, name), value);
     }
     json_array_append_new(draft->configs, row);
     json_array_append(draft->outcomes, outcome);
 }
 
-struct triton_record *triton_draft_finish(struct triton_draft *draft, json_t *head)
+struct autotune_record *autotune_draft_finish(struct autotune_draft *draft, json_t *head)
 {
     json_auto_t *json = json_copy(head);
-    struct triton_record *record = NULL;
+    struct autotune_record *record = NULL;
     struct fault if_empty;
     json_t *row;
     size_t i;
@@ -60,68 +60,69 @@ struct triton_record *triton_draft_finish(struct triton_draft *draft, json_t *he
     json_object_set_new(json, "names", draft->names);
     json_object_set_new(json, "configs", draft->configs);
     json_object_set_new(json, "outcomes", draft->outcomes);
-    if (triton_outcomes_have_wrong(draft->outcomes))
-        json_object_set_new(json, "vote", json_integer(TRITON_VOTE));
+    if (autotune_outcomes_have_wrong(draft->outcomes))
+        json_object_set_new(json, "vote", json_integer(AUTOTUNE_VOTE));
     map_free(&draft->taken);
-    triton_record_from_json(&record, json, &if_empty);
+    autotune_record_from_json(&record, json, &if_empty);
     return record;
 }
 
 /* Adds the outcomes from wrong down to `best`. The worst come first, so they count where a config
  * is listed twice, and are the last to be dropped from a full record. */
-static void add_tried(struct triton_draft *draft, const struct triton_question *tuned,
-                      enum triton_verdict best)
+static void add_tried(struct autotune_draft *draft, const struct autotune_question *tuned,
+                      enum autotune_verdict best)
 {
     const json_t *outcomes = json_object_get(tuned->json, "outcomes");
 
-    for (int verdict = TRITON_WRONG; verdict >= (int)best; verdict--) {
+    for (int verdict = AUTOTUNE_WRONG; verdict >= (int)best; verdict--) {
         for (size_t i = 0; i < tuned->count; i++) {
             json_auto_t *config = NULL;
 
-            if ((int)triton_outcome_at(tuned, i).verdict != verdict)
+            if ((int)autotune_outcome_at(tuned, i).verdict != verdict)
                 continue;
-            config = triton_config(tuned->json, i);
-            triton_draft_add(draft, config, json_array_get(outcomes, i));
+            config = autotune_config(tuned->json, i);
+            autotune_draft_add(draft, config, json_array_get(outcomes, i));
         }
     }
 }
 
-static bool has_outcomes(const struct triton_question *tuned)
+static bool has_outcomes(const struct autotune_question *tuned)
 {
     for (size_t i = 0; i < tuned->count; i++)
-        if (triton_outcome_at(tuned, i).verdict != TRITON_NOT_TRIED)
+        if (autotune_outcome_at(tuned, i).verdict != AUTOTUNE_NOT_TRIED)
             return true;
     return false;
 }
 
 /* Of the `kept` outcomes, it takes those from wrong down to `best`. */
-static struct triton_record *combine(const struct triton_question *kept, enum triton_verdict best,
-                                     const struct triton_question *tuned)
+static struct autotune_record *combine(const struct autotune_question *kept,
+                                       enum autotune_verdict best,
+                                       const struct autotune_question *tuned)
 {
-    struct triton_draft draft;
+    struct autotune_draft draft;
 
-    triton_draft_init(&draft);
-    add_tried(&draft, kept, TRITON_WRONG);
-    add_tried(&draft, tuned, TRITON_PASSED);
+    autotune_draft_init(&draft);
+    add_tried(&draft, kept, AUTOTUNE_WRONG);
+    add_tried(&draft, tuned, AUTOTUNE_PASSED);
     add_tried(&draft, kept, best);
-    return triton_draft_finish(&draft, tuned->json);
+    return autotune_draft_finish(&draft, tuned->json);
 }
 
-struct triton_record *triton_record_update(const struct triton_record *earlier,
-                                           const struct triton_question *tuned)
+struct autotune_record *autotune_record_update(const struct autotune_record *earlier,
+                                               const struct autotune_question *tuned)
 {
-    struct triton_question kept = { 0 };
-    struct triton_record *record;
+    struct autotune_question kept = { 0 };
+    struct autotune_record *record;
 
     if (!has_outcomes(tuned))
         return NULL;
     if (earlier)
-        triton_record_question(earlier, &kept);
-    record = combine(&kept, TRITON_PASSED, tuned);
+        autotune_record_question(earlier, &kept);
+    record = combine(&kept, AUTOTUNE_PASSED, tuned);
     if (earlier && record && record->bytes > MAX_UPDATED_BYTES) {
-        triton_record_free(record);
-        record = combine(&kept, TRITON_WRONG, tuned);
+        autotune_record_free(record);
+        record = combine(&kept, AUTOTUNE_WRONG, tuned);
     }
-    triton_question_free(&kept);
+    autotune_question_free(&kept);
     return record;
 }

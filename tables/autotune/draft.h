@@ -3,20 +3,20 @@
 
 #include "tables/autotune/record.h"
 
-struct triton_draft {
+struct autotune_draft {
     json_t *names, *configs, *outcomes;
     struct map taken; /* the configs so far */
 };
 
-void triton_draft_init(struct triton_draft *draft);
+void autotune_draft_init(struct autotune_draft *draft);
 
-/* Adds a config, as triton_config gives it, unless the draft has it or is full. */
-void triton_draft_add(struct triton_draft *draft, json_t *config, json_t *outcome);
+/* Adds a config, as autotune_config gives it, unless the draft has it or is full. */
+void autotune_draft_add(struct autotune_draft *draft, json_t *config, json_t *outcome);
 
 /* Frees the draft. Gives a record with the other fields of `head`, or NULL if it was empty. */
-struct triton_record *triton_draft_finish(struct triton_draft *draft, json_t *head);
+struct autotune_record *autotune_draft_finish(struct autotune_draft *draft, json_t *head);
 
 /* The record of a tuning. It keeps what `earlier`, which may be NULL, found for other configs,
  * and what it found wrong stays wrong. NULL if there is nothing to record. */
-struct triton_record *triton_record_update(const struct triton_record *earlier,
-                                           const struct triton_question *tuned);
+struct autotune_record *autotune_record_update(const struct autotune_record *earlier,
+                                               const struct autotune_question *tuned);

@@ -14,25 +14,25 @@ static json_t *key_of(const json_t *json)
 }
 
 /* Otherwise there would be no way to ask for a key that is a part of another. */
-static bool has_exact_key(const struct triton_lookup *lookup)
+static bool has_exact_key(const struct autotune_lookup *lookup)
 {
     for (size_t i = 0; i < lookup->record_count; i++) {
         const json_t *head = lookup->records[i].record->head;
 
-        if (triton_is_within(head, lookup->filter) &&
+        if (autotune_is_within(head, lookup->filter) &&
             json_equal(key_of(head), key_of(lookup->filter)))
             return true;
     }
     return false;
 }
 
-static int refuse_ambiguous(const struct triton_lookup *lookup, const json_t *keys,
+static int refuse_ambiguous(const struct autotune_lookup *lookup, const json_t *keys,
                             struct fault *fault)
 {
     fault_describe(fault, FAULT_AMBIGUOUS, "%.200s has %zu such keys; give more of one:",
                    document_text(lookup->filter, "kernel"), json_array_size(keys));
     for (size_t i = 0; i < json_array_size(keys) && i < MAX_KEYS_LISTED; i++) {
-        char *text = triton_values_format(json_array_get(keys, i));
+        char *text = autotune_values_format(json_array_get(keys, i));
 
         fault_append(fault, "%s %s", i ? ";" : "", *text ? text : "(empty)");
         free(text);
@@ -41,8 +41,8 @@ static int refuse_ambiguous(const struct triton_lookup *lookup, const json_t *ke
 }
 
 /* `*newest` is NULL if the filter selects no record. */
-static int select_newest(const struct triton_lookup *lookup, const struct triton_record **newest,
-                         struct fault *fault)
+static int select_newest(const struct autotune_lookup *lookup,
+                         const struct autotune_record **newest, struct fault *fault)
 {
     const bool is_exact = has_exact_key(lookup);
     json_auto_t *keys = json_array();
@@ -50,13 +50,13 @@ static int select_newest(const struct triton_lookup *lookup, const struct triton
 
     *newest = NULL;
     for (size_t i = 0; i < lookup->record_count; i++) {
-        const struct triton_record *record = lookup->records[i].record;
+        const struct autotune_record *record = lookup->records[i].record;
         json_t *key = key_of(record->head);
 
-        if (!triton_is_within(record->head, lookup->filter) ||
+        if (!autotune_is_within(record->head, lookup->filter) ||
             (is_exact && !json_equal(key, key_of(lookup->filter))))
             continue;
-        if (!map_put(&seen, triton_values_key(key), key))
+        if (!map_put(&seen, autotune_values_key(key), key))
             json_array_append(keys, key);
         if (!*newest ||
             document_number(record->head, "time") > document_number((*newest)->head, "time"))
@@ -66,7 +66,7 @@ static int select_newest(const struct triton_lookup *lookup, const struct triton
     return json_array_size(keys) > 1 ? refuse_ambiguous(lookup, keys, fault) : 0;
 }
 
-static json_t *describe_source(const struct triton_set *set, const json_t *item, const char *made)
+static json_t *describe_source(const struct autotune_set *set, const json_t *item, const char *made)
 {
     if (set && set->path)
         return json_string_nocheck(set->path);
@@ -92,63 +92,65 @@ static json_t *new_result(const json_t *subject, json_t *config, const char *ori
                      document_text(subject, "library_version"));
 }
 
-static json_t *explain(const struct triton_question *question, const struct triton_choice *choice)
+static json_t *explain(const struct autotune_question *question,
+                       const struct autotune_choice *choice)
 {
     static const char *const standings[] = {
-        [TRITON_ALLOWED] = "lost",
-        [TRITON_BANNED] = "banned",
-        [TRITON_FOUND_WRONG] = "wrong",
-        [TRITON_NOT_PINNED] = "not pinned",
+        [AUTOTUNE_ALLOWED] = "lost",
+        [AUTOTUNE_BANNED] = "banned",
+        [AUTOTUNE_FOUND_WRONG] = "wrong",
+        [AUTOTUNE_NOT_PINNED] = "not pinned",
     };
     json_t *list = json_array();
 
     for (size_t i = 0; i < question->count; i++) {
-        const struct triton_outcome outcome = triton_outcome_at(question, i);
+        const struct autotune_outcome outcome = autotune_outcome_at(question, i);
 
         json_array_append_new(
-            list, json_pack("{so ss ss so*}", "config", triton_config(question->json, i), "outcome",
-                            (int)i == choice->index ? "chosen" : standings[choice->standings[i]],
-                            "verdict", triton_verdict_name(outcome.verdict), "ms",
-                            json_real(outcome.ms)));
+            list,
+            json_pack("{so ss ss so*}", "config", autotune_config(question->json, i), "outcome",
+                      (int)i == choice->index ? "chosen" : standings[choice->standings[i]],
+                      "verdict", autotune_verdict_name(outcome.verdict), "ms",
+                      json_real(outcome.ms)));
     }
     return list;
 }
 
 /* The first pin whose scope `subject` is within, or NULL. */
-static json_t *find_pin(const struct triton_sets *shared, const json_t *subject,
-                        const struct triton_set **set)
+static json_t *find_pin(const struct autotune_sets *shared, const json_t *subject,
+                        const struct autotune_set **set)
 {
     const map_key key =
-        triton_subject(document_text(subject, "device"), document_text(subject, "kernel"));
+        autotune_subject(document_text(subject, "device"), document_text(subject, "kernel"));
     json_t *pin;
     size_t j;
 
     for (size_t i = 0; i < shared->count; i++) {
-        const struct triton_group *group = triton_set_find(shared->items[i], key);
+        const struct autotune_group *group = autotune_set_find(shared->items[i], key);
 
         *set = shared->items[i];
-        if (!group || triton_set_is_distrusted(shared, *set))
+        if (!group || autotune_set_is_distrusted(shared, *set))
             continue;
-        json_array_foreach(group->rules[TRITON_PIN], j, pin)
-            if (triton_is_within(subject, pin))
+        json_array_foreach(group->rules[AUTOTUNE_PIN], j, pin)
+            if (autotune_is_within(subject, pin))
                 return pin;
     }
     return NULL;
 }
 
-static json_t *list_warnings(const struct triton_lookup *lookup,
-                             const struct triton_question *question,
-                             const struct triton_choice *choice)
+static json_t *list_warnings(const struct autotune_lookup *lookup,
+                             const struct autotune_question *question,
+                             const struct autotune_choice *choice)
 {
-    const struct triton_set *set;
+    const struct autotune_set *set;
     const json_t *pin = find_pin(lookup->shared, question->json, &set);
     const char *note = document_text(question->json, "note");
     const bool is_disputed =
-        triton_outcome_at(question, (size_t)choice->index).verdict == TRITON_DISPUTED;
+        autotune_outcome_at(question, (size_t)choice->index).verdict == AUTOTUNE_DISPUTED;
     json_auto_t *warnings = json_array();
 
     if (pin && pin != choice->pin) {
-        char *text = triton_values_format(json_object_get(pin, "params"));
+        char *text = autotune_values_format(json_object_get(pin, "params"));
 
         json_array_append_new(
             warnings, json_sprintf("the pin %s matches no allowed config of the record", text));
@@ -167,15 +169,15 @@ static json_t *list_warnings(const struct triton_lookup *lookup,
     return json_array_size(warnings) ? json_incref(warnings) : NULL;
 }
 
-static json_t *describe_choice(const struct triton_lookup *lookup,
-                               const struct triton_question *question,
-                               const struct triton_choice *choice)
+static json_t *describe_choice(const struct autotune_lookup *lookup,
+                               const struct autotune_question *question,
+                               const struct autotune_choice *choice)
 {
-    json_auto_t *config = triton_config(question->json, (size_t)choice->index);
+    json_auto_t *config = autotune_config(question->json, (size_t)choice->index);
     json_t *source = choice->is_pinned ? describe_source(choice->pin_set, choice->pin, "pin")
                                        : describe_source(choice->answer.set,
                                                          choice->answer.record->head, "tuned");
-    json_t *result = new_result(question->json, config, triton_choice_origin(choice), source,
+    json_t *result = new_result(question->json, config, autotune_choice_origin(choice), source,
                                 choice->is_checked);
 
     json_object_set_new(result, "warnings", list_warnings(lookup, question, choice));
@@ -184,7 +186,8 @@ static json_t *describe_choice(const struct triton_lookup *lookup,
     return result;
 }
 
-static const struct triton_record *find_own(const struct triton_lookup *lookup, map_key question)
+static const struct autotune_record *find_own(const struct autotune_lookup *lookup,
+                                              map_key question)
 {
     for (size_t i = 0; i < lookup->record_count; i++)
         if (!lookup->records[i].set && lookup->records[i].record->question == question)
@@ -193,28 +196,28 @@ static const struct triton_record *find_own(const struct triton_lookup *lookup, 
 }
 
 /* NULL if a program with the configs of any of the question's records would have to tune. */
-static json_t *answer_from_records(const struct triton_lookup *lookup, map_key id)
+static json_t *answer_from_records(const struct autotune_lookup *lookup, map_key id)
 {
     json_t *result = NULL;
 
     for (size_t i = 0; !result && i < lookup->record_count; i++) {
-        struct triton_question question;
-        struct triton_choice choice;
+        struct autotune_question question;
+        struct autotune_choice choice;
 
         if (lookup->records[i].record->question != id)
             continue;
-        triton_record_question(lookup->records[i].record, &question);
-        triton_choose(lookup->shared, find_own(lookup, id), &question, &choice);
+        autotune_record_question(lookup->records[i].record, &question);
+        autotune_choose(lookup->shared, find_own(lookup, id), &question, &choice);
         if (choice.index >= 0)
             result = describe_choice(lookup, &question, &choice);
-        triton_question_free(&question);
+        autotune_question_free(&question);
     }
     return result;
 }
 
-static json_t *answer_from_pin(const struct triton_lookup *lookup)
+static json_t *answer_from_pin(const struct autotune_lookup *lookup)
 {
-    const struct triton_set *set;
+    const struct autotune_set *set;
     const json_t *pin = find_pin(lookup->shared, lookup->filter, &set);
 
     if (!pin)
@@ -223,9 +226,9 @@ static json_t *answer_from_pin(const struct triton_lookup *lookup)
                       describe_source(set, pin, "pin"), false);
 }
 
-int triton_lookup(const struct triton_lookup *lookup, json_t **result, struct fault *fault)
+int autotune_lookup(const struct autotune_lookup *lookup, json_t **result, struct fault *fault)
 {
-    const struct triton_record *newest;
+    const struct autotune_record *newest;
 
     if (select_newest(lookup, &newest, fault) < 0)
         return -1;

@@ -4,15 +4,15 @@
 
 #include "tables/autotune/choose.h"
 
-struct triton_lookup {
-    const struct triton_sets *shared;
-    const json_t *filter; /* as for triton_is_within; it has "device" and "kernel" */
+struct autotune_lookup {
+    const struct autotune_sets *shared;
+    const json_t *filter; /* as for autotune_is_within; it has "device" and "kernel" */
     bool explain;
 
     /* The user's and the shared ones for that device and kernel, in order of rank. */
-    const struct triton_found *records;
+    const struct autotune_found *records;
     size_t record_count;
 };
 
 /* Gives a new object, which is the result of the method `lookup`. */
-int triton_lookup(const struct triton_lookup *lookup, json_t **result, struct fault *fault);
+int autotune_lookup(const struct autotune_lookup *lookup, json_t **result, struct fault *fault);

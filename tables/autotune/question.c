@@ -9,13 +9,13 @@
 
 static const char *const texts[] = { "kernel", "device", "source", "library_version", "precision" };
 
-bool triton_is_kernel_name(const char *name)
+bool autotune_is_kernel_name(const char *name)
 {
-    return name && strncmp(name, TRITON_PREFIX, strlen(TRITON_PREFIX)) == 0 &&
-           name[strlen(TRITON_PREFIX)];
+    return name && strncmp(name, AUTOTUNE_PREFIX, strlen(AUTOTUNE_PREFIX)) == 0 &&
+           name[strlen(AUTOTUNE_PREFIX)];
 }
 
-map_key triton_subject(const char *device, const char *kernel)
+map_key autotune_subject(const char *device, const char *kernel)
 {
     return key_add_text(key_add_text(KEY_START, device), kernel);
 }
@@ -34,26 +34,26 @@ static int rename_precision(json_t *json, struct fault *fault)
     return 0;
 }
 
-int triton_scope_check(json_t *json, struct fault *fault)
+int autotune_scope_check(json_t *json, struct fault *fault)
 {
     const char *kernel = document_text(json, "kernel");
 
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const json_t *text = json_object_get(json, texts[i]);
 
-        if (text && triton_text_check(text, fault) < 0)
+        if (text && autotune_text_check(text, fault) < 0)
             return fault_wrap(fault, "%s", texts[i]);
     }
-    if (kernel && !triton_is_kernel_name(kernel))
-        return fault_set(fault, FAULT_BAD_REQUEST,
-                         "a Triton kernel's name is " TRITON_PREFIX "MODULE.FUNCTION, not '%.100s'",
-                         kernel);
-    if (triton_values_check(json_object_get(json, "key"), fault) < 0)
+    if (kernel && !autotune_is_kernel_name(kernel))
+        return fault_set(
+            fault, FAULT_BAD_REQUEST,
+            "a Triton kernel's name is " AUTOTUNE_PREFIX "MODULE.FUNCTION, not '%.100s'", kernel);
+    if (autotune_values_check(json_object_get(json, "key"), fault) < 0)
         return fault_wrap(fault, "key");
     return rename_precision(json, fault);
 }
 
-bool triton_is_within(const json_t *json, const json_t *filter)
+bool autotune_is_within(const json_t *json, const json_t *filter)
 {
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const json_t *wanted = json_object_get(filter, texts[i]);
@@ -61,10 +61,10 @@ bool triton_is_within(const json_t *json, const json_t *filter)
         if (wanted && !json_equal(wanted, json_object_get(json, texts[i])))
             return false;
     }
-    return triton_values_include(json_object_get(json, "key"), json_object_get(filter, "key"));
+    return autotune_values_include(json_object_get(json, "key"), json_object_get(filter, "key"));
 }
 
-int triton_find_name(const json_t *names, const char *name)
+int autotune_find_name(const json_t *names, const char *name)
 {
     for (size_t i = 0; i < json_array_size(names); i++)
         if (strcmp(json_string_value(json_array_get(names, i)), name) == 0)
@@ -72,17 +72,17 @@ int triton_find_name(const json_t *names, const char *name)
     return -1;
 }
 
-static int read_names(const json_t *names, map_key keys[TRITON_MAX_NAMES], struct fault *fault)
+static int read_names(const json_t *names, map_key keys[AUTOTUNE_MAX_NAMES], struct fault *fault)
 {
     json_t *name;
     size_t i;
 
-    if (json_array_size(names) == 0 || json_array_size(names) > TRITON_MAX_NAMES)
-        return fault_set(fault, FAULT_BAD_REQUEST, "expected 1 to %d", TRITON_MAX_NAMES);
+    if (json_array_size(names) == 0 || json_array_size(names) > AUTOTUNE_MAX_NAMES)
+        return fault_set(fault, FAULT_BAD_REQUEST, "expected 1 to %d", AUTOTUNE_MAX_NAMES);
     json_array_foreach(names, i, name) {
-        if (triton_text_check(name, fault) < 0)
+        if (autotune_text_check(name, fault) < 0)
             return -1;
-        if (triton_find_name(names, json_string_value(name)) != (int)i)
+        if (autotune_find_name(names, json_string_value(name)) != (int)i)
             return fault_set(fault, FAULT_BAD_REQUEST, "%.64s is listed twice",
                              json_string_value(name));
         keys[i] = key_add_text(KEY_START, json_string_value(name));
@@ -99,10 +99,10 @@ static int read_config(const json_t *config, const map_key *names, size_t count,
     for (size_t i = 0; i < count; i++) {
         const json_t *value = json_array_get(config, i);
 
-        if (triton_value_check(value, fault) < 0)
+        if (autotune_value_check(value, fault) < 0)
             return -1;
         if (!json_is_null(value))
-            *key += triton_pair_key(names[i], value);
+            *key += autotune_pair_key(names[i], value);
     }
     return 0;
 }
@@ -112,21 +112,22 @@ static map_key id_of(const json_t *json, map_key subject)
     map_key key = key_add_text(subject, document_text(json, "source"));
 
     key = key_add_text(key, document_text(json, "library_version"));
-    return key_add_number(key, triton_values_key(json_object_get(json, "key")));
+    return key_add_number(key, autotune_values_key(json_object_get(json, "key")));
 }
 
-int triton_question_read(struct triton_question *question, json_t *json, struct fault *fault)
+int autotune_question_read(struct autotune_question *question, json_t *json, struct fault *fault)
 {
     const json_t *names = json_object_get(json, "names"), *list = json_object_get(json, "configs");
     const size_t count = json_array_size(list);
-    map_key name_keys[TRITON_MAX_NAMES] = { 0 }, *configs, subject;
+    map_key name_keys[AUTOTUNE_MAX_NAMES] = { 0 }, *configs, subject;
 
-    if (triton_scope_check(json, fault) < 0)
+    if (autotune_scope_check(json, fault) < 0)
         return -1;
     if (read_names(names, name_keys, fault) < 0)
         return fault_wrap(fault, "names");
-    if (count == 0 || count > TRITON_MAX_CONFIGS)
-        return fault_set(fault, FAULT_BAD_REQUEST, "configs: expected 1 to %d", TRITON_MAX_CONFIGS);
+    if (count == 0 || count > AUTOTUNE_MAX_CONFIGS)
+        return fault_set(fault, FAULT_BAD_REQUEST, "configs: expected 1 to %d",
+                         AUTOTUNE_MAX_CONFIGS);
     configs = memory_new(count, sizeof(*configs));
     for (size_t i = 0; i < count; i++) {
         if (read_config(json_array_get(list, i), name_keys, json_array_size(names), &configs[i],
@@ -135,20 +136,20 @@ int triton_question_read(struct triton_question *question, json_t *json, struct 
             return fault_wrap(fault, "configs: item %zu", i + 1);
         }
     }
-    subject = triton_subject(document_text(json, "device"), document_text(json, "kernel"));
-    *question = (struct triton_question){ json_incref(json), subject, id_of(json, subject), configs,
-                                          count };
+    subject = autotune_subject(document_text(json, "device"), document_text(json, "kernel"));
+    *question = (struct autotune_question){ json_incref(json), subject, id_of(json, subject),
+                                            configs, count };
     return 0;
 }
 
-void triton_question_free(struct triton_question *question)
+void autotune_question_free(struct autotune_question *question)
 {
     json_decref(question->json);
     free(question->configs);
-    *question = (struct triton_question){ 0 };
+    *question = (struct autotune_question){ 0 };
 }
 
-json_t *triton_config(const json_t *json, size_t index)
+json_t *autotune_config(const json_t *json, size_t index)
 {
     const json_t *names = json_object_get(json, "names");
     json_t *config = json_object(), *value;

@@ -6,13 +6,13 @@
 
 #include "tables/values/typed_value.h"
 
-#define TRITON_PREFIX "triton/"
+#define AUTOTUNE_PREFIX "triton/"
 
 enum {
-    TRITON_MAX_CONFIGS = 2048,
+    AUTOTUNE_MAX_CONFIGS = 2048,
 };
 
-struct triton_question {
+struct autotune_question {
     json_t *json;
     map_key subject; /* the device and the kernel */
     map_key id;      /* those, the key, the source and the version */
@@ -20,23 +20,23 @@ struct triton_question {
     size_t count;
 };
 
-bool triton_is_kernel_name(const char *name);
-map_key triton_subject(const char *device, const char *kernel);
+bool autotune_is_kernel_name(const char *name);
+map_key autotune_subject(const char *device, const char *kernel);
 
 /* Checks any "device", "kernel", "key", "source", "library_version" and "precision".
  * It replaces the precision with its usual name. */
-int triton_scope_check(json_t *json, struct fault *fault);
+int autotune_scope_check(json_t *json, struct fault *fault);
 
 /* Whether a question or a record has the filter's "device", "kernel", "source", "library_version"
  * and "precision", and all of its "key". The filter may lack any of them. */
-bool triton_is_within(const json_t *json, const json_t *filter);
+bool autotune_is_within(const json_t *json, const json_t *filter);
 
 /* Keeps a reference to `json`, which may have other fields too. */
-int triton_question_read(struct triton_question *question, json_t *json, struct fault *fault);
-void triton_question_free(struct triton_question *question);
+int autotune_question_read(struct autotune_question *question, json_t *json, struct fault *fault);
+void autotune_question_free(struct autotune_question *question);
 
 /* The place of a name among "names", or -1. */
-int triton_find_name(const json_t *names, const char *name);
+int autotune_find_name(const json_t *names, const char *name);
 
 /* One of "configs" as a new map, less its nulls. */
-json_t *triton_config(const json_t *json, size_t index);
+json_t *autotune_config(const json_t *json, size_t index);

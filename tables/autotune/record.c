@@ -17,17 +17,17 @@ static const char *const verdict_names[] = {
     "passed", "disputed", "unchecked", "failed", "wrong", "not tried",
 };
 
-const char *triton_verdict_name(enum triton_verdict verdict)
+const char *autotune_verdict_name(enum autotune_verdict verdict)
 {
     return verdict_names[verdict];
 }
 
-static enum triton_verdict verdict_of(const json_t *outcome)
+static enum autotune_verdict verdict_of(const json_t *outcome)
 {
     const char *name = json_string_value(json_array_get(outcome, 0)) ?: "";
-    enum triton_verdict verdict = 0;
+    enum autotune_verdict verdict = 0;
 
-    while (verdict < TRITON_NOT_TRIED && strcmp(verdict_names[verdict], name) != 0)
+    while (verdict < AUTOTUNE_NOT_TRIED && strcmp(verdict_names[verdict], name) != 0)
         verdict++;
     return verdict;
 }
@@ -36,11 +36,11 @@ static bool is_outcome(const json_t *outcome)
 {
     const json_t *ms = json_array_get(outcome, 1);
 
-    return json_array_size(outcome) == 2 && verdict_of(outcome) != TRITON_NOT_TRIED &&
+    return json_array_size(outcome) == 2 && verdict_of(outcome) != AUTOTUNE_NOT_TRIED &&
            (json_is_null(ms) || (json_is_number(ms) && json_number_value(ms) >= 0));
 }
 
-int triton_outcomes_check(const struct triton_question *question, struct fault *fault)
+int autotune_outcomes_check(const struct autotune_question *question, struct fault *fault)
 {
     const json_t *outcomes = json_object_get(question->json, "outcomes");
     const double seconds = document_number(question->json, "seconds");
@@ -62,12 +62,12 @@ int triton_outcomes_check(const struct triton_question *question, struct fault *
     return 0;
 }
 
-struct triton_outcome triton_outcome_at(const struct triton_question *question, size_t index)
+struct autotune_outcome autotune_outcome_at(const struct autotune_question *question, size_t index)
 {
     const json_t *outcome = json_array_get(json_object_get(question->json, "outcomes"), index);
     const json_t *ms = json_array_get(outcome, 1);
 
-    return (struct triton_outcome){
+    return (struct autotune_outcome){
         .config = question->configs[index],
         .ms = json_is_number(ms) ? json_number_value(ms) : INFINITY,
         .index = (uint32_t)index,
@@ -77,20 +77,20 @@ struct triton_outcome triton_outcome_at(const struct triton_question *question, 
 
 static int compare_configs(const void *left, const void *right)
 {
-    const struct triton_outcome *a = left, *b = right;
+    const struct autotune_outcome *a = left, *b = right;
 
     return (a->config > b->config) - (a->config < b->config);
 }
 
-static int index_outcomes(struct triton_record *record, const struct triton_question *question,
+static int index_outcomes(struct autotune_record *record, const struct autotune_question *question,
                           struct fault *fault)
 {
-    struct triton_outcome *outcomes = record->outcomes;
+    struct autotune_outcome *outcomes = record->outcomes;
 
     for (size_t i = 0; i < question->count; i++) {
-        outcomes[record->count] = triton_outcome_at(question, i);
+        outcomes[record->count] = autotune_outcome_at(question, i);
         record->verdicts |= 1U << outcomes[record->count].verdict;
-        record->count += outcomes[record->count].verdict != TRITON_NOT_TRIED;
+        record->count += outcomes[record->count].verdict != AUTOTUNE_NOT_TRIED;
     }
     qsort(outcomes, record->count, sizeof(*outcomes), compare_configs);
     for (size_t i = 1; i < record->count; i++)
@@ -101,7 +101,7 @@ static int index_outcomes(struct triton_record *record, const struct triton_ques
 }
 
 /* `text` is that of `json`, or NULL. */
-static void keep_json(struct triton_record *record, json_t *json, const char *text)
+static void keep_json(struct autotune_record *record, json_t *json, const char *text)
 {
     size_t fields;
 
@@ -116,12 +116,12 @@ static void keep_json(struct triton_record *record, json_t *json, const char *te
                     fields * BYTES_PER_FIELD;
 }
 
-static int from_question(struct triton_record **out, const struct triton_question *question,
+static int from_question(struct autotune_record **out, const struct autotune_question *question,
                          const char *text, struct fault *fault)
 {
-    struct triton_record *record;
+    struct autotune_record *record;
 
-    if (triton_outcomes_check(question, fault) < 0)
+    if (autotune_outcomes_check(question, fault) < 0)
         return -1;
     record = memory_new(1, sizeof(*record) + question->count * sizeof(*record->outcomes));
     if (index_outcomes(record, question, fault) < 0) {
@@ -135,10 +135,10 @@ static int from_question(struct triton_record **out, const struct triton_questio
     return 0;
 }
 
-bool triton_outcomes_have_wrong(const json_t *outcomes)
+bool autotune_outcomes_have_wrong(const json_t *outcomes)
 {
     for (size_t i = 0; i < json_array_size(outcomes); i++)
-        if (verdict_of(json_array_get(outcomes, i)) == TRITON_WRONG)
+        if (verdict_of(json_array_get(outcomes, i)) == AUTOTUNE_WRONG)
             return true;
     return false;
 }
@@ -151,17 +151,17 @@ static bool dispute_old_vote(json_t *json)
     size_t i;
 
     if (!json_object_get(json, "user") || json_object_get(json, "vote") ||
-        !triton_outcomes_have_wrong(outcomes))
+        !autotune_outcomes_have_wrong(outcomes))
         return false;
     json_array_foreach(outcomes, i, outcome)
-        if (is_outcome(outcome) && verdict_of(outcome) != TRITON_FAILED)
-            json_array_set_new(outcome, 0, json_string(verdict_names[TRITON_DISPUTED]));
+        if (is_outcome(outcome) && verdict_of(outcome) != AUTOTUNE_FAILED)
+            json_array_set_new(outcome, 0, json_string(verdict_names[AUTOTUNE_DISPUTED]));
     json_object_set_new(json, "note", json_string("paramd 0.2 found that its configs disagree"));
-    json_object_set_new(json, "rechecks", json_integer(TRITON_RECHECKS));
+    json_object_set_new(json, "rechecks", json_integer(AUTOTUNE_RECHECKS));
     return true;
 }
 
-static int read_record(struct triton_record **out, json_t *json, const char *text,
+static int read_record(struct autotune_record **out, json_t *json, const char *text,
                        struct fault *fault)
 {
     static const struct field fields[] = {
@@ -184,23 +184,23 @@ static int read_record(struct triton_record **out, json_t *json, const char *tex
         { "node", FIELD_TEXT, false },
         { 0 },
     };
-    struct triton_question question;
+    struct autotune_question question;
     int r;
 
     if (document_check_fields(json, fields, fault) < 0 ||
-        triton_question_read(&question, json, fault) < 0)
+        autotune_question_read(&question, json, fault) < 0)
         return -1;
     r = from_question(out, &question, dispute_old_vote(json) ? NULL : text, fault);
-    triton_question_free(&question);
+    autotune_question_free(&question);
     return r;
 }
 
-int triton_record_from_json(struct triton_record **out, json_t *json, struct fault *fault)
+int autotune_record_from_json(struct autotune_record **out, json_t *json, struct fault *fault)
 {
     return read_record(out, json, NULL, fault);
 }
 
-int triton_record_from_text(struct triton_record **out, const char *text, struct fault *fault)
+int autotune_record_from_text(struct autotune_record **out, const char *text, struct fault *fault)
 {
     json_auto_t *json = NULL;
 
@@ -209,12 +209,12 @@ int triton_record_from_text(struct triton_record **out, const char *text, struct
     return read_record(out, json, text, fault);
 }
 
-json_t *triton_record_to_json(const struct triton_record *record)
+json_t *autotune_record_to_json(const struct autotune_record *record)
 {
     return memory_check(json_loads(record->text, 0, NULL));
 }
 
-void triton_record_free(struct triton_record *record)
+void autotune_record_free(struct autotune_record *record)
 {
     if (!record)
         return;
@@ -223,70 +223,73 @@ void triton_record_free(struct triton_record *record)
     free(record);
 }
 
-void triton_record_question(const struct triton_record *record, struct triton_question *question)
+void autotune_record_question(const struct autotune_record *record,
+                              struct autotune_question *question)
 {
-    json_auto_t *json = triton_record_to_json(record);
+    json_auto_t *json = autotune_record_to_json(record);
     struct fault checked_before;
 
-    *question = (struct triton_question){ 0 };
-    triton_question_read(question, json, &checked_before);
+    *question = (struct autotune_question){ 0 };
+    autotune_question_read(question, json, &checked_before);
 }
 
-const struct triton_outcome *triton_record_find(const struct triton_record *record, map_key config)
+const struct autotune_outcome *autotune_record_find(const struct autotune_record *record,
+                                                    map_key config)
 {
-    const struct triton_outcome wanted = { .config = config };
+    const struct autotune_outcome wanted = { .config = config };
 
     return bsearch(&wanted, record->outcomes, record->count, sizeof(wanted), compare_configs);
 }
 
-bool triton_outcome_beats(const struct triton_outcome *outcome, const struct triton_outcome *other)
+bool autotune_outcome_beats(const struct autotune_outcome *outcome,
+                            const struct autotune_outcome *other)
 {
-    if (outcome->verdict > TRITON_UNCHECKED)
+    if (outcome->verdict > AUTOTUNE_UNCHECKED)
         return false;
     if (!other)
         return true;
-    if ((outcome->verdict == TRITON_PASSED) != (other->verdict == TRITON_PASSED))
-        return outcome->verdict == TRITON_PASSED;
+    if ((outcome->verdict == AUTOTUNE_PASSED) != (other->verdict == AUTOTUNE_PASSED))
+        return outcome->verdict == AUTOTUNE_PASSED;
     return outcome->ms < other->ms;
 }
 
-const struct triton_outcome *triton_record_winner(const struct triton_record *record)
+const struct autotune_outcome *autotune_record_winner(const struct autotune_record *record)
 {
-    const struct triton_outcome *best = NULL;
+    const struct autotune_outcome *best = NULL;
 
     for (size_t i = 0; i < record->count; i++) {
-        const struct triton_outcome *outcome = &record->outcomes[i];
+        const struct autotune_outcome *outcome = &record->outcomes[i];
         const bool is_earlier_equal = best && outcome->index < best->index &&
-                                      outcome->verdict <= TRITON_UNCHECKED &&
-                                      !triton_outcome_beats(best, outcome);
+                                      outcome->verdict <= AUTOTUNE_UNCHECKED &&
+                                      !autotune_outcome_beats(best, outcome);
 
-        if (is_earlier_equal || triton_outcome_beats(outcome, best))
+        if (is_earlier_equal || autotune_outcome_beats(outcome, best))
             best = outcome;
     }
     return best;
 }
 
-bool triton_record_is_checked(const struct triton_record *record)
+bool autotune_record_is_checked(const struct autotune_record *record)
 {
-    return triton_record_has(record, TRITON_PASSED);
+    return autotune_record_has(record, AUTOTUNE_PASSED);
 }
 
-bool triton_record_is_disputed(const struct triton_record *record)
+bool autotune_record_is_disputed(const struct autotune_record *record)
 {
-    return triton_record_has(record, TRITON_DISPUTED) && !triton_record_is_checked(record);
+    return autotune_record_has(record, AUTOTUNE_DISPUTED) && !autotune_record_is_checked(record);
 }
 
-json_t *triton_record_summarise(const struct triton_record *record, const json_t *json)
+json_t *autotune_record_summarise(const struct autotune_record *record, const json_t *json)
 {
-    const struct triton_outcome *winner = triton_record_winner(record);
+    const struct autotune_outcome *winner = autotune_record_winner(record);
     json_t *wrong = json_array(), *outcome;
     size_t i;
 
     json_array_foreach(json_object_get(json, "outcomes"), i, outcome)
-        if (verdict_of(outcome) == TRITON_WRONG)
-            json_array_append_new(wrong, triton_config(json, i));
+        if (verdict_of(outcome) == AUTOTUNE_WRONG)
+            json_array_append_new(wrong, autotune_config(json, i));
     return json_pack(
-        "{so* so* sb sb so}", "winner", winner ? triton_config(json, winner->index) : NULL, "ms",
-        winner ? json_real(winner->ms) : NULL, "checked", triton_record_is_checked(record),
-        "disputed", triton_record_is_disputed(record), "wrong", wrong);
+        "{so* so* sb sb so}", "winner", winner ? autotune_config(json, winner->index) : NULL, "ms",
+        winner ? json_real(winner->ms) : NULL, "checked", autotune_record_is_checked(record),
+        "disputed", autotune_record_is_disputed(record), "wrong", wrong);
 }

@@ -2,17 +2,17 @@
 
 #include "tables/base/document.h"
 
-const char *triton_rule_name(enum triton_rule_kind kind)
+const char *autotune_rule_name(enum autotune_rule_kind kind)
 {
-    return kind == TRITON_PIN ? "pin" : "ban";
+    return kind == AUTOTUNE_PIN ? "pin" : "ban";
 }
 
-const char *triton_rule_list_name(enum triton_rule_kind kind)
+const char *autotune_rule_list_name(enum autotune_rule_kind kind)
 {
-    return kind == TRITON_PIN ? "pins" : "bans";
+    return kind == AUTOTUNE_PIN ? "pins" : "bans";
 }
 
-int triton_rule_check(json_t *rule, struct fault *fault)
+int autotune_rule_check(json_t *rule, struct fault *fault)
 {
     static const struct field fields[] = {
         { "device", FIELD_TEXT, true },     { "kernel", FIELD_TEXT, true },
@@ -23,26 +23,27 @@ int triton_rule_check(json_t *rule, struct fault *fault)
     };
     json_t *params = json_object_get(rule, "params");
 
-    if (document_check_fields(rule, fields, fault) < 0 || triton_scope_check(rule, fault) < 0)
+    if (document_check_fields(rule, fields, fault) < 0 || autotune_scope_check(rule, fault) < 0)
         return -1;
     if (json_object_size(params) == 0)
         return fault_set(fault, FAULT_BAD_REQUEST, "params: expected at least one");
-    return triton_values_check(params, fault) < 0 ? fault_wrap(fault, "params") : 0;
+    return autotune_values_check(params, fault) < 0 ? fault_wrap(fault, "params") : 0;
 }
 
-map_key triton_rule_slot(const json_t *rule, enum triton_rule_kind kind)
+map_key autotune_rule_slot(const json_t *rule, enum autotune_rule_kind kind)
 {
-    map_key key = triton_subject(document_text(rule, "device"), document_text(rule, "kernel"));
+    map_key key = autotune_subject(document_text(rule, "device"), document_text(rule, "kernel"));
 
     key = key_add_text(key, document_text(rule, "precision"));
     key = key_add_text(key, document_text(rule, "library_version"));
-    key = key_add_number(key, triton_values_key(json_object_get(rule, "key")));
-    if (kind == TRITON_BAN)
-        key = key_add_number(key, triton_values_key(json_object_get(rule, "params")));
+    key = key_add_number(key, autotune_values_key(json_object_get(rule, "key")));
+    if (kind == AUTOTUNE_BAN)
+        key = key_add_number(key, autotune_values_key(json_object_get(rule, "params")));
     return key;
 }
 
-void triton_rule_match(const json_t *rule, const struct triton_question *question, bool *matches)
+void autotune_rule_match(const json_t *rule, const struct autotune_question *question,
+                         bool *matches)
 {
     const json_t *configs = json_object_get(question->json, "configs");
     const char *name;
@@ -51,7 +52,7 @@ void triton_rule_match(const json_t *rule, const struct triton_question *questio
     for (size_t i = 0; i < question->count; i++)
         matches[i] = true;
     json_object_foreach(json_object_get(rule, "params"), name, wanted) {
-        const int column = triton_find_name(json_object_get(question->json, "names"), name);
+        const int column = autotune_find_name(json_object_get(question->json, "names"), name);
 
         for (size_t i = 0; i < question->count; i++) {
             const json_t *config = json_array_get(configs, i);
@@ -68,10 +69,10 @@ static size_t count_limits(const json_t *rule)
            !!json_object_get(rule, "library_version");
 }
 
-int triton_rule_compare(const json_t *a, const json_t *b)
+int autotune_rule_compare(const json_t *a, const json_t *b)
 {
-    const map_key a_content = triton_rule_slot(a, TRITON_BAN);
-    const map_key b_content = triton_rule_slot(b, TRITON_BAN);
+    const map_key a_content = autotune_rule_slot(a, AUTOTUNE_BAN);
+    const map_key b_content = autotune_rule_slot(b, AUTOTUNE_BAN);
 
     if (count_limits(a) != count_limits(b))
         return count_limits(a) > count_limits(b) ? -1 : 1;

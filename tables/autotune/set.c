@@ -5,29 +5,29 @@
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 
-struct triton_set *triton_set_new(void)
+struct autotune_set *autotune_set_new(void)
 {
-    return triton_set_hold(memory_new(1, sizeof(struct triton_set)));
+    return autotune_set_hold(memory_new(1, sizeof(struct autotune_set)));
 }
 
-struct triton_set *triton_set_hold(struct triton_set *set)
+struct autotune_set *autotune_set_hold(struct autotune_set *set)
 {
     if (set)
         set->references++;
     return set;
 }
 
-static void free_group(struct triton_group *group)
+static void free_group(struct autotune_group *group)
 {
-    for (enum triton_rule_kind kind = 0; kind < TRITON_RULE_KINDS; kind++)
+    for (enum autotune_rule_kind kind = 0; kind < AUTOTUNE_RULE_KINDS; kind++)
         json_decref(group->rules[kind]);
     for (size_t i = 0; i < group->record_count; i++)
-        triton_record_free(group->records[i]);
+        autotune_record_free(group->records[i]);
     free(group->records);
     free(group);
 }
 
-void triton_set_release(struct triton_set *set)
+void autotune_set_release(struct autotune_set *set)
 {
     if (!set || --set->references > 0)
         return;
@@ -39,35 +39,35 @@ void triton_set_release(struct triton_set *set)
 }
 
 /* A new group borrows its names from `item`, which the caller adds to it. */
-static struct triton_group *group_for(struct triton_set *set, const json_t *item)
+static struct autotune_group *group_for(struct autotune_set *set, const json_t *item)
 {
     const char *device = document_text(item, "device"), *kernel = document_text(item, "kernel");
-    const map_key subject = triton_subject(device, kernel);
-    struct triton_group *group = map_get(&set->by_subject, subject);
+    const map_key subject = autotune_subject(device, kernel);
+    struct autotune_group *group = map_get(&set->by_subject, subject);
 
     if (group)
         return group;
     group = memory_new(1, sizeof(*group));
-    *group = (struct triton_group){ device, kernel, .rules = { json_array(), json_array() } };
+    *group = (struct autotune_group){ device, kernel, .rules = { json_array(), json_array() } };
     map_put(&set->by_subject, subject, group);
-    set->groups = memory_grow(set->groups, set->group_count, sizeof(struct triton_group *));
+    set->groups = memory_grow(set->groups, set->group_count, sizeof(struct autotune_group *));
     set->groups[set->group_count++] = group;
     return group;
 }
 
-int triton_set_add_rule(struct triton_set *set, enum triton_rule_kind kind, json_t *rule,
-                        struct fault *fault)
+int autotune_set_add_rule(struct autotune_set *set, enum autotune_rule_kind kind, json_t *rule,
+                          struct fault *fault)
 {
     size_t low = 0, high;
     json_t *rules;
 
-    if (triton_rule_check(rule, fault) < 0)
+    if (autotune_rule_check(rule, fault) < 0)
         return -1;
     rules = group_for(set, rule)->rules[kind];
     for (high = json_array_size(rules); low < high;) {
         const size_t middle = (low + high) / 2;
 
-        if (triton_rule_compare(json_array_get(rules, middle), rule) <= 0)
+        if (autotune_rule_compare(json_array_get(rules, middle), rule) <= 0)
             low = middle + 1;
         else
             high = middle;
@@ -77,22 +77,22 @@ int triton_set_add_rule(struct triton_set *set, enum triton_rule_kind kind, json
     return 0;
 }
 
-int triton_set_add_record(struct triton_set *set, json_t *json, struct fault *fault)
+int autotune_set_add_record(struct autotune_set *set, json_t *json, struct fault *fault)
 {
-    struct triton_record *record;
-    struct triton_group *group;
+    struct autotune_record *record;
+    struct autotune_group *group;
 
-    if (triton_record_from_json(&record, json, fault) < 0)
+    if (autotune_record_from_json(&record, json, fault) < 0)
         return -1;
     group = group_for(set, record->head);
     group->records =
-        memory_grow(group->records, group->record_count, sizeof(struct triton_record *));
+        memory_grow(group->records, group->record_count, sizeof(struct autotune_record *));
     group->records[group->record_count++] = record;
     set->item_count++;
     return 0;
 }
 
-int triton_set_add_json(struct triton_set *set, json_t *json, struct fault *fault)
+int autotune_set_add_json(struct autotune_set *set, json_t *json, struct fault *fault)
 {
     static const struct field fields[] = {
         { "pins", FIELD_LIST, false },
@@ -105,12 +105,12 @@ int triton_set_add_json(struct triton_set *set, json_t *json, struct fault *faul
 
     if (document_check_fields(json, fields, fault) < 0)
         return -1;
-    for (enum triton_rule_kind kind = 0; kind < TRITON_RULE_KINDS; kind++)
-        json_array_foreach(json_object_get(json, triton_rule_list_name(kind)), i, item)
-            if (triton_set_add_rule(set, kind, item, fault) < 0)
-                return fault_wrap(fault, "%s %zu", triton_rule_name(kind), i + 1);
+    for (enum autotune_rule_kind kind = 0; kind < AUTOTUNE_RULE_KINDS; kind++)
+        json_array_foreach(json_object_get(json, autotune_rule_list_name(kind)), i, item)
+            if (autotune_set_add_rule(set, kind, item, fault) < 0)
+                return fault_wrap(fault, "%s %zu", autotune_rule_name(kind), i + 1);
     json_array_foreach(json_object_get(json, "records"), i, item)
-        if (triton_set_add_record(set, item, fault) < 0)
+        if (autotune_set_add_record(set, item, fault) < 0)
             return fault_wrap(fault, "record %zu", i + 1);
     return 0;
 }

@@ -6,51 +6,51 @@
 #include "tables/autotune/rule.h"
 
 /* All that a set has for one kernel on one device. */
-struct triton_group {
+struct autotune_group {
     const char *device, *kernel;
-    json_t *rules[TRITON_RULE_KINDS]; /* lists, in order of rank */
-    struct triton_record **records;   /* in the file's order */
+    json_t *rules[AUTOTUNE_RULE_KINDS]; /* lists, in order of rank */
+    struct autotune_record **records;   /* in the file's order */
     size_t record_count;
 };
 
-struct triton_set {
+struct autotune_set {
     const char *path; /* of its table file, or NULL for the state database */
-    struct triton_group **groups;
+    struct autotune_group **groups;
     size_t group_count, item_count;
     struct map by_subject;
     unsigned references; /* only one thread may change this */
 };
 
 /* Sets, highest rank first. */
-struct triton_sets {
-    const struct triton_set **items;
+struct autotune_sets {
+    const struct autotune_set **items;
     size_t count;
     bool distrusts_files; /* their records and pins have not been checked on this node */
 };
 
-struct triton_set *triton_set_new(void);
+struct autotune_set *autotune_set_new(void);
 
 /* Both take NULL. The last release frees it. */
-struct triton_set *triton_set_hold(struct triton_set *set);
-void triton_set_release(struct triton_set *set);
+struct autotune_set *autotune_set_hold(struct autotune_set *set);
+void autotune_set_release(struct autotune_set *set);
 
-int triton_set_add_rule(struct triton_set *set, enum triton_rule_kind kind, json_t *rule,
-                        struct fault *fault);
-int triton_set_add_record(struct triton_set *set, json_t *json, struct fault *fault);
+int autotune_set_add_rule(struct autotune_set *set, enum autotune_rule_kind kind, json_t *rule,
+                          struct fault *fault);
+int autotune_set_add_record(struct autotune_set *set, json_t *json, struct fault *fault);
 
 /* Reads an object with the lists "pins", "bans" and "records". */
-int triton_set_add_json(struct triton_set *set, json_t *json, struct fault *fault);
+int autotune_set_add_json(struct autotune_set *set, json_t *json, struct fault *fault);
 
-static inline const struct triton_group *triton_set_find(const struct triton_set *set,
-                                                         map_key subject)
+static inline const struct autotune_group *autotune_set_find(const struct autotune_set *set,
+                                                             map_key subject)
 {
     return map_get(&set->by_subject, subject);
 }
 
 /* Its pins and records choose nothing, though its bans and wrong configs hold. `set` may be NULL.
  */
-static inline bool triton_set_is_distrusted(const struct triton_sets *sets,
-                                            const struct triton_set *set)
+static inline bool autotune_set_is_distrusted(const struct autotune_sets *sets,
+                                              const struct autotune_set *set)
 {
     return sets->distrusts_files && set && set->path;
 }

@@ -10,7 +10,7 @@
 
 #define SCOPE_FIELDS "kernel", "device", "key", "library_version"
 
-const char *const triton_lists[] = { "pins", "bans", "records", NULL };
+const char *const autotune_lists[] = { "pins", "bans", "records", NULL };
 
 /* For each of those. */
 static const char *const slot_fields[][7] = {
@@ -19,44 +19,44 @@ static const char *const slot_fields[][7] = {
     { SCOPE_FIELDS, "source" },
 };
 
-size_t triton_rows_count(const json_t *triton)
+size_t autotune_rows_count(const json_t *autotune)
 {
     size_t count = 0;
 
-    for (const char *const *list = triton_lists; *list; list++)
-        count += json_array_size(json_object_get(triton, *list));
+    for (const char *const *list = autotune_lists; *list; list++)
+        count += json_array_size(json_object_get(autotune, *list));
     return count;
 }
 
-json_t *triton_rows_pack(const json_t *item)
+json_t *autotune_rows_pack(const json_t *item)
 {
     char *text = NULL;
     size_t size;
     FILE *out = memory_check(open_memstream(&text, &size));
     json_t *packed;
 
-    triton_write_json(out, item);
+    autotune_write_json(out, item);
     fclose(out);
     packed = memory_check(packed_new(text, size));
     free(text);
     return packed;
 }
 
-void triton_rows_add_by_slot(json_t *slots, const json_t *triton, const char *node)
+void autotune_rows_add_by_slot(json_t *slots, const json_t *autotune, const char *node)
 {
     json_t *each;
     size_t j;
 
-    for (size_t i = 0; triton_lists[i]; i++) {
-        json_array_foreach(json_object_get(triton, triton_lists[i]), j, each) {
+    for (size_t i = 0; autotune_lists[i]; i++) {
+        json_array_foreach(json_object_get(autotune, autotune_lists[i]), j, each) {
             json_auto_t *item = packed_open_valid(each), *signed_item = json_copy(item);
             char *slot = rows_key(item, slot_fields[i]);
-            json_t *items = rows_list_at(rows_map_at(slots, triton_lists[i]), slot);
+            json_t *items = rows_list_at(rows_map_at(slots, autotune_lists[i]), slot);
 
             if (node && !document_text(item, "node"))
                 json_object_set_new(signed_item, "node", json_string(node));
             if (json_object_get(item, "outcomes"))
-                json_array_append_new(items, triton_rows_pack(signed_item));
+                json_array_append_new(items, autotune_rows_pack(signed_item));
             else
                 json_array_append(items, signed_item);
             free(slot);
@@ -64,25 +64,25 @@ void triton_rows_add_by_slot(json_t *slots, const json_t *triton, const char *no
     }
 }
 
-json_t *triton_rows_by_slot(const json_t *triton)
+json_t *autotune_rows_by_slot(const json_t *autotune)
 {
     json_t *slots = json_object();
 
-    triton_rows_add_by_slot(slots, triton, NULL);
+    autotune_rows_add_by_slot(slots, autotune, NULL);
     return slots;
 }
 
-json_t *triton_rows_from_slots(const json_t *slots)
+json_t *autotune_rows_from_slots(const json_t *slots)
 {
-    json_auto_t *triton = json_object();
+    json_auto_t *autotune = json_object();
 
-    for (const char *const *list = triton_lists; *list; list++) {
+    for (const char *const *list = autotune_lists; *list; list++) {
         json_t *by_slot = json_object_get(slots, *list);
         const char **keys = rows_sorted_keys(by_slot);
 
         for (const char **key = keys; *key; key++)
-            json_array_extend(rows_list_at(triton, *list), json_object_get(by_slot, *key));
+            json_array_extend(rows_list_at(autotune, *list), json_object_get(by_slot, *key));
         free(keys);
     }
-    return json_object_size(triton) ? json_incref(triton) : NULL;
+    return json_object_size(autotune) ? json_incref(autotune) : NULL;
 }

@@ -62,7 +62,7 @@ static int read_cell(struct csv *csv, json_t *cells)
     return r;
 }
 
-static int read_record(struct csv *csv, json_t *cells)
+static int read_line(struct csv *csv, json_t *cells)
 {
     json_array_clear(cells);
     while (read_cell(csv, cells) == 0) {
@@ -173,7 +173,7 @@ static bool find_heading(struct csv *csv, json_t *heading)
 
         /* Spreadsheets use a semicolon where the comma is the decimal mark. */
         csv->separator = (char)(strchr("\r\n", mark) ? ',' : mark);
-        if (read_record(csv, heading) < 0)
+        if (read_line(csv, heading) < 0)
             return false;
         if (find_cell(heading, heading, "kernel") && find_cell(heading, heading, "params") &&
             find_cell(heading, heading, "precision"))
@@ -194,7 +194,7 @@ int read_csv(struct source *source, struct fault *fault)
     while (*csv.at) {
         const unsigned line = csv.line;
 
-        if (read_record(&csv, cells) < 0 || read_row(heading, cells, source->tables, fault) < 0)
+        if (read_line(&csv, cells) < 0 || read_row(heading, cells, source->tables, fault) < 0)
             return fault_wrap(fault, "line %u", line);
     }
     return 0;

@@ -31,8 +31,8 @@ static int read_table_file(struct source *source, struct fault *fault)
         return fault_set(fault, FAULT_BAD_FILE,
                          "it has \"revoked\" or \"delivery\", which an import would lose; copy it "
                          "into the site's tables");
-    if (triton_rows_count(json_object_get(document, "triton")))
-        source->triton = json_incref(json_object_get(document, "triton"));
+    if (autotune_rows_count(json_object_get(document, "triton")))
+        source->autotune = json_incref(json_object_get(document, "triton"));
     tables = rows_spell_out(document);
     return json_array_extend(source->tables, tables);
 }
@@ -89,7 +89,7 @@ int source_read(struct source *source, struct fault *fault)
     for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++) {
         const int r = format->read(source, fault);
 
-        if (r == 0 && json_array_size(source->tables) == 0 && !source->triton)
+        if (r == 0 && json_array_size(source->tables) == 0 && !source->autotune)
             continue;
         if (strlen(source->text) < source->size)
             return fault_set(fault, FAULT_BAD_FILE,

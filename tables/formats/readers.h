@@ -24,7 +24,7 @@ struct source {
     /* Results. */
     enum source_kind kind;
     json_t *tables;   /* a list, with every row's fields spelt out; the caller releases it */
-    json_t *triton;   /* that part of a table file, or NULL; likewise */
+    json_t *autotune; /* that part of a table file, or NULL; likewise */
     const char *note; /* about something that was left out on purpose, or NULL */
 };
 

@@ -38,20 +38,20 @@ static void write_item(FILE *out, json_t *item, void (*write)(FILE *, const json
 }
 
 /* Writes it as a further field of the document. `next_line` goes before each item. */
-static void write_triton(FILE *out, json_t *triton, const char *next_line)
+static void write_autotune(FILE *out, json_t *autotune, const char *next_line)
 {
     const char *name, *between = "";
     json_t *list, *item;
     size_t i;
 
-    if (!triton)
+    if (!autotune)
         return;
     fputs(", \"triton\": {", out);
-    json_object_foreach(triton, name, list) {
+    json_object_foreach(autotune, name, list) {
         fprintf(out, "%s\"%s\": [", between, name);
         json_array_foreach(list, i, item) {
             fprintf(out, "%s%s", i ? "," : "", next_line);
-            write_item(out, item, triton_write_json);
+            write_item(out, item, autotune_write_json);
         }
         fprintf(out, "%s]", next_line);
         between = ", ";
@@ -66,7 +66,7 @@ void write_table_line(FILE *out, json_t *document)
     json_object_del(others, "triton");
     fputc('{', out);
     json_dumpf(others, out, JSON_EMBED | WRITE_FLAGS);
-    write_triton(out, json_object_get(document, "triton"), "");
+    write_autotune(out, json_object_get(document, "triton"), "");
     fputs("}\n", out);
 }
 
@@ -86,7 +86,7 @@ void write_table_file(FILE *out, json_t *document)
         fputs("\n ]}", out);
     }
     fputs("\n]", out);
-    write_triton(out, json_object_get(document, "triton"), "\n ");
+    write_autotune(out, json_object_get(document, "triton"), "\n ");
     fputs("}\n", out);
 }
 

@@ -79,13 +79,13 @@ static void add_identity(struct catalog *catalog, const struct identity *identit
     map_put(&catalog->devices, identity->name_key, known);
 }
 
-void catalog_add_triton(struct catalog *catalog, const struct triton_set *set)
+void catalog_add_autotune(struct catalog *catalog, const struct autotune_set *set)
 {
-    struct triton_sets *sets = &catalog->triton;
+    struct autotune_sets *sets = &catalog->autotune;
 
     if (!set)
         return;
-    sets->items = memory_grow(sets->items, sets->count, sizeof(const struct triton_set *));
+    sets->items = memory_grow(sets->items, sets->count, sizeof(const struct autotune_set *));
     sets->items[sets->count++] = set;
 }
 
@@ -98,7 +98,7 @@ static void add_policy(struct catalog *catalog, const struct table_file *file)
     if (file->policy.delivery > catalog->delivery) {
         catalog->delivery = file->policy.delivery;
         catalog->delivery_path = file->path;
-        catalog->triton.distrusts_files = true;
+        catalog->autotune.distrusts_files = true;
     }
 }
 
@@ -106,7 +106,7 @@ void catalog_add_file(struct catalog *catalog, const struct table_file *file)
 {
     if (file->policy.key)
         add_policy(catalog, file);
-    catalog_add_triton(catalog, file->triton);
+    catalog_add_autotune(catalog, file->autotune);
     for (size_t i = 0; i < file->table_count; i++)
         add_table(catalog, &file->tables[i]);
     for (size_t i = 0; i < file->identity_count; i++)
@@ -174,7 +174,7 @@ void catalog_free(struct catalog *catalog)
     for (size_t i = 0; i < catalog->kernel_count; i++)
         free(catalog->kernels[i]->tables);
     free(catalog->kernels);
-    free(catalog->triton.items);
+    free(catalog->autotune.items);
     free(catalog->policy_files);
     map_free(&catalog->by_name);
     map_free(&catalog->by_short_name);
@@ -189,7 +189,7 @@ static int refuse_unknown(const struct catalog *catalog, const char *name, struc
 {
     struct suggestion suggestion = { .typed = name };
 
-    if (triton_is_kernel_name(name))
+    if (autotune_is_kernel_name(name))
         return fault_set(fault, FAULT_UNKNOWN_KERNEL,
                          "'%.200s' names a Triton kernel, which only its own program can run and "
                          "tune; use `paramctl run`",

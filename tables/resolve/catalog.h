@@ -34,7 +34,7 @@ struct catalog {
     struct map by_name, by_short_name;
     struct map devices;       /* name key → struct known_device */
     struct map architectures; /* arch key → struct identity */
-    struct triton_sets triton;
+    struct autotune_sets autotune;
 
     const struct table_file **policy_files; /* those whose policy says something */
     size_t policy_file_count;
@@ -48,7 +48,8 @@ struct catalog {
 
 /* What is added first ranks highest. */
 void catalog_add_file(struct catalog *catalog, const struct table_file *file);
-void catalog_add_triton(struct catalog *catalog, const struct triton_set *set); /* may be NULL */
+void catalog_add_autotune(struct catalog *catalog,
+                          const struct autotune_set *set); /* may be NULL */
 void catalog_add_description(struct catalog *catalog, const struct description *description);
 
 /* Reads the shipped descriptions and the site's into the zeroed `layers`, and adds them. */

@@ -56,7 +56,7 @@ static bool concerns_whole_routines(const struct constraint *constraint)
     return constraint->routines && !constraint->layout && !constraint->flags;
 }
 
-void caveats_add(const struct answer *answer, json_t **fields)
+void warnings_add(const struct answer *answer, json_t **fields)
 {
     const struct description *description = answer->kernel->description;
     struct fault warning;

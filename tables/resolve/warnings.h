@@ -5,4 +5,4 @@
 
 /* Sets "evidence" and "warnings" in `*fields`, where there are any. Makes `*fields` if it is NULL
  * and there is something to say, so that a plain lookup allocates nothing. */
-void caveats_add(const struct answer *answer, json_t **fields);
+void warnings_add(const struct answer *answer, json_t **fields);

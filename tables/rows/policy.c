@@ -77,7 +77,7 @@ static int read_revocation(struct revocation *revocation, json_t *json, struct a
 
     if (document_check_fields(json, fields, fault) < 0)
         return -1;
-    if (triton_is_kernel_name(kernel))
+    if (autotune_is_kernel_name(kernel))
         return fault_set(fault, FAULT_BAD_FILE, "a Triton config is revoked by a ban");
     if (precision_from_json(json_object_get(json, "precision"), &revocation->precision, fault) <
             0 ||

@@ -383,17 +383,17 @@ static int read_table(struct reader *reader, json_t *json)
 
 static int read_record(struct reader *reader, json_t *json)
 {
-    struct triton_record *record;
+    struct autotune_record *record;
 
     if (!reader->is_only_checking)
-        return triton_set_add_record(reader->file->triton, json, reader->fault);
-    if (triton_record_from_json(&record, json, reader->fault) < 0)
+        return autotune_set_add_record(reader->file->autotune, json, reader->fault);
+    if (autotune_record_from_json(&record, json, reader->fault) < 0)
         return -1;
-    triton_record_free(record);
+    autotune_record_free(record);
     return 0;
 }
 
-static int read_triton(struct reader *reader, json_t *json)
+static int read_autotune(struct reader *reader, json_t *json)
 {
     json_t *records = json_object_get(json, "records"), *record;
     json_auto_t *rules = json_copy(json);
@@ -404,13 +404,13 @@ static int read_triton(struct reader *reader, json_t *json)
         return 0;
     if (json_is_array(records))
         json_object_del(rules, "records");
-    file->triton = triton_set_new();
-    if (triton_set_add_json(file->triton, rules, reader->fault) < 0)
+    file->autotune = autotune_set_new();
+    if (autotune_set_add_json(file->autotune, rules, reader->fault) < 0)
         return fault_wrap(reader->fault, "triton");
     json_array_foreach(records, i, record)
         if (read_item(reader, record, read_record) < 0)
             return fault_wrap(reader->fault, "triton: record %zu", i + 1);
-    file->row_count += file->triton->item_count;
+    file->row_count += file->autotune->item_count;
     return 0;
 }
 
@@ -453,7 +453,7 @@ static int read_file(struct reader *reader, json_t *document)
         if (read_table(reader, table) < 0)
             return -1;
     keep_restrictions(reader->file, document);
-    return read_triton(reader, json_object_get(document, "triton"));
+    return read_autotune(reader, json_object_get(document, "triton"));
 }
 
 /* On success the caller owns reader->file. */
@@ -493,8 +493,8 @@ int table_file_from_json(struct table_file **out, json_t *document, const char *
         return fault_wrap(fault, "%s", path);
     reader.file->path = arena_string(&reader.file->arena, path);
     reader.file->origin = ORIGIN_TABLE;
-    if (reader.file->triton)
-        reader.file->triton->path = reader.file->path;
+    if (reader.file->autotune)
+        reader.file->autotune->path = reader.file->path;
     *out = reader.file;
     return 0;
 }
@@ -527,7 +527,7 @@ void table_file_free(struct table_file *file)
     for (size_t i = 0; i < file->table_count; i++)
         map_free(&file->tables[i].index);
     free(file->identities);
-    triton_set_release(file->triton);
+    autotune_set_release(file->autotune);
     arena_free(&file->arena);
     free(file);
 }

@@ -53,7 +53,7 @@ struct table_file {
     size_t table_count, row_count;
     const struct identity **identities; /* each distinct one */
     size_t identity_count;
-    struct triton_set *triton; /* or NULL */
+    struct autotune_set *autotune; /* or NULL */
     struct policy policy;
     const char *restrictions; /* a table file with only its policy and bans; NULL if it has none */
     map_key checksum;         /* of its text, if it was loaded from a file */

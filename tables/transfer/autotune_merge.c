@@ -31,7 +31,7 @@ static bool is_newer(const json_t *item, const json_t *other)
 
 static json_t *entry_for(json_t *place, const char *field, json_t *config)
 {
-    char *text = triton_values_format(config);
+    char *text = autotune_values_format(config);
     json_t *entry = rows_map_at(rows_map_at(place, field), text);
 
     if (!json_object_get(entry, "params"))
@@ -47,26 +47,26 @@ static void add_choice(json_t *place, json_t *config, const json_t *item)
 }
 
 /* The lower one stands. */
-static int precedence(enum triton_verdict verdict)
+static int precedence(enum autotune_verdict verdict)
 {
-    return verdict == TRITON_WRONG ? -1 : (int)verdict;
+    return verdict == AUTOTUNE_WRONG ? -1 : (int)verdict;
 }
 
 /* `known` maps configs to their trials, since making a config's text is slow. */
 static json_t *trial_for(json_t *place, struct map *known, const json_t *item,
-                         const struct triton_outcome *outcome)
+                         const struct autotune_outcome *outcome)
 {
     const map_key key = key_add_number(KEY_START, outcome->config);
 
     if (!map_get(known, key)) {
-        json_auto_t *config = triton_config(item, outcome->index);
+        json_auto_t *config = autotune_config(item, outcome->index);
 
         map_put(known, key, entry_for(place, "trials", config));
     }
     return map_get(known, key);
 }
 
-static void add_outcome(json_t *trial, const struct triton_outcome *outcome)
+static void add_outcome(json_t *trial, const struct autotune_outcome *outcome)
 {
     const json_t *held_ms = json_object_get(trial, "ms");
     const int gap =
@@ -82,21 +82,21 @@ static void add_outcome(json_t *trial, const struct triton_outcome *outcome)
 
 static void add_record(json_t *place, struct map *known, json_t *item)
 {
-    const struct triton_outcome *winner;
-    struct triton_record *record;
+    const struct autotune_outcome *winner;
+    struct autotune_record *record;
     struct fault checked_before;
 
-    if (triton_record_from_json(&record, item, &checked_before) < 0)
+    if (autotune_record_from_json(&record, item, &checked_before) < 0)
         return;
     for (size_t i = 0; i < record->count; i++)
         add_outcome(trial_for(place, known, item, &record->outcomes[i]), &record->outcomes[i]);
-    winner = triton_record_winner(record);
+    winner = autotune_record_winner(record);
     if (winner) {
-        json_auto_t *config = triton_config(item, winner->index);
+        json_auto_t *config = autotune_config(item, winner->index);
 
         add_choice(place, config, item);
     }
-    triton_record_free(record);
+    autotune_record_free(record);
 }
 
 static json_t *place_of(const json_t *items)
@@ -118,37 +118,37 @@ static json_t *place_of(const json_t *items)
     return place;
 }
 
-void triton_merge_add(json_t *merged, const json_t *triton, const char *name)
+void autotune_merge_add(json_t *merged, const json_t *autotune, const char *name)
 {
-    triton_rows_add_by_slot(merged, triton, name);
+    autotune_rows_add_by_slot(merged, autotune, name);
 }
 
 static bool is_wrong(const json_t *trial)
 {
-    return document_integer(trial, "verdict") == TRITON_WRONG;
+    return document_integer(trial, "verdict") == AUTOTUNE_WRONG;
 }
 
 /* The wrong ones go first, as a record can get full. */
-static struct triton_record *join_trials(const json_t *place)
+static struct autotune_record *join_trials(const json_t *place)
 {
     json_t *trials = json_object_get(place, "trials");
     const char **keys = rows_sorted_keys(trials);
-    struct triton_draft draft;
+    struct autotune_draft draft;
 
-    triton_draft_init(&draft);
+    autotune_draft_init(&draft);
     for (int takes_all = 0; takes_all <= 1; takes_all++) {
         for (const char **key = keys; *key; key++) {
             const json_t *trial = json_object_get(trials, *key);
             json_auto_t *outcome =
-                json_pack("[sO]", triton_verdict_name(document_integer(trial, "verdict")),
+                json_pack("[sO]", autotune_verdict_name(document_integer(trial, "verdict")),
                           json_object_get(trial, "ms"));
 
             if (takes_all || is_wrong(trial))
-                triton_draft_add(&draft, json_object_get(trial, "params"), outcome);
+                autotune_draft_add(&draft, json_object_get(trial, "params"), outcome);
         }
     }
     free(keys);
-    return triton_draft_finish(&draft, json_object_get(place, "newest"));
+    return autotune_draft_finish(&draft, json_object_get(place, "newest"));
 }
 
 static json_t *describe_choice(const json_t *place, const char *text)
@@ -167,7 +167,7 @@ static void add_conflict(json_t *place, json_t *kept, json_t *conflicts)
     static const char *const fields[] = { "kernel", "device", "precision",
                                           "key",    "source", "library_version" };
     const char **keys = rows_sorted_keys(json_object_get(place, "choices"));
-    char *kept_text = kept ? triton_values_format(kept) : NULL;
+    char *kept_text = kept ? autotune_values_format(kept) : NULL;
     json_auto_t *conflict = json_object();
 
     for (size_t i = 0; i < COUNT_OF(fields); i++)
@@ -191,7 +191,7 @@ static void add_conflict(json_t *place, json_t *kept, json_t *conflicts)
 static json_t *settle(json_t *place, json_t *conflicts, size_t *configs_left_out)
 {
     json_t *newest = json_object_get(place, "newest"), *trials = json_object_get(place, "trials");
-    struct triton_record *record = trials ? join_trials(place) : NULL;
+    struct autotune_record *record = trials ? join_trials(place) : NULL;
     json_auto_t *item = NULL, *summary = NULL;
 
     *configs_left_out += json_object_size(trials) - (record ? record->count : 0);
@@ -199,15 +199,15 @@ static json_t *settle(json_t *place, json_t *conflicts, size_t *configs_left_out
         add_conflict(place, json_object_get(newest, "params"), conflicts);
         return json_incref(newest);
     }
-    item = triton_record_to_json(record);
-    summary = triton_record_summarise(record, item);
-    if (triton_record_is_checked(record)) {
+    item = autotune_record_to_json(record);
+    summary = autotune_record_summarise(record, item);
+    if (autotune_record_is_checked(record)) {
         json_object_del(item, "note");
         json_object_del(item, "rechecks");
     }
     add_conflict(place, json_object_get(summary, "winner"), conflicts);
-    triton_record_free(record);
-    return triton_rows_pack(item);
+    autotune_record_free(record);
+    return autotune_rows_pack(item);
 }
 
 static bool are_all_equal(const json_t *items)
@@ -234,9 +234,9 @@ static void settle_slot(json_t *items, json_t *conflicts, size_t *configs_left_o
     json_array_append_new(items, kept);
 }
 
-json_t *triton_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_left_out)
+json_t *autotune_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_left_out)
 {
-    for (const char *const *list = triton_lists; *list; list++) {
+    for (const char *const *list = autotune_lists; *list; list++) {
         json_t *by_slot = json_object_get(merged, *list);
         const char **slots = rows_sorted_keys(by_slot);
 
@@ -244,5 +244,5 @@ json_t *triton_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_l
             settle_slot(json_object_get(by_slot, *slot), conflicts, configs_left_out);
         free(slots);
     }
-    return triton_rows_from_slots(merged);
+    return autotune_rows_from_slots(merged);
 }

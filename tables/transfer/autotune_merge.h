@@ -7,10 +7,10 @@
 #include <jansson.h>
 
 /* `merged` starts as an empty object. `name` stands for the node in items that name none. */
-void triton_merge_add(json_t *merged, const json_t *triton, const char *name);
+void autotune_merge_add(json_t *merged, const json_t *autotune, const char *name);
 
 /* Returns the merged part, or NULL if it is empty. Conflicts are as in merge.h, with a "key" in
  * place of a shape. A choice in one has "params", "nodes", and "wrong" if some node found it so.
  * Its records may be packed. It adds the configs that their records had no room for to the count.
  */
-json_t *triton_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_left_out);
+json_t *autotune_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_left_out);

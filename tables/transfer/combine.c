@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
-#include "tables/formats/clblast/families.h"
+#include "tables/formats/clblast/tuners.h"
 #include "tables/formats/rows.h"
 #include "tables/resolve/resolve.h"
 #include "tables/rows/layers.h"
@@ -42,10 +42,10 @@ static json_t *all_results(const char *kernel, const json_t *row, const json_t *
     json_object_update_missing(unsorted, results_of(stored));
     tuners = rows_sorted_keys(unsorted);
     for (const char **tuner = tuners; *tuner; tuner++) {
-        const struct family *family = family_of_name(*tuner);
+        const struct tuner_kind *kind = tuner_kind_of_name(*tuner);
 
         /* paramd 0.1 stored the results of xgemv_2 and xgemv_3 as Xgemv's. */
-        if (family && strcmp(family->kernel, kernel) == 0)
+        if (kind && strcmp(kind->kernel, kernel) == 0)
             json_object_set(sorted, *tuner, json_object_get(unsorted, *tuner));
     }
     free(tuners);
@@ -89,35 +89,35 @@ static json_t *look_up(const struct current_rows *current, const char *kernel, c
     return params;
 }
 
-static int complete_half(const struct family *family, json_t *row,
+static int complete_half(const struct tuner_kind *kind, json_t *row,
                          const struct current_rows *current, json_t **notes, struct fault *fault)
 {
     const char *path =
         document_text(json_object_iter_value(json_object_iter(results_of(row))), "source");
-    json_auto_t *served = look_up(current, family->kernel, row);
-    json_t *value = json_object_get(served, family->half);
+    json_auto_t *served = look_up(current, kind->kernel, row);
+    json_t *value = json_object_get(served, kind->half);
 
     if (!value)
         return fault_set(fault, FAULT_BAD_FILE,
                          "%s: half a row of %s; no table has its %s, so import %s's file with it",
-                         path, family->kernel, family->half, family->name);
+                         path, kind->kernel, kind->half, kind->name);
     import_tell(notes, "%s: half a row of %s; %s=%lld is from the current row until %s is imported",
-                path, family->kernel, family->half, json_integer_value(value), family->name);
-    json_object_set_new(json_object_get(row, "about"), "completed", json_string(family->half));
-    return json_object_set(json_object_get(row, "params"), family->half, value);
+                path, kind->kernel, kind->half, json_integer_value(value), kind->name);
+    json_object_set_new(json_object_get(row, "about"), "completed", json_string(kind->half));
+    return json_object_set(json_object_get(row, "params"), kind->half, value);
 }
 
-static int join_halves(const struct family *family, json_t *row, const struct current_rows *current,
-                       json_t **notes, struct fault *fault)
+static int join_halves(const struct tuner_kind *kind, json_t *row,
+                       const struct current_rows *current, json_t **notes, struct fault *fault)
 {
     json_object_set_new(row, "params", json_object());
-    for (; family; family = family_next_half(family)) {
-        const json_t *result = json_object_get(results_of(row), family->name);
-        json_t *value = json_object_get(json_object_get(result, "params"), family->half);
+    for (; kind; kind = tuner_kind_next_half(kind)) {
+        const json_t *result = json_object_get(results_of(row), kind->name);
+        json_t *value = json_object_get(json_object_get(result, "params"), kind->half);
 
         if (value)
-            json_object_set(json_object_get(row, "params"), family->half, value);
-        else if (complete_half(family, row, current, notes, fault) < 0)
+            json_object_set(json_object_get(row, "params"), kind->half, value);
+        else if (complete_half(kind, row, current, notes, fault) < 0)
             return -1;
     }
     return 0;
@@ -126,13 +126,13 @@ static int join_halves(const struct family *family, json_t *row, const struct cu
 int combine_tuners(const char *kernel, json_t *row, const json_t *stored,
                    const struct current_rows *current, json_t **notes, struct fault *fault)
 {
-    const struct family *family = family_of_kernel(kernel);
+    const struct tuner_kind *kind = tuner_kind_of_kernel(kernel);
     json_t *result, *fastest = NULL;
     const char *tuner;
 
     json_object_set_new(json_object_get(row, "about"), "tuners", all_results(kernel, row, stored));
-    if (family->half)
-        return join_halves(family, row, current, notes, fault);
+    if (kind->half)
+        return join_halves(kind, row, current, notes, fault);
     json_object_foreach(results_of(row), tuner, result)
         fastest = is_faster(result, fastest) ? result : fastest;
     json_object_set(row, "params", json_object_get(fastest, "params"));

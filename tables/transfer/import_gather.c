@@ -62,7 +62,7 @@ static const char *label_for(const struct source *source, const json_t *table)
 }
 
 /* Two checkouts in one import disagree, and neither has the better claim. */
-static int check_unclaimed(json_t *parts, const json_t *table, const char *label,
+static int check_not_taken(json_t *parts, const json_t *table, const char *label,
                            struct fault *fault)
 {
     json_t *part;
@@ -92,18 +92,18 @@ static int add_parts(struct import *import, const struct source *source, const c
         json_t *parts = rows_list_at(own, file), *earlier = json_object_get(files, file);
 
         free(file);
-        if (check_unclaimed(earlier, each, label, fault) < 0 ||
-            check_unclaimed(parts, each, label, fault) < 0)
+        if (check_not_taken(earlier, each, label, fault) < 0 ||
+            check_not_taken(parts, each, label, fault) < 0)
             return -1;
         json_array_append_new(parts, json_pack("{sO ss* s{ss ss*}}", "table", each, "label", label,
                                                "from", "path", source->path, "commit", commit));
     }
     json_object_foreach(own, name, each)
         json_array_extend(rows_list_at(files, name), each);
-    if (source->triton) {
-        import->triton = import->triton ?: json_array();
-        json_array_append_new(import->triton,
-                              json_pack("{sO ss}", "triton", source->triton, "path", source->path));
+    if (source->autotune) {
+        import->autotune = import->autotune ?: json_array();
+        json_array_append_new(import->autotune, json_pack("{sO ss}", "triton", source->autotune,
+                                                          "path", source->path));
     }
     return 0;
 }
@@ -135,7 +135,7 @@ static void gather_file(struct import *import, const struct walk *file, const ch
     if (r < 0 && (fault.code != FAULT_UNSUPPORTED || file->is_named))
         import_tell(&import->refusals, "%s: %s", file->path, fault.message);
     json_decref(source.tables);
-    json_decref(source.triton);
+    json_decref(source.autotune);
     free(absolute);
     free(text);
 }
@@ -155,7 +155,7 @@ static bool is_source_suffix(const char *suffix)
 
 static size_t count_outcomes(const struct import *import)
 {
-    size_t count = json_array_size(import->refusals) + json_array_size(import->triton);
+    size_t count = json_array_size(import->refusals) + json_array_size(import->autotune);
     const char *file;
     json_t *parts;
 
@@ -194,7 +194,7 @@ void import_free(struct import *import)
     for (size_t kind = 0; kind < SOURCE_KIND_COUNT; kind++)
         json_decref(import->parts[kind]);
     json_decref(import->stored);
-    json_decref(import->triton);
+    json_decref(import->autotune);
     json_decref(import->notes);
     json_decref(import->refusals);
     *import = (struct import){ 0 };

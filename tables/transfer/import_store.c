@@ -321,14 +321,14 @@ static int store_file(struct store *store, const char *file, const json_t *parts
 }
 
 /* The slots that the sources have for Triton. As with rows, a later source replaces an earlier. */
-static json_t *gather_triton(struct import *import)
+static json_t *gather_autotune(struct import *import)
 {
     json_t *brought = json_object(), *part, *slots, *items;
     const char *list, *slot;
     size_t i;
 
-    json_array_foreach(import->triton, i, part) {
-        json_auto_t *lists = triton_rows_by_slot(json_object_get(part, "triton"));
+    json_array_foreach(import->autotune, i, part) {
+        json_auto_t *lists = autotune_rows_by_slot(json_object_get(part, "triton"));
         size_t rivals = 0;
 
         json_object_foreach(lists, list, slots) {
@@ -350,10 +350,10 @@ static json_t *gather_triton(struct import *import)
 }
 
 /* One file holds them all, as a Triton kernel's name can be anything. */
-static int store_triton(struct store *store, struct fault *fault)
+static int store_autotune(struct store *store, struct fault *fault)
 {
     static const char file[] = "10-exports/triton.json";
-    json_auto_t *brought = gather_triton(store->import), *kernels = json_object();
+    json_auto_t *brought = gather_autotune(store->import), *kernels = json_object();
     json_auto_t *document = NULL, *content = NULL;
     struct tally after = store->import->tallies[store->kind];
     const char *list, *slot;
@@ -362,7 +362,7 @@ static int store_triton(struct store *store, struct fault *fault)
     if (read_if_present(store->folders.imported, file, &document, fault) < 0)
         return -1;
     document = document ?: rows_new_document(json_array());
-    content = triton_rows_by_slot(json_object_get(document, "triton"));
+    content = autotune_rows_by_slot(json_object_get(document, "triton"));
     json_object_foreach(brought, list, slots) {
         json_object_foreach(slots, slot, items) {
             json_auto_t *first = packed_open_valid(json_array_get(items, 0));
@@ -373,7 +373,7 @@ static int store_triton(struct store *store, struct fault *fault)
         json_object_update(rows_map_at(content, list), slots);
     }
     after.kernels += json_object_size(kernels);
-    json_object_set_new(document, "triton", triton_rows_from_slots(content));
+    json_object_set_new(document, "triton", autotune_rows_from_slots(content));
     return commit_file(store, file, document, after, fault);
 }
 
@@ -398,7 +398,7 @@ static void store_kind(struct store *store)
 void import_store(struct import *import, const char *into, const char *shipped)
 {
     struct store store = { import, { shipped, into }, 0 };
-    size_t files = json_array_size(import->triton);
+    size_t files = json_array_size(import->autotune);
     struct folder_lock lock;
     struct fault fault;
 
@@ -416,7 +416,7 @@ void import_store(struct import *import, const char *into, const char *shipped)
     for (store.kind = 0; store.kind < SOURCE_KIND_COUNT; store.kind++)
         store_kind(&store);
     store.kind = SOURCE_ROWS;
-    if (import->triton && store_triton(&store, &fault) < 0)
+    if (import->autotune && store_autotune(&store, &fault) < 0)
         import_tell(&import->refusals, "%s", fault.message);
     folder_lock_release(&lock);
 }

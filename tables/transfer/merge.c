@@ -26,14 +26,14 @@ struct revoker {
 };
 
 /* Calls take a tenth of the memory in a pool, so the row goes without them until the end. */
-static void pool_calls(struct merge *merge, json_t *claim, json_t *evidence)
+static void pool_calls(struct merge *merge, json_t *candidate, json_t *evidence)
 {
-    if (!json_object_get(claim, "pool")) {
-        json_object_set_new(claim, "pool", json_integer((json_int_t)merge->pool_count));
+    if (!json_object_get(candidate, "pool")) {
+        json_object_set_new(candidate, "pool", json_integer((json_int_t)merge->pool_count));
         merge->pools = memory_grow(merge->pools, merge->pool_count, sizeof(*merge->pools));
         merge->pools[merge->pool_count++] = (struct evidence_pool){ 0 };
     }
-    evidence_pool_add(&merge->pools[document_integer(claim, "pool")], evidence);
+    evidence_pool_add(&merge->pools[document_integer(candidate, "pool")], evidence);
     json_object_set_new(evidence, "calls", json_null());
 }
 
@@ -41,15 +41,15 @@ static void add_row(struct merge *merge, json_t *places, json_t *row, const char
 {
     static const char *const value_fields[] = { "params", "labels", NULL };
     char *place = rows_slot_key(row, rows_place_fields), *params = rows_key(row, value_fields);
-    json_t *claim = rows_map_at(rows_map_at(places, place), params);
+    json_t *candidate = rows_map_at(rows_map_at(places, place), params);
     json_t *about = json_copy(json_object_get(row, "about")) ?: json_object();
 
     if (!document_text(about, "node"))
         json_object_set_new(about, "node", json_string(name));
     json_object_set_new(row, "about", about);
     if (json_object_get(row, "evidence"))
-        pool_calls(merge, claim, json_object_get(row, "evidence"));
-    claim_add_row(claim, row);
+        pool_calls(merge, candidate, json_object_get(row, "evidence"));
+    candidate_add_row(candidate, row);
     merge->rows++;
     free(place);
     free(params);
@@ -110,11 +110,11 @@ static void merge_add_document(struct merge *merge, const json_t *document, cons
     size_t i;
 
     merge->tables = merge->tables ?: json_object();
-    merge->triton = merge->triton ?: json_object();
+    merge->autotune = merge->autotune ?: json_object();
     merge->files++;
     add_policy(merge, document);
-    merge->rows += triton_rows_count(json_object_get(document, "triton"));
-    triton_merge_add(merge->triton, json_object_get(document, "triton"), name);
+    merge->rows += autotune_rows_count(json_object_get(document, "triton"));
+    autotune_merge_add(merge->autotune, json_object_get(document, "triton"), name);
     json_array_foreach(json_object_get(document, "tables"), i, table)
         add_table(merge, document, table, name);
 }
@@ -137,20 +137,20 @@ int merge_add_path(struct merge *merge, const char *path, struct fault *fault)
     return walk_files(path, ".json", add_file, merge, fault);
 }
 
-/* Removes the best claim and returns it. */
-static json_t *take_best(json_t *claims)
+/* Removes the best candidate and returns it. */
+static json_t *take_best(json_t *candidates)
 {
     const char *key, *best_key = NULL;
-    json_t *claim, *best = NULL;
+    json_t *candidate, *best = NULL;
 
-    json_object_foreach(claims, key, claim) {
-        if (claim_is_better(claim, best)) {
-            best = claim;
+    json_object_foreach(candidates, key, candidate) {
+        if (candidate_is_better(candidate, best)) {
+            best = candidate;
             best_key = key;
         }
     }
     json_incref(best);
-    json_object_del(claims, best_key);
+    json_object_del(candidates, best_key);
     return best;
 }
 
@@ -195,17 +195,18 @@ static bool is_revoked(const struct revoker *revoker, const char *kernel_name, c
 }
 
 /* Revoked rows go first, so that the next best can take their place. */
-static void settle_claims(json_t *claims, const json_t *table, const struct revoker *revoker)
+static void settle_candidates(json_t *candidates, const json_t *table,
+                              const struct revoker *revoker)
 {
     const char *key;
-    json_t *claim;
+    json_t *candidate;
     void *next;
 
-    claim_settle_all(claims);
-    json_object_foreach_safe(claims, next, key, claim) {
+    candidate_settle_all(candidates);
+    json_object_foreach_safe(candidates, next, key, candidate) {
         if (revoker->policy.revocation_count > 0 &&
-            is_revoked(revoker, document_text(table, "kernel"), json_object_get(claim, "row")))
-            json_object_del(claims, key);
+            is_revoked(revoker, document_text(table, "kernel"), json_object_get(candidate, "row")))
+            json_object_del(candidates, key);
     }
 }
 
@@ -233,23 +234,23 @@ static void restore_calls(struct merge *merge, json_t *rows)
     }
 }
 
-static void settle_place(json_t *table, json_t *claims, json_t *conflicts)
+static void settle_place(json_t *table, json_t *candidates, json_t *conflicts)
 {
-    json_auto_t *kept = take_best(claims);
+    json_auto_t *kept = take_best(candidates);
     json_t *row = json_object_get(kept, "row"), *conflict;
 
     json_object_set(json_object_get(row, "evidence"), "calls", json_object_get(kept, "pool"));
     json_array_append(json_object_get(table, "rows"), row);
-    if (json_object_size(claims) == 0)
+    if (json_object_size(candidates) == 0)
         return;
     conflict = json_pack("{sO}", "kernel", json_object_get(table, "kernel"));
     for (const char *const *field = rows_place_fields; *field; field++)
         json_object_set(conflict, *field, json_object_get(row, *field));
-    json_object_set_new(conflict, "kept", claim_describe(kept));
-    while (json_object_size(claims) > 0) {
-        json_auto_t *dropped = take_best(claims);
+    json_object_set_new(conflict, "kept", candidate_describe(kept));
+    while (json_object_size(candidates) > 0) {
+        json_auto_t *dropped = take_best(candidates);
 
-        json_array_append_new(rows_list_at(conflict, "dropped"), claim_describe(dropped));
+        json_array_append_new(rows_list_at(conflict, "dropped"), candidate_describe(dropped));
     }
     json_array_append_new(conflicts, conflict);
 }
@@ -283,11 +284,11 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
         const char **place_keys = rows_sorted_keys(places);
 
         for (const char **place = place_keys; *place; place++) {
-            json_t *claims = json_object_get(places, *place);
+            json_t *candidates = json_object_get(places, *place);
 
-            settle_claims(claims, table, &revoker);
-            if (json_object_size(claims) > 0)
-                settle_place(table, claims, conflicts);
+            settle_candidates(candidates, table, &revoker);
+            if (json_object_size(candidates) > 0)
+                settle_place(table, candidates, conflicts);
         }
         json_array_append(tables, table);
         free(place_keys);
@@ -302,9 +303,10 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
     for (size_t i = 0; i < merge->pool_count; i++)
         evidence_pool_free(&merge->pools[i]);
     free(merge->pools);
-    json_object_set_new(document, "triton",
-                        triton_merge_finish(merge->triton, conflicts, &merge->configs_left_out));
-    json_decref(merge->triton);
-    merge->triton = NULL;
+    json_object_set_new(
+        document, "triton",
+        autotune_merge_finish(merge->autotune, conflicts, &merge->configs_left_out));
+    json_decref(merge->autotune);
+    merge->autotune = NULL;
     return document;
 }

@@ -1,5 +1,5 @@
 /* Merges many nodes' exports. Of the rows for one device, precision and shape it keeps the best, as
- * claim.h judges it. The result is the same in whatever order the files come. */
+ * candidate.h judges it. The result is the same in whatever order the files come. */
 #pragma once
 
 #include <jansson.h>
@@ -9,14 +9,14 @@
 
 /* Zeroed is empty. */
 struct merge {
-    json_t *tables;  /* table key → {"table", "places": {row key → {parameters → claim}}} */
-    json_t *triton;  /* see triton_merge.h */
-    json_t *revoked; /* each revocation, by its text */
+    json_t *tables; /* table key → {"table", "places": {row key → {parameters → candidate}}} */
+    json_t *autotune; /* see autotune_merge.h */
+    json_t *revoked;  /* each revocation, by its text */
     enum delivery delivery;
-    struct evidence_pool *pools; /* one for each claim with evidence */
+    struct evidence_pool *pools; /* one for each candidate with evidence */
     size_t pool_count;
     size_t files, rows;
-    size_t wins_left_out, configs_left_out; /* see evidence_pool.h and triton_merge.h */
+    size_t wins_left_out, configs_left_out; /* see evidence_pool.h and autotune_merge.h */
 };
 
 /* Takes a table file, or each one under a folder. A fault names the file. */

@@ -59,10 +59,11 @@ static int break_tie(const json_t *row, const json_t *other)
                       ?: rows_compare_texts(other, row);
 }
 
-void claim_add_row(json_t *claim, json_t *row)
+void candidate_add_row(json_t *candidate, json_t *row)
 {
-    json_object_set(rows_map_at(claim, "nodes"), document_text(about_of(row), "node"), json_true());
-    json_array_append(rows_list_at(claim, "rows"), row);
+    json_object_set(rows_map_at(candidate, "nodes"), document_text(about_of(row), "node"),
+                    json_true());
+    json_array_append(rows_list_at(candidate, "rows"), row);
 }
 
 /* A node counts once, however many files have its result. */
@@ -146,9 +147,9 @@ static void inherit_requirement(json_t *kept, const json_t *rows)
         json_object_set(kept, "requires", found);
 }
 
-static void settle(json_t *claim, bool by_gain)
+static void settle(json_t *candidate, bool by_gain)
 {
-    const json_t *rows = json_object_get(claim, "rows");
+    const json_t *rows = json_object_get(candidate, "rows");
     json_t *kept = find_newest_code(rows), *row;
     json_auto_t *figures = json_object();
     double median;
@@ -167,25 +168,25 @@ static void settle(json_t *claim, bool by_gain)
             is_more_typical(row, kept, by_gain ? "speedup" : "rate", median))
             kept = row;
     inherit_requirement(kept, rows);
-    json_object_set(claim, "row", kept);
-    json_object_set_new(claim, "score", json_real(median_figure(figures, by_gain)));
+    json_object_set(candidate, "row", kept);
+    json_object_set_new(candidate, "score", json_real(median_figure(figures, by_gain)));
     if (by_gain && json_object_size(figures) > 0)
-        json_object_set_new(claim, "gain", json_real(median));
+        json_object_set_new(candidate, "gain", json_real(median));
     if (by_gain && json_object_size(figures) > 1)
         json_object_set_new(json_object_get(kept, "about"), "gains", rows_sorted_map(figures));
 }
 
 /* Otherwise the node that started from the worst row would win. A gain over the library's own
  * choice has no "over". */
-static bool have_one_baseline(json_t *claims)
+static bool have_one_baseline(json_t *candidates)
 {
     const json_t *first = NULL;
-    json_t *claim, *row;
+    json_t *candidate, *row;
     const char *key;
     size_t i;
 
-    json_object_foreach(claims, key, claim) {
-        json_array_foreach(json_object_get(claim, "rows"), i, row) {
+    json_object_foreach(candidates, key, candidate) {
+        json_array_foreach(json_object_get(candidate, "rows"), i, row) {
             const json_t *over = json_object_get(about_of(row), "over");
 
             first = first ?: over;
@@ -196,30 +197,30 @@ static bool have_one_baseline(json_t *claims)
     return true;
 }
 
-void claim_settle_all(json_t *claims)
+void candidate_settle_all(json_t *candidates)
 {
-    const bool by_gain = have_one_baseline(claims);
+    const bool by_gain = have_one_baseline(candidates);
     const char *key;
-    json_t *claim;
+    json_t *candidate;
 
-    json_object_foreach(claims, key, claim)
-        settle(claim, by_gain);
+    json_object_foreach(candidates, key, candidate)
+        settle(candidate, by_gain);
 }
 
-bool claim_is_better(const json_t *claim, const json_t *other)
+bool candidate_is_better(const json_t *candidate, const json_t *other)
 {
-    const json_t *row = json_object_get(claim, "row"), *rival = json_object_get(other, "row");
+    const json_t *row = json_object_get(candidate, "row"), *rival = json_object_get(other, "row");
 
-    return !other || (compare_code(row, rival) ?: compare_numbers(claim, other, "score")
+    return !other || (compare_code(row, rival) ?: compare_numbers(candidate, other, "score")
                                                       ?: break_tie(row, rival)) > 0;
 }
 
-json_t *claim_describe(const json_t *claim)
+json_t *candidate_describe(const json_t *candidate)
 {
-    const json_t *row = json_object_get(claim, "row");
-    json_t *nodes = rows_list_keys(json_object_get(claim, "nodes"));
+    const json_t *row = json_object_get(candidate, "row");
+    json_t *nodes = rows_list_keys(json_object_get(candidate, "nodes"));
 
     return json_pack("{sO sO* so sO sO*}", "params", json_object_get(row, "params"), "labels",
                      json_object_get(row, "labels"), "nodes", nodes, "about", about_of(row), "gain",
-                     json_object_get(claim, "gain"));
+                     json_object_get(candidate, "gain"));
 }

@@ -18,5 +18,5 @@ int labels_check(json_t *labels, const json_t *params, struct fault *fault)
         if (json_object_get(params, name))
             return fault_set(fault, FAULT_BAD_FILE, "%s is in \"params\" too", name);
     }
-    return triton_values_check(labels, fault);
+    return autotune_values_check(labels, fault);
 }

@@ -45,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (source_read(&source, &fault) == 0)
         use_tables(source.tables);
     json_decref(source.tables);
-    json_decref(source.triton);
+    json_decref(source.autotune);
     free(text);
     return 0;
 }

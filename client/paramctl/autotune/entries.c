@@ -33,7 +33,7 @@ static void sort_by_kind(void *kinds, json_t *entry)
                           json_object_get(entry, "record") ?: json_object_get(entry, "rule"));
 }
 
-int entries_export(struct invocation *invocation, json_t **triton, struct fault *fault)
+int entries_export(struct invocation *invocation, json_t **autotune, struct fault *fault)
 {
     json_auto_t *arguments = json_pack("{sb}", "own", true), *kinds = json_object();
     json_auto_t *all = NULL, *slots = NULL;
@@ -45,12 +45,12 @@ int entries_export(struct invocation *invocation, json_t **triton, struct fault 
     json_array_extend(rows_list_at(kinds, "promoted"), rows_list_at(kinds, "own"));
     all = json_pack("{sO sO sO}", "pins", rows_list_at(kinds, "pin"), "bans",
                     rows_list_at(kinds, "ban"), "records", rows_list_at(kinds, "promoted"));
-    slots = triton_rows_by_slot(all);
+    slots = autotune_rows_by_slot(all);
     /* The caller's own record may be the one that was promoted. */
     json_object_foreach(json_object_get(slots, "records"), slot, records)
         if (json_equal(json_array_get(records, 0), json_array_get(records, 1)))
             json_array_remove(records, 1);
-    *triton = triton_rows_from_slots(slots);
+    *autotune = autotune_rows_from_slots(slots);
     return 0;
 }
 

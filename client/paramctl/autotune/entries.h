@@ -9,7 +9,7 @@ int entries_visit(struct invocation *invocation, item_visitor *visit, void *cont
                   struct fault *fault);
 
 /* The "triton" part of an export: what is shared, then the caller's own. NULL if it is empty. */
-int entries_export(struct invocation *invocation, json_t **triton, struct fault *fault);
+int entries_export(struct invocation *invocation, json_t **autotune, struct fault *fault);
 
 /* Prints them for `history`. Returns how many there were, or -1. */
 int entries_print(struct invocation *invocation, struct fault *fault);

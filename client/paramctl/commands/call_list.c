@@ -43,7 +43,7 @@ static int add_value(json_t *counts, const json_t *value, struct fault *fault)
     const json_t *count = json_object_get(value, "count");
 
     /* The output of `usage` has Triton's kernels too. Only their own programs can tune those. */
-    if (triton_is_kernel_name(document_text(value, "kernel")))
+    if (autotune_is_kernel_name(document_text(value, "kernel")))
         return 0;
     if (!text)
         return fault_set(fault, FAULT_BAD_FILE, "expected an object with a \"call\"");

@@ -43,7 +43,7 @@ static int read_params(const struct invocation *invocation, json_t *arguments, s
     /* So that parameters can be pasted as `lookup` prints them, with spaces between. */
     const char *text = show_words(invocation->operands + 2);
 
-    if (triton_is_kernel_name(invocation->operands[1]) || invocation->options[OPTION_KEY])
+    if (autotune_is_kernel_name(invocation->operands[1]) || invocation->options[OPTION_KEY])
         return options_read_values(text, arguments, fault);
     return options_read_params(text, arguments, fault);
 }

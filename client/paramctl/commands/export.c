@@ -26,7 +26,7 @@ enum format {
     FORMAT_T4,
 };
 
-static const char triton_left_out[] =
+static const char autotune_left_out[] =
     "left out Triton's records, pins and bans, which only the format table holds";
 
 /* The copy names the device. If the row did not, nobody chose or measured it for that device.
@@ -147,24 +147,24 @@ static int fetch_document(struct invocation *invocation, enum format format, jso
                           struct fault *fault)
 {
     const char *device = invocation->operands[0];
-    json_auto_t *tables = NULL, *triton = NULL;
+    json_auto_t *tables = NULL, *autotune = NULL;
 
     if (fetch_tables(invocation, format, &tables, fault) < 0) {
-        if (fault->code == FAULT_UNKNOWN_KERNEL && triton_is_kernel_name(invocation->operands[1]))
+        if (fault->code == FAULT_UNKNOWN_KERNEL && autotune_is_kernel_name(invocation->operands[1]))
             fault_describe(fault, FAULT_BAD_REQUEST,
                            "Triton's records are in `paramctl export`, with no DEVICE");
         return -1;
     }
-    if (!device && entries_export(invocation, &triton, fault) < 0)
+    if (!device && entries_export(invocation, &autotune, fault) < 0)
         return -1;
-    if (triton && format != FORMAT_TABLE)
-        note(triton_left_out);
-    else if (!triton && json_array_size(tables) == 0)
+    if (autotune && format != FORMAT_TABLE)
+        note(autotune_left_out);
+    else if (!autotune && json_array_size(tables) == 0)
         note(device ? "no row answers for that device"
                     : "nothing is pinned or tuned here; `paramctl export DEVICE` gives a device's "
                       "answers");
     *document = rows_new_document(json_incref(tables));
-    json_object_set(*document, "triton", triton);
+    json_object_set(*document, "triton", autotune);
     return 0;
 }
 
@@ -187,7 +187,7 @@ static int read_document(const struct invocation *invocation, enum format format
     if (format == FORMAT_TABLE)
         return 0;
     if (json_object_get(*document, "triton"))
-        note(triton_left_out);
+        note(autotune_left_out);
     if (rows_have_policy(*document))
         return fault_set(
             fault, FAULT_UNSUPPORTED,

@@ -37,7 +37,7 @@ static void check_rows(FILE *problems, const json_t *counts)
 }
 
 /* Any user can cause these, and programs still run, so they are no problem of the node's. */
-static void note_triton(const json_t *status)
+static void note_autotune(const json_t *status)
 {
     const json_t *counts = json_object_get(status, "triton");
     char *text;
@@ -45,7 +45,7 @@ static void note_triton(const json_t *status)
     if (!document_integer(counts, "unchecked") && !document_integer(counts, "disputed") &&
         !document_integer(counts, "wrong") && !document_integer(counts, "evicted"))
         return;
-    text = status_describe_triton(status);
+    text = status_describe_autotune(status);
     note("%s", text);
     free(text);
 }
@@ -66,7 +66,7 @@ static void check_daemon(FILE *problems, struct invocation *invocation)
     check_devices(problems, status);
     json_array_foreach(json_object_get(status, "device_rows"), i, counts)
         check_rows(problems, counts);
-    note_triton(status);
+    note_autotune(status);
 }
 
 /* A missing daemon is a problem like any other here, so its exit code is 1 too. */

@@ -58,14 +58,14 @@ static int print_as_text(struct invocation *invocation, json_t *arguments, const
                          struct fault *fault)
 {
     struct grid grid = { .headings = ENTRY_HEADINGS };
-    const int triton = entries_print(invocation, fault);
-    const int r = triton < 0 ? -1
-                             : remote_list(invocation, "history", arguments, "entries", add_entry,
-                                           &grid, fault);
+    const int autotune = entries_print(invocation, fault);
+    const int r = autotune < 0 ? -1
+                               : remote_list(invocation, "history", arguments, "entries", add_entry,
+                                             &grid, fault);
 
-    if (r == 0 && triton == 0 && grid.count == 0)
+    if (r == 0 && autotune == 0 && grid.count == 0)
         puts("No pins or winners were found.");
-    if (triton > 0 && grid.count)
+    if (autotune > 0 && grid.count)
         putchar('\n');
     grid_print(&grid);
     if (r < 0 || json_array_size(runs) == 0)
@@ -87,7 +87,7 @@ static void print_list_item(void *context, json_t *item)
     print_json_part(item);
 }
 
-static void print_triton_item(void *context, json_t *item)
+static void print_autotune_item(void *context, json_t *item)
 {
     if (*(size_t *)context == 0)
         fputs(", \"triton\": [", stdout);
@@ -107,7 +107,7 @@ static int print_as_json(struct invocation *invocation, json_t *arguments, json_
     fputs("], \"runs\": ", stdout);
     print_json_part(runs);
     count = 0;
-    if (entries_visit(invocation, print_triton_item, &count, fault) < 0)
+    if (entries_visit(invocation, print_autotune_item, &count, fault) < 0)
         return -1;
     puts(count ? "]}" : "}");
     return 0;

@@ -9,16 +9,17 @@
 #include "tables/formats/rows.h"
 #include "tables/transfer/merge.h"
 
-static void print_claim(const char *fate, const json_t *claim)
+static void print_candidate(const char *fate, const json_t *candidate)
 {
-    const json_t *about = json_object_get(claim, "about");
-    const size_t others = json_array_size(json_object_get(claim, "nodes")) - 1;
+    const json_t *about = json_object_get(candidate, "about");
+    const size_t others = json_array_size(json_object_get(candidate, "nodes")) - 1;
     char gain[64] = "";
 
-    if (json_object_get(claim, "gain"))
-        snprintf(gain, sizeof(gain), ", for a median gain of %.2f", document_number(claim, "gain"));
+    if (json_object_get(candidate, "gain"))
+        snprintf(gain, sizeof(gain), ", for a median gain of %.2f",
+                 document_number(candidate, "gain"));
     print_line(stderr, "  %-7s %s  %s on %s%s%s%s%s", fate,
-               show_row_params(claim),
+               show_row_params(candidate),
                document_number(about, "ms") > 0 ? show_speed(about, document_text(about, "unit"))
                                                 : document_text(about, "origin") ?: "stated",
                document_text(about, "node"), others ? "; " : "",
@@ -27,18 +28,18 @@ static void print_claim(const char *fate, const json_t *claim)
 
 static void print_conflict(const json_t *conflict)
 {
-    json_t *shape = json_object_get(conflict, "shape"), *claim;
+    json_t *shape = json_object_get(conflict, "shape"), *candidate;
     size_t i;
 
     note("conflict: %s on %s, %s precision%s%s", document_text(conflict, "kernel"),
          show_row_devices(conflict), document_text(conflict, "precision") ?: "any",
          shape ? ", at " : "", shape ? show_values(shape) : "");
-    print_claim("kept", json_object_get(conflict, "kept"));
-    json_array_foreach(json_object_get(conflict, "dropped"), i, claim)
-        print_claim("dropped", claim);
+    print_candidate("kept", json_object_get(conflict, "kept"));
+    json_array_foreach(json_object_get(conflict, "dropped"), i, candidate)
+        print_candidate("dropped", candidate);
 }
 
-static void print_triton_choice(const char *fate, const json_t *choice)
+static void print_autotune_choice(const char *fate, const json_t *choice)
 {
     const json_t *nodes = json_object_get(choice, "nodes");
     const size_t count = json_array_size(nodes);
@@ -50,7 +51,7 @@ static void print_triton_choice(const char *fate, const json_t *choice)
                json_object_get(choice, "wrong") ? "; found wrong on another" : "");
 }
 
-static void print_triton_conflict(const json_t *conflict)
+static void print_autotune_conflict(const json_t *conflict)
 {
     json_t *choice;
     size_t i;
@@ -59,16 +60,16 @@ static void print_triton_conflict(const json_t *conflict)
          document_text(conflict, "kernel"), document_text(conflict, "device"),
          show_config(json_object_get(conflict, "key")));
     if (json_object_get(conflict, "kept"))
-        print_triton_choice("kept", json_object_get(conflict, "kept"));
+        print_autotune_choice("kept", json_object_get(conflict, "kept"));
     json_array_foreach(json_object_get(conflict, "dropped"), i, choice)
-        print_triton_choice("dropped", choice);
+        print_autotune_choice("dropped", choice);
 }
 
 /* One node's pin will outrank the whole fleet's winners, which must not come as a surprise. */
 static size_t note_pins_and_count(const json_t *document)
 {
-    const json_t *triton = json_object_get(document, "triton");
-    size_t i, j, count = triton_rows_count(triton);
+    const json_t *autotune = json_object_get(document, "triton");
+    size_t i, j, count = autotune_rows_count(autotune);
     json_t *table, *row;
 
     json_array_foreach(json_object_get(document, "tables"), i, table) {
@@ -79,7 +80,7 @@ static size_t note_pins_and_count(const json_t *document)
                      document_text(json_object_get(row, "about"), "node"),
                      document_text(table, "kernel"), show_row_devices(row), show_row_params(row));
     }
-    json_array_foreach(json_object_get(triton, "pins"), i, row)
+    json_array_foreach(json_object_get(autotune, "pins"), i, row)
         note("pinned on %s, and so for every node: %s on %s, %s", document_text(row, "node"),
              document_text(row, "kernel"), document_text(row, "device"),
              show_config(json_object_get(row, "params")));
@@ -133,7 +134,7 @@ enum exit_code command_merge(struct invocation *invocation)
         if (as_json)
             print_json(conflict);
         else if (json_object_get(conflict, "key"))
-            print_triton_conflict(conflict);
+            print_autotune_conflict(conflict);
         else
             print_conflict(conflict);
     }

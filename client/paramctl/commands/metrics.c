@@ -31,7 +31,7 @@ static const struct plain_metric status_metrics[] = {
     { "revocations", "revocations", "Revocations in the table files." },
 };
 
-static const struct plain_metric triton_metrics[] = {
+static const struct plain_metric autotune_metrics[] = {
     { "records", "triton_records", "Triton records of all users and table files." },
     { "unchecked", "triton_unchecked_records", "Records whose outputs could not be compared." },
     { "disputed", "triton_disputed_records", "Records whose configs disagree, with no verdict." },
@@ -172,7 +172,7 @@ void print_metrics(json_t *status)
     json_t *count;
 
     print_plain(status, status_metrics, COUNT_OF(status_metrics));
-    print_plain(json_object_get(status, "triton"), triton_metrics, COUNT_OF(triton_metrics));
+    print_plain(json_object_get(status, "triton"), autotune_metrics, COUNT_OF(autotune_metrics));
     print_header("state_writable", "Whether the state database can be written.");
     printf("paramd_state_writable %d\n",
            !json_object_get(json_object_get(status, "state"), "error"));

@@ -134,7 +134,7 @@ static void print_usage(const json_t *usage)
     grid_print(&grid);
 }
 
-char *status_describe_triton(const json_t *status)
+char *status_describe_autotune(const json_t *status)
 {
     const json_t *counts = json_object_get(status, "triton");
 
@@ -147,9 +147,9 @@ char *status_describe_triton(const json_t *status)
                          document_integer(counts, "evicted"));
 }
 
-static void print_triton(const json_t *status)
+static void print_autotune(const json_t *status)
 {
-    char *text = status_describe_triton(status);
+    char *text = status_describe_autotune(status);
 
     puts(text);
     free(text);
@@ -171,7 +171,7 @@ static void print_status(json_t *status)
                show_amount(document_integer(status, "verdicts"), "verdict"),
                document_text(json_object_get(status, "state"), "path"));
     print_totals(status);
-    print_triton(status);
+    print_autotune(status);
     print_policy(status);
     status_print_errors(stdout, "error: ", status);
     putchar('\n');

@@ -10,7 +10,7 @@
 
 static void write_config(FILE *out, const char *before, json_t *values, const char *after)
 {
-    char *text = triton_values_format(values);
+    char *text = autotune_values_format(values);
 
     html_between(out, before, text, after);
     free(text);
@@ -41,18 +41,18 @@ static void write_heading(FILE *out, const json_t *entry, const json_t *record)
 
 static int compare_times(const void *left, const void *right)
 {
-    const struct triton_outcome *a = left, *b = right;
+    const struct autotune_outcome *a = left, *b = right;
 
     if (a->ms != b->ms)
         return a->ms < b->ms ? -1 : 1;
     return (a->index > b->index) - (a->index < b->index);
 }
 
-static void write_outcome(FILE *out, const json_t *json, const struct triton_outcome *outcome,
+static void write_outcome(FILE *out, const json_t *json, const struct autotune_outcome *outcome,
                           bool is_winner, double slowest)
 {
-    json_auto_t *config = triton_config(json, outcome->index);
-    const bool is_bad = outcome->verdict >= TRITON_FAILED;
+    json_auto_t *config = autotune_config(json, outcome->index);
+    const bool is_bad = outcome->verdict >= AUTOTUNE_FAILED;
 
     write_config(out, "<tr><td><code class=\"config\">", config, "</code><td>");
     if (isfinite(outcome->ms)) {
@@ -63,14 +63,14 @@ static void write_outcome(FILE *out, const json_t *json, const struct triton_out
         fputs(" ms</div>", out);
     }
     fprintf(out, "<td%s>%s%s\n", is_bad ? " class=\"lost\"" : "",
-            triton_verdict_name(outcome->verdict),
+            autotune_verdict_name(outcome->verdict),
             is_winner ? ", <b class=\"won\">winner</b>" : "");
 }
 
-static void write_outcomes(FILE *out, const json_t *json, const struct triton_record *record)
+static void write_outcomes(FILE *out, const json_t *json, const struct autotune_record *record)
 {
-    const struct triton_outcome *winner = triton_record_winner(record);
-    struct triton_outcome *sorted = memory_new(record->count + 1, sizeof(*sorted));
+    const struct autotune_outcome *winner = autotune_record_winner(record);
+    struct autotune_outcome *sorted = memory_new(record->count + 1, sizeof(*sorted));
     double slowest = 0;
 
     for (size_t i = 0; i < record->count; i++) {
@@ -89,14 +89,14 @@ static void write_outcomes(FILE *out, const json_t *json, const struct triton_re
 void write_configs(FILE *out, const json_t *entry)
 {
     json_t *json = json_object_get(entry, "record");
-    struct triton_record *record;
+    struct autotune_record *record;
     struct fault checked_by_daemon;
 
-    if (triton_record_from_json(&record, json, &checked_by_daemon) < 0)
+    if (autotune_record_from_json(&record, json, &checked_by_daemon) < 0)
         return;
     fputs("<section>", out);
     write_heading(out, entry, json);
     write_outcomes(out, json, record);
     fputs("</section>\n", out);
-    triton_record_free(record);
+    autotune_record_free(record);
 }

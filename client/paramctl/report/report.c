@@ -85,7 +85,7 @@ enum exit_code command_report(struct invocation *invocation)
             fputc('\n', output.stream);
         }
         for (i = json_array_size(records); i-- > 0;) {
-            triton_write_json(output.stream, json_array_get(records, i));
+            autotune_write_json(output.stream, json_array_get(records, i));
             fputc('\n', output.stream);
         }
     } else {

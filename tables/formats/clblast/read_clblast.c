@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "tables/formats/clblast/families.h"
+#include "tables/formats/clblast/tuners.h"
 #include "tables/formats/readers.h"
 
 struct entry {
@@ -141,7 +141,7 @@ static int read_entry(struct source *source, const struct brace *list, struct fa
 {
     json_auto_t *rows = json_array(), *kernel = NULL;
     struct entry entry = { .rows = rows, .fault = fault };
-    const struct family *family;
+    const struct tuner_kind *kind;
     const struct brace *vendors;
     const char *precision;
 
@@ -157,12 +157,11 @@ static int read_entry(struct source *source, const struct brace *list, struct fa
             return -1;
 
     kernel = json_sprintf("clblast/%s", list->items[0].text);
-    family = family_of_kernel(json_string_value(kernel));
-    return json_array_append_new(source->tables,
-                                 json_pack("{ss ss* ss sO}", "kernel",
-                                           family ? family->kernel : json_string_value(kernel),
-                                           "routine", family ? family->routine : NULL, "precision",
-                                           precision, "rows", rows));
+    kind = tuner_kind_of_kernel(json_string_value(kernel));
+    return json_array_append_new(
+        source->tables,
+        json_pack("{ss ss* ss sO}", "kernel", kind ? kind->kernel : json_string_value(kernel),
+                  "routine", kind ? kind->routine : NULL, "precision", precision, "rows", rows));
 }
 
 /* These entries are shaped like defaults, but the library uses them only on macOS. */

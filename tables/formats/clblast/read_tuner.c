@@ -7,7 +7,7 @@
 #include "tables/base/document.h"
 #include "tables/base/text.h"
 #include "tables/device/names.h"
-#include "tables/formats/clblast/families.h"
+#include "tables/formats/clblast/tuners.h"
 #include "tables/formats/readers.h"
 #include "tables/values/values.h"
 
@@ -52,12 +52,12 @@ static int read_size(const json_t *value, json_int_t *size)
     return json_is_integer(value) || (*text && !*end && !errno) ? 0 : -1;
 }
 
-static int read_shape(const json_t *document, const struct family *family, json_t *row,
+static int read_shape(const json_t *document, const struct tuner_kind *kind, json_t *row,
                       struct fault *fault)
 {
     json_auto_t *shape = json_object();
 
-    for (const char *const *axis = family->axes; *axis; axis++) {
+    for (const char *const *axis = kind->axes; *axis; axis++) {
         char field[32];
         json_int_t size;
 
@@ -116,26 +116,25 @@ static int find_best(struct source *source, const json_t *document, json_t **bes
 static int read_results(struct source *source, const json_t *document, struct fault *fault)
 {
     const char *name = document_text(document, "kernel_family") ?: "";
-    const struct family *family = family_of_name(name);
+    const struct tuner_kind *kind = tuner_kind_of_name(name);
     json_auto_t *row = json_pack("{sO*}", "precision", json_object_get(document, "precision"));
     json_t *best, *params;
 
-    if (!family)
+    if (!kind)
         return fault_set(fault, FAULT_BAD_FILE, "'%.100s' is not a tuner that paramd knows", name);
     if (json_object_size(row) == 0)
         return fault_set(fault, FAULT_BAD_FILE, "\"precision\" is missing");
-    if (read_device(document, row, fault) < 0 || read_shape(document, family, row, fault) < 0 ||
+    if (read_device(document, row, fault) < 0 || read_shape(document, kind, row, fault) < 0 ||
         find_best(source, document, &best, fault) < 0)
         return -1;
     params = json_object_get(best, "parameters");
-    if (family->half && !json_object_get(params, family->half))
-        return fault_set(fault, FAULT_BAD_FILE, "the results of %s lack %s", name, family->half);
+    if (kind->half && !json_object_get(params, kind->half))
+        return fault_set(fault, FAULT_BAD_FILE, "the results of %s lack %s", name, kind->half);
     json_object_update_new(row, json_pack("{sO s{s{s{ss sf sO}}}}", "params", params, "about",
                                           "tuners", name, "source", source->path, "ms",
                                           document_number(best, "time"), "params", params));
-    return json_array_append_new(source->tables,
-                                 json_pack("{ss ss* s[O]}", "kernel", family->kernel, "routine",
-                                           family->routine, "rows", row));
+    return json_array_append_new(source->tables, json_pack("{ss ss* s[O]}", "kernel", kind->kernel,
+                                                           "routine", kind->routine, "rows", row));
 }
 
 int read_tuner(struct source *source, struct fault *fault)

@@ -5,7 +5,7 @@
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/device/names.h"
-#include "tables/formats/clblast/families.h"
+#include "tables/formats/clblast/tuners.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 #include "tables/values/precision.h"
@@ -48,20 +48,20 @@ static const char *type_name(enum device_type type)
 }
 
 /* The script groups results by these, and needs the same ones that its own tuners state. */
-static void add_arguments(json_t *file, const struct family *family, const json_t *row)
+static void add_arguments(json_t *file, const struct tuner_kind *kind, const json_t *row)
 {
     static const char *const scalars[] = { "arg_alpha", "arg_beta" };
     const json_t *shape =
         json_object_get(row, "shape") ?: json_object_get(json_object_get(row, "about"), "shape");
 
-    for (const char *const *axis = family->axes; *axis; axis++) {
+    for (const char *const *axis = kind->axes; *axis; axis++) {
         char field[32];
 
         snprintf(field, sizeof(field), "arg_%s", *axis);
         if (json_object_get(shape, *axis))
             json_object_set_new(file, field, json_sprintf("%lld", document_integer(shape, *axis)));
     }
-    for (size_t i = 0; i < COUNT_OF(scalars) && (int)i < family->scalars; i++)
+    for (size_t i = 0; i < COUNT_OF(scalars) && (int)i < kind->scalars; i++)
         json_object_set_new(file, scalars[i],
                             json_string(precision_number(row) > 64 ? "2.00+0.50i" : "2.00"));
 }
@@ -94,46 +94,46 @@ static void add_device(json_t *file, const json_t *row)
                         "device_type", type, "device_core_clock", "", "device_compute_units", ""));
 }
 
-static json_t *new_file(const struct family *family, const json_t *row)
+static json_t *new_file(const struct tuner_kind *kind, const json_t *row)
 {
     const double ms = measured_ms(row) > 0 ? measured_ms(row) : UNTIMED_MS;
     json_auto_t *params = json_pack("{si}", "PRECISION", precision_number(row));
     json_t *own = json_object_get(row, "params"), *file;
     char *best;
 
-    if (family->half)
-        json_object_set(params, family->half, json_object_get(own, family->half));
+    if (kind->half)
+        json_object_set(params, kind->half, json_object_get(own, kind->half));
     else
         json_object_update(params, own);
     best = rows_format_values(params);
-    file = json_pack("{ss so ss so ss}", "kernel_family", family->name, "precision",
-                     json_sprintf("%d", precision_number(row)), "best_kernel", family->entry_point,
+    file = json_pack("{ss so ss so ss}", "kernel_family", kind->name, "precision",
+                     json_sprintf("%d", precision_number(row)), "best_kernel", kind->entry_point,
                      "best_time", json_sprintf("%.2f", ms), "best_parameters", best);
     free(best);
-    add_arguments(file, family, row);
+    add_arguments(file, kind, row);
     add_device(file, row);
     json_object_set_new(
         file, "results",
-        json_pack("[{ss sf sO}]", "kernel", family->entry_point, "time", ms, "parameters", params));
+        json_pack("[{ss sf sO}]", "kernel", kind->entry_point, "time", ms, "parameters", params));
     return file;
 }
 
 /* A second device or shape gets a numbered name. */
-static void add_file(json_t *files, const struct family *family, const json_t *row)
+static void add_file(json_t *files, const struct tuner_kind *kind, const json_t *row)
 {
     char name[96];
 
-    snprintf(name, sizeof(name), "clblast_%s_%d.json", family->name, precision_number(row));
+    snprintf(name, sizeof(name), "clblast_%s_%d.json", kind->name, precision_number(row));
     for (int copy = 2; json_object_get(files, name); copy++)
-        snprintf(name, sizeof(name), "clblast_%s_%d.%d.json", family->name, precision_number(row),
+        snprintf(name, sizeof(name), "clblast_%s_%d.%d.json", kind->name, precision_number(row),
                  copy);
-    json_object_set_new(files, name, new_file(family, row));
+    json_object_set_new(files, name, new_file(kind, row));
 }
 
 static void add_table(json_t *files, const json_t *table, json_t *notes)
 {
     const char *kernel = document_text(table, "kernel");
-    const struct family *first = family_of_kernel(kernel);
+    const struct tuner_kind *first = tuner_kind_of_kernel(kernel);
     size_t i, left_out = 0, untimed = 0;
     json_t *row;
 
@@ -143,8 +143,8 @@ static void add_table(json_t *files, const json_t *table, json_t *notes)
             continue;
         }
         untimed += measured_ms(row) == 0;
-        for (const struct family *family = first; family; family = family_next_half(family))
-            add_file(files, family, row);
+        for (const struct tuner_kind *kind = first; kind; kind = tuner_kind_next_half(kind))
+            add_file(files, kind, row);
     }
     if (left_out)
         json_array_append_new(notes,

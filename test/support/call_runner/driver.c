@@ -67,7 +67,7 @@ static json_t *failure_to_json(const struct failure *failure)
     const char *detail = failure->fault.message;
 
     return json_pack("{ss so so*}", "verdict", verdict_names[failure->verdict], "detail",
-                     record_encode(&record_text, &detail), "log", failure->log);
+                     codec_encode(&codec_text, &detail), "log", failure->log);
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-#include "proto/record.h"
+#include "proto/codec.h"
 
 #include <assert.h>
 #include <stdint.h>
@@ -7,13 +7,13 @@
 
 #include "tables/base/text.h"
 
-/* Every RECORD_LIST_OF has this layout. It is copied, since its pointer has another type. */
+/* Every CODEC_LIST_OF has this layout. It is copied, since its pointer has another type. */
 struct any_list {
     char *items;
     size_t count;
 };
 
-int record_expected(const struct record_decoding *decoding, const char *what)
+int codec_expected(const struct codec_decoding *decoding, const char *what)
 {
     return fault_set(decoding->fault, FAULT_BAD_REQUEST, "expected %s", what);
 }
@@ -26,11 +26,11 @@ static struct any_list list_at(const void *value)
     return list;
 }
 
-static bool is_empty(const struct record_type *type, const char *value)
+static bool is_empty(const struct codec *type, const char *value)
 {
-    if (type->kind == RECORD_IS_LIST)
+    if (type->kind == CODEC_IS_LIST)
         return list_at(value).count == 0;
-    if (type->kind == RECORD_IS_STRUCT) {
+    if (type->kind == CODEC_IS_STRUCT) {
         for (size_t i = 0; i < type->count; i++)
             if (!is_empty(type->fields[i].type, value + type->fields[i].offset))
                 return false;
@@ -44,18 +44,18 @@ static bool is_empty(const struct record_type *type, const char *value)
     return true;
 }
 
-static json_t *encode_struct(const struct record_type *type, const char *value)
+static json_t *encode_struct(const struct codec *type, const char *value)
 {
     json_t *object = memory_check(json_object());
 
     for (size_t i = 0; i < type->count; i++) {
-        const struct record_field *field = &type->fields[i];
+        const struct codec_field *field = &type->fields[i];
         json_t *json;
 
         assert(field->size == field->type->size);
-        if (field->presence == RECORD_OPTIONAL && is_empty(field->type, value + field->offset))
+        if (field->presence == CODEC_OPTIONAL && is_empty(field->type, value + field->offset))
             continue;
-        json = record_encode(field->type, value + field->offset);
+        json = codec_encode(field->type, value + field->offset);
         if (field->name)
             json_object_set_new(object, field->name, json);
         else
@@ -64,70 +64,70 @@ static json_t *encode_struct(const struct record_type *type, const char *value)
     return object;
 }
 
-static json_t *encode_list(const struct record_type *item, struct any_list list)
+static json_t *encode_list(const struct codec *item, struct any_list list)
 {
     json_t *array = memory_check(json_array());
 
     for (size_t i = 0; i < list.count; i++)
-        json_array_append_new(array, record_encode(item, list.items + i * item->size));
+        json_array_append_new(array, codec_encode(item, list.items + i * item->size));
     return array;
 }
 
-json_t *record_encode(const struct record_type *type, const void *value)
+json_t *codec_encode(const struct codec *type, const void *value)
 {
     switch (type->kind) {
-    case RECORD_IS_STRUCT:
+    case CODEC_IS_STRUCT:
         return encode_struct(type, value);
-    case RECORD_IS_LIST:
+    case CODEC_IS_LIST:
         return encode_list(type->item, list_at(value));
-    case RECORD_IS_ENUM:
+    case CODEC_IS_ENUM:
         return json_string(type->names[*(const int *)value]);
     default:
         return type->encode(value);
     }
 }
 
-static int decode(const struct record_type *type, void *value, json_t *json,
-                  const struct record_decoding *decoding);
+static int decode(const struct codec *type, void *value, json_t *json,
+                  const struct codec_decoding *decoding);
 
-static int decode_field(const struct record_field *field, char *owner, json_t *object,
-                        const struct record_decoding *decoding)
+static int decode_field(const struct codec_field *field, char *owner, json_t *object,
+                        const struct codec_decoding *decoding)
 {
-    const struct record_type *type = field->type;
+    const struct codec *type = field->type;
     json_t *json;
 
     assert(field->size == type->size);
     if (!field->name) {
-        if (field->presence == RECORD_OPTIONAL && !json_object_get(object, type->fields->name))
+        if (field->presence == CODEC_OPTIONAL && !json_object_get(object, type->fields->name))
             return 0;
         return decode(type, owner + field->offset, object, decoding);
     }
     json = json_object_get(object, field->name);
-    if (!json && field->presence == RECORD_REQUIRED)
+    if (!json && field->presence == CODEC_REQUIRED)
         return fault_set(decoding->fault, FAULT_BAD_REQUEST, "\"%s\" is missing", field->name);
     if (json && decode(type, owner + field->offset, json, decoding) < 0)
         return fault_wrap(decoding->fault, "%s", field->name);
     return 0;
 }
 
-static int decode_struct(const struct record_type *type, void *value, json_t *json,
-                         const struct record_decoding *decoding)
+static int decode_struct(const struct codec *type, void *value, json_t *json,
+                         const struct codec_decoding *decoding)
 {
     if (!json_is_object(json))
-        return record_expected(decoding, "a map");
+        return codec_expected(decoding, "a map");
     for (size_t i = 0; i < type->count; i++)
         if (decode_field(&type->fields[i], value, json, decoding) < 0)
             return -1;
     return 0;
 }
 
-static int decode_list(const struct record_type *item, void *value, json_t *json,
-                       const struct record_decoding *decoding)
+static int decode_list(const struct codec *item, void *value, json_t *json,
+                       const struct codec_decoding *decoding)
 {
     struct any_list list = { .count = json_array_size(json) };
 
     if (!json_is_array(json))
-        return record_expected(decoding, "a list");
+        return codec_expected(decoding, "a list");
     list.items = arena_new(decoding->arena, list.count, item->size);
     for (size_t i = 0; i < list.count; i++)
         if (decode(item, list.items + i * item->size, json_array_get(json, i), decoding) < 0)
@@ -136,11 +136,11 @@ static int decode_list(const struct record_type *item, void *value, json_t *json
     return 0;
 }
 
-static int decode_enum(const struct record_type *type, int *value, const char *name,
-                       const struct record_decoding *decoding)
+static int decode_enum(const struct codec *type, int *value, const char *name,
+                       const struct codec_decoding *decoding)
 {
     if (!name)
-        return record_expected(decoding, "a name");
+        return codec_expected(decoding, "a name");
     for (size_t i = 0; i < type->count; i++) {
         if (type->names[i] && strcmp(type->names[i], name) == 0) {
             *value = (int)i;
@@ -150,26 +150,26 @@ static int decode_enum(const struct record_type *type, int *value, const char *n
     return fault_set(decoding->fault, FAULT_BAD_REQUEST, "'%.64s' is unknown", name);
 }
 
-static int decode(const struct record_type *type, void *value, json_t *json,
-                  const struct record_decoding *decoding)
+static int decode(const struct codec *type, void *value, json_t *json,
+                  const struct codec_decoding *decoding)
 {
     switch (type->kind) {
-    case RECORD_IS_STRUCT:
+    case CODEC_IS_STRUCT:
         return decode_struct(type, value, json, decoding);
-    case RECORD_IS_LIST:
+    case CODEC_IS_LIST:
         return decode_list(type->item, value, json, decoding);
-    case RECORD_IS_ENUM:
+    case CODEC_IS_ENUM:
         return decode_enum(type, value, json_string_value(json), decoding);
     default:
         return type->decode(value, json, decoding);
     }
 }
 
-int record_decode(const struct record_type *type, void *value, json_t *json, struct arena *arena,
-                  struct fault *fault)
+int codec_decode(const struct codec *type, void *value, json_t *json, struct arena *arena,
+                 struct fault *fault)
 {
     memset(value, 0, type->size);
-    return decode(type, value, json, &(struct record_decoding){ arena, fault });
+    return decode(type, value, json, &(struct codec_decoding){ arena, fault });
 }
 
 static json_t *encode_flag(const void *value)
@@ -177,10 +177,10 @@ static json_t *encode_flag(const void *value)
     return json_boolean(*(const bool *)value);
 }
 
-static int decode_flag(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_flag(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     *(bool *)value = json_is_true(json);
-    return json_is_boolean(json) ? 0 : record_expected(decoding, "true or false");
+    return json_is_boolean(json) ? 0 : codec_expected(decoding, "true or false");
 }
 
 static json_t *encode_integer(const void *value)
@@ -188,10 +188,10 @@ static json_t *encode_integer(const void *value)
     return json_integer(*(const int64_t *)value);
 }
 
-static int decode_integer(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_integer(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     *(int64_t *)value = json_integer_value(json);
-    return json_is_integer(json) ? 0 : record_expected(decoding, "an integer");
+    return json_is_integer(json) ? 0 : codec_expected(decoding, "an integer");
 }
 
 static json_t *encode_number(const void *value)
@@ -199,10 +199,10 @@ static json_t *encode_number(const void *value)
     return json_real(*(const double *)value);
 }
 
-static int decode_number(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_number(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     *(double *)value = json_number_value(json);
-    return json_is_number(json) ? 0 : record_expected(decoding, "a number");
+    return json_is_number(json) ? 0 : codec_expected(decoding, "a number");
 }
 
 static json_t *encode_json(const void *value)
@@ -210,7 +210,7 @@ static json_t *encode_json(const void *value)
     return json_incref(*(json_t *const *)value);
 }
 
-static int decode_json(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_json(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     (void)decoding;
     *(json_t **)value = json;
@@ -226,10 +226,10 @@ static json_t *encode_text(const void *value)
     return json;
 }
 
-static int decode_text(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_text(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     *(const char **)value = json_string_value(json);
-    return json_is_string(json) ? 0 : record_expected(decoding, "text");
+    return json_is_string(json) ? 0 : codec_expected(decoding, "text");
 }
 
 static json_t *encode_bytes(const void *value)
@@ -248,29 +248,28 @@ static json_t *encode_bytes(const void *value)
     return json;
 }
 
-static int decode_bytes(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_bytes(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     const unsigned char *at = (const unsigned char *)json_string_value(json);
     char *end;
 
     if (!at)
-        return record_expected(decoding, "text");
+        return codec_expected(decoding, "text");
     end = arena_new(decoding->arena, json_string_length(json) + 1, 1);
     *(const char **)value = end;
     while (*at) {
         const unsigned char first = *at++;
 
         if (first > 0xc3)
-            return record_expected(decoding, "one character for each byte");
+            return codec_expected(decoding, "one character for each byte");
         *end++ = (char)(first < 0x80 ? first : first << 6 | (*at++ & 0x3f));
     }
     return 0;
 }
 
-const struct record_type record_flag = RECORD_LEAF(bool, encode_flag, decode_flag, NULL);
-const struct record_type record_integer =
-    RECORD_LEAF(int64_t, encode_integer, decode_integer, NULL);
-const struct record_type record_number = RECORD_LEAF(double, encode_number, decode_number, NULL);
-const struct record_type record_json = RECORD_LEAF(json_t *, encode_json, decode_json, NULL);
-const struct record_type record_text = RECORD_LEAF(const char *, encode_text, decode_text, NULL);
-const struct record_type record_bytes = RECORD_LEAF(const char *, encode_bytes, decode_bytes, NULL);
+const struct codec codec_flag = CODEC_LEAF(bool, encode_flag, decode_flag, NULL);
+const struct codec codec_integer = CODEC_LEAF(int64_t, encode_integer, decode_integer, NULL);
+const struct codec codec_number = CODEC_LEAF(double, encode_number, decode_number, NULL);
+const struct codec codec_json = CODEC_LEAF(json_t *, encode_json, decode_json, NULL);
+const struct codec codec_text = CODEC_LEAF(const char *, encode_text, decode_text, NULL);
+const struct codec record_bytes = CODEC_LEAF(const char *, encode_bytes, decode_bytes, NULL);

@@ -4,4 +4,4 @@
 #include "client/clblast/exchange.h"
 
 /* Counts that the daemon cannot have received are kept for the next time. */
-int record_counts(struct exchange *exchange);
+int send_counts(struct exchange *exchange);

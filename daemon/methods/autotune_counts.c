@@ -1,27 +1,27 @@
-#include "daemon/methods/triton_counts.h"
+#include "daemon/methods/autotune_counts.h"
 
 struct counts {
     json_int_t records, checked, disputed, wrong;
 };
 
-static void count_record(struct counts *counts, const struct triton_record *record)
+static void count_record(struct counts *counts, const struct autotune_record *record)
 {
     counts->records++;
-    counts->checked += triton_record_is_checked(record);
-    counts->disputed += triton_record_is_disputed(record);
-    counts->wrong += triton_record_has(record, TRITON_WRONG);
+    counts->checked += autotune_record_is_checked(record);
+    counts->disputed += autotune_record_is_disputed(record);
+    counts->wrong += autotune_record_has(record, AUTOTUNE_WRONG);
 }
 
-static void count_set(struct counts *counts, const struct triton_set *set)
+static void count_set(struct counts *counts, const struct autotune_set *set)
 {
     for (size_t i = 0; i < set->group_count; i++)
         for (size_t j = 0; j < set->groups[i]->record_count; j++)
             count_record(counts, set->groups[i]->records[j]);
 }
 
-json_t *triton_counts(const struct daemon *daemon)
+json_t *autotune_counts(const struct daemon *daemon)
 {
-    const struct triton_sets *shared = &daemon->snapshot->catalog.triton;
+    const struct autotune_sets *shared = &daemon->snapshot->catalog.autotune;
     struct counts counts = { 0 };
     const struct own_record *own;
 

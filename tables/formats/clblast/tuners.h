@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-struct family {
+struct tuner_kind {
     const char *name;        /* "kernel_family" */
     const char *kernel;      /* paramd's name */
     const char *entry_point; /* "kernel" in the results */
@@ -13,9 +13,9 @@ struct family {
     const char *routine;
 };
 
-/* Rivals such as xgemm_1 and xgemm_12 share a family. NULL if there is none. */
-const struct family *family_of_name(const char *name);
+/* Rivals such as xgemm_1 and xgemm_12 are of one kind. NULL if there is none. */
+const struct tuner_kind *tuner_kind_of_name(const char *name);
 
-/* The first family of a kernel, and then its other half. NULL if there is none. */
-const struct family *family_of_kernel(const char *kernel);
-const struct family *family_next_half(const struct family *family);
+/* The first kind of tuner for a kernel, and then its other half. NULL if there is none. */
+const struct tuner_kind *tuner_kind_of_kernel(const char *kernel);
+const struct tuner_kind *tuner_kind_next_half(const struct tuner_kind *kind);

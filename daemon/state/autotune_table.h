@@ -10,34 +10,34 @@
 #include "tables/autotune/set.h"
 
 /* Both skip, and log, a row that cannot be read. */
-int triton_table_load_own(struct store *store, struct own_records *records, struct fault *fault);
-int triton_table_load_shared(struct store *store, struct triton_set **set, struct fault *fault);
+int autotune_table_load_own(struct store *store, struct own_records *records, struct fault *fault);
+int autotune_table_load_shared(struct store *store, struct autotune_set **set, struct fault *fault);
 
 /* One transaction. */
-int triton_table_save_own(struct store *store, json_t *changes, struct fault *fault);
+int autotune_table_save_own(struct store *store, json_t *changes, struct fault *fault);
 
 /* A part of a transaction. `values` has the "admin" and the "time". */
-typedef int triton_change(struct store *store, const json_t *values, json_int_t *count,
-                          struct fault *fault);
+typedef int autotune_change(struct store *store, const json_t *values, json_int_t *count,
+                            struct fault *fault);
 
 /* These also take the rule as "item", with its "kind", "slot", "device", "kernel" and any
  * "precision". */
-triton_change triton_table_add_rule, triton_table_remove_rule;
+autotune_change autotune_table_add_rule, autotune_table_remove_rule;
 
 /* These take a "user", and any "device" and "kernel". With "unchecked", all records are promoted.
  */
-triton_change triton_table_promote, triton_table_demote;
+autotune_change autotune_table_promote, autotune_table_demote;
 
 /* How many own records those values select, checked or not. */
-int triton_table_count_own(struct store *store, const json_t *values, json_int_t *count,
-                           struct fault *fault);
+int autotune_table_count_own(struct store *store, const json_t *values, json_int_t *count,
+                             struct fault *fault);
 
 /* A part of a transaction. It deletes the rules that were removed at or before `until`. */
-int triton_table_prune(struct store *store, json_int_t until, json_int_t *removed,
-                       struct fault *fault);
+int autotune_table_prune(struct store *store, json_int_t until, json_int_t *removed,
+                         struct fault *fault);
 
 /* Lists "records", oldest first. `filter` may have a "device", a "kernel", a "precision", and the
  * only "user" whose own records are wanted. The list is as if the `unsaved` changes to own
  * records, which may be NULL, had been written. */
-int triton_table_list(struct store *store, json_t *filter, json_t *unsaved, const struct page *page,
-                      struct fault *fault);
+int autotune_table_list(struct store *store, json_t *filter, json_t *unsaved,
+                        const struct page *page, struct fault *fault);

@@ -1,4 +1,4 @@
-#include "client/clblast/record.h"
+#include "client/clblast/send_counts.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -75,7 +75,7 @@ static int compare_devices(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-int record_counts(struct exchange *exchange)
+int send_counts(struct exchange *exchange)
 {
     const struct tally_list all = tally_take_all();
     size_t done = 0;

@@ -1,4 +1,4 @@
-#include "tables/formats/clblast/families.h"
+#include "tables/formats/clblast/tuners.h"
 
 #include <string.h>
 
@@ -7,7 +7,7 @@
 #define FAMILY(name_, kernel_, entry_point_)                                                       \
     .name = (name_), .kernel = "clblast/" kernel_, .entry_point = (entry_point_)
 
-static const struct family families[] = {
+static const struct tuner_kind kinds[] = {
     { FAMILY("xaxpy", "Xaxpy", "XaxpyFastest"), { "n" }, 1 },
     { FAMILY("xdot_1", "Xdot", "Xdot"), { "n" }, .half = "WGS1" },
     { FAMILY("xdot_2", "Xdot", "XdotEpilogue"), { "n" }, .half = "WGS2" },
@@ -47,28 +47,28 @@ static const char *current_name(const char *name)
     return strcmp(name, "xgemv_3") == 0 ? "xgemv_fast_rot" : name;
 }
 
-const struct family *family_of_name(const char *name)
+const struct tuner_kind *tuner_kind_of_name(const char *name)
 {
     name = current_name(name);
-    for (const struct family *family = families; family->name; family++) {
-        const size_t length = strlen(family->name);
+    for (const struct tuner_kind *kind = kinds; kind->name; kind++) {
+        const size_t length = strlen(kind->name);
 
-        if (strncmp(name, family->name, length) == 0 &&
-            (!name[length] || (!family->half && is_rival_number(name + length))))
-            return family;
+        if (strncmp(name, kind->name, length) == 0 &&
+            (!name[length] || (!kind->half && is_rival_number(name + length))))
+            return kind;
     }
     return NULL;
 }
 
-const struct family *family_of_kernel(const char *kernel)
+const struct tuner_kind *tuner_kind_of_kernel(const char *kernel)
 {
-    for (const struct family *family = families; family->name; family++)
-        if (names_kernel_key(family->kernel) == names_kernel_key(kernel))
-            return family;
+    for (const struct tuner_kind *kind = kinds; kind->name; kind++)
+        if (names_kernel_key(kind->kernel) == names_kernel_key(kernel))
+            return kind;
     return NULL;
 }
 
-const struct family *family_next_half(const struct family *family)
+const struct tuner_kind *tuner_kind_next_half(const struct tuner_kind *kind)
 {
-    return family->half && family[1].half ? family + 1 : NULL;
+    return kind->half && kind[1].half ? kind + 1 : NULL;
 }

@@ -1,4 +1,4 @@
-#include "daemon/methods/triton_visible.h"
+#include "daemon/methods/autotune_visible.h"
 
 #include <stdlib.h>
 
@@ -11,56 +11,57 @@ enum {
     MOST_SAMPLED_RECORDS = 32,
 };
 
-static const struct owner *caller_of(const struct call *call)
+static const struct owner *caller_of(const struct rpc *rpc)
 {
-    return own_records_owner(&call->daemon->disk.own, call->user->uid);
+    return own_records_owner(&rpc->daemon->disk.own, rpc->user->uid);
 }
 
-static void add_found(struct triton_found **list, size_t *count, struct triton_found found)
+static void add_found(struct autotune_found **list, size_t *count, struct autotune_found found)
 {
     *list = memory_grow(*list, *count, sizeof(found));
     (*list)[(*count)++] = found;
 }
 
-static void add_shared(struct triton_found **list, size_t *count, const struct call *call,
+static void add_shared(struct autotune_found **list, size_t *count, const struct rpc *rpc,
                        map_key subject)
 {
-    const struct triton_sets *shared = &call->daemon->snapshot->catalog.triton;
+    const struct autotune_sets *shared = &rpc->daemon->snapshot->catalog.autotune;
 
     for (size_t i = 0; i < shared->count; i++) {
-        const struct triton_group *group = triton_set_find(shared->items[i], subject);
+        const struct autotune_group *group = autotune_set_find(shared->items[i], subject);
 
         for (size_t j = 0; group && j < group->record_count; j++)
-            add_found(list, count, (struct triton_found){ group->records[j], shared->items[i] });
+            add_found(list, count, (struct autotune_found){ group->records[j], shared->items[i] });
     }
 }
 
-static void add_own(struct triton_found **list, size_t *count, const struct owner *owner,
+static void add_own(struct autotune_found **list, size_t *count, const struct owner *owner,
                     map_key subject)
 {
     const struct own_record *own;
 
     TAILQ_FOREACH(own, &owner->records, link)
         if (own->record->subject == subject)
-            add_found(list, count, (struct triton_found){ own->record, NULL });
+            add_found(list, count, (struct autotune_found){ own->record, NULL });
 }
 
-struct triton_found *triton_visible_records(const struct call *call, map_key subject, size_t *count)
+struct autotune_found *autotune_visible_records(const struct rpc *rpc, map_key subject,
+                                                size_t *count)
 {
-    const struct owner *caller = caller_of(call);
-    struct triton_found *list = NULL;
+    const struct owner *caller = caller_of(rpc);
+    struct autotune_found *list = NULL;
 
     *count = 0;
-    add_shared(&list, count, call, subject);
+    add_shared(&list, count, rpc, subject);
     if (caller)
         add_own(&list, count, caller, subject);
     return list;
 }
 
-static bool set_has(const struct triton_set *set, const char *device, const char *kernel)
+static bool set_has(const struct autotune_set *set, const char *device, const char *kernel)
 {
     if (device)
-        return triton_set_find(set, triton_subject(device, kernel));
+        return autotune_set_find(set, autotune_subject(device, kernel));
     for (size_t i = 0; i < set->group_count; i++)
         if (strcmp(set->groups[i]->kernel, kernel) == 0)
             return true;
@@ -72,50 +73,50 @@ static bool owner_has(const struct owner *owner, const json_t *filter)
     const struct own_record *own;
 
     TAILQ_FOREACH(own, &owner->records, link)
-        if (triton_is_within(own->record->head, filter))
+        if (autotune_is_within(own->record->head, filter))
             return true;
     return false;
 }
 
-bool triton_visible_has(const struct call *call, const char *device, const char *kernel)
+bool autotune_visible_has(const struct rpc *rpc, const char *device, const char *kernel)
 {
-    const struct triton_sets *shared = &call->daemon->snapshot->catalog.triton;
-    const struct owner *owner = call->daemon->disk.own.owners;
-    const bool sees_all = owner && users_is_admin(&call->server->users, call->peer->fd);
+    const struct autotune_sets *shared = &rpc->daemon->snapshot->catalog.autotune;
+    const struct owner *owner = rpc->daemon->disk.own.owners;
+    const bool sees_all = owner && users_is_admin(&rpc->server->users, rpc->peer->fd);
     json_auto_t *filter = json_pack("{ss* ss}", "device", device, "kernel", kernel);
 
     for (size_t i = 0; i < shared->count; i++)
         if (set_has(shared->items[i], device, kernel))
             return true;
     for (; owner; owner = owner->next)
-        if ((sees_all || owner->uid == call->user->uid) && owner_has(owner, filter))
+        if ((sees_all || owner->uid == rpc->user->uid) && owner_has(owner, filter))
             return true;
     return false;
 }
 
-static bool matches_a_config(const json_t *rule, const struct triton_record *record)
+static bool matches_a_config(const json_t *rule, const struct autotune_record *record)
 {
-    bool matches[TRITON_MAX_CONFIGS], found = false;
-    struct triton_question question;
+    bool matches[AUTOTUNE_MAX_CONFIGS], found = false;
+    struct autotune_question question;
 
-    triton_record_question(record, &question);
-    triton_rule_match(rule, &question, matches);
+    autotune_record_question(record, &question);
+    autotune_rule_match(rule, &question, matches);
     for (size_t i = 0; i < question.count; i++)
         found |= matches[i];
-    triton_question_free(&question);
+    autotune_question_free(&question);
     return found;
 }
 
-bool triton_visible_rule_misses(const struct call *call, const json_t *rule)
+bool autotune_visible_rule_misses(const struct rpc *rpc, const json_t *rule)
 {
     const map_key subject =
-        triton_subject(document_text(rule, "device"), document_text(rule, "kernel"));
-    struct triton_found *list = NULL;
+        autotune_subject(document_text(rule, "device"), document_text(rule, "kernel"));
+    struct autotune_found *list = NULL;
     size_t count = 0;
     bool matches = false;
 
-    add_shared(&list, &count, call, subject);
-    for (const struct owner *owner = call->daemon->disk.own.owners; owner; owner = owner->next)
+    add_shared(&list, &count, rpc, subject);
+    for (const struct owner *owner = rpc->daemon->disk.own.owners; owner; owner = owner->next)
         add_own(&list, &count, owner, subject);
     for (size_t i = 0; i < count && i < MOST_SAMPLED_RECORDS && !matches; i++)
         matches = matches_a_config(rule, list[i].record);
@@ -135,22 +136,22 @@ static void add_count(json_t *kernels, const char *kernel, const char *field, si
                      document_integer(counts, field) + (json_int_t)more);
 }
 
-static void count_set(json_t *kernels, const struct triton_set *set)
+static void count_set(json_t *kernels, const struct autotune_set *set)
 {
     for (size_t i = 0; i < set->group_count; i++) {
-        const struct triton_group *group = set->groups[i];
+        const struct autotune_group *group = set->groups[i];
 
         add_count(kernels, group->kernel, "records", group->record_count);
-        for (enum triton_rule_kind kind = 0; kind < TRITON_RULE_KINDS; kind++)
-            add_count(kernels, group->kernel, triton_rule_list_name(kind),
+        for (enum autotune_rule_kind kind = 0; kind < AUTOTUNE_RULE_KINDS; kind++)
+            add_count(kernels, group->kernel, autotune_rule_list_name(kind),
                       json_array_size(group->rules[kind]));
     }
 }
 
-json_t *triton_visible_kernels(const struct call *call)
+json_t *autotune_visible_kernels(const struct rpc *rpc)
 {
-    const struct triton_sets *shared = &call->daemon->snapshot->catalog.triton;
-    const struct owner *caller = caller_of(call);
+    const struct autotune_sets *shared = &rpc->daemon->snapshot->catalog.autotune;
+    const struct owner *caller = caller_of(rpc);
     json_auto_t *kernels = json_object();
     const struct own_record *own;
     const char **names;

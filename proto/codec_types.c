@@ -1,4 +1,4 @@
-#include "proto/record_types.h"
+#include "proto/codec_types.h"
 
 #include "tables/device/names.h"
 #include "tables/rows/row_set_json.h"
@@ -16,7 +16,7 @@ static json_t *encode_values(const void *value)
     return values_to_json(value);
 }
 
-static int decode_values(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_values(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     return values_from_json(value, json, decoding->fault);
 }
@@ -31,7 +31,7 @@ static json_t *encode_row_set(const void *value)
     return row_set_to_json(value, 0);
 }
 
-static int decode_row_set(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_row_set(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     return row_set_add_json(value, json, decoding->fault);
 }
@@ -46,12 +46,12 @@ static json_t *encode_routine(const void *value)
     return json_string((*(const struct routine *const *)value)->name);
 }
 
-static int decode_routine(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_routine(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     const struct routine *routine = routine_find(name_in(json));
 
     *(const struct routine **)value = routine;
-    return routine ? 0 : record_expected(decoding, "a routine's name");
+    return routine ? 0 : codec_expected(decoding, "a routine's name");
 }
 
 static json_t *encode_fault_code(const void *value)
@@ -59,10 +59,10 @@ static json_t *encode_fault_code(const void *value)
     return json_string(fault_code_name(*(const enum fault_code *)value));
 }
 
-static int decode_fault_code(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_fault_code(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     *(enum fault_code *)value = fault_code_parse(name_in(json));
-    return json_is_string(json) ? 0 : record_expected(decoding, "a name");
+    return json_is_string(json) ? 0 : codec_expected(decoding, "a name");
 }
 
 static json_t *encode_device_type(const void *value)
@@ -70,7 +70,7 @@ static json_t *encode_device_type(const void *value)
     return json_string(device_type_name(*(const enum device_type *)value));
 }
 
-static int decode_device_type(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_device_type(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     return device_type_parse(name_in(json), value, decoding->fault);
 }
@@ -80,7 +80,7 @@ static json_t *encode_precision(const void *value)
     return json_string(precision_name(*(const enum precision *)value));
 }
 
-static int decode_precision(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_precision(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     return precision_parse(name_in(json), value, decoding->fault);
 }
@@ -95,10 +95,10 @@ static json_t *encode_precisions(const void *value)
     return list;
 }
 
-static int decode_precisions(void *value, json_t *json, const struct record_decoding *decoding)
+static int decode_precisions(void *value, json_t *json, const struct codec_decoding *decoding)
 {
     if (!json_is_array(json))
-        return record_expected(decoding, "a list");
+        return codec_expected(decoding, "a list");
     for (size_t i = 0; i < json_array_size(json); i++) {
         enum precision precision;
 
@@ -109,18 +109,18 @@ static int decode_precisions(void *value, json_t *json, const struct record_deco
     return 0;
 }
 
-const struct record_type record_values =
-    RECORD_LEAF(struct values, encode_values, decode_values, has_no_values);
-const struct record_type record_row_set =
-    RECORD_LEAF(struct row_set, encode_row_set, decode_row_set, has_no_rows);
-const struct record_type record_routine =
-    RECORD_LEAF(const struct routine *, encode_routine, decode_routine, NULL);
-const struct record_type record_verdict = RECORD_ENUM(verdict_names, VERDICT_COUNT);
-const struct record_type record_fault_code =
-    RECORD_LEAF(enum fault_code, encode_fault_code, decode_fault_code, NULL);
-const struct record_type record_device_type =
-    RECORD_LEAF(enum device_type, encode_device_type, decode_device_type, NULL);
-const struct record_type record_precision =
-    RECORD_LEAF(enum precision, encode_precision, decode_precision, NULL);
-const struct record_type record_precisions =
-    RECORD_LEAF(unsigned, encode_precisions, decode_precisions, NULL);
+const struct codec codec_values =
+    CODEC_LEAF(struct values, encode_values, decode_values, has_no_values);
+const struct codec codec_row_set =
+    CODEC_LEAF(struct row_set, encode_row_set, decode_row_set, has_no_rows);
+const struct codec codec_routine =
+    CODEC_LEAF(const struct routine *, encode_routine, decode_routine, NULL);
+const struct codec codec_verdict = CODEC_ENUM(verdict_names, VERDICT_COUNT);
+const struct codec codec_fault_code =
+    CODEC_LEAF(enum fault_code, encode_fault_code, decode_fault_code, NULL);
+const struct codec codec_device_type =
+    CODEC_LEAF(enum device_type, encode_device_type, decode_device_type, NULL);
+const struct codec codec_precision =
+    CODEC_LEAF(enum precision, encode_precision, decode_precision, NULL);
+const struct codec codec_precisions =
+    CODEC_LEAF(unsigned, encode_precisions, decode_precisions, NULL);

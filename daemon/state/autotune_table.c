@@ -1,4 +1,4 @@
-#include "daemon/state/triton_table.h"
+#include "daemon/state/autotune_table.h"
 
 #include <string.h>
 
@@ -30,7 +30,7 @@ static enum visit load_own(void *records, json_t *row, UNUSED struct fault *faul
     return VISIT_NEXT;
 }
 
-int triton_table_load_own(struct store *store, struct own_records *records, struct fault *fault)
+int autotune_table_load_own(struct store *store, struct own_records *records, struct fault *fault)
 {
     static const char sql[] = "SELECT id, user, time, CAST(item AS TEXT) AS item FROM triton"
                               " WHERE kind = 'own' ORDER BY time, id";
@@ -38,38 +38,38 @@ int triton_table_load_own(struct store *store, struct own_records *records, stru
     return store_visit(store, sql, NULL, load_own, records, fault);
 }
 
-/* TRITON_RULE_KINDS for a record. */
-static enum triton_rule_kind rule_kind_of(const json_t *row)
+/* AUTOTUNE_RULE_KINDS for a record. */
+static enum autotune_rule_kind rule_kind_of(const json_t *row)
 {
-    enum triton_rule_kind kind = 0;
+    enum autotune_rule_kind kind = 0;
 
-    while (kind < TRITON_RULE_KINDS &&
-           strcmp(document_text(row, "kind") ?: "", triton_rule_name(kind)) != 0)
+    while (kind < AUTOTUNE_RULE_KINDS &&
+           strcmp(document_text(row, "kind") ?: "", autotune_rule_name(kind)) != 0)
         kind++;
     return kind;
 }
 
 static enum visit load_shared(void *set, json_t *row, UNUSED struct fault *fault)
 {
-    const enum triton_rule_kind kind = rule_kind_of(row);
+    const enum autotune_rule_kind kind = rule_kind_of(row);
     json_t *item = json_object_get(row, "item");
     struct fault why;
-    const int r = kind == TRITON_RULE_KINDS ? triton_set_add_record(set, item, &why)
-                                            : triton_set_add_rule(set, kind, item, &why);
+    const int r = kind == AUTOTUNE_RULE_KINDS ? autotune_set_add_record(set, item, &why)
+                                              : autotune_set_add_rule(set, kind, item, &why);
 
     if (r < 0)
         log_unreadable(row, &why);
     return VISIT_NEXT;
 }
 
-int triton_table_load_shared(struct store *store, struct triton_set **set, struct fault *fault)
+int autotune_table_load_shared(struct store *store, struct autotune_set **set, struct fault *fault)
 {
     static const char sql[] = "SELECT id, kind, item FROM triton"
                               " WHERE kind IN ('promoted', 'pin', 'ban') AND removed IS NULL";
-    struct triton_set *loaded = triton_set_new();
+    struct autotune_set *loaded = autotune_set_new();
 
     if (store_visit(store, sql, NULL, load_shared, loaded, fault) < 0) {
-        triton_set_release(loaded);
+        autotune_set_release(loaded);
         return -1;
     }
     *set = loaded;
@@ -94,7 +94,7 @@ static int save_change(struct store *store, const json_t *change, struct fault *
     return store_run(store, add, change, NULL, fault);
 }
 
-int triton_table_save_own(struct store *store, json_t *changes, struct fault *fault)
+int autotune_table_save_own(struct store *store, json_t *changes, struct fault *fault)
 {
     int r = store_begin(store, fault);
     const char *name;
@@ -115,8 +115,8 @@ static int run_and_count(struct store *store, const char *sql, const json_t *val
     return 0;
 }
 
-int triton_table_remove_rule(struct store *store, const json_t *values, json_int_t *count,
-                             struct fault *fault)
+int autotune_table_remove_rule(struct store *store, const json_t *values, json_int_t *count,
+                               struct fault *fault)
 {
     static const char sql[] = "UPDATE triton SET removed = :time, admin = :admin"
                               " WHERE kind = :kind AND slot = :slot AND removed IS NULL";
@@ -124,20 +124,20 @@ int triton_table_remove_rule(struct store *store, const json_t *values, json_int
     return run_and_count(store, sql, values, count, fault);
 }
 
-int triton_table_add_rule(struct store *store, const json_t *values, json_int_t *count,
-                          struct fault *fault)
+int autotune_table_add_rule(struct store *store, const json_t *values, json_int_t *count,
+                            struct fault *fault)
 {
     static const char sql[] =
         "INSERT INTO triton (kind, slot, user, time, device, kernel, precision, item)"
         " VALUES (:kind, :slot, :admin, :time, :device, :kernel, :precision, :item)";
 
-    if (triton_table_remove_rule(store, values, count, fault) < 0)
+    if (autotune_table_remove_rule(store, values, count, fault) < 0)
         return -1;
     return run_and_count(store, sql, values, count, fault);
 }
 
-int triton_table_promote(struct store *store, const json_t *values, json_int_t *count,
-                         struct fault *fault)
+int autotune_table_promote(struct store *store, const json_t *values, json_int_t *count,
+                           struct fault *fault)
 {
     static const char replace[] = "DELETE FROM triton WHERE kind = 'promoted'"
                                   " AND slot IN (SELECT slot FROM triton WHERE" IS_PROMOTABLE ")";
@@ -152,15 +152,15 @@ int triton_table_promote(struct store *store, const json_t *values, json_int_t *
     return run_and_count(store, copy, values, count, fault);
 }
 
-int triton_table_demote(struct store *store, const json_t *values, json_int_t *count,
-                        struct fault *fault)
+int autotune_table_demote(struct store *store, const json_t *values, json_int_t *count,
+                          struct fault *fault)
 {
     return run_and_count(store, "DELETE FROM triton WHERE kind = 'promoted' AND" IS_SELECTED,
                          values, count, fault);
 }
 
-int triton_table_count_own(struct store *store, const json_t *values, json_int_t *count,
-                           struct fault *fault)
+int autotune_table_count_own(struct store *store, const json_t *values, json_int_t *count,
+                             struct fault *fault)
 {
     static const char sql[] =
         "SELECT count(*) AS value FROM triton WHERE kind = 'own' AND" IS_SELECTED;
@@ -168,8 +168,8 @@ int triton_table_count_own(struct store *store, const json_t *values, json_int_t
     return store_read_integer(store, sql, values, count, fault);
 }
 
-int triton_table_prune(struct store *store, json_int_t until, json_int_t *removed,
-                       struct fault *fault)
+int autotune_table_prune(struct store *store, json_int_t until, json_int_t *removed,
+                         struct fault *fault)
 {
     json_auto_t *values = json_pack("{sI}", "until", until);
 
@@ -181,15 +181,15 @@ static json_t *present_row(UNUSED const void *context, json_t *row)
 {
     json_auto_t *parsed = json_loads(document_text(row, "item") ?: "", 0, NULL); /* if unsaved */
     json_t *item = parsed ?: json_object_get(row, "item");
-    struct triton_record *record;
+    struct autotune_record *record;
     struct fault logged_at_load;
 
-    if (rule_kind_of(row) != TRITON_RULE_KINDS) {
+    if (rule_kind_of(row) != AUTOTUNE_RULE_KINDS) {
         json_object_set(row, "rule", item);
-    } else if (triton_record_from_json(&record, item, &logged_at_load) == 0) {
+    } else if (autotune_record_from_json(&record, item, &logged_at_load) == 0) {
         json_object_set(row, "record", item);
-        json_object_update_new(row, triton_record_summarise(record, item));
-        triton_record_free(record);
+        json_object_update_new(row, autotune_record_summarise(record, item));
+        autotune_record_free(record);
     }
     json_object_del(row, "item");
     return row;
@@ -238,8 +238,8 @@ static void list_unsaved(json_t *changes, const json_t *filter, json_int_t after
     }
 }
 
-int triton_table_list(struct store *store, json_t *filter, json_t *unsaved, const struct page *page,
-                      struct fault *fault)
+int autotune_table_list(struct store *store, json_t *filter, json_t *unsaved,
+                        const struct page *page, struct fault *fault)
 {
     static const char sql[] =
         "SELECT id AS cursor, kind, user, time, admin, removed, item FROM triton"

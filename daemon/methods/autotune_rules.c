@@ -3,16 +3,16 @@
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
-#include "daemon/methods/triton_request.h"
-#include "daemon/methods/triton_visible.h"
+#include "daemon/methods/autotune_request.h"
+#include "daemon/methods/autotune_visible.h"
 #include "daemon/rpc/methods.h"
 #include "tables/base/document.h"
 
 static void log_change(const json_t *values, const char *done)
 {
     const json_t *rule = json_object_get(values, "item");
-    char *key = triton_values_format(json_object_get(rule, "key"));
-    char *params = triton_values_format(json_object_get(rule, "params"));
+    char *key = autotune_values_format(json_object_get(rule, "key"));
+    char *params = autotune_values_format(json_object_get(rule, "params"));
 
     log_line(LOG_NOTICE, "user %lld %s a %s for %s on %s, at %s%s%s",
              document_integer(values, "admin"), done, document_text(values, "kind"),
@@ -26,8 +26,8 @@ static int add_rule(struct disk_thread *disk, struct disk_task *task)
 {
     json_int_t count;
 
-    if (state_change_triton(&disk->state, triton_table_add_rule, task->input, &count,
-                            &task->fault) < 0)
+    if (state_change_autotune(&disk->state, autotune_table_add_rule, task->input, &count,
+                              &task->fault) < 0)
         return -1;
     log_change(task->input, "set");
     return 0;
@@ -38,8 +38,8 @@ static int remove_rule(struct disk_thread *disk, struct disk_task *task)
     const json_t *values = task->input;
     json_int_t count;
 
-    if (state_change_triton(&disk->state, triton_table_remove_rule, values, &count, &task->fault) <
-        0)
+    if (state_change_autotune(&disk->state, autotune_table_remove_rule, values, &count,
+                              &task->fault) < 0)
         return -1;
     if (count == 0)
         return fault_set(&task->fault, FAULT_NOT_FOUND,
@@ -51,7 +51,7 @@ static int remove_rule(struct disk_thread *disk, struct disk_task *task)
     return json_object_set_new(task->result, "removed", json_integer(count));
 }
 
-static int serve(struct call *call, enum triton_rule_kind kind, disk_work *work,
+static int serve(struct rpc *rpc, enum autotune_rule_kind kind, disk_work *work,
                  struct fault *fault)
 {
     json_auto_t *rule = NULL;
@@ -59,47 +59,47 @@ static int serve(struct call *call, enum triton_rule_kind kind, disk_work *work,
     struct disk_task *task;
 
     /* The name may turn out to stand for an installed device's. */
-    if (probe_await_first(&call->daemon->probe, fault) < 0)
+    if (probe_await_first(&rpc->daemon->probe, fault) < 0)
         return -1;
-    if (triton_request_read_subject(call, &rule, fault) < 0 ||
-        (json_object_get(rule, "params") && triton_rule_check(rule, fault) < 0))
+    if (autotune_request_read_subject(rpc, &rule, fault) < 0 ||
+        (json_object_get(rule, "params") && autotune_rule_check(rule, fault) < 0))
         return -1;
-    triton_request_sign(call, rule);
+    autotune_request_sign(rpc, rule);
     device = document_text(rule, "device");
     kernel = document_text(rule, "kernel");
-    task = disk_answer(call, work,
-                       json_pack("{ss sI sI sI ss ss ss* sO}", "kind", triton_rule_name(kind),
-                                 "slot", (json_int_t)triton_rule_slot(rule, kind), "admin",
-                                 (json_int_t)call->user->uid, "time", (json_int_t)time(NULL),
+    task = disk_answer(rpc, work,
+                       json_pack("{ss sI sI sI ss ss ss* sO}", "kind", autotune_rule_name(kind),
+                                 "slot", (json_int_t)autotune_rule_slot(rule, kind), "admin",
+                                 (json_int_t)rpc->user->uid, "time", (json_int_t)time(NULL),
                                  "device", device, "kernel", kernel, "precision",
                                  document_text(rule, "precision"), "item", rule),
                        fault);
     if (!task)
         return -1;
-    task->result = json_pack("{ss sO sb}", "kind", triton_rule_name(kind), "rule", rule, "known",
-                             triton_visible_has(call, device, kernel));
-    if (work == add_rule && triton_visible_rule_misses(call, rule))
+    task->result = json_pack("{ss sO sb}", "kind", autotune_rule_name(kind), "rule", rule, "known",
+                             autotune_visible_has(rpc, device, kernel));
+    if (work == add_rule && autotune_visible_rule_misses(rpc, rule))
         json_object_set_new(task->result, "misses", json_true());
-    disk_submit(&call->daemon->disk, task);
+    disk_submit(&rpc->daemon->disk, task);
     return 0;
 }
 
-int method_triton_pin(struct call *call, struct fault *fault)
+int method_autotune_pin(struct rpc *rpc, struct fault *fault)
 {
-    return serve(call, TRITON_PIN, add_rule, fault);
+    return serve(rpc, AUTOTUNE_PIN, add_rule, fault);
 }
 
-int method_triton_unpin(struct call *call, struct fault *fault)
+int method_autotune_unpin(struct rpc *rpc, struct fault *fault)
 {
-    return serve(call, TRITON_PIN, remove_rule, fault);
+    return serve(rpc, AUTOTUNE_PIN, remove_rule, fault);
 }
 
-int method_ban(struct call *call, struct fault *fault)
+int method_ban(struct rpc *rpc, struct fault *fault)
 {
-    return serve(call, TRITON_BAN, add_rule, fault);
+    return serve(rpc, AUTOTUNE_BAN, add_rule, fault);
 }
 
-int method_unban(struct call *call, struct fault *fault)
+int method_unban(struct rpc *rpc, struct fault *fault)
 {
-    return serve(call, TRITON_BAN, remove_rule, fault);
+    return serve(rpc, AUTOTUNE_BAN, remove_rule, fault);
 }

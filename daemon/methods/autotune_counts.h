@@ -3,4 +3,4 @@
 
 #include "daemon/daemon.h"
 
-json_t *triton_counts(const struct daemon *daemon);
+json_t *autotune_counts(const struct daemon *daemon);

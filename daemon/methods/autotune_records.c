@@ -1,8 +1,8 @@
 /* Listing, forgetting and promoting users' Triton records. */
 #include "daemon/daemon.h"
 #include "daemon/log.h"
+#include "daemon/methods/autotune_request.h"
 #include "daemon/methods/listing.h"
-#include "daemon/methods/triton_request.h"
 #include "daemon/rpc/methods.h"
 #include "tables/base/document.h"
 
@@ -11,20 +11,20 @@ static int read_records(struct disk_thread *disk, struct disk_task *task)
     const struct page page = listing_page(task);
 
     pack_map(page.out, 1 + page.is_paged);
-    return triton_table_list(&disk->state.store, task->input, disk->state.own_changes, &page,
-                             &task->fault);
+    return autotune_table_list(&disk->state.store, task->input, disk->state.own_changes, &page,
+                               &task->fault);
 }
 
-int method_records(struct call *call, struct fault *fault)
+int method_records(struct rpc *rpc, struct fault *fault)
 {
     json_t *filter;
 
-    if (triton_request_read_filter(call, &filter, fault) < 0)
+    if (autotune_request_read_filter(rpc, &filter, fault) < 0)
         return -1;
-    if (arguments_flag(call->arguments, ARG_OWN, false) ||
-        !users_is_admin(&call->server->users, call->peer->fd))
-        json_object_set_new(filter, "user", json_integer(call->user->uid));
-    return listing_serve(call, read_records, filter, fault);
+    if (arguments_flag(rpc->arguments, ARG_OWN, false) ||
+        !users_is_admin(&rpc->server->users, rpc->peer->fd))
+        json_object_set_new(filter, "user", json_integer(rpc->user->uid));
+    return listing_serve(rpc, read_records, filter, fault);
 }
 
 static int confirm_forgotten(struct disk_thread *disk, struct disk_task *task)
@@ -35,19 +35,19 @@ static int confirm_forgotten(struct disk_thread *disk, struct disk_task *task)
     return fault_wrap(&task->fault, "forgotten for now, but a restart may bring them back");
 }
 
-int method_forget(struct call *call, struct fault *fault)
+int method_forget(struct rpc *rpc, struct fault *fault)
 {
-    struct disk_thread *disk = &call->daemon->disk;
+    struct disk_thread *disk = &rpc->daemon->disk;
     json_auto_t *filter = NULL;
     struct disk_task *task;
 
-    if (triton_request_read_filter(call, &filter, fault) < 0)
+    if (autotune_request_read_filter(rpc, &filter, fault) < 0)
         return -1;
-    task = disk_answer(call, confirm_forgotten, NULL, fault);
+    task = disk_answer(rpc, confirm_forgotten, NULL, fault);
     if (!task)
         return -1;
     task->result = json_pack("{sI}", "forgotten",
-                             (json_int_t)own_records_forget(&disk->own, call->user->uid, filter));
+                             (json_int_t)own_records_forget(&disk->own, rpc->user->uid, filter));
     disk_submit(disk, task);
     return 0;
 }
@@ -72,11 +72,11 @@ static int promote(struct disk_thread *disk, struct disk_task *task)
     json_int_t selected, promoted;
 
     if (state_save_own_records(state, fault) < 0 ||
-        triton_table_count_own(&state->store, task->input, &selected, fault) < 0)
+        autotune_table_count_own(&state->store, task->input, &selected, fault) < 0)
         return -1;
     if (selected == 0)
         return refuse_none(task->input, "records", fault);
-    if (state_change_triton(state, triton_table_promote, task->input, &promoted, fault) < 0)
+    if (state_change_autotune(state, autotune_table_promote, task->input, &promoted, fault) < 0)
         return -1;
     log_change(task->input, "promoted", promoted);
     task->result = json_pack("{sI sI}", "promoted", promoted, "skipped", selected - promoted);
@@ -87,8 +87,8 @@ static int demote(struct disk_thread *disk, struct disk_task *task)
 {
     json_int_t demoted;
 
-    if (state_change_triton(&disk->state, triton_table_demote, task->input, &demoted,
-                            &task->fault) < 0)
+    if (state_change_autotune(&disk->state, autotune_table_demote, task->input, &demoted,
+                              &task->fault) < 0)
         return -1;
     if (demoted == 0)
         return refuse_none(task->input, "promoted records", &task->fault);
@@ -97,27 +97,27 @@ static int demote(struct disk_thread *disk, struct disk_task *task)
     return 0;
 }
 
-static int serve_for_user(struct call *call, disk_work *work, struct fault *fault)
+static int serve_for_user(struct rpc *rpc, disk_work *work, struct fault *fault)
 {
-    const bool takes_unchecked = arguments_flag(call->arguments, ARG_UNCHECKED, false);
+    const bool takes_unchecked = arguments_flag(rpc->arguments, ARG_UNCHECKED, false);
     json_t *values;
 
-    if (triton_request_read_filter(call, &values, fault) < 0)
+    if (autotune_request_read_filter(rpc, &values, fault) < 0)
         return -1;
     json_object_update_new(values,
                            json_pack("{sI sI sI so*}", "user",
-                                     (json_int_t)call->arguments->of[ARG_USER]->via.i64, "admin",
-                                     (json_int_t)call->user->uid, "time", (json_int_t)time(NULL),
+                                     (json_int_t)rpc->arguments->of[ARG_USER]->via.i64, "admin",
+                                     (json_int_t)rpc->user->uid, "time", (json_int_t)time(NULL),
                                      "unchecked", takes_unchecked ? json_true() : NULL));
-    return disk_serve(&call->daemon->disk, call, work, values, fault);
+    return disk_serve(&rpc->daemon->disk, rpc, work, values, fault);
 }
 
-int method_promote(struct call *call, struct fault *fault)
+int method_promote(struct rpc *rpc, struct fault *fault)
 {
-    return serve_for_user(call, promote, fault);
+    return serve_for_user(rpc, promote, fault);
 }
 
-int method_demote(struct call *call, struct fault *fault)
+int method_demote(struct rpc *rpc, struct fault *fault)
 {
-    return serve_for_user(call, demote, fault);
+    return serve_for_user(rpc, demote, fault);
 }
