@@ -40,15 +40,14 @@ static void add_related(struct draft *draft, const struct query *query,
  * it must win again, against the library's own row, to earn its evidence. */
 static bool is_applied(const struct answer *answer, const struct query *query)
 {
-    json_auto_t *about = json_loads(answer->row->about ?: "{}", 0, NULL);
-    json_auto_t *shape = values_to_json(&query->shape);
+    const struct about *about = answer->row->about;
 
     if (answer->candidate->match != MATCH_DEVICE || answer->row->evidence)
         return false;
-    if (strcmp(document_text(about, "origin") ?: "", origin_name(ORIGIN_TUNED)) != 0)
+    if (about->provenance != PROVENANCE_TUNED)
         return true;
-    return json_equal(json_object_get(about, "shape"), shape) && query->library_version &&
-           strcmp(document_text(about, "version") ?: "", query->library_version) == 0;
+    return values_key(about->shape) == values_key(&query->shape) && query->library_version &&
+           strcmp(about->version, query->library_version) == 0;
 }
 
 /* A row may have more or fewer parameters than its description. Trials and verdicts have just the

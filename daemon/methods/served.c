@@ -28,11 +28,12 @@ struct listing {
 static json_t *describe_timing(const struct row *row)
 {
     static const char *const fields[] = { "origin", "runner", "version", "shape", "ms", "speedup" };
-    json_auto_t *about = row->about ? json_loads(row->about, 0, NULL) : NULL;
+    json_auto_t *about = NULL;
     json_t *timing;
 
-    if (strcmp(document_text(about, "origin") ?: "", origin_name(ORIGIN_TUNED)) != 0)
+    if (row->about->provenance != PROVENANCE_TUNED)
         return NULL;
+    about = json_loads(row->about->text, 0, NULL);
     timing = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set(timing, fields[i], json_object_get(about, fields[i]));
@@ -42,9 +43,10 @@ static json_t *describe_timing(const struct row *row)
 /* No administrator wrote a shipped row, though it does not say so. */
 static enum provenance provenance_of_answer(const struct answer *answer)
 {
-    if (answer->row->provenance == PROVENANCE_STATED && answer->candidate->table->file->is_shipped)
+    if (answer->row->about->provenance == PROVENANCE_STATED &&
+        answer->candidate->table->file->is_shipped)
         return PROVENANCE_IMPORTED;
-    return answer->row->provenance;
+    return answer->row->about->provenance;
 }
 
 /* A library's own rows go only where its descriptions are, which saves deriving thousands. */

@@ -7,7 +7,7 @@
 
 #include "tables/base/fault.h"
 #include "tables/device/names.h"
-#include "tables/rows/origin.h"
+#include "tables/rows/about.h"
 
 /* The precision and the fields that say which devices a row is for. Ends with NULL. */
 extern const char *const rows_device_fields[];

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tables/base/document.h"
 #include "tables/description/run_spec.h"
 
 enum {
@@ -168,24 +167,22 @@ static int check_version(const struct collection *collection, const char *measur
 }
 
 /* A winner of a search at one shape is evidence for the one call at which it was timed. */
-static int add_timed_call(const struct collection *collection, const struct row *row,
+static int add_timed_call(const struct collection *collection, const struct about *about,
                           struct offer *offer, struct fault *why)
 {
-    json_auto_t *about = json_loads(row->about ?: "{}", 0, NULL);
     const struct routine *routine = collection->kind->routine;
     struct measurement *timed = arena_new(collection->arena, 1, sizeof(*timed));
 
-    if (strcmp(document_text(about, "runner") ?: "", "library") != 0)
+    if (about->runner != TIMED_ON_LIBRARY)
         return fault_set(why, FAULT_INVALID, "it was timed on a stand-in, not on the library");
-    if (check_version(collection, document_text(about, "version") ?: "", why) < 0)
+    if (check_version(collection, about->version, why) < 0)
         return -1;
     if (!is_timed_kind(collection, offer) || routine_size_count(routine) > EVIDENCE_MAX_SIZES)
         return fault_set(why, FAULT_INVALID, "it was not measured on this kind of call");
     for (size_t i = 0; i < routine_size_count(routine); i++)
-        timed->sizes[i] =
-            (uint32_t)document_integer(json_object_get(about, "shape"), routine->sizes[i]);
-    timed->gain = (float)document_number(about, "speedup");
-    timed->ms = (float)document_number(about, "ms") * timed->gain;
+        timed->sizes[i] = (uint32_t)values_get(about->shape, routine->sizes[i], 0);
+    timed->gain = (float)about->speedup;
+    timed->ms = (float)about->ms * timed->gain;
     offer_set_measurements(offer, timed, 1);
     return 0;
 }
@@ -207,9 +204,9 @@ static enum warrant warrant_of(const struct table_file *file, const struct row *
         return file->origin == ORIGIN_PINNED ? WARRANT_PIN : WARRANT_TUNED_HERE;
     if (file->is_shipped)
         return WARRANT_SHIPPED;
-    if (row->evidence || row->provenance == PROVENANCE_TUNED)
+    if (row->evidence || row->about->provenance == PROVENANCE_TUNED)
         return WARRANT_TUNED_ELSEWHERE;
-    return row->provenance == PROVENANCE_PINNED ? WARRANT_PIN : WARRANT_SITE_ROW;
+    return row->about->provenance == PROVENANCE_PINNED ? WARRANT_PIN : WARRANT_SITE_ROW;
 }
 
 static int make_offer(const struct collection *collection, const struct table *table,
@@ -222,9 +219,9 @@ static int make_offer(const struct collection *collection, const struct table *t
     };
     if (offer->warrant == WARRANT_SHIPPED && !row->evidence)
         return fault_set(why, FAULT_INVALID, "it is a shipped row without evidence");
-    if (offer->warrant == WARRANT_SITE_ROW && row->provenance == PROVENANCE_GUESS)
+    if (offer->warrant == WARRANT_SITE_ROW && row->about->provenance == PROVENANCE_GUESS)
         return fault_set(why, FAULT_INVALID, "it is a guess, without evidence");
-    if (offer->warrant == WARRANT_SITE_ROW && row->provenance == PROVENANCE_IMPORTED)
+    if (offer->warrant == WARRANT_SITE_ROW && row->about->provenance == PROVENANCE_IMPORTED)
         return fault_set(why, FAULT_INVALID, "it is an imported row without evidence");
     if (row->evidence && warrant_is_evidence(offer->warrant) &&
         add_evidence(collection, row->evidence, offer, why) < 0)
@@ -236,7 +233,7 @@ static int make_offer(const struct collection *collection, const struct table *t
         return 0;
     }
     add_multiples(collection, offer);
-    return row->evidence ? 0 : add_timed_call(collection, row, offer, why);
+    return row->evidence ? 0 : add_timed_call(collection, row->about, offer, why);
 }
 
 static void withhold(const struct collection *collection, const struct kernel_row *row,

@@ -22,17 +22,14 @@ struct resolution {
 
 const char *row_source(const struct table *table, const struct row *row)
 {
-    return table->file->origin != ORIGIN_TABLE && row->source ? row->source : table->file->path;
+    if (table->file->origin != ORIGIN_TABLE && row->about->source)
+        return row->about->source;
+    return table->file->path;
 }
 
 bool row_is_from_stand_in(const struct description *description, const struct row *row)
 {
-    json_auto_t *about = NULL;
-
-    if (!description || !description->stands_in_for || !row->about)
-        return false;
-    about = json_loads(row->about, 0, NULL);
-    return strcmp(document_text(about, "runner") ?: "", "builtin") == 0;
+    return description && description->stands_in_for && row->about->runner == TIMED_ON_OWN_SOURCE;
 }
 
 json_t *row_to_json(const struct row_group *group, const struct row *row)
@@ -48,19 +45,20 @@ json_t *row_to_json(const struct row_group *group, const struct row *row)
         "device", devices->name, "shape", shape.count ? values_to_json(&shape) : NULL, "params",
         values_to_json(&params), "labels", row->labels ? json_loads(row->labels, 0, NULL) : NULL,
         "needs_library", row->needs_library, "about",
-        row->about ? json_loads(row->about, 0, NULL) : NULL);
+        row->about->text ? json_loads(row->about->text, 0, NULL) : NULL);
 }
 
 static void list_row(json_t **list, const struct candidate *candidate, const struct row *row,
                      const char *outcome, const char *reason)
 {
+    static const struct about no_about;
     struct row listed = *row;
     json_t *entry;
 
     if (json_array_size(*list) >= MAX_LISTED && strcmp(outcome, "chosen") != 0)
         return;
-    if (row->about && strlen(row->about) > MAX_LISTED_ABOUT_BYTES) /* the reply has a limit */
-        listed.about = NULL;
+    if (strlen(row->about->text ?: "") > MAX_LISTED_ABOUT_BYTES) /* the reply has a limit */
+        listed.about = &no_about;
     entry = row_to_json(candidate->group, &listed);
     json_object_update_new(entry, json_pack("{ss ss sI ss}", "match", match_name(candidate->match),
                                             "origin", origin_name(candidate->table->file->origin),
@@ -93,12 +91,12 @@ static int check_constraints(const struct resolution *resolution, const struct r
     return constraints_check_multiples(description, &answer->params, &conditions, why);
 }
 
-/* The record of these parameters on the answer's device. With VERIFIED_FAILED, `why` says how. */
+/* The verdict on these parameters on the answer's device. With VERIFIED_FAILED, `why` says how. */
 static enum verified resolve_verified(const struct catalog *catalog, const struct answer *subject,
                                       const struct values *params, const char *library_version,
                                       struct fault *why)
 {
-    const struct verdict_query record = {
+    const struct verdict_query asked = {
         .identity = &subject->target.identity,
         .installed = subject->target.installed,
         .kernel = subject->kernel->name,
@@ -108,7 +106,7 @@ static enum verified resolve_verified(const struct catalog *catalog, const struc
         .library_version = library_version,
     };
 
-    return node_verified(&catalog->node, &record, why);
+    return node_verified(&catalog->node, &asked, why);
 }
 
 /* A device that is not installed runs no program here. Upstream's rows are the library's own. */
@@ -157,7 +155,7 @@ int resolve_standing(const struct catalog *catalog, const struct query *query,
     return query->is_for_job ? 0 : catalog_check_delivery(catalog, why);
 }
 
-/* Leaves the row's parameters and record in the answer. Fails if the row is to be withheld. */
+/* Leaves the row's parameters and standing in the answer. Fails if the row is to be withheld. */
 static int admit(const struct resolution *resolution, const struct row *row, struct fault *why)
 {
     struct answer *answer = resolution->answer;

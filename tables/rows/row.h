@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tables/description/space.h"
+#include "tables/rows/about.h"
 #include "tables/rows/evidence.h"
-#include "tables/rows/origin.h"
 #include "tables/rows/requirement.h"
 #include "tables/values/values.h"
 
@@ -21,12 +21,10 @@ struct row {
     uint32_t number;             /* its place in the table, from 1 */
     uint32_t from_shape; /* a bit for each parameter whose number is the place of a shape axis */
     const char *labels;  /* as JSON text, or NULL */
-    const char *needs_library;             /* or NULL */
-    const char *about;                     /* the row's "about" as JSON text, or NULL */
-    const char *source;                    /* "source" in that, or NULL */
+    const char *needs_library; /* or NULL */
+    const struct about *about;
     const struct evidence *evidence;       /* or NULL */
     const struct requirement *requirement; /* or NULL */
-    enum provenance provenance;
 };
 
 void row_shape(const struct row *row, struct values *shape);

@@ -21,9 +21,10 @@
 
 struct reader {
     struct table_file *file;
-    struct map identities, columns, texts; /* what rows share, by content */
+    struct map identities, columns, texts, abouts; /* what rows share, by content */
     struct table *table;
     json_t *table_json;
+    const struct about *table_about;
     struct map groups; /* of this table */
     struct row_group **groups_end;
     bool is_only_checking; /* so records need not be kept */
@@ -222,13 +223,19 @@ static int read_numbers(struct reader *reader, json_t *json, struct row *row)
     return 0;
 }
 
-static void read_about(struct reader *reader, const json_t *about, struct row *row)
+static const struct about *share_about(struct reader *reader, const json_t *json)
 {
-    char *text = memory_check(json_dumps(about, JSON_COMPACT));
+    struct table_file *file = reader->file;
+    char *text = json ? memory_check(json_dumps(json, JSON_COMPACT)) : NULL;
+    const map_key key = key_add_text(KEY_START, text);
+    const struct about *about = map_get(&reader->abouts, key);
 
-    row->about = share_text(reader, text);
-    row->source = share_text(reader, document_text(about, "source"));
+    if (!about) {
+        about = about_read(json, text, file->is_from_upstream || reader->is_imported, &file->arena);
+        map_put(&reader->abouts, key, (void *)about);
+    }
     free(text);
+    return about;
 }
 
 static int read_labels(struct reader *reader, const json_t *json, struct row *row)
@@ -259,15 +266,16 @@ static int read_row(struct reader *reader, json_t *json)
         { 0 },
     };
     struct row *row = arena_new(&reader->file->arena, 1, sizeof(*row));
-    const json_t *about = shared_field(reader, json, "about");
+    const json_t *about = json_object_get(json, "about");
     json_t *evidence = json_object_get(json, "evidence");
     json_t *requirement = json_object_get(json, "requires");
     struct row_group *group;
 
-    row->provenance = provenance_of(about, reader->file->is_from_upstream || reader->is_imported);
-    if (document_check_fields(json, fields, reader->fault) < 0 ||
-        read_numbers(reader, json, row) < 0 || read_labels(reader, json, row) < 0 ||
-        find_group(reader, json, row->provenance == PROVENANCE_GUESS, &group) < 0)
+    if (document_check_fields(json, fields, reader->fault) < 0)
+        return -1;
+    row->about = about ? share_about(reader, about) : reader->table_about;
+    if (read_numbers(reader, json, row) < 0 || read_labels(reader, json, row) < 0 ||
+        find_group(reader, json, row->about->provenance == PROVENANCE_GUESS, &group) < 0)
         return -1;
     if (evidence &&
         evidence_from_json(&row->evidence, evidence, &reader->file->arena, reader->fault) < 0)
@@ -278,8 +286,6 @@ static int read_row(struct reader *reader, json_t *json)
     row->number = (uint32_t)++reader->table->row_count;
     row->needs_library =
         share_text(reader, json_string_value(shared_field(reader, json, "needs_library")));
-    if (about)
-        read_about(reader, about, row);
     *(group->last ? &group->last->next : &group->first) = row;
     group->last = row;
     return 0;
@@ -351,6 +357,7 @@ static int read_table_header(struct reader *reader, json_t *json)
     table->routine = share_text(reader, document_text(json, "routine"));
     table->has_tiers = json_is_true(json_object_get(json, "tiers"));
     table->space = space;
+    reader->table_about = share_about(reader, json_object_get(json, "about"));
     if (keys && read_shape_keys(reader, keys) < 0)
         return fault_wrap(reader->fault, "shape_keys");
     if (space && space_add_json(space, axes, arena, reader->fault) < 0)
@@ -466,6 +473,7 @@ static int read_document(struct reader *reader, json_t *document)
     map_free(&reader->identities);
     map_free(&reader->columns);
     map_free(&reader->texts);
+    map_free(&reader->abouts);
     map_free(&reader->groups);
     if (r < 0) {
         table_file_free(reader->file);

@@ -112,7 +112,8 @@ static int check_servable(const struct row_group *group, const struct row *row,
 /* Other releases of a library have kernels and parameters that no description knows. */
 static bool is_from_library(const struct row *row)
 {
-    return row->provenance == PROVENANCE_IMPORTED || row->provenance == PROVENANCE_GUESS;
+    return row->about->provenance == PROVENANCE_IMPORTED ||
+           row->about->provenance == PROVENANCE_GUESS;
 }
 
 static int check_param_names(const struct row *row, const struct description *description,

@@ -1,4 +1,4 @@
-#include "tables/rows/origin.h"
+#include "tables/rows/about.h"
 
 #include <string.h>
 
@@ -61,4 +61,39 @@ enum provenance provenance_of(const json_t *about, bool is_in_database)
         provenance_is_import_path(document_text(about, "source") ?: ""))
         return PROVENANCE_IMPORTED;
     return PROVENANCE_STATED;
+}
+
+/* An "about" is free in form, so a "shape" that is no map of integers is no error. */
+static const struct values *read_shape(json_t *json, struct arena *arena)
+{
+    static const struct values none;
+    struct values shape;
+    struct fault ignored;
+
+    if (!json_is_object(json) || values_from_json(&shape, json, &ignored) < 0)
+        return &none;
+    for (size_t i = 0; i < shape.count; i++)
+        shape.names[i] = arena_string(arena, shape.names[i]);
+    return arena_copy(arena, &shape, 1, sizeof(shape));
+}
+
+const struct about *about_read(const json_t *json, const char *text, bool is_in_database,
+                               struct arena *arena)
+{
+    const char *runner = document_text(json, "runner") ?: "";
+    struct about about = {
+        .text = arena_string(arena, text),
+        .source = arena_string(arena, document_text(json, "source")),
+        .provenance = provenance_of(json, is_in_database),
+        .version = arena_string(arena, document_text(json, "version")) ?: "",
+        .shape = read_shape(json_object_get(json, "shape"), arena),
+        .ms = document_number(json, "ms"),
+        .speedup = document_number(json, "speedup"),
+    };
+
+    if (strcmp(runner, "library") == 0)
+        about.runner = TIMED_ON_LIBRARY;
+    else if (strcmp(runner, "builtin") == 0)
+        about.runner = TIMED_ON_OWN_SOURCE;
+    return arena_copy(arena, &about, 1, sizeof(about));
 }
