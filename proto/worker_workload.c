@@ -135,6 +135,5 @@ static const struct codec_field result_fields[] = {
     CODEC_FIELD(workload_result, rows, finalist_list, DEFAULT),
     CODEC_FIELD(workload_result, calls, raced_list, DEFAULT),
     CODEC_FIELD(workload_result, wrong, finalist_list, OPTIONAL),
-    CODEC_FIELD(workload_result, own_row, codec_values, OPTIONAL),
 };
 const struct codec workload_result_codec = CODEC_STRUCT(workload_result, result_fields);

@@ -118,6 +118,5 @@ struct workload_result {
     CODEC_LIST_OF(struct finalist) rows; /* for each routine and precision, most useful first */
     CODEC_LIST_OF(struct raced_call) calls;
     CODEC_LIST_OF(struct finalist) wrong; /* single rows that calls got, and must get no more */
-    struct values own_row;                /* the library's choice for the order's kernel */
 };
 CODEC_DECLARE(workload_result);

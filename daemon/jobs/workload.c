@@ -90,7 +90,11 @@ static int take_result(struct job *job, const struct worker_outcome *outcome)
         workload_result_decode(&state->result, outcome->result, &state->arena, &search->fault) < 0)
         return worker_garbled(WORKER_EVENT_RESULT, &search->fault);
     state->result.unmeasured += (int64_t)state->remarks.left_out;
-    search->result = workload_output_result(job, &state->order, &state->result);
+    search->result = workload_result_encode(&state->result);
+    if (state->order.kernel)
+        json_object_update_new(search->result,
+                               json_pack("{ss ss}", "kernel", job->kernel, "precision",
+                                         precision_name(job->precision)));
     json_object_set(search->result, "usage_warning", state->remarks.warning);
     search->outcome = state->result.improved ? "improved" : "kept";
     if (state->result.inconclusive)

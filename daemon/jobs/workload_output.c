@@ -1,7 +1,5 @@
 #include "daemon/jobs/workload_output.h"
 
-#include <math.h>
-
 #include "daemon/jobs/search_job.h"
 #include "daemon/log.h"
 #include "daemon/state/verdicts.h"
@@ -11,70 +9,6 @@
 static const struct kernel_setting *setting_of(const struct job *job)
 {
     return &((const struct search_state *)job->state)->started.setting;
-}
-
-/* The call whose sizes and time are the geometric means of those that were asked for. Its rate is
- * then the mean of theirs too. */
-static struct raced_call mean_call(const struct workload_result *result)
-{
-    double sizes[ROUTINE_MAX_SIZES] = { 0 }, ms = 0, count = 0;
-    struct raced_call mean = { .call.kind = result->calls.items->call.kind };
-
-    for (const struct raced_call *each = result->calls.items;
-         each < result->calls.items + result->calls.count; each++) {
-        if (each->count == 0)
-            continue;
-        for (size_t i = 0; i < routine_size_count(mean.call.kind.routine); i++)
-            sizes[i] += log(each->call.sizes[i]);
-        ms += log(each->ms);
-        count++;
-    }
-    for (size_t i = 0; i < routine_size_count(mean.call.kind.routine); i++)
-        mean.call.sizes[i] = (uint32_t)round(exp(sizes[i] / count));
-    mean.ms = exp(ms / count);
-    return mean;
-}
-
-static const struct values *best_row_of(const struct workload_result *result, const char *kernel)
-{
-    for (size_t i = 0; result->improved && i < result->rows.count; i++)
-        if (strcmp(result->rows.items[i].kernel, kernel) == 0)
-            return &result->rows.items[i].params;
-    return &result->own_row;
-}
-
-/* A search at one shape reports this, and `tune` has the same fields for every kernel. */
-static json_t *as_kernel_result(const struct job *job, const struct workload_result *result)
-{
-    const struct raced_call mean = mean_call(result);
-    const struct routine *routine = mean.call.kind.routine;
-    const double work = routine_call_work(&mean.call) * 1e-6, after_ms = mean.ms / result->speedup;
-    const struct values *params = best_row_of(result, job->kernel);
-    struct tune_result summary = {
-        .started = { .setting = *setting_of(job),
-                     .unit = routine->is_compute_bound ? "GFLOP/s" : "GB/s",
-                     .work = work },
-        .params = *params,
-        .before = { result->own_row, .ms = mean.ms, .rate = work / mean.ms },
-        .after = { *params, .ms = after_ms, .rate = work / after_ms },
-    };
-    json_t *json =
-        json_pack("{ss ss}", "kernel", job->kernel, "precision", precision_name(job->precision));
-
-    for (size_t i = 0; i < routine_size_count(routine); i++)
-        values_set(&summary.started.setting.shape, routine->sizes[i], mean.call.sizes[i]);
-    json_object_update_new(json, tune_result_encode(&summary));
-    return json;
-}
-
-json_t *workload_output_result(const struct job *job, const struct workload_order *order,
-                               const struct workload_result *result)
-{
-    json_t *json =
-        order->kernel && result->calls.count ? as_kernel_result(job, result) : json_object();
-
-    json_object_update_new(json, workload_result_encode(result));
-    return json;
 }
 
 static bool is_same_slot(const struct row *row, const struct finalist *finalist,

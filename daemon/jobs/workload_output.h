@@ -1,12 +1,8 @@
-/* What becomes of the result of tuning calls: the reply, the winners and their verdicts. */
+/* What becomes of the result of tuning calls: the winners and their verdicts. */
 #pragma once
 
 #include "daemon/jobs/job.h"
 #include "proto/worker_workload.h"
-
-/* The result as clients see it. If the order names a kernel, it has tune_result's fields too. */
-json_t *workload_output_result(const struct job *job, const struct workload_order *order,
-                               const struct workload_result *result);
 
 /* An entry for each finalist, in reverse, since a lookup serves the newest. One that was a winner
  * already keeps its evidence for the calls that were not raced again. */

@@ -78,9 +78,6 @@ static void add_call(struct workload *workload, const struct call_group *group, 
 static void add_group(struct workload *workload, const struct call_group *group,
                       struct workload_result *result)
 {
-    const struct values *own =
-        workload->order->kernel ? row_set_find(&group->own, workload->order->kernel) : NULL;
-
     for (size_t at = 0; at < group->count; at++)
         add_call(workload, group, at, result->rows.count,
                  &result->calls.items[result->calls.count++]);
@@ -91,8 +88,6 @@ static void add_group(struct workload *workload, const struct call_group *group,
             (struct finalist){ rows->rows->kernel, group->kind.precision, rows->rows->params,
                                row_set_rest(rows) };
     }
-    if (own)
-        result->own_row = *own;
 }
 
 static bool was_wrong(const struct workload *workload, const struct known_rows *known)

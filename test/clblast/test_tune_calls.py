@@ -246,9 +246,8 @@ def test_a_gemm_kernel_is_tuned_on_a_spread_of_calls(node):
         [started] = [each for each in client.events if each["event"] == "started"]
         kernels = {each["kernel"] for each in client.events if each["event"] == "trial"}
     assert (started["calls"], kernels) == (32, {"clblast/XgemmDirect"})
-    assert result["kernel"] == "clblast/XgemmDirect" and result["unit"] == "GFLOP/s"
-    assert set(result["shape"]) == {"m", "n", "k"} and "WGD" in result["params"]
-    assert result["before"]["ms"] / result["after"]["ms"] == pytest.approx(result["speedup"], 1e-4)
+    assert (result["kernel"], result["precision"]) == ("clblast/XgemmDirect", "single")
+    assert result["calls"] and not {"shape", "before", "after"} & set(result)
     assert result["incumbent_origin"] == "pinned"
     assert "A pin outranks" in node.ctl("watch", result["job"]).stdout
 
