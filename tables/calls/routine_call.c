@@ -89,6 +89,8 @@ static bool read_sizes(struct words *words, struct routine_call *call)
         if (digits == 0 || (word[digits] && strcmp(word + digits, ".0") != 0) ||
             size > CALL_MAX_SIZE)
             return false;
+        if (digits == 3 && word[0] == '0') /* the thousands' tail of "1 024" or "1,024" */
+            return false;
         if (size == 0 && digits == 1 && (count == 0 || count == wanted))
             continue;
         if (count == wanted || (size == 0 && !is_band_width(call->kind.routine, count)))

@@ -89,7 +89,24 @@ static void inherit_calls(json_t *slots, const json_t *earlier)
                                    calls_of_slot(json_object_get(earlier, key)));
 }
 
-/* Within one import neither has the better claim, so the choice must not pass unsaid. */
+/* Within one import neither file is the newer, so the lower gain at each call stands. */
+static void keep_lower_gains(json_t *slots, const json_t *earlier)
+{
+    const char *key, *call;
+    json_t *rows, *race;
+
+    json_object_foreach(slots, key, rows) {
+        json_object_foreach(calls_of_slot(json_object_get(earlier, key)), call, race) {
+            const json_t *own = json_object_get(calls_of_slot(rows), call);
+
+            if (!own || json_number_value(json_array_get(race, 0)) <
+                            json_number_value(json_array_get(own, 0)))
+                json_object_set(calls_of_slot(rows), call, race);
+        }
+    }
+}
+
+/* Within one import neither file outranks the other, so the choice must not pass unsaid. */
 static void note_rivals(const struct store *store, const json_t *part, const json_t *slots,
                         json_t *more)
 {
@@ -119,7 +136,7 @@ static json_t *content_of_parts(const struct store *store, const json_t *parts)
 
         if (store->kind == SOURCE_ROWS)
             note_rivals(store, part, slots, more);
-        inherit_calls(more, slots);
+        keep_lower_gains(more, slots);
         if (store->kind == SOURCE_TUNER)
             combine_slots(slots, more);
         else

@@ -97,6 +97,8 @@ static void add_table(struct merge *merge, const json_t *document, json_t *table
     json_array_foreach(json_object_get(table, "rows"), i, item) {
         json_auto_t *row = rows_spell_out_row(document, table, item);
 
+        if (provenance_is_import_path(name) && rows_provenance(row) == PROVENANCE_STATED)
+            rows_set_provenance(row, PROVENANCE_IMPORTED);
         add_row(merge, places_for(merge, header, row), row, name);
     }
     if (i == 0)

@@ -48,6 +48,15 @@ def test_an_import_keeps_the_losses_of_the_row_that_it_replaces(tmp_path):
     assert calls_of(tmp_path / "into/10-exports/clblast.Xaxpy.json") == measured[0] | measured[1]
 
 
+def test_within_one_import_a_loss_stands_against_a_later_files_win(tmp_path):
+    paths = [
+        write_export(tmp_path / f"{gain}.json", [winner(64, "node", {LOSS: [gain, 0.02]})], [])
+        for gain in [0.2, 1.2]
+    ]
+    paramctl("import", *paths, "--into", tmp_path / "into")
+    assert calls_of(tmp_path / "into/10-exports/clblast.Xaxpy.json") == {LOSS: [0.2, 0.02]}
+
+
 def padded(item):
     """Text that looks like structure makes a megabyte quickly."""
     return {**item, "comment": '"}], \\' + "x" * 2**20}

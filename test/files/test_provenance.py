@@ -68,6 +68,7 @@ def test_a_table_file_that_was_imported_is_not_applied(daemon, tmp_path):
 
     by_release_2 = write_table(daemon.site / "10-exports/xdot.json", "clblast/Xdot", rows)
     assert is_withheld()
+    assert origins(paramctl("merge", daemon.site).stdout) == ["imported"]
     paramctl("import", by_release_2.rename(tmp_path / "rows.json"), "--into", tmp_path / "into")
     paramctl("merge", tmp_path / "into", "--output", daemon.site / "copy.json")
     assert is_withheld()

@@ -85,6 +85,7 @@ def test_a_long_list_is_cut_to_its_costliest_calls(send, call):
         (b"routine,precision,n,count\naxpy,s,100,many", "line 2: the count must be"),
         (b"routine,precision,n,count\naxpy,s,100", "line 2: the count must be"),
         (b"axpy s 1.000", "line 1: expected"),
+        (b"gemv s col N 1 024", "line 1: expected"),
         (b'{"call": "gemm', "not valid JSON"),
         (GEMM.encode("utf-16"), "not UTF-8"),
         (b"#" * (16 * 2**20 + 1), "limit of 16 MiB"),
