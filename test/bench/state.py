@@ -1,4 +1,4 @@
-"""Measures what a large state database costs, beside an empty one and beside release 1.
+"""Measures what a large state database costs, beside an empty one.
 
 Run it with `make bench-state`.
 """
@@ -14,7 +14,6 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 
-import release1  # noqa: E402
 from database import add_entries, add_search, opened, pin_row  # noqa: E402
 from harness import BUILD, Daemon  # noqa: E402
 
@@ -23,19 +22,14 @@ ROUNDS = 9
 
 
 @contextlib.contextmanager
-def running(build):
+def running():
     with tempfile.TemporaryDirectory() as folder:
-        daemon = Daemon(folder, program=build / "paramd", tables=[release1.SOURCE / "tables/data"])
+        daemon = Daemon(folder)
         try:
             yield daemon.start()
         finally:
             daemon.stop()
             daemon.socket_folder.cleanup()
-
-
-def upgrade(daemon):
-    daemon.command[0] = BUILD / "paramd"
-    return daemon.restart()
 
 
 def peak_megabytes(daemon):
@@ -71,9 +65,9 @@ def compare_pins(daemons, rounds, count):
         )
 
 
-def time_command(name, build, daemon, *words):
+def time_command(name, daemon, *words):
     began = time.perf_counter()
-    command = [build / "paramctl", "--socket", daemon.socket, *words]
+    command = [BUILD / "paramctl", "--socket", daemon.socket, *words]
     done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     seconds = time.perf_counter() - began
     outcome = f"takes {seconds:.1f} s" if done.returncode == 0 else f"fails ({done.stderr.strip()})"
@@ -81,35 +75,31 @@ def time_command(name, build, daemon, *words):
 
 
 def measure_history():
-    with running(release1.BUILD) as empty, running(release1.BUILD) as full:
+    with running() as empty, running() as full:
         with opened(full) as database:
             add_entries(database, (pin_row(f"Card {i % DEVICES}") for i in range(ENTRIES)))
-        compare_pins({"0.1, no history": empty, f"0.1, {ENTRIES:,} entries": full}, 5, 1)
-        time_command("0.1", release1.BUILD, full, "history")
-        daemons = {"no history": upgrade(empty), f"{ENTRIES:,} entries": upgrade(full)}
-        compare_pins(daemons, ROUNDS, 50)
-        time_command(f"{ENTRIES:,} entries", BUILD, full, "history")
+        compare_pins({"no history": empty, f"{ENTRIES:,} entries": full}, ROUNDS, 50)
+        time_command(f"{ENTRIES:,} entries", full, "history")
 
 
 def measure_active_pins():
-    for count in [1_500, 15_000]:
-        with running(release1.BUILD) as daemon:
-            with opened(daemon) as database:
-                add_entries(database, (pin_row(f"Card {i}") for i in range(count)))
-            compare_pins({f"0.1, {count:,} active pins": daemon}, 5, 1)
-            compare_pins({f"{count:,} active pins": upgrade(daemon)}, ROUNDS, 20)
+    with running() as daemon, daemon.connect() as client:
+        pinned = 0
+        for count in [1_500, 15_000]:
+            for i in range(pinned, count):
+                client.call("pin", device=f"Card {i}", kernel="xdot", params={"WGS1": 8})
+            pinned = count
+            compare_pins({f"{count:,} active pins": daemon}, ROUNDS, 20)
 
 
 def measure_trials():
-    with running(release1.BUILD) as daemon:
+    with running() as daemon:
         with opened(daemon) as database:
             add_search(database, 1, TRIALS)
-        time_command(f"0.1, {TRIALS:,} trials", release1.BUILD, daemon, "export", "--format", "t4")
-        time_command(f"{TRIALS:,} trials", BUILD, upgrade(daemon), "export", "--format", "t4")
+        time_command(f"{TRIALS:,} trials", daemon, "export", "--format", "t4")
 
 
 if __name__ == "__main__":
-    release1.build()
     measure_history()
     measure_active_pins()
     measure_trials()

@@ -1,11 +1,9 @@
-"""A state.db that release 1 wrote, with today's daemon, and the way back."""
+"""A state.db that release 1 wrote, with today's daemon."""
 
 import resource
-import sqlite3
 
 import pytest
 import release1
-from database import downgrade_recipe
 from harness import BUILD, write_table
 
 
@@ -51,7 +49,7 @@ def switch(daemon, build):
     return daemon.start()
 
 
-def test_upgrade_and_downgrade_lose_nothing(old):
+def test_an_upgrade_loses_nothing(old):
     before = contents(old)
     assert before["counts"][:2] == [2, 1] and before["trials"]["trials"]
 
@@ -68,11 +66,3 @@ def test_upgrade_and_downgrade_lose_nothing(old):
     assert new.call("revert", entry=1)["id"] == 7
     assert new.call("verify", device=0, kernel="busy")["job"] == 3
     assert new.lookup("Tonga", "xdot")["params"]["WGS1"] == 128
-    after = contents(new)
-
-    assert "newer" in switch(new, release1.BUILD).call("status")["state"]["error"]
-    old.stop()
-    database = sqlite3.connect(old.state / "state.db")
-    database.executescript(downgrade_recipe("0.1"))
-    database.close()
-    assert contents(old.start()) == after

@@ -9,7 +9,7 @@ $(SERVING_BENCHMARKS): $(BUILD)/%: $(BUILD)/obj/%.o $(COMMON) $(BUILD)/libparamd
 # So that CI compiles them.
 test-programs: $(SERVING_BENCHMARKS)
 
-## bench: measure lookups, reloads and memory; BENCH=speed, release, reload or soak picks one
+## bench: measure lookups, reloads and memory; BENCH=speed, beside, reload or soak picks one
 bench: all $(SERVING_BENCHMARKS)
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/serving/run.py $(BENCH)
 

@@ -1,4 +1,4 @@
-"""Usage: run.py [speed] [release] [reload] [soak]. How fast paramd serves, beside its peers in the same run."""
+"""Usage: run.py [speed] [beside] [reload] [soak]. How fast paramd serves, beside its peers in the same run."""
 import contextlib
 import json
 import os
@@ -17,7 +17,6 @@ from statistics import median, quantiles
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
 import msgpack  # noqa: E402
-import release1  # noqa: E402
 from harness import BUILD, SHIPPED, Daemon, request, wait_for, write_table  # noqa: E402
 
 PROGRAMS = BUILD / "test/bench/serving"
@@ -157,18 +156,17 @@ def lookup_scripts(daemon: Daemon) -> dict[str, Path]:
             "all new": write_script(daemon.folder / "all new", exchanges)}
 
 
-def release(daemon: Daemon, folder: Path) -> None:
-    """Today's daemon and library beside release 1's. Each serves the tables that it ships."""
-    try:
-        release1.build()
-    except release1.Unavailable as reason:
-        print(f"Release 1 is left out: {reason}")
+def beside(daemon: Daemon, folder: Path) -> None:
+    """This daemon and library beside those of another checkout. Each serves the tables that it ships."""
+    if not os.environ.get("BESIDE"):
+        print("To compare lookups with another checkout's, build it and name it in BESIDE.")
         return
-    old = Daemon(folder / "release1", program=release1.BUILD / "paramd", tables=[release1.SOURCE / "tables/data"])
+    other = Path(os.environ["BESIDE"]).resolve()
+    old = Daemon(folder / "other", program=other / "build/paramd", tables=[other / "tables/data"])
     today, before = [], []
     try:
         old.start().call("devices")
-        sides = [(today, daemon, BUILD, lookup_scripts(daemon)), (before, old, release1.BUILD, lookup_scripts(old))]
+        sides = [(today, daemon, BUILD, lookup_scripts(daemon)), (before, old, other / "build", lookup_scripts(old))]
         for _ in range(2 * ROUNDS):
             sides.reverse()
             for rounds, *side in sides:
@@ -176,8 +174,8 @@ def release(daemon: Daemon, folder: Path) -> None:
     finally:
         old.stop()
 
-    print(f"Time for each lookup, beside release 1. Medians of {len(today)} interleaved rounds; a ratio below 1 is faster.")
-    print(f"{'':22} {'today':>10} {'release 1':>10} {'ratio':>6} {'its quartiles':>14}")
+    print(f"Time for each lookup, beside {other}. Medians of {len(today)} interleaved rounds; a ratio below 1 is faster.")
+    print(f"{'':22} {'today':>10} {'the other':>10} {'ratio':>6} {'its quartiles':>14}")
     for name in today[0]:
         low, middle, high = quantiles(ours[name] / theirs[name] for ours, theirs in zip(today, before))
         print(f"{name:22} {median(each[name] for each in today):7,.0f} ns "
@@ -240,7 +238,7 @@ def soak(daemon: Daemon, folder: Path) -> None:
 
 
 def main() -> None:
-    benchmarks = {each.__name__: each for each in [speed, release, reload, soak]}
+    benchmarks = {each.__name__: each for each in [speed, beside, reload, soak]}
     if not set(sys.argv[1:]) <= set(benchmarks):
         sys.exit(__doc__)
     for name in sys.argv[1:] or benchmarks:
