@@ -13,7 +13,6 @@ struct lookup {
 
     char selector[VISIBLE_SELECTOR_BYTES]; /* the daemon's name for the device */
     int device_error;
-    bool has_old_daemon; /* version 0.1 takes no arguments for `devices` */
 };
 
 static int pack_lookup(void *context, uint32_t id, struct buffer *out)
@@ -51,14 +50,11 @@ static int read_answer(void *context, const struct message *reply, uint64_t gene
 /* Each reload probes the devices again, which may take longer than the handle's timeout. */
 static int pack_devices(void *context, uint32_t id, struct buffer *out)
 {
-    const struct lookup *lookup = context;
-
+    (void)context;
     message_begin_request(out, id, "devices");
-    pack_map(out, lookup->has_old_daemon ? 0 : 1);
-    if (!lookup->has_old_daemon) {
-        pack_word(out, argument_name(ARG_PROBE));
-        msgpack_pack_false(PACKER(out));
-    }
+    pack_map(out, 1);
+    pack_word(out, argument_name(ARG_PROBE));
+    msgpack_pack_false(PACKER(out));
     return 0;
 }
 
@@ -67,10 +63,7 @@ static int read_devices(void *context, const struct message *reply, uint64_t gen
     struct lookup *lookup = context;
 
     (void)generation;
-    if (reply->error_code && params_error_code(reply->error_code) == PARAMD_EINVAL &&
-        !lookup->has_old_daemon)
-        lookup->has_old_daemon = true;
-    else if (reply->error_code)
+    if (reply->error_code)
         lookup->device_error = PARAMD_EBUSY;
     else if (!visible_translate(reply->body, lookup->question->device, lookup->selector))
         lookup->device_error = PARAMD_EDEVICE;
@@ -81,10 +74,8 @@ static int ask(struct lookup *lookup)
 {
     if (visible_may_differ(lookup->question->device)) {
         const struct handle_request devices = { pack_devices, read_devices, lookup, 0 };
-        int r = handle_ask(lookup->client, &devices);
+        const int r = handle_ask(lookup->client, &devices);
 
-        if (r == 0 && lookup->has_old_daemon)
-            r = handle_ask(lookup->client, &devices);
         if (r != 0 || lookup->device_error)
             return r ?: lookup->device_error;
         lookup->question->device = lookup->selector;

@@ -97,13 +97,7 @@ static enum exit_code take_option(struct invocation *invocation, enum option_id 
 
 enum exit_code options_parse(struct invocation *invocation, int argc, char **argv)
 {
-    /* Scripts may use these abbreviations, which later options would have made ambiguous. */
-    struct option table[OPTION_COUNT + 5] = {
-        [OPTION_COUNT] = { "o", required_argument, NULL, FIRST_CODE + OPTION_OUTPUT },
-        { "pr", required_argument, NULL, FIRST_CODE + OPTION_PRECISION },
-        { "i", required_argument, NULL, FIRST_CODE + OPTION_INTO },
-        { "in", required_argument, NULL, FIRST_CODE + OPTION_INTO },
-    };
+    struct option table[OPTION_COUNT + 1] = { 0 };
     int found, count = 0;
 
     for (int i = 0; i < OPTION_COUNT; i++)

@@ -183,14 +183,6 @@ def test_the_old_paramctl_prints_text(mixed, command, words):
     assert words in printed and "(null)" not in printed
 
 
-def test_abbreviated_options_keep_their_meaning(reference, today):
-    for build, daemon in [(OLD, reference.daemon), (BUILD, today.daemon)]:
-        run(build, daemon, "export Tonga xdot --pr double --o short.json")
-        assert '"precision": "double"' in (daemon.folder / "short.json").read_text()
-        for option in ["--i", "--in"]:
-            run(build, daemon, f"export Tonga xdot --pr double --format clblast {option} .")
-
-
 def test_the_old_paramctl_reports_refusals(mixed):
     run(OLD, mixed.daemon, "lookup Tonga no/such", status=1)
     run(OLD, mixed.daemon, "verify 0 planted --params fault=1,wgs=32", status=1)
@@ -230,23 +222,6 @@ def test_the_old_adapter_gets_a_pin(node):
     node.call("pin", device="opencl:0", kernel="xaxpy", params={"VW": 1, "WGS": 8, "WPT": 2})
     app = OLD / "test/programs/saxpy_app"
     assert run(OLD, node, f"run -- {app} classic early") == "group 8\nright\n"
-
-
-def test_the_adapter_changes_nothing_under_the_old_daemon(start):
-    old = start(program=OLD / "paramd", tables=[OLD_SOURCE / "tables/data"], devices=True)
-    old.call("pin", device="opencl:0", kernel="xaxpy", params={"VW": 1, "WGS": 8, "WPT": 2})
-    app = [BUILD / "test/support/programs/saxpy_app", "classic", "early"]
-    done = old.ctl("run", *app, env={"ASAN_OPTIONS": "detect_leaks=0"})
-    assert done.stdout.endswith("right\n") and "group 8\n" not in done.stdout and not done.stderr
-
-
-def test_the_library_asks_the_old_daemon_about_a_jobs_devices(start):
-    daemon = start(program=OLD / "paramd", tables=[OLD_SOURCE / "tables/data"], devices=True)
-    daemon.call("devices")
-    env = {**os.environ, "PARAMD_SOCKET": str(daemon.socket), "CUDA_VISIBLE_DEVICES": "0"}
-    command = [BUILD / "test/support/programs/example_lookup", "0"]
-    done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
-    assert done.stderr == ""
 
 
 def test_every_old_table_and_description_loads_whole(reference, mixed):

@@ -6,15 +6,6 @@
 #include "tables/formats/autotune_rows.h"
 #include "tables/formats/rows.h"
 
-static int list(struct invocation *invocation, json_t *arguments, item_visitor *visit,
-                void *context, struct fault *fault)
-{
-    if (remote_list(invocation, "records", arguments, "records", visit, context, fault) == 0)
-        return 0;
-    /* An older daemon lacks the method. */
-    return fault->code == FAULT_UNSUPPORTED || fault->code == FAULT_UNKNOWN_METHOD ? 0 : -1;
-}
-
 int entries_visit(struct invocation *invocation, item_visitor *visit, void *context,
                   struct fault *fault)
 {
@@ -23,7 +14,9 @@ int entries_visit(struct invocation *invocation, item_visitor *visit, void *cont
 
     if (options_to_arguments(invocation, device, kernel, &arguments, fault) < 0)
         return -1;
-    return list(invocation, arguments, visit, context, fault);
+    if (remote_list(invocation, "records", arguments, "records", visit, context, fault) == 0)
+        return 0;
+    return fault->code == FAULT_UNSUPPORTED ? 0 : -1; /* only Triton's kernels have entries */
 }
 
 static void sort_by_kind(void *kinds, json_t *entry)
@@ -40,7 +33,7 @@ int entries_export(struct invocation *invocation, json_t **autotune, struct faul
     const char *slot;
     json_t *records;
 
-    if (list(invocation, arguments, sort_by_kind, kinds, fault) < 0)
+    if (remote_list(invocation, "records", arguments, "records", sort_by_kind, kinds, fault) < 0)
         return -1;
     json_array_extend(rows_list_at(kinds, "promoted"), rows_list_at(kinds, "own"));
     all = json_pack("{sO sO sO}", "pins", rows_list_at(kinds, "pin"), "bans",

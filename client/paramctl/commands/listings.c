@@ -72,11 +72,7 @@ static void print_kernels(json_t *result)
     json_array_foreach(json_object_get(result, "kernels"), i, kernel) {
         grid_add_fields(&grid, kernel, "kernel", NULL);
         grid_add(&grid, "%s", show_count(document_integer(kernel, "rows")));
-        grid_add(
-            &grid, "%s",
-            json_is_true(json_object_get(kernel, "tunable") ?: json_object_get(kernel, "runnable"))
-                ? "yes"
-                : "no");
+        grid_add(&grid, "%s", json_is_true(json_object_get(kernel, "tunable")) ? "yes" : "no");
         grid_add_fields(&grid, kernel, "default_precision", NULL);
         grid_add(&grid, "%s", show_list(json_object_get(kernel, "shape"), " "));
         grid_add(&grid, "%s", show_list(json_object_get(kernel, "params"), " "));
@@ -144,18 +140,9 @@ enum exit_code command_space(struct invocation *invocation)
     const char *kernel = invocation->operands[0];
     json_auto_t *arguments =
         json_pack("{so sb}", "kernel", json_string_nocheck(kernel), "valid", true);
-    json_auto_t *result = NULL;
-    struct fault fault;
 
     if (standalone_is_file(kernel) && !invocation->is_standalone)
         return standalone_run(invocation, command_space);
-    if (remote_call(invocation, "space", arguments, NULL, &result, &fault) == 0) {
-        (invocation->options[OPTION_JSON] ? print_json : print_space)(result);
-        return EXIT_DONE;
-    }
-    if (fault.code != FAULT_BAD_REQUEST)
-        return complain(&fault);
-    json_object_del(arguments, "valid"); /* a daemon of version 0.1 cannot count */
     return remote_show(invocation, "space", arguments, print_space);
 }
 

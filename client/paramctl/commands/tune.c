@@ -54,8 +54,7 @@ static int list_tunable(struct invocation *invocation, json_t *names, struct fau
         remote_call(invocation, "kernels", NULL, NULL, &listing, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(listing, "kernels"), i, kernel)
-        if (json_is_true(json_object_get(kernel, "tunable")
-                             ?: json_object_get(kernel, "runnable")) &&
+        if (json_is_true(json_object_get(kernel, "tunable")) &&
             (!precision || has_precision(kernel, precision)))
             json_array_append(names, json_object_get(kernel, "kernel"));
     return 0;

@@ -45,14 +45,12 @@ static int list_checks(struct invocation *invocation, json_t *arguments, json_t 
 {
     json_auto_t *served = NULL, *withheld = NULL, *seen = json_object();
     json_auto_t *ask = withheld_subject(arguments);
-    struct fault ignored;
     json_t *answer;
     size_t i;
 
-    if (remote_call(invocation, "served", ask, NULL, &served, fault) < 0)
+    if (remote_call(invocation, "served", ask, NULL, &served, fault) < 0 ||
+        remote_call(invocation, "withheld", ask, NULL, &withheld, fault) < 0)
         return -1;
-    /* A daemon of version 0.1 has no such method, and no such rows. */
-    remote_call(invocation, "withheld", ask, NULL, &withheld, &ignored);
     json_array_foreach(json_object_get(withheld, "unverified"), i, answer) {
         json_object_update_missing(answer, arguments);
         json_array_append(checks, answer);

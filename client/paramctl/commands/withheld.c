@@ -41,7 +41,7 @@ int withheld_list_checks(struct invocation *invocation, json_t *arguments, bool 
     size_t i;
 
     if (remote_call(invocation, "withheld", subject, NULL, &reply, fault) < 0)
-        return fault->code == FAULT_UNKNOWN_METHOD ? 0 : -1; /* a daemon of version 0.1 */
+        return -1;
     json_array_foreach(json_object_get(reply, "checks"), i, failure) {
         json_auto_t *check = make_check(arguments, failure);
 
