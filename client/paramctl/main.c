@@ -15,88 +15,101 @@
 #define JOB                                                                                        \
     (PROBLEM | OPTION(RUNNER) | OPTION(BACKEND) | OPTION(ALL) | OPTION(DETACH) | OPTION(PRIORITY))
 
+#define TAKES_A_FILE "KERNEL may be a description's FILE.json, which runs as you with no daemon."
+
 /* clang-format off */
 static const struct command {
     const char *name, *operands, *summary;
     int least, most; /* operands */
     uint64_t options;
-    command_fn *run;
-    const char *formats;
+    command_fn *run;     /* NULL in a row that heads a group */
+    const char *remarks; /* for its help; the completions read a last line of "Formats: ..." */
 } commands[] = {
-    { "lookup", "[DEVICE] KERNEL", "show the parameters for a kernel, or for each of a routine", 0, 2,
+    { .name = "Run programs with tuned parameters" },
+    { "run", "-- COMMAND...", "run a CLBlast or Triton program under paramd", 1, INT_MAX,
+      OPTION(OBSERVE) | OPTION(MEASURED_ONLY), command_run, NULL },
+    { "usage", "[DEVICE]", "list programs' calls, and the time saved", 0, 1, 0, command_usage, NULL },
+    { "forget", "[DEVICE [KERNEL]]", "remove your Triton records, to tune again", 0, 2,
+      OPTION(KEY), command_forget, NULL },
+
+    { .name = "See what is served" },
+    { "lookup", "[DEVICE] KERNEL", "show a kernel's or a routine's parameters", 0, 2,
       PROBLEM | IDENTITY | OPTION(LIMITS) | OPTION(LIBRARY_VERSION) | OPTION(EXPLAIN) | OPTION(FORMAT) |
       OPTION(CALL) | OPTION(MEASURED_ONLY) | OPTION(KEY),
-      command_lookup, "text, defines, env, variant" },
+      command_lookup, "Formats: text, defines, env, variant" },
     { "devices", "", "list the installed devices", 0, 0, 0, command_devices, NULL },
     { "kernels", "", "list the kernels", 0, 0, 0, command_kernels, NULL },
-    { "space", "KERNEL", "show a kernel's search space", 1, 1, 0, command_space, NULL },
-    { "status", "", "show tables, errors, jobs and what to tune next", 0, 0, OPTION(FORMAT),
-      command_status, "text, prometheus" },
-    { "health", "", "print each problem, and exit with 1 if there is any", 0, 0, 0, command_health, NULL },
-    { "usage", "[DEVICE]", "list the recorded calls, and the time that paramd saved", 0, 1, 0,
-      command_usage, NULL },
-    { "reload", "", "read the tables and probe the devices again", 0, 0, 0, command_reload, NULL },
-    { "check", "FILE...", "check table files and kernel descriptions", 1, INT_MAX, 0, command_check, NULL },
-    { "verify", "DEVICE KERNEL", "run a kernel and check its results", 1, 2,
-      JOB | OPTION(PARAMS) | OPTION(TIMEOUT) | OPTION(INCLUDE), command_verify, NULL },
-    { "tune", "DEVICE KERNEL", "search for faster parameters, and serve the winner", 0, 2,
+    { "space", "KERNEL", "show a kernel's search space", 1, 1, 0, command_space, TAKES_A_FILE },
+
+    { .name = "Tune and verify" },
+    { "tune", "[DEVICE] KERNEL", "search for faster parameters, and serve them", 0, 2,
       JOB | OPTION(BUDGET) | OPTION(TRIALS) | OPTION(SEED) | OPTION(CALLS) | OPTION(USAGE) |
-      OPTION(OUTPUT) | OPTION(INCLUDE) | OPTION(SLURM) | OPTION(GPUS) | OPTION(IDLE), command_tune, NULL },
-    { "pin", "DEVICE KERNEL A=1,B=2", "serve these parameters, whatever the tables say", 3, INT_MAX,
+      OPTION(OUTPUT) | OPTION(INCLUDE) | OPTION(SLURM) | OPTION(GPUS) | OPTION(IDLE),
+      command_tune, TAKES_A_FILE },
+    { "verify", "[DEVICE] KERNEL", "run a kernel and check its results", 0, 2,
+      JOB | OPTION(PARAMS) | OPTION(TIMEOUT) | OPTION(INCLUDE), command_verify, TAKES_A_FILE },
+    { "report", "[DEVICE [KERNEL]]", "write a web page about this node's searches", 0, 2,
+      OPTION(PRECISION) | OPTION(OUTPUT) | OPTION(JOB), command_report, NULL },
+    { "jobs", "", "list queued, running and recent jobs", 0, 0, 0, command_jobs, NULL },
+    { "watch", "JOB", "follow a job, and show its result", 1, 1, 0, command_watch, NULL },
+    { "cancel", "JOB", "stop a job", 1, 1, 0, command_cancel, NULL },
+
+    { .name = "Overrule and roll back" },
+    { "pin", "DEVICE KERNEL A=1,B=2", "serve these, whatever the tables say", 3, INT_MAX,
       RULE | IDENTITY, command_pin, NULL },
     { "unpin", "DEVICE KERNEL", "remove a pin or a winner", 2, 2, RULE | IDENTITY | OPTION(WINNER),
       command_unpin, NULL },
     { "ban", "DEVICE KERNEL A=1,B=2", "keep a Triton kernel from configs with these values", 3, INT_MAX,
       RULE, command_ban, NULL },
     { "unban", "DEVICE KERNEL A=1,B=2", "remove a ban", 3, INT_MAX, RULE, command_unban, NULL },
+    { "history", "[DEVICE [KERNEL]]", "list past pins, winners, searches and records", 0, 2,
+      OPTION(PRECISION), command_history, NULL },
+    { "revert", "ENTRY", "serve an earlier entry of the history again", 1, 1, 0, command_revert, NULL },
+
+    { .name = "Share results" },
+    { "export", "[DEVICE [KERNEL]]", "write pins and winners, or a device's answers", 0, 2,
+      IDENTITY | OPTION(PRECISION) | OPTION(LIBRARY_VERSION) | OPTION(FORMAT) | OPTION(OUTPUT) |
+      OPTION(INTO) | OPTION(JOB), command_export, "Formats: table, csv, header, clblast, libceed, t4" },
+    { "import", "PATH...", "take in tables, tuners' results and T1 files", 1, INT_MAX,
+      OPTION(INTO), command_import, NULL },
+    { "merge", "PATH...", "merge many nodes' exports, or their usage", 1, INT_MAX,
+      OPTION(OUTPUT) | OPTION(USAGE), command_merge, NULL },
+    { "check", "FILE...", "check table files and kernel descriptions", 1, INT_MAX, 0, command_check, NULL },
     { "promote", "USER [DEVICE [KERNEL]]", "serve a user's Triton records to everyone", 1, 3,
       OPTION(UNCHECKED), command_promote, NULL },
     { "demote", "USER [DEVICE [KERNEL]]", "take a promotion back", 1, 3, 0, command_demote, NULL },
-    { "forget", "[DEVICE [KERNEL]]", "remove your own Triton records, so as to tune again", 0, 2,
-      OPTION(KEY), command_forget, NULL },
-    { "history", "[DEVICE [KERNEL]]", "list past pins, winners, searches and Triton records", 0, 2, OPTION(PRECISION),
-      command_history, NULL },
-    { "revert", "ENTRY", "serve an earlier entry of the history again", 1, 1, 0, command_revert, NULL },
-    { "prune", "", "remove old history, trials, usage and Triton records", 0, 0, OPTION(OLDER_THAN),
+
+    { .name = "Look after a node" },
+    { "status", "", "show tables, errors, jobs and what to tune next", 0, 0, OPTION(FORMAT),
+      command_status, "Formats: text, prometheus" },
+    { "health", "", "print each problem, and fail if there is any", 0, 0, 0, command_health, NULL },
+    { "reload", "", "read the tables and probe the devices again", 0, 0, 0, command_reload, NULL },
+    { "prune", "", "remove old history, trials, usage and records", 0, 0, OPTION(OLDER_THAN),
       command_prune, NULL },
-    { "jobs", "", "list queued, running and recent jobs", 0, 0, 0, command_jobs, NULL },
-    { "watch", "JOB", "follow a job, and show its result", 1, 1, 0, command_watch, NULL },
-    { "cancel", "JOB", "stop a job", 1, 1, 0, command_cancel, NULL },
-    { "hold", "NAME", "stop idle searches, and start none until NAME is released", 1, 1, 0, command_hold, NULL },
+    { "hold", "NAME", "stop idle searches until NAME is released", 1, 1, 0, command_hold, NULL },
     { "release", "NAME", "end a hold", 1, 1, 0, command_release, NULL },
-    { "import", "PATH...", "take in upstream's tables, tuners' results, exports and T1 files", 1, INT_MAX,
-      OPTION(INTO), command_import, NULL },
-    { "export", "[DEVICE [KERNEL]]", "write this node's pins and winners, or a device's answers", 0, 2,
-      IDENTITY | OPTION(PRECISION) | OPTION(LIBRARY_VERSION) | OPTION(FORMAT) | OPTION(OUTPUT) |
-      OPTION(INTO) | OPTION(JOB), command_export, "table, csv, header, clblast, libceed, t4" },
-    { "merge", "PATH...", "merge many nodes' exports, or with --usage their recorded calls", 1, INT_MAX,
-      OPTION(OUTPUT) | OPTION(USAGE), command_merge, NULL },
-    { "report", "[DEVICE [KERNEL]]", "write a web page about this node's searches", 0, 2,
-      OPTION(PRECISION) | OPTION(OUTPUT) | OPTION(JOB), command_report, NULL },
-    { "run", "-- COMMAND...", "run a CLBlast or Triton program with this node's parameters", 1, INT_MAX,
-      OPTION(OBSERVE) | OPTION(MEASURED_ONLY), command_run, NULL },
-    { "prolog", "", "print what `run` would set, for Slurm's TaskProlog", 0, 0,
+    { "prolog", "", "print what `run` sets, for Slurm's TaskProlog", 0, 0,
       OPTION(OBSERVE) | OPTION(MEASURED_ONLY), command_prolog, NULL },
 };
 /* clang-format on */
 
 static void print_help(void)
 {
-    struct grid grid = { .headings = "|" };
-
-    puts("Usage: paramctl [OPTION]... COMMAND [ARGUMENT]...\n\nCommands:");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        grid_add(&grid, "  %s %s", commands[i].name, commands[i].operands);
-        grid_add(&grid, "%s", commands[i].summary);
+    puts("Usage: paramctl [OPTION]... COMMAND [ARGUMENT]...");
+    for (const struct command *each = commands; each < commands + COUNT_OF(commands); each++) {
+        if (each->run)
+            printf("  %s %-*s  %s\n", each->name, 29 - (int)strlen(each->name), each->operands,
+                   each->summary);
+        else
+            printf("\n%s:\n", each->name);
     }
-    grid_print(&grid);
     puts("\nOptions:");
     options_print_help(EVERYWHERE);
-    puts("\nA DEVICE is a name (\"RTX 4090\", Tonga) or an installed one (0, cuda:0, opencl:0, a "
-         "UUID).\n"
-         "For space, verify and tune, a KERNEL may be a description's FILE.json, which needs no "
-         "daemon.\n"
-         "`paramctl COMMAND --help` lists a command's own options.\n"
+    puts("\n`paramctl help COMMAND` lists a command's own options.\n"
+         "A DEVICE is a name (\"RTX 4090\") or an installed one (0, cuda:0, a UUID).\n"
+         "For space, verify and tune, a KERNEL may be a FILE.json, which needs no daemon.\n"
+         "To revoke rows on many nodes, or to stop all delivery, give them a table file\n"
+         "with \"revoked\" or \"delivery\"; see paramctl(1).\n"
          "Exit codes: 0 done, 1 no answer or a failed check, 2 misuse, 3 no daemon.");
 }
 
@@ -105,11 +118,8 @@ static void print_command_help(const struct command *command)
     printf("Usage: paramctl %s [OPTION]... %s\n  %s\n\nOptions:\n", command->name,
            command->operands, command->summary);
     options_print_help(command->options | OPTION(SOCKET) | OPTION(JSON));
-    if (command->formats)
-        printf("\nFormats: %s\n", command->formats);
-    if (command->run == command_tune || command->run == command_verify ||
-        command->run == command_space)
-        puts("\nKERNEL may be a description's FILE.json, which runs as you and needs no daemon.");
+    if (command->remarks)
+        printf("\n%s\n", command->remarks);
 }
 
 static const struct command *find_command(const char *name)
@@ -117,6 +127,8 @@ static const struct command *find_command(const char *name)
     struct suggestion suggestion = { .typed = name };
 
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (!commands[i].run)
+            continue;
         if (strcmp(commands[i].name, name) == 0)
             return &commands[i];
         suggestion_offer(&suggestion, commands[i].name, commands[i].name);
@@ -150,6 +162,21 @@ static enum exit_code run_each_shape(const struct command *command, struct invoc
     return code;
 }
 
+/* A job that names only its kernel, or its calls, runs on device 0. A lone number is a device
+ * whose kernel was forgotten. The new operand takes the place of the command's name. */
+static void add_default_device(struct invocation *invocation)
+{
+    const char *const *options = invocation->options, *first = invocation->operands[0];
+    const bool needs_kernel =
+        !options[OPTION_ALL] && !options[OPTION_USAGE] && !options[OPTION_CALLS];
+
+    if (options[OPTION_IDLE] || invocation->operand_count != needs_kernel ||
+        (first && !first[strspn(first, "0123456789")]))
+        return;
+    *--invocation->operands = "0";
+    invocation->operand_count++;
+}
+
 /* A private daemon has the caller's own numbers. lookup finds its device by itself. */
 static int translate_device(const struct command *command, struct invocation *invocation,
                             struct fault *fault)
@@ -179,6 +206,8 @@ static enum exit_code run_command(const struct command *command, struct invocati
     invocation->operand_count--;
     if (invocation->operand_count < command->least || invocation->operand_count > command->most)
         return misuse("usage: paramctl %s %s", command->name, command->operands);
+    if (command->run == command_tune || command->run == command_verify)
+        add_default_device(invocation);
     if (invocation->options[OPTION_INCLUDE] && !standalone_is_needed(invocation))
         return misuse(
             "--include is for a description's FILE.json; a daemon takes it when it starts");
@@ -197,9 +226,14 @@ static enum exit_code dispatch(struct invocation *invocation)
         puts("paramctl " PARAMD_VERSION);
         return EXIT_DONE;
     }
+    if (invocation->operand_count > 0 && strcmp(invocation->operands[0], "help") == 0) {
+        invocation->options[OPTION_HELP] = "";
+        invocation->operands++;
+        invocation->operand_count--;
+    }
     if (invocation->operand_count == 0 && !invocation->options[OPTION_HELP])
         return misuse("give a command; `paramctl --help` lists them");
-    if (invocation->operand_count == 0 || strcmp(invocation->operands[0], "help") == 0) {
+    if (invocation->operand_count == 0) {
         print_help();
         return EXIT_DONE;
     }

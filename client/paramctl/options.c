@@ -29,7 +29,7 @@ static const struct {
     const char *name, *value, *help;
     enum passing passing;
 } known[OPTION_COUNT] = {
-    [OPTION_SOCKET] = { "socket", "PATH", "the daemon's socket (else $PARAMD_SOCKET, yours, the system's)", KEPT_HERE },
+    [OPTION_SOCKET] = { "socket", "PATH", "else $PARAMD_SOCKET, your daemon's or the system's", KEPT_HERE },
     [OPTION_JSON] = { "json", NULL, "print each result as JSON, one to a line", KEPT_HERE },
     [OPTION_HELP] = { "help", NULL, "show the help, or a command's", KEPT_HERE },
     [OPTION_VERSION] = { "version", NULL, "show the version", KEPT_HERE },

@@ -8,131 +8,116 @@ paramctl - look up, verify and tune GPU kernel parameters
 
 *paramctl* [*--socket* _path_] [*--json*] _command_ [_option_]... [_argument_]...
 
+*paramctl help* [_command_]
+
 # DESCRIPTION
 
 *paramctl* talks to *paramd*(8). Results go to standard output; progress and
-notes go to standard error. *paramctl* _command_ *--help* lists the options that
-a command takes.
+notes go to standard error. Commands that tune, verify or change what everyone is
+served are for root, the daemon's own user and the group *paramd*.
 
 A _device_ is a name, such as "RTX 4090" or Tonga, or an installed device: *0*,
 *cuda:0*, *opencl:0* or a UUID. Numbers follow *CUDA_VISIBLE_DEVICES*, so in a job
-*0* is the job's first GPU.
+*0* is the job's first GPU. That is the default for *lookup*, *tune* and *verify*.
 
 A _kernel_ is _library/name_, such as clblast/XgemvFast. The library may be left
-out when the name is unique. Case, hyphens and underscores do not matter.
+out when the name is unique. Case, hyphens and underscores do not matter. A Triton
+kernel is triton/_module_._function_, spelt exactly, and its values may also be
+floats, text, true, false or null.
 
 For *space*, *verify* and *tune*, a _kernel_ may instead be the path of a kernel
 description, ending in _.json_. The command then needs no daemon and no rights. It
-runs as you, reads no tables and stores nothing; see *--output*. Without
-*--params*, *verify* checks the reference's parameters, or else the first valid
-variant.
-
-A Triton kernel is triton/_module_._function_, and must be spelt exactly. Its
-values may also be floats, text, true, false or null. _triton-records.md_ in
-_share/doc/paramd_ has the rules for these kernels.
+runs as you, reads no tables and writes only the files that you name.
 
 # COMMANDS
 
-## Asking
+## Run programs with tuned parameters
+
+*run* [*--observe*] [*--measured-only*] *--* _command_...
+	Run a program that uses CLBlast (1.5.2 to 1.7.0) or Triton (3.2 to 3.9). If the
+	daemon is missing or stuck, *run* says so and the program still runs.
+
+	Each CLBlast call is counted for *usage*, and gets the parameters that were
+	pinned, set by the site or measured to help at such calls. Other calls keep
+	CLBlast's own. Each key of an autotuned Triton kernel is tuned and checked
+	once. The result is a record, which gives the user's later processes the same
+	config.
+
+	*--observe* only counts the calls. *--measured-only* applies only pins and rows
+	with evidence.
+
+*usage* [_device_]
+	List the calls that programs made under *run*, with the rows applied and the
+	estimated time spent and saved. Ordinary users see only their own.
+
+*forget* [_device_ [_kernel_]]
+	Remove your own Triton records, so that your programs tune again.
+
+## See what is served
 
 *lookup* [_device_] _kernel_
 	Show the parameters, and where they come from. For a routine, such as xgemv,
-	show each of its kernels. The default device is the first installed one.
+	show each of its kernels. *--explain* adds the rows considered, and why each lost.
 
-*lookup* [_device_] *--call* _call_
+*lookup* [_device_] *--call* "gemm s row NT 64 512 512"
 	Show the rows that this call would get under *run*.
 
 *devices*
 	List the installed devices, and say why a driver shows none.
 
 *kernels*
-	List the kernels.
+	List the kernels, and the axes of their shapes.
 
 *space* _kernel_
 	Show a kernel's search space and constraints, and count the valid variants if
 	that is quick.
 
-*status*
-	Show tables, load errors, devices, jobs, lookups and Triton's counts. It ends with
-	the calls that are worth tuning: the costliest recorded ones that have no evidence.
+## Tune and verify
 
-*health*
-	Print a line for each problem, and exit with 1 if there is any: a daemon that
-	is missing or stuck, a bad file, a database that cannot be written, a driver that
-	fails, no device, or rows that failed verification. Triton records that are
-	unchecked, disputed, wrong or evicted are only counted, on standard error.
+*tune* [_device_] _kernel_|*--all*
+	Search for faster parameters, and serve the winner if it beats what is served
+	now. Without *--shape* or *--runner*, Xgemm and XgemmDirect are tuned on a spread
+	of calls. A search that could time no other variant is inconclusive, and says why.
 
-*history* [_device_ [_kernel_]]
-	List past pins, winners and searches, and Triton's records, pins and bans.
-	Ordinary users see only their own records and the promoted ones.
+*tune* [_device_] *--usage*|*--calls* _file_
+	Tune the CLBlast calls that *usage* lists, the costliest first, or those in a
+	file: one on each line, or the output of *usage --json*. Under *run*, each winner
+	is applied only at and near the calls where it beat the library's own choice.
 
-*forget* [_device_ [_kernel_]]
-	Remove your own Triton records, so that your programs tune again.
+*tune* [_device_] *--idle*
+	Tune the costliest calls that lack evidence, on each device in turn, while
+	nobody else uses it. A busy device is no failure.
+
+*verify* [_device_] _kernel_|*--all*
+	Run the served row, and compare its results with a reference. The verdict is
+	passed, wrong, invalid, build_failed, crashed, timeout or unsupported. Parameters
+	that fail twice, while others pass, are withheld from that device. Trouble on
+	the node gives an error and no verdict. Withheld rows are checked again first,
+	and are served again if they pass.
+
+	A CLBlast row is checked through each group of routines that reads it. If the
+	tables have no row, the library's own is checked. For a description's file, it is
+	the reference's parameters, or else the first valid variant.
+
+*report* [_device_ [_kernel_]] [*--job* _number_]
+	Write a self-contained web page about this node's searches and Triton records.
 
 *jobs*
 	List queued, running and recent jobs.
 
 *watch* _job_
-	Follow a job, and show its result with the exit code of the command that
-	started it. Leaving does not stop the job. It also works for the last 256
-	jobs that have ended.
-
-*usage* [_device_]
-	List the calls that programs made under *run*, with the rows applied and the
-	estimated time spent and saved. Ordinary users see only their own.
-
-*run* *--* _command_...
-	Run a program that uses CLBlast (1.5.2 to 1.7.0) or Triton (3.2 to 3.9). If the
-	daemon is missing or stuck, *run* says so and the program still runs.
-
-	Each CLBlast call is recorded for *usage*, and gets the parameters that were
-	pinned, set by the site or measured to help at such calls. Other calls keep
-	CLBlast's own. Each key of an autotuned Triton kernel is tuned and checked
-	once, and the user's later processes get the same config.
-
-*prolog*
-	Print the variables that *run* would set, in the form of Slurm's TaskProlog.
-
-## Changing
-
-These are for root, the daemon's own user and the group *paramd*.
-
-*verify* _device_ _kernel_
-	Run a kernel and compare its results with a reference. The verdict is passed,
-	wrong, invalid, build_failed, crashed, timeout or unsupported. Parameters
-	that fail twice, while others pass, are withheld from that device. Trouble on
-	the node gives an error and no verdict. Withheld rows are checked again first,
-	and are served again if they pass. A CLBlast row is checked through each family
-	of routines that reads it. If the tables have no row, the library's own is
-	checked.
-
-*tune* _device_ _kernel_
-	Search for faster parameters, and serve the winner if it beats what is served
-	now. Without *--shape* or *--runner*, Xgemm and XgemmDirect are tuned on a spread
-	of calls. A search that could time no other variant is inconclusive, and says why.
-
-*tune* _device_ *--usage*|*--calls* _file_
-	Tune a program's CLBlast calls. Under *run*, each winner is applied only at and
-	near the calls where it beat the library's own choice.
-
-*tune* [_device_] *--idle*
-	Tune the costliest recorded calls that lack evidence, on each device in turn,
-	while nobody else uses it. A busy device is no failure.
-
-*hold* _name_
-	Stop idle searches, and wait until they have ended. None starts until each
-	hold is released.
-
-*release* _name_
-	End a hold.
+	Follow a job, or one of the last 256 that ended. Show its result, with the exit
+	code of the command that started it. Leaving does not stop the job.
 
 *cancel* _job_
 	Stop a job.
 
+## Overrule and roll back
+
 *pin* _device_ _kernel_ _A=1,B=2_
 	Serve these parameters, whatever the tables say.
 
-*unpin* _device_ _kernel_
+*unpin* _device_ _kernel_ [*--winner*]
 	Remove a pin, or with *--winner* the kernel's tuned winners.
 
 *ban* _device_ _kernel_ _A=1,B=2_
@@ -141,55 +126,92 @@ These are for root, the daemon's own user and the group *paramd*.
 *unban* _device_ _kernel_ _A=1,B=2_
 	Remove a ban.
 
-*promote* _user_ [_device_ [_kernel_]]
-	Copy a user's checked Triton records, so that they serve everyone.
-
-*demote* _user_ [_device_ [_kernel_]]
-	Remove those copies.
+*history* [_device_ [_kernel_]]
+	List past pins, bans, winners, searches and Triton records. Ordinary users see
+	only their own records and the promoted ones.
 
 *revert* _entry_
 	Serve an earlier entry of the history again.
 
-*prune* *--older-than* _days_
-	Remove old history, searches, trials, usage and users' Triton records, and
-	shrink the database. Active pins, bans, winners and promoted records stay.
+To roll back on many nodes, put a table file in each one's _/etc/paramd/tables_.
+Its *revoked* withholds every row that has the given values, even a pin or a winner:
 
-*reload*
-	Read the tables and probe the devices again. Fails if a file is bad.
+```
+{"format": 1, "tables": [], "revoked": [
+ {"kernel": "clblast/Xaxpy", "params": {"WGS": 8}}]}
+```
 
-## Files
+With *"delivery": "off"* in such a file, nothing is served and libraries use their own
+parameters. With *"verified"*, the site's rows wait until *verify* has passed them on
+that node. Both hold until the file is removed. See *paramd-tables*(5).
 
-*check*, *import* and *merge* need no daemon.
-
-*check* _file_...
-	Check table files and kernel descriptions. Reports each file's first fault,
-	and all the required fields that it lacks. A description's kernels are
-	compiled too, where this machine has a compiler for them.
-
-*import* _path_...
-	Take in checkouts of CLBlast and libCEED, results of CLBlast's tuners,
-	%RANGE% lines, and paramd's exports. Run it as root to import for the
-	system's daemon. A T1 file of Kernel Tuner or KTT becomes a kernel
-	description in the folder that *--into* names.
+## Share results
 
 *export* [_device_ [_kernel_]]
 	Write this node's pins and winners, or every answer that a device would get.
 	The first also has Triton's pins, bans, promoted records and your own records.
+	*--format t4* writes the trials of the newest search, or of *--job* _number_.
 
 *export* _file.json_
 	Write a table file in another format, with no daemon. The format header is a
 	C and C++ header that has the rows and a function to look them up.
 
+*import* _path_...
+	Take in checkouts of CLBlast and libCEED, results of CLBlast's tuners,
+	%RANGE% lines, and paramd's exports, with no daemon. Run it as root to import
+	for the system's daemon. A T1 file of Kernel Tuner or KTT becomes a kernel
+	description in the folder that *--into* names.
+
 *merge* _path_...
-	Merge many nodes' exports into one table file, and list their conflicts.
+	Merge many nodes' exports into one table file, with no daemon, and list their
+	conflicts. With *--usage*, add up their output of *usage --json* for *tune --calls*.
 
-*merge* *--usage* _path_...
-	Add up many nodes' output of *usage --json*, as one list for *tune --calls*.
+*check* _file_...
+	Check table files and kernel descriptions, with no daemon. Report each file's
+	first fault, and the required fields that it lacks. A description's kernels are
+	compiled too, where this machine has a compiler for them.
 
-*report* [_device_ [_kernel_]]
-	Write a self-contained web page about this node's searches and Triton records.
+*promote* _user_ [_device_ [_kernel_]] [*--unchecked*]
+	Copy a user's Triton records, so that they serve everyone. Those whose outputs
+	were not checked need *--unchecked*.
+
+*demote* _user_ [_device_ [_kernel_]]
+	Remove those copies.
+
+## Look after a node
+
+*status*
+	Show tables, load errors, devices, jobs, lookups and Triton's counts. It ends with
+	the calls that are worth tuning: the costliest ones that have no evidence.
+
+*health*
+	Print a line for each problem, and exit with 1 if there is any: a daemon that
+	is missing or stuck, a bad file, a database that cannot be written, a driver that
+	fails, no device, or rows that failed verification. Triton records that are
+	unchecked, disputed, wrong or evicted are only counted, on standard error.
+
+*reload*
+	Read the tables and probe the devices again. Fails if a file is bad.
+
+*prune* *--older-than* _days_
+	Remove old history, searches, trials, usage and users' Triton records, and
+	shrink the database. Active pins, bans, winners and promoted records stay.
+	_days_ may be a fraction, or 0.
+
+*hold* _name_
+	Stop idle searches, and wait until they have ended. None starts until each
+	hold is released.
+
+*release* _name_
+	End a hold.
+
+*prolog*
+	Print the variables that *run* would set, in the form of Slurm's TaskProlog.
 
 # OPTIONS
+
+*paramctl help* _command_ lists the options that a command takes. Giving an option
+two values is an error, except for *--shape*.
 
 ## Every command
 
@@ -203,25 +225,23 @@ These are for root, the daemon's own user and the group *paramd*.
 *--help*, *--version*
 	Print the help or the version.
 
-## The question
+## The problem and the device
 
 *--precision* _precision_
 	half, single, double, complex-single, complex-double, i8, i16, i32, i64, u8,
-	u16, u32, u64, bf16 or fp8.
-	The default is the kernel's own.
+	u16, u32, u64, bf16 or fp8. The default is the kernel's own.
 
 *--shape* _m=4,n=512_
-	The problem's size. *kernels* lists each kernel's axes. *tune* and *verify*
-	take up to 64 of these, and run once for each, with the whole budget each
-	time. Any other option that is given two values is an error.
+	The problem's size. *tune* and *verify* take up to 64 of these, and run once for
+	each, with the whole budget each time.
 
 *--key* _K=128,FLAG=true_
 	Some or all of a Triton kernel's autotune key. It selects records for *lookup*
 	and *forget*, and limits a pin or a ban.
 
-*--vendor* _name_, *--type* _type_, *--arch* _arch_
-	The device as its driver reports it. The type is gpu, cpu or accelerator.
-	What is left out is filled in from the installed devices and the tables.
+*--vendor* _name_, *--type* gpu|cpu|accelerator, *--arch* _arch_
+	The device as its driver reports it. What is left out is filled in from the
+	installed devices and the tables.
 
 *--limits* _work_group=256,local_bytes=32768_
 	Withhold rows that need more. An installed device supplies its own.
@@ -230,26 +250,37 @@ These are for root, the daemon's own user and the group *paramd*.
 	Of the library that will use the answer. Without it, rows that need a recent
 	library are withheld, and a *pin* must suit the installed library.
 
-*--call* _call_
-	In place of a kernel, *lookup* shows the rows that this call would get under
-	*run*. A call looks like "gemm s row NT 64 512 512".
+## For tune and verify
 
-## Programs
+*--runner* builtin|library
+	Run paramd's own kernel, or the library's, which is the default where it is
+	installed.
 
-*--observe*
-	*run* and *prolog* have the program's calls recorded, and change nothing.
+*--backend* opencl|cuda
+	The driver interface to run on.
 
-*--measured-only*
-	Apply only pins and rows with evidence.
+*--include* _dir_
+	With a description's file: look for libCEED's or CUB's headers in _dir_ first.
 
-## Jobs
+*--detach*
+	Leave the job running, and print its number for *watch*. Without this, a job
+	is cancelled when *paramctl* is interrupted.
 
-*--usage*
-	*tune* the recorded calls, the costliest first.
+*--priority* _number_
+	From -1000 to 1000; the default is 0. Waiting jobs with a higher priority go
+	first, but a running job is never interrupted.
 
-*--calls* _file_
-	*tune* the calls in this file: one on each line, or the output of
-	*usage --json*.
+## For tune
+
+*--budget* _seconds_
+	How long to search in all. The default is 60 for each kernel.
+
+*--trials* _number_
+	Try this many variants of each kernel. With *--budget* too, stop at whichever
+	comes first; without, there is no time limit.
+
+*--seed* _number_
+	The seed of the search's random choices. The default is the job's number.
 
 *--slurm*
 	Inside an allocation, spread one search over all of its tasks. It runs as you,
@@ -258,76 +289,27 @@ These are for root, the daemon's own user and the group *paramd*.
 *--gpus* _number_|all
 	The same on this node's devices of one model, without Slurm.
 
-*--idle*
-	See *tune --idle*.
-
-*--detach*
-	Leave the job running, and print its number for *watch*. Without this, a job
-	is cancelled when *paramctl* is interrupted.
-
-*--priority* _number_
-	From -1000 to 1000. Waiting jobs with a higher priority go first, but a
-	running job is never interrupted. The default is 0.
-
-*--older-than* _days_
-	*prune* removes what is older than this. It may be a fraction, or 0.
-
-*--all*
-	*verify* every row that is served to the device or withheld, or *tune* every
-	kernel. On a GPU the checks run together, and each result is printed as it
-	comes.
+## For verify
 
 *--params* _A=1,B=2_
-	*verify* these, not the row that is served. A value may be a label, as in
-	mode=fast.
-
-*--include* _dir_
-	With a description's file: look for libCEED's or CUB's headers in _dir_ first.
-
-*--runner* builtin|library
-	Run paramd's own kernel, or the installed library's. The default is the
-	library, where it is installed.
-
-*--backend* opencl|cuda
-	The driver interface to run on.
+	Check these, not the row that is served. A value may be a label, as in mode=fast.
 
 *--timeout* _seconds_
-	*verify* gives up on a kernel after this long. The default is 120.
-
-*--budget* _seconds_
-	How long *tune* searches in all. The default is 60 for each kernel.
-
-*--trials* _number_
-	*tune* tries this many variants of each kernel. With *--budget* too, it stops
-	at whichever comes first; without, there is no time limit.
-
-*--seed* _number_
-	The seed of the search's random choices. The default is the job's number.
-
-*--winner*
-	*unpin* the tuned winners, not a pin.
-
-*--unchecked*
-	*promote* also the records whose outputs were not checked.
+	Give up on a kernel after this long. The default is 120.
 
 ## Output
-
-*--explain*
-	*lookup* also shows the rows considered, and why each lost.
 
 *--format* _format_
 	For *lookup*: text, defines, env or variant. For *status*: text or
 	prometheus. For *export*: table, csv, header, clblast, libceed or t4.
 
 *--output* _file_
-	Replace this file in one step, in place of writing to standard output.
-	For *tune* with a description's path, *--slurm* or *--gpus*, the winners are added to this table file, and its other rows stay.
+	Replace this file in one step, in place of writing to standard output. For *tune*
+	with a description's file, *--slurm* or *--gpus*, the winners are added to this
+	table file, and its other rows stay.
 
 *--into* _dir_
 	Where *import* and *export --format clblast* write their files.
-
-*--job* _number_
-	Only this search, for *report* and *export --format t4*.
 
 # ENVIRONMENT
 
@@ -342,7 +324,7 @@ These are for root, the daemon's own user and the group *paramd*.
 	choice for a Triton kernel, to standard error.
 
 *PARAMD_DISABLE*
-	If set and not 0, a program under *run* is neither changed nor recorded.
+	If set and not 0, a program under *run* is neither changed nor counted.
 
 *PARAMD_TIMEOUT_MS*
 	How long *run*, and then the program, waits for a daemon that does not answer.

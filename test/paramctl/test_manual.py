@@ -34,6 +34,14 @@ def test_paramctls_page_has_each_command_option_and_format():
     assert set(", ".join(re.findall(r"Formats: (.*)", helps)).split(", ")) <= set(re.findall(r"\w+", formats))
 
 
+def test_paramctls_page_has_the_groups_of_the_help():
+    groups = re.findall(r"^(\w.*):\n((?:  [a-z].*\n)+)", paramctl("--help").stdout, re.M)
+    assert len(groups) > 1
+    for heading, lines in groups:
+        section = page("paramctl.1").partition(f"## {heading}\n")[2].partition("\n#")[0]
+        assert set(re.findall(r"^\*([a-z]+)\*.*\n\t", section, re.M)) == set(re.findall(r"^  (\w+)", lines, re.M))
+
+
 def test_paramds_page_has_each_option():
     usage = subprocess.check_output([BUILD / "paramd", "--help"], text=True)
     assert options_in(page("paramd.8").partition("# OPTIONS")[2].partition("\n# ")[0]) == options_in(usage)
@@ -107,6 +115,9 @@ def test_completion_has_values_files_and_names(press_tab, tmp_path):
     assert press_tab("space cub/\t") == ["space", "cub/scan.exclusive.max"]
     assert press_tab("tune 0 --calls my\t") == ["tune", "0", "--calls", "my table.json"]
     assert press_tab("tune 0 my\t") == ["tune", "0", "my table.json"]
+    assert press_tab("tune my\t") == ["tune", "my table.json"]
+    assert press_tab("verify xdo\t") == ["verify", "Xdot"]
+    assert press_tab("hel\tprom\t") == ["help", "promote"]
     assert press_tab("usage cub/\t") == ["usage", "cub/"], "no kernel is offered"
     assert press_tab("run -- printen\t") == ["run", "--", "printenv"]
 

@@ -75,6 +75,17 @@ def test_help():
     assert {"lookup", "devices", "kernels", "space", "status", "reload", "check"} <= set(commands)
     for command in commands:
         assert paramctl(command, "--help").stdout.startswith(f"Usage: paramctl {command} ")
+        assert paramctl("--socket", "/nonexistent", "help", command).stdout == paramctl(command, "--help").stdout
+    assert paramctl("help").stdout == paramctl("--help").stdout
+    assert "did you mean tune?" in paramctl("help", "tunee", status=2).stderr
+
+
+def test_a_job_runs_on_the_first_device_unless_one_is_named(start, scripted_worker):
+    node = start(program=scripted_worker)
+    [named], [unnamed] = node.ctl_json("verify", "0", "xdot"), node.ctl_json("verify", "xdot")
+    assert (unnamed["device"], unnamed["kernel"]) == (named["device"], "clblast/Xdot")
+    for command in "verify", "tune":
+        assert "name a kernel" in node.ctl(command, status=2).stderr
 
 
 def test_output_that_cannot_be_written_fails():

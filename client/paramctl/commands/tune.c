@@ -122,12 +122,10 @@ enum exit_code command_tune(struct invocation *invocation)
 
     if (invocation->options[OPTION_IDLE])
         return idle_tune(invocation);
-    if (invocation->operand_count == 0)
-        return misuse("usage: paramctl tune DEVICE KERNEL");
     if (!!kernel + all + !!invocation->options[OPTION_USAGE] +
             !!invocation->options[OPTION_CALLS] !=
         1)
-        return misuse("name a kernel after the device, or give --all, --usage or --calls");
+        return misuse("name a kernel, or give --all, --usage or --calls");
     if (standalone_is_needed(invocation))
         return standalone_run(invocation, command_tune);
     if (invocation->options[OPTION_OUTPUT] && !invocation->is_standalone)

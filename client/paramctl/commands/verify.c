@@ -133,13 +133,13 @@ static enum exit_code verify_served(struct invocation *invocation, json_t *argum
 
 enum exit_code command_verify(struct invocation *invocation)
 {
-    const char *kernel = invocation->operands[1];
+    const char *kernel = invocation->operand_count > 1 ? invocation->operands[1] : NULL;
     json_auto_t *arguments = NULL, *kernels = json_array();
     enum exit_code code = EXIT_DONE;
     struct fault fault;
 
     if (!kernel && !invocation->options[OPTION_ALL])
-        return misuse("name a kernel after the device, or give --all");
+        return misuse("name a kernel, or give --all");
     if (invocation->options[OPTION_ALL] && invocation->options[OPTION_PARAMS])
         return misuse("--all checks what is served, and so takes no --params");
     if (standalone_is_file(kernel) && !invocation->is_standalone)
