@@ -1,4 +1,4 @@
-/* The MessagePack-RPC envelope. docs/protocol.md is the contract. */
+/* The MessagePack-RPC envelope. docs/reference/protocol.md is the contract. */
 #pragma once
 
 #include "proto/pack.h"

@@ -1,4 +1,4 @@
-/* The result of the `plan` method. docs/protocol.md is the contract. */
+/* The result of the `plan` method. docs/reference/protocol.md is the contract. */
 #pragma once
 
 #include "proto/message.h"

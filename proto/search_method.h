@@ -1,7 +1,6 @@
 #pragma once
 
-/* The last two exist so that benchmarks can compare the first with them; see
- * docs/gpu-benchmarks.md. */
+/* The last two exist so that benchmarks can compare the first with them. */
 enum search_method {
     SEARCH_GUIDED,    /* breeds many points from the fastest so far; a model picks one */
     SEARCH_EVOLUTION, /* the same without the model */

@@ -1,4 +1,4 @@
-/* The state database's tables, and opening it safely. docs/state.md describes them. */
+/* The state database's tables, and opening it safely. */
 #pragma once
 
 #include "daemon/state/store.h"

@@ -75,7 +75,8 @@ prints nothing, starts no thread and raises no signal. No call takes longer than
 the handle's timeout, unless it is told to wait. Threads may share a handle, and both sides of a *fork*(2)
 may use it.
 
-A handle keeps one socket open, with a number above 2. The program may close it
+A handle keeps one socket open, with a number above 2, and closes it on exec.
+The program may close it
 or reuse its number. The library then leaves that number alone, and connects
 again.
 
@@ -83,6 +84,7 @@ again.
 
 *paramd_open*() creates a handle. The handle connects only when it needs to, so
 opening succeeds without a daemon, and the handle survives a daemon's restart.
+While there is none, lookups fail at once.
 If _socket_path_ is null, the handle uses *PARAMD_SOCKET*. If that is not set,
 it tries the user's own daemon and then the system's. A _timeout_ms_ of 0 means
 two seconds.
@@ -92,9 +94,10 @@ came from it stay valid.
 
 ## Lookups
 
-*paramd_lookup*() stores an answer in _out_, or null after a failure. Answers
-are cached, so repeating a lookup makes no system call until the daemon's tables
-change. Answers for Triton kernels are not cached.
+*paramd_lookup*() stores an answer in _out_, or null after a failure. On Linux
+5.1 or later, a handle caches 1,024 answers, so repeating a lookup makes no system
+call. The next lookup still notices any change in the daemon, or its death. Answers
+for Triton kernels are not cached.
 
 _device_
 	A name, "0", "cuda:0", "opencl:0" or a UUID. Null means the first device.
@@ -207,19 +210,11 @@ the error.
 
 ## CLBlast
 
-libparamd-clblast is the adapter that *paramctl run* loads. A program can link
-with it instead, by putting *-lparamd-clblast* before *-lclblast*. Each CLBlast
-call is then recorded, and gets the parameters that suit it. Unlike libparamd,
-the adapter starts a thread, which reports the calls.
-
-*paramd_clblast_apply*() fetches the current parameters for _device_. Call it
-again to pick up later tuning. It returns the number of pairs of a kernel and a
-precision for which paramd has parameters to apply, or an error. The number is 0
-if no shared CLBlast is loaded.
-
-If the adapter is loaded after CLBlast, or CLBlast's version is not supported,
-the adapter cannot choose for each call. The function then overrides only those
-kernels whose row holds for every call, such as pins.
+*paramd_clblast_apply*() is for a program that is linked with the adapter, which
+_reference/clblast.md_ in _share/doc/paramd_ describes. It fetches the current
+parameters for _device_. It returns the number of pairs of a kernel and a precision
+for which paramd has parameters to apply, or an error. The number is 0 if no shared
+CLBlast is loaded.
 
 # ERRORS
 

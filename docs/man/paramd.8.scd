@@ -10,20 +10,13 @@ paramd - serve, verify and tune GPU kernel parameters
 
 # DESCRIPTION
 
-A GPU kernel's speed depends on a few parameters, such as its work-group and
-tile sizes. *paramd* tells programs which values suit their device, over
-MessagePack-RPC on a Unix socket. Programs ask through *libparamd*(3), and
-people use *paramctl*(1).
+*paramd* tells programs which kernel parameters suit their device, over a Unix
+socket. Programs ask through *libparamd*(3), and people use *paramctl*(1). The
+answers come from table files (*paramd-tables*(5)), from an administrator's pins,
+and from tuning on this node.
 
-The answers come from table files (*paramd-tables*(5)), from an administrator's
-pins, and from searches run on this node. The daemon notices changed files and
-new devices by itself. It also keeps count of the library calls that programs
-make under *paramctl run*, so that those calls can be tuned, and keeps the configs
-that Triton programs have tuned.
-
-The daemon stays in the foreground, and never loads a GPU driver. Listing the
-devices, verifying and tuning are each done by a separate process,
-*paramd-worker*.
+The daemon stays in the foreground, and logs to standard error. It never loads a
+GPU driver, but starts *paramd-worker* for all that needs one.
 
 # OPTIONS
 
@@ -42,8 +35,7 @@ devices, verifying and tuning are each done by a separate process,
 	of *PARAMD_INCLUDE_PATH*, which colons separate. May be repeated.
 
 *--state* _dir_
-	Keep the state database in _dir_. Only one daemon can use a directory, so
-	nodes that share a home directory each need their own.
+	Keep the state database in _dir_. Only one daemon can use a directory.
 
 *--node* _name_
 	This node's name in exported rows, reports and metrics. The default is
@@ -55,14 +47,6 @@ devices, verifying and tuning are each done by a separate process,
 
 *--help*, *--version*
 	Print the help or the version.
-
-# RIGHTS
-
-Anyone may look parameters up, read the daemon's status, and report and list
-their own calls. Anyone may add Triton records, which serve only that user. Only
-root, the daemon's own user and members of the group *paramd* may reload, verify,
-tune, hold, release, cancel, pin, unpin, ban, unban, promote, demote, revert, prune,
-and list other users' calls and records.
 
 # SIGNALS
 
@@ -80,15 +64,11 @@ and list other users' calls and records.
 	arrive during a restart wait in its queue.
 
 *paramd.service*
-	The daemon, as the user *paramd*, with no network and no access to home
-	directories. *systemctl reload paramd* fails if a file is bad; the service
-	keeps running, and serves that file's last good version.
+	The daemon, as the user *paramd*. *systemctl reload paramd* fails if a file is
+	bad, but the service keeps running.
 
 *paramd-verify.service*, *paramd-verify.path*
-	Optional. They run at boot and when a library is installed. If a device, a
-	driver or CLBlast has changed, they verify the rows that each device is
-	served. Enable them with
-	*systemctl enable --now paramd-verify.service paramd-verify.path*.
+	Optional. They verify the served rows after a driver or CLBlast changes.
 
 *paramd-idle.timer*
 	Optional. It runs *paramctl tune --idle* every quarter of an hour.
@@ -112,10 +92,7 @@ _/etc/paramd/kernels_, _~/.config/paramd/kernels_
 	The site's kernel descriptions.
 
 _/var/lib/paramd/state.db_, _~/.local/state/paramd/state.db_
-	The SQLite database of pins, winners, verdicts, trials, recorded calls and
-	Triton's records.
-	Only the daemon's user can read it. _state.lock_, beside it, keeps a second
-	daemon out.
+	The state database.
 
 # EXIT STATUS
 
@@ -123,5 +100,5 @@ _/var/lib/paramd/state.db_, _~/.local/state/paramd/state.db_
 
 # SEE ALSO
 
-*paramctl*(1), *libparamd*(3), *paramd-tables*(5), and _operations.md_ and
-_state.md_ in _share/doc/paramd_.
+*paramctl*(1), *libparamd*(3), *paramd-tables*(5), and in _share/doc/paramd_,
+_guides/administrator.md_ and _reference/service.md_.

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* What a difference on one axis adds to the distance between two points. These were fitted to
- * recordings of real kernels; see docs/gpu-benchmarks.md. */
+ * recordings of real kernels; see docs/figures.md. */
 static const float SWITCH_WEIGHT = 0.13F; /* for an axis with two values */
 static const float LENGTH_WEIGHT = 0.8F;  /* from one end to the other */
 static const float CHANGE_WEIGHT = 0.05F; /* for any change at all */

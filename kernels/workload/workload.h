@@ -1,4 +1,4 @@
-/* The state of one job that tunes calls, shared by its phases. docs/evidence.md describes them. */
+/* The state of one job that tunes calls, shared by its phases. See docs/reference/tuning.md. */
 #pragma once
 
 #include "kernels/workload/call_tasks.h"

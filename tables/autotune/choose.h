@@ -1,4 +1,4 @@
-/* The resolver for Triton kernels. docs/triton-records.md gives its rules. */
+/* The resolver for Triton kernels. docs/reference/triton-records.md gives its rules. */
 #pragma once
 
 #include "tables/autotune/set.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* docs/gpu-benchmarks.md shows what these values cost and what they prevent. */
+/* docs/figures.md shows what these values cost and what they prevent. */
 enum {
     MUST_WIN = 3,    /* the nearest of the neighbours; at the others it is enough not to lose */
     NEAR_FACTOR = 2, /* within this on every size, one measurement is enough */

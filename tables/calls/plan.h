@@ -1,6 +1,6 @@
 /* Which rows a call gets. The resolver lists what is on offer for one kind of call on one device,
  * and this picks by the sizes. An adapter keeps its plans, so a new size never waits for the
- * daemon. docs/evidence.md gives the rule. */
+ * daemon. docs/reference/ranking.md gives the rule. */
 #pragma once
 
 #include "tables/calls/offer.h"

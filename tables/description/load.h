@@ -1,4 +1,4 @@
-/* Reads a description and its source. docs/kernels.md is the format. */
+/* Reads a description and its source. docs/reference/descriptions.md is the format. */
 #pragma once
 
 #include "tables/description/description.h"

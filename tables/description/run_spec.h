@@ -1,4 +1,4 @@
-/* How to run and check a kernel: the "run" part of its description. See docs/kernels.md. */
+/* A description's "run": how to run and check the kernel. See docs/reference/descriptions.md. */
 #pragma once
 
 #include "tables/calls/row_set.h"

@@ -1,4 +1,4 @@
-/* The one resolver: from a request to the row that answers it. docs/lookup.md gives the rules. */
+/* Finds the row that answers a lookup. docs/reference/ranking.md gives the rules. */
 #pragma once
 
 #include "tables/resolve/rank.h"

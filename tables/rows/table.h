@@ -1,4 +1,4 @@
-/* A table file, parsed and indexed. Immutable once loaded. docs/table-format.md is the format. */
+/* A table file, parsed and indexed. Immutable once loaded. See docs/reference/table-format.md. */
 #pragma once
 
 #include <jansson.h>

@@ -1,5 +1,5 @@
 /* An import: gather sources, then store their rows as table files. A source is taken whole or not
- * at all, and replaces only the rows that it has a say in. docs/import.md gives the layout. */
+ * at all, and replaces only the rows that it has a say in. See docs/reference/import.md. */
 #pragma once
 
 #include "tables/formats/readers.h"

@@ -1,5 +1,5 @@
 """How many trials a search makes with one Slurm task and with six. The trials wait and do not
-compute, so that the tasks can share a small machine. docs/slurm.md has the method."""
+compute, so that the tasks can share a small machine. docs/figures.md has the method."""
 
 import argparse
 import json

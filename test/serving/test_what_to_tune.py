@@ -35,7 +35,7 @@ def test_a_database_of_format_3_opens_whole(daemon):
         add_search(database, 1, 3)
     before = contents()
     with opened(daemon) as database:
-        database.executescript(downgrade_recipe("0.2"))
+        database.executescript(downgrade_recipe())
         assert len(database.execute("SELECT * FROM usage").fetchone()) == 10
     assert contents() == before
     record(daemon, *dots([7]), library_version="1.6.3")

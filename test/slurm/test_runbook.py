@@ -1,4 +1,4 @@
-"""Follows docs/fleet.md on three daemons, with a row that turns out to be bad."""
+"""Follows docs/reference/fleet.md on three daemons, with a row that turns out to be bad."""
 
 import json
 import re
@@ -20,7 +20,7 @@ exec sh -c "$(echo "$*" | sed "s|/etc/paramd/tables|$SITES/$node|g")"
 
 def read_steps():
     """The commands under each heading."""
-    sections = re.split(r"^##+ ", (ROOT / "docs/fleet.md").read_text(), flags=re.M)[1:]
+    sections = re.split(r"^##+ ", (ROOT / "docs/reference/fleet.md").read_text(), flags=re.M)[1:]
     blocks = {
         each.partition("\n")[0]: re.findall(r"```sh\n(.*?)```", each, re.S) for each in sections
     }

@@ -52,7 +52,7 @@ def test_a_database_from_before_triton_opens_whole(daemon):
     daemon.call("record", program="solver", device="Tonga", calls=calls)
     before = daemon.call("history"), daemon.call("usage")
     daemon.stop()
-    execute(daemon, downgrade_recipe("0.2") + "DROP TABLE triton; PRAGMA user_version = 2;")
+    execute(daemon, downgrade_recipe() + "DROP TABLE triton; PRAGMA user_version = 2;")
     assert (daemon.start().call("history"), daemon.call("usage")) == before
     submit(daemon)
     assert ask(daemon.restart()) == chosen(2)

@@ -18,10 +18,11 @@ def opened(daemon):
     daemon.start()
 
 
-def downgrade_recipe(release):
-    """The manual's SQL for going back to it."""
-    recipes = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/state.md").read_text(), re.DOTALL)
-    return "".join(recipes[: ["0.2", "0.1"].index(release) + 1])
+def downgrade_recipe():
+    """The manual's SQL for going back to release 2."""
+    page = (ROOT / "docs/reference/state.md").read_text()
+    (recipe,) = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
+    return recipe
 
 
 def add_entries(database, rows, action="pin", origin="pinned", kernel="clblast/Xdot", when=None):

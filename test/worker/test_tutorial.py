@@ -11,7 +11,7 @@ from harness import BUILD, ROOT
 
 
 def test_the_tutorial_ends_with_the_winner_in_the_app(open_folder):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guides/kernel-author.md").read_text(), re.DOTALL)
     sanitizers = os.environ.get("PARAMD_SANITIZE")
     (open_folder / "paramd.pc").write_text(
         f"Name: paramd\nDescription: not installed\nVersion: 0\nCflags: -I{ROOT}/client/lib\n"

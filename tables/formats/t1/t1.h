@@ -1,4 +1,4 @@
-/* T1, the input format of Kernel Tuner and KTT, as a kernel description. See docs/import.md. */
+/* T1, the format of Kernel Tuner and KTT, as a description. See docs/reference/import.md. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-"""What an unmodified CLBlast program gains under `paramctl run`. docs/gpu-benchmarks.md has the
+"""What an unmodified CLBlast program gains under `paramctl run`. docs/figures.md has the
 method. It needs only the standard library."""
 
 import argparse

@@ -1,0 +1,21 @@
+"""The commands of the guide for Triton work as they stand."""
+
+import os
+import re
+from pathlib import Path
+
+from guides import follow
+from programs import PYTHON, TRITON_PATH
+
+
+def test_the_guide_tunes_once_and_then_overrules(open_folder):
+    env = {
+        "PATH": f"{Path(PYTHON).parent}:{os.environ['PATH']}",
+        "PYTHONPATH": TRITON_PATH,
+        "TRITON_INTERPRET": "1",
+        "CUDA_VISIBLE_DEVICES": "",
+    }
+    printed = follow("triton", open_folder, env)
+    assert re.findall(r"double: (tuned|served) ", printed) == ["tuned", "served"]
+    first, second, banned, pinned = re.findall(r"BLOCK (\d+) is right: True", printed)
+    assert first == second and banned != "1024" and pinned == "64"
