@@ -26,6 +26,18 @@ out matches anything.
 *paramd*(8) loads a file when it appears or changes, whole or not at all.
 *paramctl check* finds mistakes beforehand.
 
+# TAKING ROWS BACK
+
+Beside *tables*, a file may have these. They hold for as long as the file is there.
+
+*revoked*
+	A list of rows to withhold, whatever their origin. Each has a *kernel* and some
+	or all of the *params*, and may have a *device* and a *reason*.
+
+*delivery*
+	With "verified", the site's rows are served only after they have passed on this
+	node. With "off", nothing is served.
+
 # SEE ALSO
 
 *paramctl*(1), *paramd*(8). In _share/doc/paramd_, _reference/table-format.md_
