@@ -1,6 +1,6 @@
 /* Finds where a MessagePack value ends, without allocating.
  *
- * msgpack-c allocates what a header claims before the data arrives, so five bytes could ask it for
+ * msgpack-c allocates what a header states before the data arrives, so five bytes could ask it for
  * 128 GiB. It is given only frames that are whole and within bounds. */
 #pragma once
 

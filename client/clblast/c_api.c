@@ -20,7 +20,7 @@
     REAL_WITH(H, S, D, name, routine, LIST) COMPLEX_WITH(C, Z, name, routine, LIST)
 #define ALL(name, LIST) ALL_AS(name, name, LIST)
 
-/* BLAS's irregular families: those with a real result, with an index, and with real scalars. */
+/* BLAS's irregular routines: those with a real result, with an index, and with real scalars. */
 #define SUM(name) REAL(name, NORM) COMPLEX_WITH(Sc, Dz, name, name, NORM)
 #define INDEX(name) REAL_WITH(iH, iS, iD, name, name, NORM) COMPLEX_WITH(iC, iZ, name, name, NORM)
 #define HERMITIAN(name, LIST)                                                                      \

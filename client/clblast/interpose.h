@@ -2,7 +2,7 @@
  *
  * The name gets a hidden symbol version, the first in exports.map. The dynamic loader binds
  * ordinary references to such a symbol, but dlsym and the static linker pass over it. So a program
- * that probes for CLBlast with dlsym is not fooled, and -lparamd-clblast never displaces
+ * that looks for CLBlast with dlsym is not fooled, and -lparamd-clblast never displaces
  * -lclblast. */
 #pragma once
 

@@ -242,7 +242,7 @@ int identify(const struct catalog *catalog, const struct identity *asked, struct
     if (identity->name && complete_name(catalog, target, fault) < 0)
         return -1;
     if (asked->vendor && identity->name_key == target->spelling_key)
-        identity->name = target->spelling; /* a driver's own spelling is the one to record */
+        identity->name = target->spelling; /* a driver's own spelling is the one to keep */
     if (identity->arch && (!identity->vendor || !identity->type))
         complete_as_architecture(catalog, identity, identity->arch);
     return 0;

@@ -162,30 +162,30 @@ static bool lifts(const struct stored_verdict *pass, const struct stored_verdict
 }
 
 /* A row's verdicts, in a list for each form of its parameters. */
-struct record {
+struct verdicts {
     const struct stored_verdict *lists[VERDICT_KEY_FORMS];
     size_t count;
 };
 
-static bool is_lifted(const struct record *record, const struct stored_verdict *failure,
+static bool is_lifted(const struct verdicts *verdicts, const struct stored_verdict *failure,
                       const struct verdict_query *query)
 {
-    for (size_t i = 0; i < record->count; i++)
-        for (const struct stored_verdict *each = record->lists[i]; each; each = each->next)
+    for (size_t i = 0; i < verdicts->count; i++)
+        for (const struct stored_verdict *each = verdicts->lists[i]; each; each = each->next)
             if (lifts(each, failure, query))
                 return true;
     return false;
 }
 
-static void find_record(const struct node *node, const struct verdict_query *query,
-                        struct record *record)
+static void find_verdicts(const struct node *node, const struct verdict_query *query,
+                          struct verdicts *verdicts)
 {
     map_key forms[VERDICT_KEY_FORMS];
 
-    record->count =
+    verdicts->count =
         node->verdicts.count ? verdict_key_forms(query->description, query->params, forms) : 0;
-    for (size_t i = 0; i < record->count; i++)
-        record->lists[i] =
+    for (size_t i = 0; i < verdicts->count; i++)
+        verdicts->lists[i] =
             map_get(&node->verdicts, verdict_key(query->identity->name_key, query->kernel,
                                                  query->precision, forms[i]));
 }
@@ -194,12 +194,12 @@ enum verified node_verified(const struct node *node, const struct verdict_query 
                             struct fault *why)
 {
     enum verified verified = VERIFIED_UNKNOWN;
-    struct record record;
+    struct verdicts verdicts;
 
-    find_record(node, query, &record);
-    for (size_t i = 0; i < record.count; i++) {
-        for (const struct stored_verdict *each = record.lists[i]; each; each = each->next) {
-            if (!each->passed && !is_lifted(&record, each, query)) {
+    find_verdicts(node, query, &verdicts);
+    for (size_t i = 0; i < verdicts.count; i++) {
+        for (const struct stored_verdict *each = verdicts.lists[i]; each; each = each->next) {
+            if (!each->passed && !is_lifted(&verdicts, each, query)) {
                 fault_describe(why, FAULT_INVALID,
                                "failed verification on this device: %s (%s, %s%s%s); paramctl "
                                "verify checks it again",

@@ -41,7 +41,7 @@ const struct installed *node_select(const struct node *node, const char *selecto
 /* That of the installed library that `kernel` belongs to, or NULL. */
 const char *node_library_version(const struct node *node, const char *kernel);
 
-/* The parameters whose record is wanted, and what they would run with. */
+/* The parameters whose verdicts are wanted, and what they would run with. */
 struct verdict_query {
     const struct identity *identity;
     const struct installed *installed; /* or NULL */

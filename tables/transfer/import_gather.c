@@ -61,7 +61,7 @@ static const char *label_for(const struct source *source, const json_t *table)
     }
 }
 
-/* Two checkouts in one import disagree, and neither has the better claim. */
+/* Two checkouts in one import disagree, and neither outranks the other. */
 static int check_not_taken(json_t *parts, const json_t *table, const char *label,
                            struct fault *fault)
 {
