@@ -7,6 +7,7 @@
 #include "daemon/state/usage_table.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
+#include "tables/resolve/offers.h"
 
 /* These bounds keep every sum finite. */
 static const double MIN_GAIN = 1e-6, MAX_GAIN = 1e6, MAX_MS = 1e9;
@@ -86,11 +87,11 @@ static int add_items(struct usage_batch *batch, const struct usage_entry *common
     return 0;
 }
 
-/* It is answered at once, from memory. The disk thread writes the records within a few seconds. */
+/* It is answered at once, from memory. The disk thread writes the counts within a few seconds. */
 int method_add_usage(struct rpc *rpc, struct fault *fault)
 {
     json_auto_t *items = object_to_json(rpc->arguments->of[ARG_CALLS]);
-    const map_key policy = rpc->daemon->snapshot->catalog.policy_key;
+    const int64_t policy = offers_policy(&rpc->daemon->snapshot->catalog);
     struct usage_entry common = {
         .user = rpc->user->uid,
         .program = object_text(rpc->arguments->of[ARG_PROGRAM]),
@@ -105,9 +106,8 @@ int method_add_usage(struct rpc *rpc, struct fault *fault)
     if (add_items(&rpc->daemon->disk.recorded, &common, device.type == DEVICE_CPU, items, fault) <
         0)
         return -1;
-    return rpc_reply(rpc,
-                     json_pack("{sI so*}", "recorded", (json_int_t)json_array_size(items), "policy",
-                               policy ? json_integer((json_int_t)(policy >> 1)) : NULL));
+    return rpc_reply(rpc, json_pack("{sI so*}", "recorded", (json_int_t)json_array_size(items),
+                                    "policy", policy ? json_integer(policy) : NULL));
 }
 
 static int read_usage(struct disk_thread *disk, struct disk_task *task)

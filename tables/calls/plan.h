@@ -10,7 +10,7 @@ struct plan {
     struct offer *offers; /* in order of rank */
     size_t count;
     size_t omitted; /* further offers of the lowest rank, for which there was no room */
-    int64_t policy; /* stands for the revocations and the delivery that it follows */
+    int64_t policy; /* stands for the revocations, delivery and failures that it follows */
 };
 
 struct plan_choice {

@@ -59,6 +59,7 @@ static void add_verdict(struct node *node, json_t *json, size_t order)
     struct identity device;
     struct values params;
     struct fault ignored;
+    map_key key;
 
     if (values_from_json(&params, json_object_get(json, "params"), &ignored) < 0 ||
         precision_parse(document_text(json, "precision") ?: "", &precision, &ignored) < 0)
@@ -74,9 +75,10 @@ static void add_verdict(struct node *node, json_t *json, size_t order)
     verdict->passed = strcmp(verdict->word, "passed") == 0;
     verdict->library_here = node_library_version(node, kernel);
     verdict->order = order;
-    verdict->next =
-        map_put(&node->verdicts,
-                verdict_key(device.name_key, kernel, precision, values_key(&params)), verdict);
+    key = verdict_key(device.name_key, kernel, precision, values_key(&params));
+    verdict->next = map_put(&node->verdicts, key, verdict);
+    if (!verdict->passed && verdict->by_library)
+        node->failures_key += key;
 }
 
 void node_init(struct node *node, json_t *hardware, json_t *verdicts)

@@ -26,6 +26,7 @@ struct node {
     size_t device_count;
     bool is_probing; /* more devices may yet appear */
     struct map verdicts;
+    map_key failures_key; /* of the rows that failed in a library */
     json_t *hardware, *verdict_list;
     struct arena arena;
 };

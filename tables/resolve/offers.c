@@ -309,6 +309,11 @@ static struct plan rank_offers(const struct collection *collection)
     return plan;
 }
 
+int64_t offers_policy(const struct catalog *catalog)
+{
+    return (int64_t)((catalog->policy_key + catalog->node.failures_key) >> 1);
+}
+
 int offers_resolve(const struct catalog *catalog, const struct query *query,
                    const struct call_kind *kind, struct plan *plan, struct arena *arena,
                    json_t *withheld, struct fault *fault)
@@ -328,7 +333,7 @@ int offers_resolve(const struct catalog *catalog, const struct query *query,
             add_kernel(&collection, &ranking);
     ranking_free(&ranking);
     *plan = rank_offers(&collection);
-    plan->policy = (int64_t)(catalog->policy_key >> 1);
+    plan->policy = offers_policy(catalog);
     free(collection.offers);
     return 0;
 }

@@ -4,6 +4,10 @@
 #include "tables/calls/plan.h"
 #include "tables/resolve/resolve.h"
 
+/* Changes whenever rows may have been withheld, so that running programs fetch their plans again.
+ * It is 0 if none ever were. */
+int64_t offers_policy(const struct catalog *catalog);
+
 /* The plan lives in `arena`, and borrows from the catalog. Of the query, only the device, the
  * limits, the library's version and `is_for_job` count. If `withheld` is not NULL, it gets the
  * device's rows that are not on offer, each with "kernel", "params", "source" and "reason". */

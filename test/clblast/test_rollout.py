@@ -9,6 +9,7 @@ from call_tuning import SLOW, SMALL, group_for, tune
 from clblast_app import OLD_XGEMM, XGEMM, session, width
 from hardware import H100
 from harness import ROOT, Refused, paramctl, wait_for, write_table
+from teams import fake_gpu
 
 NAME = H100["name"]
 CALL = "gemm s row NN 512 512 512"
@@ -172,6 +173,15 @@ def test_a_running_program_lets_go_of_a_revoked_row(node):
         assert width(program.ask("axpy 1024")) == 8
         revoke(node, params=ROW)
         wait_for(lambda: width(program.ask("axpy 1024")) != 8, 60)
+
+
+def test_a_running_program_lets_go_of_a_row_that_has_failed(start):
+    node = start(devices=True, env=fake_gpu([{"kernel": "Xaxpy", "group": 8, "fault": "skip"}]))
+    node.call("pin", device=0, kernel="xaxpy", params=ROW)
+    with session(node) as program:
+        assert width(program.ask("axpy 1024")) == 8
+        assert node.call("verify", device=0, kernel="xaxpy", params=ROW)["verdict"] == "wrong"
+        wait_for(lambda: width(program.ask("axpy 1024")) != 8, 30)
 
 
 def test_a_node_applies_fleet_rows_only_once_it_has_verified_them(start, tmp_path):
