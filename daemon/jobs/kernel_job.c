@@ -9,27 +9,22 @@ json_t *kernel_job_reply(const char *kernel, const struct kernel_order *order)
 }
 
 json_t *kernel_job_verdict(const struct job *job, const struct kernel_order *order,
-                           const struct kernel_setting *setting, const struct values *params,
-                           enum verdict verdict, const char *detail)
+                           const struct kernel_setting *setting, const struct tune_trial *run)
 {
-    json_t *record = kernel_job_reply(job->kernel, order);
+    json_t *verdict = kernel_job_reply(job->kernel, order), *params = values_to_json(&run->params);
 
+    verdict_key_hash_labels(params, run->labels);
     json_object_update_new(
-        record, json_pack("{sI ss ss ss ss so ss}", "time", (json_int_t)time(NULL), "driver",
-                          worker_device_driver(&job->device, setting->backend) ?: "", "runner",
-                          setting->runner, "backend", setting->backend, "version", setting->version,
-                          "params", values_to_json(params), "verdict", verdict_names[verdict]));
-    if (detail)
-        json_object_set_new(record, "detail", codec_encode(&codec_text, &detail));
+        verdict,
+        json_pack("{sI ss ss ss ss so ss}", "time", (json_int_t)time(NULL), "driver",
+                  worker_device_driver(&job->device, setting->backend) ?: "", "runner",
+                  setting->runner, "backend", setting->backend, "version", setting->version,
+                  "params", params, "verdict", verdict_names[run->verdict]));
+    if (run->detail)
+        json_object_set_new(verdict, "detail", codec_encode(&codec_text, &run->detail));
     if (order->shape.count > 0)
-        json_object_set_new(record, "asked_shape", values_to_json(&order->shape));
-    return record;
-}
-
-json_t *kernel_job_label_verdict(json_t *record, json_t *labels)
-{
-    verdict_key_hash_labels(json_object_get(record, "params"), labels);
-    return record;
+        json_object_set_new(verdict, "asked_shape", values_to_json(&order->shape));
+    return verdict;
 }
 
 int kernel_job_save_verdict(struct disk_thread *disk, struct disk_task *task)

@@ -4,13 +4,9 @@
 #include "daemon/jobs/queue.h"
 #include "proto/worker_kernel.h"
 
-/* A verdict in the form that state_save_verdicts takes. */
+/* The verdict on one run of a variant, in the form that state_save_verdicts takes. */
 json_t *kernel_job_verdict(const struct job *job, const struct kernel_order *order,
-                           const struct kernel_setting *setting, const struct values *params,
-                           enum verdict verdict, const char *detail);
-
-/* Completes that for a variant that may have labels. Returns `record`. */
-json_t *kernel_job_label_verdict(json_t *record, json_t *labels);
+                           const struct kernel_setting *setting, const struct tune_trial *run);
 
 /* Saves the verdict that is the task's input. */
 disk_work kernel_job_save_verdict;

@@ -6,6 +6,36 @@
 #include "tables/base/host.h"
 #include "tables/description/space_labels.h"
 
+int search_state_init(struct search_state *state, const struct search_kind *kind, const void *asked,
+                      void *copy, struct fault *fault)
+{
+    state->kind = kind;
+    state->kept_order = codec_encode(kind->order_codec, asked);
+    return codec_decode(kind->order_codec, copy, state->kept_order, &state->arena, fault);
+}
+
+void search_state_clear(struct search_state *state)
+{
+    json_decref(state->kept_order);
+    json_decref(state->kept_result);
+    json_decref(state->stored_start);
+    json_decref(state->result);
+    json_decref(state->verdicts);
+    json_decref(state->winners);
+    arena_free(&state->arena);
+}
+
+/* A search that could not be stored would be wasted, so that is found out first. */
+static int make_order(struct disk_thread *disk, struct disk_task *task)
+{
+    const struct job *job = task->context;
+    const struct search_state *state = job->state;
+
+    if (state_check_writable(&disk->state, &task->fault) < 0)
+        return fault_wrap(&task->fault, "a search could not be saved");
+    return state->kind->make_order(disk, job, &task->fault);
+}
+
 static void launch(struct disk_task *task)
 {
     struct job *job = task->context;
@@ -17,25 +47,16 @@ static void launch(struct disk_task *task)
         job_launch(job, state->order);
 }
 
-void search_job_prepare(struct job *job, disk_work *make_order)
+void search_job_prepare(struct job *job)
 {
     job_submit_task(job, make_order, NULL, launch);
 }
 
-int search_job_check_storage(struct disk_thread *disk, struct fault *fault)
+static int check_started(const struct search_state *state, struct fault *fault)
 {
-    if (state_check_writable(&disk->state, fault) < 0)
-        return fault_wrap(fault, "a search could not be saved");
+    if (!state->started.setting.runner)
+        return fault_set(fault, FAULT_SYSTEM, "the search has not started");
     return 0;
-}
-
-int search_job_check_started(const struct job *job, struct fault *fault)
-{
-    const struct search_state *state = job->state;
-
-    return state->started.setting.runner
-               ? 0
-               : fault_set(fault, FAULT_SYSTEM, "the search has not started");
 }
 
 int search_job_on_event(struct job *job, const char *name, json_t *event, struct fault *fault)
@@ -43,9 +64,9 @@ int search_job_on_event(struct job *job, const char *name, json_t *event, struct
     const struct search_state *state = job->state;
 
     if (strcmp(name, WORKER_EVENT_STARTED) == 0)
-        return state->take_start(job, event, fault);
+        return state->kind->take_start(job, event, fault);
     if (strcmp(name, WORKER_EVENT_TRIAL) == 0)
-        return search_job_check_started(job, fault) ?: state->take_trial(job, event, fault);
+        return check_started(state, fault) ?: state->kind->take_trial(job, event, fault);
     return 0;
 }
 
@@ -150,25 +171,47 @@ json_t *search_job_winner(const struct job *job, const char *kernel, enum precis
     return overrides_entry("tune", ORIGIN_TUNED, kernel, row, job->owner);
 }
 
-int search_job_save_end(struct disk_thread *disk, struct disk_task *task)
+static int save_end(struct disk_thread *disk, struct disk_task *task)
 {
     const struct job *job = task->context;
     const struct search_state *state = job->state;
-    const struct run_end end = {
-        .job = job->id,
-        .outcome = state->outcome,
-        .result = state->result,
-        .verdicts = state->verdicts,
-        .winners = state->winners,
-    };
+    struct run_end end = { .job = job->id, .outcome = state->outcome, .result = state->result };
 
+    if (state->result)
+        state->kind->make_winners(job, &disk->latest->catalog);
+    end.verdicts = state->verdicts;
+    end.winners = state->winners;
     return state_end_run(&disk->state, &end, &task->fault);
 }
 
-void search_state_clear(struct search_state *state)
+static void after_saving_end(struct disk_task *task)
 {
-    json_decref(state->stored_start);
-    json_decref(state->result);
-    json_decref(state->verdicts);
-    json_decref(state->winners);
+    struct job *job = task->context;
+    const struct search_state *state = job->state;
+    json_t *reply;
+
+    if (!state->result) {
+        job_fail(job, &state->fault);
+        return;
+    }
+    reply = json_pack("{ss ss*}", "device", job->device.facts.name, "incumbent_origin",
+                      state->incumbent_origin);
+    json_object_update(reply, state->result);
+    state->kind->complete_reply(job, reply, task->status == 0 ? state->winners : NULL);
+    kernel_job_note_unsaved(reply, task);
+    job_finish(job, state->outcome, reply);
+}
+
+void search_job_on_end(struct job *job, const struct worker_outcome *outcome)
+{
+    struct search_state *state = job->state;
+
+    state->fault = outcome->fault;
+    state->kept_result = json_incref(outcome->result);
+    if (outcome->result && (check_started(state, &state->fault) < 0 ||
+                            state->kind->take_result(job, outcome->result, &state->fault) < 0))
+        worker_garbled(WORKER_EVENT_RESULT, &state->fault);
+    if (!state->result)
+        state->outcome = job_fault_outcome(&state->fault);
+    job_submit_task(job, save_end, NULL, after_saving_end);
 }

@@ -3,16 +3,38 @@
 
 #include "daemon/jobs/kernel_job.h"
 
-/* The first member of such a job's state. */
-struct search_state {
-    /* Each decodes an event and stores it. The first must set `started`. */
+/* What differs between the searches. */
+struct search_kind {
+    const struct codec *order_codec;
+
+    /* On the disk thread. Sets the state's `order`. */
+    int (*make_order)(struct disk_thread *disk, const struct job *job, struct fault *fault);
+
+    /* Each decodes an event and stores it. The first must set the state's `started`. */
     int (*take_start)(struct job *job, json_t *event, struct fault *fault);
     int (*take_trial)(struct job *job, json_t *event, struct fault *fault);
 
-    json_t *order;               /* the worker's, once the job's turn has come */
-    struct tune_started started; /* zeroed until the worker has started */
-    json_t *stored_start;        /* the same, as the database has it */
-    struct disk_task *batch;     /* the latest task that saves trials, until it ends; or NULL */
+    /* Sets the state's `result` and `outcome`. `event` lasts as long as the job. */
+    int (*take_result)(struct job *job, json_t *event, struct fault *fault);
+
+    /* On the disk thread, after a result. Sets the state's `winners` and `verdicts`, if any. */
+    void (*make_winners)(const struct job *job, const struct catalog *catalog);
+
+    /* `stored` has the winners with their entries' numbers, or is NULL. */
+    void (*complete_reply)(const struct job *job, json_t *reply, const json_t *stored);
+};
+
+/* The first member of such a job's state. */
+struct search_state {
+    const struct search_kind *kind;
+    json_t *kept_order, *kept_result; /* what the decoded ones borrow from */
+    struct arena arena;
+
+    json_t *order;                /* the worker's, once the job's turn has come */
+    const char *incumbent_origin; /* of the row that a lookup gets then, or NULL */
+    struct tune_started started;  /* zeroed until the worker has started */
+    json_t *stored_start;         /* the same, as the database has it */
+    struct disk_task *batch;      /* the latest task that saves trials, until it ends; or NULL */
 
     /* How it ended: with a result, or else with the fault. */
     const char *outcome;
@@ -20,26 +42,23 @@ struct search_state {
     struct fault fault;
 };
 
-/* For a job's `prepare`: runs `make_order` on the disk thread, and then launches the worker. */
-void search_job_prepare(struct job *job, disk_work *make_order);
+/* For a zeroed state. Makes `copy` an order like `asked` that lasts as long as the state. */
+int search_state_init(struct search_state *state, const struct search_kind *kind, const void *asked,
+                      void *copy, struct fault *fault);
+void search_state_clear(struct search_state *state);
 
-/* For `make_order`. A search that could not be stored would be wasted, so that is found out first.
- */
-int search_job_check_storage(struct disk_thread *disk, struct fault *fault);
-
-/* For a job's `on_event`. */
+/* For the job's struct job_kind. */
+void search_job_prepare(struct job *job);
 int search_job_on_event(struct job *job, const char *name, json_t *event, struct fault *fault);
-
-/* Trials and a result make no sense before "started". */
-int search_job_check_started(const struct job *job, struct fault *fault);
+void search_job_on_end(struct job *job, const struct worker_outcome *outcome);
 
 struct run_subject search_job_subject(const struct job *job);
 
-/* Both take an encoded record. The state's `started` must be set first. */
+/* Both take an encoded event. The state's `started` must be set first. */
 void search_job_save_start(struct job *job, json_t *started);
 void search_job_save_trial(struct job *job, json_t *trial);
 
-/* Takes a record from kernel_job_verdict. It is on the disk before any later trial. */
+/* Takes a verdict from kernel_job_verdict. It is on the disk before any later trial. */
 void search_job_save_verdict(struct job *job, json_t *verdict);
 
 /* An entry for the state's `winners`, whose row is for any shape if `shape` is empty. Its "about"
@@ -47,8 +66,3 @@ void search_job_save_verdict(struct job *job, json_t *verdict);
 json_t *search_job_winner(const struct job *job, const char *kernel, enum precision precision,
                           const struct values *shape, const struct values *params,
                           json_t *measured);
-
-/* Stores how it ended, in one transaction. */
-disk_work search_job_save_end;
-
-void search_state_clear(struct search_state *state);

@@ -9,25 +9,18 @@
 struct tune_state {
     struct search_state search;
     struct tune_order order;
-    json_t *kept; /* what the order borrows from */
-    struct arena arena;
     struct tune_input input;
+    struct tune_result result;
 };
 
-static int make_order(struct disk_thread *disk, struct disk_task *task)
+static int make_order(struct disk_thread *disk, const struct job *job, struct fault *fault)
 {
-    const struct job *job = task->context;
     struct tune_state *state = job->state;
 
-    if (search_job_check_storage(disk, &task->fault) < 0)
+    if (tune_input_make(&state->search.order, &state->input, disk, job, &state->order, fault) < 0)
         return -1;
-    return tune_input_make(&state->search.order, &state->input, disk, job, &state->order,
-                           &task->fault);
-}
-
-static void prepare(struct job *job)
-{
-    search_job_prepare(job, make_order);
+    state->search.incumbent_origin = state->input.incumbent_origin;
+    return 0;
 }
 
 static int take_start(struct job *job, json_t *event, struct fault *fault)
@@ -59,11 +52,8 @@ static int take_trial(struct job *job, json_t *event, struct fault *fault)
     if (tune_trial_decode(&trial, event, NULL, fault) < 0)
         return -1;
     if (condemns_incumbent(&state->input, &trial))
-        search_job_save_verdict(
-            job,
-            kernel_job_label_verdict(kernel_job_verdict(job, &state->order.kernel, setting,
-                                                        &trial.params, trial.verdict, trial.detail),
-                                     trial.labels));
+        search_job_save_verdict(job,
+                                kernel_job_verdict(job, &state->order.kernel, setting, &trial));
     search_job_save_trial(job, tune_trial_encode(&trial));
     return 0;
 }
@@ -114,81 +104,58 @@ static const char *name_outcome(const struct tune_result *result)
     return result->improved ? "improved" : "kept";
 }
 
-static int take_result(struct job *job, const struct worker_outcome *outcome)
+static int take_result(struct job *job, json_t *event, struct fault *fault)
 {
     struct tune_state *state = job->state;
-    struct tune_result result;
 
-    state->search.fault = outcome->fault;
-    if (!outcome->result)
+    if (tune_result_decode(&state->result, event, &state->search.arena, fault) < 0)
         return -1;
-    if (search_job_check_started(job, &state->search.fault) < 0 ||
-        tune_result_decode(&result, outcome->result, &state->arena, &state->search.fault) < 0)
-        return worker_garbled(WORKER_EVENT_RESULT, &state->search.fault);
-    state->search.result = tune_result_encode(&result);
+    state->search.result = tune_result_encode(&state->result);
     space_labels_hide_numbers(state->search.result);
-    state->search.outcome = name_outcome(&result);
-    if (!result.improved && !result.adopted)
-        return 0;
-    state->search.winners = json_pack("[o]", make_winner(job, &result));
-    state->search.verdicts =
-        json_pack("[o]", kernel_job_label_verdict(
-                             kernel_job_verdict(job, &state->order.kernel, &result.started.setting,
-                                                &result.params, VERDICT_PASSED, NULL),
-                             result.labels));
+    state->search.outcome = name_outcome(&state->result);
     return 0;
 }
 
-static void after_saving_end(struct disk_task *task)
-{
-    struct job *job = task->context;
-    const struct tune_state *state = job->state;
-    json_t *reply;
-
-    if (!state->search.result) {
-        job_fail(job, &state->search.fault);
-        return;
-    }
-    reply = kernel_job_reply(job->kernel, &state->order.kernel);
-    if (state->input.incumbent_origin)
-        json_object_set_new(reply, "incumbent_origin", json_string(state->input.incumbent_origin));
-    json_object_update(reply, state->search.result);
-    if (state->search.winners && task->status == 0)
-        json_object_set(reply, "entry",
-                        json_object_get(json_array_get(state->search.winners, 0), "id"));
-    kernel_job_note_unsaved(reply, task);
-    job_finish(job, state->search.outcome, reply);
-}
-
-static void on_end(struct job *job, const struct worker_outcome *outcome)
+static void make_winners(const struct job *job, const struct catalog *catalog)
 {
     struct tune_state *state = job->state;
+    const struct tune_result *result = &state->result;
+    const struct tune_trial pass = { result->params, result->labels, .verdict = VERDICT_PASSED };
 
-    if (take_result(job, outcome) < 0)
-        state->search.outcome = job_fault_outcome(&state->search.fault);
-    job_submit_task(job, search_job_save_end, NULL, after_saving_end);
+    (void)catalog;
+    if (!result->improved && !result->adopted)
+        return;
+    state->search.verdicts = json_pack(
+        "[o]", kernel_job_verdict(job, &state->order.kernel, &result->started.setting, &pass));
+    state->search.winners = json_pack("[o]", make_winner(job, result));
 }
 
-static void free_state(void *context)
+static void complete_reply(const struct job *job, json_t *reply, const json_t *stored)
 {
-    struct tune_state *state = context;
+    const struct tune_state *state = job->state;
 
-    json_decref(state->kept);
-    search_state_clear(&state->search);
-    arena_free(&state->arena);
+    json_object_update_new(reply, kernel_job_reply(job->kernel, &state->order.kernel));
+    json_object_set(reply, "entry", json_object_get(json_array_get(stored, 0), "id"));
+}
+
+static void free_state(void *state)
+{
+    search_state_clear(state);
     free(state);
 }
 
 int tune_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
                 const struct tune_order *order, struct fault *fault)
 {
-    static const struct job_kind kind = { "tune", "tune",    prepare, search_job_on_event,
-                                          on_end, free_state };
+    static const struct job_kind kind = {
+        "tune", "tune", search_job_prepare, search_job_on_event, search_job_on_end, free_state
+    };
+    static const struct search_kind search = { &tune_order_codec, make_order,  take_start,
+                                               take_trial,        take_result, make_winners,
+                                               complete_reply };
     struct tune_state *state = memory_new(1, sizeof(*state));
 
-    state->search = (struct search_state){ .take_start = take_start, .take_trial = take_trial };
-    state->kept = tune_order_encode(order);
-    if (tune_order_decode(&state->order, state->kept, &state->arena, fault) < 0) {
+    if (search_state_init(&state->search, &search, order, &state->order, fault) < 0) {
         free_state(state);
         return -1;
     }

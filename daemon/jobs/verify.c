@@ -121,18 +121,15 @@ static void conclude(struct job *job)
 {
     const struct verify_state *state = job->state;
     const struct verify_order *order = &state->order;
-    const struct finding *first = &state->inquiry.first;
+    const struct tune_trial run = { order->params, order->labels, state->inquiry.first.verdict,
+                                    .detail = document_text(state->reply, "detail") };
 
-    if (!state->setting.runner || first->verdict == VERDICT_UNSUPPORTED || order->params.count == 0)
+    if (!state->setting.runner || run.verdict == VERDICT_UNSUPPORTED || order->params.count == 0)
         finish(job);
     else
-        job_submit_task(
-            job, kernel_job_save_verdict,
-            kernel_job_label_verdict(kernel_job_verdict(job, &order->kernel, &state->setting,
-                                                        &order->params, first->verdict,
-                                                        document_text(state->reply, "detail")),
-                                     order->labels),
-            after_saving);
+        job_submit_task(job, kernel_job_save_verdict,
+                        kernel_job_verdict(job, &order->kernel, &state->setting, &run),
+                        after_saving);
 }
 
 /* A control gets more time, since it cannot use the compiler's cache. */

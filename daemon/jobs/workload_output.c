@@ -127,7 +127,8 @@ static json_t *make_verdict(const struct job *job, const struct finalist *row, e
                             const char *detail)
 {
     const struct kernel_order order = { .device = job->device, .precision = row->precision };
-    json_t *json = kernel_job_verdict(job, &order, setting_of(job), &row->params, verdict, detail);
+    const struct tune_trial run = { row->params, .verdict = verdict, .detail = detail };
+    json_t *json = kernel_job_verdict(job, &order, setting_of(job), &run);
 
     json_object_set_new(json, "kernel", json_string(row->kernel));
     return json;
