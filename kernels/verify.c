@@ -8,10 +8,10 @@
 #include "kernels/base/event.h"
 #include "kernels/base/headroom.h"
 #include "kernels/run/bench.h"
-#include "kernels/run/cautions.h"
 #include "kernels/run/job_setup.h"
 #include "kernels/run/library.h"
 #include "kernels/run/routines.h"
+#include "kernels/run/warnings.h"
 #include "kernels/trial/controls.h"
 
 struct phases {
@@ -163,10 +163,10 @@ static int run_job(struct device_job *job, const struct verify_order *order, str
             .shapes = (int64_t)bench.accuracy.problems,
         };
     if (r == 0) {
-        cautions_note_check(&result->cautions, job, bench_find_vacuous(&bench), arena);
+        warnings_note_check(&result->warnings, job, bench_find_vacuous(&bench), arena);
         if (bench.accuracy.is_partial)
-            cautions_note_partial(&result->cautions, arena);
-        cautions_note_speed(&result->cautions, job, "the kernel",
+            warnings_note_partial(&result->warnings, arena);
+        warnings_note_speed(&result->warnings, job, "the kernel",
                             result->ms / variant_relative_work(&variant), arena);
     }
     /* A kernel that wrote out of bounds on a CPU may have spoilt the heap. */

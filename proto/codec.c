@@ -272,4 +272,4 @@ const struct codec codec_integer = CODEC_LEAF(int64_t, encode_integer, decode_in
 const struct codec codec_number = CODEC_LEAF(double, encode_number, decode_number, NULL);
 const struct codec codec_json = CODEC_LEAF(json_t *, encode_json, decode_json, NULL);
 const struct codec codec_text = CODEC_LEAF(const char *, encode_text, decode_text, NULL);
-const struct codec record_bytes = CODEC_LEAF(const char *, encode_bytes, decode_bytes, NULL);
+const struct codec codec_bytes = CODEC_LEAF(const char *, encode_bytes, decode_bytes, NULL);

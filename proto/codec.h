@@ -62,9 +62,9 @@ int codec_expected(const struct codec_decoding *decoding, const char *what);
 /* For bool, int64_t, double and json_t *. A number that is not finite is left out. */
 extern const struct codec codec_flag, codec_integer, codec_number, codec_json;
 
-/* For const char *. In text, bytes that are not UTF-8 become '?'. record_bytes keeps them all, as
+/* For const char *. In text, bytes that are not UTF-8 become '?'. codec_bytes keeps them all, as
  * one character for each byte, and is decoded into the arena. */
-extern const struct codec codec_text, record_bytes;
+extern const struct codec codec_text, codec_bytes;
 
 /* clang-format off */
 

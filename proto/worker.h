@@ -1,10 +1,10 @@
 /* What passes between the daemon and paramd-worker.
  *
  * The daemon runs `paramd-worker COMMAND` with an order, one JSON object, on standard input. The
- * worker answers on standard output with events: one object a line, which holds a record's fields
+ * worker answers on standard output with events: one object a line, which holds a message's fields
  * and the event's name as "event". The last one is a result or an error.
  *
- * This file has the events that every command may send. worker_device.h has the probe's records,
+ * This file has the events that every command may send. worker_device.h has the probe's messages,
  * worker_kernel.h those of verify and tune, worker_workload.h those of tune-calls, and
  * worker_team.h those of a search on many devices. */
 #pragma once
@@ -13,11 +13,11 @@
 
 #include "proto/codec_types.h"
 
-#define WORKER_EVENT_STARTED "started"   /* the command's own record of how it runs */
+#define WORKER_EVENT_STARTED "started"   /* the command's own message of how it runs */
 #define WORKER_EVENT_PROGRESS "progress" /* worker_message: the phase that it is in */
 #define WORKER_EVENT_NOTE "note"         /* worker_message: something that the user should know */
 #define WORKER_EVENT_WAITING "waiting"   /* worker_waiting */
-#define WORKER_EVENT_RESULT "result"     /* the command's own record */
+#define WORKER_EVENT_RESULT "result"     /* the command's own message */
 #define WORKER_EVENT_ERROR "error"       /* worker_error */
 
 enum {

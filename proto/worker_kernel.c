@@ -12,7 +12,7 @@ static const struct codec method = CODEC_ENUM(search_method_names, SEARCH_METHOD
 static const struct codec_field description_fields[] = {
     CODEC_FIELD(loaded_description, path, codec_text, REQUIRED),
     CODEC_FIELD(loaded_description, document, codec_json, REQUIRED),
-    CODEC_FIELD(loaded_description, source, record_bytes, OPTIONAL),
+    CODEC_FIELD(loaded_description, source, codec_bytes, OPTIONAL),
 };
 const struct codec loaded_description_codec = CODEC_STRUCT(loaded_description, description_fields);
 
@@ -52,13 +52,13 @@ bool kernel_setting_equal(const struct kernel_setting *a, const struct kernel_se
            strcmp(a->version, b->version) == 0 && values_key(&a->shape) == values_key(&b->shape);
 }
 
-static const struct codec_field caution_fields[] = {
-    CODEC_FIELD(kernel_cautions, reference, codec_text, REQUIRED),
-    CODEC_FIELD(kernel_cautions, stand_in, codec_flag, OPTIONAL),
-    CODEC_FIELD(kernel_cautions, implausible, codec_flag, OPTIONAL),
-    CODEC_FIELD(kernel_cautions, warnings, text_list, OPTIONAL),
+static const struct codec_field warning_fields[] = {
+    CODEC_FIELD(kernel_warnings, reference, codec_text, REQUIRED),
+    CODEC_FIELD(kernel_warnings, stand_in, codec_flag, OPTIONAL),
+    CODEC_FIELD(kernel_warnings, implausible, codec_flag, OPTIONAL),
+    CODEC_FIELD_AS("warnings", kernel_warnings, texts, text_list, OPTIONAL),
 };
-static const struct codec cautions = CODEC_STRUCT(kernel_cautions, caution_fields);
+static const struct codec warnings = CODEC_STRUCT(kernel_warnings, warning_fields);
 
 static const struct codec_field verify_order_fields[] = {
     CODEC_INLINE(verify_order, kernel, order, REQUIRED),
@@ -103,7 +103,7 @@ static const struct codec_field verify_result_fields[] = {
     CODEC_FIELD(verify_result, verdict, codec_verdict, REQUIRED),
     CODEC_FIELD(verify_result, detail, codec_text, OPTIONAL),
     CODEC_FIELD(verify_result, log, codec_text, OPTIONAL),
-    CODEC_INLINE(verify_result, cautions, cautions, OPTIONAL),
+    CODEC_INLINE(verify_result, warnings, warnings, OPTIONAL),
 };
 const struct codec verify_result_codec = CODEC_STRUCT(verify_result, verify_result_fields);
 
@@ -193,7 +193,7 @@ static const struct codec_field tune_result_fields[] = {
     CODEC_FIELD(tune_result, trials, codec_integer, DEFAULT),
     CODEC_FIELD(tune_result, resumed, codec_integer, DEFAULT),
     CODEC_FIELD(tune_result, shape_specific, codec_flag, DEFAULT),
-    CODEC_INLINE(tune_result, cautions, cautions, OPTIONAL),
-    CODEC_FIELD(tune_result, workers, team_shares_record, OPTIONAL),
+    CODEC_INLINE(tune_result, warnings, warnings, OPTIONAL),
+    CODEC_FIELD(tune_result, workers, team_shares_codec, OPTIONAL),
 };
 const struct codec tune_result_codec = CODEC_STRUCT(tune_result, tune_result_fields);

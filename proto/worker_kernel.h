@@ -1,4 +1,4 @@
-/* The records of `paramd-worker verify` and `paramd-worker tune`, which each run one kernel.
+/* The messages of `paramd-worker verify` and `paramd-worker tune`, which each run one kernel.
  * Clients see the events and results with these very fields, and trials are stored in this form. */
 #pragma once
 
@@ -44,11 +44,11 @@ CODEC_DECLARE(kernel_setting);
 bool kernel_setting_equal(const struct kernel_setting *a, const struct kernel_setting *b);
 
 /* What a pass or a speed does not prove. Zeroed unless the kernel passed. */
-struct kernel_cautions {
+struct kernel_warnings {
     const char *reference; /* "cpu", "file", "kernel", or "variant" if it is the kernel itself */
     bool stand_in;         /* the kernel that ran only mimics a library's */
     bool implausible;      /* a speed was beyond the device's physical limit */
-    CODEC_LIST_OF(const char *) warnings;
+    CODEC_LIST_OF(const char *) texts;
 };
 
 struct verify_order {
@@ -104,7 +104,7 @@ struct verify_result {
     double ms, rate;
     const char *unit;
 
-    struct kernel_cautions cautions;
+    struct kernel_warnings warnings;
 };
 CODEC_DECLARE(verify_result);
 
@@ -197,7 +197,7 @@ struct tune_result {
 
     int64_t trials, resumed;
     bool shape_specific; /* the winner is to be served only near its shape */
-    struct kernel_cautions cautions;
+    struct kernel_warnings warnings;
     struct team_shares workers;
 };
 CODEC_DECLARE(tune_result);

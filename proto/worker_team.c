@@ -39,4 +39,4 @@ static const struct codec_field share_fields[] = {
     CODEC_FIELD(team_share, lost, codec_flag, REQUIRED),
 };
 static const struct codec share = CODEC_STRUCT(team_share, share_fields);
-const struct codec team_shares_record = CODEC_LIST(share);
+const struct codec team_shares_codec = CODEC_LIST(share);

@@ -1,4 +1,4 @@
-/* The records of a search on many devices. The worker that holds the search is the lead, and each
+/* The messages of a search on many devices. The worker that holds the search is the lead, and each
  * `paramd-worker assist` that runs trials for it is a member.
  *
  * A member gets a team_order and says that it has joined. From then on it asks for one candidate at
@@ -27,7 +27,7 @@ struct team_order {
     const char *command;         /* the lead's */
     struct worker_device device; /* the lead's; a member finds one of the same model */
     enum backend_kind backend;
-    json_t *work; /* the command's own record */
+    json_t *work; /* the command's own message */
 };
 CODEC_DECLARE(team_order);
 
@@ -39,7 +39,7 @@ CODEC_DECLARE(team_joined);
 
 struct team_candidate {
     int64_t id;
-    json_t *variant; /* the command's own record */
+    json_t *variant; /* the command's own message */
 };
 CODEC_DECLARE(team_candidate);
 
@@ -64,4 +64,4 @@ struct team_shares {
     struct team_share *items;
     size_t count;
 };
-extern const struct codec team_shares_record;
+extern const struct codec team_shares_codec;

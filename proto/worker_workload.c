@@ -130,7 +130,7 @@ static const struct codec_field result_fields[] = {
     CODEC_FIELD(workload_result, noise, codec_number, DEFAULT),
     CODEC_FIELD(workload_result, trials, codec_integer, DEFAULT),
     CODEC_FIELD(workload_result, resumed, codec_integer, OPTIONAL),
-    CODEC_FIELD(workload_result, workers, team_shares_record, OPTIONAL),
+    CODEC_FIELD(workload_result, workers, team_shares_codec, OPTIONAL),
     CODEC_FIELD(workload_result, unmeasured, codec_integer, DEFAULT),
     CODEC_FIELD(workload_result, rows, finalist_list, DEFAULT),
     CODEC_FIELD(workload_result, calls, raced_list, DEFAULT),

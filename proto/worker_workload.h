@@ -1,4 +1,4 @@
-/* The records of `paramd-worker tune-calls`, which finds rows for a list of a library's calls.
+/* The messages of `paramd-worker tune-calls`, which finds rows for a list of a library's calls.
  * Clients see the events and the result with these very fields. */
 #pragma once
 
@@ -37,7 +37,7 @@ struct workload_order {
     double budget;
     int64_t seed;
     CODEC_LIST_OF(struct counted_call) calls;
-    CODEC_LIST_OF(double) shares; /* each call's claim on attention, whatever it costs; or none */
+    CODEC_LIST_OF(double) shares; /* each call's share of attention, whatever it costs; or none */
     CODEC_LIST_OF(struct loaded_description) descriptions; /* of the kernels that the calls read */
     CODEC_LIST_OF(struct known_rows) known;
 
@@ -100,7 +100,7 @@ struct finalist {
 
 struct raced_call {
     struct routine_call call;
-    int64_t count; /* 0 for a probe */
+    int64_t count; /* 0 for a race at odd sizes */
     double ms;     /* with the library's own rows */
 
     CODEC_LIST_OF(double) gains; /* of each finalist; 0 if it did not run here */

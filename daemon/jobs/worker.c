@@ -55,7 +55,7 @@ static void on_closed(uv_handle_t *handle)
 }
 
 /* True for the first cause, which the caller then describes. */
-static bool claim_end(struct worker *worker)
+static bool take_first_end(struct worker *worker)
 {
     if (worker->has_end)
         return false;
@@ -117,7 +117,7 @@ static void on_deadline(uv_timer_t *timer)
     struct worker *worker = timer->data;
     struct worker_outcome *outcome = &worker->outcome;
 
-    if (claim_end(worker)) {
+    if (take_first_end(worker)) {
         if (worker->is_waiting) {
             fault_describe(&outcome->fault, FAULT_BUSY,
                            "another job does not let go of the device");
@@ -131,7 +131,7 @@ static void on_deadline(uv_timer_t *timer)
 
 void worker_stop(struct worker *worker)
 {
-    if (claim_end(worker))
+    if (take_first_end(worker))
         fault_describe(&worker->outcome.fault, FAULT_CANCELLED, "the job was cancelled");
     kill_group(worker);
 }
@@ -141,10 +141,10 @@ static void settle(struct worker *worker)
 {
     if (worker->is_alive || worker->is_reading)
         return;
-    if (worker->signal == WORKER_GIVE_WAY_SIGNAL && claim_end(worker))
+    if (worker->signal == WORKER_GIVE_WAY_SIGNAL && take_first_end(worker))
         fault_describe(&worker->outcome.fault, FAULT_CANCELLED,
                        "the search gave way to another process on the device");
-    if (claim_end(worker))
+    if (take_first_end(worker))
         worker->outcome.verdict =
             worker_death("the worker", worker->exit_status, worker->signal, &worker->outcome.fault);
     uv_timer_start(&worker->timer, await_children, 0, REAP_PAUSE_MS);
@@ -172,16 +172,16 @@ int worker_garbled(const char *event, struct fault *fault)
 
 static int take_waiting(struct worker *worker, json_t *event, struct fault *fault)
 {
-    struct worker_waiting record;
+    struct worker_waiting message;
 
-    if (worker_waiting_decode(&record, event, NULL, fault) < 0)
+    if (worker_waiting_decode(&message, event, NULL, fault) < 0)
         return -1;
-    if (record.waiting == worker->is_waiting)
+    if (message.waiting == worker->is_waiting)
         return 0;
-    worker->is_waiting = record.waiting;
-    if (record.waiting)
+    worker->is_waiting = message.waiting;
+    if (message.waiting)
         worker->left_ms = uv_timer_get_due_in(&worker->timer);
-    uv_timer_start(&worker->timer, on_deadline, record.waiting ? MAX_WAIT_MS : worker->left_ms, 0);
+    uv_timer_start(&worker->timer, on_deadline, message.waiting ? MAX_WAIT_MS : worker->left_ms, 0);
     return 0;
 }
 
@@ -191,7 +191,7 @@ static int take_error(struct worker *worker, json_t *event, struct fault *fault)
 
     if (worker_error_decode(&error, event, NULL, fault) < 0)
         return -1;
-    claim_end(worker);
+    take_first_end(worker);
     fault_describe(&worker->outcome.fault, error.code, "%s", error.message);
     return 0;
 }
@@ -201,7 +201,7 @@ static int take_event(struct worker *worker, const char *name, json_t *event, st
     if (!name)
         return fault_set(fault, FAULT_SYSTEM, "it is not a JSON object with a name");
     if (strcmp(name, WORKER_EVENT_RESULT) == 0) {
-        claim_end(worker);
+        take_first_end(worker);
         worker->outcome.result = json_incref(event);
         return 0;
     }
@@ -217,7 +217,7 @@ static int take_event(struct worker *worker, const char *name, json_t *event, st
 static void stop_garbled(struct worker *worker, const char *name, struct fault *fault)
 {
     worker_garbled(name ?: "event", fault);
-    if (claim_end(worker))
+    if (take_first_end(worker))
         worker->outcome.fault = *fault;
     kill_group(worker);
 }
@@ -341,7 +341,7 @@ struct worker *worker_start(const struct launcher *launcher, const struct worker
 
     r = spawn(launcher, worker, launch);
     if (r < 0) {
-        claim_end(worker);
+        take_first_end(worker);
         fault_describe(&worker->outcome.fault, FAULT_SYSTEM, "cannot start %s: %s", launcher->path,
                        uv_strerror(r));
         settle(worker);

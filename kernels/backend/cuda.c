@@ -210,10 +210,10 @@ static int run(const struct kernel_launch *calls, size_t count, double *ms, stru
         if (prepare(&calls[i], &functions[i], failure) < 0 ||
             reserve_shared(functions, calls, i, failure) < 0)
             return -1;
-    cuda.event_send(state.start, NULL);
+    cuda.event_record(state.start, NULL);
     for (size_t i = 0; i < count && r == 0; i++)
         r = launch(functions[i], &calls[i], failure);
-    cuda.event_send(state.end, NULL);
+    cuda.event_record(state.end, NULL);
     /* Even after a failed launch, whose cause may be a fault in the stage before it. */
     error = cuda.synchronize();
     if (error) {

@@ -29,7 +29,7 @@ static const struct symbol driver_symbols[] = {
     { "cuModuleGetFunction", &cuda.module_function },
     { "cuLaunchKernel", &cuda.launch },
     { "cuEventCreate", &cuda.event_create },
-    { "cuEventRecord", &cuda.event_send },
+    { "cuEventRecord", &cuda.event_record },
     { "cuEventElapsedTime", &cuda.event_elapsed },
     { 0 },
 };

@@ -63,7 +63,7 @@ extern struct cuda_api {
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                   void *stream, void **arguments, void **extra);
     int (*event_create)(void **event, unsigned flags);
-    int (*event_send)(void *event, void *stream);
+    int (*event_record)(void *event, void *stream);
     int (*event_elapsed)(float *ms, void *start, void *end);
 } cuda;
 

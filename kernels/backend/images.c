@@ -13,7 +13,7 @@ struct header {
     size_t size;
 };
 
-/* Records are only ever appended, each in one write, so readers need no lock. */
+/* Images are only ever appended, each in one write, so readers need no lock. */
 static int store = -1;
 
 void images_share(void)
@@ -25,9 +25,9 @@ void images_share(void)
 void images_put(map_key key, const void *image, size_t size)
 {
     struct header header = { key, size };
-    const struct iovec record[] = { { &header, sizeof(header) }, { (void *)image, size } };
+    const struct iovec entry[] = { { &header, sizeof(header) }, { (void *)image, size } };
 
-    if (writev(store, record, COUNT_OF(record)) < 0)
+    if (writev(store, entry, COUNT_OF(entry)) < 0)
         store = -1; /* whoever needs the image builds it again */
 }
 

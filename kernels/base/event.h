@@ -6,7 +6,7 @@
 /* Takes over standard output, and sends whatever drivers print there to standard error. */
 void event_open(void);
 
-/* Takes `fields`, an encoded record. Ends the process if nobody is listening any more. */
+/* Takes `fields`, an encoded message. Ends the process if nobody is listening any more. */
 void event_send(const char *event, json_t *fields);
 
 /* For WORKER_EVENT_PROGRESS and WORKER_EVENT_NOTE. */

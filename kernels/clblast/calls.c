@@ -4,7 +4,7 @@
 #include "kernels/clblast/buffers.h"
 #include "kernels/clblast/cases.h"
 #include "kernels/clblast/check.h"
-#include "kernels/clblast/families.h"
+#include "kernels/clblast/host_code.h"
 #include "kernels/clblast/own_rows.h"
 #include "kernels/clblast/pose.h"
 #include "kernels/clblast/rows.h"
@@ -79,7 +79,7 @@ static int check_routine(const struct routine *routine, enum precision precision
 const struct call_runner clblast_calls = {
     .can_run = pose_is_possible,
     .has = clblast_has,
-    .share_family = families_match,
+    .share_host_code = host_code_is_shared,
     .bytes = bytes,
     .own_row = own_rows_get,
     .build = build,

@@ -6,81 +6,86 @@
 
 #include "tables/base/memory.h"
 
-#define SIZE(i) ((size_t)poser->call->sizes[i])
+#define SIZE(i) ((size_t)builder->call->sizes[i])
 #define NOTHING ((struct operand){ 0 })
 
-static void pose_axpy(struct poser *poser)
+static void pose_axpy(struct operation_builder *builder)
 {
-    poser_add_term(poser, poser->alpha, poser_add(poser, "x", operand_vector(SIZE(0))), NOTHING);
-    poser_set_result(poser, FORM_ELEMENTWISE, 1, poser_add(poser, "y", operand_vector(SIZE(0))));
+    builder_add_term(builder, builder->alpha, builder_add(builder, "x", operand_vector(SIZE(0))),
+                     NOTHING);
+    builder_set_result(builder, FORM_ELEMENTWISE, 1,
+                       builder_add(builder, "y", operand_vector(SIZE(0))));
 }
 
-static void pose_scal(struct poser *poser)
+static void pose_scal(struct operation_builder *builder)
 {
-    poser_set_result(poser, FORM_ELEMENTWISE, poser->alpha,
-                     poser_add(poser, "x", operand_vector(SIZE(0))));
+    builder_set_result(builder, FORM_ELEMENTWISE, builder->alpha,
+                       builder_add(builder, "x", operand_vector(SIZE(0))));
 }
 
-static void pose_copy(struct poser *poser)
+static void pose_copy(struct operation_builder *builder)
 {
-    poser_add_term(poser, 1, poser_add(poser, "x", operand_vector(SIZE(0))), NOTHING);
-    poser_set_result(poser, FORM_ELEMENTWISE, 0, poser_add(poser, "y", operand_vector(SIZE(0))));
+    builder_add_term(builder, 1, builder_add(builder, "x", operand_vector(SIZE(0))), NOTHING);
+    builder_set_result(builder, FORM_ELEMENTWISE, 0,
+                       builder_add(builder, "y", operand_vector(SIZE(0))));
 }
 
-static void pose_swap(struct poser *poser)
+static void pose_swap(struct operation_builder *builder)
 {
-    pose_copy(poser);
-    poser->operation->form = FORM_SWAP;
+    pose_copy(builder);
+    builder->operation->form = FORM_SWAP;
 }
 
-static void pose_had(struct poser *poser)
+static void pose_had(struct operation_builder *builder)
 {
-    const struct operand x = poser_add(poser, "x", operand_vector(SIZE(0)));
+    const struct operand x = builder_add(builder, "x", operand_vector(SIZE(0)));
 
-    poser_add_term(poser, poser->alpha, x, poser_add(poser, "y", operand_vector(SIZE(0))));
-    poser_set_result(poser, FORM_ELEMENTWISE, poser->beta,
-                     poser_add(poser, "z", operand_vector(SIZE(0))));
+    builder_add_term(builder, builder->alpha, x,
+                     builder_add(builder, "y", operand_vector(SIZE(0))));
+    builder_set_result(builder, FORM_ELEMENTWISE, builder->beta,
+                       builder_add(builder, "z", operand_vector(SIZE(0))));
 }
 
-static void pose_dot(struct poser *poser)
+static void pose_dot(struct operation_builder *builder)
 {
-    const struct operand dot = poser_add(poser, "dot", operand_vector(1)),
-                         x = poser_add(poser, "x", operand_vector(SIZE(0)));
+    const struct operand dot = builder_add(builder, "dot", operand_vector(1)),
+                         x = builder_add(builder, "x", operand_vector(SIZE(0)));
 
-    poser_add_term(poser, 1, operand_flipped(x, poser->traits & CONJUGATES ? 'C' : 'T'),
-                   poser_add(poser, "y", operand_vector(SIZE(0))));
-    poser_set_result(poser, FORM_PRODUCT, 0, dot);
+    builder_add_term(builder, 1, operand_flipped(x, builder->traits & CONJUGATES ? 'C' : 'T'),
+                     builder_add(builder, "y", operand_vector(SIZE(0))));
+    builder_set_result(builder, FORM_PRODUCT, 0, dot);
 }
 
-static void pose_nrm2(struct poser *poser)
+static void pose_nrm2(struct operation_builder *builder)
 {
-    poser_set_result(poser, FORM_NORM, 0, poser_add(poser, "result", operand_vector(1)));
-    poser_add_term(poser, 1, poser_add(poser, "x", operand_vector(SIZE(0))), NOTHING);
+    builder_set_result(builder, FORM_NORM, 0, builder_add(builder, "result", operand_vector(1)));
+    builder_add_term(builder, 1, builder_add(builder, "x", operand_vector(SIZE(0))), NOTHING);
 }
 
-static void pose_asum(struct poser *poser)
+static void pose_asum(struct operation_builder *builder)
 {
-    pose_nrm2(poser);
-    poser->operation->form = FORM_ABSOLUTE_SUM;
+    pose_nrm2(builder);
+    builder->operation->form = FORM_ABSOLUTE_SUM;
 }
 
-static void pose_sum(struct poser *poser)
+static void pose_sum(struct operation_builder *builder)
 {
-    poser_set_result(poser, FORM_PRODUCT, 0, poser_add(poser, "result", operand_vector(1)));
-    poser_add_term(poser, 1, operand_flipped(poser_add(poser, "x", operand_vector(SIZE(0))), 'T'),
-                   NOTHING);
+    builder_set_result(builder, FORM_PRODUCT, 0, builder_add(builder, "result", operand_vector(1)));
+    builder_add_term(builder, 1,
+                     operand_flipped(builder_add(builder, "x", operand_vector(SIZE(0))), 'T'),
+                     NOTHING);
 }
 
 /* Since 1.6.0, MAX and MIN compare complex numbers by magnitude, and no longer by real part. */
-static bool compares_magnitudes(const struct poser *poser)
+static bool compares_magnitudes(const struct operation_builder *builder)
 {
     struct fault ignored;
     char *version;
     bool is_new;
 
-    if (!(poser->traits & SIGNED))
+    if (!(builder->traits & SIGNED))
         return true;
-    if (poser->call->kind.precision < PRECISION_COMPLEX_SINGLE)
+    if (builder->call->kind.precision < PRECISION_COMPLEX_SINGLE)
         return false;
     version = clblast_version(&ignored);
     is_new = version && strverscmp(version, "1.6.0") >= 0;
@@ -88,169 +93,171 @@ static bool compares_magnitudes(const struct poser *poser)
     return is_new;
 }
 
-static void pose_amax(struct poser *poser)
+static void pose_amax(struct operation_builder *builder)
 {
     struct operand x = operand_vector(SIZE(0));
 
     /* An index takes the room of two halves. */
-    poser_set_result(poser, FORM_FIND_PLANTED, 0,
-                     poser_add(poser, "result", operand_by_columns(2, 1)));
-    poser->operation->operands[0].offset = poser->operation->output.offset = 0;
-    poser->operation->call.arrays[0].offset = 0;
-    if (compares_magnitudes(poser))
-        x.planted = poser->traits & SMALLEST ? -0.5 : -16;
+    builder_set_result(builder, FORM_FIND_PLANTED, 0,
+                       builder_add(builder, "result", operand_by_columns(2, 1)));
+    builder->operation->operands[0].offset = builder->operation->output.offset = 0;
+    builder->operation->call.arrays[0].offset = 0;
+    if (compares_magnitudes(builder))
+        x.planted = builder->traits & SMALLEST ? -0.5 : -16;
     else
-        x.planted = poser->traits & SMALLEST ? -16 : 16;
-    poser_add_term(poser, 1, poser_add(poser, "x", x), NOTHING);
+        x.planted = builder->traits & SMALLEST ? -16 : 16;
+    builder_add_term(builder, 1, builder_add(builder, "x", x), NOTHING);
 }
 
-static void pose_matrix_times_vector(struct poser *poser, struct operand matrix)
+static void pose_matrix_times_vector(struct operation_builder *builder, struct operand matrix)
 {
-    const struct operand a = poser_add(poser, "a", matrix);
+    const struct operand a = builder_add(builder, "a", matrix);
 
-    poser_add_term(poser, poser->alpha, a,
-                   poser_add(poser, "x", operand_vector(operand_width(&a))));
-    poser_set_result(poser, FORM_PRODUCT, poser->beta,
-                     poser_add(poser, "y", operand_vector(operand_height(&a))));
+    builder_add_term(builder, builder->alpha, a,
+                     builder_add(builder, "x", operand_vector(operand_width(&a))));
+    builder_set_result(builder, FORM_PRODUCT, builder->beta,
+                       builder_add(builder, "y", operand_vector(operand_height(&a))));
 }
 
-static void pose_gemv(struct poser *poser)
+static void pose_gemv(struct operation_builder *builder)
 {
     struct operand matrix = operand_by_columns(SIZE(0), SIZE(1));
 
-    if (poser->traits & BANDED) {
+    if (builder->traits & BANDED) {
         matrix.below = SIZE(2);
         matrix.above = SIZE(3);
     }
-    pose_matrix_times_vector(poser,
-                             operand_flipped(poser_in_layout(poser, matrix), poser->transposes[0]));
+    pose_matrix_times_vector(
+        builder, operand_flipped(builder_in_layout(builder, matrix), builder->transposes[0]));
 }
 
-static void pose_symv(struct poser *poser)
+static void pose_symv(struct operation_builder *builder)
 {
-    pose_matrix_times_vector(poser, poser_triangle(poser, SIZE(0)));
+    pose_matrix_times_vector(builder, builder_triangle(builder, SIZE(0)));
 }
 
-static void add_sided_term(struct poser *poser, double complex factor, struct operand a,
-                           struct operand b)
+static void add_sided_term(struct operation_builder *builder, double complex factor,
+                           struct operand a, struct operand b)
 {
-    poser_add_term(poser, factor, poser->is_left ? a : b, poser->is_left ? b : a);
+    builder_add_term(builder, factor, builder->is_left ? a : b, builder->is_left ? b : a);
 }
 
-static void pose_in_place(struct poser *poser, double complex alpha, struct operand a,
+static void pose_in_place(struct operation_builder *builder, double complex alpha, struct operand a,
                           struct operand b)
 {
-    if (poser->traits & SOLVES) {
-        add_sided_term(poser, 1, a, b);
-        poser_set_result(poser, FORM_SOLVE, alpha, b);
+    if (builder->traits & SOLVES) {
+        add_sided_term(builder, 1, a, b);
+        builder_set_result(builder, FORM_SOLVE, alpha, b);
     } else {
-        add_sided_term(poser, alpha, a, b);
-        poser_set_result(poser, FORM_PRODUCT, 0, b);
+        add_sided_term(builder, alpha, a, b);
+        builder_set_result(builder, FORM_PRODUCT, 0, b);
     }
 }
 
-static void pose_trmv(struct poser *poser)
+static void pose_trmv(struct operation_builder *builder)
 {
-    const struct operand a = poser_add(poser, "a", poser_triangular(poser, SIZE(0)));
+    const struct operand a = builder_add(builder, "a", builder_triangular(builder, SIZE(0)));
 
-    pose_in_place(poser, 1, a, poser_add(poser, "x", operand_vector(SIZE(0))));
+    pose_in_place(builder, 1, a, builder_add(builder, "x", operand_vector(SIZE(0))));
 }
 
-static void pose_trmm(struct poser *poser)
+static void pose_trmm(struct operation_builder *builder)
 {
     const struct operand a =
-        poser_add(poser, "a", poser_triangular(poser, SIZE(poser->is_left ? 0 : 1)));
+        builder_add(builder, "a", builder_triangular(builder, SIZE(builder->is_left ? 0 : 1)));
 
-    pose_in_place(poser, poser->alpha, a,
-                  poser_add(poser, "b", poser_general(poser, SIZE(0), SIZE(1), 'N')));
+    pose_in_place(builder, builder->alpha, a,
+                  builder_add(builder, "b", builder_general(builder, SIZE(0), SIZE(1), 'N')));
 }
 
-static void pose_ger(struct poser *poser)
+static void pose_ger(struct operation_builder *builder)
 {
-    const struct operand x = poser_add(poser, "x", operand_vector(SIZE(0))),
-                         y = poser_add(poser, "y", operand_vector(SIZE(1)));
+    const struct operand x = builder_add(builder, "x", operand_vector(SIZE(0))),
+                         y = builder_add(builder, "y", operand_vector(SIZE(1)));
 
-    poser_add_term(poser, poser->alpha, x,
-                   operand_flipped(y, poser->traits & CONJUGATES ? 'C' : 'T'));
-    poser_set_result(poser, FORM_PRODUCT, 1,
-                     poser_add(poser, "a", poser_general(poser, SIZE(0), SIZE(1), 'N')));
+    builder_add_term(builder, builder->alpha, x,
+                     operand_flipped(y, builder->traits & CONJUGATES ? 'C' : 'T'));
+    builder_set_result(builder, FORM_PRODUCT, 1,
+                       builder_add(builder, "a", builder_general(builder, SIZE(0), SIZE(1), 'N')));
 }
 
 /* Adds x x', or x y' + y x'. The second operand has the shape of the first. */
-static void add_rank_update(struct poser *poser, const char *x_name, const char *y_name,
-                            struct operand shape)
+static void add_rank_update(struct operation_builder *builder, const char *x_name,
+                            const char *y_name, struct operand shape)
 {
-    const bool is_hermitian = poser->traits & HERMITIAN;
+    const bool is_hermitian = builder->traits & HERMITIAN;
     const char letter = is_hermitian ? 'C' : 'T';
-    const struct operand x = poser_add(poser, x_name, shape);
+    const struct operand x = builder_add(builder, x_name, shape);
 
-    if (poser->traits & RANK_2) {
-        const struct operand y = poser_add(poser, y_name, shape);
+    if (builder->traits & RANK_2) {
+        const struct operand y = builder_add(builder, y_name, shape);
 
-        poser_add_term(poser, poser->alpha, x, operand_flipped(y, letter));
-        poser_add_term(poser, is_hermitian ? conj(poser->alpha) : poser->alpha, y,
-                       operand_flipped(x, letter));
+        builder_add_term(builder, builder->alpha, x, operand_flipped(y, letter));
+        builder_add_term(builder, is_hermitian ? conj(builder->alpha) : builder->alpha, y,
+                         operand_flipped(x, letter));
     } else {
-        poser_add_term(poser, is_hermitian ? creal(poser->alpha) : poser->alpha, x,
-                       operand_flipped(x, letter));
+        builder_add_term(builder, is_hermitian ? creal(builder->alpha) : builder->alpha, x,
+                         operand_flipped(x, letter));
     }
 }
 
-static void pose_syr(struct poser *poser)
+static void pose_syr(struct operation_builder *builder)
 {
-    add_rank_update(poser, "x", "y", operand_vector(SIZE(0)));
-    poser_set_result(poser, FORM_PRODUCT, 1, poser_add(poser, "a", poser_triangle(poser, SIZE(0))));
+    add_rank_update(builder, "x", "y", operand_vector(SIZE(0)));
+    builder_set_result(builder, FORM_PRODUCT, 1,
+                       builder_add(builder, "a", builder_triangle(builder, SIZE(0))));
 }
 
 /* Each of these has one way to transpose, which CLBlast takes both T and C to mean. */
-static void pose_syrk(struct poser *poser)
+static void pose_syrk(struct operation_builder *builder)
 {
-    const bool is_hermitian = poser->traits & HERMITIAN;
+    const bool is_hermitian = builder->traits & HERMITIAN;
     char letter = 'N';
 
-    if (poser->transposes[0] != 'N')
+    if (builder->transposes[0] != 'N')
         letter = is_hermitian ? 'C' : 'T';
-    add_rank_update(poser, "a", "b", poser_general(poser, SIZE(0), SIZE(1), letter));
-    poser_set_result(poser, FORM_PRODUCT, is_hermitian ? creal(poser->beta) : poser->beta,
-                     poser_add(poser, "c", poser_triangle(poser, SIZE(0))));
+    add_rank_update(builder, "a", "b", builder_general(builder, SIZE(0), SIZE(1), letter));
+    builder_set_result(builder, FORM_PRODUCT, is_hermitian ? creal(builder->beta) : builder->beta,
+                       builder_add(builder, "c", builder_triangle(builder, SIZE(0))));
 }
 
-static void pose_gemm(struct poser *poser)
+static void pose_gemm(struct operation_builder *builder)
+{
+    const struct operand a = builder_add(
+        builder, "a", builder_general(builder, SIZE(0), SIZE(2), builder->transposes[0]));
+    const struct operand b = builder_add(
+        builder, "b", builder_general(builder, SIZE(2), SIZE(1), builder->transposes[1]));
+
+    builder_add_term(builder, builder->alpha, a, b);
+    builder_set_result(builder, FORM_PRODUCT, builder->beta,
+                       builder_add(builder, "c", builder_general(builder, SIZE(0), SIZE(1), 'N')));
+}
+
+static void pose_symm(struct operation_builder *builder)
 {
     const struct operand a =
-        poser_add(poser, "a", poser_general(poser, SIZE(0), SIZE(2), poser->transposes[0]));
-    const struct operand b =
-        poser_add(poser, "b", poser_general(poser, SIZE(2), SIZE(1), poser->transposes[1]));
+        builder_add(builder, "a", builder_triangle(builder, SIZE(builder->is_left ? 0 : 1)));
+    const struct operand shape = builder_general(builder, SIZE(0), SIZE(1), 'N');
 
-    poser_add_term(poser, poser->alpha, a, b);
-    poser_set_result(poser, FORM_PRODUCT, poser->beta,
-                     poser_add(poser, "c", poser_general(poser, SIZE(0), SIZE(1), 'N')));
+    add_sided_term(builder, builder->alpha, a, builder_add(builder, "b", shape));
+    builder_set_result(builder, FORM_PRODUCT, builder->beta, builder_add(builder, "c", shape));
 }
 
-static void pose_symm(struct poser *poser)
+static void pose_omatcopy(struct operation_builder *builder)
 {
-    const struct operand a =
-        poser_add(poser, "a", poser_triangle(poser, SIZE(poser->is_left ? 0 : 1)));
-    const struct operand shape = poser_general(poser, SIZE(0), SIZE(1), 'N');
+    const struct operand a = builder_add(
+        builder, "a",
+        operand_flipped(builder_general(builder, SIZE(0), SIZE(1), 'N'), builder->transposes[0]));
 
-    add_sided_term(poser, poser->alpha, a, poser_add(poser, "b", shape));
-    poser_set_result(poser, FORM_PRODUCT, poser->beta, poser_add(poser, "c", shape));
+    builder_add_term(builder, builder->alpha, a, NOTHING);
+    builder_set_result(
+        builder, FORM_ELEMENTWISE, 0,
+        builder_add(builder, "b",
+                    builder_general(builder, operand_height(&a), operand_width(&a), 'N')));
 }
 
-static void pose_omatcopy(struct poser *poser)
-{
-    const struct operand a = poser_add(
-        poser, "a",
-        operand_flipped(poser_general(poser, SIZE(0), SIZE(1), 'N'), poser->transposes[0]));
-
-    poser_add_term(poser, poser->alpha, a, NOTHING);
-    poser_set_result(
-        poser, FORM_ELEMENTWISE, 0,
-        poser_add(poser, "b", poser_general(poser, operand_height(&a), operand_width(&a), 'N')));
-}
-
-/* A call does not record its padding, stride and dilation, so they are 0, 1 and 1. */
-static struct operand image_patches(struct poser *poser)
+/* A call does not state its padding, stride and dilation, so they are 0, 1 and 1. */
+static struct operand image_patches(struct operation_builder *builder)
 {
     const size_t height = MAX(SIZE(1), SIZE(3)), width = MAX(SIZE(2), SIZE(4));
     const size_t sizes[CLBLAST_MAX_SIZES] = {
@@ -259,8 +266,8 @@ static struct operand image_patches(struct poser *poser)
     struct operand patches = operand_by_columns((height - SIZE(3) + 1) * (width - SIZE(4) + 1),
                                                 SIZE(0) * SIZE(3) * SIZE(4));
 
-    memcpy(poser->operation->call.sizes, sizes, sizeof(sizes));
-    poser->operation->call.options[0] = 151; /* cross-correlation */
+    memcpy(builder->operation->call.sizes, sizes, sizeof(sizes));
+    builder->operation->call.options[0] = 151; /* cross-correlation */
     patches.storage = STORAGE_PATCHES;
     patches.image.height = height;
     patches.image.width = width;
@@ -269,36 +276,37 @@ static struct operand image_patches(struct poser *poser)
     return patches;
 }
 
-static void pose_im2col(struct poser *poser)
+static void pose_im2col(struct operation_builder *builder)
 {
-    const struct operand image = poser_add(poser, "image", image_patches(poser));
+    const struct operand image = builder_add(builder, "image", image_patches(builder));
 
-    poser_add_term(poser, 1, image, NOTHING);
-    poser_set_result(poser, FORM_ELEMENTWISE, 0,
-                     poser_add(poser, "columns", operand_by_columns(image.rows, image.columns)));
+    builder_add_term(builder, 1, image, NOTHING);
+    builder_set_result(
+        builder, FORM_ELEMENTWISE, 0,
+        builder_add(builder, "columns", operand_by_columns(image.rows, image.columns)));
 }
 
-static void pose_col2im(struct poser *poser)
+static void pose_col2im(struct operation_builder *builder)
 {
-    struct operand overlaps = image_patches(poser);
+    struct operand overlaps = image_patches(builder);
 
     overlaps.storage = STORAGE_OVERLAPS;
     overlaps.rows = SIZE(0) * overlaps.image.height * overlaps.image.width;
     overlaps.columns = SIZE(3) * SIZE(4);
-    poser_add_term(poser, 1, poser_add(poser, "columns", overlaps), NOTHING);
-    poser_set_result(poser, FORM_PRODUCT, 1,
-                     poser_add(poser, "image", operand_by_columns(overlaps.rows, 1)));
+    builder_add_term(builder, 1, builder_add(builder, "columns", overlaps), NOTHING);
+    builder_set_result(builder, FORM_PRODUCT, 1,
+                       builder_add(builder, "image", operand_by_columns(overlaps.rows, 1)));
 }
 
-static void pose_convgemm(struct poser *poser)
+static void pose_convgemm(struct operation_builder *builder)
 {
-    const struct operand image = poser_add(poser, "image", image_patches(poser));
+    const struct operand image = builder_add(builder, "image", image_patches(builder));
     struct operand kernels = operand_by_columns(image.columns, SIZE(5));
 
     kernels.batch_count = 1;
-    poser_add_term(poser, 1, image, poser_add(poser, "kernels", kernels));
-    poser_set_result(poser, FORM_PRODUCT, 0,
-                     poser_add(poser, "result", operand_by_columns(image.rows, SIZE(5))));
+    builder_add_term(builder, 1, image, builder_add(builder, "kernels", kernels));
+    builder_set_result(builder, FORM_PRODUCT, 0,
+                       builder_add(builder, "result", operand_by_columns(image.rows, SIZE(5))));
 }
 
 /* clang-format off */

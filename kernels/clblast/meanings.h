@@ -1,11 +1,11 @@
 /* What each routine computes, as a formula over its operands. */
 #pragma once
 
-#include "kernels/clblast/poser.h"
+#include "kernels/clblast/operation_builder.h"
 
 struct meaning {
     const char *routine;
-    void (*pose)(struct poser *poser);
+    void (*pose)(struct operation_builder *builder);
     unsigned traits;
 };
 

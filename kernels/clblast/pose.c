@@ -11,10 +11,10 @@ bool pose_is_possible(const struct routine *routine)
 }
 
 /* CLBlast numbers the choices of each option in the order of a flag's letters. */
-static void read_flags(struct poser *poser)
+static void read_flags(struct operation_builder *builder)
 {
-    const struct call_kind *kind = &poser->call->kind;
-    int *option = poser->operation->call.options;
+    const struct call_kind *kind = &builder->call->kind;
+    int *option = builder->operation->call.options;
     size_t transpose_count = 0;
 
     if (kind->routine->has_layout)
@@ -25,30 +25,30 @@ static void read_flags(struct poser *poser)
 
         if (strcmp(letters, "NTC") == 0) {
             *option++ = 111 + choice;
-            poser->transposes[transpose_count++] = kind->flags[i];
+            builder->transposes[transpose_count++] = kind->flags[i];
         } else if (strcmp(letters, "UL") == 0) {
             *option++ = 121 + choice;
-            poser->is_upper = choice == 0;
+            builder->is_upper = choice == 0;
         } else if (strcmp(letters, "NU") == 0) {
             *option++ = 131 + choice;
-            poser->is_unit = choice == 1;
+            builder->is_unit = choice == 1;
         } else {
             *option++ = 141 + choice;
-            poser->is_left = choice == 0;
+            builder->is_left = choice == 0;
         }
     }
 }
 
 /* With -1, repeating a call neither grows its output without bound nor shrinks it to nothing. */
-static void choose_scalars(struct poser *poser)
+static void choose_scalars(struct operation_builder *builder)
 {
-    struct clblast_call *call = &poser->operation->call;
+    struct clblast_call *call = &builder->operation->call;
     const double complex unit = element_types[call->precision].parts == 2 ? I : 0;
 
-    poser->alpha = poser->purpose == PURPOSE_TIME ? -1 : 0.75 - 0.375 * unit;
-    poser->beta = poser->purpose == PURPOSE_TIME ? -1 : -0.5 + 0.25 * unit;
-    element_write(call->precision, &call->alpha, 0, poser->alpha);
-    element_write(call->precision, &call->beta, 0, poser->beta);
+    builder->alpha = builder->purpose == PURPOSE_TIME ? -1 : 0.75 - 0.375 * unit;
+    builder->beta = builder->purpose == PURPOSE_TIME ? -1 : -0.5 + 0.25 * unit;
+    element_write(call->precision, &call->alpha, 0, builder->alpha);
+    element_write(call->precision, &call->beta, 0, builder->beta);
 }
 
 void pose_call(struct operation *operation, const struct routine_call *call, enum purpose purpose)
@@ -56,7 +56,7 @@ void pose_call(struct operation *operation, const struct routine_call *call, enu
     const struct routine *routine = call->kind.routine;
     const struct meaning *meaning = meaning_find(routine);
     const size_t size_count = routine_size_count(routine);
-    struct poser poser = {
+    struct operation_builder builder = {
         .operation = operation,
         .call = call,
         .purpose = purpose,
@@ -69,7 +69,7 @@ void pose_call(struct operation *operation, const struct routine_call *call, enu
         (struct operation){ .call = { .routine = routine, .precision = call->kind.precision } };
     for (size_t i = 0; i < size_count; i++)
         operation->call.sizes[i] = call->sizes[i];
-    read_flags(&poser);
-    choose_scalars(&poser);
-    meaning->pose(&poser);
+    read_flags(&builder);
+    choose_scalars(&builder);
+    meaning->pose(&builder);
 }

@@ -14,9 +14,9 @@ struct call_runner {
     /* Whether the library has the routine in this precision. Needs no device. */
     bool (*has)(const struct routine *routine, enum precision precision);
 
-    /* Routines of one family launch their kernels alike, so checking a row through one of them
-     * does for all. Needs no device. */
-    bool (*share_family)(const struct routine *one, const struct routine *other);
+    /* Routines that share host code launch their kernels alike, so checking a row through one
+     * of them does for all. Needs no device. */
+    bool (*share_host_code)(const struct routine *one, const struct routine *other);
 
     /* The device memory that a call's operands take. Needs no device. */
     double (*bytes)(const struct routine_call *call);

@@ -19,7 +19,7 @@ static bool would_be_applied(const struct variant *variant, const struct routine
                0;
 }
 
-static size_t choose_from_families(const struct variant *variant, const struct routine **chosen)
+static size_t choose_one_of_each_group(const struct variant *variant, const struct routine **chosen)
 {
     const struct call_runner *calls = variant->job->library->calls;
     size_t total, count = 0;
@@ -29,7 +29,7 @@ static size_t choose_from_families(const struct variant *variant, const struct r
         bool is_covered = false;
 
         for (size_t j = 0; j < count; j++)
-            is_covered |= calls->share_family(chosen[j], &all[i]);
+            is_covered |= calls->share_host_code(chosen[j], &all[i]);
         if (!is_covered && would_be_applied(variant, &all[i]))
             chosen[count++] = &all[i];
     }
@@ -45,7 +45,7 @@ size_t routines_choose(const struct variant *variant,
     if (!job->library)
         return 0;
     if (job->routine_count == 0)
-        return choose_from_families(variant, chosen);
+        return choose_one_of_each_group(variant, chosen);
     for (size_t i = 0; i < job->routine_count; i++)
         if (would_be_applied(variant, job->routines[i]))
             chosen[count++] = job->routines[i];

@@ -3,8 +3,9 @@
 
 #include "kernels/run/reference.h"
 
-/* The job's own list of routines, or else one from each family that reads the kernel. Leaves out
- * those from which a constraint bars the row. There are none if a built-in kernel runs. */
+/* The job's own list of routines, or else one for each piece of host code that launches the kernel.
+ * Leaves out those from which a constraint bars the row. There are none if a built-in kernel runs.
+ */
 size_t routines_choose(const struct variant *variant,
                        const struct routine *chosen[DEVICE_JOB_MAX_ROUTINES]);
 

@@ -93,7 +93,7 @@ void search_use_sieve(struct search *search, const struct sieve *sieve)
     search->sieve = sieve;
 }
 
-bool search_claim(struct search *search, map_key key)
+bool search_reserve(struct search *search, map_key key)
 {
     return !map_put(&search->taken, key, search);
 }
@@ -416,7 +416,7 @@ bool search_propose(struct search *search, struct point *point)
 
     if (!(can_breed && pick_from_brood(search, &candidate)) && !find_any(search, &candidate))
         return false;
-    search_claim(search, candidate.key);
+    search_reserve(search, candidate.key);
     *point = candidate.point;
     return true;
 }

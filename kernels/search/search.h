@@ -31,10 +31,10 @@ struct sieve;
 void search_use_sieve(struct search *search, const struct sieve *sieve);
 
 /* Keeps the search from proposing a point that the caller got elsewhere, such as from an earlier
- * job. Returns false if the key was already claimed or proposed. */
-bool search_claim(struct search *search, map_key key);
+ * job. Returns false if the key was already reserved or proposed. */
+bool search_reserve(struct search *search, map_key key);
 
-/* Chooses a point that has not been proposed or claimed. Returns false if it finds none. */
+/* Chooses a point that has not been proposed or reserved. Returns false if it finds none. */
 bool search_propose(struct search *search, struct point *point);
 
 /* `ms` is INFINITY if the point failed. */

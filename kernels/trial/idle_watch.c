@@ -27,7 +27,7 @@ enum sighting {
 /* The processes of ours that have opened the device, in memory that they all share. */
 static _Atomic pid_t *enlisted;
 
-void lookout_enlist(void)
+void idle_watch_enlist(void)
 {
     for (size_t i = 0; enlisted && i < MOST_ENLISTED; i++)
         if (atomic_compare_exchange_strong(&enlisted[i], &(pid_t){ 0 }, getpid()))
@@ -112,7 +112,7 @@ static enum sighting start_watching(const char *uuid)
     return first;
 }
 
-int lookout_start(const struct device_facts *device, struct fault *fault)
+int idle_watch_start(const struct device_facts *device, struct fault *fault)
 {
     const enum sighting first = device->uuid ? start_watching(device->uuid) : SIGHTING_FAILED;
 

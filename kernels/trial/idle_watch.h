@@ -5,7 +5,8 @@
 
 /* Fails unless the device is known to be idle. From then on a process watches it, and ends this one
  * with WORKER_GIVE_WAY_SIGNAL as soon as a stranger computes there. */
-int lookout_start(const struct device_facts *device, struct fault *fault);
+int idle_watch_start(const struct device_facts *device, struct fault *fault);
 
-/* For a child of that process, before it opens the device. It does nothing without a lookout. */
-void lookout_enlist(void);
+/* For a child of that process, before it opens the device. It does nothing unless a watch was
+ * started. */
+void idle_watch_enlist(void);

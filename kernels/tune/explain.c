@@ -1,7 +1,7 @@
 /* Says why a search has no result, or what its result does not show. */
 #include <stdlib.h>
 
-#include "kernels/run/cautions.h"
+#include "kernels/run/warnings.h"
 #include "kernels/tune/tuner.h"
 #include "tables/description/space_labels.h"
 
@@ -57,7 +57,7 @@ static void note_speed(const struct tuner *tuner, const struct values *params, c
     char *text = space_labels_format(&tuner->job->description->space, params);
     char *subject = memory_printf("%s%s", text, remark);
 
-    cautions_note_speed(&result->cautions, tuner->job, subject, ms, tuner->arena);
+    warnings_note_speed(&result->warnings, tuner->job, subject, ms, tuner->arena);
     free(subject);
     free(text);
 }
@@ -66,8 +66,8 @@ static void note_changed_result(const struct tuner *tuner, struct tune_result *r
 {
     for (size_t i = 0; tuner->wrong_count >= FEWEST_WRONG && i < tuner->space.count; i++)
         if (!(tuner->innocent_params >> i & 1) && !tuner->job->spec->keeps[i])
-            cautions_warn(
-                &result->cautions,
+            warnings_add(
+                &result->warnings,
                 memory_printf("every variant with another %s than the reference's was "
                               "wrong; if it is meant to change the result, list it in the "
                               "reference's \"keeps\", and count it in \"flops\" or \"bytes\"",
@@ -75,14 +75,14 @@ static void note_changed_result(const struct tuner *tuner, struct tune_result *r
                 tuner->arena);
 }
 
-void explain_cautions(const struct tuner *tuner, struct tune_result *result)
+void explain_warnings(const struct tuner *tuner, struct tune_result *result)
 {
     const struct tune_standing *before = &result->before, *after = &result->after;
     struct values set_aside;
 
-    cautions_note_check(&result->cautions, tuner->job, tuner->vacuous, tuner->arena);
+    warnings_note_check(&result->warnings, tuner->job, tuner->vacuous, tuner->arena);
     if (tuner->is_partly_checked)
-        cautions_note_partial(&result->cautions, tuner->arena);
+        warnings_note_partial(&result->warnings, tuner->arena);
     note_changed_result(tuner, result);
     tuner_values(tuner, &tuner->set_aside.point, &set_aside);
     note_speed(tuner, &set_aside, " was set aside, as it", tuner->set_aside.ms, result);

@@ -265,7 +265,7 @@ int race_run(struct tuner *tuner, struct tune_result *result, struct fault *faul
     if (race(tuner, &heat, fault) < 0)
         return -1;
     decide(tuner, &heat, has_baseline, result);
-    explain_cautions(tuner, result);
+    explain_warnings(tuner, result);
     if (!tuner->job->library || !(result->improved || result->adopted))
         return 0;
     return judge_by_library(tuner, result, fault);

@@ -28,7 +28,7 @@ static const char *library_version(const struct device_job *job)
     return job->library ? job->version : NULL;
 }
 
-/* Whole variants are claimed in rule_out_failed. */
+/* Whole variants are reserved in rule_out_failed. */
 static bool is_revoked_in_part(const struct tuner *tuner, const struct point *point)
 {
     const struct tune_order *order = tuner->order;
@@ -148,7 +148,7 @@ static void resume_trial(struct tuner *tuner, const struct values *params, doubl
 
     if (read_point(tuner, params, library_version(tuner->job), &point, &variant) &&
         variant_fits(&variant) && !is_revoked_in_part(tuner, &point) &&
-        search_claim(tuner->search, variant_run_key(&variant))) {
+        search_reserve(tuner->search, variant_run_key(&variant))) {
         search_report(tuner->search, &point, ms / variant_relative_work(&variant));
         tuner->resumed++;
     }
@@ -193,7 +193,7 @@ static void rule_out_failed(struct tuner *tuner)
         struct variant variant;
 
         if (read_point(tuner, &order->failed.items[i], LIBRARY_NEWEST, &point, &variant) &&
-            search_claim(tuner->search, variant_run_key(&variant)))
+            search_reserve(tuner->search, variant_run_key(&variant)))
             search_report(tuner->search, &point, INFINITY);
     }
 }
@@ -207,7 +207,7 @@ static bool add_known_point(struct tuner *tuner, const struct values *params)
         !variant_fits(&variant) || is_revoked_in_part(tuner, &point) ||
         !has_launch(tuner, &variant))
         return false;
-    if (search_claim(tuner->search, variant_run_key(&variant)))
+    if (search_reserve(tuner->search, variant_run_key(&variant)))
         add_opening(tuner, &point);
     return true;
 }
@@ -222,9 +222,9 @@ static void plan_openings(struct tuner *tuner)
     /* With nothing to compare with, the first point that the search draws will do. */
     if (!tuner->has_baseline && order->incumbent.count == 0)
         tuner->has_baseline = search_propose(tuner->search, &tuner->baseline);
-    /* Claimed before resuming, so that the baseline is always tried afresh. */
+    /* Reserved before resuming, so that the baseline is always tried afresh. */
     if (tuner->has_baseline && tuner_bind(tuner, &tuner->baseline, LIBRARY_NEWEST, &variant)) {
-        search_claim(tuner->search, variant_run_key(&variant));
+        search_reserve(tuner->search, variant_run_key(&variant));
         add_opening(tuner, &tuner->baseline);
     }
     /* A variant has two trials only if it passed and then failed in a final. The failure counts. */

@@ -61,7 +61,7 @@ int race_run(struct tuner *tuner, struct tune_result *result, struct fault *faul
  */
 int explain_failure(const struct tuner *tuner, struct fault *fault);
 const char *explain_no_rival(const struct tuner *tuner);
-void explain_cautions(const struct tuner *tuner, struct tune_result *result);
+void explain_warnings(const struct tuner *tuner, struct tune_result *result);
 
 /* For a point that failed this task. Fails if the point may not be to blame. */
 int confirm_failure(struct tuner *tuner, enum task_kind kind, const struct point *point,

@@ -145,7 +145,7 @@ static int assist(struct assistant *assistant, const char *version, struct fault
     if (strcmp(workload->version, version) != 0)
         return fault_set(fault, FAULT_INVALID, "it has %s %s, not %s", workload->library->title,
                          workload->version, version);
-    if (scout_run(workload, INFINITY, fault) < 0 ||
+    if (survey_run(workload, INFINITY, fault) < 0 ||
         timer_run_pipeline(workload, &source, assistant, INFINITY, fault) < 0)
         return -1;
     *fault = assistant->fault;

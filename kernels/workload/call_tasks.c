@@ -181,7 +181,7 @@ static int open_device(struct call_tasks *tasks, struct call_task *task)
     /* Asked before this process uses the device itself. */
     if (uuid && task->request->kind == CALL_TASK_OWN_ROW)
         task->reply->has_other_users = nvml_is_in_use(uuid);
-    lookout_enlist();
+    idle_watch_enlist();
     tasks->is_open = backend_of(tasks->library->backend)->open(tasks->device, &task->failure) == 0;
     task->failure.damaged = !tasks->is_open;
     return tasks->is_open ? 0 : -1;

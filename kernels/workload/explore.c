@@ -9,20 +9,21 @@
 #include "kernels/workload/timer.h"
 
 enum {
-    FAIR_TRIALS = 24, /* before a course is judged by its results */
+    FAIR_TRIALS = 24, /* before a subspace is judged by its results */
 };
 
-/* The gain to beat until a course has a result, so that even its first variant can be given up. */
+/* The gain to beat until a subspace has a result, so that even its first variant can be given up.
+ */
 static const double FIRST_BAR = 0.125;
 
 /* What a trial is taken to cost until some have ended. */
 static const double PRIOR_SECONDS = 2;
 
-/* Of the attention that a call gets: the least for a course that lags there, and the helpers'. */
+/* Of the attention that a call gets: the least for a subspace that lags there, and the helpers'. */
 static const double LEAST_SHARE = 0.03, HELPER_SHARE = 0.4;
 
 struct attempt {
-    struct course *course;
+    struct subspace *subspace;
     struct point point;
     size_t timed[GROUP_MOST_STEERING]; /* the places of the calls in its request */
     size_t timed_count;
@@ -30,8 +31,8 @@ struct attempt {
 
 struct explorer {
     struct workload *workload;
-    struct course **courses;
-    size_t course_count;
+    struct subspace **subspaces;
+    size_t subspace_count;
     double helpers_at; /* on clock_seconds; INFINITY once they have begun */
     bool has_team;
 
@@ -39,14 +40,14 @@ struct explorer {
     size_t attempt_count;
 };
 
-static void add_course(struct explorer *explorer, struct course *course)
+static void add_subspace(struct explorer *explorer, struct subspace *subspace)
 {
-    if (!course)
+    if (!subspace)
         return;
-    explorer->courses =
-        memory_grow(explorer->courses, explorer->course_count, sizeof(struct course *));
-    explorer->courses[explorer->course_count++] = course;
-    resume_course(explorer->workload, course);
+    explorer->subspaces =
+        memory_grow(explorer->subspaces, explorer->subspace_count, sizeof(struct subspace *));
+    explorer->subspaces[explorer->subspace_count++] = subspace;
+    resume_subspace(explorer->workload, subspace);
 }
 
 static bool searches_all_kernels(const struct workload *workload, const struct routine *routine)
@@ -54,7 +55,7 @@ static bool searches_all_kernels(const struct workload *workload, const struct r
     return !workload->order->kernel || strcmp(workload->order->kernel, routine->kernels[0]) == 0;
 }
 
-static void add_main_courses(struct explorer *explorer, struct call_group *group)
+static void add_main_subspaces(struct explorer *explorer, struct call_group *group)
 {
     struct workload *workload = explorer->workload;
     const struct routine *routine = group->kind.routine;
@@ -63,67 +64,68 @@ static void add_main_courses(struct explorer *explorer, struct call_group *group
         if (routine_has_main_kernel(routine, *kernel) &&
             (searches_all_kernels(workload, routine) ||
              strcmp(workload->order->kernel, *kernel) == 0))
-            add_course(explorer, course_for_kernel(workload, group, *kernel));
+            add_subspace(explorer, subspace_for_kernel(workload, group, *kernel));
 }
 
 /* The helpers serve the routine's first kernel, so they are varied around its best variant. */
-static void add_helper_course(struct explorer *explorer, struct call_group *group)
+static void add_helper_subspace(struct explorer *explorer, struct call_group *group)
 {
-    struct entrant_list variants = { 0 }, best = { 0 };
+    struct candidate_list variants = { 0 }, best = { 0 };
 
-    for (size_t i = 0; i < group->entrants.count; i++)
-        if (strcmp(group->entrants.items[i]->rows.rows->kernel, group->kind.routine->kernels[0]) ==
-            0)
-            entrant_list_add(&variants, group->entrants.items[i]);
+    for (size_t i = 0; i < group->candidates.count; i++)
+        if (strcmp(group->candidates.items[i]->rows.rows->kernel,
+                   group->kind.routine->kernels[0]) == 0)
+            candidate_list_add(&variants, group->candidates.items[i]);
     group_cover(group, &variants, group_count_steering(group), 1, &best);
     if (best.count > 0)
-        add_course(explorer, course_for_helpers(explorer->workload, group, best.items[0]));
+        add_subspace(explorer, subspace_for_helpers(explorer->workload, group, best.items[0]));
     free(variants.items);
     free(best.items);
 }
 
-static void add_helper_courses(struct explorer *explorer)
+static void add_helper_subspaces(struct explorer *explorer)
 {
     explorer->helpers_at = INFINITY;
     for (size_t i = 0; i < explorer->workload->group_count; i++)
-        add_helper_course(explorer, &explorer->workload->groups[i]);
+        add_helper_subspace(explorer, &explorer->workload->groups[i]);
 }
 
-/* The chance of the next trial. What is shared out is time, so a course with quick builds gets more
- * trials. One that is far behind another at some call is unlikely to catch up there. */
-static double attention(const struct explorer *explorer, const struct course *course, size_t at)
+/* The chance of the next trial. What is shared out is time, so a subspace with quick builds gets
+ * more trials. One that is far behind another at some call is unlikely to catch up there. */
+static double attention(const struct explorer *explorer, const struct subspace *subspace, size_t at)
 {
-    const struct focus *focus = &course->focuses[at];
+    const struct call_search *search = &subspace->searches[at];
     double best = 1, share;
 
-    if (focus->is_exhausted)
+    if (search->is_exhausted)
         return 0;
-    for (size_t i = 0; i < explorer->course_count; i++)
-        if (explorer->courses[i]->group == course->group)
-            best = fmax(best, explorer->courses[i]->focuses[at].best_gain);
-    share = fmax(pow(focus->best_gain / best, 4), LEAST_SHARE);
-    if (course_varies_helpers(course))
+    for (size_t i = 0; i < explorer->subspace_count; i++)
+        if (explorer->subspaces[i]->group == subspace->group)
+            best = fmax(best, explorer->subspaces[i]->searches[at].best_gain);
+    share = fmax(pow(search->best_gain / best, 4), LEAST_SHARE);
+    if (subspace_varies_helpers(subspace))
         share *= HELPER_SHARE;
-    else if (course->trials < FAIR_TRIALS)
+    else if (subspace->trials < FAIR_TRIALS)
         share = 1;
-    return focus->weight * share * (double)(course->trials + 1) / (course->seconds + PRIOR_SECONDS);
+    return search->weight * share * (double)(subspace->trials + 1) /
+           (subspace->seconds + PRIOR_SECONDS);
 }
 
 /* NULL if every search is exhausted. */
-static struct focus *draw_focus(struct explorer *explorer)
+static struct call_search *draw_search(struct explorer *explorer)
 {
-    struct focus *drawn = NULL;
+    struct call_search *drawn = NULL;
     double sum = 0;
 
-    for (size_t i = 0; i < explorer->course_count; i++) {
-        struct course *course = explorer->courses[i];
+    for (size_t i = 0; i < explorer->subspace_count; i++) {
+        struct subspace *subspace = explorer->subspaces[i];
 
-        for (size_t at = 0; at < course->focus_count; at++) {
-            const double chance = attention(explorer, course, at);
+        for (size_t at = 0; at < subspace->search_count; at++) {
+            const double chance = attention(explorer, subspace, at);
 
             sum += chance;
             if (random_fraction(&explorer->workload->random) * sum < chance)
-                drawn = &course->focuses[at];
+                drawn = &subspace->searches[at];
         }
     }
     return drawn;
@@ -132,12 +134,12 @@ static struct focus *draw_focus(struct explorer *explorer)
 /* The calls that the variant could serve, the shortest first. */
 static void choose_calls(struct attempt *attempt, const struct row_set *rows)
 {
-    const struct workload_call *calls = attempt->course->group->calls;
+    const struct workload_call *calls = attempt->subspace->group->calls;
 
-    for (size_t i = 0; i < attempt->course->focus_count; i++) {
+    for (size_t i = 0; i < attempt->subspace->search_count; i++) {
         size_t at = attempt->timed_count;
 
-        if (!course_serves(attempt->course, rows, &calls[i].call))
+        if (!subspace_serves(attempt->subspace, rows, &calls[i].call))
             continue;
         for (; at > 0 && calls[attempt->timed[at - 1]].ms > calls[i].ms; at--)
             attempt->timed[at] = attempt->timed[at - 1];
@@ -150,31 +152,31 @@ static bool next(void *context, struct pipeline_candidate *candidate)
 {
     struct explorer *explorer = context;
     struct attempt attempt = { 0 };
-    struct focus *focus;
+    struct call_search *search;
     struct row_set rows;
 
     if (clock_seconds() > explorer->helpers_at)
-        add_helper_courses(explorer);
+        add_helper_subspaces(explorer);
     do
-        focus = draw_focus(explorer);
-    while (focus && !course_propose(focus, &attempt.point));
-    if (!focus)
+        search = draw_search(explorer);
+    while (search && !subspace_propose(search, &attempt.point));
+    if (!search)
         return false;
-    attempt.course = focus->course;
-    course_rows(attempt.course, &attempt.point, &rows);
+    attempt.subspace = search->subspace;
+    subspace_rows(attempt.subspace, &attempt.point, &rows);
     choose_calls(&attempt, &rows);
     explorer->attempts = memory_grow(explorer->attempts, explorer->attempt_count, sizeof(attempt));
     explorer->attempts[explorer->attempt_count] = attempt;
     *candidate = (struct pipeline_candidate){
         explorer->attempt_count++,
-        key_add_number(row_set_key(&rows), call_kind_key(&attempt.course->group->kind)),
+        key_add_number(row_set_key(&rows), call_kind_key(&attempt.subspace->group->kind)),
     };
     return true;
 }
 
-static double gain_to_beat(const struct focus *focus)
+static double gain_to_beat(const struct call_search *search)
 {
-    return focus->best_gain > 0 ? focus->best_gain : FIRST_BAR;
+    return search->best_gain > 0 ? search->best_gain : FIRST_BAR;
 }
 
 static void write_request(void *context, size_t id, enum pipeline_step step, void *out)
@@ -183,14 +185,14 @@ static void write_request(void *context, size_t id, enum pipeline_step step, voi
     struct call_request *request = out;
 
     timer_begin_trial_request(step, request);
-    course_rows(attempt->course, &attempt->point, request->sets);
+    subspace_rows(attempt->subspace, &attempt->point, request->sets);
     for (size_t i = 0; i < attempt->timed_count; i++) {
-        const struct focus *focus = &attempt->course->focuses[attempt->timed[i]];
+        const struct call_search *search = &attempt->subspace->searches[attempt->timed[i]];
 
         request->calls[request->call_count++] = (struct requested_call){
-            .call = focus->call->call,
-            .own_ms = focus->call->ms,
-            .best_ms = focus->call->ms / gain_to_beat(focus),
+            .call = search->call->call,
+            .own_ms = search->call->ms,
+            .best_ms = search->call->ms / gain_to_beat(search),
         };
     }
 }
@@ -202,7 +204,7 @@ static double patience(void *context, size_t id, double build_seconds)
     double ms = 0;
 
     for (size_t i = 0; i < attempt->timed_count; i++)
-        ms += attempt->course->group->calls[attempt->timed[i]].ms;
+        ms += attempt->subspace->group->calls[attempt->timed[i]].ms;
     return timer_patience(explorer->workload, ms) + build_seconds;
 }
 
@@ -217,17 +219,17 @@ static void record(struct explorer *explorer, size_t id, const struct child_outc
 
     for (size_t i = 0; known && i < attempt->timed_count; i++)
         by_call[attempt->timed[i]] = gains[i];
-    attempt->course->seconds += seconds;
-    course_conclude(attempt->course, &attempt->point, known);
-    course_rows(attempt->course, &attempt->point, &rows);
-    workload_announce(explorer->workload, attempt->course->group, &rows, outcome, known);
+    attempt->subspace->seconds += seconds;
+    subspace_conclude(attempt->subspace, &attempt->point, known);
+    subspace_rows(attempt->subspace, &attempt->point, &rows);
+    workload_announce(explorer->workload, attempt->subspace->group, &rows, outcome, known);
 }
 
 static void conclude(void *context, size_t id, const struct child_outcome *outcome,
                      const struct pipeline_cost *cost)
 {
     const struct attempt *attempt = &((const struct explorer *)context)->attempts[id];
-    const struct workload_call *calls = attempt->course->group->calls;
+    const struct workload_call *calls = attempt->subspace->group->calls;
     double gains[GROUP_MOST_STEERING] = { 0 };
 
     for (size_t i = 0; outcome->verdict == VERDICT_PASSED && i < attempt->timed_count; i++)
@@ -247,11 +249,12 @@ static json_t *next_for_member(void *context, size_t *id)
         return NULL;
     *id = candidate.id;
     attempt = &explorer->attempts[*id];
-    course_rows(attempt->course, &attempt->point, &variant.rows);
+    subspace_rows(attempt->subspace, &attempt->point, &variant.rows);
     for (size_t i = 0; i < attempt->timed_count; i++) {
-        const struct focus *focus = &attempt->course->focuses[attempt->timed[i]];
+        const struct call_search *search = &attempt->subspace->searches[attempt->timed[i]];
 
-        calls[variant.calls.count++] = (struct call_gain){ focus->call->call, gain_to_beat(focus) };
+        calls[variant.calls.count++] =
+            (struct call_gain){ search->call->call, gain_to_beat(search) };
     }
     return workload_variant_encode(&variant);
 }
@@ -305,16 +308,16 @@ int explore_run(struct workload *workload, double end, struct fault *fault)
     int r;
 
     for (size_t i = 0; i < workload->group_count; i++)
-        add_main_courses(&explorer, &workload->groups[i]);
+        add_main_subspaces(&explorer, &workload->groups[i]);
     r = run_trials(&explorer, end, fault);
     /* Small spaces run out before the helpers' time has come. */
     if (r == 0 && isfinite(explorer.helpers_at) && clock_seconds() < end) {
-        add_helper_courses(&explorer);
+        add_helper_subspaces(&explorer);
         r = run_trials(&explorer, end, fault);
     }
-    for (size_t i = 0; i < explorer.course_count; i++)
-        course_free(explorer.courses[i]);
-    free(explorer.courses);
+    for (size_t i = 0; i < explorer.subspace_count; i++)
+        subspace_free(explorer.subspaces[i]);
+    free(explorer.subspaces);
     free(explorer.attempts);
     return r;
 }

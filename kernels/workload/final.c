@@ -9,8 +9,8 @@
 #include "kernels/workload/timer.h"
 
 enum {
-    MOST_PROBED_CALLS = 128, /* a larger group's calls are near enough to each other */
-    RUNS_IN_A_RACE = 56,     /* as a rule, since clear losers drop out early */
+    MOST_CALLS_WITH_ODD_SIZES = 128, /* a larger group's calls are near enough to each other */
+    RUNS_IN_A_RACE = 56,             /* as a rule, since clear losers drop out early */
 };
 
 static const double SHORTEST_BATCH_MS = 0.3, LONGEST_BATCH_MS = 2;
@@ -20,20 +20,20 @@ struct final {
     struct workload *workload;
     struct call_group *group;
     struct race race;
-    struct workload_call *raced; /* the calls so far, each followed by its probe */
+    struct workload_call *raced; /* the calls so far, each followed by its race at odd sizes */
     size_t raced_count;
     struct map checked; /* pairs of one of those and a finalist */
 };
 
 static double guess_race_seconds(const struct call_group *group, double batch_ms)
 {
-    const double with_probes = group->count <= MOST_PROBED_CALLS ? 1.7 : 1;
+    const double with_odd_sizes = group->count <= MOST_CALLS_WITH_ODD_SIZES ? 1.7 : 1;
     double seconds = 0;
 
     for (size_t i = 0; i < group->count; i++)
         seconds +=
             RUNS_IN_A_RACE * timer_round_seconds(&group->calls[i], batch_ms) + CALL_CHECK_SECONDS;
-    return seconds * with_probes;
+    return seconds * with_odd_sizes;
 }
 
 static double guess_seconds(const struct call_group *group)
@@ -65,7 +65,7 @@ static double choose_batch_ms(const struct call_group *group, double seconds)
 /* The others were built during the search. */
 static int build_rivals(struct final *final, double end, struct fault *fault)
 {
-    const struct entrant_list *finalists = &final->group->finalists;
+    const struct candidate_list *finalists = &final->group->finalists;
     struct prebuild builds[GROUP_MOST_FINALISTS];
     size_t count = 0;
 
@@ -78,19 +78,19 @@ static int build_rivals(struct final *final, double end, struct fault *fault)
 /* Drops those that fail. Once one has passed, also those that there is no time for. */
 static int check_routine(struct final *final, double end, struct fault *fault)
 {
-    struct entrant_list *finalists = &final->group->finalists;
+    struct candidate_list *finalists = &final->group->finalists;
     bool has_passed = false;
     size_t kept = 0;
 
     for (size_t i = 0; i < finalists->count && (!has_passed || clock_seconds() < end); i++) {
-        struct entrant *entrant = finalists->items[i];
+        struct candidate *candidate = finalists->items[i];
 
-        if (timer_check(final->workload, final->group, entrant, CALL_TASK_CHECK_ROUTINE,
+        if (timer_check(final->workload, final->group, candidate, CALL_TASK_CHECK_ROUTINE,
                         final->group->calls, fault) < 0)
             return -1;
-        has_passed |= !entrant->has_failed && !entrant->is_rival;
-        if (!entrant->has_failed)
-            finalists->items[kept++] = entrant;
+        has_passed |= !candidate->has_failed && !candidate->is_rival;
+        if (!candidate->has_failed)
+            finalists->items[kept++] = candidate;
     }
     finalists->count = kept;
     return 0;
@@ -102,11 +102,11 @@ static int check_winner(struct final *final, size_t at, struct fault *fault)
     int winner;
 
     while ((winner = group_find_winner(final->group, at)) >= 0) {
-        struct entrant *entrant = final->group->finalists.items[winner];
+        struct candidate *candidate = final->group->finalists.items[winner];
 
-        if (map_put(&final->checked, key_add_number((uintptr_t)entrant, at), entrant))
+        if (map_put(&final->checked, key_add_number((uintptr_t)candidate, at), candidate))
             break;
-        if (timer_check(final->workload, final->group, entrant, CALL_TASK_CHECK_CALL,
+        if (timer_check(final->workload, final->group, candidate, CALL_TASK_CHECK_CALL,
                         &final->raced[at], fault) < 0)
             return -1;
     }
@@ -128,7 +128,7 @@ static int race_call(struct final *final, const struct workload_call *call, bool
     final->raced[final->raced_count++] = *call;
     final->raced[at].ms = race->own_ms;
     for (size_t i = 0; i < race->count; i++)
-        race->entrants[i]->gains[at] = speedup_as_evidence(race->speedups[i]);
+        race->candidates[i]->gains[at] = speedup_as_evidence(race->speedups[i]);
     winner = group_find_winner(final->group, at);
     *is_won = winner >= 0;
     if (*is_won) {
@@ -148,17 +148,17 @@ static bool has_call(const struct workload_call *calls, size_t count,
 }
 
 /* A gain that came from whole tiles is lost at odd sizes, and then does not carry over. */
-static int race_probe(struct final *final, const struct workload_call *won, struct fault *fault)
+static int race_odd_sizes(struct final *final, const struct workload_call *won, struct fault *fault)
 {
-    struct workload_call probe = { .call = won->call, .ms = won->ms };
+    struct workload_call odd = { .call = won->call, .ms = won->ms };
     bool is_won;
 
     for (size_t i = 0; i < routine_size_count(won->call.kind.routine); i++)
-        probe.call.sizes[i] = (uint32_t)((uint64_t)won->call.sizes[i] * 2 / 3) | 1;
-    if (has_call(final->group->calls, final->group->count, &probe.call) ||
-        has_call(final->raced, final->raced_count, &probe.call))
+        odd.call.sizes[i] = (uint32_t)((uint64_t)won->call.sizes[i] * 2 / 3) | 1;
+    if (has_call(final->group->calls, final->group->count, &odd.call) ||
+        has_call(final->raced, final->raced_count, &odd.call))
         return 0;
-    return race_call(final, &probe, &is_won, fault);
+    return race_call(final, &odd, &is_won, fault);
 }
 
 static int race_calls(struct final *final, double end, struct fault *fault)
@@ -167,29 +167,29 @@ static int race_calls(struct final *final, double end, struct fault *fault)
 
     final->race = (struct race){
         .group = group,
-        .entrants = group->finalists.items,
+        .candidates = group->finalists.items,
         .count = group->finalists.count,
         .batch_ms = choose_batch_ms(group, end - clock_seconds()),
         .is_final = true,
     };
     for (size_t i = 0; i < group->finalists.count; i++)
-        entrant_clear_gains(group->finalists.items[i], 2 * group->count);
+        candidate_clear_gains(group->finalists.items[i], 2 * group->count);
     for (size_t i = 0; i < group->count && (i == 0 || clock_seconds() < end); i++) {
         bool is_won;
 
         if (race_call(final, &group->calls[i], &is_won, fault) < 0 ||
-            (is_won && group->count <= MOST_PROBED_CALLS &&
-             race_probe(final, &group->calls[i], fault) < 0))
+            (is_won && group->count <= MOST_CALLS_WITH_ODD_SIZES &&
+             race_odd_sizes(final, &group->calls[i], fault) < 0))
             return -1;
     }
     return 0;
 }
 
 /* A row cannot be stored without a race, and the time may have run out before its calls came. */
-static bool was_raced(const struct call_group *group, const struct entrant *entrant)
+static bool was_raced(const struct call_group *group, const struct candidate *candidate)
 {
     for (size_t at = 0; at < group->count; at++)
-        if (entrant->gains[at] > 0)
+        if (candidate->gains[at] > 0)
             return true;
     return false;
 }
@@ -197,13 +197,13 @@ static bool was_raced(const struct call_group *group, const struct entrant *entr
 /* Keeps the finalists that are worth their builds, the most useful first, and then the rivals. */
 static void keep_useful(struct call_group *group)
 {
-    struct entrant_list kept = { 0 };
+    struct candidate_list kept = { 0 };
 
     group_cover(group, &group->finalists, group->count, GROUP_MOST_FINALISTS, &kept);
     for (size_t i = 0; i < group->finalists.count; i++)
         if (group->finalists.items[i]->is_rival && !group->finalists.items[i]->has_failed &&
             was_raced(group, group->finalists.items[i]))
-            entrant_list_add(&kept, group->finalists.items[i]);
+            candidate_list_add(&kept, group->finalists.items[i]);
     free(group->finalists.items);
     group->finalists = kept;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* What a resumed trial is taken to have cost, since courses share out time. */
+/* What a resumed trial is taken to have cost, since subspaces share out time. */
 static const double TRIAL_SECONDS = 2;
 
 /* Visits them from the newest on: a variant has two if it passed, and then failed a check. */
@@ -39,48 +39,48 @@ struct map resume_list_calls(const struct workload *workload)
 }
 
 /* False if it was not timed at some call that it could serve now. */
-static bool find_gains(const struct course *course, const struct workload_trial *trial,
+static bool find_gains(const struct subspace *subspace, const struct workload_trial *trial,
                        const struct row_set *rows, double *gains)
 {
-    for (size_t at = 0; at < course->focus_count; at++) {
-        const struct routine_call *call = &course->focuses[at].call->call;
+    for (size_t at = 0; at < subspace->search_count; at++) {
+        const struct routine_call *call = &subspace->searches[at].call->call;
 
         for (size_t i = 0; i < trial->gains.count; i++)
             if (routine_call_key(&trial->gains.items[i].call) == routine_call_key(call))
                 gains[at] = trial->gains.items[i].gain;
-        if (gains[at] == 0 && course_serves(course, rows, call))
+        if (gains[at] == 0 && subspace_serves(subspace, rows, call))
             return false;
     }
     return true;
 }
 
-static bool adopt(struct course *course, const struct workload_trial *trial)
+static bool adopt(struct subspace *subspace, const struct workload_trial *trial)
 {
     struct row_set rows = { 1, { { trial->kernel, trial->trial.params } } };
     double gains[GROUP_MOST_STEERING] = { 0 };
 
-    if (trial->routine != course->group->kind.routine ||
-        trial->precision != course->group->kind.precision ||
-        strcmp(trial->kernel, course->rows.rows->kernel) != 0 ||
-        trial->with.count + 1 != course->rows.count)
+    if (trial->routine != subspace->group->kind.routine ||
+        trial->precision != subspace->group->kind.precision ||
+        strcmp(trial->kernel, subspace->rows.rows->kernel) != 0 ||
+        trial->with.count + 1 != subspace->rows.count)
         return false;
     for (size_t i = 0; i < trial->with.count; i++)
         rows.rows[rows.count++] = trial->with.rows[i];
     if (trial->trial.verdict != VERDICT_PASSED)
-        return course_adopt(course, &rows, NULL);
-    return find_gains(course, trial, &rows, gains) && course_adopt(course, &rows, gains);
+        return subspace_adopt(subspace, &rows, NULL);
+    return find_gains(subspace, trial, &rows, gains) && subspace_adopt(subspace, &rows, gains);
 }
 
 static void offer_trial(void *context, const struct workload_trial *trial)
 {
-    struct course *course = context;
+    struct subspace *subspace = context;
 
-    if (adopt(course, trial))
-        course->seconds += TRIAL_SECONDS;
+    if (adopt(subspace, trial))
+        subspace->seconds += TRIAL_SECONDS;
 }
 
-void resume_course(struct workload *workload, struct course *course)
+void resume_subspace(struct workload *workload, struct subspace *subspace)
 {
-    visit_trials(workload, offer_trial, course);
-    workload->resumed += (int64_t)course->trials;
+    visit_trials(workload, offer_trial, subspace);
+    workload->resumed += (int64_t)subspace->trials;
 }

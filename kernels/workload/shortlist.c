@@ -48,12 +48,13 @@ double shortlist_guess_seconds(const struct workload *workload)
 }
 
 /* The best at this call of those that are not leaders yet, or NULL. */
-static struct entrant *next_best(const struct call_group *group, const struct map *taken, size_t at)
+static struct candidate *next_best(const struct call_group *group, const struct map *taken,
+                                   size_t at)
 {
-    struct entrant *best = NULL;
+    struct candidate *best = NULL;
 
-    for (size_t i = 0; i < group->entrants.count; i++) {
-        struct entrant *each = group->entrants.items[i];
+    for (size_t i = 0; i < group->candidates.count; i++) {
+        struct candidate *each = group->candidates.items[i];
 
         if (!map_get(taken, (uintptr_t)each) && each->gains[at] > (best ? best->gains[at] : 0))
             best = each;
@@ -62,48 +63,49 @@ static struct entrant *next_best(const struct call_group *group, const struct ma
 }
 
 /* Those that would be the finalists by the search's times, and then the next best for each call. */
-static void find_leaders(const struct call_group *group, struct entrant_list *leaders)
+static void find_leaders(const struct call_group *group, struct candidate_list *leaders)
 {
     const size_t steering = group_count_steering(group);
     struct map taken = { 0 };
 
-    group_cover(group, &group->entrants, steering, GROUP_MOST_FINALISTS + 4, leaders);
+    group_cover(group, &group->candidates, steering, GROUP_MOST_FINALISTS + 4, leaders);
     for (size_t i = 0; i < leaders->count; i++)
         map_put(&taken, (uintptr_t)leaders->items[i], leaders);
     for (size_t turn = 0; turn < MOST_LEADERS && leaders->count < most_leaders(group); turn++) {
-        struct entrant *best = next_best(group, &taken, turn % steering);
+        struct candidate *best = next_best(group, &taken, turn % steering);
 
         if (!best || best->gains[turn % steering] < 1 - SPEEDUP_LEAST_EVIDENCE)
             continue;
         map_put(&taken, (uintptr_t)best, leaders);
-        entrant_list_add(leaders, best);
+        candidate_list_add(leaders, best);
     }
     map_free(&taken);
 }
 
 /* Times the leaders from place `first` on. Those that there is no time for are dropped. */
 static int time_leaders(struct workload *workload, struct call_group *group,
-                        struct entrant_list *leaders, size_t first, double end, struct fault *fault)
+                        struct candidate_list *leaders, size_t first, double end,
+                        struct fault *fault)
 {
     size_t done = first;
 
     while (done < leaders->count && (done == 0 || clock_seconds() < end)) {
         struct race race = {
             .group = group,
-            .entrants = leaders->items + done,
+            .candidates = leaders->items + done,
             .count = MIN(leaders->count - done, CALL_TASK_MAX_SETS),
             .batch_ms = BATCH_MS,
         };
 
         for (size_t i = 0; i < race.count; i++)
-            entrant_clear_gains(race.entrants[i], count_judging(group));
+            candidate_clear_gains(race.candidates[i], count_judging(group));
         for (size_t at = 0; at < count_judging(group); at++) {
             if (at >= GROUP_MOST_STEERING && clock_seconds() > end)
                 break;
             if (timer_race(workload, &race, &group->calls[at], fault) < 0)
                 return -1;
             for (size_t i = 0; i < race.count; i++)
-                race.entrants[i]->gains[at] = race.speedups[i].ratio;
+                race.candidates[i]->gains[at] = race.speedups[i].ratio;
         }
         done += race.count;
     }
@@ -113,10 +115,10 @@ static int time_leaders(struct workload *workload, struct call_group *group,
 
 /* The helpers were searched around one variant. This gives the best of them to the other finalists
  * of the same kernel too, as new leaders. */
-static void share_helpers(struct call_group *group, struct entrant_list *leaders)
+static void share_helpers(struct call_group *group, struct candidate_list *leaders)
 {
-    struct entrant_list finalists = { 0 };
-    const struct entrant *donor = NULL;
+    struct candidate_list finalists = { 0 };
+    const struct candidate *donor = NULL;
 
     group_cover(group, leaders, count_judging(group), GROUP_MOST_FINALISTS, &finalists);
     for (size_t i = 0; i < finalists.count && !donor; i++)
@@ -128,25 +130,25 @@ static void share_helpers(struct call_group *group, struct entrant_list *leaders
         rows.rows[0] = finalists.items[i]->rows.rows[0];
         if (!finalists.items[i]->has_helpers &&
             strcmp(rows.rows->kernel, donor->rows.rows->kernel) == 0)
-            entrant_list_add(leaders, group_add_entrant(group, &rows));
+            candidate_list_add(leaders, group_add_candidate(group, &rows));
     }
     free(finalists.items);
 }
 
 static int prebuild_from(struct workload *workload, const struct call_group *group,
-                         const struct entrant_list *entrants, size_t first, double end,
+                         const struct candidate_list *candidates, size_t first, double end,
                          struct fault *fault)
 {
     struct prebuild builds[GROUP_MOST_FINALISTS];
     size_t count = 0;
 
-    for (size_t i = first; i < entrants->count && count < COUNT_OF(builds); i++)
-        builds[count++] = (struct prebuild){ group, &entrants->items[i]->rows };
+    for (size_t i = first; i < candidates->count && count < COUNT_OF(builds); i++)
+        builds[count++] = (struct prebuild){ group, &candidates->items[i]->rows };
     return timer_prebuild(workload, builds, count, end, fault);
 }
 
 static int compare_leaders(struct workload *workload, struct call_group *group,
-                           struct entrant_list *leaders, double end, struct fault *fault)
+                           struct candidate_list *leaders, double end, struct fault *fault)
 {
     size_t timed;
 
@@ -165,7 +167,7 @@ static int compare_leaders(struct workload *workload, struct call_group *group,
 static int choose_finalists(struct workload *workload, struct call_group *group, double end,
                             struct fault *fault)
 {
-    struct entrant_list leaders = { 0 };
+    struct candidate_list leaders = { 0 };
     const int r = compare_leaders(workload, group, &leaders, end, fault);
 
     if (r == 0)

@@ -35,15 +35,15 @@ int timer_ask(struct workload *workload, const struct call_request *request,
     return 0;
 }
 
-/* False if the outcome says nothing about the entrant. */
+/* False if the outcome says nothing about the candidate. */
 static bool blame(struct workload *workload, const struct call_group *group,
-                  struct entrant *entrant, const struct child_outcome *outcome)
+                  struct candidate *candidate, const struct child_outcome *outcome)
 {
     if (!blame_is_possible(outcome->verdict))
         return false;
-    entrant->has_failed = true;
-    entrant->is_wrong = outcome->verdict == VERDICT_WRONG;
-    workload_announce(workload, group, &entrant->rows, outcome, NULL);
+    candidate->has_failed = true;
+    candidate->is_wrong = outcome->verdict == VERDICT_WRONG;
+    workload_announce(workload, group, &candidate->rows, outcome, NULL);
     return true;
 }
 
@@ -66,12 +66,13 @@ static int confirm_rival(struct workload *workload, const struct call_request *r
     return child_repeat(service, request, patience, outcome, fault);
 }
 
-int timer_check(struct workload *workload, const struct call_group *group, struct entrant *entrant,
-                enum call_task_kind kind, const struct workload_call *call, struct fault *fault)
+int timer_check(struct workload *workload, const struct call_group *group,
+                struct candidate *candidate, enum call_task_kind kind,
+                const struct workload_call *call, struct fault *fault)
 {
     const struct call_request request = {
         .kind = kind,
-        .sets = { entrant->rows },
+        .sets = { candidate->rows },
         .set_count = 1,
         .calls = { { call->call, call->ms, 0 } },
         .call_count = 1,
@@ -80,15 +81,16 @@ int timer_check(struct workload *workload, const struct call_group *group, struc
 
     if (timer_ask(workload, &request, &reply, fault) < 0)
         return -1;
-    if (entrant->is_rival && blame_is_possible(reply.outcome.verdict) &&
+    if (candidate->is_rival && blame_is_possible(reply.outcome.verdict) &&
         confirm_rival(workload, &request, &reply.outcome, fault) < 0)
         return -1;
-    if (reply.outcome.verdict == VERDICT_PASSED || blame(workload, group, entrant, &reply.outcome))
+    if (reply.outcome.verdict == VERDICT_PASSED ||
+        blame(workload, group, candidate, &reply.outcome))
         return 0;
     return child_outcome_to_fault(&reply.outcome, fault);
 }
 
-/* Races the entrants from place `first` up to `end`. */
+/* Races the candidates from place `first` up to `end`. */
 static int race_some(struct workload *workload, struct race *race, const struct workload_call *call,
                      size_t first, size_t end, struct call_reply *reply, struct fault *fault)
 {
@@ -104,12 +106,12 @@ static int race_some(struct workload *workload, struct race *race, const struct 
 
     race->has_begun = true;
     for (size_t i = first; i < end; i++) {
-        const struct entrant *entrant = race->entrants[i];
+        const struct candidate *candidate = race->candidates[i];
 
-        if (entrant->has_failed || !workload_allows(workload, &entrant->rows, &call->call.kind))
+        if (candidate->has_failed || !workload_allows(workload, &candidate->rows, &call->call.kind))
             continue;
         places[request.set_count] = i;
-        request.sets[request.set_count++] = entrant->rows;
+        request.sets[request.set_count++] = candidate->rows;
     }
     if (timer_ask(workload, &request, reply, fault) < 0)
         return -1;
@@ -137,14 +139,14 @@ int timer_race(struct workload *workload, struct race *race, const struct worklo
     if (race->own_ms > 0)
         return 0;
     /* A process that dies does not say whose turn it was. So the library runs alone, and if that
-     * goes well, then with one entrant at a time. */
+     * goes well, then with one candidate at a time. */
     if (race_some(workload, race, call, 0, 0, &reply, fault) < 0)
         return -1;
     for (size_t i = 0; i < race->count && race->own_ms > 0; i++) {
         if (race_some(workload, race, call, i, i + 1, &reply, fault) < 0)
             return -1;
-        if (reply.outcome.verdict != VERDICT_PASSED && !race->entrants[i]->has_failed)
-            blame(workload, race->group, race->entrants[i], &reply.outcome);
+        if (reply.outcome.verdict != VERDICT_PASSED && !race->candidates[i]->has_failed)
+            blame(workload, race->group, race->candidates[i], &reply.outcome);
     }
     return 0;
 }

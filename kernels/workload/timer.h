@@ -11,14 +11,15 @@ double timer_patience(const struct workload *workload, double ms);
 int timer_ask(struct workload *workload, const struct call_request *request,
               struct call_reply *reply, struct fault *fault);
 
-/* Checks an entrant's results, in a task of either kind. One that fails is marked and announced.
+/* Checks a candidate's results, in a task of either kind. One that fails is marked and announced.
  * This function fails if the check could not be made. */
-int timer_check(struct workload *workload, const struct call_group *group, struct entrant *entrant,
-                enum call_task_kind kind, const struct workload_call *call, struct fault *fault);
+int timer_check(struct workload *workload, const struct call_group *group,
+                struct candidate *candidate, enum call_task_kind kind,
+                const struct workload_call *call, struct fault *fault);
 
 struct race {
     struct call_group *group;
-    struct entrant *const *entrants; /* at most CALL_TASK_MAX_SETS */
+    struct candidate *const *candidates; /* at most CALL_TASK_MAX_SETS */
     size_t count;
     double batch_ms;
     bool is_final;
@@ -26,15 +27,15 @@ struct race {
 
     /* The last call's outcome. Without a time, the call could not be made. */
     double own_ms;
-    struct speedup speedups[CALL_TASK_MAX_SETS]; /* zeroed for an entrant that did not run */
+    struct speedup speedups[CALL_TASK_MAX_SETS]; /* zeroed for a candidate that did not run */
 };
 
-/* Races the entrants that the call may get against the library's own choice. One that fails is
+/* Races the candidates that the call may get against the library's own choice. One that fails is
  * marked and announced, and runs no more. */
 int timer_race(struct workload *workload, struct race *race, const struct workload_call *call,
                struct fault *fault);
 
-/* What a race costs for each entrant and round. */
+/* What a race costs for each candidate and round. */
 double timer_round_seconds(const struct workload_call *call, double batch_ms);
 
 /* For a pipeline's source: the request for one step of a trial, less its rows and calls. */

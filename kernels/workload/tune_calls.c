@@ -10,7 +10,7 @@
 
 /* Shares of the budget. What is held back at the end is for the processes to exit and the daemon
  * to store the result. */
-static const double MOST_FOR_SCOUTING = 0.3, MOST_FOR_JUDGING = 0.6, JUDGING_ON_CPU = 0.4,
+static const double MOST_FOR_SURVEY = 0.3, MOST_FOR_JUDGING = 0.6, JUDGING_ON_CPU = 0.4,
                     HELD_BACK = 0.02;
 
 static void announce_start(const struct workload *workload)
@@ -52,7 +52,7 @@ static int run_phases(struct workload *workload, struct fault *fault)
 
     announce_start(workload);
     event_say(WORKER_EVENT_PROGRESS, "timing the library's own rows");
-    if (scout_run(workload, workload->began + budget * MOST_FOR_SCOUTING, fault) < 0)
+    if (survey_run(workload, workload->began + budget * MOST_FOR_SURVEY, fault) < 0)
         return -1;
     return search_and_judge(workload, workload->began + budget * (1 - HELD_BACK), fault);
 }
@@ -96,9 +96,9 @@ static bool was_wrong(const struct workload *workload, const struct known_rows *
          group < workload->groups + workload->group_count; group++) {
         if (group->kind.routine != known->routine || group->kind.precision != known->precision)
             continue;
-        for (size_t i = 0; i < group->entrants.count; i++)
-            if (group->entrants.items[i]->is_wrong &&
-                row_set_key(&group->entrants.items[i]->rows) == row_set_key(&known->rows))
+        for (size_t i = 0; i < group->candidates.count; i++)
+            if (group->candidates.items[i]->is_wrong &&
+                row_set_key(&group->candidates.items[i]->rows) == row_set_key(&known->rows))
                 return true;
     }
     return false;
@@ -140,9 +140,9 @@ static bool has_timed_other_rows(const struct workload *workload)
 {
     for (const struct call_group *group = workload->groups;
          group < workload->groups + workload->group_count; group++)
-        for (size_t i = 0; i < group->entrants.count; i++)
-            if (!group->entrants.items[i]->has_failed &&
-                differs_from_own(group, &group->entrants.items[i]->rows))
+        for (size_t i = 0; i < group->candidates.count; i++)
+            if (!group->candidates.items[i]->has_failed &&
+                differs_from_own(group, &group->candidates.items[i]->rows))
                 return true;
     return false;
 }
@@ -205,7 +205,7 @@ void tune_calls(json_t *encoded_order)
     int r = workload_order_decode(&order, encoded_order, &workload.arena, &fault);
 
     if (r == 0 && order.is_idle)
-        r = lookout_start(&order.device.facts, &fault);
+        r = idle_watch_start(&order.device.facts, &fault);
     if (r < 0 || workload_open(&workload, &fault) < 0 || run_phases(&workload, &fault) < 0 ||
         report(&workload, &fault) < 0)
         event_send_fault(&fault);

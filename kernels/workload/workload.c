@@ -125,22 +125,23 @@ void group_sample_weights(const struct call_group *group, size_t count, double *
         weights[i] /= sum;
 }
 
-void group_cover(const struct call_group *group, const struct entrant_list *entrants,
-                 size_t call_count, size_t most, struct entrant_list *chosen)
+void group_cover(const struct call_group *group, const struct candidate_list *candidates,
+                 size_t call_count, size_t most, struct candidate_list *chosen)
 {
-    double *gains = memory_new(entrants->count * call_count + 1, sizeof(*gains));
+    double *gains = memory_new(candidates->count * call_count + 1, sizeof(*gains));
     double *weights = memory_new(call_count + 1, sizeof(*weights));
     size_t *places = memory_new(most + 1, sizeof(*places)), count;
 
-    for (size_t i = 0; i < entrants->count; i++)
-        if (!entrants->items[i]->has_failed)
-            memcpy(&gains[i * call_count], entrants->items[i]->gains, call_count * sizeof(*gains));
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!candidates->items[i]->has_failed)
+            memcpy(&gains[i * call_count], candidates->items[i]->gains,
+                   call_count * sizeof(*gains));
     group_sample_weights(group, call_count, weights);
     count = cover_choose(
-        &(struct cover_problem){ entrants->count, call_count, gains, weights, LEAST_USEFUL_GAIN },
+        &(struct cover_problem){ candidates->count, call_count, gains, weights, LEAST_USEFUL_GAIN },
         places, most);
     for (size_t i = 0; i < count; i++)
-        entrant_list_add(chosen, entrants->items[places[i]]);
+        candidate_list_add(chosen, candidates->items[places[i]]);
     free(gains);
     free(weights);
     free(places);
@@ -148,7 +149,7 @@ void group_cover(const struct call_group *group, const struct entrant_list *entr
 
 int group_find_winner(const struct call_group *group, size_t at)
 {
-    const struct entrant_list *finalists = &group->finalists;
+    const struct candidate_list *finalists = &group->finalists;
     double best = 1;
     int winner = -1;
 
@@ -161,20 +162,20 @@ int group_find_winner(const struct call_group *group, size_t at)
     return winner;
 }
 
-static void append(struct entrant_list *list, struct entrant *entrant)
+static void append(struct candidate_list *list, struct candidate *candidate)
 {
-    list->items = memory_grow(list->items, list->count, sizeof(struct entrant *));
-    list->items[list->count++] = entrant;
+    list->items = memory_grow(list->items, list->count, sizeof(struct candidate *));
+    list->items[list->count++] = candidate;
 }
 
-struct entrant *group_add_entrant(struct call_group *group, const struct row_set *rows)
+struct candidate *group_add_candidate(struct call_group *group, const struct row_set *rows)
 {
-    struct entrant *entrant = memory_new(1, sizeof(*entrant));
+    struct candidate *candidate = memory_new(1, sizeof(*candidate));
 
-    entrant->rows = *rows;
-    entrant_clear_gains(entrant, GROUP_MOST_STEERING);
-    append(&group->entrants, entrant);
-    return entrant;
+    candidate->rows = *rows;
+    candidate_clear_gains(candidate, GROUP_MOST_STEERING);
+    append(&group->candidates, candidate);
+    return candidate;
 }
 
 void group_add_rivals(const struct workload *workload, struct call_group *group)
@@ -185,42 +186,42 @@ void group_add_rivals(const struct workload *workload, struct call_group *group)
          known < order->known.items + order->known.count &&
          group->finalists.count < GROUP_MOST_FINALISTS;
          known++) {
-        struct entrant *rival;
+        struct candidate *rival;
 
         if (known->role != KNOWN_CARRIED || known->routine != group->kind.routine ||
             known->precision != group->kind.precision)
             continue;
-        rival = group_add_entrant(group, &known->rows);
+        rival = group_add_candidate(group, &known->rows);
         rival->is_rival = true;
-        entrant_list_add(&group->finalists, rival);
+        candidate_list_add(&group->finalists, rival);
     }
 }
 
 void group_free(struct call_group *group)
 {
-    for (size_t i = 0; i < group->entrants.count; i++) {
-        free(group->entrants.items[i]->gains);
-        free(group->entrants.items[i]);
+    for (size_t i = 0; i < group->candidates.count; i++) {
+        free(group->candidates.items[i]->gains);
+        free(group->candidates.items[i]);
     }
-    free(group->entrants.items);
+    free(group->candidates.items);
     free(group->finalists.items);
     free(group->calls);
 }
 
-void entrant_list_add(struct entrant_list *list, struct entrant *entrant)
+void candidate_list_add(struct candidate_list *list, struct candidate *candidate)
 {
-    const map_key key = row_set_key(&entrant->rows);
+    const map_key key = row_set_key(&candidate->rows);
 
     for (size_t i = 0; i < list->count; i++)
         if (row_set_key(&list->items[i]->rows) == key)
             return;
-    append(list, entrant);
+    append(list, candidate);
 }
 
-void entrant_clear_gains(struct entrant *entrant, size_t call_count)
+void candidate_clear_gains(struct candidate *candidate, size_t call_count)
 {
-    free(entrant->gains);
-    entrant->gains = memory_new(call_count, sizeof(*entrant->gains));
+    free(candidate->gains);
+    candidate->gains = memory_new(call_count, sizeof(*candidate->gains));
 }
 
 static double mean_own_ms(const struct call_group *group)

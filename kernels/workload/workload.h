@@ -13,7 +13,7 @@ enum {
 
 struct workload_call {
     struct routine_call call;
-    int64_t count; /* 0 for a probe */
+    int64_t count; /* 0 for a race at odd sizes */
     double ms;     /* with the library's own rows; 0 if it has not been timed */
     double share;  /* from the order */
     double weight; /* its share of the job's attention */
@@ -21,17 +21,17 @@ struct workload_call {
 };
 
 /* A set of rows that has run. */
-struct entrant {
+struct candidate {
     struct row_set rows; /* the first is for the kernel that does the routine's work */
     double *gains;    /* at its group's first calls, as many as the last phase took; 0 if unknown */
     bool has_helpers; /* it came from the search of the helper kernels */
-    bool is_rival;    /* calls get it now, so its losses must be recorded too */
+    bool is_rival;    /* calls get it now, so its losses must be stored too */
     bool has_failed;
     bool is_wrong; /* it failed by its results */
 };
 
-struct entrant_list {
-    struct entrant **items;
+struct candidate_list {
+    struct candidate **items;
     size_t count;
 };
 
@@ -43,10 +43,10 @@ struct call_group {
     double weight; /* of them all */
 
     struct row_set own; /* the library's rows for the kernels that have a description */
-    struct entrant_list entrants, finalists;
+    struct candidate_list candidates, finalists;
 
     /* Of the final's races that were won. The final also leaves only the calls that it raced, each
-     * followed by its probe. */
+     * followed by its race at odd sizes. */
     double noise_sum;
     size_t win_count;
 };
@@ -76,7 +76,7 @@ int workload_open(struct workload *workload, struct fault *fault);
 void workload_close(struct workload *workload);
 
 /* The phases, in order. Each `end` is on clock_seconds. */
-int scout_run(struct workload *workload, double end, struct fault *fault);
+int survey_run(struct workload *workload, double end, struct fault *fault);
 int explore_run(struct workload *workload, double end, struct fault *fault);
 int shortlist_run(struct workload *workload, double end, struct fault *fault);
 int final_run(struct workload *workload, double end, struct fault *fault);
@@ -103,24 +103,24 @@ size_t group_count_steering(const struct call_group *group);
 /* The weights of a group's first `count` calls as a sample of all. They add up to 1. */
 void group_sample_weights(const struct call_group *group, size_t count, double *weights);
 
-/* Picks up to `most` of the entrants that between them gain most at the first `call_count` calls,
+/* Picks up to `most` of the candidates that between them gain most at the first `call_count` calls,
  * the most useful first, and appends them to `chosen`. */
-void group_cover(const struct call_group *group, const struct entrant_list *entrants,
-                 size_t call_count, size_t most, struct entrant_list *chosen);
+void group_cover(const struct call_group *group, const struct candidate_list *candidates,
+                 size_t call_count, size_t most, struct candidate_list *chosen);
 
 /* After the final's race at a call: the place of the finalist that gains most there, or -1. */
 int group_find_winner(const struct call_group *group, size_t at);
 
 /* The group owns it. Its gains start unknown, with room for the steering calls. */
-struct entrant *group_add_entrant(struct call_group *group, const struct row_set *rows);
+struct candidate *group_add_candidate(struct call_group *group, const struct row_set *rows);
 void group_free(struct call_group *group);
 
 /* Makes finalists of the rows that the group's calls get by earlier evidence. */
 void group_add_rivals(const struct workload *workload, struct call_group *group);
 
-/* Does nothing if the list has an entrant with the same rows. */
-void entrant_list_add(struct entrant_list *list, struct entrant *entrant);
-void entrant_clear_gains(struct entrant *entrant, size_t call_count);
+/* Does nothing if the list has a candidate with the same rows. */
+void candidate_list_add(struct candidate_list *list, struct candidate *candidate);
+void candidate_clear_gains(struct candidate *candidate, size_t call_count);
 
 /* Tells the daemon of a trial. `gains` is for the steering calls, or NULL unless it passed. */
 void workload_announce(struct workload *workload, const struct call_group *group,

@@ -127,15 +127,15 @@ static map_key allow_some(__attribute__((unused)) void *context, const struct po
 TEST(a_small_space_is_covered_exactly_once)
 {
     struct kernel kernel = make_kernel(3, 6, 1);
-    const struct point claimed = { { 2, 5, 0 } };
+    const struct point reserved = { { 2, 5, 0 } };
 
     for (enum search_method method = 0; method < SEARCH_METHOD_COUNT; method++) {
         struct search *search = search_new(&kernel.space, method, 1, allow_some, NULL);
         int seen[6][6] = { [2][5] = 1 };
         struct point point;
 
-        assert_true(search_claim(search, allow_some(NULL, &claimed)));
-        assert_false(search_claim(search, allow_some(NULL, &claimed)));
+        assert_true(search_reserve(search, allow_some(NULL, &reserved)));
+        assert_false(search_reserve(search, allow_some(NULL, &reserved)));
         while (search_propose(search, &point)) {
             seen[point.values[0]][point.values[1]]++;
             search_report(search, &point, kernel_ms(&kernel, &point));

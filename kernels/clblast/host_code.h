@@ -3,4 +3,4 @@
 
 #include "tables/calls/routine.h"
 
-bool families_match(const struct routine *one, const struct routine *other);
+bool host_code_is_shared(const struct routine *one, const struct routine *other);

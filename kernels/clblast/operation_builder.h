@@ -17,7 +17,7 @@ enum trait {
     SIGNED = 1 << 9,
 };
 
-struct poser {
+struct operation_builder {
     struct operation *operation;
     const struct routine_call *call;
     enum purpose purpose;
@@ -29,22 +29,24 @@ struct poser {
 };
 
 /* Gives the operand the next of the call's arrays. */
-struct operand poser_add(struct poser *poser, const char *name, struct operand operand);
+struct operand builder_add(struct operation_builder *builder, const char *name,
+                           struct operand operand);
 
 /* The matrix as the call's layout and the routine's traits store it. */
-struct operand poser_in_layout(const struct poser *poser, struct operand matrix);
+struct operand builder_in_layout(const struct operation_builder *builder, struct operand matrix);
 
 /* A matrix that has this shape once `letter` has been applied to it. */
-struct operand poser_general(const struct poser *poser, size_t rows, size_t columns, char letter);
+struct operand builder_general(const struct operation_builder *builder, size_t rows, size_t columns,
+                               char letter);
 
 /* A square matrix of which one triangle is stored. */
-struct operand poser_triangle(const struct poser *poser, size_t n);
+struct operand builder_triangle(const struct operation_builder *builder, size_t n);
 
 /* These routines overwrite their input, which stays in range only if the matrix is nearly the
  * identity. To check a solution, it is enough that the matrix is well conditioned. */
-struct operand poser_triangular(const struct poser *poser, size_t n);
+struct operand builder_triangular(const struct operation_builder *builder, size_t n);
 
-void poser_add_term(struct poser *poser, double complex factor, struct operand left,
-                    struct operand right);
-void poser_set_result(struct poser *poser, enum form form, double complex beta,
-                      struct operand output);
+void builder_add_term(struct operation_builder *builder, double complex factor, struct operand left,
+                      struct operand right);
+void builder_set_result(struct operation_builder *builder, enum form form, double complex beta,
+                        struct operand output);

@@ -1,11 +1,11 @@
-#include "kernels/clblast/families.h"
+#include "kernels/clblast/host_code.h"
 
 #include <string.h>
 
 #include "tables/base/memory.h"
 
-/* Any other routine is a family of its own. */
-static const char *const families[][5] = {
+/* Any other routine has host code of its own. */
+static const char *const groups[][5] = {
     /* These fill in the other triangle and then run GEMM. */
     { "symm", "hemm", "trmm" },
     { "syrk", "syr2k" },
@@ -25,16 +25,16 @@ static const char *const families[][5] = {
     { "amax", "amin", "max", "min" },
 };
 
-static const char *first_of_family(const struct routine *routine)
+static const char *first_of_group(const struct routine *routine)
 {
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        for (const char *const *name = families[i]; *name; name++)
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        for (const char *const *name = groups[i]; *name; name++)
             if (strcmp(*name, routine->name) == 0)
-                return families[i][0];
+                return groups[i][0];
     return routine->name;
 }
 
-bool families_match(const struct routine *one, const struct routine *other)
+bool host_code_is_shared(const struct routine *one, const struct routine *other)
 {
-    return strcmp(first_of_family(one), first_of_family(other)) == 0;
+    return strcmp(first_of_group(one), first_of_group(other)) == 0;
 }

@@ -20,20 +20,20 @@ static const double BATCH_MS = 1;
 /* A call that is shorter than this is measured, however short the budget. */
 static const double ALWAYS_AFFORDABLE_MS = 250;
 
-struct scout {
+struct survey {
     struct workload *workload;
     size_t left_out;
     struct fault first_reason;
 };
 
-static void leave_out(struct scout *scout, const struct routine_call *call, const char *reason)
+static void leave_out(struct survey *survey, const struct routine_call *call, const char *reason)
 {
     char text[CALL_TEXT_BYTES];
 
     routine_call_format(call, text);
-    if (scout->left_out == 0)
-        fault_describe(&scout->first_reason, FAULT_UNSUPPORTED, "%s: %s", text, reason);
-    if (scout->left_out++ < MOST_NOTES)
+    if (survey->left_out == 0)
+        fault_describe(&survey->first_reason, FAULT_UNSUPPORTED, "%s: %s", text, reason);
+    if (survey->left_out++ < MOST_NOTES)
         event_say(WORKER_EVENT_NOTE, "leaving out %s: %s", text, reason);
 }
 
@@ -76,9 +76,9 @@ static struct call_group *group_for(struct workload *workload, const struct call
     return group;
 }
 
-static void form_groups(struct scout *scout)
+static void form_groups(struct survey *survey)
 {
-    struct workload *workload = scout->workload;
+    struct workload *workload = survey->workload;
     const size_t count = workload->order->calls.count;
 
     workload->groups = arena_new(&workload->arena, count, sizeof(*workload->groups));
@@ -88,7 +88,7 @@ static void form_groups(struct scout *scout)
         struct call_group *group;
 
         if (obstacle) {
-            leave_out(scout, &asked->call, obstacle);
+            leave_out(survey, &asked->call, obstacle);
             continue;
         }
         group = group_for(workload, &asked->call.kind);
@@ -143,31 +143,32 @@ static int build_own_programs(struct workload *workload, double end, struct faul
     return timer_prebuild(workload, builds, workload->group_count, end, fault);
 }
 
-static int time_call(struct scout *scout, struct workload_call *call, struct fault *fault)
+static int time_call(struct survey *survey, struct workload_call *call, struct fault *fault)
 {
     const struct call_request request = {
         .kind = CALL_TASK_TIME,
-        .calls = { { call->call, routine_call_guess_ms(&call->call, scout->workload->on_cpu), 0 } },
+        .calls = { { call->call, routine_call_guess_ms(&call->call, survey->workload->on_cpu),
+                     0 } },
         .call_count = 1,
         .batch_ms = BATCH_MS,
     };
     struct call_reply reply;
 
-    if (timer_ask(scout->workload, &request, &reply, fault) < 0)
+    if (timer_ask(survey->workload, &request, &reply, fault) < 0)
         return -1;
     if (reply.outcome.verdict != VERDICT_PASSED)
-        leave_out(scout, &call->call, reply.outcome.fault.message);
-    else if (takes_too_long(scout->workload, reply.ms[0]))
-        leave_out(scout, &call->call, "it takes too long for this budget");
+        leave_out(survey, &call->call, reply.outcome.fault.message);
+    else if (takes_too_long(survey->workload, reply.ms[0]))
+        leave_out(survey, &call->call, "it takes too long for this budget");
     else
         call->ms = reply.ms[0];
     return 0;
 }
 
 /* Drops the calls that cannot be timed, and the groups that then have none. */
-static int time_groups(struct scout *scout, double end, struct fault *fault)
+static int time_groups(struct survey *survey, double end, struct fault *fault)
 {
-    struct workload *workload = scout->workload;
+    struct workload *workload = survey->workload;
     bool has_timed = false;
     size_t kept = 0;
 
@@ -177,8 +178,8 @@ static int time_groups(struct scout *scout, double end, struct fault *fault)
 
         for (size_t i = 0; i < group->count; i++) {
             if (has_timed && clock_seconds() > end)
-                leave_out(scout, &group->calls[i].call, "the budget is too short");
-            else if (time_call(scout, &group->calls[i], fault) < 0)
+                leave_out(survey, &group->calls[i].call, "the budget is too short");
+            else if (time_call(survey, &group->calls[i], fault) < 0)
                 return -1;
             has_timed |= group->calls[i].ms > 0;
             if (group->calls[i].ms > 0)
@@ -233,18 +234,18 @@ static void weigh_calls(struct workload *workload)
     map_free(&steered_before);
 }
 
-int scout_run(struct workload *workload, double end, struct fault *fault)
+int survey_run(struct workload *workload, double end, struct fault *fault)
 {
-    struct scout scout = { .workload = workload };
+    struct survey survey = { .workload = workload };
 
-    form_groups(&scout);
-    if (build_own_programs(workload, end, fault) < 0 || time_groups(&scout, end, fault) < 0)
+    form_groups(&survey);
+    if (build_own_programs(workload, end, fault) < 0 || time_groups(&survey, end, fault) < 0)
         return -1;
     if (workload->group_count == 0)
         return fault_set(fault, FAULT_UNSUPPORTED, "no call can be tuned; %s",
-                         scout.first_reason.message);
-    if (scout.left_out > MOST_NOTES)
-        event_say(WORKER_EVENT_NOTE, "leaving out %zu more calls", scout.left_out - MOST_NOTES);
+                         survey.first_reason.message);
+    if (survey.left_out > MOST_NOTES)
+        event_say(WORKER_EVENT_NOTE, "leaving out %zu more calls", survey.left_out - MOST_NOTES);
     weigh_calls(workload);
     return 0;
 }

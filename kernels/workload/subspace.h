@@ -7,7 +7,7 @@
 #include "kernels/search/search.h"
 #include "kernels/workload/workload.h"
 
-struct course {
+struct subspace {
     const struct workload *workload;
     struct call_group *group;
 
@@ -16,15 +16,15 @@ struct course {
     const struct description *varied[ROUTINE_MAX_KERNELS];
     struct space space;
 
-    struct focus {
-        struct course *course;
+    struct call_search {
+        struct subspace *subspace;
         const struct workload_call *call;
         double weight; /* its share of the job's attention, with that of the calls it stands for */
-        struct search *search;
+        struct search *model;
         double best_gain; /* 0 before any trial has served the call */
         bool is_exhausted;
-    } focuses[GROUP_MOST_STEERING];
-    size_t focus_count;
+    } searches[GROUP_MOST_STEERING];
+    size_t search_count;
 
     struct point *openings; /* to be tried first */
     size_t opening_count, opened;
@@ -36,26 +36,27 @@ struct course {
 };
 
 /* Each is NULL if there is nothing to vary. The second varies the helpers around `base`. */
-struct course *course_for_kernel(struct workload *workload, struct call_group *group,
-                                 const char *kernel);
-struct course *course_for_helpers(struct workload *workload, struct call_group *group,
-                                  const struct entrant *base);
-void course_free(struct course *course);
+struct subspace *subspace_for_kernel(struct workload *workload, struct call_group *group,
+                                     const char *kernel);
+struct subspace *subspace_for_helpers(struct workload *workload, struct call_group *group,
+                                      const struct candidate *base);
+void subspace_free(struct subspace *subspace);
 
 /* False if there is no more to try for this call. */
-bool course_propose(struct focus *focus, struct point *point);
-void course_rows(const struct course *course, const struct point *point, struct row_set *rows);
+bool subspace_propose(struct call_search *search, struct point *point);
+void subspace_rows(const struct subspace *subspace, const struct point *point,
+                   struct row_set *rows);
 
 /* Whether the call may get these rows, and the library would run their main kernel at its sizes. */
-bool course_serves(const struct course *course, const struct row_set *rows,
-                   const struct routine_call *call);
+bool subspace_serves(const struct subspace *subspace, const struct row_set *rows,
+                     const struct routine_call *call);
 
-bool course_varies_helpers(const struct course *course);
+bool subspace_varies_helpers(const struct subspace *subspace);
 
-/* Ends a trial, which becomes an entrant if it passed. `gains` has one for each steering call, and
+/* Ends a trial, which becomes a candidate if it passed. `gains` has one for each steering call, and
  * 0 where there is none. It is NULL if the point failed. */
-void course_conclude(struct course *course, const struct point *point, const double *gains);
+void subspace_conclude(struct subspace *subspace, const struct point *point, const double *gains);
 
 /* The same for a trial of an earlier search, which is then not proposed. False if the rows are not
- * this course's, or it has them already. */
-bool course_adopt(struct course *course, const struct row_set *rows, const double *gains);
+ * this subspace's, or it has them already. */
+bool subspace_adopt(struct subspace *subspace, const struct row_set *rows, const double *gains);
