@@ -47,9 +47,8 @@ static const char *const migrations[] = {
     "CREATE INDEX usage_by_cost ON usage (spent_seconds);"
     "CREATE INDEX usage_of_user ON usage (user, spent_seconds);",
 
-    /* See autotune_table.h. A slot is a hash from tables/autotune, so changing those needs a
-     * migration.
-     */
+    /* See autotune_table.h. A slot is a hash from tables/autotune, so changing one of those needs a
+     * migration. */
     "CREATE TABLE triton ("
     "  id INTEGER PRIMARY KEY, kind TEXT NOT NULL, slot INTEGER NOT NULL, user INTEGER NOT NULL,"
     "  time INTEGER NOT NULL, admin INTEGER, removed INTEGER,"
@@ -60,6 +59,8 @@ static const char *const migrations[] = {
     /* usage_table.c explains the credit, and measured.h the new table. */
     "ALTER TABLE usage ADD COLUMN library_version TEXT;"
     "ALTER TABLE usage ADD COLUMN credit REAL NOT NULL DEFAULT 0;"
+    "ALTER TABLE usage ADD COLUMN library TEXT NOT NULL DEFAULT 'clblast';"
+    "UPDATE usage SET library = 'triton' WHERE call LIKE '{%';"
     "CREATE TABLE raced ("
     "  call TEXT, version TEXT, device TEXT, time INTEGER, PRIMARY KEY (call, version, device));",
 };

@@ -12,7 +12,7 @@
     " AND (:device IS NULL OR device_key(device) = device_key(:device))"
 
 /* A Triton kernel's row has JSON in place of a call. Only its own program can tune it. */
-#define IS_LIBRARY_CALL " call NOT LIKE '{%'"
+#define IS_LIBRARY_CALL " library != 'triton'"
 
 /* Unlike sum(), total() cannot overflow. */
 #define SUM_OF_COUNTS "CAST(total(count) AS INTEGER)"
@@ -46,19 +46,20 @@ static int add_entry(struct store *store, const struct usage_entry *entry, doubl
 {
     static const char sql[] =
         "INSERT INTO usage VALUES (:user, :program, :device, :call, :count, :applied,"
-        "  nullif(:gain, 0), :spent, :saved, :last_seen, :version, :credit)"
+        "  nullif(:gain, 0), :spent, :saved, :last_seen, :version, :credit, :library)"
         " ON CONFLICT (user, program, device, call) DO UPDATE SET"
         "  count = min(count + :count, :max_count), applied = :applied, gain = nullif(:gain, 0),"
         "  spent_seconds = spent_seconds + :spent, saved_seconds = saved_seconds + :saved,"
         "  last_seen = :last_seen, library_version = :version";
     char call[CALL_TEXT_BYTES];
     json_auto_t *values = json_pack(
-        "{sI ss ss ss sI sI ss* sf sf sf sI ss* sf}", "user", (json_int_t)entry->user, "program",
+        "{sI ss ss ss sI sI ss* sf sf sf sI ss* sf ss}", "user", (json_int_t)entry->user, "program",
         entry->program, "device", entry->device, "call",
         entry->launch ?: routine_call_format(&entry->call, call), "count", (json_int_t)entry->count,
         "max_count", (json_int_t)USAGE_MAX_COUNT, "applied", entry->applied, "gain", entry->gain,
         "spent", entry->spent_seconds, "saved", entry->saved_seconds, "last_seen",
-        (json_int_t)entry->last_seen, "version", entry->library_version, "credit", credit);
+        (json_int_t)entry->last_seen, "version", entry->library_version, "credit", credit,
+        "library", entry->launch ? "triton" : entry->call.kind.routine->library);
 
     return store_run(store, sql, values, NULL, fault);
 }

@@ -18,6 +18,7 @@ def test_calls_are_summed_and_outlive_the_daemon(daemon):
     record(daemon.restart(), {"call": GEMM.upper().replace(" ", ","), "count": 1000, **applied})
     gemm, axpy = daemon.restart().ctl_json("usage")
     assert gemm.pop("last_seen") > 0 and gemm == {
+        "library": "clblast",
         "user": os.getuid(),
         "program": "app",
         "device": "Card",
@@ -137,7 +138,7 @@ def test_a_user_over_the_quota_loses_only_their_own_cheapest_calls(daemon):
 def test_a_full_table_gives_way_at_its_largest_users(daemon):
     with opened(daemon) as database:
         database.executemany(
-            "INSERT INTO usage VALUES (?, 'app', 'Card', ?, 1, NULL, NULL, ?, 0, 0, NULL, 0)",
+            "INSERT INTO usage VALUES (?, 'app', 'Card', ?, 1, NULL, NULL, ?, 0, 0, NULL, 0, 'clblast')",
             ((70_000 + i % 10, f"dot s {i}", i) for i in range(1, 50_001)),
         )
     record(daemon, *dots([1]), device="Other")

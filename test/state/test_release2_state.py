@@ -57,6 +57,8 @@ def test_it_is_served_as_release_2_served_it(upgraded):
 
 def test_its_usage_is_sorted_by_library(upgraded):
     usage = upgraded.call("status", usage=True)["usage"]
+    libraries = [each["library"] for each in upgraded.call("usage")["calls"]]
+    assert libraries == ["triton", "triton", "clblast", "clblast"]
     assert (usage["calls"], usage["saved_seconds"]) == (940, 0.225), "Triton's rows are left out"
 
 
@@ -69,5 +71,5 @@ def test_its_rules_and_entries_can_be_changed(upgraded):
 
 def test_the_way_back_gives_the_same_database(upgraded, tmp_path):
     with opened(upgraded) as database:
-        database.executescript(downgrade_recipe("0.2"))
+        database.executescript(downgrade_recipe())
         assert list(database.iterdump()) == restore(tmp_path / "original.db")
