@@ -20,7 +20,8 @@ int method_autotune_lookup(struct rpc *rpc, struct fault *fault)
     json_t *result;
     int r;
 
-    if (autotune_request_read_subject(rpc, &filter, fault) < 0)
+    if (catalog_check_delivery(&rpc->daemon->snapshot->catalog, fault) < 0 ||
+        autotune_request_read_subject(rpc, &filter, fault) < 0)
         return -1;
     kernel = document_text(filter, "kernel");
     records = autotune_visible_records(

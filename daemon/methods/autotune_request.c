@@ -5,6 +5,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/methods/autotune_visible.h"
+#include "daemon/rpc/methods.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
 #include "tables/base/host.h"
@@ -51,7 +52,7 @@ static json_t *full_name(const char *name)
     return json_sprintf("%s%s", autotune_is_kernel_name(name) ? "" : AUTOTUNE_PREFIX, name);
 }
 
-bool autotune_request_is_meant(const struct rpc *rpc)
+bool autotune_request_is_meant(const struct rpc *rpc, bool takes_new_kernels)
 {
     const msgpack_object *const *given = rpc->arguments->of;
     const char *name = object_text(given[ARG_KERNEL]);
@@ -62,9 +63,11 @@ bool autotune_request_is_meant(const struct rpc *rpc)
     if (!name || given[ARG_KERNEL]->via.str.size > AUTOTUNE_MAX_TEXT_BYTES ||
         is_in_tables(rpc, name))
         return false;
+    if (autotune_is_kernel_name(name) ||
+        (takes_new_kernels && strchr(name, '.') && !strchr(name, '/')))
+        return true;
     prefixed = full_name(name);
-    return autotune_is_kernel_name(name) ||
-           autotune_visible_has(rpc, NULL, json_string_value(prefixed));
+    return autotune_visible_has(rpc, NULL, json_string_value(prefixed));
 }
 
 static int complete_kernel(const struct rpc *rpc, json_t *filter, struct fault *fault)

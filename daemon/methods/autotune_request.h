@@ -6,10 +6,6 @@
 /* Gives a new object with the arguments that describe a question, a record or a rule. */
 int autotune_request_read(const struct rpc *rpc, json_t **request, struct fault *fault);
 
-/* Whether a request that could be for any kernel is for a Triton one. A table's kernel of the same
- * name comes first. */
-bool autotune_request_is_meant(const struct rpc *rpc);
-
 /* Like autotune_request_read, for what people type. An installed device stands for its name, the
  * kernel may lack its prefix, "shape" is a part of "key", and "labels" are a part of "params". */
 int autotune_request_read_filter(const struct rpc *rpc, json_t **filter, struct fault *fault);

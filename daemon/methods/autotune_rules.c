@@ -94,12 +94,12 @@ int method_autotune_unpin(struct rpc *rpc, struct fault *fault)
     return serve(rpc, AUTOTUNE_PIN, remove_rule, fault);
 }
 
-int method_ban(struct rpc *rpc, struct fault *fault)
+int method_autotune_ban(struct rpc *rpc, struct fault *fault)
 {
     return serve(rpc, AUTOTUNE_BAN, add_rule, fault);
 }
 
-int method_unban(struct rpc *rpc, struct fault *fault)
+int method_autotune_unban(struct rpc *rpc, struct fault *fault)
 {
     return serve(rpc, AUTOTUNE_BAN, remove_rule, fault);
 }

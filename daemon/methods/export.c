@@ -1,4 +1,4 @@
-/* This node's pins and winners, as a table file. */
+/* This node's pins, winners and bans of rows, as a table file. */
 #include "daemon/daemon.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/verdicts.h"
@@ -94,6 +94,16 @@ static json_t *make_page(const struct catalog *catalog, const json_t *entries, s
                      failed);
 }
 
+static void add_bans(const struct active *active, json_t *document)
+{
+    json_auto_t *bans = active_list(active, ORIGIN_BANNED);
+    json_t *entry;
+    size_t i;
+
+    json_array_foreach(bans, i, entry)
+        json_array_append(rows_list_at(document, "revoked"), json_object_get(entry, "row"));
+}
+
 /* The input is the request's "after", or NULL for everything at once. */
 static int export_page(struct disk_thread *disk, struct disk_task *task)
 {
@@ -109,6 +119,8 @@ static int export_page(struct disk_thread *disk, struct disk_task *task)
     add_entries(&disk->state.active, ORIGIN_TUNED, entries);
     task->result =
         make_page(&disk->latest->catalog, entries, &next, task->input ? PAGE_BYTES : SIZE_MAX);
+    if (json_integer_value(task->input) == 0)
+        add_bans(&disk->state.active, task->result);
     if (task->input)
         json_object_update_new(
             task->result, json_pack("{sI so}", "version", version_of(entries), "next",

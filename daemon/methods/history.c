@@ -3,7 +3,6 @@
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
-#include "daemon/methods/autotune_request.h"
 #include "daemon/methods/listing.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
@@ -46,9 +45,6 @@ static int serve_filtered(struct rpc *rpc, disk_work *work, struct fault *fault)
     struct target target = { 0 };
     struct query query;
 
-    /* It has no entries or searches; the method `records` lists what it has. */
-    if (autotune_request_is_meant(rpc))
-        return listing_serve(rpc, work, json_pack("{ss}", "kernel", AUTOTUNE_PREFIX), fault);
     if (query_read(rpc, &query, fault) < 0 ||
         (query.kernel && catalog_find_kernel(catalog, query.kernel, &kernel, fault) < 0) ||
         (query.device.name && identify(catalog, &query.device, &target, fault) < 0))
@@ -73,6 +69,17 @@ int method_history(struct rpc *rpc, struct fault *fault)
 int method_runs(struct rpc *rpc, struct fault *fault)
 {
     return serve_filtered(rpc, read_runs, fault);
+}
+
+/* These lists are empty for a Triton kernel. The method `records` lists what it has. */
+int method_autotune_history(struct rpc *rpc, struct fault *fault)
+{
+    return listing_serve(rpc, read_history, json_pack("{ss}", "kernel", AUTOTUNE_PREFIX), fault);
+}
+
+int method_autotune_runs(struct rpc *rpc, struct fault *fault)
+{
+    return listing_serve(rpc, read_runs, json_pack("{ss}", "kernel", AUTOTUNE_PREFIX), fault);
 }
 
 int method_trials(struct rpc *rpc, struct fault *fault)

@@ -2,7 +2,6 @@
 #include "daemon/methods/lookup.h"
 
 #include "daemon/daemon.h"
-#include "daemon/methods/autotune_request.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
@@ -146,8 +145,6 @@ int method_lookup(struct rpc *rpc, struct fault *fault)
     struct query query;
     int r;
 
-    if (autotune_request_is_meant(rpc))
-        return catalog_check_delivery(catalog, fault) ?: method_autotune_lookup(rpc, fault);
     if (query_read(rpc, &query, fault) < 0)
         return -1;
     r = resolve(catalog, &query, &rpc->daemon->ranking, &answer, fault);

@@ -1,16 +1,17 @@
-/* An administrator's choices: pinning, unpinning, and going back to an earlier entry. */
+/* An administrator's choices: pins and bans of rows, and going back to an earlier entry. */
 #include <stdlib.h>
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
-#include "daemon/methods/autotune_request.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/history.h"
+#include "proto/json.h"
 #include "tables/base/document.h"
 #include "tables/base/host.h"
 #include "tables/base/text.h"
 #include "tables/description/space_labels.h"
+#include "tables/formats/rows.h"
 
 static const char *devices_of(const json_t *row)
 {
@@ -22,24 +23,16 @@ static const char *devices_of(const json_t *row)
     return "any device";
 }
 
-static char *format_values(const json_t *row, const char *field)
-{
-    struct values values;
-    struct fault ignored;
-
-    values_from_json(&values, json_object_get(row, field), &ignored);
-    return values_format(&values);
-}
-
 static void log_entry(const json_t *entry)
 {
     const json_t *row = json_object_get(entry, "row");
-    char *params = format_values(row, "params"), *shape = format_values(row, "shape");
+    char *params = rows_format_values(json_object_get(row, "params"));
+    char *shape = rows_format_values(json_object_get(row, "shape"));
 
     log_line(LOG_NOTICE, "entry %lld: user %lld: %s, for %s on %s in %s precision: %s%s%s",
              document_integer(entry, "id"), document_integer(entry, "user"),
              document_text(entry, "action"), document_text(entry, "kernel"), devices_of(row),
-             document_text(row, "precision"), params, *shape ? " at " : "", shape);
+             document_text(row, "precision") ?: "any", params, *shape ? " at " : "", shape);
     free(shape);
     free(params);
 }
@@ -62,7 +55,13 @@ static int append_all(struct disk_thread *disk, struct disk_task *task, json_t *
 static int append(struct disk_thread *disk, struct disk_task *task)
 {
     json_auto_t *entries = json_pack("[O]", task->input);
+    json_auto_t *bans = active_list(&disk->state.active, ORIGIN_BANNED);
 
+    if (overrides_origin(task->input) == ORIGIN_BANNED &&
+        json_array_size(bans) >= POLICY_MAX_REVOCATIONS)
+        return fault_set(&task->fault, FAULT_INVALID,
+                         "a node can have %d bans of rows; remove one, or ban by fewer values",
+                         POLICY_MAX_REVOCATIONS);
     return append_all(disk, task, entries);
 }
 
@@ -110,8 +109,6 @@ int method_pin(struct rpc *rpc, struct fault *fault)
     struct query query;
     json_t *row, *entry;
 
-    if (autotune_request_is_meant(rpc))
-        return method_autotune_pin(rpc, fault);
     /* The name may turn out to be an installed device's, whose limits then apply. */
     if (probe_await_first(&rpc->daemon->probe, fault) < 0)
         return -1;
@@ -132,13 +129,15 @@ int method_pin(struct rpc *rpc, struct fault *fault)
 
 static int refuse_missing(const json_t *removal, struct fault *fault)
 {
+    static const char *const nouns[] = {
+        [ORIGIN_PINNED] = "pin", [ORIGIN_TUNED] = "winner", [ORIGIN_BANNED] = "such ban"
+    };
     const json_t *row = json_object_get(removal, "row");
-    const bool is_pin = !strcmp(document_text(removal, "origin"), origin_name(ORIGIN_PINNED));
 
     return fault_set(fault, FAULT_NOT_FOUND,
                      "%s has no %s for %.100s in %s precision%s; `paramctl history` lists them",
-                     document_text(removal, "kernel"), is_pin ? "pin" : "winner", devices_of(row),
-                     document_text(row, "precision"),
+                     document_text(removal, "kernel"), nouns[overrides_origin(removal)],
+                     devices_of(row), document_text(row, "precision") ?: "any",
                      json_object_get(row, "shape") ? " at that shape" : "");
 }
 
@@ -172,8 +171,6 @@ int method_unpin(struct rpc *rpc, struct fault *fault)
     struct query query;
     json_t *row;
 
-    if (autotune_request_is_meant(rpc))
-        return method_autotune_unpin(rpc, fault);
     if (rpc->arguments->of[ARG_LIBRARY_VERSION])
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "unpin takes 'library_version' only for Triton kernels");
@@ -186,6 +183,81 @@ int method_unpin(struct rpc *rpc, struct fault *fault)
     return disk_serve(&rpc->daemon->disk, rpc, remove_active,
                       overrides_entry("remove", origin, subject.kernel->name, row, rpc->user->uid),
                       fault);
+}
+
+/* Copies the argument into the row. As in a pin, a macro's name stands for its parameter's. */
+static void copy_values(const struct rpc *rpc, enum argument argument, const struct space *space,
+                        json_t *row)
+{
+    const msgpack_object *map = rpc->arguments->of[argument];
+    json_auto_t *given = map ? object_to_json(map) : NULL;
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(given, name, value) {
+        const struct axis *axis = space ? space_find(space, name) : NULL;
+
+        json_object_set(rows_map_at(row, argument_name(argument)), axis ? axis->name : name, value);
+    }
+}
+
+/* Gives a new entry. Unlike a pin, a ban that names no precision is for all of them. */
+static int read_ban(const struct rpc *rpc, const char *action, json_t **entry, struct fault *fault)
+{
+    struct answer subject;
+    struct query query;
+    json_t *row;
+
+    if (rpc->arguments->of[ARG_SHAPE] || rpc->arguments->of[ARG_LIBRARY_VERSION])
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "a row is banned at every shape and library version, so give neither");
+    if (probe_await_first(&rpc->daemon->probe, fault) < 0 ||
+        read_subject(rpc, &query, &subject, fault) < 0)
+        return -1;
+    row = overrides_row(&subject.target.identity, ORIGIN_BANNED, query.precision, &query.shape);
+    json_object_update_new(row,
+                           json_pack("{ss s{} so}", "kernel", subject.kernel->name, "params",
+                                     "reason", json_sprintf("ban by user %u", rpc->user->uid)));
+    copy_values(rpc, ARG_PARAMS, subject.kernel->space, row);
+    copy_values(rpc, ARG_LABELS, subject.kernel->space, row);
+    *entry = overrides_entry(action, ORIGIN_BANNED, subject.kernel->name, row, rpc->user->uid);
+    return 0;
+}
+
+static int check_ban(const struct catalog *catalog, json_t *entry, struct fault *fault)
+{
+    struct revocation revocation = { 0 };
+    struct arena arena = { 0 };
+    int r = revocation_read(&revocation, json_object_get(entry, "row"), &arena, fault);
+
+    if (r == 0)
+        r = catalog_check_revocable(catalog, &revocation, fault);
+    json_object_set_new(entry, "device_known",
+                        json_boolean(identify_is_plausible(catalog, &revocation.devices)));
+    arena_free(&arena);
+    if (r == 0)
+        return 0;
+    fault->code = FAULT_BAD_REQUEST;
+    return fault_wrap(fault, "not banned");
+}
+
+int method_ban(struct rpc *rpc, struct fault *fault)
+{
+    json_auto_t *entry = NULL;
+
+    if (read_ban(rpc, "ban", &entry, fault) < 0 ||
+        check_ban(&rpc->daemon->snapshot->catalog, entry, fault) < 0)
+        return -1;
+    return disk_serve(&rpc->daemon->disk, rpc, append, json_incref(entry), fault);
+}
+
+int method_unban(struct rpc *rpc, struct fault *fault)
+{
+    json_t *entry;
+
+    if (read_ban(rpc, "remove", &entry, fault) < 0)
+        return -1;
+    return disk_serve(&rpc->daemon->disk, rpc, remove_active, entry, fault);
 }
 
 static int restore(struct disk_thread *disk, struct disk_task *task)

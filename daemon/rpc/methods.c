@@ -17,8 +17,7 @@ enum right {
 #define ARGS_QUESTION                                                                              \
     (ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) | ARG(SOURCE) | ARG(LIBRARY_VERSION) | ARG(NAMES) |      \
      ARG(CONFIGS))
-#define ARGS_RULE                                                                                  \
-    (ARG(DEVICE) | ARG(KEY) | ARG(SHAPE) | ARG(PRECISION) | ARG(LIBRARY_VERSION) | ARG(LABELS))
+#define ARGS_RULE (ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(KEY) | ARG(LABELS))
 
 /* clang-format off */
 static const struct method {
@@ -72,8 +71,7 @@ static const struct method {
     { "release", RIGHT_ADMIN, method_release, ARG(NAME), 0 },
     { "prune",   RIGHT_ADMIN, method_prune,   ARG(OLDER_THAN), 0 },
     { "cancel",  RIGHT_ADMIN, method_cancel,  ARG(JOB), 0 },
-    { "pin",     RIGHT_ADMIN, method_pin,     ARG(KERNEL) | ARG(PARAMS),
-      ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(KEY) | ARG(LABELS) },
+    { "pin",     RIGHT_ADMIN, method_pin,     ARG(KERNEL) | ARG(PARAMS), ARGS_RULE },
     { "unpin",   RIGHT_ADMIN, method_unpin,   ARG(KERNEL), ARGS_SUBJECT | ARG(WINNER) | ARG(KEY) |
                                                            ARG(LIBRARY_VERSION) },
     { "revert",  RIGHT_ADMIN, method_revert,  ARG(ENTRY), 0 },
@@ -81,6 +79,22 @@ static const struct method {
     { "unban",   RIGHT_ADMIN, method_unban,   ARG(KERNEL) | ARG(PARAMS), ARGS_RULE },
     { "promote", RIGHT_ADMIN, method_promote, ARG(USER), ARG(DEVICE) | ARG(KERNEL) | ARG(UNCHECKED) },
     { "demote",  RIGHT_ADMIN, method_demote,  ARG(USER), ARG(DEVICE) | ARG(KERNEL) },
+};
+
+/* These take the place of the methods of the same name, with the same right and arguments, when the
+ * request is for a kernel that has an autotuner's records in place of rows. */
+static const struct autotune_method {
+    const char *name;
+    method_fn *run;
+    bool takes_new_kernels; /* see autotune_request_is_meant */
+} autotune_methods[] = {
+    { "lookup",  method_autotune_lookup,  false },
+    { "history", method_autotune_history, false },
+    { "runs",    method_autotune_runs,    false },
+    { "pin",     method_autotune_pin,     false },
+    { "unpin",   method_autotune_unpin,   false },
+    { "ban",     method_autotune_ban,     true },
+    { "unban",   method_autotune_unban,   true },
 };
 /* clang-format on */
 
@@ -90,6 +104,18 @@ static const struct method *find_method(const char *name)
         if (strcmp(methods[i].name, name) == 0)
             return &methods[i];
     return NULL;
+}
+
+static method_fn *choose_handler(const struct method *method, const struct rpc *rpc)
+{
+    for (size_t i = 0; i < COUNT_OF(autotune_methods); i++) {
+        const struct autotune_method *other = &autotune_methods[i];
+
+        if (strcmp(other->name, method->name) == 0 &&
+            autotune_request_is_meant(rpc, other->takes_new_kernels))
+            return other->run;
+    }
+    return method->run;
 }
 
 static int run_request(struct peer *peer, const struct message *request,
@@ -120,7 +146,7 @@ static int run_request(struct peer *peer, const struct message *request,
         return -1;
     rpc.only_reads = method->needs == RIGHT_READ;
     rpc.wants_progress = arguments_flag(&arguments, ARG_PROGRESS, false);
-    return method->run(&rpc, fault);
+    return choose_handler(method, &rpc)(&rpc, fault);
 }
 
 static bool decode_and_run(struct peer *peer, const char *frame, size_t size,

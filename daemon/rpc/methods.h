@@ -15,11 +15,15 @@ method_fn method_add_usage, method_usage;
 method_fn method_reload;
 method_fn method_verify, method_tune, method_tune_calls, method_jobs, method_watch, method_cancel,
     method_hold, method_release;
-method_fn method_pin, method_unpin, method_revert;
+method_fn method_pin, method_unpin, method_ban, method_unban, method_revert;
 method_fn method_history, method_runs, method_trials, method_export, method_prune;
 method_fn method_autotune, method_autotuning, method_autotuned;
 method_fn method_records, method_forget, method_promote, method_demote;
-method_fn method_ban, method_unban;
 
-/* What `lookup`, `pin` and `unpin` are for a Triton kernel. */
-method_fn method_autotune_lookup, method_autotune_pin, method_autotune_unpin;
+/* Whether a request that could be for any kernel is for a Triton one. A table's kernel of the same
+ * name comes first. A name without "triton/" must have a record or a rule, unless
+ * `takes_new_kernels` is set and it has the form MODULE.FUNCTION. */
+bool autotune_request_is_meant(const struct rpc *rpc, bool takes_new_kernels);
+
+method_fn method_autotune_lookup, method_autotune_history, method_autotune_runs;
+method_fn method_autotune_pin, method_autotune_unpin, method_autotune_ban, method_autotune_unban;

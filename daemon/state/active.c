@@ -9,11 +9,10 @@
 
 static struct active_group *add_group(struct active *active, const json_t *entry, map_key key)
 {
-    const char *origin = document_text(entry, "origin") ?: "";
     struct active_group *group = memory_new(1, sizeof(*group));
     size_t place = active->group_count;
 
-    group->origin = strcmp(origin, origin_name(ORIGIN_PINNED)) == 0 ? ORIGIN_PINNED : ORIGIN_TUNED;
+    group->origin = overrides_origin(entry);
     group->kernel = memory_printf("%s", document_text(entry, "kernel") ?: "");
     group->names_devices = document_text(json_object_get(entry, "row"), "device");
     map_put(&active->by_key, key, group);
@@ -121,22 +120,25 @@ static json_t *whole_row(const struct active_entry *entry)
     return row;
 }
 
-/* Pins and winners are table files like any other, so the resolver has no case for them. */
-static int build_file(struct table_file **file, const char *kernel, json_t *rows,
-                      struct fault *fault)
+/* Entries become table files like any other, so the resolver has no case for them. Bans come with
+ * an empty table, which keeps their kernel known for as long as they can be removed. */
+static int build_file(struct table_file **file, enum origin origin, const char *kernel,
+                      json_t *rows, struct fault *fault)
 {
-    json_auto_t *document = json_pack("{si s[{ss sO}]}", "format", TABLE_FORMAT, "tables", "kernel",
-                                      kernel, "rows", rows);
+    json_auto_t *none = json_array();
+    json_auto_t *document = json_pack(
+        "{si s[{ss sO}] sO}", "format", TABLE_FORMAT, "tables", "kernel", kernel, "rows",
+        origin == ORIGIN_BANNED ? none : rows, "revoked", origin == ORIGIN_BANNED ? rows : none);
 
     return table_file_from_json(file, document, "state.db", fault);
 }
 
-static int check_row(const char *kernel, json_t *row, struct fault *fault)
+static int check_row(enum origin origin, const char *kernel, json_t *row, struct fault *fault)
 {
     json_auto_t *rows = json_pack("[O]", row);
     struct table_file *file;
 
-    if (build_file(&file, kernel, rows, fault) < 0)
+    if (build_file(&file, origin, kernel, rows, fault) < 0)
         return -1;
     table_file_free(file);
     return 0;
@@ -145,7 +147,8 @@ static int check_row(const char *kernel, json_t *row, struct fault *fault)
 int active_check(const json_t *entry, struct fault *fault)
 {
     if (overrides_is_removal(entry) ||
-        check_row(document_text(entry, "kernel"), json_object_get(entry, "row"), fault) == 0)
+        check_row(overrides_origin(entry), document_text(entry, "kernel"),
+                  json_object_get(entry, "row"), fault) == 0)
         return 0;
     fault->code = FAULT_INVALID;
     return fault_wrap(fault, "this row cannot be served");
@@ -158,7 +161,7 @@ static void drop_bad_rows(struct active_group *group, json_t *rows)
 
     group->errors = json_array();
     for (size_t i = group->count; i-- > 0;) {
-        if (check_row(group->kernel, json_array_get(rows, i), &fault) == 0)
+        if (check_row(group->origin, group->kernel, json_array_get(rows, i), &fault) == 0)
             continue;
         fault_add_context(&fault, "entry %lld is not served", group->entries[i].id);
         json_array_append_new(group->errors, json_string_nocheck(fault.message));
@@ -178,9 +181,10 @@ static void rebuild(struct active *active, struct active_group *group)
     group->errors = NULL;
     for (size_t i = 0; i < group->count; i++)
         json_array_append_new(rows, whole_row(&group->entries[i]));
-    if (group->count && build_file(&group->file, group->kernel, rows, &ignored) < 0) {
+    if (group->count &&
+        build_file(&group->file, group->origin, group->kernel, rows, &ignored) < 0) {
         drop_bad_rows(group, rows);
-        build_file(&group->file, group->kernel, rows, &ignored);
+        build_file(&group->file, group->origin, group->kernel, rows, &ignored);
     }
     if (group->file)
         group->file->origin = group->origin;

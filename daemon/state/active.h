@@ -1,4 +1,4 @@
-/* The active pins and winners, in memory, and the tables that lookups read them from.
+/* The active pins, winners and bans, in memory, and the tables that lookups read them from.
  *
  * A table cannot change once it is served, so a write has to build a new one. To keep that cheap,
  * the entries of each kernel are spread by device over several groups, each with its own table. */

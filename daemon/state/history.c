@@ -122,7 +122,7 @@ int history_list(struct store *store, const struct active *active, json_t *filte
         " AND (:kernel IS NULL OR kernel_key(kernel) = kernel_key(:kernel))"
         " AND (:device IS NULL OR device_key(json_extract(row, '$.device')) = device_key(:device))"
         " AND (:arch IS NULL OR arch_key(json_extract(row, '$.arch')) = arch_key(:arch))"
-        " AND (:precision IS NULL OR json_extract(row, '$.precision') = :precision)"
+        " AND ifnull(json_extract(row, '$.precision') = :precision, TRUE)"
         " ORDER BY id";
     struct map ids = active_ids(active);
     const struct page_source source = { "entries", sql, filter, present_entry, &ids, NULL };

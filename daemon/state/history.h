@@ -1,4 +1,4 @@
-/* The history of pins and winners in the database. Entries are only ever added, so that any
+/* The history of pins, winners and bans in the database. Entries are only ever added, so that any
  * earlier one can come back, until they are pruned. The table "active" lists those that count. */
 #pragma once
 

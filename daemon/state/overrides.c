@@ -16,7 +16,7 @@ json_t *overrides_row(const struct identity *device, enum origin origin, enum pr
     const bool needs_arch = origin == ORIGIN_TUNED || !device->name || device->is_generic;
     const bool needs_maker = origin == ORIGIN_TUNED || !device->name;
 
-    return json_pack("{ss ss* ss* ss* ss* so*}", "precision", precision_name(precision), "vendor",
+    return json_pack("{ss* ss* ss* ss* ss* so*}", "precision", precision_name(precision), "vendor",
                      device->vendor, "type", needs_maker ? device_type_name(device->type) : NULL,
                      "arch", needs_arch ? device->arch : NULL, "device", device->name, "shape",
                      shape->count ? values_to_json(shape) : NULL);
@@ -28,6 +28,15 @@ json_t *overrides_entry(const char *action, enum origin origin, const char *kern
     return json_pack("{sI sI ss ss ss so}", "time", (json_int_t)time(NULL), "user",
                      (json_int_t)user, "action", action, "origin", origin_name(origin), "kernel",
                      kernel, "row", row);
+}
+
+enum origin overrides_origin(const json_t *entry)
+{
+    const char *name = document_text(entry, "origin") ?: "";
+
+    if (strcmp(name, origin_name(ORIGIN_BANNED)) == 0)
+        return ORIGIN_BANNED;
+    return strcmp(name, origin_name(ORIGIN_PINNED)) == 0 ? ORIGIN_PINNED : ORIGIN_TUNED;
 }
 
 bool overrides_is_removal(const json_t *entry)
@@ -98,6 +107,9 @@ struct slot overrides_slot(const json_t *entry)
     identity_derive(&device);
     key = key_add_text(key, device.name || device.arch ? NULL : document_text(row, "type"));
     key = key_add_number(key, device.name_key ?: device.vendor_key);
+    if (overrides_origin(entry) == ORIGIN_BANNED)
+        key = key_add_number(key, autotune_values_key(json_object_get(row, "params")) +
+                                      autotune_values_key(json_object_get(row, "labels")));
     return (struct slot){
         .group = key_add_number(table, device.name ? 1 + device.name_key % GROUPS_PER_KERNEL : 0),
         .subject = key_add_number(key, device.arch_key),

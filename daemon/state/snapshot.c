@@ -28,7 +28,7 @@ static json_int_t add_active(struct snapshot *snapshot, const struct sources *so
         for (size_t j = 0; j < json_array_size(group->errors); j++)
             add_error(snapshot, document_text(sources->state, "path"),
                       json_string_value(json_array_get(group->errors, j)), false);
-        if (group->file && group->file->row_count) {
+        if (group->file && (group->file->row_count || group->file->policy.key)) {
             catalog_add_file(&snapshot->catalog, group->file);
             rows += (json_int_t)group->file->row_count;
         }
@@ -113,6 +113,7 @@ struct snapshot *snapshot_build(const struct sources *sources)
     catalog_add_autotune(&snapshot->catalog, snapshot->autotune);
     pins = add_active(snapshot, sources, ORIGIN_PINNED);
     winners = add_active(snapshot, sources, ORIGIN_TUNED);
+    add_active(snapshot, sources, ORIGIN_BANNED);
     rows = add_layers(snapshot, &sources->tables);
     add_layers(snapshot, &sources->descriptions);
     node_init(&snapshot->catalog.node, sources->hardware, sources->verdicts);

@@ -121,10 +121,14 @@ runs as you, reads no tables and writes only the files that you name.
 	Remove a pin, or with *--winner* the kernel's tuned winners.
 
 *ban* _device_ _kernel_ _A=1,B=2_
-	Keep a Triton kernel from using any config that has these values.
+	Never serve a row, or a Triton config, that has all of these values. The ban
+	is for every precision unless *--precision* limits it. A banned row is
+	withheld whatever its origin, cannot be pinned, and is not tried by searches,
+	as if a table file had revoked it. A Triton program whose configs are all
+	banned still runs one of them.
 
 *unban* _device_ _kernel_ _A=1,B=2_
-	Remove a ban.
+	Remove a ban. Give the device, limits and values that it was set with.
 
 *history* [_device_ [_kernel_]]
 	List past pins, bans, winners, searches and Triton records. Ordinary users see
@@ -148,8 +152,8 @@ that node. Both hold until the file is removed. See *paramd-tables*(5).
 ## Share results
 
 *export* [_device_ [_kernel_]]
-	Write this node's pins and winners, or every answer that a device would get.
-	The first also has Triton's pins, bans, promoted records and your own records.
+	Write this node's pins, bans and winners, or every answer that a device would
+	get. The first also has Triton's promoted records and your own records.
 	*--format t4* writes the trials of the newest search, or of *--job* _number_.
 
 *export* _file.json_

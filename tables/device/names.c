@@ -325,6 +325,11 @@ static const struct vendor *find_vendor(const char *word)
     return vendor;
 }
 
+bool names_is_known_vendor(const char *vendor)
+{
+    return find_vendor(vendor);
+}
+
 void identity_derive(struct identity *identity)
 {
     identity_rename(identity, identity->name);

@@ -49,6 +49,8 @@ bool names_spelt_alike(const char *name, const char *in_row);
  * name agrees with its number. */
 bool identity_agrees(const struct identity *a, const struct identity *b);
 
+bool names_is_known_vendor(const char *vendor);
+
 /* The vendor whose numbering `arch` follows ("sm_90", "gfx90a"), or NULL. */
 const char *names_arch_vendor(const char *arch);
 

@@ -27,12 +27,14 @@ static int read_table_file(struct source *source, struct fault *fault)
         return 0;
     if (table_file_check(document, fault) < 0)
         return -1;
-    if (rows_have_policy(document))
+    if (policy_delivery_of(document) != DELIVERY_ON)
         return fault_set(fault, FAULT_BAD_FILE,
-                         "it has \"revoked\" or \"delivery\", which an import would lose; copy it "
+                         "it has \"delivery\", which an import would lose; copy it "
                          "into the site's tables");
     if (autotune_rows_count(json_object_get(document, "triton")))
         source->autotune = json_incref(json_object_get(document, "triton"));
+    if (json_array_size(json_object_get(document, "revoked")))
+        source->revoked = json_incref(json_object_get(document, "revoked"));
     tables = rows_spell_out(document);
     return json_array_extend(source->tables, tables);
 }
@@ -89,7 +91,7 @@ int source_read(struct source *source, struct fault *fault)
     for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++) {
         const int r = format->read(source, fault);
 
-        if (r == 0 && json_array_size(source->tables) == 0 && !source->autotune)
+        if (r == 0 && json_array_size(source->tables) == 0 && !source->autotune && !source->revoked)
             continue;
         if (strlen(source->text) < source->size)
             return fault_set(fault, FAULT_BAD_FILE,

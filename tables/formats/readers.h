@@ -23,9 +23,9 @@ struct source {
 
     /* Results. */
     enum source_kind kind;
-    json_t *tables;   /* a list, with every row's fields spelt out; the caller releases it */
-    json_t *autotune; /* that part of a table file, or NULL; likewise */
-    const char *note; /* about something that was left out on purpose, or NULL */
+    json_t *tables; /* a list, with every row's fields spelt out; the caller releases it */
+    json_t *autotune, *revoked; /* those parts of a table file, or NULL; likewise */
+    const char *note;           /* about something that was left out on purpose, or NULL */
 };
 
 /* Recognises a source by its content and reads all of it. FAULT_UNSUPPORTED means that it is in no

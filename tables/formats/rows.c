@@ -48,10 +48,23 @@ int rows_read_document(const char *path, json_t **document, struct fault *fault)
     return 0;
 }
 
-bool rows_have_policy(const json_t *document)
+void rows_join_revocations(json_t *list, json_t *more)
 {
-    return json_array_size(json_object_get(document, "revoked")) > 0 ||
-           policy_delivery_of(document) != DELIVERY_ON;
+    json_auto_t *by_text = json_object();
+    const char **texts;
+
+    json_array_extend(list, more);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        char *text = memory_check(json_dumps(json_array_get(list, i), JSON_SORT_KEYS));
+
+        json_object_set_new(by_text, text, json_loads(text, 0, NULL));
+        free(text);
+    }
+    json_array_clear(list);
+    texts = rows_sorted_keys(by_text);
+    for (const char **text = texts; *text; text++)
+        json_array_append(list, json_object_get(by_text, *text));
+    free(texts);
 }
 
 /* 32, "32" and "f32" all become "single". */

@@ -24,8 +24,8 @@ int rows_read_document(const char *path, json_t **document, struct fault *fault)
 /* The same, but its rows may be packed too; see packed.h. */
 int rows_read_packed(const char *path, json_t **document, struct fault *fault);
 
-/* Whether a valid document revokes any row, or limits delivery. */
-bool rows_have_policy(const json_t *document);
+/* Adds revocations to a list, which ends up sorted and without repeats. */
+void rows_join_revocations(json_t *list, json_t *more);
 
 /* The tables of a valid document, spelt out, in the same order. */
 json_t *rows_spell_out(const json_t *document);

@@ -266,20 +266,67 @@ int catalog_check_delivery(const struct catalog *catalog, struct fault *why)
     return fault_set(why, FAULT_NO_MATCH, "delivery is turned off by %s", catalog->delivery_path);
 }
 
-/* Without a description, only rows can tell. A kernel that has neither may have any parameter. */
+static bool row_has(const struct row *row, const char *name, bool is_label)
+{
+    json_auto_t *labels = NULL;
+
+    if (!is_label)
+        return values_find(row->params->names, row->params->count, name) >= 0;
+    labels = json_loads(row->labels ?: "", 0, NULL);
+    return json_object_get(labels, name);
+}
+
+/* A kernel that has neither a description nor rows may have any parameter. */
+static bool rows_have(const struct kernel *kernel, const char *name, bool is_label)
+{
+    for (size_t i = 0; i < kernel->table_count; i++)
+        for (const struct row_group *group = kernel->tables[i]->groups; group;
+             group = group->next_in_table)
+            for (const struct row *row = group->first; row; row = row->next)
+                if (row_has(row, name, is_label))
+                    return true;
+    return !kernel->description && kernel->row_count == 0;
+}
+
 static bool has_param(const struct kernel *kernel, const char *name)
 {
     const struct description *description = kernel->description;
 
     if (description)
         return values_find(description->variables, description->param_count, name) >= 0;
+    return rows_have(kernel, name, false);
+}
+
+static bool has_precision(const struct kernel *kernel, enum precision precision)
+{
+    unsigned stated = kernel->description ? kernel->description->precisions : 0;
+
     for (size_t i = 0; i < kernel->table_count; i++)
-        for (const struct row_group *group = kernel->tables[i]->groups; group;
-             group = group->next_in_table)
-            for (const struct row *row = group->first; row; row = row->next)
-                if (values_find(row->params->names, row->params->count, name) >= 0)
-                    return true;
-    return kernel->row_count == 0;
+        stated |= kernel->tables[i]->precisions;
+    if (!kernel->description && (!stated || stated & PRECISION_BIT(PRECISION_ANY)))
+        return true;
+    return stated & PRECISION_BIT(precision);
+}
+
+static int check_labels(const struct kernel *kernel, const char *text, struct fault *fault)
+{
+    const struct space *space = description_space(kernel->description);
+    json_auto_t *labels = json_loads(text, 0, NULL);
+    const char *name;
+    json_t *value;
+    int64_t number;
+
+    json_object_foreach(labels, name, value) {
+        const struct axis *axis = space ? space_find(space, name) : NULL;
+
+        if (axis && strcmp(axis->name, name) == 0) {
+            if (axis_number(axis, value, &number, fault) < 0)
+                return -1;
+        } else if (!rows_have(kernel, name, true)) {
+            return fault_set(fault, FAULT_BAD_REQUEST, "%s has no label %s", kernel->name, name);
+        }
+    }
+    return 0;
 }
 
 int catalog_check_revocable(const struct catalog *catalog, const struct revocation *revocation,
@@ -289,11 +336,14 @@ int catalog_check_revocable(const struct catalog *catalog, const struct revocati
 
     if (catalog_find_kernel(catalog, revocation->kernel, &kernel, fault) < 0 || !kernel)
         return -1;
+    if (revocation->precision && !has_precision(kernel, revocation->precision))
+        return fault_set(fault, FAULT_BAD_REQUEST, "%s has no %s precision", kernel->name,
+                         precision_name(revocation->precision));
     for (size_t i = 0; i < revocation->params.count; i++)
         if (!has_param(kernel, revocation->params.names[i]))
-            return fault_set(fault, FAULT_BAD_FILE, "%s has no parameter %s", kernel->name,
+            return fault_set(fault, FAULT_BAD_REQUEST, "%s has no parameter %s", kernel->name,
                              revocation->params.names[i]);
-    return 0;
+    return revocation->labels ? check_labels(kernel, revocation->labels, fault) : 0;
 }
 
 int kernel_check_shape(const struct kernel *kernel, const struct values *shape, struct fault *fault)

@@ -248,6 +248,25 @@ int identify(const struct catalog *catalog, const struct identity *asked, struct
     return 0;
 }
 
+bool identify_is_plausible(const struct catalog *catalog, const struct identity *stated)
+{
+    const char *const names[] = { stated->name, stated->arch };
+    bool is_vendor_known = !stated->vendor || names_is_known_vendor(stated->vendor);
+    struct target target;
+    struct fault ignored;
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct identity asked = { .name = names[i] };
+
+        if (!asked.name || identify(catalog, &asked, &target, &ignored) < 0)
+            continue;
+        if (target.is_unknown || !identity_agrees(stated, &target.identity))
+            return false;
+        is_vendor_known |= target.identity.vendor != NULL;
+    }
+    return is_vendor_known;
+}
+
 const char *identify_suggest(const struct catalog *catalog, const char *name)
 {
     struct suggestion suggestion = { .typed = name };

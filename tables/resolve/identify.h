@@ -16,5 +16,9 @@ struct target {
 int identify(const struct catalog *catalog, const struct identity *asked, struct target *target,
              struct fault *fault);
 
+/* False if the fields fit no device or architecture that is known here, as when one is misspelt.
+ * `stated` must have its keys. */
+bool identify_is_plausible(const struct catalog *catalog, const struct identity *stated);
+
 /* A known device whose name is near `name`, or NULL. Slow: it reads every name. */
 const char *identify_suggest(const struct catalog *catalog, const char *name);

@@ -10,10 +10,6 @@
 #include "tables/values/labels.h"
 #include "tables/values/precision_json.h"
 
-enum {
-    MAX_REVOCATIONS = 1024, /* each is looked at in each lookup */
-};
-
 const char *const delivery_names[DELIVERY_COUNT] = { "on", "verified", "off" };
 
 static const char *keep_json(const json_t *json, struct arena *arena)
@@ -63,8 +59,8 @@ static int read_values(struct revocation *revocation, json_t *json, struct arena
     return 0;
 }
 
-static int read_revocation(struct revocation *revocation, json_t *json, struct arena *arena,
-                           struct fault *fault)
+int revocation_read(struct revocation *revocation, json_t *json, struct arena *arena,
+                    struct fault *fault)
 {
     static const struct field fields[] = {
         { "kernel", FIELD_TEXT, true },  { "params", FIELD_MAP, true },
@@ -107,15 +103,16 @@ int policy_read(struct policy *policy, const json_t *document, struct arena *are
 
     if (find_delivery(document) < 0)
         return fault_set(fault, FAULT_BAD_FILE, "\"delivery\" must be on, verified or off");
-    if (count > MAX_REVOCATIONS)
-        return fault_set(fault, FAULT_BAD_FILE, "\"revoked\" has over %d items", MAX_REVOCATIONS);
+    if (count > POLICY_MAX_REVOCATIONS)
+        return fault_set(fault, FAULT_BAD_FILE, "\"revoked\" has over %d items",
+                         POLICY_MAX_REVOCATIONS);
     *policy = (struct policy){ .delivery = policy_delivery_of(document) };
     if (count == 0 && policy->delivery == DELIVERY_ON)
         return 0;
     policy->key = key_add_number(KEY_START, policy->delivery);
     policy->revocations = arena_new(arena, count, sizeof(*policy->revocations));
     for (size_t i = 0; i < count; i++) {
-        if (read_revocation(&policy->revocations[i], json_array_get(revoked, i), arena, fault) < 0)
+        if (revocation_read(&policy->revocations[i], json_array_get(revoked, i), arena, fault) < 0)
             return fault_wrap(fault, "revoked, item %zu", i + 1);
         policy->key = key_add_text(policy->key, keep_json(json_array_get(revoked, i), arena));
     }
@@ -159,13 +156,8 @@ static bool has_labels(const struct revocation *revocation, const char *text)
 {
     json_auto_t *wanted = json_loads(revocation->labels, 0, NULL);
     json_auto_t *labels = json_loads(text ?: "{}", 0, NULL);
-    const char *name;
-    json_t *value;
 
-    json_object_foreach(wanted, name, value)
-        if (!json_equal(value, json_object_get(labels, name)))
-            return false;
-    return true;
+    return autotune_values_include(labels, wanted);
 }
 
 const struct revocation *policy_find_revocation(const struct policy *policy,

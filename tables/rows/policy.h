@@ -6,6 +6,10 @@
 #include "tables/values/precision.h"
 #include "tables/values/values.h"
 
+enum {
+    POLICY_MAX_REVOCATIONS = 1024, /* each is looked at in each lookup */
+};
+
 /* From the least strict. */
 enum delivery {
     DELIVERY_ON,
@@ -16,7 +20,7 @@ enum delivery {
 
 extern const char *const delivery_names[DELIVERY_COUNT];
 
-/* It is for every row that has all of its values. A field that is left out matches anything. */
+/* A ban on every row that has all of its values. A field that is left out matches anything. */
 struct revocation {
     const char *kernel; /* with or without its library */
     map_key kernel_key;
@@ -26,6 +30,10 @@ struct revocation {
     const char *labels; /* as JSON text, or NULL */
     const char *reason; /* or NULL */
 };
+
+/* The revocation lives in `arena`, and borrows nothing. */
+int revocation_read(struct revocation *revocation, json_t *json, struct arena *arena,
+                    struct fault *fault);
 
 /* A zeroed policy changes nothing. */
 struct policy {

@@ -542,7 +542,7 @@ void table_file_free(struct table_file *file)
 
 const char *origin_name(enum origin origin)
 {
-    static const char *const names[] = { "pinned", "tuned", "table" };
+    static const char *const names[] = { "pinned", "tuned", "table", "banned" };
 
     return names[origin];
 }

@@ -18,6 +18,7 @@ enum origin {
     ORIGIN_PINNED,
     ORIGIN_TUNED,
     ORIGIN_TABLE,
+    ORIGIN_BANNED, /* it has revocations, and no rows to rank */
 };
 
 /* The rows of one table for the same devices and precision. Guesses have their own group. */

@@ -15,6 +15,7 @@ struct import {
     /* File's relative path → the parts for it, each {"table", "label", "from"}. */
     json_t *parts[SOURCE_KIND_COUNT];
     json_t *autotune; /* a list of {"triton", "path"}: that part of each table file; or NULL */
+    json_t *revoked;  /* the revocations of all the table files, or NULL */
     struct tally tallies[SOURCE_KIND_COUNT];
     json_t *stored;           /* the paths of the files that hold the parts, or NULL */
     json_t *notes, *refusals; /* lists of sentences, or NULL */

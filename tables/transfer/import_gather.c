@@ -100,6 +100,10 @@ static int add_parts(struct import *import, const struct source *source, const c
     }
     json_object_foreach(own, name, each)
         json_array_extend(rows_list_at(files, name), each);
+    if (source->revoked) {
+        import->revoked = import->revoked ?: json_array();
+        json_array_extend(import->revoked, source->revoked);
+    }
     if (source->autotune) {
         import->autotune = import->autotune ?: json_array();
         json_array_append_new(import->autotune, json_pack("{sO ss}", "triton", source->autotune,
@@ -136,6 +140,7 @@ static void gather_file(struct import *import, const struct walk *file, const ch
         import_tell(&import->refusals, "%s: %s", file->path, fault.message);
     json_decref(source.tables);
     json_decref(source.autotune);
+    json_decref(source.revoked);
     free(absolute);
     free(text);
 }
@@ -155,7 +160,8 @@ static bool is_source_suffix(const char *suffix)
 
 static size_t count_outcomes(const struct import *import)
 {
-    size_t count = json_array_size(import->refusals) + json_array_size(import->autotune);
+    size_t count = json_array_size(import->refusals) + json_array_size(import->autotune) +
+                   json_array_size(import->revoked);
     const char *file;
     json_t *parts;
 
@@ -195,6 +201,7 @@ void import_free(struct import *import)
         json_decref(import->parts[kind]);
     json_decref(import->stored);
     json_decref(import->autotune);
+    json_decref(import->revoked);
     json_decref(import->notes);
     json_decref(import->refusals);
     *import = (struct import){ 0 };

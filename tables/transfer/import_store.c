@@ -394,6 +394,29 @@ static int store_autotune(struct store *store, struct fault *fault)
     return commit_file(store, file, document, after, fault);
 }
 
+/* They are added to those of earlier imports, since lifting one must be a deliberate step. */
+static int store_revocations(struct store *store, struct fault *fault)
+{
+    static const char file[] = "10-exports/revoked.json";
+    json_auto_t *document = NULL;
+    json_t *list;
+    size_t before;
+
+    if (read_if_present(store->folders.imported, file, &document, fault) < 0)
+        return -1;
+    document = document ?: rows_new_document(json_array());
+    list = rows_list_at(document, "revoked");
+    before = json_array_size(list);
+    rows_join_revocations(list, store->import->revoked);
+    if (commit_file(store, file, document, store->import->tallies[store->kind], fault) < 0)
+        return -1;
+    if (json_array_size(list) > before)
+        import_tell(&store->import->notes,
+                    "new revocations of rows: %zu; to lift one, remove it from %s/%s",
+                    json_array_size(list) - before, store->folders.imported, file);
+    return 0;
+}
+
 static void store_kind(struct store *store)
 {
     json_auto_t *kernels = json_object();
@@ -415,7 +438,7 @@ static void store_kind(struct store *store)
 void import_store(struct import *import, const char *into, const char *shipped)
 {
     struct store store = { import, { shipped, into }, 0 };
-    size_t files = json_array_size(import->autotune);
+    size_t files = json_array_size(import->autotune) + json_array_size(import->revoked);
     struct folder_lock lock;
     struct fault fault;
 
@@ -434,6 +457,8 @@ void import_store(struct import *import, const char *into, const char *shipped)
         store_kind(&store);
     store.kind = SOURCE_ROWS;
     if (import->autotune && store_autotune(&store, &fault) < 0)
+        import_tell(&import->refusals, "%s", fault.message);
+    if (import->revoked && store_revocations(&store, &fault) < 0)
         import_tell(&import->refusals, "%s", fault.message);
     folder_lock_release(&lock);
 }

@@ -57,18 +57,14 @@ static void add_row(struct merge *merge, json_t *places, json_t *row, const char
 
 static void add_policy(struct merge *merge, const json_t *document)
 {
-    json_t *revocation;
-    size_t i;
+    json_t *revoked = json_object_get(document, "revoked");
 
-    merge->revoked = merge->revoked ?: json_object();
     if (policy_delivery_of(document) > merge->delivery)
         merge->delivery = policy_delivery_of(document);
-    json_array_foreach(json_object_get(document, "revoked"), i, revocation) {
-        char *text = memory_check(json_dumps(revocation, JSON_SORT_KEYS));
-
-        json_object_set_new(merge->revoked, text, json_loads(text, 0, NULL));
-        free(text);
-    }
+    if (json_array_size(revoked) == 0)
+        return;
+    merge->revoked = merge->revoked ?: json_array();
+    rows_join_revocations(merge->revoked, revoked);
 }
 
 /* The places of the merged table that `row`, which may be NULL, belongs in. */
@@ -259,16 +255,11 @@ static void settle_place(json_t *table, json_t *candidates, json_t *conflicts)
 
 static json_t *start_document(struct merge *merge)
 {
-    const char **texts = rows_sorted_keys(merge->revoked);
     json_t *document = rows_new_document(json_array());
 
     if (merge->delivery != DELIVERY_ON)
         json_object_set_new(document, "delivery", json_string(delivery_names[merge->delivery]));
-    for (const char **text = texts; *text; text++)
-        json_array_append(rows_list_at(document, "revoked"),
-                          json_object_get(merge->revoked, *text));
-    free(texts);
-    json_decref(merge->revoked);
+    json_object_set_new(document, "revoked", merge->revoked);
     merge->revoked = NULL;
     return document;
 }

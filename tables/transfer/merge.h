@@ -11,7 +11,7 @@
 struct merge {
     json_t *tables; /* table key → {"table", "places": {row key → {parameters → candidate}}} */
     json_t *autotune; /* see autotune_merge.h */
-    json_t *revoked;  /* each revocation, by its text */
+    json_t *revoked;  /* a list, or NULL */
     enum delivery delivery;
     struct evidence_pool *pools; /* one for each candidate with evidence */
     size_t pool_count;

@@ -184,6 +184,23 @@ def test_a_running_program_lets_go_of_a_row_that_has_failed(start):
         wait_for(lambda: width(program.ask("axpy 1024")) != 8, 30)
 
 
+def test_a_running_program_lets_go_of_a_banned_row_and_gets_it_back(node):
+    node.call("pin", device=0, kernel="xaxpy", params=ROW)
+    with session(node) as program:
+        assert width(program.ask("axpy 1024")) == 8
+        node.ctl("ban", 0, "xaxpy", "WGS=8")
+        wait_for(lambda: width(program.ask("axpy 1024")) != 8, 60)
+        node.ctl("unban", 0, "xaxpy", "WGS=8")
+        wait_for(lambda: width(program.ask("axpy 1024")) == 8, 60)
+
+
+def test_a_search_does_not_try_a_banned_row(paced):
+    node = paced([{"group": 4}, {"group": 2, "ms": 3}, SLOW])
+    node.ctl("ban", 0, "xaxpy", "WGS=4")
+    assert tune(node, SMALL)["trials"] == 1
+    assert group_for(node, SMALL) == 2
+
+
 def test_a_node_applies_fleet_rows_only_once_it_has_verified_them(start, tmp_path):
     site = tmp_path / "daemon0/site"
     node = start(devices=True, tables=[site], kernels=[ROOT / "test/support/kernels/busy.json"])

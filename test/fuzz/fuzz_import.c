@@ -46,6 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         use_tables(source.tables);
     json_decref(source.tables);
     json_decref(source.autotune);
+    json_decref(source.revoked);
     free(text);
     return 0;
 }

@@ -203,7 +203,12 @@ def test_a_ban_gives_the_next_best_config_without_tuning(daemon):
     daemon.ctl("unban", DEVICE, KERNEL, "num_warps=8")
     assert ask(daemon, ALICE) == chosen(2)
     assert "no such ban" in daemon.ctl("unban", DEVICE, KERNEL, "MODE=slow", status=1).stderr
-    assert "only for Triton" in daemon.ctl("ban", "Tonga", "xdot", "WGS1=64", status=1).stderr
+    assert "only for Triton" in daemon.ctl("forget", "Tonga", "xdot", status=1).stderr
+
+
+def test_a_ban_needs_no_prefix_even_before_the_kernel_has_a_record(daemon):
+    assert "spelling" in daemon.ctl("ban", DEVICE, SHORT, "BLOCK=64").stderr
+    assert ask(daemon) == {"tune": [0, 3]}
 
 
 def test_history_has_records_promotions_and_past_rules(daemon):

@@ -70,6 +70,7 @@ def test_its_rules_and_entries_can_be_changed(upgraded):
 
 
 def test_the_way_back_gives_the_same_database(upgraded, tmp_path):
+    upgraded.call("ban", device="Tonga", kernel="xdot", params={"WGS1": 32})
     with opened(upgraded) as database:
         database.executescript(downgrade_recipe())
         assert list(database.iterdump()) == restore(tmp_path / "original.db")

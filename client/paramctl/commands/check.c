@@ -189,7 +189,6 @@ static const struct catalog *load_everything(struct checker *checker)
 static void check_policy(struct checker *checker, const struct table_file *file, json_t *errors)
 {
     const struct policy *policy = &file->policy;
-    struct target target;
     struct fault fault;
 
     if (policy->key)
@@ -202,12 +201,11 @@ static void check_policy(struct checker *checker, const struct table_file *file,
         if (catalog_check_revocable(load_everything(checker), revocation, &fault) < 0) {
             fault_add_context(&fault, "%s: revoked, item %zu", file->path, i + 1);
             add_error(errors, &fault);
-        } else if (revocation->devices.name &&
-                   identify(&checker->catalog, &revocation->devices, &target, &fault) == 0 &&
-                   target.is_unknown) {
+        } else if (!identify_is_plausible(&checker->everything, &revocation->devices)) {
             /* Only a note, since a node may have devices that are not known here. */
-            note("%s: revoked, item %zu: compare the device '%s' with `paramctl devices` on a node",
-                 file->path, i + 1, revocation->devices.name);
+            note("%s: revoked, item %zu: no known device has that name, vendor, type and arch; "
+                 "compare them with `paramctl devices` on a node",
+                 file->path, i + 1);
         }
     }
 }

@@ -1,41 +1,70 @@
-/* paramctl pin, unpin and revert */
-#include "client/paramctl/autotune/rules.h"
+/* paramctl pin, unpin, ban, unban and revert */
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "tables/autotune/question.h"
 #include "tables/base/document.h"
-#include "tables/values/values.h"
 
 static bool has_text(const json_t *object, const char *field, const char *text)
 {
     return strcmp(document_text(object, field) ?: "", text) == 0;
 }
 
+static const char *name_action(const json_t *entry)
+{
+    if (has_text(entry, "action", "remove"))
+        return "Removed";
+    return has_text(entry, "action", "revert") ? "Restored" : "Set";
+}
+
+static const char *name_origin(const json_t *entry)
+{
+    if (has_text(entry, "origin", "banned"))
+        return "ban";
+    return has_text(entry, "origin", "pinned") ? "pin" : "winner";
+}
+
 static void print_entry(json_t *entry)
 {
     const json_t *row = json_object_get(entry, "row");
-    const char *what = has_text(entry, "origin", "pinned") ? "pin" : "winner";
     json_t *shape = json_object_get(row, "shape");
 
-    print_line(stdout, "%s the %s of %s for %s, %s precision%s%s: %s",
-               has_text(entry, "action", "remove")   ? "Removed"
-               : has_text(entry, "action", "revert") ? "Restored"
-                                                     : "Set",
-               what, document_text(entry, "kernel"), show_row_devices(row),
-               document_text(row, "precision"), shape ? ", near " : "",
+    print_line(stdout, "%s the %s of %s for %s, %s precision%s%s: %s", name_action(entry),
+               name_origin(entry), document_text(entry, "kernel"), show_row_devices(row),
+               document_text(row, "precision") ?: "any", shape ? ", near " : "",
                shape ? show_values(shape) : "", show_params(row));
     if (document_integer(entry, "removed") > 1)
         print_line(stdout, "Also removed %s.",
                    show_amount(document_integer(entry, "removed") - 1, "other winner"));
     if (json_is_false(json_object_get(entry, "device_known")))
-        note("no table knew the device '%s' until now; check its spelling",
-             document_text(row, "device"));
+        note("no table knew the device '%s'; check its spelling", show_row_devices(row));
+}
+
+static void print_autotune_rule(json_t *result)
+{
+    const json_t *rule = json_object_get(result, "rule");
+    const char *precision = document_text(rule, "precision");
+    const char *version = document_text(rule, "library_version");
+    json_t *key = json_object_get(rule, "key"), *params = json_object_get(rule, "params");
+    const bool is_removal = json_object_get(result, "removed");
+
+    print_line(stdout, "%s a %s of %s for %s, at %s%s%s%s%s%s%s", is_removal ? "Removed" : "Set",
+               document_text(result, "kind"), document_text(rule, "kernel"),
+               document_text(rule, "device"), json_object_size(key) ? show_config(key) : "any key",
+               precision ? ", in " : "", precision ?: "", version ? ", with Triton " : "",
+               version ?: "", params ? ": " : "", params ? show_config(params) : "");
+    if (!is_removal && json_is_false(json_object_get(result, "known")))
+        note("no record has this kernel on this device; check their spelling, which must be exact");
+    if (json_is_true(json_object_get(result, "misses")))
+        note("no recorded config has these values; check their spelling, which must be exact");
 }
 
 static void print_change(json_t *result)
 {
-    (json_object_get(result, "rule") ? rules_print_change : print_entry)(result);
+    if (json_object_get(result, "rule"))
+        print_autotune_rule(result);
+    else
+        print_entry(result);
 }
 
 static int read_params(const struct invocation *invocation, json_t *arguments, struct fault *fault)
@@ -48,27 +77,36 @@ static int read_params(const struct invocation *invocation, json_t *arguments, s
     return options_read_params(text, arguments, fault);
 }
 
-enum exit_code command_pin(struct invocation *invocation)
+static enum exit_code change(struct invocation *invocation, const char *method)
 {
     char **operands = invocation->operands;
     json_auto_t *arguments = NULL;
     struct fault fault;
 
     if (options_to_arguments(invocation, operands[0], operands[1], &arguments, &fault) < 0 ||
-        read_params(invocation, arguments, &fault) < 0)
+        (operands[2] && read_params(invocation, arguments, &fault) < 0))
         return complain(&fault);
-    return remote_show(invocation, "pin", arguments, print_change);
+    return remote_show(invocation, method, arguments, print_change);
+}
+
+enum exit_code command_pin(struct invocation *invocation)
+{
+    return change(invocation, "pin");
 }
 
 enum exit_code command_unpin(struct invocation *invocation)
 {
-    char **operands = invocation->operands;
-    json_auto_t *arguments = NULL;
-    struct fault fault;
+    return change(invocation, "unpin");
+}
 
-    if (options_to_arguments(invocation, operands[0], operands[1], &arguments, &fault) < 0)
-        return complain(&fault);
-    return remote_show(invocation, "unpin", arguments, print_change);
+enum exit_code command_ban(struct invocation *invocation)
+{
+    return change(invocation, "ban");
+}
+
+enum exit_code command_unban(struct invocation *invocation)
+{
+    return change(invocation, "unban");
 }
 
 enum exit_code command_revert(struct invocation *invocation)

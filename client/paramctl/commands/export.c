@@ -26,9 +26,6 @@ enum format {
     FORMAT_T4,
 };
 
-static const char autotune_left_out[] =
-    "left out Triton's records, pins and bans, which only the format table holds";
-
 /* The copy names the device. If the row did not, nobody chose or measured it for that device.
  * `origin` is that of the row's own "about", or NULL. */
 static json_t *about_of_answer(const json_t *answer, json_t *origin)
@@ -98,7 +95,7 @@ static void add_page(json_t *tables, const json_t *page)
     }
 }
 
-static int fetch_own_tables(struct invocation *invocation, json_t *tables, struct fault *fault)
+static int fetch_own_tables(struct invocation *invocation, json_t *document, struct fault *fault)
 {
     json_auto_t *request = json_pack("{si}", "after", 0);
     json_int_t failed = 0, version = 0;
@@ -113,7 +110,8 @@ static int fetch_own_tables(struct invocation *invocation, json_t *tables, struc
                              "the pins or winners changed meanwhile; export again");
         version = document_integer(page, "version");
         failed += document_integer(json_object_get(page, "about"), "failed");
-        add_page(tables, page);
+        add_page(json_object_get(document, "tables"), page);
+        json_object_set(document, "revoked", json_object_get(page, "revoked"));
         json_object_set(request, "after", json_object_get(page, "next") ?: json_null());
     } while (json_is_integer(json_object_get(request, "after")));
     if (failed)
@@ -122,7 +120,7 @@ static int fetch_own_tables(struct invocation *invocation, json_t *tables, struc
     return 0;
 }
 
-static int fetch_tables(struct invocation *invocation, enum format format, json_t **tables,
+static int fetch_tables(struct invocation *invocation, enum format format, json_t *document,
                         struct fault *fault)
 {
     const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
@@ -133,23 +131,26 @@ static int fetch_tables(struct invocation *invocation, enum format format, json_
     if (!device && json_object_size(arguments) > 0)
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "these options choose among a device's answers; give the DEVICE too");
-    if (!device) {
-        *tables = json_array();
-        return fetch_own_tables(invocation, *tables, fault);
-    }
+    if (!device)
+        return fetch_own_tables(invocation, document, fault);
     if (remote_call(invocation, "served", arguments, NULL, &result, fault) < 0)
         return -1;
-    *tables = tables_of_answers(result, format != FORMAT_TABLE);
-    return 0;
+    return json_object_set_new(document, "tables",
+                               tables_of_answers(result, format != FORMAT_TABLE));
+}
+
+static bool has_bans(const json_t *document)
+{
+    return json_array_size(json_object_get(document, "revoked")) > 0;
 }
 
 static int fetch_document(struct invocation *invocation, enum format format, json_t **document,
                           struct fault *fault)
 {
     const char *device = invocation->operands[0];
-    json_auto_t *tables = NULL, *autotune = NULL;
+    json_auto_t *fetched = rows_new_document(json_array()), *autotune = NULL;
 
-    if (fetch_tables(invocation, format, &tables, fault) < 0) {
+    if (fetch_tables(invocation, format, fetched, fault) < 0) {
         if (fault->code == FAULT_UNKNOWN_KERNEL && autotune_is_kernel_name(invocation->operands[1]))
             fault_describe(fault, FAULT_BAD_REQUEST,
                            "Triton's records are in `paramctl export`, with no DEVICE");
@@ -157,14 +158,12 @@ static int fetch_document(struct invocation *invocation, enum format format, jso
     }
     if (!device && entries_export(invocation, &autotune, fault) < 0)
         return -1;
-    if (autotune && format != FORMAT_TABLE)
-        note(autotune_left_out);
-    else if (!autotune && json_array_size(tables) == 0)
+    json_object_set(fetched, "triton", autotune);
+    if (!autotune && !has_bans(fetched) && json_array_size(json_object_get(fetched, "tables")) == 0)
         note(device ? "no row answers for that device"
                     : "nothing is pinned or tuned here; `paramctl export DEVICE` gives a device's "
                       "answers");
-    *document = rows_new_document(json_incref(tables));
-    json_object_set(*document, "triton", autotune);
+    *document = json_incref(fetched);
     return 0;
 }
 
@@ -186,9 +185,7 @@ static int read_document(const struct invocation *invocation, enum format format
     json_object_set_new(*document, "tables", rows_spell_out(*document));
     if (format == FORMAT_TABLE)
         return 0;
-    if (json_object_get(*document, "triton"))
-        note(autotune_left_out);
-    if (rows_have_policy(*document))
+    if (has_bans(*document) || policy_delivery_of(*document) != DELIVERY_ON)
         return fault_set(
             fault, FAULT_UNSUPPORTED,
             "only a table file can hold \"revoked\" and \"delivery\"; export a DEVICE's answers");
@@ -311,6 +308,10 @@ enum exit_code command_export(struct invocation *invocation)
             ? read_document(invocation, format, &document, &fault) < 0
             : fetch_document(invocation, format, &document, &fault) < 0)
         return complain(&fault);
+    if (format != FORMAT_TABLE && json_object_get(document, "triton"))
+        note("left out Triton's records, pins and bans, which only the format table holds");
+    if (format != FORMAT_TABLE && has_bans(document))
+        note("left out the bans of rows, which only the format table holds");
     if (format == FORMAT_CLBLAST)
         return export_tuner_files(invocation, json_object_get(document, "tables"));
     return export_rows(invocation, format, document);

@@ -28,7 +28,7 @@ static const struct plain_metric status_metrics[] = {
     { "pins", "pins", "Pins that are being served." },
     { "winners", "winners", "Tuned winners that are being served." },
     { "verdicts", "verdicts", "Stored verdicts." },
-    { "revocations", "revocations", "Revocations in the table files." },
+    { "revocations", "revocations", "Bans of rows, with the revocations in table files." },
 };
 
 static const struct plain_metric autotune_metrics[] = {
