@@ -38,10 +38,11 @@ static const struct codec_field order_fields[] = {
 };
 static const struct codec order = CODEC_STRUCT(kernel_order, order_fields);
 
+/* The version is first, since the reply for a check that never ran has only the next two. */
 static const struct codec_field setting_fields[] = {
+    CODEC_FIELD(kernel_setting, version, codec_text, REQUIRED),
     CODEC_FIELD(kernel_setting, runner, codec_text, REQUIRED),
     CODEC_FIELD(kernel_setting, backend, codec_text, REQUIRED),
-    CODEC_FIELD(kernel_setting, version, codec_text, REQUIRED),
     CODEC_FIELD(kernel_setting, shape, codec_values, REQUIRED),
 };
 const struct codec kernel_setting_codec = CODEC_STRUCT(kernel_setting, setting_fields);

@@ -6,7 +6,8 @@ TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/support/programs/*.c)
 FAKE_DRIVERS := $(BUILD)/test/support/fakes/libfake-icd.so $(BUILD)/test/support/fakes/libcuda.so.1 \
 	$(BUILD)/test/support/fakes/libpace.so $(BUILD)/test/support/fakes/libgpu.so
 
-$(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/report/,charts.c configs.c gains.c page.c plot.c))
+$(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/,print.c results.c \
+	$(addprefix report/,charts.c configs.c gains.c page.c plot.c)))
 
 SEARCH_PARTS := $(call objects,$(wildcard kernels/search/*.c))
 $(addprefix $(BUILD)/test/unit/test_,cover search sieve speedup): $(SEARCH_PARTS)

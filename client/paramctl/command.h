@@ -55,6 +55,8 @@ enum option_id {
     OPTION_SLURM,
     OPTION_GPUS,
     OPTION_IDLE,
+    OPTION_REPORT,
+    OPTION_T4,
     OPTION_COUNT,
 };
 
@@ -76,6 +78,9 @@ struct invocation {
     bool is_standalone;
     size_t finished_shapes;
 
+    json_int_t last_job; /* the one that was followed last, or 0 */
+    json_t *reported;    /* the searches for --report so far, which outlive their private daemons */
+
     struct connection connection;
     uint32_t last_id;
     int patience_ms; /* for the daemon to answer; 0 for the default */
@@ -93,5 +98,8 @@ command_fn command_health, command_hold, command_release, command_prolog;
 /* Both write "paramctl: ..." on stderr. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 enum exit_code complain(const struct fault *fault); /* and gives the exit code that fits */
+
+/* For the fault of a decoder, which would otherwise blame the user. */
+enum exit_code complain_of_reply(struct fault *fault);
 
 #define misuse(...) (note(__VA_ARGS__), EXIT_MISUSE)

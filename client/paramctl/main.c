@@ -44,14 +44,14 @@ static const struct command {
     { .name = "Tune and verify" },
     { "tune", "[DEVICE] KERNEL", "search for faster parameters, and serve them", 0, 2,
       JOB | OPTION(BUDGET) | OPTION(TRIALS) | OPTION(SEED) | OPTION(CALLS) | OPTION(USAGE) |
-      OPTION(OUTPUT) | OPTION(INCLUDE) | OPTION(SLURM) | OPTION(GPUS) | OPTION(IDLE),
-      command_tune, TAKES_A_FILE },
+      OPTION(OUTPUT) | OPTION(INCLUDE) | OPTION(SLURM) | OPTION(GPUS) | OPTION(IDLE) |
+      OPTION(EXPLAIN) | OPTION(REPORT) | OPTION(T4), command_tune, TAKES_A_FILE },
     { "verify", "[DEVICE] KERNEL", "run a kernel and check its results", 0, 2,
       JOB | OPTION(PARAMS) | OPTION(TIMEOUT) | OPTION(INCLUDE), command_verify, TAKES_A_FILE },
     { "report", "[DEVICE [KERNEL]]", "write a web page about this node's searches", 0, 2,
       OPTION(PRECISION) | OPTION(OUTPUT) | OPTION(JOB), command_report, NULL },
     { "jobs", "", "list queued, running and recent jobs", 0, 0, 0, command_jobs, NULL },
-    { "watch", "JOB", "follow a job, and show its result", 1, 1, 0, command_watch, NULL },
+    { "watch", "JOB", "follow a job, and show its result", 1, 1, OPTION(EXPLAIN), command_watch, NULL },
     { "cancel", "JOB", "stop a job", 1, 1, 0, command_cancel, NULL },
 
     { .name = "Overrule and roll back" },
@@ -244,7 +244,8 @@ static enum exit_code dispatch(struct invocation *invocation)
 
 int main(int argc, char **argv)
 {
-    struct invocation invocation = { .connection = CONNECTION_CLOSED };
+    json_auto_t *reported = json_array();
+    struct invocation invocation = { .reported = reported, .connection = CONNECTION_CLOSED };
     const enum exit_code code = options_parse(&invocation, argc, argv) ?: dispatch(&invocation);
 
     connection_close(&invocation.connection);

@@ -40,7 +40,7 @@ static const struct {
     [OPTION_ARCH] = { "arch", "ARCH", "such as SM9.0 or gfx90a", AS_TEXT },
     [OPTION_LIMITS] = { "limits", "LIMITS", "such as work_group=256,local_bytes=32768", AS_VALUES },
     [OPTION_LIBRARY_VERSION] = { "library-version", "V", "of the library that will use the answer", AS_TEXT },
-    [OPTION_EXPLAIN] = { "explain", NULL, "show the rows considered, and why each lost", KEPT_HERE },
+    [OPTION_EXPLAIN] = { "explain", NULL, "show each row that lookup considered, or each trial of a search", KEPT_HERE },
     [OPTION_FORMAT] = { "format", "FORMAT", "the form of the output", KEPT_HERE },
     [OPTION_PARAMS] = { "params", "A=1,B=2", "check these, not the row that is served", AS_PARAMS },
     [OPTION_RUNNER] = { "runner", "RUNNER", "builtin, or library (the default where it is installed)", AS_TEXT },
@@ -68,6 +68,8 @@ static const struct {
     [OPTION_SLURM] = { "slurm", NULL, "spread the search over the tasks of this Slurm allocation", KEPT_HERE },
     [OPTION_GPUS] = { "gpus", "N|all", "spread the search over this node's devices of DEVICE's model", KEPT_HERE },
     [OPTION_IDLE] = { "idle", NULL, "tune recorded calls that lack evidence, while nobody needs the GPU", AS_FLAG },
+    [OPTION_REPORT] = { "report", "FILE", "also write a web page about the search", KEPT_HERE },
+    [OPTION_T4] = { "t4", "FILE", "also write the trials in the T4 results format", KEPT_HERE },
 };
 /* clang-format on */
 

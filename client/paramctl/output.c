@@ -1,10 +1,55 @@
 #include "client/paramctl/output.h"
 
+#include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/formats/writers.h"
+
+/* Missing folders will be made, so it is the nearest one that exists that must be writable. */
+static int check_folder(const char *path, struct fault *fault)
+{
+    char *copy = memory_check(realpath(path, NULL) ?: strdup(path)), *folder = dirname(copy);
+    struct stat status;
+    int r = 0;
+
+    while (stat(folder, &status) < 0 && errno == ENOENT && strcmp(folder, ".") != 0)
+        folder = dirname(folder);
+    if (stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))
+        r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %s is not a folder", path, folder);
+    else if (access(folder, W_OK | X_OK) < 0)
+        r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %m", path);
+    free(copy);
+    return r;
+}
+
+static bool is_description(const char *path)
+{
+    json_auto_t *document = NULL;
+    struct fault ignored;
+
+    return document_read(path, &document, &ignored) == 0 && json_object_get(document, "kernel");
+}
+
+int output_check_path(const char *option, const char *path, struct fault *fault)
+{
+    struct stat status;
+
+    if (!*path || strcmp(path, "-") == 0)
+        return fault_set(fault, FAULT_BAD_REQUEST, "--%s needs a file, as the results go to stdout",
+                         option);
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return fault_set(fault, FAULT_STORAGE, "cannot replace %s: not a regular file", path);
+    if (is_description(path))
+        return fault_set(fault, FAULT_BAD_REQUEST, "--%s would replace the kernel description %s",
+                         option, path);
+    return check_folder(path, fault);
+}
 
 FILE *output_open(struct output *output)
 {

@@ -11,6 +11,9 @@ struct output {
     size_t size;
 };
 
+/* Whether an option's file can be written, for a command that has minutes of work to do first. */
+int output_check_path(const char *option, const char *path, struct fault *fault);
+
 /* Returns the stream. `output` must stay where it is until it is closed. */
 FILE *output_open(struct output *output);
 

@@ -56,6 +56,13 @@ enum exit_code complain(const struct fault *fault)
     return fault->code == FAULT_BAD_REQUEST ? EXIT_MISUSE : EXIT_FAILED;
 }
 
+enum exit_code complain_of_reply(struct fault *fault)
+{
+    fault->code = FAULT_UNSUPPORTED;
+    fault_add_context(fault, "the daemon's reply cannot be read");
+    return complain(fault);
+}
+
 void print_json_part(json_t *value)
 {
     /* Labels and Triton's keys may hold floats, and are of no use once those are rounded. */
@@ -159,13 +166,37 @@ static const char *keep_briefly(char *text)
     return kept[next] = text;
 }
 
-const char *show_values(json_t *values)
+const char *show_text(const char *format, ...)
+{
+    return keep_briefly(FORMAT_SAFELY(format));
+}
+
+const char *show_variant(const struct values *params, json_t *labels)
+{
+    struct values numbers = { 0 };
+    const char *text;
+
+    for (size_t i = 0; i < params->count; i++)
+        if (!json_object_get(labels, params->names[i]))
+            values_set(&numbers, params->names[i], params->numbers[i]);
+    if (numbers.count == 0)
+        return show_config(labels);
+    text = keep_briefly(values_format(&numbers));
+    return json_object_size(labels) ? show_text("%s %s", text, show_config(labels)) : text;
+}
+
+static const char *show_labelled(json_t *values, json_t *labels)
 {
     struct values read;
     struct fault ignored;
 
     values_from_json(&read, values, &ignored);
-    return read.count ? keep_briefly(values_format(&read)) : "-";
+    return show_variant(&read, labels);
+}
+
+const char *show_values(json_t *values)
+{
+    return show_labelled(values, NULL);
 }
 
 const char *show_config(json_t *values)
@@ -210,12 +241,12 @@ const char *show_digits(const char *digits)
 
 const char *show_count(json_int_t count)
 {
-    return show_digits(keep_briefly(memory_printf("%lld", count)));
+    return show_digits(show_text("%lld", count));
 }
 
 const char *show_amount(json_int_t count, const char *noun)
 {
-    return keep_briefly(memory_printf("%s %s%s", show_count(count), noun, count == 1 ? "" : "s"));
+    return show_text("%s %s%s", show_count(count), noun, count == 1 ? "" : "s");
 }
 
 const char *show_time(json_int_t seconds)
@@ -226,7 +257,7 @@ const char *show_time(json_int_t seconds)
 
     if (localtime_r(&when, &local))
         strftime(text, sizeof(text), "%F %T", &local);
-    return keep_briefly(memory_printf("%s", text));
+    return show_text("%s", text);
 }
 
 const char *show_seconds(double seconds)
@@ -241,7 +272,7 @@ const char *show_seconds(double seconds)
         return "-";
     while (i + 1 < COUNT_OF(units) && fabs(seconds) < units[i].seconds)
         i++;
-    return keep_briefly(memory_printf("%.1f %s", seconds / units[i].seconds, units[i].name));
+    return show_text("%.1f %s", seconds / units[i].seconds, units[i].name);
 }
 
 const char *show_user(json_int_t uid)
@@ -258,22 +289,15 @@ const char *show_row_devices(const json_t *row)
     const char *vendor = document_text(row, "vendor"), *type = document_text(row, "type");
 
     if (device && arch && strcmp(device, arch) != 0)
-        return keep_briefly(memory_printf("%s (%s)", device, arch));
+        return show_text("%s (%s)", device, arch);
     if (device || arch)
         return device ?: arch;
-    return keep_briefly(
-        memory_printf("any %s%s%s", vendor ?: "", vendor ? " " : "", type ?: "device"));
+    return show_text("any %s%s%s", vendor ?: "", vendor ? " " : "", type ?: "device");
 }
 
 const char *show_params(const json_t *owner)
 {
-    json_t *params = json_object_get(owner, "params"), *labels = json_object_get(owner, "labels");
-
-    if (json_object_size(labels) == 0)
-        return show_values(params);
-    if (json_object_size(params) == 0)
-        return show_config(labels);
-    return keep_briefly(memory_printf("%s %s", show_values(params), show_config(labels)));
+    return show_labelled(json_object_get(owner, "params"), json_object_get(owner, "labels"));
 }
 
 const char *show_row_params(const json_t *row)
@@ -281,16 +305,14 @@ const char *show_row_params(const json_t *row)
     const char *params = show_params(row);
     json_t *shape = json_object_get(row, "shape");
 
-    return shape ? keep_briefly(memory_printf("%s at %s", params, show_values(shape))) : params;
+    return shape ? show_text("%s at %s", params, show_values(shape)) : params;
 }
 
-const char *show_speed(const json_t *timing, const char *unit)
+const char *show_speed(double ms, double rate, const char *unit)
 {
-    const double rate = document_number(timing, "rate"), ms = document_number(timing, "ms");
-
     if (!unit || rate <= 0)
-        return ms > 0 ? keep_briefly(memory_printf("%.4g ms", ms)) : "-";
+        return ms > 0 ? show_text("%.4g ms", ms) : "-";
     if (rate >= 99.5 && rate < 1e18)
-        return keep_briefly(memory_printf("%s %s", show_count(llround(rate)), unit));
-    return keep_briefly(memory_printf("%#.3g %s", rate, unit));
+        return show_text("%s %s", show_count(llround(rate)), unit);
+    return show_text("%#.3g %s", rate, unit);
 }

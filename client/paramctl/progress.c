@@ -18,8 +18,9 @@ struct progress {
     json_int_t most_trials; /* or zero */
     bool has_warned_unsaved;
     int64_t began; /* zero while it is queued */
-    json_t *summary, *started, *phase, *best;
-    json_int_t trials, failures;
+    json_t *summary, *started, *phase;
+    double best_ms, best_rate; /* zero until a trial has passed */
+    json_int_t job, trials, failures;
 };
 
 void progress_erase(void)
@@ -73,9 +74,10 @@ static void draw(const struct progress *progress)
                      show_amount(progress->most_trials, "trial"));
     if (progress->failures)
         fault_append(&line, " (%lld failed)", progress->failures);
-    if (progress->best)
+    if (progress->best_ms > 0)
         fault_append(&line, ", best %s",
-                     show_speed(progress->best, document_text(progress->started, "unit")));
+                     show_speed(progress->best_ms, progress->best_rate,
+                                document_text(progress->started, "unit")));
     if (phase)
         fault_append(&line, "%s %s", progress->budget > 0 || progress->most_trials ? ";" : "",
                      phase);
@@ -88,19 +90,21 @@ static void keep(json_t **held, json_t *event)
     *held = json_incref(event);
 }
 
-static void count_trial(struct progress *progress, json_t *trial)
+static void count_trial(struct progress *progress, json_t *event)
 {
-    const bool passed =
-        strcmp(document_text(trial, "verdict") ?: "", verdict_names[VERDICT_PASSED]) == 0;
+    struct tune_trial trial;
+    struct fault ignored;
 
     progress->trials++;
-    progress->failures += !passed;
-    if (passed &&
-        (!progress->best || document_number(trial, "ms") < document_number(progress->best, "ms")))
-        keep(&progress->best, trial);
-    if (document_text(trial, "not_saved") && !progress->has_warned_unsaved) {
+    if (tune_trial_decode(&trial, event, NULL, &ignored) < 0 || trial.verdict != VERDICT_PASSED) {
+        progress->failures++;
+    } else if (progress->best_ms == 0 || trial.ms < progress->best_ms) {
+        progress->best_ms = trial.ms;
+        progress->best_rate = trial.rate;
+    }
+    if (document_text(event, "not_saved") && !progress->has_warned_unsaved) {
         progress_erase();
-        note("trials are not being saved: %s", document_text(trial, "not_saved"));
+        note("trials are not being saved: %s", document_text(event, "not_saved"));
         progress->has_warned_unsaved = true;
     }
 }
@@ -121,6 +125,7 @@ static void on_progress(void *context, json_t *event)
 {
     struct progress *progress = context;
 
+    progress->job = document_integer(event, "job") ?: progress->job;
     if (is_named(event, "running"))
         progress->began = deadline_after(0);
     else if (is_named(event, WORKER_EVENT_STARTED))
@@ -147,12 +152,12 @@ int progress_run_job(struct invocation *invocation, const char *method, json_t *
     const int r = remote_call(invocation, method, arguments, &listener, result, fault);
 
     progress_erase();
+    invocation->last_job = progress.job;
     if (r == 0 && document_text(*result, "usage_warning"))
         note("%s", document_text(*result, "usage_warning"));
     json_decref(progress.summary);
     json_decref(progress.started);
     json_decref(progress.phase);
-    json_decref(progress.best);
     return r;
 }
 

@@ -78,6 +78,7 @@ runs as you, reads no tables and writes only the files that you name.
 	Search for faster parameters, and serve the winner if it beats what is served
 	now. Without *--shape* or *--runner*, Xgemm and XgemmDirect are tuned on a spread
 	of calls. A search that could time no other variant is inconclusive, and says why.
+	The result ends with the trials that failed, by verdict.
 
 *tune* [_device_] *--usage*|*--calls* _file_
 	Tune the CLBlast calls that *usage* lists, the costliest first, or those in a
@@ -286,6 +287,16 @@ two values is an error, except for *--shape*.
 *--seed* _number_
 	The seed of the search's random choices. The default is the job's number.
 
+*--explain*
+	List every trial after the result. *watch* takes it too. With *--json*, the list is a
+	further line, in the form that *report --json* gives.
+
+*--report* _file_
+	Write the page that *report* would, about this command's searches.
+
+*--t4* _file_
+	Write the trials in the T4 results format. It takes one kernel and one shape.
+
 *--slurm*
 	Inside an allocation, spread one search over all of its tasks. It runs as you,
 	and needs *--output*. If it is cancelled, the same command resumes it.
@@ -358,6 +369,7 @@ paramctl lookup Tonga xgemv --explain
 paramctl lookup 0 Xaxpy --precision double --format defines
 sudo paramctl tune 0 Xgemm --budget 300
 paramctl tune 0 kernel.json --shape n=4096 --shape n=65536 --output rows.json
+paramctl tune kernel.json --explain --report report.html --t4 trials.json
 paramctl run -- ./solver
 ```
 

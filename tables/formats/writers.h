@@ -39,18 +39,6 @@ size_t write_header(FILE *out, json_t *tables, const struct header_target *targe
  * format cannot hold, or holds only in part, get a sentence in `notes`. */
 json_t *write_tuner_files(json_t *tables, json_t *notes);
 
-/* One search in the T4 results format. It can have very many trials, so they come one at a time.
- * `run` is from the `runs` method, and must last until the end. */
-struct t4_writer {
-    FILE *out;
-    const char *unit;
-    size_t count;
-};
-
-void write_t4_begin(struct t4_writer *writer, FILE *out, const json_t *run);
-void write_t4_trial(struct t4_writer *writer, const json_t *trial);
-void write_t4_end(struct t4_writer *writer);
-
 /* Gives `path` this content in one step, so that a reader sees the old file or the new one. The
  * old file's group and others can read the new one if they could before. Returns 1 if it wrote, and
  * 0 if the file was already so. A fault names the file. */

@@ -186,6 +186,7 @@ def test_the_report_shows_each_calls_gains_and_losses(paced):
     page = Page(node.ctl("report").stdout)
     cells = [attributes.get("class") for tag, attributes in page.elements if tag == "td"]
     assert SMALL in page.text and LARGE in page.text and "WGS=4" in page.text
+    assert "Search for 2 calls" in page.text and "Saves " in page.text
     assert (cells.count("changed"), cells.count("lost")) == (4, 4)  # two calls and their probes
 
 

@@ -18,7 +18,7 @@ def page(name):
 
 
 def options_in(text):
-    return set(re.findall(r"--[a-z][a-z-]*", text))
+    return set(re.findall(r"--[a-z][a-z0-9-]*", text))
 
 
 def commands():
@@ -103,7 +103,7 @@ def test_completion_has_each_command_and_option(press_tab):
         options = sorted(options_in(paramctl(command, "--help").stdout))
         assert press_tab(f"{command}\t") == [command]
         for option in options:
-            assert press_tab(f"{command} {option[:-1]}\t")[1].rstrip("=") == option
+            assert press_tab(f"{command} {option[:max(len(option) - 1, 4)]}\t")[1].rstrip("=") == option
 
 
 def test_completion_has_values_files_and_names(press_tab, tmp_path):

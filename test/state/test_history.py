@@ -50,6 +50,29 @@ def test_paramctl_follows_the_pages(daemon):
     assert len(daemon.ctl_json("report")[0]["trials"]) == 4500
 
 
+def test_t4_gives_each_verdict_its_word(daemon):
+    words = {
+        "passed": "correct",
+        "wrong": "correctness",
+        "invalid": "constraints",
+        "build_failed": "compile",
+        "crashed": "runtime",
+        "timeout": "timeout",
+    }
+    with opened(daemon) as database:
+        add_search(database, 1, len(words))
+        database.executemany(
+            "UPDATE trials SET trial = json_set(trial, '$.verdict', ?) WHERE rowid = ?",
+            [(verdict, i + 1) for i, verdict in enumerate(words)],
+        )
+    results = json.loads(daemon.ctl("export", "--format", "t4").stdout)["results"]
+    assert [each["invalidity"] for each in results] == list(words.values())
+    assert [(each["correctness"], len(each["measurements"])) for each in results] == [
+        (1, 2),
+        *[(0, 0)] * 5,
+    ]
+
+
 def test_a_list_too_long_for_one_reply_is_refused_and_can_be_paged(daemon):
     with opened(daemon) as database:
         add_entries(database, [{**pin_row(), "about": {"source": "x" * 100_000}}] * 200)

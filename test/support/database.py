@@ -44,9 +44,10 @@ def pin_row(device="Tonga"):
 
 def add_search(database, job, trials, device="Tonga", when=None):
     """The trials are numbered by their WGS1, from 0."""
+    started = {"runner": "builtin", "backend": "opencl", "version": "1", "unit": "GB/s"}
     database.execute(
-        "INSERT INTO runs VALUES (?, ?, ?, '1', 'clblast/Xdot', 'single', ?, 'improved', '{}')",
-        (job, when or int(time.time()), device, json.dumps({"unit": "GB/s", "shape": {"n": 9}})),
+        "INSERT INTO runs VALUES (?, ?, ?, '1', 'clblast/Xdot', 'single', ?, 'cancelled', NULL)",
+        (job, when or int(time.time()), device, json.dumps({**started, "shape": {"n": 9}})),
     )
     trial = {"verdict": "passed", "ms": 1.25, "rate": 800.5, "build_ms": 310.25, "seconds": 12.5}
     database.executemany(

@@ -9,9 +9,7 @@
 
 #include "client/paramctl/report/page.h"
 #include "client/paramctl/report/plot.h"
-#include "tables/base/document.h"
 #include "tables/base/memory.h"
-#include "tables/formats/writers.h"
 
 #define MARKUP "<img src=x onerror='go()'>\"&"
 
@@ -26,19 +24,29 @@ static json_t *new_failure(const char *verdict, const char *detail)
     return json_pack("{s{si} ss ss*}", "params", "A", 9, "verdict", verdict, "detail", detail);
 }
 
-/* B matters more than A. Every text that comes from outside is `text`. */
+/* Every text that comes from outside is `text`. */
+static json_t *new_bare_run(const char *text)
+{
+    return json_pack("{si si ss ss ss ss s{ss ss ss ss s{si}}}", "job", 7, "time", 0, "device",
+                     text, "driver", text, "kernel", text, "precision", text, "started", "runner",
+                     text, "backend", text, "version", text, "unit", text, "shape", "n", 5);
+}
+
+/* B matters more than A. */
 static json_t *new_run(const char *text)
 {
     json_t *trials = json_pack("[o o o o o o o o]", new_trial(1, 1, 10), new_trial(2, 1, 12),
                                new_trial(1, 2, 38), new_trial(2, 2, 40), new_failure("wrong", text),
                                new_failure("wrong", NULL), new_failure("build_failed", NULL),
-                               new_failure(text, NULL));
+                               new_failure("crashed", NULL));
+    json_t *run = new_bare_run(text);
+    json_t *result =
+        json_pack("{sb sf s{} sO sO}", "improved", 1, "speedup", 4.0, "params", "before",
+                  json_array_get(trials, 0), "after", json_array_get(trials, 3));
 
-    return json_pack("{si ss ss ss ss s{ss ss ss s{si}} s{sb sf sO sO} so}", "job", 7, "device",
-                     text, "driver", text, "kernel", text, "precision", text, "started", "runner",
-                     text, "backend", text, "unit", text, "shape", text, 5, "result", "improved", 1,
-                     "speedup", 4.0, "before", json_array_get(trials, 0), "after",
-                     json_array_get(trials, 3), "trials", trials);
+    json_object_update(result, json_object_get(run, "started"));
+    json_object_update_new(run, json_pack("{so so}", "result", result, "trials", trials));
+    return run;
 }
 
 /* Takes `run`. */
@@ -49,7 +57,7 @@ static char *render(json_t *run)
     size_t size;
     FILE *out = memory_check(open_memstream(&page, &size));
 
-    write_report(out, NULL, runs, NULL);
+    write_page(out, NULL, runs, NULL);
     fclose(out);
     return page;
 }
@@ -72,8 +80,10 @@ static void the_page_shows_gain_effects_and_failures(void **state)
     assert_true(find(page, "<code>B</code> <span class=\"dim\">70%") <
                 find(page, "<code>A</code> <span class=\"dim\">5%"));
     assert_null(strstr(page, "<code>FIXED</code>"));
-    find(page, "Gave a wrong result<td><div class=\"bar failed\"><i style=\"width:35.0%\"></i>2<");
+    find(page, "Gave a wrong result<td><div class=\"bar\"><i class=\"failed\" "
+               "style=\"width:30.0%\"></i>2 <");
     find(page, "Did not compile");
+    find(page, "4 of 8 trials failed");
     free(page);
 }
 
@@ -102,25 +112,71 @@ static void markup_in_any_name_stays_text(void **state)
     free(page);
 }
 
+/* `fields` are JSON, with single quotes. */
+static char *render_with(const char *fields, int calls)
+{
+    json_t *run = new_bare_run("calls");
+    char *text = memory_check(strdup(fields));
+
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    assert_int_equal(json_object_update_new(run, json_loads(text, 0, NULL)), 0);
+    json_object_set_new(json_object_get(run, "started"), "calls", json_integer(calls));
+    free(text);
+    return render(run);
+}
+
 static void a_search_with_little_to_show_has_no_stray_numbers(void **state)
 {
     static const char *const runs[] = {
         "{}",
-        "{\"trials\": [{\"verdict\": \"crashed\"}]}",
-        "{\"trials\": [{\"verdict\": \"passed\", \"ms\": 2}]}",
-        "{\"trials\": [{\"verdict\": \"passed\", \"ms\": 0, \"rate\": 0}], \"result\": {}}",
+        "{'trials': [{'params': {}, 'verdict': 'crashed'}]}",
+        "{'trials': [{'params': {}, 'verdict': 'passed', 'ms': 2}]}",
+        "{'trials': [{'params': {}, 'verdict': 'passed', 'ms': 0, 'rate': 0}]}",
     };
 
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(runs); i++) {
-        char *page = render(json_loads(runs[i], 0, NULL));
-        const char *body = find(page, "<body>");
+    for (size_t i = 0; i < 2 * COUNT_OF(runs); i++) {
+        char *page = render_with(runs[i / 2], i % 2);
+        const char *body = find(page, "<section id=");
 
-        find(body, "</html>");
         assert_null(strstr(body, "nan"));
         assert_null(strstr(body, "inf"));
         free(page);
     }
+}
+
+/* The second routine has no rows of its own. */
+static void calls_lead_with_the_time_saved_and_keep_routines_apart(void **state)
+{
+    char *page = render_with(
+        "{'result': {'improved': true, 'speedup': 2, 'worst': 1,"
+        " 'rows': [{'kernel': 'clblast/Xaxpy', 'precision': 'single', 'params': {'WGS': 4}}], "
+        "'calls': ["
+        " {'call': 'axpy s 100', 'count': 10, 'ms': 4, 'gain': 4, 'row': 1, 'gains': [4]},"
+        " {'call': 'axpy s 67', 'count': 0, 'ms': 9, 'gain': 9, 'row': 1, 'gains': [9]},"
+        " {'call': 'dot s 100', 'count': 5, 'ms': 2, 'gain': 1, 'gains': [0]}]}}",
+        2);
+    const char *dot =
+        find(page, "<h3>dot, single precision <span class=\"dim\">saves none of 10.0 ms");
+
+    (void)state;
+    find(page, "2 calls <span class=\"dim\">axpy, dot<");
+    assert_true(find(page, "30.0 ms of 50.0 ms</b> (60%)") < find(page, "4.00×"));
+    assert_true(find(page, "4.00×") < find(page, "<details>"));
+    assert_true(find(page, "<details>") < find(page, "axpy s 67"));
+    assert_true(find(page, "</details>") < dot);
+    assert_null(strstr(dot, "<details"));
+    free(page);
+}
+
+static void a_damaged_search_is_left_out(void **state)
+{
+    char *page = render_with("{'result': {'improved': 'perhaps'}}", 0);
+
+    (void)state;
+    assert_null(strstr(page, "<section"));
+    free(page);
 }
 
 static void axes_end_on_a_round_number(void **state)
@@ -134,42 +190,6 @@ static void axes_end_on_a_round_number(void **state)
         assert_float_equal(plot_round_up(cases[i][0]), cases[i][1], 1e-4);
 }
 
-static json_t *export_t4(const json_t *run)
-{
-    struct t4_writer writer;
-    json_t *trial, *document;
-    FILE *file = tmpfile();
-    size_t i;
-
-    assert_non_null(file);
-    write_t4_begin(&writer, file, run);
-    json_array_foreach(json_object_get(run, "trials"), i, trial)
-        write_t4_trial(&writer, trial);
-    write_t4_end(&writer);
-    assert_int_equal(fseek(file, 0, SEEK_SET), 0);
-    document = json_loadf(file, 0, NULL);
-    fclose(file);
-    return document;
-}
-
-static void t4_gives_each_verdict_its_word(void **state)
-{
-    static const char *const words[] = { "correct",     "correct",     "correct", "correct",
-                                         "correctness", "correctness", "compile", "runtime" };
-    json_auto_t *run = new_run("crashed"), *document = export_t4(run);
-    const json_t *results = json_object_get(document, "results");
-
-    (void)state;
-    assert_int_equal(json_array_size(results), COUNT_OF(words));
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        const json_t *result = json_array_get(results, i);
-
-        assert_string_equal(document_text(result, "invalidity"), words[i]);
-        assert_int_equal(document_integer(result, "correctness"), i < 4);
-        assert_int_equal(json_array_size(json_object_get(result, "measurements")), i < 4 ? 2 : 0);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,7 +198,8 @@ int main(void)
         cmocka_unit_test(markup_in_any_name_stays_text),
         cmocka_unit_test(a_search_with_little_to_show_has_no_stray_numbers),
         cmocka_unit_test(axes_end_on_a_round_number),
-        cmocka_unit_test(t4_gives_each_verdict_its_word),
+        cmocka_unit_test(calls_lead_with_the_time_saved_and_keep_routines_apart),
+        cmocka_unit_test(a_damaged_search_is_left_out),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

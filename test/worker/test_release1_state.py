@@ -66,3 +66,13 @@ def test_an_upgrade_loses_nothing(old):
     assert new.call("revert", entry=1)["id"] == 7
     assert new.call("verify", device=0, kernel="busy")["job"] == 3
     assert new.lookup("Tonga", "xdot")["params"]["WGS1"] == 128
+
+
+def test_an_old_search_is_listed_and_reported(old):
+    count = len(old.call("trials", job=2)["trials"])
+    new = switch(old, BUILD)
+    history, page = new.ctl("history"), new.ctl("report")
+    t4 = new.ctl("export", "--format", "t4")
+    assert history.stderr == page.stderr == t4.stderr == ""
+    assert "improved" in history.stdout and "<th>after" in page.stdout
+    assert page.stdout.count('<circle class="trial"') == t4.stdout.count('"correct"') == count

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -247,3 +248,44 @@ def test_a_bad_compiler_option_is_named(tmp_path):
     done = paramctl("verify", 0, tmp_path / "k.json", status=None)
     assert done.returncode != 0
     assert "refuses these options: " in done.stderr and "-cl-no-such-option" in done.stderr
+
+
+@pytest.fixture
+def planted(tmp_path: Path, scratch: Path) -> Path:
+    """Of its two variants, one is wrong."""
+    shutil.copy(KERNELS / "planted.cl", tmp_path)
+    path = Path(shutil.copy(KERNELS / "planted.json", tmp_path))
+    return edit(path, constraints=["fault < 2", "wgs == 32"])
+
+
+def test_a_search_names_its_failures_and_lists_its_trials(planted: Path) -> None:
+    said = paramctl("tune", planted).stdout
+    assert "1 of 2 trials failed:\n    1 wrong, first with fault=1 wgs=32: " in said
+    listed = paramctl("tune", planted, "--explain").stdout.partition("TRIAL")[2].splitlines()[1:]
+    assert sorted(line.split()[2] for line in listed) == ["passed", "wrong"]
+
+
+def test_a_search_writes_its_report_and_t4(planted: Path, tmp_path: Path) -> None:
+    report, t4 = tmp_path / "report.html", tmp_path / "t4.json"
+    result, run = results("tune", planted, "--explain", "--report", report, "--t4", t4)
+    exported = json.loads(t4.read_text())["results"]
+    assert [each["configuration"] for each in exported] == [t["params"] for t in run["trials"]]
+    assert len(exported) == result["trials"] == 2
+    assert "Gave a wrong result" in report.read_text()
+
+    paramctl("tune", planted, "--shape", "n=1024", "--shape", "n=2048", "--report", report)
+    titles = re.findall(r'<section id="(\w+)"><h2>.*single (n=\d+)', report.read_text())
+    assert titles == [("search1", "n=1024"), ("search2", "n=2048")]
+
+
+def test_the_files_of_a_search_are_checked_before_it_starts(planted: Path, tmp_path: Path) -> None:
+    out = tmp_path / "out.json"
+    for words, status, reason in [
+        (["--t4", planted], 2, "--t4 would replace the kernel description"),
+        (["--t4", out, "--output", out], 2, "two options would write"),
+        (["--t4", out, "--shape", "n=64", "--shape", "n=128"], 2, "holds one search"),
+        (["--report", planted / "report.html"], 1, "is not a folder"),
+        (["--report", out, "--detach"], 2, "--detach does not wait"),
+    ]:
+        done = paramctl("tune", planted, *words, status=status)
+        assert reason in done.stderr and done.stdout == "" and not out.exists()

@@ -28,7 +28,7 @@ static void print_text(json_t *answer)
     grid.headings = "OUTCOME|VERDICT|>TIME|PARAMETERS";
     json_array_foreach(considered, i, each) {
         grid_add_fields(&grid, each, "outcome", "verdict", NULL);
-        grid_add(&grid, "%s", show_speed(each, NULL));
+        grid_add(&grid, "%s", show_speed(document_number(each, "ms"), 0, NULL));
         grid_add(&grid, "%s", show_config(json_object_get(each, "config")));
     }
     grid_print(&grid);

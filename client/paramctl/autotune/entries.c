@@ -88,7 +88,7 @@ static void add_record(struct grid *grid, const json_t *entry, const json_t *rec
     add_scope(grid, record);
     grid_add(grid, "%.8s", document_text(record, "source"));
     grid_add(grid, "%s", show_config(json_object_get(entry, "winner")));
-    grid_add(grid, "%s", show_speed(entry, NULL));
+    grid_add(grid, "%s", show_speed(document_number(entry, "ms"), 0, NULL));
     grid_add(grid, "%s", name_check(entry));
     grid_add(grid, "%s", show_list(wrong, "; "));
 }

@@ -9,6 +9,7 @@
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/report/report.h"
 #include "client/paramctl/standalone/standalone.h"
 #include "tables/autotune/question.h"
 #include "tables/base/document.h"
@@ -218,16 +219,9 @@ static enum exit_code export_tuner_files(const struct invocation *invocation, js
     return code;
 }
 
-static void add_trial(void *writer, json_t *trial)
-{
-    write_t4_trial(writer, trial);
-}
-
 static enum exit_code export_trials(struct invocation *invocation)
 {
     json_auto_t *runs = NULL;
-    struct t4_writer writer;
-    struct output output;
     struct fault fault;
 
     if (searches_find(invocation, 1, &runs, &fault) < 0)
@@ -236,14 +230,7 @@ static enum exit_code export_trials(struct invocation *invocation)
         note("no search matches; `paramctl history` lists them");
         return EXIT_FAILED;
     }
-    write_t4_begin(&writer, output_open(&output), json_array_get(runs, 0));
-    if (searches_visit_trials(invocation, json_array_get(runs, 0), add_trial, &writer, &fault) <
-        0) {
-        output_discard(&output);
-        return complain(&fault);
-    }
-    write_t4_end(&writer);
-    return output_close(&output, invocation->options[OPTION_OUTPUT]);
+    return t4_write(invocation, json_array_get(runs, 0), invocation->options[OPTION_OUTPUT]);
 }
 
 static void export_header(const struct invocation *invocation, FILE *out, json_t *tables)

@@ -5,6 +5,7 @@
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/results.h"
 #include "tables/base/document.h"
 
 enum {
@@ -37,21 +38,23 @@ static void add_entry(void *grid, json_t *entry)
         grid_add(grid, "%s", show_row_params(row));
 }
 
-static void add_run(struct grid *grid, const json_t *run)
+static void add_run(struct grid *grid, const struct search_run *run)
 {
-    const json_t *result = json_object_get(run, "result");
-    const char *unit = document_text(result, "unit");
+    const struct tune_standing *before = &run->at_shape.before, *after = &run->at_shape.after;
+    const char *unit = run->started.search.unit;
 
-    grid_add(grid, "%lld", document_integer(run, "job"));
-    grid_add(grid, "%s", show_time(document_integer(run, "time")));
-    grid_add(grid, "%s", document_text(run, "outcome") ?: "unfinished");
-    grid_add_fields(grid, run, "kernel", "precision", "device", NULL);
-    grid_add(grid, "%s", show_speed(json_object_get(result, "before"), unit));
-    if (json_object_get(result, "calls") && !json_object_get(result, "after"))
-        grid_add(grid, "%.2f times", document_number(result, "speedup"));
+    grid_add(grid, "%lld", (long long)run->job);
+    grid_add(grid, "%s", show_time(run->time));
+    grid_add(grid, "%s", run->outcome ?: "unfinished");
+    grid_add(grid, "%s", run->kernel);
+    grid_add(grid, "%s", run->precision);
+    grid_add(grid, "%s", run->device);
+    grid_add(grid, "%s", show_speed(before->ms, before->rate, unit));
+    if (run->for_calls.speedup > 0)
+        grid_add(grid, "%.2f times", run->for_calls.speedup);
     else
-        grid_add(grid, "%s", show_speed(json_object_get(result, "after"), unit));
-    grid_add(grid, "%s", show_values(json_object_get(json_object_get(run, "started"), "shape")));
+        grid_add(grid, "%s", show_speed(after->ms, after->rate, unit));
+    grid_add(grid, "%s", show_variant(&run->started.search.setting.shape, NULL));
 }
 
 static int print_as_text(struct invocation *invocation, json_t *arguments, const json_t *runs,
@@ -72,8 +75,14 @@ static int print_as_text(struct invocation *invocation, json_t *arguments, const
         return r;
     putchar('\n');
     grid.headings = RUN_HEADINGS;
-    for (size_t i = json_array_size(runs); i-- > 0;)
-        add_run(&grid, json_array_get(runs, i));
+    for (size_t i = json_array_size(runs); i-- > 0;) {
+        struct arena arena = { 0 };
+        struct search_run run;
+
+        if (search_run_read(&run, json_array_get(runs, i), &arena))
+            add_run(&grid, &run);
+        arena_free(&arena);
+    }
     grid_print(&grid);
     return 0;
 }

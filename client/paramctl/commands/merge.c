@@ -20,7 +20,7 @@ static void print_candidate(const char *fate, const json_t *candidate)
                  document_number(candidate, "gain"));
     print_line(stderr, "  %-7s %s  %s on %s%s%s%s%s", fate,
                show_row_params(candidate),
-               document_number(about, "ms") > 0 ? show_speed(about, document_text(about, "unit"))
+               document_number(about, "ms") > 0 ? show_speed(document_number(about, "ms"), document_number(about, "rate"), document_text(about, "unit"))
                                                 : document_text(about, "origin") ?: "stated",
                document_text(about, "node"), others ? "; " : "",
                others ? show_count((json_int_t)others) : "", others ? " more chose the same" : "", gain);

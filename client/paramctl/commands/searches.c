@@ -4,6 +4,7 @@
 
 #include "client/paramctl/options.h"
 #include "tables/base/document.h"
+#include "tables/formats/rows.h"
 
 struct newest {
     json_t *runs;
@@ -44,10 +45,28 @@ int searches_find(struct invocation *invocation, size_t most, json_t **runs, str
     return 0;
 }
 
-int searches_visit_trials(struct invocation *invocation, const json_t *run, item_visitor *visit,
+int searches_visit_trials(struct invocation *invocation, json_int_t job, item_visitor *visit,
                           void *context, struct fault *fault)
 {
-    json_auto_t *arguments = json_pack("{sI}", "job", document_integer(run, "job"));
+    json_auto_t *arguments = json_pack("{sI}", "job", job);
 
     return remote_list(invocation, "trials", arguments, "trials", visit, context, fault);
+}
+
+int searches_add_trials(struct invocation *invocation, json_t *run, struct fault *fault)
+{
+    return searches_visit_trials(invocation, document_integer(run, "job"), remote_collect,
+                                 rows_list_at(run, "trials"), fault);
+}
+
+int searches_fetch(struct invocation *invocation, json_int_t job, json_t **run, struct fault *fault)
+{
+    json_auto_t *arguments = json_pack("{sI}", "job", job), *found = json_array();
+
+    if (remote_list(invocation, "runs", arguments, "runs", remote_collect, found, fault) < 0)
+        return -1;
+    *run = json_incref(json_array_get(found, 0));
+    if (!*run)
+        return fault_set(fault, FAULT_NOT_FOUND, "job %lld has left no trials", job);
+    return searches_add_trials(invocation, *run, fault);
 }

@@ -3,6 +3,7 @@
 
 #include "client/paramctl/commands/call_list.h"
 #include "client/paramctl/commands/idle.h"
+#include "client/paramctl/commands/trials.h"
 #include "client/paramctl/commands/tune_result.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
@@ -24,8 +25,13 @@ static enum exit_code tune_one(struct invocation *invocation, json_t *arguments,
     json_auto_t *result = NULL;
 
     if (progress_run_job(invocation, kernel ? "tune" : "tune_calls", arguments, kernel ?: "calls",
-                         &result, fault) < 0)
-        return complain(fault);
+                         &result, fault) < 0) {
+        const enum exit_code code = complain(fault);
+
+        if (code != EXIT_NO_DAEMON)
+            trials_show(invocation); /* they may say why it failed */
+        return code;
+    }
     if (progress_show_detached(invocation, result))
         return EXIT_DONE;
     return tune_result_show(invocation, result, fault);
@@ -118,6 +124,7 @@ enum exit_code command_tune(struct invocation *invocation)
     const char *kernel = invocation->operand_count > 1 ? invocation->operands[1] : NULL;
     const bool all = invocation->options[OPTION_ALL];
     json_auto_t *arguments = NULL, *kernels = json_array();
+    enum exit_code code;
     struct fault fault;
 
     if (invocation->options[OPTION_IDLE])
@@ -126,6 +133,9 @@ enum exit_code command_tune(struct invocation *invocation)
             !!invocation->options[OPTION_CALLS] !=
         1)
         return misuse("name a kernel, or give --all, --usage or --calls");
+    code = trials_check_options(invocation);
+    if (code != EXIT_DONE)
+        return code;
     if (standalone_is_needed(invocation))
         return standalone_run(invocation, command_tune);
     if (invocation->options[OPTION_OUTPUT] && !invocation->is_standalone)
@@ -140,6 +150,9 @@ enum exit_code command_tune(struct invocation *invocation)
     if ((all ? list_tunable(invocation, kernels, &fault)
              : routine_expand(invocation, kernel, kernels, &fault)) < 0)
         return complain(&fault);
+    if (invocation->options[OPTION_T4] &&
+        (json_array_size(kernels) > 1 || invocation->shape_count > 1))
+        return misuse("a T4 file holds one search, so --t4 takes one kernel and one --shape");
     if (all || json_array_size(kernels) > 1)
         return tune_each(invocation, arguments, kernels);
     if (!invocation->options[OPTION_BUDGET] && !invocation->options[OPTION_TRIALS])

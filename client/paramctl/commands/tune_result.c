@@ -1,161 +1,171 @@
 #include "client/paramctl/commands/tune_result.h"
 
+#include "client/paramctl/commands/trials.h"
 #include "client/paramctl/print.h"
+#include "client/paramctl/results.h"
 #include "tables/base/document.h"
 
-static void add_side(struct grid *grid, const char *label, const json_t *side, const char *unit)
+static bool is_pinned(const struct job_reply *reply)
 {
-    json_t *params = json_object_get(side, "params");
-
-    grid_add(grid, "  %s", label);
-    grid_add(grid, "%s", show_speed(side, unit));
-    grid_add(grid, "%.4g ms", document_number(side, "ms"));
-    grid_add(grid, "%s", params ? show_params(side) : "the library's own choice");
+    return strcmp(reply->incumbent_origin ?: "", "pinned") == 0;
 }
 
-static void print_evidence(const json_t *race)
+static void print_resumed(int64_t resumed)
 {
-    const double gain = document_number(race, "gain");
-
-    print_line(stdout, "  Against the library's own choice on \"%s\": %.2f times%s.",
-               document_text(race, "call"), gain, gain > 1 ? "" : ", so programs will not get it");
+    if (resumed)
+        printf("  It went on from %s of earlier searches.\n", show_amount(resumed, "trial"));
 }
 
-static void print_conclusion(const json_t *result, bool is_standalone)
-{
-    const bool adopted = json_is_true(json_object_get(result, "adopted"));
-    json_t *warning;
-    size_t i;
-
-    if (document_text(result, "inconclusive"))
-        print_line(stdout, "  The search is inconclusive: %s.",
-                   document_text(result, "inconclusive"));
-    else if (!json_is_true(json_object_get(result, "improved")))
-        puts("  Nothing was faster beyond the noise, so what is served has not changed.");
-    else if (!adopted)
-        printf("  Speed-up: %.2f times.\n", document_number(result, "speedup"));
-    if (adopted && is_standalone)
-        puts("  No gain was measured, so the winner is just a variant that works.");
-    else if (adopted)
-        puts("  No gain was measured, but nothing that works was served before.");
-    json_array_foreach(json_object_get(result, "warnings"), i, warning)
-        print_line(stdout, "  Warning: %s.", json_string_value(warning));
-}
-
-static void print_resumed(const json_t *result)
-{
-    if (document_integer(result, "resumed"))
-        printf("  It went on from %s of earlier searches.\n",
-               show_amount(document_integer(result, "resumed"), "trial"));
-}
-
-static void print_workers(const json_t *result)
+static void print_workers(const struct team_shares *workers)
 {
     struct grid grid = { .headings = ">WORKER|NODE|>TRIALS|STATE" };
-    json_t *worker;
-    size_t i;
 
-    json_array_foreach(json_object_get(result, "workers"), i, worker) {
-        grid_add(&grid, "%lld", document_integer(worker, "task"));
-        grid_add_fields(&grid, worker, "node", NULL);
-        grid_add(&grid, "%s", show_count(document_integer(worker, "trials")));
-        grid_add(&grid, "%s", json_is_true(json_object_get(worker, "lost")) ? "lost" : "done");
+    for (const struct team_share *each = workers->items; each < workers->items + workers->count;
+         each++) {
+        grid_add(&grid, "%lld", (long long)each->task);
+        grid_add(&grid, "%s", each->node ?: "-");
+        grid_add(&grid, "%s", show_count(each->trials));
+        grid_add(&grid, "%s", each->lost ? "lost" : "done");
     }
     grid_print(&grid);
 }
 
-static void print_outcome(json_t *result, bool is_standalone)
+static void add_side(struct grid *grid, const char *label, const struct tune_standing *side,
+                     const char *unit)
 {
-    const bool improved = json_is_true(json_object_get(result, "improved"));
-    const char *unit = document_text(result, "unit");
-    json_t *shape = json_object_get(result, "shape");
+    grid_add(grid, "  %s", label);
+    grid_add(grid, "%s", show_speed(side->ms, side->rate, unit));
+    grid_add(grid, "%.4g ms", side->ms);
+    grid_add(grid, "%s", show_variant(&side->params, side->labels));
+}
+
+static void print_conclusion(const struct tune_result *result, bool is_standalone)
+{
+    if (result->inconclusive)
+        print_line(stdout, "  The search is inconclusive: %s.", result->inconclusive);
+    else if (!result->improved)
+        puts("  Nothing was faster beyond the noise, so what is served has not changed.");
+    else if (!result->adopted)
+        printf("  Speed-up: %.2f times.\n", result->speedup);
+    if (result->adopted && is_standalone)
+        puts("  No gain was measured, so the winner is just a variant that works.");
+    else if (result->adopted)
+        puts("  No gain was measured, but nothing that works was served before.");
+    for (size_t i = 0; i < result->warnings.texts.count; i++)
+        print_line(stdout, "  Warning: %s.", result->warnings.texts.items[i]);
+    if (result->library.call)
+        print_line(stdout, "  Against the library's own choice on \"%s\": %.2f times%s.",
+                   result->library.call, result->library.gain,
+                   result->library.gain > 1 ? "" : ", so programs will not get it");
+}
+
+static void print_at_shape(const struct job_reply *reply, const struct tune_result *result,
+                           bool is_standalone)
+{
+    const struct values *shape = &result->started.setting.shape;
     struct grid grid = { .headings = "|>|>|" };
 
-    print_line(stdout, "%s on %s, %s precision%s%s: %s", document_text(result, "kernel"),
-               document_text(result, "device"), document_text(result, "precision"),
-               json_object_size(shape) ? ", at " : "",
-               json_object_size(shape) ? show_values(shape) : "",
-               show_amount(document_integer(result, "trials"), "trial"));
-    print_resumed(result);
-    if (json_object_get(json_object_get(result, "before"), "ms"))
-        add_side(&grid, "before", json_object_get(result, "before"), unit);
-    if (improved)
-        add_side(&grid, "after", json_object_get(result, "after"), unit);
+    print_line(stdout, "%s on %s, %s precision%s: %s", reply->kernel, reply->device,
+               reply->precision,
+               shape->count ? show_text(", at %s", show_variant(shape, NULL)) : "",
+               show_amount(result->trials, "trial"));
+    print_resumed(result->resumed);
+    if (result->before.ms > 0)
+        add_side(&grid, "before", &result->before, result->started.unit);
+    if (result->improved)
+        add_side(&grid, "after", &result->after, result->started.unit);
     grid_print(&grid);
     print_conclusion(result, is_standalone);
-    if (json_object_get(result, "library"))
-        print_evidence(json_object_get(result, "library"));
-    if (json_object_get(result, "entry") && !is_standalone)
-        printf("  The winner is entry %lld of `paramctl history`%s.\n",
-               document_integer(result, "entry"),
-               strcmp(document_text(result, "incumbent_origin") ?: "", "pinned") == 0
-                   ? ", but a pin outranks it until `paramctl unpin`"
-                   : ", and is served from now on");
+    if (reply->entry && !is_standalone)
+        printf("  The winner is entry %lld of `paramctl history`%s.\n", (long long)reply->entry,
+               is_pinned(reply) ? ", but a pin outranks it until `paramctl unpin`"
+                                : ", and is served from now on");
+    print_workers(&result->workers);
 }
 
-static void add_call(struct grid *grid, const json_t *call)
+static void add_call(struct grid *grid, const struct raced_call *raced)
 {
-    grid_add(grid, "%s", document_text(call, "call"));
-    grid_add(grid, "%s", show_count(document_integer(call, "count")));
-    grid_add(grid, "%.4g ms", document_number(call, "ms"));
-    grid_add(grid, "%.2f", document_number(call, "gain"));
-    if (json_object_get(call, "row"))
-        grid_add(grid, "%lld", document_integer(call, "row"));
-    else
-        grid_add(grid, "-");
+    char text[CALL_TEXT_BYTES];
+
+    grid_add(grid, "%s", routine_call_format(&raced->call, text));
+    grid_add(grid, "%s", show_count(raced->count));
+    grid_add(grid, "%.4g ms", raced->ms);
+    grid_add(grid, "%.2f", raced->gain);
+    grid_add(grid, "%s", raced->row ? show_count(raced->row) : "-");
 }
 
-static void print_calls(json_t *result)
+/* `stored` is the reply's list of rows, where the daemon has added each one's entry. */
+static void print_for_calls(const struct job_reply *reply, const struct workload_result *result,
+                            const json_t *stored)
 {
     struct grid calls = { .headings = "CALL|>COUNT|>LIBRARY|>GAIN|>ROW" };
     struct grid rows = { .headings = ">ROW|>ENTRY|KERNEL|PRECISION|PARAMETERS" };
-    json_t *each;
-    size_t i;
 
-    print_line(stdout, "%s, after %s:", document_text(result, "device"),
-               show_amount(document_integer(result, "trials"), "trial"));
-    print_resumed(result);
-    json_array_foreach(json_object_get(result, "calls"), i, each)
-        if (document_integer(each, "count") > 0)
-            add_call(&calls, each);
+    print_line(stdout, "%s, after %s:", reply->device, show_amount(result->trials, "trial"));
+    print_resumed(result->resumed);
+    for (size_t i = 0; i < result->calls.count; i++)
+        if (result->calls.items[i].count > 0)
+            add_call(&calls, &result->calls.items[i]);
     grid_print(&calls);
-    json_array_foreach(json_object_get(result, "rows"), i, each) {
+    for (size_t i = 0; i < result->rows.count; i++) {
+        const struct finalist *row = &result->rows.items[i];
+
         grid_add(&rows, "%zu", i + 1);
-        grid_add(&rows, "%lld", document_integer(each, "entry"));
-        grid_add_fields(&rows, each, "kernel", "precision", NULL);
-        grid_add(&rows, "%s", show_values(json_object_get(each, "params")));
+        grid_add(&rows, "%lld", document_integer(json_array_get(stored, i), "entry"));
+        grid_add(&rows, "%s", row->kernel);
+        grid_add(&rows, "%s", precision_name(row->precision));
+        grid_add(&rows, "%s", show_variant(&row->params, NULL));
     }
     putchar('\n');
     grid_print(&rows);
-    if (json_is_true(json_object_get(result, "improved")))
+    if (result->improved)
         printf("Speed-up: %.2f times in the geometric mean, and %.2f at the worst call.\n",
-               document_number(result, "speedup"), document_number(result, "worst"));
-    else if (document_text(result, "inconclusive"))
-        print_line(stdout, "The search is inconclusive: %s.",
-                   document_text(result, "inconclusive"));
+               result->speedup, result->worst);
+    else if (result->inconclusive)
+        print_line(stdout, "The search is inconclusive: %s.", result->inconclusive);
     else
         puts("Nothing beat the library's own choice beyond the noise.");
-    if (strcmp(document_text(result, "incumbent_origin") ?: "", "pinned") == 0)
+    if (is_pinned(reply))
         puts("A pin outranks any winner until `paramctl unpin`.");
-    if (document_integer(result, "unmeasured"))
-        printf("%s could not be measured.\n",
-               show_amount(document_integer(result, "unmeasured"), "call"));
+    if (result->unmeasured)
+        printf("%s could not be measured.\n", show_amount(result->unmeasured, "call"));
+    print_workers(&result->workers);
+}
+
+static int print_result(const struct invocation *invocation, const struct job_reply *reply,
+                        json_t *json, struct fault *fault)
+{
+    struct workload_result for_calls;
+    struct tune_result at_shape;
+    struct arena arena = { 0 };
+    int r = 0;
+
+    if (invocation->options[OPTION_JSON]) {
+        print_json(json);
+    } else if (json_object_get(json, "calls")) {
+        r = workload_result_decode(&for_calls, json, &arena, fault);
+        if (r == 0)
+            print_for_calls(reply, &for_calls, json_object_get(json, "rows"));
+    } else {
+        r = tune_result_decode(&at_shape, json, &arena, fault);
+        if (r == 0)
+            print_at_shape(reply, &at_shape, invocation->is_standalone);
+    }
+    arena_free(&arena);
+    return r;
 }
 
 enum exit_code tune_result_show(struct invocation *invocation, json_t *result, struct fault *fault)
 {
-    if (invocation->options[OPTION_JSON])
-        print_json(result);
-    else if (json_object_get(result, "calls"))
-        print_calls(result);
-    else
-        print_outcome(result, invocation->is_standalone);
-    if (!invocation->options[OPTION_JSON])
-        print_workers(result);
+    struct job_reply reply;
+    enum exit_code code;
+
+    if (job_reply_decode(&reply, result, NULL, fault) < 0 ||
+        print_result(invocation, &reply, result, fault) < 0)
+        return complain_of_reply(fault);
+    invocation->last_job = reply.job;
+    code = trials_show(invocation);
     fflush(stdout);
-    if (!document_text(result, "not_saved"))
-        return EXIT_DONE;
-    fault_describe(fault, FAULT_STORAGE, "the result was not saved: %s",
-                   document_text(result, "not_saved"));
-    return complain(fault);
+    fault_describe(fault, FAULT_STORAGE, "the result was not saved: %s", reply.not_saved ?: "");
+    return reply.not_saved ? complain(fault) : code;
 }

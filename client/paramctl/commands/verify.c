@@ -7,15 +7,10 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/results.h"
 #include "client/paramctl/routine.h"
 #include "client/paramctl/standalone/standalone.h"
 #include "tables/base/document.h"
-#include "tables/values/verdict.h"
-
-static bool has_passed(const json_t *result)
-{
-    return strcmp(document_text(result, "verdict") ?: "", verdict_names[VERDICT_PASSED]) == 0;
-}
 
 static void print_log(const char *log)
 {
@@ -25,49 +20,54 @@ static void print_log(const char *log)
     }
 }
 
-static void print_verdict(json_t *result)
+static void print_verdict(const struct job_reply *reply, const struct verify_result *result)
 {
-    const char *detail = document_text(result, "detail"),
-               *version = document_text(result, "version");
-    const char *runner = document_text(result, "runner") ?: "none";
-    json_t *shape = json_object_get(result, "shape"), *warning;
-    size_t i;
+    const struct kernel_setting *setting = &result->setting;
 
-    print_line(stdout, "%s on %s, %s precision: %s", document_text(result, "kernel"),
-               document_text(result, "device"), document_text(result, "precision"),
-               document_text(result, "verdict"));
-    if (detail)
-        print_line(stdout, "  why         %s", detail);
-    print_line(stdout, "  parameters  %s%s", show_params(result),
-               json_object_get(result, "own_row") ? " (the library's own)" : "");
-    if (version)
-        print_line(stdout, "  run by      %s%s%s on %s", runner,
-                   strcmp(runner, "library") ? "" : " ", strcmp(runner, "library") ? "" : version,
-                   document_text(result, "backend"));
-    if (json_object_get(result, "routines"))
-        print_line(stdout, "  routines    %s",
-                   show_list(json_object_get(result, "routines"), ", "));
-    if (has_passed(result))
-        print_line(stdout, "  error       %.2g, of %.2g allowed, over %s",
-                   document_number(result, "error"), document_number(result, "tolerance"),
-                   show_amount(document_integer(result, "shapes"), "shape"));
-    if (json_object_get(result, "ms"))
-        print_line(stdout, "  speed       %s, %.4g ms%s%s",
-                   show_speed(result, document_text(result, "unit")), document_number(result, "ms"),
-                   json_object_size(shape) ? " at " : "",
-                   json_object_size(shape) ? show_values(shape) : "");
-    json_array_foreach(json_object_get(result, "warnings"), i, warning)
-        print_line(stdout, "  warning     %s", json_string_value(warning));
-    print_log(document_text(result, "log"));
+    print_line(stdout, "%s on %s, %s precision: %s", reply->kernel, reply->device, reply->precision,
+               verdict_names[result->verdict]);
+    if (result->detail)
+        print_line(stdout, "  why         %s", result->detail);
+    print_line(stdout, "  parameters  %s%s", show_variant(&reply->params, reply->labels),
+               result->own_row.count ? " (the library's own)" : "");
+    if (setting->runner && strcmp(setting->runner, "library") == 0)
+        print_line(stdout, "  run by      library %s on %s", setting->version, setting->backend);
+    else if (setting->runner)
+        print_line(stdout, "  run by      %s on %s", setting->runner, setting->backend);
+    for (size_t i = 0; i < result->routines.count; i++)
+        printf("%s%s%s", i ? "" : "  routines    ", result->routines.items[i]->name,
+               i + 1 < result->routines.count ? ", " : "\n");
+    if (result->verdict == VERDICT_PASSED)
+        print_line(stdout, "  error       %.2g, of %.2g allowed, over %s", result->accuracy.error,
+                   result->accuracy.tolerance, show_amount(result->accuracy.shapes, "shape"));
+    if (result->ms > 0)
+        print_line(stdout, "  speed       %s, %.4g ms%s",
+                   show_speed(result->ms, result->rate, result->unit), result->ms,
+                   setting->shape.count ? show_text(" at %s", show_variant(&setting->shape, NULL))
+                                        : "");
+    for (size_t i = 0; i < result->warnings.texts.count; i++)
+        print_line(stdout, "  warning     %s", result->warnings.texts.items[i]);
+    print_log(result->log);
 }
 
-enum exit_code verify_show_result(struct invocation *invocation, json_t *result)
+enum exit_code verify_show_result(struct invocation *invocation, json_t *json)
 {
-    (invocation->options[OPTION_JSON] ? print_json : print_verdict)(result);
+    struct arena arena = { 0 };
+    struct verify_reply reply;
+    struct fault fault;
+    const int r = verify_reply_decode(&reply, json, &arena, &fault);
+
+    if (r == 0 && invocation->options[OPTION_JSON])
+        print_json(json);
+    else if (r == 0)
+        print_verdict(&reply.job, &reply.result);
+    arena_free(&arena);
     fflush(stdout);
-    if (!document_text(result, "not_saved"))
-        return has_passed(result) ? EXIT_DONE : EXIT_FAILED;
-    note("the verdict was not saved: %s", document_text(result, "not_saved"));
+    if (r < 0)
+        return complain_of_reply(&fault);
+    if (!reply.job.not_saved)
+        return reply.result.verdict == VERDICT_PASSED ? EXIT_DONE : EXIT_FAILED;
+    note("the verdict was not saved: %s", reply.job.not_saved);
     return EXIT_FAILED;
 }
 

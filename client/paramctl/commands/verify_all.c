@@ -8,9 +8,9 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
+#include "client/paramctl/results.h"
 #include "tables/base/document.h"
 #include "tables/calls/routine.h"
-#include "tables/values/verdict.h"
 
 enum {
     MAX_OPEN = 32, /* about half of the requests that one user may have waiting */
@@ -122,38 +122,32 @@ static int measure_kernels(const json_t *checks)
 /* The widths cannot wait for the results, so they fit the longest names that there are. */
 #define COLUMNS "%-*s  %-14s  %-12s  %-7s  %15s  %s"
 
-static void print_row(struct batch *batch, json_t *result)
+static void print_row(struct batch *batch, const struct job_reply *job,
+                      const struct verify_result *result)
 {
-    const char *detail = document_text(result, "detail");
-    json_t *warning;
-    size_t i;
-
     if (!batch->has_heading)
         printf(COLUMNS "\n", batch->kernel_width, "KERNEL", "PRECISION", "VERDICT", "RUNNER",
                "SPEED", "PARAMETERS");
     batch->has_heading = true;
-    print_line(stdout, COLUMNS "%s%s", batch->kernel_width, document_text(result, "kernel"),
-               document_text(result, "precision"), document_text(result, "verdict"),
-               document_text(result, "runner") ?: "-",
-               show_speed(result, document_text(result, "unit")), show_params(result),
-               detail ? "  " : "", detail ?: "");
-    json_array_foreach(json_object_get(result, "warnings"), i, warning)
-        print_line(stdout, "  warning: %s", json_string_value(warning));
+    print_line(stdout, COLUMNS "%s%s", batch->kernel_width, job->kernel, job->precision,
+               verdict_names[result->verdict], result->setting.runner ?: "-",
+               show_speed(result->ms, result->rate, result->unit),
+               show_variant(&job->params, job->labels), result->detail ? "  " : "",
+               result->detail ?: "");
+    for (size_t i = 0; i < result->warnings.texts.count; i++)
+        print_line(stdout, "  warning: %s", result->warnings.texts.items[i]);
     fflush(stdout);
 }
 
 /* Without the kernel's name, so that kernels share a reason. */
-static void count_reason(struct batch *batch, const json_t *result)
+static void count_reason(struct batch *batch, const char *kernel, const char *detail)
 {
-    const char *kernel = document_text(result, "kernel"), *detail = document_text(result, "detail");
-    const char *name = detail ? strstr(detail, kernel) : NULL;
-    char *reason = name ? memory_printf("%.*sthe kernel%s", (int)(name - detail), detail,
-                                        name + strlen(kernel))
-                        : memory_printf("%s", detail ?: "no reason was given");
+    const char *name = strstr(detail, kernel), *reason = detail;
 
+    if (name)
+        reason = show_text("%.*sthe kernel%s", (int)(name - detail), detail, name + strlen(kernel));
     json_object_set_new(batch->reasons, reason,
                         json_integer(document_integer(batch->reasons, reason) + 1));
-    free(reason);
 }
 
 static bool is_withheld(const struct batch *batch, const json_t *request)
@@ -166,39 +160,35 @@ static bool is_withheld(const struct batch *batch, const json_t *request)
 
 /* The counter that a result adds to. A reference that fails leaves the row unchecked, though the
  * kernel can run here. */
-static size_t *classify(struct batch *batch, const json_t *request, const json_t *result)
+static size_t *classify(struct batch *batch, const json_t *request,
+                        const struct verify_reply *reply)
 {
-    const char *verdict = document_text(result, "verdict") ?: "";
-
-    if (document_text(result, "not_saved"))
+    if (reply->job.not_saved)
         return &batch->refused;
-    if (strcmp(verdict, verdict_names[VERDICT_PASSED]) == 0)
+    if (reply->result.verdict == VERDICT_PASSED)
         return &batch->passed;
-    if (strcmp(verdict, verdict_names[VERDICT_UNSUPPORTED]) != 0 || is_withheld(batch, request))
+    if (reply->result.verdict != VERDICT_UNSUPPORTED || is_withheld(batch, request))
         return &batch->failed;
-    if (strstr(document_text(result, "detail") ?: "", "the reference failed"))
+    if (strstr(reply->result.detail ?: "", "the reference failed"))
         return &batch->refused;
     return &batch->unsupported;
 }
 
-static void take_result(struct batch *batch, const json_t *request, json_t *result)
+static void take_result(struct batch *batch, const json_t *request, json_t *json,
+                        const struct verify_reply *reply)
 {
-    size_t *counter = classify(batch, request, result);
+    size_t *counter = classify(batch, request, reply);
 
-    if (progress_show_detached(batch->invocation, result)) {
-        batch->detached++;
-        return;
-    }
     ++*counter;
     batch->still_withheld += counter == &batch->failed && is_withheld(batch, request);
     if (batch->invocation->options[OPTION_JSON])
-        print_json(result);
+        print_json(json);
     else if (counter == &batch->unsupported)
-        count_reason(batch, result);
+        count_reason(batch, reply->job.kernel, reply->result.detail ?: "no reason was given");
     else
-        print_row(batch, result);
-    if (document_text(result, "not_saved"))
-        note("the verdict was not saved: %s", document_text(result, "not_saved"));
+        print_row(batch, &reply->job, &reply->result);
+    if (reply->job.not_saved)
+        note("the verdict was not saved: %s", reply->job.not_saved);
 }
 
 /* False if the other checks would fare no better. A check that lacked memory or time may have been
@@ -257,12 +247,21 @@ static bool take_answer(struct batch *batch)
     uint32_t id = 0;
     const int r = send_more(batch, &fault)
                       ?: remote_receive(batch->invocation, &listener, &id, &result, &fault);
+    json_t *request = json_array_get(batch->requests, id - batch->first_id);
+    struct arena arena = { 0 };
+    struct verify_reply reply;
 
     progress_erase();
     batch->answered++;
     if (r < 0)
-        return take_fault(batch, json_array_get(batch->requests, id - batch->first_id), &fault);
-    take_result(batch, json_array_get(batch->requests, id - batch->first_id), result);
+        return take_fault(batch, request, &fault);
+    if (progress_show_detached(batch->invocation, result))
+        batch->detached++;
+    else if (verify_reply_decode(&reply, result, &arena, &fault) == 0)
+        take_result(batch, request, result, &reply);
+    else
+        batch->code = complain_of_reply(&fault);
+    arena_free(&arena);
     return true;
 }
 

@@ -4,9 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "client/paramctl/print.h"
 #include "client/paramctl/report/plot.h"
-#include "tables/base/document.h"
-#include "tables/base/memory.h"
 #include "tables/formats/rows.h"
 
 enum {
@@ -15,78 +14,73 @@ enum {
     EFFECT_RANGES = 6, /* when there are more values than bins; their labels are wider */
 };
 
-bool trial_has_passed(const json_t *trial)
+static double speed_of(const struct charted_search *search, double ms, double rate)
 {
-    return strcmp(document_text(trial, "verdict") ?: "passed", "passed") == 0;
-}
-
-double search_speed(const struct charted_search *search, const json_t *measured)
-{
-    const double ms = document_number(measured, "ms");
-
-    if (!trial_has_passed(measured))
-        return 0;
     if (search->has_rates)
-        return MAX(0, document_number(measured, "rate"));
+        return MAX(0, rate);
     return ms > 0 ? 1000 / ms : 0;
 }
 
-struct charted_search search_of_run(json_t *run)
+/* Zero if it failed. */
+static double trial_speed(const struct charted_search *search, size_t at)
 {
-    const json_t *result = json_object_get(run, "result");
-    struct charted_search search = {
-        .trials = json_object_get(run, "trials"),
-        .before = json_object_get(result, "before"),
-        .after = json_object_get(result, "after"),
-        .unit = document_text(json_object_get(run, "started"), "unit"),
-    };
-    json_t *trial;
-    size_t i;
+    const struct tune_trial *trial = &search->trials[at].trial;
 
-    if (!json_is_true(json_object_get(result, "improved"))) /* "after" is the one that lost */
-        search.after = search.before;
-    search.has_rates = document_number(search.after, "rate") > 0;
-    json_array_foreach(search.trials, i, trial)
-        search.has_rates |= document_number(trial, "rate") > 0;
-    search.unit = search.has_rates ? search.unit ?: document_text(result, "unit") ?: "" : "runs/s";
-    search.top_speed =
-        MAX(search_speed(&search, search.before), search_speed(&search, search.after));
-    json_array_foreach(search.trials, i, trial) {
-        search.passed += search_speed(&search, trial) > 0;
-        search.top_speed = MAX(search.top_speed, search_speed(&search, trial));
-        search.seconds = MAX(search.seconds, document_number(trial, "seconds"));
+    return trial->verdict == VERDICT_PASSED ? speed_of(search, trial->ms, trial->rate) : 0;
+}
+
+struct charted_search search_of_run(const struct search_run *run)
+{
+    const struct tune_result *result = &run->at_shape;
+    struct charted_search search = {
+        .trials = run->trials.items,
+        .count = run->trials.count,
+        .before = &result->before,
+        .after = result->improved ? &result->after : &result->before, /* not the one that lost */
+    };
+
+    search.has_rates = search.after->rate > 0;
+    for (size_t i = 0; i < search.count; i++)
+        search.has_rates |= search.trials[i].trial.rate > 0;
+    search.unit = search.has_rates ? run->started.search.unit : "runs/s";
+    search.before_speed = speed_of(&search, search.before->ms, search.before->rate);
+    search.after_speed = speed_of(&search, search.after->ms, search.after->rate);
+    if (run->for_calls.speedup > 0) {
+        search.unit = "× the library's";
+        search.before_speed = 1;
+        search.after_speed = run->for_calls.speedup;
+    }
+    search.top_speed = MAX(search.before_speed, search.after_speed);
+    for (size_t i = 0; i < search.count; i++) {
+        search.passed += trial_speed(&search, i) > 0;
+        search.top_speed = MAX(search.top_speed, trial_speed(&search, i));
+        search.seconds = MAX(search.seconds, search.trials[i].trial.seconds);
     }
     return search;
 }
 
-static void draw_trial(const struct plot *plot, const struct charted_search *search,
-                       const json_t *trial)
+static void draw_trial(const struct plot *plot, const struct charted_search *search, size_t at)
 {
-    const double speed = search_speed(search, trial);
-    char *params = rows_format_values(json_object_get(trial, "params"));
-    char *tooltip = speed > 0
-                        ? memory_printf("%.4g %s: %s", speed, search->unit, params)
-                        : memory_printf("%s: %s", document_text(trial, "verdict") ?: "", params);
+    const struct tune_trial *trial = &search->trials[at].trial;
+    const double speed = trial_speed(search, at);
+    const char *outcome =
+        speed > 0 ? show_text("%.4g %s", speed, search->unit) : verdict_names[trial->verdict];
 
-    plot_dot(plot, speed > 0 ? "trial" : "failed", document_number(trial, "seconds"), speed,
-             tooltip);
-    free(tooltip);
-    free(params);
+    plot_dot(plot, speed > 0 ? "trial" : "failed", trial->seconds, speed,
+             show_text("%s: %s", outcome, search_trial_show(&search->trials[at])));
 }
 
 static void draw_best_so_far(const struct plot *plot, const struct charted_search *search)
 {
     double best = 0;
-    json_t *trial;
-    size_t i;
 
     fputs("<path class=\"best\" d=\"", plot->out);
-    json_array_foreach(search->trials, i, trial) {
-        const double speed = search_speed(search, trial);
+    for (size_t i = 0; i < search->count; i++) {
+        const double speed = trial_speed(search, i);
 
         if (speed > best)
             fprintf(plot->out, best > 0 ? "H%.1fV%.1f" : "M%.1f %.1f",
-                    plot_x(plot, document_number(trial, "seconds")), plot_y(plot, speed));
+                    plot_x(plot, search->trials[i].trial.seconds), plot_y(plot, speed));
         best = MAX(best, speed);
     }
     fprintf(plot->out, "H%.1f\"/>", plot_x(plot, search->seconds));
@@ -96,14 +90,12 @@ void chart_progress(FILE *out, const struct charted_search *search)
 {
     const struct plot plot = { out, 600, 270, plot_round_up(search->seconds),
                                plot_round_up(search->top_speed) };
-    const double before = search_speed(search, search->before);
-    json_t *trial;
-    size_t i;
+    const double before = search->before_speed;
 
     plot_begin(&plot, "The speed of each trial, and the best so far, against time", search->unit);
     plot_x_axis(&plot, "seconds");
-    json_array_foreach(search->trials, i, trial)
-        draw_trial(&plot, search, trial);
+    for (size_t i = 0; i < search->count; i++)
+        draw_trial(&plot, search, i);
     if (before > 0) {
         plot_line(&plot, "before", 0, before, plot.x_max, before);
         plot_label(&plot, "end mark", plot.x_max, before, -13, "before");
@@ -115,14 +107,12 @@ void chart_progress(FILE *out, const struct charted_search *search)
 void chart_spread(FILE *out, const struct charted_search *search)
 {
     struct plot plot = { out, 400, 270, plot_round_up(search->top_speed), 0 };
-    const double before = search_speed(search, search->before), width = plot.x_max / SPREAD_BINS;
-    const double after = search_speed(search, search->after);
+    const double before = search->before_speed, width = plot.x_max / SPREAD_BINS;
+    const double after = search->after_speed;
     size_t counts[SPREAD_BINS] = { 0 }, most = 5; /* so that every tick is a whole number */
-    json_t *trial;
-    size_t i;
 
-    json_array_foreach(search->trials, i, trial) {
-        const double speed = search_speed(search, trial);
+    for (size_t i = 0; i < search->count; i++) {
+        const double speed = trial_speed(search, i);
         const size_t bin = (size_t)MIN(speed / width, SPREAD_BINS - 1);
 
         counts[bin] += speed > 0;
@@ -220,19 +210,18 @@ static struct effect measure_effect(const struct charted_search *search, const c
     struct sample *samples = memory_new(search->passed, sizeof(*samples));
     struct effect effect = { .name = name };
     double least = search->top_speed, most = 0;
-    size_t i, count = 0;
-    json_t *trial;
+    size_t count = 0;
 
-    json_array_foreach(search->trials, i, trial)
-        if (search_speed(search, trial) > 0)
+    for (size_t i = 0; i < search->count; i++)
+        if (trial_speed(search, i) > 0)
             samples[count++] = (struct sample){
-                document_integer(json_object_get(trial, "params"), name),
-                search_speed(search, trial),
+                values_get(&search->trials[i].trial.params, name, 0),
+                trial_speed(search, i),
             };
     qsort(samples, count, sizeof(*samples), compare_values);
     fill_bins(&effect, samples, count);
     free(samples);
-    for (i = 0; i < effect.count; i++) {
+    for (size_t i = 0; i < effect.count; i++) {
         least = MIN(least, effect.bins[i].quartiles[2]);
         most = MAX(most, effect.bins[i].quartiles[2]);
     }
@@ -244,12 +233,9 @@ static struct effect measure_effect(const struct charted_search *search, const c
 static const json_t *find_label(const struct charted_search *search, const char *name,
                                 json_int_t number)
 {
-    json_t *trial;
-    size_t i;
-
-    json_array_foreach(search->trials, i, trial)
-        if (document_integer(json_object_get(trial, "params"), name) == number)
-            return json_object_get(json_object_get(trial, "labels"), name);
+    for (size_t i = 0; i < search->count; i++)
+        if (values_get(&search->trials[i].trial.params, name, 0) == number)
+            return json_object_get(search->trials[i].trial.labels, name);
     return NULL;
 }
 
@@ -282,12 +268,21 @@ static void draw_bin(const struct plot *plot, const struct charted_search *searc
     draw_value(plot, style, x, -34, find_label(search, name, bin->last), bin->last);
 }
 
+/* A result has only the label of a parameter that has one. */
+static bool is_served(const struct charted_search *search, const char *name, const struct bin *bin)
+{
+    const json_t *label = json_object_get(search->after->labels, name);
+    const int64_t value = values_get(&search->after->params, name, INT64_MIN);
+
+    if (label)
+        return json_equal(label, find_label(search, name, bin->first));
+    return value >= bin->first && value <= bin->last;
+}
+
 static void draw_effect(FILE *out, const struct charted_search *search, const struct effect *effect)
 {
     const struct plot plot = { out, 240, 160, (double)effect->count,
                                plot_round_up(search->top_speed) };
-    const json_t *winner = json_object_get(json_object_get(search->after, "params"), effect->name);
-    const json_int_t value = json_integer_value(winner);
 
     fputs("<figure><figcaption><code>", out);
     html_text(out, effect->name);
@@ -296,23 +291,20 @@ static void draw_effect(FILE *out, const struct charted_search *search, const st
     plot_begin(&plot, "The speed of the trials at each value", search->unit);
     for (size_t i = 0; i < effect->count; i++)
         draw_bin(&plot, search, effect->name, &effect->bins[i], (double)i + 0.5,
-                 winner && value >= effect->bins[i].first && value <= effect->bins[i].last);
+                 is_served(search, effect->name, &effect->bins[i]));
     plot_end(&plot);
     fputs("</figure>\n", out);
 }
 
 void chart_effects(FILE *out, const struct charted_search *search)
 {
-    json_t *params = json_object_get(json_array_get(search->trials, 0), "params"), *value;
-    struct effect *effects = memory_new(json_object_size(params), sizeof(*effects));
-    const char *name;
-    size_t count = 0;
+    const struct values *params = &search->trials->trial.params;
+    struct effect effects[VALUES_MAX];
 
-    json_object_foreach(params, name, value)
-        effects[count++] = measure_effect(search, name);
-    qsort(effects, count, sizeof(*effects), compare_effects);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < params->count; i++)
+        effects[i] = measure_effect(search, params->names[i]);
+    qsort(effects, params->count, sizeof(*effects), compare_effects);
+    for (size_t i = 0; i < params->count; i++)
         if (effects[i].count > 1)
             draw_effect(out, search, &effects[i]);
-    free(effects);
 }

@@ -1,26 +1,22 @@
 /* The charts of one search, for page.c. */
 #pragma once
 
-#include <jansson.h>
-#include <stdbool.h>
 #include <stdio.h>
 
-/* A run from the `runs` method, with its "trials". It borrows from the run. */
+#include "client/paramctl/results.h"
+
+/* It borrows from the run. */
 struct charted_search {
-    json_t *trials;
-    json_t *before, *after; /* {"params", "ms", "rate"}, or NULL; the same if nothing was gained */
+    const struct search_trial *trials;
+    size_t count, passed;
+    const struct tune_standing *before, *after; /* the same if nothing was gained */
+    double before_speed, after_speed;           /* zero for one that was not raced */
     const char *unit;
     bool has_rates; /* false if the kernel states no work: speeds are then runs a second */
-    size_t passed;
     double top_speed, seconds;
 };
 
-struct charted_search search_of_run(json_t *run);
-
-/* Of a trial, or of `before` or `after`. Zero if it failed or is NULL. */
-double search_speed(const struct charted_search *search, const json_t *measured);
-
-bool trial_has_passed(const json_t *trial);
+struct charted_search search_of_run(const struct search_run *run);
 
 /* Each needs a search in which a trial passed. */
 void chart_progress(FILE *out, const struct charted_search *search);

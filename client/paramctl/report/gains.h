@@ -1,8 +1,8 @@
-/* The report on a job that tuned calls: what each set of rows gains, or loses, at each call. */
+/* The part of the report that shows a search for calls. */
 #pragma once
 
-#include <jansson.h>
 #include <stdio.h>
 
-/* `result` is the job's. Writes nothing if it has no calls. */
-void write_gains(FILE *out, const json_t *result);
+#include "proto/worker_workload.h"
+
+void write_gains(FILE *out, const struct workload_result *result);

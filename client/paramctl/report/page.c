@@ -4,167 +4,155 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "client/paramctl/print.h"
 #include "client/paramctl/report/charts.h"
 #include "client/paramctl/report/configs.h"
 #include "client/paramctl/report/gains.h"
 #include "client/paramctl/report/page.h"
 #include "client/paramctl/report/plot.h"
-#include "tables/base/document.h"
 #include "tables/base/embed.h"
-#include "tables/base/memory.h"
 #include "tables/formats/rows.h"
-#include "tables/formats/writers.h"
 
 EMBED(report_css, "client/paramctl/report/page.css");
 
-static void write_values(FILE *out, const char *before, json_t *values, const char *after)
+static void write_subject(FILE *out, const struct search_run *run, const char *between)
 {
-    char *text = rows_format_values(values);
+    const struct workload_result *result = &run->for_calls;
+    const struct values *shape = &run->started.search.setting.shape;
+    const char *calls = show_amount(run->started.calls, "call");
+    json_auto_t *routines = json_object();
+    const char *name;
+    json_t *value;
 
-    html_between(out, before, text, after);
-    free(text);
+    if (!run->started.calls || strchr(run->kernel, '/')) {
+        html_between(out, "", run->kernel, between);
+        html_between(out, "", run->precision, " ");
+        if (run->started.calls || shape->count)
+            html_text(out, run->started.calls ? calls : show_variant(shape, NULL));
+        return;
+    }
+    fprintf(out, "Search for %s%s", calls, between);
+    for (size_t i = 0; i < result->calls.count; i++)
+        json_object_set_new(routines, result->calls.items[i].call.kind.routine->name, json_true());
+    between = "";
+    json_object_foreach(routines, name, value) {
+        fprintf(out, "%s%s", between, name);
+        between = ", ";
+    }
 }
 
-static void write_time(FILE *out, const json_t *run)
+/* Of the two results, one is zeroed. */
+static void write_gain(FILE *out, const struct search_run *run)
 {
-    const time_t time = (time_t)document_number(run, "time");
-    char text[32] = "";
-    struct tm fields;
+    const struct tune_result *result = &run->at_shape;
+    const double speedup = MAX(result->speedup, run->for_calls.speedup);
 
-    if (gmtime_r(&time, &fields))
-        strftime(text, sizeof(text), "%F %R UTC", &fields);
-    fputs(text, out);
-}
-
-static void write_subject(FILE *out, const json_t *run)
-{
-    html_between(out, "", document_text(run, "precision"), " ");
-    write_values(out, "<span class=\"shape\">",
-                 json_object_get(json_object_get(run, "started"), "shape"), "</span>");
-}
-
-static void write_gain(FILE *out, const json_t *run)
-{
-    const json_t *result = json_object_get(run, "result");
-
-    if (!result || json_object_get(result, "inconclusive") || json_object_get(result, "adopted"))
-        html_between(out, "<span class=\"dim\">", document_text(run, "outcome") ?: "unfinished",
-                     "</span>");
-    else if (!json_is_true(json_object_get(result, "improved")))
+    if (!run->result || result->inconclusive || run->for_calls.inconclusive || result->adopted)
+        html_between(out, "<span class=\"dim\">", run->outcome ?: "unfinished", "</span>");
+    else if (!result->improved && !run->for_calls.improved)
         fputs("<span class=\"dim\">no gain</span>", out);
-    else if (document_number(result, "speedup") > 0)
-        fprintf(out, "<b class=\"won\">%.2f×</b>", document_number(result, "speedup"));
+    else if (speedup > 0)
+        fprintf(out, "<b class=\"won\">%.2f×</b>", speedup);
     else
         fputs("<b class=\"won\">new</b>", out);
 }
 
-static void write_bar(FILE *out, const struct charted_search *search, const json_t *measured,
-                      const char *style)
+static void write_bar(FILE *out, const char *style, double speed, double top, const char *unit)
 {
-    const double speed = search_speed(search, measured);
-    const double top =
-        MAX(search_speed(search, search->before), search_speed(search, search->after));
-
     if (speed <= 0)
         return;
-    fprintf(out, "<div class=\"bar %s\"><i style=\"width:%.1f%%\"></i>", style, 70 * speed / top);
+    fprintf(out, "<div class=\"bar\"><i class=\"%s\" style=\"width:%.1f%%\"></i>", style,
+            60 * speed / top);
     html_number(out, speed);
-    html_between(out, " ", search->unit, "</div>");
+    html_between(out, " ", unit, "</div>");
 }
 
-static void write_overview(FILE *out, json_t *runs)
+static void write_overview_row(FILE *out, const struct search_run *run, size_t place)
 {
-    json_t *run;
-    size_t i;
+    const struct charted_search search = search_of_run(run);
+    const double top = MAX(search.before_speed, search.after_speed);
 
-    fputs("<section><div class=\"wide\"><table class=\"overview\"><tr><th>Kernel<th>Device"
-          "<th>Before and <span class=\"won\">after</span><th>Gain<th>Trials\n",
-          out);
-    json_array_foreach(runs, i, run) {
-        const struct charted_search search = search_of_run(run);
-
-        fprintf(out, "<tr><td><a href=\"#job%lld\">", document_integer(run, "job"));
-        html_between(out, "", document_text(run, "kernel"), "</a><br><span class=\"dim\">");
-        write_subject(out, run);
-        html_between(out, "</span><td>", document_text(run, "device"), "<td>");
-        write_bar(out, &search, search.before, "");
-        if (search.after != search.before)
-            write_bar(out, &search, search.after, "won");
-        fputs("<td>", out);
-        write_gain(out, run);
-        fprintf(out, "<td>%zu\n", json_array_size(search.trials));
-    }
-    fputs("</table></div></section>\n", out);
+    fprintf(out, "<tr><td><a href=\"#search%zu\">", place);
+    write_subject(out, run, "</a><br><span class=\"dim\">");
+    html_between(out, "</span><td>", run->device, "<td>");
+    write_bar(out, "", search.before_speed, top, search.unit);
+    if (search.after_speed != search.before_speed)
+        write_bar(out, "won", search.after_speed, top, search.unit);
+    fputs("<td>", out);
+    write_gain(out, run);
+    fprintf(out, "<td>%zu\n", run->trials.count);
 }
 
-static void write_facts(FILE *out, const json_t *run, const struct charted_search *search)
+static void write_facts(FILE *out, const struct search_run *run, double seconds)
 {
-    const json_t *started = json_object_get(run, "started");
-    const json_t *noise = json_object_get(json_object_get(run, "result"), "noise");
+    const char *inconclusive = run->at_shape.inconclusive ?: run->for_calls.inconclusive;
+    const double noise = MAX(run->at_shape.noise, run->for_calls.noise);
+    const time_t time = (time_t)run->time;
+    char date[32] = "";
+    struct tm fields;
 
-    html_between(out, "<p class=\"dim\">", document_text(run, "device"), " · ");
-    if (*(document_text(run, "driver") ?: ""))
-        html_between(out, "driver ", document_text(run, "driver"), " · ");
-    if (started) {
-        html_between(out, "", document_text(started, "runner"), " runner on ");
-        html_between(out, "", document_text(started, "backend"), " · ");
-    }
-    fprintf(out, "%zu trial%s in ", json_array_size(search->trials),
-            json_array_size(search->trials) == 1 ? "" : "s");
-    html_number(out, search->seconds);
-    fputs(" s · ", out);
-    if (json_is_number(noise))
-        fprintf(out, "noise %.1f%% · ", 100 * json_number_value(noise));
-    fprintf(out, "job %lld, ", document_integer(run, "job"));
-    write_time(out, run);
-    fputs("</p>\n", out);
+    if (gmtime_r(&time, &fields))
+        strftime(date, sizeof(date), "%F %R UTC", &fields);
+    html_between(out, "<p class=\"dim\">", run->device, " · ");
+    if (run->driver && *run->driver)
+        html_between(out, "driver ", run->driver, " · ");
+    html_between(out, "", run->started.search.setting.runner, " runner on ");
+    html_between(out, "", run->started.search.setting.backend, " · ");
+    fprintf(out, "%s in %.1f s%s · ", show_amount((json_int_t)run->trials.count, "trial"), seconds,
+            run->failed ? "" : ", none failed");
+    if (noise > 0)
+        fprintf(out, "noise %.1f%% · ", 100 * noise);
+    fprintf(out, "job %lld, <time>%s</time></p>\n", (long long)run->job, date);
+    if (inconclusive)
+        html_between(out, "<p>The search is inconclusive: ", inconclusive, ".</p>\n");
 }
 
-static json_t *value_in(const json_t *measured, const char *name)
+/* The parameters by name, each with its label if it has one. */
+static json_t *values_of(const struct tune_standing *standing)
 {
-    return json_object_get(json_object_get(measured, "labels"), name)
-               ?: json_object_get(json_object_get(measured, "params"), name);
+    json_t *values = values_to_json(&standing->params);
+
+    json_object_update(values, standing->labels);
+    return values;
 }
 
 /* Values that differ from those in `other` stand out. */
-static void write_params_row(FILE *out, const char *title, json_t *names, const json_t *measured,
-                             const json_t *other)
+static void write_params_row(FILE *out, const char *title, json_t *names, const json_t *values,
+                             const json_t *other, double ms)
 {
     const char *name;
     json_t *value;
 
     fprintf(out, "<tr><th>%s", title);
     json_object_foreach(names, name, value) {
-        const json_t *own = value_in(measured, name);
+        const json_t *own = json_object_get(values, name);
         char *text = rows_format_value(own);
-        const bool is_changed = other && !json_equal(own, value_in(other, name));
+        const bool is_changed =
+            json_object_size(other) && !json_equal(own, json_object_get(other, name));
 
-        fputs(is_changed ? "<td class=\"changed\">" : "<td>", out);
-        html_text(out, text);
+        html_between(out, is_changed ? "<td class=\"changed\">" : "<td>", text, "");
         free(text);
     }
     fputs("<td>", out);
-    if (document_number(measured, "ms") > 0)
-        html_number(out, document_number(measured, "ms"));
+    html_number(out, ms);
 }
 
 static void write_params(FILE *out, const struct charted_search *search)
 {
-    json_auto_t *names = json_copy(json_object_get(search->after, "params"));
+    json_auto_t *before = values_of(search->before), *after = values_of(search->after);
+    const bool is_kept = search->after == search->before;
     const char *name;
     json_t *value;
 
-    if (!names)
+    if (json_object_size(after) == 0)
         return;
-    json_object_update(names, json_object_get(search->after, "labels"));
     fputs("<div class=\"wide\"><table class=\"params\"><tr><td>", out);
-    json_object_foreach(names, name, value)
+    json_object_foreach(after, name, value)
         html_between(out, "<th>", name, "");
     fputs("<th>ms", out);
-    if (search->after != search->before && json_object_get(search->before, "params"))
-        write_params_row(out, "before", names, search->before, NULL);
-    write_params_row(out, search->after == search->before ? "kept" : "after", names, search->after,
-                     search->before);
+    if (!is_kept && json_object_size(before))
+        write_params_row(out, "before", after, before, NULL, search->before->ms);
+    write_params_row(out, is_kept ? "kept" : "after", after, after, before, search->after->ms);
     fputs("</table></div>\n", out);
 }
 
@@ -188,85 +176,82 @@ static void write_charts(FILE *out, const struct charted_search *search)
     fputs("</div>\n", out);
 }
 
-static const char *explain_verdict(const char *verdict)
+/* A kernel's author needs them at once, to find a missing constraint. A program's user does not. */
+static void write_failures(FILE *out, const struct search_run *run)
 {
-    static const char *const meanings[][2] = {
-        { "wrong", "Gave a wrong result" },      { "invalid", "Refused by the device or a rule" },
-        { "build_failed", "Did not compile" },   { "crashed", "Crashed the worker" },
-        { "timeout", "Did not finish in time" },
+    static const char *const meanings[VERDICT_COUNT] = {
+        [VERDICT_WRONG] = "Gave a wrong result",
+        [VERDICT_INVALID] = "Refused by the device or a rule",
+        [VERDICT_BUILD_FAILED] = "Did not compile",
+        [VERDICT_CRASHED] = "Crashed the worker",
+        [VERDICT_TIMEOUT] = "Did not finish in time",
     };
 
-    for (size_t i = 0; i < COUNT_OF(meanings); i++)
-        if (strcmp(verdict, meanings[i][0]) == 0)
-            return meanings[i][1];
-    return verdict;
-}
+    fprintf(
+        out,
+        "<details class=\"apart\"%s><summary>%zu of %s failed</summary><table class=\"failures\">"
+        "<tr><th>Cause<th>Trials<th>The first of them",
+        run->started.calls ? "" : " open", run->failed,
+        show_amount((json_int_t)run->trials.count, "trial"));
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        const struct failed_trials *failures = &run->failures[verdict];
 
-static void write_cause(FILE *out, const char *verdict, const json_t *trials, size_t total)
-{
-    const json_t *first = json_array_get(trials, 0);
-    const char *detail = document_text(first, "detail");
-
-    html_between(out, "<tr><td>", explain_verdict(verdict), "");
-    fprintf(out, "<td><div class=\"bar failed\"><i style=\"width:%.1f%%\"></i>%zu</div>",
-            70.0 * (double)json_array_size(trials) / (double)total, json_array_size(trials));
-    write_values(out, "<td><code>", json_object_get(first, "params"), "</code>");
-    if (detail)
-        html_between(out, "<pre>", detail, "</pre>");
-}
-
-static void write_failures(FILE *out, const struct charted_search *search)
-{
-    json_auto_t *causes = json_object();
-    size_t i, failed = 0;
-    const char *verdict;
-    json_t *each;
-
-    json_array_foreach(search->trials, i, each) {
-        if (!trial_has_passed(each)) {
-            json_array_append(rows_list_at(causes, document_text(each, "verdict")), each);
-            failed++;
-        }
+        if (!failures->first)
+            continue;
+        fprintf(out, "<tr><td>%s<td>", meanings[verdict] ?: verdict_names[verdict]);
+        write_bar(out, "failed", (double)failures->count, (double)run->failed, "");
+        html_between(out, "<td><code>", search_trial_show(failures->first), "</code>");
+        if (failures->first->trial.detail)
+            html_between(out, "<pre>", failures->first->trial.detail, "</pre>");
     }
-    fputs("<h3>Failures</h3>", out);
-    if (failed == 0) {
-        fputs("<p class=\"dim\">No trial failed.</p>\n", out);
-        return;
-    }
-    fputs("<table class=\"failures\"><tr><th>Cause<th>Trials<th>The first of them", out);
-    json_object_foreach(causes, verdict, each)
-        write_cause(out, verdict, each, failed);
-    fputs("</table>\n", out);
+    fputs("</table></details>\n", out);
 }
 
-static void write_run(FILE *out, json_t *run)
+static void write_section(FILE *out, const struct search_run *run, size_t place)
 {
     const struct charted_search search = search_of_run(run);
 
-    fprintf(out, "<section id=\"job%lld\"><h2><span>", document_integer(run, "job"));
-    html_between(out, "", document_text(run, "kernel"), " <span class=\"dim\">");
-    write_subject(out, run);
+    fprintf(out, "<section id=\"search%zu\"><h2><span>", place);
+    write_subject(out, run, " <span class=\"dim\">");
     fputs("</span></span>", out);
     write_gain(out, run);
     fputs("</h2>\n", out);
-    write_facts(out, run, &search);
-    if (json_object_get(json_object_get(run, "started"), "calls")) {
-        /* Its trials are of several kernels and calls, so no one chart could hold them. */
-        write_gains(out, json_object_get(run, "result"));
-    } else {
+    write_facts(out, run, search.seconds);
+    if (run->for_calls.calls.count) {
+        write_gains(out, &run->for_calls);
+    } else if (!run->started.calls) {
         write_params(out, &search);
         if (search.passed > 0)
             write_charts(out, &search);
     }
-    write_failures(out, &search);
+    if (run->failed)
+        write_failures(out, run);
     fputs("</section>\n", out);
 }
 
-void write_report(FILE *out, const char *node, json_t *runs, const json_t *records)
+static void write_runs(FILE *out, json_t *list)
 {
-    json_t *run;
-    size_t i;
+    struct arena arena = { 0 };
+    struct search_run *runs = arena_new(&arena, json_array_size(list), sizeof(*runs));
+    size_t count = 0;
 
+    for (size_t i = 0; i < json_array_size(list); i++)
+        count += search_run_read(&runs[count], json_array_get(list, i), &arena);
+    if (count > 0) {
+        fputs("<section><table class=\"overview\"><tr><th>Search<th>Device"
+              "<th>Speed before and <span class=\"won\">after</span><th>Gain<th>Trials\n",
+              out);
+        for (size_t i = 0; i < count; i++)
+            write_overview_row(out, &runs[i], i + 1);
+        fputs("</table></section>\n", out);
+    }
+    for (size_t i = 0; i < count; i++)
+        write_section(out, &runs[i], i + 1);
+    arena_free(&arena);
+}
+
+void write_page(FILE *out, const char *node, json_t *runs, const json_t *records)
+{
     fprintf(out,
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
             "<meta http-equiv=\"Content-Security-Policy\" "
@@ -281,11 +266,8 @@ void write_report(FILE *out, const char *node, json_t *runs, const json_t *recor
         fputs("<section><p>Nothing has been tuned yet. <code>paramctl tune DEVICE KERNEL</code> "
               "starts a search.</p></section>\n",
               out);
-    if (json_array_size(runs))
-        write_overview(out, runs);
-    json_array_foreach(runs, i, run)
-        write_run(out, run);
-    for (i = json_array_size(records); i-- > 0;)
+    write_runs(out, runs);
+    for (size_t i = json_array_size(records); i-- > 0;)
         write_configs(out, json_array_get(records, i));
     fputs("</body></html>\n", out);
 }

@@ -6,4 +6,4 @@
 
 /* Each of `runs` is from the `runs` method, with its "trials". `records` are from the `records`
  * method, and may be NULL, as may `node`. */
-void write_report(FILE *out, const char *node, json_t *runs, const json_t *records);
+void write_page(FILE *out, const char *node, json_t *runs, const json_t *records);

@@ -1,4 +1,6 @@
 /* paramctl report */
+#include "client/paramctl/report/report.h"
+
 #include <unistd.h>
 
 #include "client/paramctl/autotune/entries.h"
@@ -21,13 +23,9 @@ static int fetch_runs(struct invocation *invocation, json_t **runs, struct fault
 
     if (searches_find(invocation, MAX_RUNS, runs, fault) < 0)
         return -1;
-    json_array_foreach(*runs, i, run) {
-        json_t *trials = json_array();
-
-        json_object_set_new(run, "trials", trials);
-        if (searches_visit_trials(invocation, run, remote_collect, trials, fault) < 0)
+    json_array_foreach(*runs, i, run)
+        if (searches_add_trials(invocation, run, fault) < 0)
             return -1;
-    }
     return 0;
 }
 
@@ -60,36 +58,50 @@ static int fetch_records(struct invocation *invocation, json_t *records, struct 
     return 0;
 }
 
+static void write_lines(FILE *out, json_t *node, json_t *runs, const json_t *records)
+{
+    json_t *run;
+    size_t i;
+
+    json_array_foreach(runs, i, run) {
+        json_object_set(run, "node", node);
+        json_dumpf(run, out, WRITE_FLAGS);
+        fputc('\n', out);
+    }
+    for (i = json_array_size(records); i-- > 0;) {
+        autotune_write_json(out, json_array_get(records, i));
+        fputc('\n', out);
+    }
+}
+
+enum exit_code report_write(struct invocation *invocation, json_t *runs, const json_t *records,
+                            bool as_json, const char *path)
+{
+    json_auto_t *hello = NULL;
+    struct output output;
+    struct fault fault;
+
+    if (remote_call(invocation, "hello", NULL, NULL, &hello, &fault) < 0)
+        return complain(&fault);
+    if (as_json)
+        write_lines(output_open(&output), json_object_get(hello, "node"), runs, records);
+    else
+        write_page(output_open(&output), document_text(hello, "node"), runs, records);
+    return output_close(&output, path);
+}
+
 enum exit_code command_report(struct invocation *invocation)
 {
     const char *path = invocation->options[OPTION_OUTPUT];
     const bool as_json = invocation->options[OPTION_JSON];
-    json_auto_t *hello = NULL, *runs = NULL, *records = json_array();
-    struct output output;
+    json_auto_t *runs = NULL, *records = json_array();
     struct fault fault;
-    json_t *run;
-    size_t i;
 
     if (!path && !as_json && isatty(STDOUT_FILENO))
         return misuse("the report is a web page; give --output report.html");
-    if (remote_call(invocation, "hello", NULL, NULL, &hello, &fault) < 0 ||
-        fetch_runs(invocation, &runs, &fault) < 0 || fetch_records(invocation, records, &fault) < 0)
+    if (fetch_runs(invocation, &runs, &fault) < 0 || fetch_records(invocation, records, &fault) < 0)
         return complain(&fault);
     if (json_array_size(runs) + json_array_size(records) == 0)
         note("no search to show; `paramctl tune DEVICE KERNEL` starts one");
-    output_open(&output);
-    if (as_json) {
-        json_array_foreach(runs, i, run) {
-            json_object_set(run, "node", json_object_get(hello, "node"));
-            json_dumpf(run, output.stream, WRITE_DIGITS | JSON_ENSURE_ASCII);
-            fputc('\n', output.stream);
-        }
-        for (i = json_array_size(records); i-- > 0;) {
-            autotune_write_json(output.stream, json_array_get(records, i));
-            fputc('\n', output.stream);
-        }
-    } else {
-        write_report(output.stream, document_text(hello, "node"), runs, records);
-    }
-    return output_close(&output, path);
+    return report_write(invocation, runs, records, as_json, path);
 }

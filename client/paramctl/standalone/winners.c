@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
@@ -15,31 +14,6 @@
 #include "tables/formats/writers.h"
 #include "tables/rows/table.h"
 #include "tables/transfer/folder_lock.h"
-
-/* Missing folders will be made, so it is the nearest one that exists that must be writable. */
-static int check_folder(const char *path, struct fault *fault)
-{
-    char *copy = memory_check(realpath(path, NULL) ?: strdup(path)), *folder = dirname(copy);
-    struct stat status;
-    int r = 0;
-
-    while (stat(folder, &status) < 0 && errno == ENOENT && strcmp(folder, ".") != 0)
-        folder = dirname(folder);
-    if (stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))
-        r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %s is not a folder", path, folder);
-    else if (access(folder, W_OK | X_OK) < 0)
-        r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %m", path);
-    free(copy);
-    return r;
-}
-
-static bool is_description(const char *path)
-{
-    json_auto_t *document = NULL;
-    struct fault ignored;
-
-    return document_read(path, &document, &ignored) == 0 && json_object_get(document, "kernel");
-}
 
 /* An absent or empty file has no rows yet. */
 static int read_earlier(const char *path, json_t **document, struct fault *fault)
@@ -58,17 +32,8 @@ static int read_earlier(const char *path, json_t **document, struct fault *fault
 int winners_check_path(const char *path, struct fault *fault)
 {
     json_auto_t *earlier = NULL;
-    struct stat status;
 
-    if (!*path || strcmp(path, "-") == 0)
-        return fault_set(fault, FAULT_BAD_REQUEST,
-                         "--output needs a file, as the results go to stdout");
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return fault_set(fault, FAULT_STORAGE, "cannot replace %s: not a regular file", path);
-    if (is_description(path))
-        return fault_set(fault, FAULT_BAD_REQUEST,
-                         "--output would replace the kernel description %s", path);
-    return check_folder(path, fault) ?: read_earlier(path, &earlier, fault);
+    return read_earlier(path, &earlier, fault);
 }
 
 /* What the old row was measured at stays, losses too, unless it has been measured again. */

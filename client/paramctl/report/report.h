@@ -1,0 +1,11 @@
+/* The files that show searches. `path` is NULL for stdout. */
+#pragma once
+
+#include "client/paramctl/command.h"
+
+/* `runs` are from the method `runs`, with their "trials". `records` are from `records`, or NULL. */
+enum exit_code report_write(struct invocation *invocation, json_t *runs, const json_t *records,
+                            bool as_json, const char *path);
+
+/* A search can have very many trials, so this fetches and writes them one at a time. */
+enum exit_code t4_write(struct invocation *invocation, json_t *run, const char *path);
