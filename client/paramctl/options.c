@@ -142,7 +142,7 @@ static int convert(enum passing passing, const char *text, json_t **value, struc
     if (passing == AS_VALUES)
         return values_parse(text, value, fault);
     if (passing == AS_KEY)
-        return autotune_values_parse(text, value, fault);
+        return typed_values_parse(text, value, fault);
     if (passing == AS_INTEGER) {
         errno = 0;
         *value = json_integer(strtoll(text, &end, 10));
@@ -169,7 +169,7 @@ int options_read_values(const char *text, json_t *arguments, struct fault *fault
     const char *name;
     json_t *value;
 
-    if (autotune_values_parse(text, &values, fault) < 0)
+    if (typed_values_parse(text, &values, fault) < 0)
         return -1;
     rows_map_at(arguments, "params");
     json_object_foreach(values, name, value)

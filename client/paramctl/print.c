@@ -68,7 +68,7 @@ void print_json_part(json_t *value)
     /* Labels and Triton's keys may hold floats, and are of no use once those are rounded. */
     if (json_object_get(value, "labels") || json_object_get(value, "key") ||
         json_object_get(value, "record") || json_object_get(value, "rule"))
-        autotune_write_json(stdout, value);
+        typed_write_json(stdout, value);
     else
         json_dumpf(value, stdout, JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII);
 }
@@ -196,12 +196,12 @@ static const char *show_labelled(json_t *values, json_t *labels)
 
 const char *show_values(json_t *values)
 {
-    return show_labelled(values, NULL);
+    return json_object_size(values) ? keep_briefly(values_format_json(values)) : "-";
 }
 
 const char *show_config(json_t *values)
 {
-    return json_object_size(values) ? keep_briefly(autotune_values_format(values)) : "-";
+    return json_object_size(values) ? keep_briefly(typed_values_format(values)) : "-";
 }
 
 const char *show_words(char **words)

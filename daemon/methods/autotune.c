@@ -31,7 +31,7 @@ static void add_usage(const struct rpc *rpc, const json_t *request, int chosen,
                       struct usage_entry entry)
 {
     json_auto_t *config = chosen < 0 ? NULL : autotune_config(request, (size_t)chosen);
-    char *applied = config ? autotune_values_format(config) : NULL;
+    char *applied = config ? typed_values_format(config) : NULL;
     char *launch = usage_describe_launch(request);
 
     entry.user = rpc->user->uid;
@@ -212,7 +212,7 @@ int method_autotuning(struct rpc *rpc, UNUSED struct fault *fault)
 /* A note is often an exception's text. Its length is no reason to lose a record. */
 static void shorten_note(json_t *json)
 {
-    char note[AUTOTUNE_MAX_TEXT_BYTES + 1];
+    char note[TYPED_MAX_TEXT_BYTES + 1];
 
     if (!document_text(json, "note"))
         return;

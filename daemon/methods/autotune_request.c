@@ -60,8 +60,7 @@ bool autotune_request_is_meant(const struct rpc *rpc, bool takes_new_kernels)
 
     if (given[ARG_KEY] || given[ARG_SOURCE])
         return true;
-    if (!name || given[ARG_KERNEL]->via.str.size > AUTOTUNE_MAX_TEXT_BYTES ||
-        is_in_tables(rpc, name))
+    if (!name || given[ARG_KERNEL]->via.str.size > TYPED_MAX_TEXT_BYTES || is_in_tables(rpc, name))
         return false;
     if (autotune_is_kernel_name(name) ||
         (takes_new_kernels && strchr(name, '.') && !strchr(name, '/')))
@@ -76,7 +75,7 @@ static int complete_kernel(const struct rpc *rpc, json_t *filter, struct fault *
 
     if (!name)
         return 0;
-    if (autotune_text_check(name, fault) < 0)
+    if (typed_text_check(name, fault) < 0)
         return fault_wrap(fault, "kernel");
     if (!autotune_is_kernel_name(json_string_value(name)) &&
         is_in_tables(rpc, json_string_value(name)))
@@ -96,7 +95,7 @@ static int complete_device(const struct rpc *rpc, json_t *filter, struct fault *
         return 0;
     if (json_is_integer(given))
         json_object_set_new(filter, "device", json_sprintf("%lld", json_integer_value(given)));
-    if (autotune_text_check(json_object_get(filter, "device"), fault) < 0)
+    if (typed_text_check(json_object_get(filter, "device"), fault) < 0)
         return fault_wrap(fault, "device");
     asked.name = document_text(filter, "device");
     if (identify(&rpc->daemon->snapshot->catalog, &asked, &target, fault) < 0)

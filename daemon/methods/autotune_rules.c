@@ -11,8 +11,8 @@
 static void log_change(const json_t *values, const char *done)
 {
     const json_t *rule = json_object_get(values, "item");
-    char *key = autotune_values_format(json_object_get(rule, "key"));
-    char *params = autotune_values_format(json_object_get(rule, "params"));
+    char *key = typed_values_format(json_object_get(rule, "key"));
+    char *params = typed_values_format(json_object_get(rule, "params"));
 
     log_line(LOG_NOTICE, "user %lld %s a %s for %s on %s, at %s%s%s",
              document_integer(values, "admin"), done, document_text(values, "kind"),

@@ -12,6 +12,7 @@
 #include "tables/base/text.h"
 #include "tables/description/space_labels.h"
 #include "tables/formats/rows.h"
+#include "tables/values/values.h"
 
 static const char *devices_of(const json_t *row)
 {
@@ -26,8 +27,8 @@ static const char *devices_of(const json_t *row)
 static void log_entry(const json_t *entry)
 {
     const json_t *row = json_object_get(entry, "row");
-    char *params = rows_format_values(json_object_get(row, "params"));
-    char *shape = rows_format_values(json_object_get(row, "shape"));
+    char *params = values_format_json(json_object_get(row, "params"));
+    char *shape = values_format_json(json_object_get(row, "shape"));
 
     log_line(LOG_NOTICE, "entry %lld: user %lld: %s, for %s on %s in %s precision: %s%s%s",
              document_integer(entry, "id"), document_integer(entry, "user"),

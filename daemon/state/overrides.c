@@ -108,8 +108,8 @@ struct slot overrides_slot(const json_t *entry)
     key = key_add_text(key, device.name || device.arch ? NULL : document_text(row, "type"));
     key = key_add_number(key, device.name_key ?: device.vendor_key);
     if (overrides_origin(entry) == ORIGIN_BANNED)
-        key = key_add_number(key, autotune_values_key(json_object_get(row, "params")) +
-                                      autotune_values_key(json_object_get(row, "labels")));
+        key = key_add_number(key, typed_values_key(json_object_get(row, "params")) +
+                                      typed_values_key(json_object_get(row, "labels")));
     return (struct slot){
         .group = key_add_number(table, device.name ? 1 + device.name_key % GROUPS_PER_KERNEL : 0),
         .subject = key_add_number(key, device.arch_key),

@@ -156,7 +156,7 @@ static json_t *describe_call(const struct routine_call *call)
 
 static void present_launch(json_t *row, json_t *launch)
 {
-    char *key = autotune_values_format(json_object_get(launch, "key"));
+    char *key = typed_values_format(json_object_get(launch, "key"));
 
     json_object_update(row, launch);
     json_object_update_missing_new(row, json_pack("{sn sn}", "precision", "key"));

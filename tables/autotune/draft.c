@@ -18,7 +18,7 @@ static bool has_room_for(const struct autotune_draft *draft, json_t *config)
 
     json_object_foreach(config, name, value)
         width += autotune_find_name(draft->names, name) < 0;
-    return width <= AUTOTUNE_MAX_NAMES && draft->taken.count < AUTOTUNE_MAX_CONFIGS;
+    return width <= TYPED_MAX_NAMES && draft->taken.count < AUTOTUNE_MAX_CONFIGS;
 }
 
 static void pad(json_t *row, const json_t *names)
@@ -32,7 +32,7 @@ void autotune_draft_add(struct autotune_draft *draft, json_t *config, json_t *ou
     json_t *row, *value;
     const char *name;
 
-    if (!has_room_for(draft, config) || map_put(&draft->taken, autotune_values_key(config), draft))
+    if (!has_room_for(draft, config) || map_put(&draft->taken, typed_values_key(config), draft))
         return;
     row = json_array();
     json_object_foreach(config, name, value) {

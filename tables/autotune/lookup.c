@@ -32,7 +32,7 @@ static int refuse_ambiguous(const struct autotune_lookup *lookup, const json_t *
     fault_describe(fault, FAULT_AMBIGUOUS, "%.200s has %zu such keys; give more of one:",
                    document_text(lookup->filter, "kernel"), json_array_size(keys));
     for (size_t i = 0; i < json_array_size(keys) && i < MAX_KEYS_LISTED; i++) {
-        char *text = autotune_values_format(json_array_get(keys, i));
+        char *text = typed_values_format(json_array_get(keys, i));
 
         fault_append(fault, "%s %s", i ? ";" : "", *text ? text : "(empty)");
         free(text);
@@ -56,7 +56,7 @@ static int select_newest(const struct autotune_lookup *lookup,
         if (!autotune_is_within(record->head, lookup->filter) ||
             (is_exact && !json_equal(key, key_of(lookup->filter))))
             continue;
-        if (!map_put(&seen, autotune_values_key(key), key))
+        if (!map_put(&seen, typed_values_key(key), key))
             json_array_append(keys, key);
         if (!*newest ||
             document_number(record->head, "time") > document_number((*newest)->head, "time"))
@@ -150,7 +150,7 @@ static json_t *list_warnings(const struct autotune_lookup *lookup,
     json_auto_t *warnings = json_array();
 
     if (pin && pin != choice->pin) {
-        char *text = autotune_values_format(json_object_get(pin, "params"));
+        char *text = typed_values_format(json_object_get(pin, "params"));
 
         json_array_append_new(
             warnings, json_sprintf("the pin %s matches no allowed config of the record", text));

@@ -41,14 +41,14 @@ int autotune_scope_check(json_t *json, struct fault *fault)
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const json_t *text = json_object_get(json, texts[i]);
 
-        if (text && autotune_text_check(text, fault) < 0)
+        if (text && typed_text_check(text, fault) < 0)
             return fault_wrap(fault, "%s", texts[i]);
     }
     if (kernel && !autotune_is_kernel_name(kernel))
         return fault_set(
             fault, FAULT_BAD_REQUEST,
             "a Triton kernel's name is " AUTOTUNE_PREFIX "MODULE.FUNCTION, not '%.100s'", kernel);
-    if (autotune_values_check(json_object_get(json, "key"), fault) < 0)
+    if (typed_values_check(json_object_get(json, "key"), fault) < 0)
         return fault_wrap(fault, "key");
     return rename_precision(json, fault);
 }
@@ -61,7 +61,7 @@ bool autotune_is_within(const json_t *json, const json_t *filter)
         if (wanted && !json_equal(wanted, json_object_get(json, texts[i])))
             return false;
     }
-    return autotune_values_include(json_object_get(json, "key"), json_object_get(filter, "key"));
+    return typed_values_include(json_object_get(json, "key"), json_object_get(filter, "key"));
 }
 
 int autotune_find_name(const json_t *names, const char *name)
@@ -72,15 +72,15 @@ int autotune_find_name(const json_t *names, const char *name)
     return -1;
 }
 
-static int read_names(const json_t *names, map_key keys[AUTOTUNE_MAX_NAMES], struct fault *fault)
+static int read_names(const json_t *names, map_key keys[TYPED_MAX_NAMES], struct fault *fault)
 {
     json_t *name;
     size_t i;
 
-    if (json_array_size(names) == 0 || json_array_size(names) > AUTOTUNE_MAX_NAMES)
-        return fault_set(fault, FAULT_BAD_REQUEST, "expected 1 to %d", AUTOTUNE_MAX_NAMES);
+    if (json_array_size(names) == 0 || json_array_size(names) > TYPED_MAX_NAMES)
+        return fault_set(fault, FAULT_BAD_REQUEST, "expected 1 to %d", TYPED_MAX_NAMES);
     json_array_foreach(names, i, name) {
-        if (autotune_text_check(name, fault) < 0)
+        if (typed_text_check(name, fault) < 0)
             return -1;
         if (autotune_find_name(names, json_string_value(name)) != (int)i)
             return fault_set(fault, FAULT_BAD_REQUEST, "%.64s is listed twice",
@@ -99,10 +99,10 @@ static int read_config(const json_t *config, const map_key *names, size_t count,
     for (size_t i = 0; i < count; i++) {
         const json_t *value = json_array_get(config, i);
 
-        if (autotune_value_check(value, fault) < 0)
+        if (typed_value_check(value, fault) < 0)
             return -1;
         if (!json_is_null(value))
-            *key += autotune_pair_key(names[i], value);
+            *key += typed_pair_key(names[i], value);
     }
     return 0;
 }
@@ -112,14 +112,14 @@ static map_key id_of(const json_t *json, map_key subject)
     map_key key = key_add_text(subject, document_text(json, "source"));
 
     key = key_add_text(key, document_text(json, "library_version"));
-    return key_add_number(key, autotune_values_key(json_object_get(json, "key")));
+    return key_add_number(key, typed_values_key(json_object_get(json, "key")));
 }
 
 int autotune_question_read(struct autotune_question *question, json_t *json, struct fault *fault)
 {
     const json_t *names = json_object_get(json, "names"), *list = json_object_get(json, "configs");
     const size_t count = json_array_size(list);
-    map_key name_keys[AUTOTUNE_MAX_NAMES] = { 0 }, *configs, subject;
+    map_key name_keys[TYPED_MAX_NAMES] = { 0 }, *configs, subject;
 
     if (autotune_scope_check(json, fault) < 0)
         return -1;

@@ -27,7 +27,7 @@ int autotune_rule_check(json_t *rule, struct fault *fault)
         return -1;
     if (json_object_size(params) == 0)
         return fault_set(fault, FAULT_BAD_REQUEST, "params: expected at least one");
-    return autotune_values_check(params, fault) < 0 ? fault_wrap(fault, "params") : 0;
+    return typed_values_check(params, fault) < 0 ? fault_wrap(fault, "params") : 0;
 }
 
 map_key autotune_rule_slot(const json_t *rule, enum autotune_rule_kind kind)
@@ -36,9 +36,9 @@ map_key autotune_rule_slot(const json_t *rule, enum autotune_rule_kind kind)
 
     key = key_add_text(key, document_text(rule, "precision"));
     key = key_add_text(key, document_text(rule, "library_version"));
-    key = key_add_number(key, autotune_values_key(json_object_get(rule, "key")));
+    key = key_add_number(key, typed_values_key(json_object_get(rule, "key")));
     if (kind == AUTOTUNE_BAN)
-        key = key_add_number(key, autotune_values_key(json_object_get(rule, "params")));
+        key = key_add_number(key, typed_values_key(json_object_get(rule, "params")));
     return key;
 }
 

@@ -1,35 +1,21 @@
 #include "tables/description/axis.h"
 
-#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/text.h"
+#include "tables/values/typed_value.h"
 
 enum {
     MAX_LABELS = 1024,
     MAX_TEXT_BYTES = 512,
 };
 
-/* With the fewest digits that give the same float back. The caller frees it. */
-static char *format_value(const json_t *value)
-{
-    if (json_is_string(value))
-        return memory_printf("%s", json_string_value(value));
-    for (int digits = DBL_DIG;; digits++) {
-        char *text = memory_check(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits)));
-
-        if (!json_is_real(value) || strtod(text, NULL) == json_real_value(value))
-            return text;
-        free(text);
-    }
-}
-
 /* A string or a number as the text of a macro. Refuses what would not stay on the macro's line. */
 static int axis_macro_text(const json_t *value, const char **text, struct arena *arena,
                            struct fault *fault)
 {
-    char *formatted = format_value(value);
+    char *formatted = typed_value_format(value);
     bool is_one_line;
 
     *text = arena_string(arena, formatted);
@@ -173,7 +159,7 @@ int axis_number(const struct axis *axis, const json_t *value, int64_t *number, s
         return fault_set(fault, FAULT_BAD_REQUEST, "%s must be an integer", axis->name);
     if (axis->kind == AXIS_INTEGER)
         return 0;
-    text = format_value(value);
+    text = typed_value_format(value);
     while (at < axis->count && !is_label(axis, at, value, text))
         at++;
     if (at < axis->count)

@@ -1,7 +1,5 @@
 #include "tables/description/space_labels.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 static const struct axis *find_labelled(const struct space *space, const char *name)
@@ -121,20 +119,8 @@ void space_labels_write(const struct space *space, const struct values *values, 
 
 char *space_labels_format(const struct space *space, const struct values *values)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = memory_check(open_memstream(&text, &size));
+    json_auto_t *object = values_to_json(values), *labels = space_labels_of(space, values);
 
-    for (size_t i = 0; i < values->count; i++) {
-        const struct axis *axis = find_labelled(space, values->names[i]);
-        const struct axis_label *label = axis ? axis_find_label(axis, values->numbers[i]) : NULL;
-
-        fprintf(out, "%s%s=", i ? " " : "", values->names[i]);
-        if (label)
-            fputs(label->text, out);
-        else
-            fprintf(out, "%" PRId64, values->numbers[i]);
-    }
-    fclose(out);
-    return memory_check(text);
+    json_object_update(object, labels);
+    return values_format_json(object);
 }

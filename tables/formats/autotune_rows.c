@@ -35,7 +35,7 @@ json_t *autotune_rows_pack(const json_t *item)
     FILE *out = memory_check(open_memstream(&text, &size));
     json_t *packed;
 
-    autotune_write_json(out, item);
+    typed_write_json(out, item);
     fclose(out);
     packed = memory_check(packed_new(text, size));
     free(text);

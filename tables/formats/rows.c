@@ -417,21 +417,3 @@ json_t *rows_list_at(json_t *object, const char *name)
         json_object_set_new(object, name, json_array());
     return json_object_get(object, name);
 }
-
-char *rows_format_values(json_t *object)
-{
-    struct values values;
-    struct fault fault;
-
-    if (values_from_json(&values, object, &fault) < 0)
-        return memory_check(json_dumps(object, JSON_ENCODE_ANY));
-    return values_format(&values);
-}
-
-char *rows_format_value(const json_t *value)
-{
-    if (!value || json_is_string(value))
-        return memory_printf("%s", json_string_value(value) ?: "");
-    return memory_check(
-        json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DBL_DIG)));
-}

@@ -89,9 +89,3 @@ json_t *rows_list_keys(json_t *object);
 /* The field as a map or list, added if it is absent. */
 json_t *rows_map_at(json_t *object, const char *name);
 json_t *rows_list_at(json_t *object, const char *name);
-
-/* A map of integers as "A=1 B=2". The caller frees it. */
-char *rows_format_values(json_t *object);
-
-/* A parameter's value or label, and "" for NULL. The caller frees it. */
-char *rows_format_value(const json_t *value);

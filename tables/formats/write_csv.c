@@ -6,6 +6,8 @@
 #include "tables/base/text.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
+#include "tables/values/typed_value.h"
+#include "tables/values/values.h"
 
 /* Copied from "about" into columns of their own, for sorting and plotting. */
 static const char *const measures[] = { "origin", "node", "ms", "rate", "unit" };
@@ -42,7 +44,7 @@ static json_t *about_of(const json_t *row)
     json_t *about = rows_flat_about(row);
 
     for (const char *const *field = rows_device_fields; *field; field++) {
-        char *shown = text_make_printable(rows_format_value(json_object_get(row, *field)));
+        char *shown = text_make_printable(typed_value_format(json_object_get(row, *field)));
 
         if (strcmp(shown, document_text(row, *field) ?: shown) != 0) {
             about = about ?: json_object();
@@ -59,12 +61,12 @@ static void write_row(FILE *out, const char *kernel, const json_t *row)
 
     write_cell(out, kernel);
     for (const char *const *field = rows_device_fields; *field; field++)
-        write_next_cell(out, rows_format_value(json_object_get(row, *field)));
-    write_next_cell(out, rows_format_values(json_object_get(row, "shape")));
-    write_next_cell(out, rows_format_values(json_object_get(row, "params")));
+        write_next_cell(out, typed_value_format(json_object_get(row, *field)));
+    write_next_cell(out, values_format_json(json_object_get(row, "shape")));
+    write_next_cell(out, values_format_json(json_object_get(row, "params")));
     for (size_t i = 0; i < COUNT_OF(measures); i++)
-        write_next_cell(out, rows_format_value(json_object_get(about, measures[i])));
-    write_next_cell(out, rows_format_value(about));
+        write_next_cell(out, typed_value_format(json_object_get(about, measures[i])));
+    write_next_cell(out, typed_value_format(about));
     fputc('\n', out);
 }
 

@@ -9,6 +9,7 @@
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 #include "tables/resolve/catalog.h"
+#include "tables/values/typed_value.h"
 
 EMBED(header_lookup, "tables/formats/header_lookup.inc");
 
@@ -94,7 +95,7 @@ static void write_pairs(FILE *out, json_t *map)
 
     fputs(json_object_size(map) ? "," : ", \"\"", out);
     json_object_foreach(map, name, value) {
-        char *text = rows_format_value(value);
+        char *text = typed_value_format(value);
 
         fputc(' ', out);
         write_literal(out, name);

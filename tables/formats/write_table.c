@@ -51,7 +51,7 @@ static void write_autotune(FILE *out, json_t *autotune, const char *next_line)
         fprintf(out, "%s\"%s\": [", between, name);
         json_array_foreach(list, i, item) {
             fprintf(out, "%s%s", i ? "," : "", next_line);
-            write_item(out, item, autotune_write_json);
+            write_item(out, item, typed_write_json);
         }
         fprintf(out, "%s]", next_line);
         between = ", ";

@@ -7,7 +7,6 @@
 #include "tables/base/document.h"
 #include "tables/base/text.h"
 #include "tables/device/selector.h"
-#include "tables/values/labels.h"
 #include "tables/values/precision_json.h"
 
 const char *const delivery_names[DELIVERY_COUNT] = { "on", "verified", "off" };
@@ -157,7 +156,7 @@ static bool has_labels(const struct revocation *revocation, const char *text)
     json_auto_t *wanted = json_loads(revocation->labels, 0, NULL);
     json_auto_t *labels = json_loads(text ?: "{}", 0, NULL);
 
-    return autotune_values_include(labels, wanted);
+    return typed_values_include(labels, wanted);
 }
 
 const struct revocation *policy_find_revocation(const struct policy *policy,

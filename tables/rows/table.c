@@ -7,7 +7,6 @@
 #include "tables/base/packed.h"
 #include "tables/base/text.h"
 #include "tables/description/description.h"
-#include "tables/values/labels.h"
 #include "tables/values/precision_json.h"
 
 /* A table may state these once for all its rows. */

@@ -31,7 +31,7 @@ static bool is_newer(const json_t *item, const json_t *other)
 
 static json_t *entry_for(json_t *place, const char *field, json_t *config)
 {
-    char *text = autotune_values_format(config);
+    char *text = typed_values_format(config);
     json_t *entry = rows_map_at(rows_map_at(place, field), text);
 
     if (!json_object_get(entry, "params"))
@@ -167,7 +167,7 @@ static void add_conflict(json_t *place, json_t *kept, json_t *conflicts)
     static const char *const fields[] = { "kernel", "device", "precision",
                                           "key",    "source", "library_version" };
     const char **keys = rows_sorted_keys(json_object_get(place, "choices"));
-    char *kept_text = kept ? autotune_values_format(kept) : NULL;
+    char *kept_text = kept ? typed_values_format(kept) : NULL;
     json_auto_t *conflict = json_object();
 
     for (size_t i = 0; i < COUNT_OF(fields); i++)

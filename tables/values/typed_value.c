@@ -1,5 +1,6 @@
 #include "tables/values/typed_value.h"
 
+#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,29 +11,29 @@ static const char separators[] = ", ";
 
 static int check_length(size_t length, struct fault *fault)
 {
-    if (length == 0 || length > AUTOTUNE_MAX_TEXT_BYTES)
+    if (length == 0 || length > TYPED_MAX_TEXT_BYTES)
         return fault_set(fault, FAULT_BAD_REQUEST, "expected text of 1 to %d bytes",
-                         AUTOTUNE_MAX_TEXT_BYTES);
+                         TYPED_MAX_TEXT_BYTES);
     return 0;
 }
 
-int autotune_text_check(const json_t *text, struct fault *fault)
+int typed_text_check(const json_t *text, struct fault *fault)
 {
     return check_length(json_string_length(text), fault);
 }
 
-int autotune_value_check(const json_t *value, struct fault *fault)
+int typed_value_check(const json_t *value, struct fault *fault)
 {
     if (json_is_object(value) || json_is_array(value))
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "a value must be a number, text, true, false or null");
-    if (json_string_length(value) > AUTOTUNE_MAX_TEXT_BYTES)
+    if (json_string_length(value) > TYPED_MAX_TEXT_BYTES)
         return fault_set(fault, FAULT_BAD_REQUEST, "a value is over %d bytes",
-                         AUTOTUNE_MAX_TEXT_BYTES);
+                         TYPED_MAX_TEXT_BYTES);
     return 0;
 }
 
-map_key autotune_pair_key(map_key name, const json_t *value)
+map_key typed_pair_key(map_key name, const json_t *value)
 {
     const double real = json_real_value(value) + 0.0; /* makes -0.0 into 0.0, which it equals */
     map_key key = key_add_byte(name, json_typeof(value));
@@ -44,34 +45,34 @@ map_key autotune_pair_key(map_key name, const json_t *value)
     return key_add_number(key_add_number(key, (uint64_t)json_integer_value(value)), name);
 }
 
-int autotune_values_check(json_t *values, struct fault *fault)
+int typed_values_check(json_t *values, struct fault *fault)
 {
     const char *name;
     json_t *value;
 
-    if (json_object_size(values) > AUTOTUNE_MAX_NAMES)
-        return fault_set(fault, FAULT_BAD_REQUEST, "more than %d names", AUTOTUNE_MAX_NAMES);
+    if (json_object_size(values) > TYPED_MAX_NAMES)
+        return fault_set(fault, FAULT_BAD_REQUEST, "more than %d names", TYPED_MAX_NAMES);
     json_object_foreach(values, name, value) {
         if (check_length(strlen(name), fault) < 0)
             return fault_wrap(fault, "a name");
-        if (autotune_value_check(value, fault) < 0)
+        if (typed_value_check(value, fault) < 0)
             return fault_wrap(fault, "%.64s", name);
     }
     return 0;
 }
 
-map_key autotune_values_key(json_t *values)
+map_key typed_values_key(json_t *values)
 {
     map_key sum = 0;
     const char *name;
     json_t *value;
 
     json_object_foreach(values, name, value)
-        sum += autotune_pair_key(key_add_text(KEY_START, name), value);
+        sum += typed_pair_key(key_add_text(KEY_START, name), value);
     return sum;
 }
 
-bool autotune_values_include(const json_t *whole, json_t *part)
+bool typed_values_include(const json_t *whole, json_t *part)
 {
     const char *name;
     json_t *value;
@@ -107,7 +108,21 @@ static bool needs_no_quotes(const char *text)
     return *text && !literal;
 }
 
-void autotune_write_json(FILE *out, const json_t *json)
+char *typed_value_format(const json_t *value)
+{
+    if (!value || json_is_string(value))
+        return memory_printf("%s", json_string_value(value) ?: "");
+    for (int digits = DBL_DIG;; digits++) {
+        char *text = memory_check(
+            json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(digits)));
+
+        if (!json_is_real(value) || strtod(text, NULL) == json_real_value(value))
+            return text;
+        free(text);
+    }
+}
+
+void typed_write_json(FILE *out, const json_t *json)
 {
     const size_t flags = JSON_ENCODE_ANY | JSON_ENSURE_ASCII;
     char *brief = memory_check(json_dumps(json, flags | JSON_REAL_PRECISION(15)));
@@ -125,7 +140,7 @@ static void print_value(FILE *out, const json_t *value)
     if (json_is_string(value) && needs_no_quotes(json_string_value(value)))
         fputs(json_string_value(value), out);
     else
-        autotune_write_json(out, value);
+        typed_write_json(out, value);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -133,7 +148,7 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-char *autotune_values_format(json_t *values)
+char *typed_values_format(json_t *values)
 {
     const char **names = memory_new(json_object_size(values) + 1, sizeof(*names)), *name;
     size_t count = 0, size;
@@ -203,14 +218,14 @@ static int parse_pair(const char **text, json_t *values, struct fault *fault)
     return 0;
 }
 
-int autotune_values_parse(const char *text, json_t **values, struct fault *fault)
+int typed_values_parse(const char *text, json_t **values, struct fault *fault)
 {
     json_auto_t *parsed = json_object();
 
     while (*(text += strspn(text, separators)))
         if (parse_pair(&text, parsed, fault) < 0)
             return -1;
-    if (autotune_values_check(parsed, fault) < 0)
+    if (typed_values_check(parsed, fault) < 0)
         return -1;
     *values = json_incref(parsed);
     return 0;

@@ -3,12 +3,12 @@
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/memory.h"
+#include "tables/values/typed_value.h"
 
 int values_check_name(const char *name, struct fault *fault)
 {
@@ -143,14 +143,47 @@ int values_parse(const char *text, json_t **object, struct fault *fault)
     return 0;
 }
 
-char *values_format(const struct values *values)
+char *values_format_json(json_t *object)
 {
+    const char *name, *between = "";
     char *text = NULL;
+    json_t *value;
     size_t size;
     FILE *out = memory_check(open_memstream(&text, &size));
 
-    for (size_t i = 0; i < values->count; i++)
-        fprintf(out, "%s%s=%" PRId64, i ? " " : "", values->names[i], values->numbers[i]);
+    json_object_foreach(object, name, value) {
+        char *shown = typed_value_format(value);
+
+        fprintf(out, "%s%s=%s", between, name, shown);
+        between = " ";
+        free(shown);
+    }
     fclose(out);
     return memory_check(text);
+}
+
+char *values_format(const struct values *values)
+{
+    json_auto_t *object = values_to_json(values);
+
+    return values_format_json(object);
+}
+
+int labels_check(json_t *labels, const json_t *params, struct fault *fault)
+{
+    const char *name;
+    json_t *value;
+
+    if (json_object_size(labels) > VALUES_MAX)
+        return fault_set(fault, FAULT_BAD_FILE, "more than %d", VALUES_MAX);
+    json_object_foreach(labels, name, value) {
+        if (values_check_name(name, fault) < 0)
+            return -1;
+        if (json_is_integer(value))
+            return fault_set(fault, FAULT_BAD_FILE, "%s is an integer, and belongs in \"params\"",
+                             name);
+        if (json_object_get(params, name))
+            return fault_set(fault, FAULT_BAD_FILE, "%s is in \"params\" too", name);
+    }
+    return typed_values_check(labels, fault);
 }

@@ -46,3 +46,8 @@ int values_parse(const char *text, json_t **object, struct fault *fault);
 
 /* "A=1 B=2". The caller frees it. */
 char *values_format(const struct values *values);
+char *values_format_json(json_t *object);
+
+/* Labels are a row's parameters that are not integers. They must not repeat the names of its
+ * `params`. Unless the kernel's description lists their values, they are only served. */
+int labels_check(json_t *labels, const json_t *params, struct fault *fault);

@@ -7,7 +7,7 @@
 #include "client/paramctl/remote.h"
 #include "client/paramctl/standalone/standalone.h"
 #include "tables/base/document.h"
-#include "tables/formats/rows.h"
+#include "tables/values/typed_value.h"
 
 static const char *show_backends(const json_t *device)
 {
@@ -100,7 +100,7 @@ static const char *show_axis_values(const json_t *axis)
     size_t i;
 
     json_array_foreach(json_object_get(axis, "values"), i, value) {
-        char *text = rows_format_value(value);
+        char *text = typed_value_format(value);
 
         json_array_append_new(texts, json_string(text));
         free(text);

@@ -6,7 +6,7 @@
 
 #include "client/paramctl/print.h"
 #include "client/paramctl/report/plot.h"
-#include "tables/formats/rows.h"
+#include "tables/values/typed_value.h"
 
 enum {
     SPREAD_BINS = 30,
@@ -242,7 +242,7 @@ static const json_t *find_label(const struct charted_search *search, const char 
 static void draw_value(const struct plot *plot, const char *style, double x, double offset,
                        const json_t *label, json_int_t number)
 {
-    char *text = label ? rows_format_value(label) : memory_printf("%lld", number);
+    char *text = label ? typed_value_format(label) : memory_printf("%lld", number);
 
     plot_label(plot, style, x, 0, offset, text);
     free(text);

@@ -10,7 +10,7 @@
 
 static void write_config(FILE *out, const char *before, json_t *values, const char *after)
 {
-    char *text = autotune_values_format(values);
+    char *text = typed_values_format(values);
 
     html_between(out, before, text, after);
     free(text);

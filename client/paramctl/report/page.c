@@ -11,7 +11,7 @@
 #include "client/paramctl/report/page.h"
 #include "client/paramctl/report/plot.h"
 #include "tables/base/embed.h"
-#include "tables/formats/rows.h"
+#include "tables/values/typed_value.h"
 
 EMBED(report_css, "client/paramctl/report/page.css");
 
@@ -126,7 +126,7 @@ static void write_params_row(FILE *out, const char *title, json_t *names, const 
     fprintf(out, "<tr><th>%s", title);
     json_object_foreach(names, name, value) {
         const json_t *own = json_object_get(values, name);
-        char *text = rows_format_value(own);
+        char *text = typed_value_format(own);
         const bool is_changed =
             json_object_size(other) && !json_equal(own, json_object_get(other, name));
 

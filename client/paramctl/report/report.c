@@ -69,7 +69,7 @@ static void write_lines(FILE *out, json_t *node, json_t *runs, const json_t *rec
         fputc('\n', out);
     }
     for (i = json_array_size(records); i-- > 0;) {
-        autotune_write_json(out, json_array_get(records, i));
+        typed_write_json(out, json_array_get(records, i));
         fputc('\n', out);
     }
 }

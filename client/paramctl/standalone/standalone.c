@@ -140,7 +140,7 @@ static enum exit_code choose_variant(const struct description *description, char
     }
     space_labels_write(&description->space, &params, variant);
     json_object_update(json_object_get(variant, "params"), json_object_get(variant, "labels"));
-    *text = autotune_values_format(json_object_get(variant, "params"));
+    *text = typed_values_format(json_object_get(variant, "params"));
     return EXIT_DONE;
 }
 

@@ -9,6 +9,7 @@
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
 #include "tables/values/precision.h"
+#include "tables/values/values.h"
 
 enum {
     /* The script divides by a result's time. This one loses to any that was measured. */
@@ -105,7 +106,7 @@ static json_t *new_file(const struct tuner_kind *kind, const json_t *row)
         json_object_set(params, kind->half, json_object_get(own, kind->half));
     else
         json_object_update(params, own);
-    best = rows_format_values(params);
+    best = values_format_json(params);
     file = json_pack("{ss so ss so ss}", "kernel_family", kind->name, "precision",
                      json_sprintf("%d", precision_number(row)), "best_kernel", kind->entry_point,
                      "best_time", json_sprintf("%.2f", ms), "best_parameters", best);
