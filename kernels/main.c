@@ -10,7 +10,7 @@
 #include "kernels/base/event.h"
 #include "kernels/compile.h"
 #include "kernels/list_devices.h"
-#include "kernels/trial/team/member.h"
+#include "kernels/trial/member.h"
 #include "kernels/tune/tune.h"
 #include "kernels/verify.h"
 #include "kernels/workload/tune_calls.h"
@@ -19,11 +19,11 @@
 static const struct job_command {
     const char *name;
     void (*run)(json_t *order);
-    int (*assist)(const struct team_order *order, struct fault *fault); /* or NULL */
+    int (*lend_rig)(json_t *order, const struct rig_borrower *borrower, struct fault *fault);
 } job_commands[] = {
     { "verify", verify, NULL },
-    { "tune", tune, tune_assist },
-    { "tune-calls", tune_calls, tune_calls_assist },
+    { "tune", tune, tune_lend_rig },
+    { "tune-calls", tune_calls, tune_calls_lend_rig },
     { "compile", compile, NULL },
 };
 
@@ -62,16 +62,14 @@ static void run_job(const struct job_command *command)
     command->run(order);
 }
 
-static void assist(const char *place)
+static int lend_rig(const char *name, json_t *order, const struct rig_borrower *borrower,
+                    struct fault *fault)
 {
-    const struct job_command *command;
-    struct member member;
-    struct fault fault;
+    const struct job_command *command = find_job_command(name);
 
-    command = member_join(&member, place) ? find_job_command(member.order.command) : NULL;
-    if (command && command->assist && command->assist(&member.order, &fault) < 0)
-        event_send_fault(&fault);
-    member_free(&member);
+    if (!command || !command->lend_rig)
+        return fault_set(fault, FAULT_BAD_REQUEST, "%s is not a search", name);
+    return command->lend_rig(order, borrower, fault);
 }
 
 int main(int argc, char **argv)
@@ -88,7 +86,7 @@ int main(int argc, char **argv)
     setenv("PARAMD_DISABLE", "1", true);
     place_driver_cache();
     if (strcmp(name, "assist") == 0) {
-        assist(argv[2]);
+        member_run(argv[2], lend_rig);
     } else if (command) {
         event_open();
         run_job(command);

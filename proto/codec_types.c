@@ -1,5 +1,6 @@
 #include "proto/codec_types.h"
 
+#include "tables/calls/routine_call.h"
 #include "tables/device/names.h"
 #include "tables/rows/row_set_json.h"
 #include "tables/values/precision.h"
@@ -52,6 +53,23 @@ static int decode_routine(void *value, json_t *json, const struct codec_decoding
 
     *(const struct routine **)value = routine;
     return routine ? 0 : codec_expected(decoding, "a routine's name");
+}
+
+static json_t *encode_call(const void *value)
+{
+    char text[CALL_TEXT_BYTES];
+
+    return json_string(routine_call_format(value, text));
+}
+
+static int decode_call(void *value, json_t *json, const struct codec_decoding *decoding)
+{
+    return routine_call_parse(value, name_in(json), decoding->fault);
+}
+
+static bool is_no_call(const void *value)
+{
+    return !((const struct routine_call *)value)->kind.routine;
 }
 
 static json_t *encode_fault_code(const void *value)
@@ -115,6 +133,8 @@ const struct codec codec_row_set =
     CODEC_LEAF(struct row_set, encode_row_set, decode_row_set, has_no_rows);
 const struct codec codec_routine =
     CODEC_LEAF(const struct routine *, encode_routine, decode_routine, NULL);
+const struct codec codec_call =
+    CODEC_LEAF(struct routine_call, encode_call, decode_call, is_no_call);
 const struct codec codec_verdict = CODEC_ENUM(verdict_names, VERDICT_COUNT);
 const struct codec codec_fault_code =
     CODEC_LEAF(enum fault_code, encode_fault_code, decode_fault_code, NULL);

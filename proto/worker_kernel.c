@@ -123,20 +123,6 @@ static const struct codec_field tune_order_fields[] = {
 };
 const struct codec tune_order_codec = CODEC_STRUCT(tune_order, tune_order_fields);
 
-static const struct codec_field assist_fields[] = {
-    CODEC_FIELD(tune_assist_order, search, tune_order_codec, REQUIRED),
-    CODEC_FIELD(tune_assist_order, setting, kernel_setting_codec, REQUIRED),
-    CODEC_FIELD(tune_assist_order, yardstick, codec_values, REQUIRED),
-    CODEC_FIELD(tune_assist_order, yardstick_ms, codec_number, REQUIRED),
-};
-const struct codec tune_assist_order_codec = CODEC_STRUCT(tune_assist_order, assist_fields);
-
-static const struct codec_field variant_fields[] = {
-    CODEC_FIELD(tune_variant, params, codec_values, REQUIRED),
-    CODEC_FIELD(tune_variant, rival_ms, codec_number, REQUIRED),
-};
-const struct codec tune_variant_codec = CODEC_STRUCT(tune_variant, variant_fields);
-
 static const struct codec_field started_fields[] = {
     CODEC_INLINE(tune_started, setting, kernel_setting_codec, REQUIRED),
     CODEC_FIELD(tune_started, unit, codec_text, REQUIRED),
@@ -178,6 +164,15 @@ static const struct codec_field evidence_fields[] = {
     CODEC_FIELD(tune_evidence, gain, codec_number, REQUIRED),
 };
 static const struct codec evidence = CODEC_STRUCT(tune_evidence, evidence_fields);
+
+static const struct codec_field share_fields[] = {
+    CODEC_FIELD(team_share, task, codec_integer, REQUIRED),
+    CODEC_FIELD(team_share, node, codec_text, OPTIONAL),
+    CODEC_FIELD(team_share, trials, codec_integer, REQUIRED),
+    CODEC_FIELD(team_share, lost, codec_flag, REQUIRED),
+};
+static const struct codec share = CODEC_STRUCT(team_share, share_fields);
+const struct codec team_shares_codec = CODEC_LIST(share);
 
 static const struct codec_field tune_result_fields[] = {
     CODEC_INLINE(tune_result, started, tune_started_codec, REQUIRED),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "proto/search_method.h"
-#include "proto/worker_team.h"
+#include "proto/worker_device.h"
 #include "tables/calls/row_set.h"
 #include "tables/values/verdict.h"
 
@@ -129,22 +129,6 @@ struct tune_order {
 };
 CODEC_DECLARE(tune_order);
 
-/* The work of a team_order. A member's one figure for a variant is its time on the lead's device,
- * going by how long the yardstick takes on each. */
-struct tune_assist_order {
-    struct tune_order search;
-    struct kernel_setting setting; /* the lead's */
-    struct values yardstick;
-    double yardstick_ms;
-};
-CODEC_DECLARE(tune_assist_order);
-
-struct tune_variant {
-    struct values params;
-    double rival_ms; /* the best so far */
-};
-CODEC_DECLARE(tune_variant);
-
 struct tune_started {
     struct kernel_setting setting;
     const char *unit;
@@ -171,6 +155,20 @@ struct earlier_trial {
     int64_t revision;
 };
 CODEC_DECLARE(earlier_trial);
+
+/* What a search's result says of each member of its team. */
+struct team_share {
+    int64_t task;
+    const char *node;
+    int64_t trials;
+    bool lost;
+};
+
+struct team_shares {
+    struct team_share *items;
+    size_t count;
+};
+extern const struct codec team_shares_codec;
 
 struct tune_result {
     struct tune_started started;

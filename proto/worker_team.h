@@ -1,13 +1,13 @@
 /* The messages of a search on many devices. The worker that holds the search is the lead, and each
  * `paramd-worker assist` that runs trials for it is a member.
  *
- * A member gets a team_order and says that it has joined. From then on it asks for one candidate at
+ * A member gets a team_order and says that it has joined. From then on it asks for one trial at
  * a time, and sends each outcome as it comes. An answer of null means that there is no more to do.
  */
 #pragma once
 
-#include "proto/worker_device.h"
-#include "tables/values/verdict.h"
+#include "proto/worker_kernel.h"
+#include "tables/calls/routine_call.h"
 
 /* TEAM_SLURM, or the most devices of this node to use. paramctl sets it for its private daemon,
  * whose worker inherits it. It is no argument of a method, so no client can make a daemon run srun.
@@ -16,7 +16,7 @@
 #define TEAM_SLURM "slurm"
 
 #define TEAM_EVENT_JOINED "joined"   /* team_joined; answered with true */
-#define TEAM_EVENT_WANT "want"       /* answered with a team_candidate */
+#define TEAM_EVENT_WANT "want"       /* answered with a team_trial */
 #define TEAM_EVENT_OUTCOME "outcome" /* team_outcome */
 
 enum {
@@ -25,9 +25,11 @@ enum {
 
 struct team_order {
     const char *command;         /* the lead's */
+    json_t *work;                /* an order for it, into which a member puts its own "device" */
     struct worker_device device; /* the lead's; a member finds one of the same model */
     enum backend_kind backend;
-    json_t *work; /* the command's own message */
+    struct kernel_setting setting; /* the lead's, which a member's must match */
+    struct row_set calibration;    /* rows whose time is the unit of all others, or none */
 };
 CODEC_DECLARE(team_order);
 
@@ -37,31 +39,25 @@ struct team_joined {
 };
 CODEC_DECLARE(team_joined);
 
-struct team_candidate {
-    int64_t id;
-    json_t *variant; /* the command's own message */
+/* Devices of one model differ a little, so times travel as multiples of one that each device has
+ * measured for itself: the calibration's, or else that of the library's own rows at the call. */
+struct team_case {
+    struct routine_call call; /* zeroed in a search at one shape */
+    double best;              /* the time to beat */
 };
-CODEC_DECLARE(team_candidate);
+
+struct team_trial {
+    int64_t id;
+    struct row_set rows;
+    CODEC_LIST_OF(struct team_case) cases;
+};
+CODEC_DECLARE(team_trial);
 
 struct team_outcome {
     int64_t id;
     enum verdict verdict;
-    const char *detail;            /* unless it passed */
-    CODEC_LIST_OF(double) figures; /* if it passed; comparable with those of the lead's device */
+    const char *detail;          /* unless it passed */
+    CODEC_LIST_OF(double) times; /* if it passed, one for each case */
     double build_seconds, run_seconds;
 };
 CODEC_DECLARE(team_outcome);
-
-/* What a search's result says of each member. */
-struct team_share {
-    int64_t task;
-    const char *node;
-    int64_t trials;
-    bool lost;
-};
-
-struct team_shares {
-    struct team_share *items;
-    size_t count;
-};
-extern const struct codec team_shares_codec;

@@ -19,22 +19,8 @@ void counted_calls_sort(struct counted_call *calls, size_t count)
     qsort(calls, count, sizeof(*calls), compare_costs);
 }
 
-static json_t *encode_call(const void *value)
-{
-    char text[CALL_TEXT_BYTES];
-
-    return json_string(routine_call_format(value, text));
-}
-
-static int decode_call(void *value, json_t *json, const struct codec_decoding *decoding)
-{
-    return routine_call_parse(value, json_string_value(json) ?: "", decoding->fault);
-}
-
-static const struct codec call = CODEC_LEAF(struct routine_call, encode_call, decode_call, NULL);
-
 static const struct codec_field counted_fields[] = {
-    CODEC_FIELD(counted_call, call, call, REQUIRED),
+    CODEC_FIELD(counted_call, call, codec_call, REQUIRED),
     CODEC_FIELD(counted_call, count, codec_integer, REQUIRED),
 };
 static const struct codec counted = CODEC_STRUCT(counted_call, counted_fields);
@@ -67,24 +53,12 @@ static const struct codec_field order_fields[] = {
 };
 const struct codec workload_order_codec = CODEC_STRUCT(workload_order, order_fields);
 
-static const struct codec_field assist_fields[] = {
-    CODEC_FIELD(workload_assist_order, search, workload_order_codec, REQUIRED),
-    CODEC_FIELD(workload_assist_order, version, codec_text, REQUIRED),
-};
-const struct codec workload_assist_order_codec = CODEC_STRUCT(workload_assist_order, assist_fields);
-
 static const struct codec_field gain_fields[] = {
-    CODEC_FIELD(call_gain, call, call, REQUIRED),
+    CODEC_FIELD(call_gain, call, codec_call, REQUIRED),
     CODEC_FIELD(call_gain, gain, codec_number, REQUIRED),
 };
 static const struct codec gain = CODEC_STRUCT(call_gain, gain_fields);
 static const struct codec gain_list = CODEC_LIST(gain);
-
-static const struct codec_field variant_fields[] = {
-    CODEC_FIELD(workload_variant, rows, codec_row_set, REQUIRED),
-    CODEC_FIELD(workload_variant, calls, gain_list, REQUIRED),
-};
-const struct codec workload_variant_codec = CODEC_STRUCT(workload_variant, variant_fields);
 
 static const struct codec_field started_fields[] = {
     CODEC_INLINE(workload_started, search, tune_started_codec, REQUIRED),
@@ -112,7 +86,7 @@ static const struct codec finalist = CODEC_STRUCT(finalist, finalist_fields);
 static const struct codec finalist_list = CODEC_LIST(finalist);
 
 static const struct codec_field raced_fields[] = {
-    CODEC_FIELD(raced_call, call, call, REQUIRED),
+    CODEC_FIELD(raced_call, call, codec_call, REQUIRED),
     CODEC_FIELD(raced_call, count, codec_integer, REQUIRED),
     CODEC_FIELD(raced_call, ms, codec_number, REQUIRED),
     CODEC_FIELD(raced_call, gain, codec_number, REQUIRED),

@@ -53,24 +53,10 @@ struct workload_order {
 };
 CODEC_DECLARE(workload_order);
 
-/* The work of a team_order, whose calls are those that steer the search. A member's figures for a
- * variant are its gains over the library's own rows on that member's device. */
-struct workload_assist_order {
-    struct workload_order search;
-    const char *version; /* of the lead's library */
-};
-CODEC_DECLARE(workload_assist_order);
-
 struct call_gain {
     struct routine_call call;
     double gain;
 };
-
-struct workload_variant {
-    struct row_set rows;
-    CODEC_LIST_OF(struct call_gain) calls; /* to time it at, each with the gain to beat */
-};
-CODEC_DECLARE(workload_variant);
 
 /* Its shape is empty, and the rates of its trials are gains. */
 struct workload_started {

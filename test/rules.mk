@@ -10,9 +10,9 @@ $(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/,prin
 	$(addprefix report/,charts.c configs.c gains.c page.c plot.c)))
 
 SEARCH_PARTS := $(call objects,$(wildcard kernels/search/*.c))
-$(addprefix $(BUILD)/test/unit/test_,cover search sieve speedup): $(SEARCH_PARTS)
+$(addprefix $(BUILD)/test/unit/test_,cover race search sieve speedup): $(SEARCH_PARTS)
+$(BUILD)/test/unit/test_race: $(call objects,kernels/trial/race.c)
 
-$(BUILD)/test/unit/test_inquiry: $(call objects,daemon/jobs/inquiry.c)
 
 # A test that needs more names it as a further prerequisite, or in TEST_LIBS.
 $(BUILD)/test/unit/%: $(BUILD)/obj/test/unit/%.o $(COMMON)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "daemon/jobs/inquiry.h"
+#include "proto/blame.h"
 #include "tables/base/document.h"
 #include "tables/description/space_labels.h"
 
@@ -12,7 +12,7 @@ struct verify_state {
     struct arena arena;
 
     struct kernel_setting setting; /* zeroed until the worker has started */
-    struct inquiry inquiry;
+    struct blame blame;
     json_t *reply; /* from the first run */
 
     /* Of the worker that is running. */
@@ -50,6 +50,7 @@ static void prepare(struct job *job)
     struct verify_state *state = job->state;
 
     state->order.shares_device = job->is_concurrent;
+    state->blame.timeout = job->seconds;
     job_launch(job, verify_order_encode(&state->order));
 }
 
@@ -83,7 +84,7 @@ static int read_outcome(const struct job *job, const struct worker_outcome *outc
     }
     *why = outcome->fault;
     /* A control sends no "started". */
-    if ((!job->has_started && !state->inquiry.control) || outcome->verdict == VERDICT_ERROR)
+    if ((!job->has_started && !state->blame.control) || outcome->verdict == VERDICT_ERROR)
         return -1;
     if (outcome->verdict == VERDICT_TIMEOUT && state->order.shares_device) {
         why->code = FAULT_BUSY;
@@ -105,7 +106,7 @@ static void finish(struct job *job)
 {
     const struct verify_state *state = job->state;
 
-    job_finish(job, verdict_names[state->inquiry.first.verdict], json_incref(state->reply));
+    job_finish(job, verdict_names[state->blame.first.verdict], json_incref(state->reply));
 }
 
 static void after_saving(struct disk_task *task)
@@ -121,7 +122,7 @@ static void conclude(struct job *job)
 {
     const struct verify_state *state = job->state;
     const struct verify_order *order = &state->order;
-    const struct tune_trial run = { order->params, order->labels, state->inquiry.first.verdict,
+    const struct tune_trial run = { order->params, order->labels, state->blame.first.verdict,
                                     .detail = document_text(state->reply, "detail") };
 
     if (!state->setting.runner || run.verdict == VERDICT_UNSUPPORTED || order->params.count == 0)
@@ -136,11 +137,11 @@ static void conclude(struct job *job)
 static void run_again(struct job *job)
 {
     struct verify_state *state = job->state;
-    const struct inquiry *inquiry = &state->inquiry;
+    const struct blame *blame = &state->blame;
     struct verify_order order = state->order;
 
-    order.control = inquiry->control;
-    order.failed_phase = inquiry->first.phase;
+    order.control = blame->control;
+    order.failed_phase = blame->first.phase;
     state->reference.running = false;
     state->phase[0] = '\0';
     state->phase_began_ms = uv_now(job->launcher->loop);
@@ -184,14 +185,14 @@ static void on_end(struct job *job, const struct worker_outcome *outcome)
         if (!state->reply)
             state->reply = make_reply(job->kernel, &state->order, &result);
     }
-    switch (inquiry_advance(&state->inquiry, &finding, job->seconds, &why)) {
-    case INQUIRY_NO_VERDICT:
+    switch (blame_advance(&state->blame, &finding, &why)) {
+    case BLAME_NO_VERDICT:
         give_up(job, &why);
         break;
-    case INQUIRY_SETTLED:
+    case BLAME_SETTLED:
         conclude(job);
         break;
-    case INQUIRY_RUN:
+    case BLAME_RUN:
         run_again(job);
     }
 }

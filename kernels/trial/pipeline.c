@@ -3,7 +3,6 @@
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "kernels/base/clock.h"
 
@@ -24,40 +23,41 @@ enum stage {
     STAGE_TIMING,
 };
 
-/* A candidate on its way through. */
+/* A trial on its way through. */
 struct slot {
     enum stage stage;
-    struct pipeline_candidate candidate;
+    struct trial trial;
     struct child *child; /* the one at work on it, or NULL */
     size_t serial;
-    struct pipeline_cost cost;
 };
 
 struct pipeline {
-    const struct pipeline_setup *setup;
+    struct rig *rig;
+    const struct trial_source *source;
+    size_t most_trials;
     bool on_cpu;
-    void *request, *reply; /* room for one of each */
+    bool first_runs_alone; /* since its time shows how long to wait for the others */
     struct child builders[MOST_BUILDERS];
     bool is_retired[MOST_BUILDERS];
     struct slot slots[MOST_SLOTS];
     size_t builder_count, retired_count, slot_count, admitted;
     bool exhausted;
-    struct map builds; /* by build key: a struct child_outcome */
+    struct map builds; /* by build key: a struct trial_reply */
 };
 
 /* An OpenCL builder needs a context, which takes up to a gigabyte; on a CPU, also the data. */
 static size_t count_builders(const struct pipeline *pipeline)
 {
-    const struct pipeline_setup *setup = pipeline->setup;
-    const double each = 0x1p30 + (pipeline->on_cpu ? setup->data_bytes : 0);
+    const struct rig *rig = pipeline->rig;
+    const double each = 0x1p30 + (pipeline->on_cpu ? rig->data_bytes : 0);
     double count = 1;
     cpu_set_t cores;
 
     if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
         count = CPU_COUNT(&cores) - !pipeline->on_cpu;
-    if (setup->backend == BACKEND_OPENCL)
-        count = fmin(count, (double)setup->device->memory_bytes / 2 / each);
-    if (setup->must_leave_quickly)
+    if (rig->backend == BACKEND_OPENCL)
+        count = fmin(count, (double)rig->device->facts.memory_bytes / 2 / each);
+    if (rig->must_leave_quickly)
         count = fmin(count, MOST_BUILDERS_TO_LEAVE_QUICKLY);
     return (size_t)fmax(1, fmin(count, MOST_BUILDERS));
 }
@@ -88,30 +88,37 @@ static bool holds_first(const struct pipeline *pipeline)
 
 static bool may_run(const struct pipeline *pipeline, const struct slot *slot)
 {
-    return !pipeline->setup->first_sets_patience || slot->serial == 0 || !holds_first(pipeline);
+    return !pipeline->first_runs_alone || slot->serial == 0 || !holds_first(pipeline);
 }
 
 static void admit(struct pipeline *pipeline)
 {
-    const struct pipeline_setup *setup = pipeline->setup;
+    const struct trial_source *source = pipeline->source;
     struct slot *slot;
 
     while (!pipeline->exhausted && (slot = find(pipeline, STAGE_FREE))) {
-        *slot = (struct slot){ .serial = pipeline->admitted++ };
-        pipeline->exhausted = !setup->source->next(setup->context, &slot->candidate);
-        slot->stage = pipeline->exhausted ? STAGE_FREE : STAGE_WAITING;
+        *slot = (struct slot){ .serial = pipeline->admitted };
+        pipeline->exhausted = pipeline->admitted == pipeline->most_trials ||
+                              !source->next(source->context, &slot->trial);
+        if (pipeline->exhausted)
+            break;
+        slot->stage = STAGE_WAITING;
+        pipeline->admitted++;
     }
 }
 
-static int conclude(struct pipeline *pipeline, struct slot *slot,
-                    const struct child_outcome *outcome, struct fault *fault)
+static int conclude(struct pipeline *pipeline, struct slot *slot, const struct trial_reply *reply,
+                    struct fault *fault)
 {
-    const struct pipeline_setup *setup = pipeline->setup;
+    struct rig *rig = pipeline->rig;
 
-    if (outcome->verdict != VERDICT_PASSED && setup->source->confirm &&
-        setup->source->confirm(setup->context, slot->candidate.id, outcome, fault) < 0)
-        return -1;
-    setup->source->conclude(setup->context, slot->candidate.id, outcome, &slot->cost);
+    if (reply->verdict != VERDICT_PASSED && rig->kind->confirm) {
+        const struct trial_request request = rig_request(rig, &slot->trial, STEP_TIME);
+
+        if (rig->kind->confirm(rig->context, &request, reply, fault) < 0)
+            return -1;
+    }
+    rig_conclude(rig, pipeline->source, &slot->trial, reply);
     slot->stage = STAGE_FREE;
     return 0;
 }
@@ -119,19 +126,24 @@ static int conclude(struct pipeline *pipeline, struct slot *slot,
 static int assign(struct pipeline *pipeline, struct slot *slot, enum stage stage,
                   struct child *child, struct fault *fault)
 {
-    static const enum pipeline_step steps[] = {
-        [STAGE_BUILDING] = PIPELINE_BUILD,
-        [STAGE_WARMING] = PIPELINE_WARM,
-        [STAGE_TIMING] = PIPELINE_TIME,
+    static const enum trial_step steps[] = {
+        [STAGE_BUILDING] = STEP_BUILD,
+        [STAGE_WARMING] = STEP_WARM,
+        [STAGE_TIMING] = STEP_TIME,
     };
-    const struct pipeline_setup *setup = pipeline->setup;
+    const struct trial_source *source = pipeline->source;
+    struct trial_request request;
 
-    memset(pipeline->request, 0, setup->service->request_size);
-    setup->source->write_request(setup->context, slot->candidate.id, steps[stage],
-                                 pipeline->request);
+    if (source->set_best)
+        source->set_best(source->context, &slot->trial);
+    request = rig_request(pipeline->rig, &slot->trial, steps[stage]);
+    if (!source->conclude) {
+        request.step = STEP_BUILD;
+        request.forgets_builds = false;
+    }
     slot->stage = stage;
     slot->child = child;
-    return child_ask(child, setup->service, pipeline->request, fault);
+    return rig_send(pipeline->rig, child, &request, fault);
 }
 
 /* NULL if all are busy, or if one is building this very program. */
@@ -139,7 +151,7 @@ static struct child *find_builder(struct pipeline *pipeline, map_key build_key)
 {
     for (size_t i = 0; i < pipeline->slot_count; i++)
         if (pipeline->slots[i].stage == STAGE_BUILDING &&
-            pipeline->slots[i].candidate.build_key == build_key)
+            pipeline->slots[i].trial.build_key == build_key)
             return NULL;
     for (size_t i = 0; i < pipeline->builder_count; i++)
         if (!pipeline->is_retired[i] && pipeline->builders[i].asked_at == 0)
@@ -151,14 +163,14 @@ static int start_builds(struct pipeline *pipeline, struct fault *fault)
 {
     for (struct slot *slot = pipeline->slots; slot < pipeline->slots + pipeline->slot_count;
          slot++) {
-        const struct child_outcome *built;
+        const struct trial_reply *built;
         struct child *builder;
         int r = 0;
 
         if (slot->stage != STAGE_WAITING)
             continue;
-        built = map_get(&pipeline->builds, slot->candidate.build_key);
-        builder = built ? NULL : find_builder(pipeline, slot->candidate.build_key);
+        built = map_get(&pipeline->builds, slot->trial.build_key);
+        builder = built ? NULL : find_builder(pipeline, slot->trial.build_key);
         if (built && built->verdict != VERDICT_PASSED)
             r = conclude(pipeline, slot, built, fault);
         else if (built || pipeline->retired_count == pipeline->builder_count)
@@ -178,7 +190,7 @@ static int start_timer(struct pipeline *pipeline, struct fault *fault)
     if (!slot || !may_run(pipeline, slot) || find(pipeline, STAGE_TIMING) ||
         (pipeline->on_cpu && is_compiling(pipeline)))
         return 0;
-    return assign(pipeline, slot, STAGE_TIMING, pipeline->setup->timer, fault);
+    return assign(pipeline, slot, STAGE_TIMING, &pipeline->rig->timer, fault);
 }
 
 /* When the device is the CPU, compiling would disturb the timing, so the two take turns. */
@@ -194,12 +206,11 @@ static int dispatch(struct pipeline *pipeline, struct fault *fault)
 
 static double deadline_of(const struct pipeline *pipeline, const struct slot *slot)
 {
-    const struct pipeline_setup *setup = pipeline->setup;
+    const struct rig *rig = pipeline->rig;
 
     if (slot->stage == STAGE_BUILDING)
         return slot->child->asked_at + BUILD_SECONDS;
-    return slot->child->asked_at +
-           setup->source->patience(setup->context, slot->candidate.id, slot->cost.build_seconds);
+    return slot->child->asked_at + rig->kind->patience(rig->context, &slot->trial);
 }
 
 /* A builder that finds no room on the device, or is killed for its memory, is not needed: the
@@ -212,12 +223,11 @@ static void retire(struct pipeline *pipeline, struct slot *slot, struct child *b
     slot->stage = STAGE_WAITING;
 }
 
-static void remember_build(struct pipeline *pipeline, map_key key,
-                           const struct child_outcome *outcome)
+static void remember_build(struct pipeline *pipeline, map_key key, const struct trial_reply *reply)
 {
-    struct child_outcome *copy = memory_new(1, sizeof(*copy));
+    struct trial_reply *copy = memory_new(1, sizeof(*copy));
 
-    *copy = *outcome;
+    *copy = *reply;
     free(map_put(&pipeline->builds, key, copy));
 }
 
@@ -225,26 +235,24 @@ static int collect(struct pipeline *pipeline, struct slot *slot, struct fault *f
 {
     struct child *child = slot->child;
     const double seconds = clock_seconds() - child->asked_at;
-    const struct child_outcome *outcome = pipeline->reply;
-    enum verdict verdict;
+    struct trial_reply reply;
 
-    child_reply(child, deadline_of(pipeline, slot), pipeline->reply);
-    verdict = outcome->verdict;
+    child_reply(child, deadline_of(pipeline, slot), &reply);
     slot->child = NULL;
-    if (verdict == VERDICT_ERROR && slot->stage != STAGE_TIMING) {
+    if (reply.verdict == VERDICT_ERROR && slot->stage != STAGE_TIMING) {
         retire(pipeline, slot, child);
         return 0;
     }
-    if (verdict == VERDICT_ERROR || verdict == VERDICT_UNSUPPORTED)
-        return child_outcome_to_fault(outcome, fault);
+    if (reply.verdict == VERDICT_ERROR || reply.verdict == VERDICT_UNSUPPORTED)
+        return child_reply_to_fault(&reply, fault);
     if (slot->stage == STAGE_BUILDING) {
-        remember_build(pipeline, slot->candidate.build_key, outcome);
-        slot->cost.build_seconds = seconds;
+        remember_build(pipeline, slot->trial.build_key, &reply);
+        slot->trial.build_seconds = seconds;
     } else {
-        slot->cost.run_seconds = fmax(slot->cost.run_seconds, seconds);
+        slot->trial.run_seconds = fmax(slot->trial.run_seconds, seconds);
     }
-    if (verdict != VERDICT_PASSED || slot->stage == STAGE_TIMING)
-        return conclude(pipeline, slot, outcome, fault);
+    if (reply.verdict != VERDICT_PASSED || slot->stage == STAGE_TIMING)
+        return conclude(pipeline, slot, &reply, fault);
     if (slot->stage == STAGE_BUILDING && pipeline->on_cpu && may_run(pipeline, slot))
         return assign(pipeline, slot, STAGE_WARMING, child, fault);
     slot->stage = STAGE_READY;
@@ -285,13 +293,16 @@ static bool goes_on(struct pipeline *pipeline, double end)
     return clock_seconds() < end || holds_first(pipeline) || find(pipeline, STAGE_TIMING);
 }
 
-int pipeline_run(const struct pipeline_setup *setup, double end, struct fault *fault)
+/* Returns how many trials the source gave. */
+static ssize_t run(struct rig *rig, const struct trial_source *source, size_t most_trials,
+                   double end, struct fault *fault)
 {
     struct pipeline pipeline = {
-        .setup = setup,
-        .on_cpu = setup->device->type == DEVICE_CPU,
-        .request = memory_new(1, setup->service->request_size),
-        .reply = memory_new(1, setup->service->reply_size),
+        .rig = rig,
+        .source = source,
+        .most_trials = most_trials,
+        .on_cpu = rig->device->facts.type == DEVICE_CPU,
+        .first_runs_alone = rig->kind->learns_times && rig->slowest == 0,
     };
     int r = 0;
 
@@ -303,7 +314,16 @@ int pipeline_run(const struct pipeline_setup *setup, double end, struct fault *f
     for (size_t i = 0; i < pipeline.builds.capacity; i++)
         free(pipeline.builds.slots[i].value);
     map_free(&pipeline.builds);
-    free(pipeline.request);
-    free(pipeline.reply);
-    return r;
+    return r < 0 ? -1 : (ssize_t)pipeline.admitted;
+}
+
+int pipeline_run(struct rig *rig, const struct trial_source *source, double end,
+                 struct fault *fault)
+{
+    return run(rig, source, SIZE_MAX, end, fault) < 0 ? -1 : 0;
+}
+
+int pipeline_run_one(struct rig *rig, const struct trial_source *source, struct fault *fault)
+{
+    return (int)run(rig, source, 1, INFINITY, fault);
 }

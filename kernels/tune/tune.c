@@ -47,7 +47,8 @@ static int check_launch(const struct variant *variant, struct fault *fault)
     return variant->job->library ? 0 : runner_source_check(variant, fault);
 }
 
-/* Running one that has none would be an error and no verdict, and so would end the search. */
+/* A variant that cannot be launched is left out, since running it would end the search in an error.
+ */
 static bool has_launch(struct tuner *tuner, const struct variant *variant)
 {
     struct fault later;
@@ -90,17 +91,15 @@ static void add_opening(struct tuner *tuner, const struct point *point)
 static int survey(struct tuner *tuner, struct fault *fault)
 {
     const struct device_job *job = tuner->job;
-    const struct task_request request = { .kind = TASK_SURVEY };
+    const struct trial_request request = { .step = STEP_SURVEY };
     const struct values *params;
-    struct task_reply reply;
+    struct trial_reply reply;
     struct variant variant;
 
-    if (tuner_call(tuner, &request, tuner_patience(tuner, 0), &reply, fault) < 0)
+    if (tuner_ask(tuner, &request, tuner_patience(tuner, 0), &reply, fault) < 0)
         return -1;
-    if (reply.outcome.verdict != VERDICT_PASSED)
-        return child_outcome_to_fault(&reply.outcome, fault);
-    if (reply.has_other_users)
-        event_say(WORKER_EVENT_NOTE, "another process is using this GPU, so times may be off");
+    if (reply.verdict != VERDICT_PASSED)
+        return child_reply_to_fault(&reply, fault);
     tuner->own_row = reply.own_row;
     tuner->baseline_is_own_row = reply.has_own_row && !tuner->order->incumbent_is_own;
     params = tuner->baseline_is_own_row ? &tuner->own_row : &tuner->order->incumbent;
@@ -290,8 +289,8 @@ static void adopt_proposals(struct tuner *tuner, const struct tuner *scout)
     map_free(&builds);
 }
 
-/* A stand-in that builds quickly tries many more variants in the time. It only proposes, so its
- * failure is none of the job's. */
+/* A stand-in that builds quickly tries many more variants in the time. It only proposes, so the job
+ * goes on if it fails. */
 static void scout_ahead(struct tuner *tuner)
 {
     struct device_job stand_in = *tuner->job;
@@ -301,7 +300,7 @@ static void scout_ahead(struct tuner *tuner)
     stand_in.installed = NULL;
     stand_in.spec = stand_in.description->run;
     tuner_start(&scout, &stand_in, tuner->order, tuner->arena);
-    scout.is_scout = true;
+    scout.is_scout = scout.rig.is_alone = true;
     start_search(&scout);
     for (size_t i = 0; i < tuner->opening_count; i++) {
         struct values params;
@@ -310,8 +309,8 @@ static void scout_ahead(struct tuner *tuner)
         add_known_point(&scout, &params);
     }
     event_say(WORKER_EVENT_PROGRESS, "looking for candidates with the stand-in");
-    child_stop(&tuner->timer, 1);
-    if (trials_run(&scout, scout.began + tuner->budget / SCOUTING_SHARE, &ignored) == 0)
+    rig_stop(&tuner->rig);
+    if (tuner_explore(&scout, scout.began + tuner->budget / SCOUTING_SHARE, &ignored) == 0)
         adopt_proposals(tuner, &scout);
     tuner_stop(&scout);
 }
@@ -335,12 +334,12 @@ static int run_phases(struct tuner *tuner, struct tune_result *result, struct fa
     if (wants_scouting(tuner))
         scout_ahead(tuner);
     event_say(WORKER_EVENT_PROGRESS, "searching");
-    if (trials_run(tuner, tuner->began + search_seconds(tuner), fault) < 0)
+    if (tuner_explore(tuner, tuner->began + search_seconds(tuner), fault) < 0)
         return -1;
     if (tuner->order->search_seconds > 0) /* the budget is then the final's alone */
         tuner->began = clock_seconds();
     event_say(WORKER_EVENT_PROGRESS, "verifying the best, and racing it");
-    return race_run(tuner, result, fault);
+    return tuner_judge(tuner, result, fault);
 }
 
 static int run_job(const struct device_job *job, const struct tune_order *order,
@@ -355,10 +354,7 @@ static int run_job(const struct device_job *job, const struct tune_order *order,
     images_share();
     tuner_start(&tuner, job, order, arena);
     r = run_phases(&tuner, result, fault);
-    result->workers.count = tuner.shares.count;
-    if (tuner.shares.count > 0)
-        result->workers.items =
-            arena_copy(arena, tuner.shares.items, tuner.shares.count, sizeof(struct team_share));
+    result->workers = tuner.rig.shares;
     tuner_stop(&tuner);
     result->trials = (int64_t)tuner.tried;
     result->resumed = (int64_t)tuner.resumed;
@@ -395,4 +391,26 @@ void tune(json_t *encoded_order)
         send_result(&result, &job.description->space);
     device_job_free(&job);
     arena_free(&arena);
+}
+
+int tune_lend_rig(json_t *encoded_order, const struct rig_borrower *borrower, struct fault *fault)
+{
+    struct failure failure = { 0 };
+    struct device_job job = { 0 };
+    struct arena arena = { 0 };
+    struct tune_order order;
+    struct tuner tuner;
+    int r = tune_order_decode(&order, encoded_order, &arena, &failure.fault)
+                ?: job_setup(&job, &order.kernel, &failure);
+
+    *fault = failure.fault;
+    if (r == 0) {
+        images_share();
+        tuner_start(&tuner, &job, &order, &arena);
+        r = borrower->run(borrower->context, &tuner.rig, fault);
+        tuner_stop(&tuner);
+    }
+    device_job_free(&job);
+    arena_free(&arena);
+    return r;
 }

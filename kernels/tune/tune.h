@@ -1,10 +1,10 @@
 /* Searches a kernel's space for parameters that beat what an app gets now. */
 #pragma once
 
-#include "proto/worker_team.h"
+#include "kernels/trial/rig.h"
 
 /* Takes a tune_order. Sends the job's events, up to and including the last. */
 void tune(json_t *encoded_order);
 
-/* In assist.c: a member's part in such a search. */
-int tune_assist(const struct team_order *team, struct fault *fault);
+/* Sets up such an order's rig, and lends it out in place of a search. */
+int tune_lend_rig(json_t *encoded_order, const struct rig_borrower *borrower, struct fault *fault);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernels/base/clock.h"
-#include "kernels/trial/team/lead.h"
+#include "kernels/trial/trials.h"
 #include "kernels/workload/resume.h"
 #include "kernels/workload/timer.h"
 
@@ -12,8 +12,7 @@ enum {
     FAIR_TRIALS = 24, /* before a subspace is judged by its results */
 };
 
-/* The gain to beat until a subspace has a result, so that even its first variant can be given up.
- */
+/* The gain to beat until a subspace has a result, so that a slow first variant is cut short. */
 static const double FIRST_BAR = 0.125;
 
 /* What a trial is taken to cost until some have ended. */
@@ -22,22 +21,11 @@ static const double PRIOR_SECONDS = 2;
 /* Of the attention that a call gets: the least for a subspace that lags there, and the helpers'. */
 static const double LEAST_SHARE = 0.03, HELPER_SHARE = 0.4;
 
-struct attempt {
-    struct subspace *subspace;
-    struct point point;
-    size_t timed[GROUP_MOST_STEERING]; /* the places of the calls in its request */
-    size_t timed_count;
-};
-
 struct explorer {
     struct workload *workload;
     struct subspace **subspaces;
     size_t subspace_count;
     double helpers_at; /* on clock_seconds; INFINITY once they have begun */
-    bool has_team;
-
-    struct attempt *attempts;
-    size_t attempt_count;
 };
 
 static void add_subspace(struct explorer *explorer, struct subspace *subspace)
@@ -131,171 +119,66 @@ static struct call_search *draw_search(struct explorer *explorer)
     return drawn;
 }
 
-/* The calls that the variant could serve, the shortest first. */
-static void choose_calls(struct attempt *attempt, const struct row_set *rows)
+/* The calls that the rows could serve, the shortest first. */
+static void choose_cases(const struct subspace *subspace, struct trial *trial)
 {
-    const struct workload_call *calls = attempt->subspace->group->calls;
+    const struct workload_call *calls = subspace->group->calls;
 
-    for (size_t i = 0; i < attempt->subspace->search_count; i++) {
-        size_t at = attempt->timed_count;
+    for (size_t i = 0; i < subspace->search_count; i++) {
+        size_t at = trial->case_count;
 
-        if (!subspace_serves(attempt->subspace, rows, &calls[i].call))
+        if (!subspace_serves(subspace, &trial->rows, &calls[i].call))
             continue;
-        for (; at > 0 && calls[attempt->timed[at - 1]].ms > calls[i].ms; at--)
-            attempt->timed[at] = attempt->timed[at - 1];
-        attempt->timed[at] = i;
-        attempt->timed_count++;
+        for (; at > 0 && trial->cases[at - 1].own_ms > calls[i].ms; at--)
+            trial->cases[at] = trial->cases[at - 1];
+        trial->cases[at] = (struct trial_case){ calls[i].call, calls[i].ms, .place = i };
+        trial->case_count++;
     }
 }
 
-static bool next(void *context, struct pipeline_candidate *candidate)
+static bool next(void *context, struct trial *trial)
 {
     struct explorer *explorer = context;
-    struct attempt attempt = { 0 };
     struct call_search *search;
-    struct row_set rows;
 
     if (clock_seconds() > explorer->helpers_at)
         add_helper_subspaces(explorer);
     do
         search = draw_search(explorer);
-    while (search && !subspace_propose(search, &attempt.point));
+    while (search && !subspace_propose(search, &trial->point));
     if (!search)
         return false;
-    attempt.subspace = search->subspace;
-    subspace_rows(attempt.subspace, &attempt.point, &rows);
-    choose_calls(&attempt, &rows);
-    explorer->attempts = memory_grow(explorer->attempts, explorer->attempt_count, sizeof(attempt));
-    explorer->attempts[explorer->attempt_count] = attempt;
-    *candidate = (struct pipeline_candidate){
-        explorer->attempt_count++,
-        key_add_number(row_set_key(&rows), call_kind_key(&attempt.subspace->group->kind)),
-    };
+    trial->owner = search->subspace;
+    subspace_rows(search->subspace, &trial->point, &trial->rows);
+    trial->build_key = timer_build_key(&trial->rows, &search->subspace->group->kind);
+    choose_cases(search->subspace, trial);
     return true;
 }
 
-static double gain_to_beat(const struct call_search *search)
+static void set_best(void *context, struct trial *trial)
 {
-    return search->best_gain > 0 ? search->best_gain : FIRST_BAR;
-}
+    const struct subspace *subspace = trial->owner;
 
-static void write_request(void *context, size_t id, enum pipeline_step step, void *out)
-{
-    const struct attempt *attempt = &((const struct explorer *)context)->attempts[id];
-    struct call_request *request = out;
+    (void)context;
+    for (struct trial_case *each = trial->cases; each < trial->cases + trial->case_count; each++) {
+        const double gain = subspace->searches[each->place].best_gain;
 
-    timer_begin_trial_request(step, request);
-    subspace_rows(attempt->subspace, &attempt->point, request->sets);
-    for (size_t i = 0; i < attempt->timed_count; i++) {
-        const struct call_search *search = &attempt->subspace->searches[attempt->timed[i]];
-
-        request->calls[request->call_count++] = (struct requested_call){
-            .call = search->call->call,
-            .own_ms = search->call->ms,
-            .best_ms = search->call->ms / gain_to_beat(search),
-        };
+        each->best_ms = each->own_ms / (gain > 0 ? gain : FIRST_BAR);
     }
 }
 
-static double patience(void *context, size_t id, double build_seconds)
+static void conclude(void *context, const struct trial *trial, const struct trial_reply *reply)
 {
     const struct explorer *explorer = context;
-    const struct attempt *attempt = &explorer->attempts[id];
-    double ms = 0;
-
-    for (size_t i = 0; i < attempt->timed_count; i++)
-        ms += attempt->subspace->group->calls[attempt->timed[i]].ms;
-    return timer_patience(explorer->workload, ms) + build_seconds;
-}
-
-/* If it passed, `gains` has one for each call that it was timed at. */
-static void record(struct explorer *explorer, size_t id, const struct child_outcome *outcome,
-                   const double *gains, double seconds)
-{
-    const struct attempt *attempt = &explorer->attempts[id];
+    struct subspace *subspace = trial->owner;
     double by_call[GROUP_MOST_STEERING] = { 0 };
-    const double *known = outcome->verdict == VERDICT_PASSED ? by_call : NULL;
-    struct row_set rows;
+    const double *gains = reply->verdict == VERDICT_PASSED ? by_call : NULL;
 
-    for (size_t i = 0; known && i < attempt->timed_count; i++)
-        by_call[attempt->timed[i]] = gains[i];
-    attempt->subspace->seconds += seconds;
-    subspace_conclude(attempt->subspace, &attempt->point, known);
-    subspace_rows(attempt->subspace, &attempt->point, &rows);
-    workload_announce(explorer->workload, attempt->subspace->group, &rows, outcome, known);
-}
-
-static void conclude(void *context, size_t id, const struct child_outcome *outcome,
-                     const struct pipeline_cost *cost)
-{
-    const struct attempt *attempt = &((const struct explorer *)context)->attempts[id];
-    const struct workload_call *calls = attempt->subspace->group->calls;
-    double gains[GROUP_MOST_STEERING] = { 0 };
-
-    for (size_t i = 0; outcome->verdict == VERDICT_PASSED && i < attempt->timed_count; i++)
-        gains[i] = calls[attempt->timed[i]].ms / ((const struct call_reply *)outcome)->ms[i];
-    record(context, id, outcome, gains, cost->build_seconds + cost->run_seconds);
-}
-
-static json_t *next_for_member(void *context, size_t *id)
-{
-    struct call_gain calls[GROUP_MOST_STEERING];
-    struct workload_variant variant = { .calls.items = calls };
-    struct explorer *explorer = context;
-    struct pipeline_candidate candidate;
-    const struct attempt *attempt;
-
-    if (!next(explorer, &candidate))
-        return NULL;
-    *id = candidate.id;
-    attempt = &explorer->attempts[*id];
-    subspace_rows(attempt->subspace, &attempt->point, &variant.rows);
-    for (size_t i = 0; i < attempt->timed_count; i++) {
-        const struct call_search *search = &attempt->subspace->searches[attempt->timed[i]];
-
-        calls[variant.calls.count++] =
-            (struct call_gain){ search->call->call, gain_to_beat(search) };
-    }
-    return workload_variant_encode(&variant);
-}
-
-static int conclude_for_member(void *context, const struct team_outcome *told, struct fault *fault)
-{
-    const struct attempt *attempt = &((const struct explorer *)context)->attempts[told->id];
-    struct child_outcome outcome;
-
-    if (child_outcome_from_member(&outcome, told, attempt->timed_count, fault) < 0)
-        return -1;
-    record(context, (size_t)told->id, &outcome, told->figures.items,
-           told->build_seconds + told->run_seconds);
-    return 0;
-}
-
-static int lead_team(struct explorer *explorer, double end, struct fault *fault)
-{
-    static const struct lead_source source = { next_for_member, conclude_for_member };
-    struct workload *workload = explorer->workload;
-    json_auto_t *work = workload_order_for_members(workload);
-    const struct lead_setup setup = { &source,
-                                      explorer,
-                                      { "tune-calls", workload->order->device,
-                                        workload->library->backend, work },
-                                      &workload->shares,
-                                      &workload->arena };
-
-    child_stop(&workload->timer, 1); /* a member has this device too */
-    return lead_run(&setup, end, fault);
-}
-
-static int run_trials(struct explorer *explorer, double end, struct fault *fault)
-{
-    static const struct pipeline_source source = { next, write_request, patience, conclude, NULL };
-    const int r = explorer->has_team ? lead_team(explorer, end, fault) : 1;
-
-    if (r <= 0)
-        return r;
-    explorer->has_team = false;
-    return timer_run_pipeline(explorer->workload, &source, explorer, end, fault);
+    for (size_t i = 0; gains && i < trial->case_count; i++)
+        by_call[trial->cases[i].place] = trial->cases[i].own_ms / reply->ms[i];
+    subspace->seconds += trial->build_seconds + trial->run_seconds;
+    subspace_conclude(subspace, &trial->point, gains);
+    workload_announce(explorer->workload, subspace->group, &trial->rows, reply, gains);
 }
 
 int explore_run(struct workload *workload, double end, struct fault *fault)
@@ -303,21 +186,20 @@ int explore_run(struct workload *workload, double end, struct fault *fault)
     struct explorer explorer = {
         .workload = workload,
         .helpers_at = (clock_seconds() + end) / 2,
-        .has_team = lead_is_wanted(),
     };
+    const struct trial_source source = { &explorer, next, set_best, conclude };
     int r;
 
     for (size_t i = 0; i < workload->group_count; i++)
         add_main_subspaces(&explorer, &workload->groups[i]);
-    r = run_trials(&explorer, end, fault);
+    r = trials_run(&workload->rig, &source, end, fault);
     /* Small spaces run out before the helpers' time has come. */
     if (r == 0 && isfinite(explorer.helpers_at) && clock_seconds() < end) {
         add_helper_subspaces(&explorer);
-        r = run_trials(&explorer, end, fault);
+        r = trials_run(&workload->rig, &source, end, fault);
     }
     for (size_t i = 0; i < explorer.subspace_count; i++)
         subspace_free(explorer.subspaces[i]);
     free(explorer.subspaces);
-    free(explorer.attempts);
     return r;
 }

@@ -85,8 +85,8 @@ static int check_routine(struct final *final, double end, struct fault *fault)
     for (size_t i = 0; i < finalists->count && (!has_passed || clock_seconds() < end); i++) {
         struct candidate *candidate = finalists->items[i];
 
-        if (timer_check(final->workload, final->group, candidate, CALL_TASK_CHECK_ROUTINE,
-                        final->group->calls, fault) < 0)
+        if (timer_check(final->workload, final->group, candidate, STEP_VERIFY, final->group->calls,
+                        fault) < 0)
             return -1;
         has_passed |= !candidate->has_failed && !candidate->is_rival;
         if (!candidate->has_failed)
@@ -106,8 +106,8 @@ static int check_winner(struct final *final, size_t at, struct fault *fault)
 
         if (map_put(&final->checked, key_add_number((uintptr_t)candidate, at), candidate))
             break;
-        if (timer_check(final->workload, final->group, candidate, CALL_TASK_CHECK_CALL,
-                        &final->raced[at], fault) < 0)
+        if (timer_check(final->workload, final->group, candidate, STEP_CHECK, &final->raced[at],
+                        fault) < 0)
             return -1;
     }
     return 0;

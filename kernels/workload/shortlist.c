@@ -9,7 +9,7 @@
 #include "kernels/workload/timer.h"
 
 enum {
-    MOST_LEADERS = 4 * CALL_TASK_MAX_SETS,
+    MOST_LEADERS = 4 * TRIAL_MAX_SETS,
     RUNS_IN_A_RACE = 4,
 };
 
@@ -25,7 +25,7 @@ static size_t count_judging(const struct call_group *group)
 
 static size_t most_leaders(const struct call_group *group)
 {
-    return MIN(CALL_TASK_MAX_SETS + 4 * group->count, MOST_LEADERS);
+    return MIN(TRIAL_MAX_SETS + 4 * group->count, MOST_LEADERS);
 }
 
 static double guess_seconds(const struct call_group *group)
@@ -93,7 +93,7 @@ static int time_leaders(struct workload *workload, struct call_group *group,
         struct race race = {
             .group = group,
             .candidates = leaders->items + done,
-            .count = MIN(leaders->count - done, CALL_TASK_MAX_SETS),
+            .count = MIN(leaders->count - done, TRIAL_MAX_SETS),
             .batch_ms = BATCH_MS,
         };
 

@@ -98,20 +98,19 @@ static void form_groups(struct survey *survey)
             .count = asked->count,
             .share = i < workload->order->shares.count ? workload->order->shares.items[i] : 1,
         };
-        workload->largest_bytes =
-            fmax(workload->largest_bytes, workload->library->calls->bytes(&asked->call));
+        workload->rig.data_bytes =
+            fmax(workload->rig.data_bytes, workload->library->calls->bytes(&asked->call));
     }
 }
 
-/* A kernel whose row cannot be told is simply not started from. */
+/* If the library does not tell a kernel's row, the search starts without it. */
 static int find_own_rows(struct workload *workload, struct call_group *group, struct fault *fault)
 {
     for (const char *const *kernel = group->kind.routine->kernels; *kernel; kernel++) {
         const struct description *description = workload_description(workload, *kernel);
-        struct call_request request = { .kind = CALL_TASK_OWN_ROW,
-                                        .calls[0].call.kind = group->kind };
+        struct trial_request request = { .step = STEP_SURVEY, .cases[0].call.kind = group->kind };
         struct kernel_row *row = request.sets[0].rows;
-        struct call_reply reply;
+        struct trial_reply reply;
 
         if (!description)
             continue;
@@ -120,11 +119,9 @@ static int find_own_rows(struct workload *workload, struct call_group *group, st
             values_set(&row->params, description->variables[i], 0);
         if (timer_ask(workload, &request, &reply, fault) < 0)
             return -1;
-        if (reply.has_other_users)
-            event_say(WORKER_EVENT_NOTE, "another process is using this GPU, so times may be off");
-        if (reply.outcome.verdict == VERDICT_ERROR)
-            return child_outcome_to_fault(&reply.outcome, fault);
-        if (reply.outcome.verdict == VERDICT_PASSED)
+        if (reply.verdict == VERDICT_ERROR)
+            return child_reply_to_fault(&reply, fault);
+        if (reply.verdict == VERDICT_PASSED)
             group->own.rows[group->own.count++] = (struct kernel_row){ row->kernel, reply.own_row };
     }
     return 0;
@@ -145,19 +142,19 @@ static int build_own_programs(struct workload *workload, double end, struct faul
 
 static int time_call(struct survey *survey, struct workload_call *call, struct fault *fault)
 {
-    const struct call_request request = {
-        .kind = CALL_TASK_TIME,
-        .calls = { { call->call, routine_call_guess_ms(&call->call, survey->workload->on_cpu),
-                     0 } },
-        .call_count = 1,
+    const struct trial_request request = {
+        .step = STEP_TIME,
+        .cases = { { .call = call->call,
+                     .own_ms = routine_call_guess_ms(&call->call, survey->workload->on_cpu) } },
+        .case_count = 1,
         .batch_ms = BATCH_MS,
     };
-    struct call_reply reply;
+    struct trial_reply reply;
 
     if (timer_ask(survey->workload, &request, &reply, fault) < 0)
         return -1;
-    if (reply.outcome.verdict != VERDICT_PASSED)
-        leave_out(survey, &call->call, reply.outcome.fault.message);
+    if (reply.verdict != VERDICT_PASSED)
+        leave_out(survey, &call->call, reply.fault.message);
     else if (takes_too_long(survey->workload, reply.ms[0]))
         leave_out(survey, &call->call, "it takes too long for this budget");
     else
@@ -205,7 +202,7 @@ static int compare_ranks(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* By cost alone one call would get nearly all the attention, though no call may be forgotten. */
+/* Only half of a weight is by cost, or one call would get nearly all the attention. */
 static void weigh_calls(struct workload *workload)
 {
     struct call_group *const end = workload->groups + workload->group_count;

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "kernels/base/clock.h"
-#include "proto/blame.h"
+#include "kernels/trial/confirm.h"
+#include "kernels/trial/pipeline.h"
 
 enum {
     GPU_PATIENCE_SECONDS = 30,
@@ -11,98 +11,165 @@ enum {
     SLOWEST_FACTOR = 200,       /* a variant that is slower still has as good as hung */
 };
 
-static const double TRIAL_BATCH_MS = 0.3;
-
 /* Filling the operands again, and waiting for the device. */
 static const double ROUND_OVERHEAD_MS = 0.2;
 
-double timer_patience(const struct workload *workload, double ms)
+/* How many seconds a child may take to make each of these calls `times` times over. */
+static double patience_for(const struct workload *workload, const struct trial_case *cases,
+                           size_t count, size_t times)
 {
+    double ms = 0;
+
+    for (size_t i = 0; i < count; i++)
+        ms += cases[i].own_ms * (double)times;
     return (workload->on_cpu ? CPU_PATIENCE_SECONDS : GPU_PATIENCE_SECONDS) +
            SLOWEST_FACTOR * ms / 1000;
 }
 
-int timer_ask(struct workload *workload, const struct call_request *request,
-              struct call_reply *reply, struct fault *fault)
+static int open_device(void *context, struct failure *failure)
 {
-    double ms = 0;
+    const struct workload *workload = context;
 
-    for (size_t i = 0; i < request->call_count; i++)
-        ms += request->calls[i].own_ms * (double)(1 + request->set_count);
-    if (child_ask(&workload->timer, &workload->tasks.service, request, fault) < 0)
-        return -1;
-    child_reply(&workload->timer, clock_seconds() + timer_patience(workload, ms), reply);
+    return backend_of(workload->rig.backend)->open(workload->rig.device, failure);
+}
+
+static double trial_patience(void *workload, const struct trial *trial)
+{
+    return patience_for(workload, trial->cases, trial->case_count, 1) + trial->build_seconds;
+}
+
+/* The one control is the empty set, which is the library's own choice. */
+static size_t find_controls(void *context, const struct row_set *suspect,
+                            struct row_set controls[BLAME_MAX_CONTROLS])
+{
+    (void)context, (void)suspect, (void)controls;
+    return 1;
+}
+
+/* Trials are timed only at the calls that steer the search. */
+static json_t *write_order(void *context)
+{
+    struct workload *workload = context;
+    const struct workload_order *order = workload->order;
+    struct workload_order part = { order->device, order->budget,
+                                   .descriptions = order->descriptions };
+
+    part.calls.items = arena_new(&workload->arena, order->calls.count, sizeof(*part.calls.items));
+    for (const struct call_group *group = workload->groups;
+         group < workload->groups + workload->group_count; group++)
+        for (size_t i = 0; i < group_count_steering(group); i++)
+            part.calls.items[part.calls.count++] = (struct counted_call){ group->calls[i].call, 1 };
+    return workload_order_encode(&part);
+}
+
+/* With the library's own rows on this device; 0 if the call could not be timed. */
+static double find_own_ms(const struct workload *workload, const struct routine_call *call)
+{
+    for (const struct call_group *group = workload->groups;
+         group < workload->groups + workload->group_count; group++)
+        for (size_t i = 0; i < group->count; i++)
+            if (routine_call_key(&group->calls[i].call) == routine_call_key(call))
+                return group->calls[i].ms;
     return 0;
 }
 
-/* False if the outcome says nothing about the candidate. */
-static bool blame(struct workload *workload, const struct call_group *group,
-                  struct candidate *candidate, const struct child_outcome *outcome)
+static int adopt(void *workload, struct trial *trial, struct fault *fault)
 {
-    if (!blame_is_possible(outcome->verdict))
+    for (struct trial_case *each = trial->cases; each < trial->cases + trial->case_count; each++) {
+        each->own_ms = find_own_ms(workload, &each->call);
+        if (each->own_ms == 0)
+            return fault_set(fault, FAULT_UNSUPPORTED, "it cannot make all of the calls");
+    }
+    for (struct kernel_row *row = trial->rows.rows; row < trial->rows.rows + trial->rows.count;
+         row++) {
+        const struct description *description = workload_description(workload, row->kernel);
+        const struct values told = row->params;
+
+        if (!description)
+            return fault_set(fault, FAULT_UNSUPPORTED, "%s has no description", row->kernel);
+        row->kernel = description->kernel;
+        if (constraints_normalise(description, &told, &row->params, fault) < 0)
+            return -1;
+    }
+    trial->build_key = timer_build_key(&trial->rows, &trial->cases->call.kind);
+    return 0;
+}
+
+const struct rig_kind workload_rig_kind = {
+    .command = "tune-calls",
+    .batch_ms = 0.3,
+    .open = open_device,
+    .perform = workload_perform,
+    .patience = trial_patience,
+    .find_controls = find_controls,
+    .write_order = write_order,
+    .adopt = adopt,
+};
+
+map_key timer_build_key(const struct row_set *rows, const struct call_kind *kind)
+{
+    return key_add_number(row_set_key(rows), call_kind_key(kind));
+}
+
+int timer_ask(struct workload *workload, const struct trial_request *request,
+              struct trial_reply *reply, struct fault *fault)
+{
+    const double patience =
+        patience_for(workload, request->cases, request->case_count, 1 + request->set_count);
+
+    return rig_ask(&workload->rig, request, patience, reply, fault);
+}
+
+/* False if the reply says nothing about the candidate. */
+static bool blame(struct workload *workload, const struct call_group *group,
+                  struct candidate *candidate, const struct trial_reply *reply)
+{
+    if (!blame_is_possible(reply->verdict))
         return false;
     candidate->has_failed = true;
-    candidate->is_wrong = outcome->verdict == VERDICT_WRONG;
-    workload_announce(workload, group, &candidate->rows, outcome, NULL);
+    candidate->is_wrong = reply->verdict == VERDICT_WRONG;
+    workload_announce(workload, group, &candidate->rows, reply, NULL);
     return true;
 }
 
-/* Programs get a rival now, so its failure must be its own. The library's choice is the control. */
-static int confirm_rival(struct workload *workload, const struct call_request *request,
-                         const struct child_outcome *outcome, struct fault *fault)
-{
-    const struct child_service *service = &workload->tasks.service;
-    const double patience = timer_patience(workload, request->calls->own_ms);
-    struct call_request control = *request;
-    struct call_reply reply;
-
-    if (blame_needs_control(outcome->verdict)) {
-        control.sets->count = 0;
-        if (child_run_control(service, &control, patience, &reply, fault) < 0)
-            return -1;
-        if (reply.outcome.verdict != VERDICT_PASSED)
-            return blame_lacks_control(outcome->fault.message, true, fault);
-    }
-    return child_repeat(service, request, patience, outcome, fault);
-}
-
 int timer_check(struct workload *workload, const struct call_group *group,
-                struct candidate *candidate, enum call_task_kind kind,
-                const struct workload_call *call, struct fault *fault)
+                struct candidate *candidate, enum trial_step step, const struct workload_call *call,
+                struct fault *fault)
 {
-    const struct call_request request = {
-        .kind = kind,
+    const struct trial_request request = {
+        .step = step,
         .sets = { candidate->rows },
         .set_count = 1,
-        .calls = { { call->call, call->ms, 0 } },
-        .call_count = 1,
+        .cases = { { .call = call->call, .own_ms = call->ms } },
+        .case_count = 1,
     };
-    struct call_reply reply;
+    struct trial_reply reply;
 
     if (timer_ask(workload, &request, &reply, fault) < 0)
         return -1;
-    if (candidate->is_rival && blame_is_possible(reply.outcome.verdict) &&
-        confirm_rival(workload, &request, &reply.outcome, fault) < 0)
+    /* Programs get a rival now, so its failure must be shown to be its own. */
+    if (candidate->is_rival && blame_is_possible(reply.verdict) &&
+        confirm_failure(&workload->rig, &request, &reply, true,
+                        patience_for(workload, request.cases, 1, 1), fault) < 0)
         return -1;
-    if (reply.outcome.verdict == VERDICT_PASSED ||
-        blame(workload, group, candidate, &reply.outcome))
+    if (reply.verdict == VERDICT_PASSED || blame(workload, group, candidate, &reply))
         return 0;
-    return child_outcome_to_fault(&reply.outcome, fault);
+    return child_reply_to_fault(&reply, fault);
 }
 
 /* Races the candidates from place `first` up to `end`. */
 static int race_some(struct workload *workload, struct race *race, const struct workload_call *call,
-                     size_t first, size_t end, struct call_reply *reply, struct fault *fault)
+                     size_t first, size_t end, struct trial_reply *reply, struct fault *fault)
 {
-    struct call_request request = {
-        .kind = CALL_TASK_RACE,
+    struct trial_request request = {
+        .step = STEP_RACE_LIBRARY,
         .forgets_builds = !race->has_begun,
-        .calls = { { call->call, call->ms, 0 } },
-        .call_count = 1,
+        .cases = { { .call = call->call, .own_ms = call->ms } },
+        .case_count = 1,
         .batch_ms = race->batch_ms,
         .is_final = race->is_final,
     };
-    size_t places[CALL_TASK_MAX_SETS] = { 0 };
+    size_t places[TRIAL_MAX_SETS] = { 0 };
 
     race->has_begun = true;
     for (size_t i = first; i < end; i++) {
@@ -115,21 +182,21 @@ static int race_some(struct workload *workload, struct race *race, const struct 
     }
     if (timer_ask(workload, &request, reply, fault) < 0)
         return -1;
-    /* A killed process or a full disk, unlike a call that finds no room on the device. */
-    if (reply->outcome.verdict == VERDICT_ERROR && reply->outcome.fault.code == FAULT_SYSTEM)
-        return child_outcome_to_fault(&reply->outcome, fault);
-    if (reply->outcome.verdict != VERDICT_PASSED)
+    /* A killed process or a full disk ends the job. A call that finds no room does not. */
+    if (reply->verdict == VERDICT_ERROR && reply->fault.code == FAULT_SYSTEM)
+        return child_reply_to_fault(reply, fault);
+    if (reply->verdict != VERDICT_PASSED)
         return 0;
     race->own_ms = reply->ms[0];
-    for (size_t lane = 0; lane < request.set_count; lane++)
-        race->speedups[places[lane]] = reply->speedups[lane];
+    for (size_t i = 0; i < request.set_count; i++)
+        race->speedups[places[i]] = reply->speedups[1 + i];
     return 0;
 }
 
 int timer_race(struct workload *workload, struct race *race, const struct workload_call *call,
                struct fault *fault)
 {
-    struct call_reply reply;
+    struct trial_reply reply;
 
     race->own_ms = 0;
     for (size_t i = 0; i < race->count; i++)
@@ -145,8 +212,8 @@ int timer_race(struct workload *workload, struct race *race, const struct worklo
     for (size_t i = 0; i < race->count && race->own_ms > 0; i++) {
         if (race_some(workload, race, call, i, i + 1, &reply, fault) < 0)
             return -1;
-        if (reply.outcome.verdict != VERDICT_PASSED && !race->candidates[i]->has_failed)
-            blame(workload, race->group, race->candidates[i], &reply.outcome);
+        if (reply.verdict != VERDICT_PASSED && !race->candidates[i]->has_failed)
+            blame(workload, race->group, race->candidates[i], &reply);
     }
     return 0;
 }
@@ -156,75 +223,30 @@ double timer_round_seconds(const struct workload_call *call, double batch_ms)
     return (fmax(call->ms, 1.2 * batch_ms) + ROUND_OVERHEAD_MS) / 1000;
 }
 
-void timer_begin_trial_request(enum pipeline_step step, struct call_request *request)
-{
-    request->kind = step == PIPELINE_BUILD ? CALL_TASK_BUILD : CALL_TASK_TIME;
-    request->forgets_builds = step != PIPELINE_WARM;
-    request->batch_ms = TRIAL_BATCH_MS;
-    request->set_count = 1;
-}
-
-int timer_run_pipeline(struct workload *workload, const struct pipeline_source *source,
-                       void *context, double end, struct fault *fault)
-{
-    const struct pipeline_setup setup = {
-        .source = source,
-        .context = context,
-        .service = &workload->tasks.service,
-        .timer = &workload->timer,
-        .device = &workload->order->device.facts,
-        .backend = workload->library->backend,
-        .data_bytes = workload->largest_bytes,
-        .must_leave_quickly = workload->order->is_idle,
-    };
-
-    return pipeline_run(&setup, end, fault);
-}
-
 struct prebuilder {
-    const struct workload *workload;
-    const struct prebuild *builds;
-    size_t count, taken;
+    const struct prebuild *next, *end;
 };
 
-static bool next_build(void *context, struct pipeline_candidate *candidate)
+static bool next_build(void *context, struct trial *trial)
 {
     struct prebuilder *prebuilder = context;
+    const struct prebuild *build = prebuilder->next;
 
-    *candidate = (struct pipeline_candidate){ prebuilder->taken, 1 + prebuilder->taken };
-    return prebuilder->taken++ < prebuilder->count;
+    if (build == prebuilder->end)
+        return false;
+    prebuilder->next++;
+    trial->rows = *build->rows;
+    trial->cases->call.kind = build->group->kind;
+    trial->build_key = timer_build_key(build->rows, &build->group->kind);
+    return true;
 }
 
-static void ask_for_build(void *context, size_t id, enum pipeline_step step, void *out)
-{
-    const struct prebuild *build = &((const struct prebuilder *)context)->builds[id];
-    struct call_request *request = out;
-
-    (void)step;
-    request->kind = CALL_TASK_BUILD;
-    request->sets[0] = *build->rows;
-    request->calls[0].call.kind = build->group->kind;
-}
-
-static double build_patience(void *context, size_t id, double build_seconds)
-{
-    (void)id;
-    return timer_patience(((const struct prebuilder *)context)->workload, 0) + build_seconds;
-}
-
-/* A failure shows again, and is reported, when the rows are used. */
-static void ignore_outcome(void *context, size_t id, const struct child_outcome *outcome,
-                           const struct pipeline_cost *cost)
-{
-    (void)context, (void)id, (void)outcome, (void)cost;
-}
-
+/* Failures are ignored here. They show again, and are reported, when the rows are used. */
 int timer_prebuild(struct workload *workload, const struct prebuild *builds, size_t count,
                    double end, struct fault *fault)
 {
-    static const struct pipeline_source source = { next_build, ask_for_build, build_patience,
-                                                   ignore_outcome, NULL };
-    struct prebuilder prebuilder = { workload, builds, count, 0 };
+    struct prebuilder prebuilder = { builds, builds + count };
+    const struct trial_source source = { &prebuilder, .next = next_build };
 
-    return count > 1 ? timer_run_pipeline(workload, &source, &prebuilder, end, fault) : 0;
+    return count > 1 ? pipeline_run(&workload->rig, &source, end, fault) : 0;
 }

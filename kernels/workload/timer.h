@@ -1,25 +1,23 @@
 /* What the phases ask of the child processes, one thing at a time. */
 #pragma once
 
-#include "kernels/trial/pipeline.h"
 #include "kernels/workload/workload.h"
 
-/* How many seconds a child may take for calls that the library would make in `ms`. */
-double timer_patience(const struct workload *workload, double ms);
+map_key timer_build_key(const struct row_set *rows, const struct call_kind *kind);
 
 /* Asks the timer and waits. Fails only if no child could be started; the reply says the rest. */
-int timer_ask(struct workload *workload, const struct call_request *request,
-              struct call_reply *reply, struct fault *fault);
+int timer_ask(struct workload *workload, const struct trial_request *request,
+              struct trial_reply *reply, struct fault *fault);
 
-/* Checks a candidate's results, in a task of either kind. One that fails is marked and announced.
- * This function fails if the check could not be made. */
+/* Checks a candidate's results, in a STEP_CHECK or a STEP_VERIFY. One that fails is marked and
+ * announced. This function fails if the check could not be made. */
 int timer_check(struct workload *workload, const struct call_group *group,
-                struct candidate *candidate, enum call_task_kind kind,
-                const struct workload_call *call, struct fault *fault);
+                struct candidate *candidate, enum trial_step step, const struct workload_call *call,
+                struct fault *fault);
 
 struct race {
     struct call_group *group;
-    struct candidate *const *candidates; /* at most CALL_TASK_MAX_SETS */
+    struct candidate *const *candidates; /* at most TRIAL_MAX_SETS */
     size_t count;
     double batch_ms;
     bool is_final;
@@ -27,7 +25,7 @@ struct race {
 
     /* The last call's outcome. Without a time, the call could not be made. */
     double own_ms;
-    struct speedup speedups[CALL_TASK_MAX_SETS]; /* zeroed for a candidate that did not run */
+    struct speedup speedups[TRIAL_MAX_SETS]; /* zeroed for a candidate that did not run */
 };
 
 /* Races the candidates that the call may get against the library's own choice. One that fails is
@@ -37,12 +35,6 @@ int timer_race(struct workload *workload, struct race *race, const struct worklo
 
 /* What a race costs for each candidate and round. */
 double timer_round_seconds(const struct workload_call *call, double batch_ms);
-
-/* For a pipeline's source: the request for one step of a trial, less its rows and calls. */
-void timer_begin_trial_request(enum pipeline_step step, struct call_request *request);
-
-int timer_run_pipeline(struct workload *workload, const struct pipeline_source *source,
-                       void *context, double end, struct fault *fault);
 
 struct prebuild {
     const struct call_group *group;

@@ -16,9 +16,7 @@ static const double MOST_FOR_SURVEY = 0.3, MOST_FOR_JUDGING = 0.6, JUDGING_ON_CP
 static void announce_start(const struct workload *workload)
 {
     const struct workload_started started = {
-        .search.setting.runner = "library",
-        .search.setting.backend = backend_names[workload->library->backend],
-        .search.setting.version = workload->version,
+        .search.setting = workload->rig.setting,
         .search.unit = "times",
         .calls = (int64_t)workload->order->calls.count,
     };
@@ -172,7 +170,7 @@ static void summarise(const struct workload *workload, struct workload_result *r
     result->noise = wins > 0 ? noise_sum / wins : 0;
     result->trials = workload->trials;
     result->resumed = workload->resumed;
-    result->workers = workload->shares;
+    result->workers = workload->rig.shares;
     result->unmeasured = (int64_t)workload->order->calls.count - (int64_t)measured;
 }
 
@@ -210,4 +208,18 @@ void tune_calls(json_t *encoded_order)
         report(&workload, &fault) < 0)
         event_send_fault(&fault);
     workload_close(&workload);
+}
+
+int tune_calls_lend_rig(json_t *encoded_order, const struct rig_borrower *borrower,
+                        struct fault *fault)
+{
+    struct workload_order order = { 0 };
+    struct workload workload = { .order = &order, .began = clock_seconds() };
+    const int r = workload_order_decode(&order, encoded_order, &workload.arena, fault)
+                      ?: workload_open(&workload, fault)
+                      ?: survey_run(&workload, INFINITY, fault)
+                      ?: borrower->run(borrower->context, &workload.rig, fault);
+
+    workload_close(&workload);
+    return r;
 }

@@ -36,39 +36,27 @@ int workload_open(struct workload *workload, struct fault *fault)
         if (loaded_description_parse(&workload->descriptions[i], &order->descriptions.items[i],
                                      fault) < 0)
             return -1;
-    call_tasks_init(&workload->tasks, library, &order->device);
+    workload->rig = (struct rig){
+        .kind = &workload_rig_kind,
+        .context = workload,
+        .arena = &workload->arena,
+        .device = &order->device,
+        .backend = library->backend,
+        .setting = { "library", backend_names[library->backend], .version = workload->version },
+        .must_leave_quickly = order->is_idle,
+    };
     return 0;
 }
 
 void workload_close(struct workload *workload)
 {
-    child_stop(&workload->timer, 1);
+    rig_stop(&workload->rig);
     for (size_t i = 0; i < workload->group_count; i++)
         group_free(&workload->groups[i]);
     for (size_t i = 0; workload->descriptions && i < workload->order->descriptions.count; i++)
         description_free(workload->descriptions[i]);
     free(workload->version);
-    free(workload->shares.items);
     arena_free(&workload->arena);
-}
-
-json_t *workload_order_for_members(struct workload *workload)
-{
-    const struct workload_order *order = workload->order;
-    struct workload_assist_order work = {
-        .search = { .device = order->device, .budget = order->budget },
-        .version = workload->version,
-    };
-
-    work.search.descriptions = order->descriptions;
-    work.search.calls.items =
-        arena_new(&workload->arena, order->calls.count, sizeof(struct counted_call));
-    for (const struct call_group *group = workload->groups;
-         group < workload->groups + workload->group_count; group++)
-        for (size_t i = 0; i < group_count_steering(group); i++)
-            work.search.calls.items[work.search.calls.count++] =
-                (struct counted_call){ group->calls[i].call, 1 };
-    return workload_assist_order_encode(&work);
 }
 
 const struct description *workload_description(const struct workload *workload, const char *kernel)
@@ -235,7 +223,7 @@ static double mean_own_ms(const struct call_group *group)
 }
 
 void workload_announce(struct workload *workload, const struct call_group *group,
-                       const struct row_set *rows, const struct child_outcome *outcome,
+                       const struct row_set *rows, const struct trial_reply *reply,
                        const double *gains)
 {
     const size_t count = group_count_steering(group);
@@ -244,7 +232,7 @@ void workload_announce(struct workload *workload, const struct call_group *group
         .kernel = rows->rows[0].kernel,
         .precision = group->kind.precision,
         .trial.params = rows->rows[0].params,
-        .trial.verdict = outcome->verdict,
+        .trial.verdict = reply->verdict,
         .trial.seconds = clock_seconds() - workload->began,
         .with = row_set_rest(rows),
         .routine = group->kind.routine,
@@ -262,7 +250,7 @@ void workload_announce(struct workload *workload, const struct call_group *group
         told.trial.rate = exp(log_sum / (double)count);
         told.trial.ms = mean_own_ms(group) / told.trial.rate;
     } else {
-        told.trial.detail = outcome->fault.message;
+        told.trial.detail = reply->fault.message;
     }
     event_send(WORKER_EVENT_TRIAL, workload_trial_encode(&told));
     workload->trials++;

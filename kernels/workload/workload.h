@@ -1,14 +1,15 @@
 /* The state of one job that tunes calls, shared by its phases. See docs/reference/tuning.md. */
 #pragma once
 
-#include "kernels/workload/call_tasks.h"
+#include "kernels/run/library.h"
+#include "kernels/trial/rig.h"
 #include "proto/worker_workload.h"
 #include "tables/base/random.h"
 
 enum {
-    GROUP_MOST_STEERING = CALL_TASK_MAX_CALLS, /* the calls at which every variant is timed */
-    GROUP_MOST_JUDGING = 128,                  /* those at which the leaders are compared */
-    GROUP_MOST_FINALISTS = CALL_TASK_MAX_SETS,
+    GROUP_MOST_STEERING = TRIAL_MAX_CASES, /* the calls at which every variant is timed */
+    GROUP_MOST_JUDGING = 128,              /* those at which the leaders are compared */
+    GROUP_MOST_FINALISTS = TRIAL_MAX_SETS,
 };
 
 struct workload_call {
@@ -60,14 +61,11 @@ struct workload {
 
     struct call_group *groups; /* the costliest first */
     size_t group_count;
-    double largest_bytes; /* that any call needs on the device */
 
-    struct call_tasks tasks;
-    struct child timer; /* the only process that measures */
+    struct rig rig;
     double began;
     struct random random;
     int64_t trials, resumed;
-    struct team_shares shares; /* if it runs on many devices */
     struct arena arena;
 };
 
@@ -85,8 +83,12 @@ int final_run(struct workload *workload, double end, struct fault *fault);
 double shortlist_guess_seconds(const struct workload *workload);
 double final_guess_seconds(const struct workload *workload);
 
-/* A new workload_assist_order. */
-json_t *workload_order_for_members(struct workload *workload);
+/* In steps.c: the rig's `perform`. */
+int workload_perform(void *context, const struct trial_request *request, struct trial_reply *reply,
+                     struct failure *failure);
+
+/* In timer.c. */
+extern const struct rig_kind workload_rig_kind;
 
 /* NULL if the order has none for this kernel. */
 const struct description *workload_description(const struct workload *workload, const char *kernel);
@@ -124,5 +126,5 @@ void candidate_clear_gains(struct candidate *candidate, size_t call_count);
 
 /* Tells the daemon of a trial. `gains` is for the steering calls, or NULL unless it passed. */
 void workload_announce(struct workload *workload, const struct call_group *group,
-                       const struct row_set *rows, const struct child_outcome *outcome,
+                       const struct row_set *rows, const struct trial_reply *reply,
                        const double *gains);

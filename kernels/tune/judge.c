@@ -21,56 +21,59 @@ enum {
 };
 
 struct heat {
-    struct result runners[RACE_MAX_RUNNERS];
+    struct result runners[TRIAL_MAX_SETS];
     size_t count;
     struct speedup speedup;
 };
 
-/* Returns 1 if the point passes the task. If it does not, that is its newest trial. */
-static int passes(struct tuner *tuner, enum task_kind kind, const struct point *point,
+/* Returns 1 if the point passes the step. If it does not, that is its newest trial. */
+static int passes(struct tuner *tuner, enum trial_step step, const struct point *point,
                   struct fault *fault)
 {
-    struct task_request request = { .kind = kind, .count = 1 };
+    struct trial_request request = {
+        .step = step,
+        .sets = { tuner_rows(tuner, point) },
+        .set_count = 1,
+    };
     double patience = tuner_patience(tuner, BUILD_SECONDS);
-    struct task_reply reply;
+    struct trial_reply reply;
 
-    if (kind == TASK_VERIFY)
+    if (step == STEP_VERIFY)
         patience += VERIFY_SECONDS_PER_BYTE * device_job_bytes(tuner->job);
-    tuner_values(tuner, point, request.params);
-    if (tuner_call(tuner, &request, patience, &reply, fault) < 0)
+    if (tuner_ask(tuner, &request, patience, &reply, fault) < 0)
         return -1;
     tuner->is_partly_checked |= reply.is_partial;
-    if (reply.outcome.verdict == VERDICT_PASSED)
+    if (reply.verdict == VERDICT_PASSED)
         return 1;
-    if (confirm_failure(tuner, kind, point, &reply.outcome, fault) < 0)
+    if (tuner->rig.kind->confirm(tuner, &request, &reply, fault) < 0)
         return -1;
-    tuner_announce(tuner, point, &reply.outcome, 0);
+    tuner_announce(tuner, point, &reply);
     return 0;
 }
 
 /* Gives each runner its time, and the heat the speedup of the last over the first. */
 static int race(struct tuner *tuner, struct heat *heat, struct fault *fault)
 {
-    struct task_request request = {
-        .kind = TASK_RACE,
-        .count = heat->count,
+    struct trial_request request = {
+        .step = STEP_RACE,
+        .set_count = heat->count,
         .seconds = 0.2 + tuner->budget / 80,
     };
     const double patience =
         request.seconds + tuner_patience(tuner, BUILD_SECONDS) * (double)heat->count;
-    struct task_reply reply;
+    struct trial_reply reply;
 
     for (size_t i = 0; i < heat->count; i++)
-        tuner_values(tuner, &heat->runners[i].point, &request.params[i]);
-    if (tuner_call(tuner, &request, patience, &reply, fault) < 0)
+        request.sets[i] = tuner_rows(tuner, &heat->runners[i].point);
+    if (tuner_ask(tuner, &request, patience, &reply, fault) < 0)
         return -1;
-    if (reply.outcome.verdict != VERDICT_PASSED) {
-        child_outcome_to_fault(&reply.outcome, fault);
+    if (reply.verdict != VERDICT_PASSED) {
+        child_reply_to_fault(&reply, fault);
         return fault_wrap(fault, "a variant that had passed failed in a race");
     }
     for (size_t i = 0; i < heat->count; i++)
         heat->runners[i].ms = reply.ms[i];
-    heat->speedup = reply.speedup;
+    heat->speedup = reply.speedups[heat->count - 1];
     tuner->vacuous = reply.vacuous;
     return 0;
 }
@@ -97,8 +100,7 @@ static int run_heat(struct tuner *tuner, struct heat *heat, size_t *rank, struct
     const double end = clock_seconds() + 0.2 + tuner->budget / 80;
     const struct result *next;
 
-    for (; heat->count < RACE_MAX_RUNNERS && (next = search_ranked(tuner->search, *rank));
-         ++*rank) {
+    for (; heat->count < TRIAL_MAX_SETS && (next = search_ranked(tuner->search, *rank)); ++*rank) {
         int passed;
 
         if (heat->count > 0 &&
@@ -106,7 +108,7 @@ static int run_heat(struct tuner *tuner, struct heat *heat, size_t *rank, struct
             break;
         if (is_baseline(tuner, &next->point) || set_aside(tuner, next))
             continue;
-        passed = passes(tuner, TASK_CHECK, &next->point, fault);
+        passed = passes(tuner, STEP_CHECK, &next->point, fault);
         if (passed < 0)
             return -1;
         if (passed)
@@ -141,13 +143,13 @@ static int find_challenger(struct tuner *tuner, struct result *challenger, struc
         if (heat.count == 0)
             break;
         *challenger = take_fastest(&heat);
-        found = passes(tuner, TASK_VERIFY, &challenger->point, fault);
+        found = passes(tuner, STEP_VERIFY, &challenger->point, fault);
     }
     return found;
 }
 
-/* An incumbent that is wrong somewhere has nothing to defend. If its own speed is beyond the limit,
- * the description overstates the work, and the limit says nothing against its rivals. */
+/* Returns 1 if the baseline is right at every shape. If its own speed is beyond the device's limit,
+ * the description overstates the work, so the limit is not applied to its rivals. */
 static int baseline_stands(struct tuner *tuner, struct fault *fault)
 {
     const double least_ms = speed_limit_ms(tuner->job);
@@ -157,9 +159,9 @@ static int baseline_stands(struct tuner *tuner, struct fault *fault)
 
     while ((result = search_ranked(tuner->search, rank)) && !is_baseline(tuner, &result->point))
         rank++;
-    passed = result ? passes(tuner, TASK_CHECK, &tuner->baseline, fault) : 0;
+    passed = result ? passes(tuner, STEP_CHECK, &tuner->baseline, fault) : 0;
     if (passed > 0)
-        passed = passes(tuner, TASK_VERIFY, &tuner->baseline, fault);
+        passed = passes(tuner, STEP_VERIFY, &tuner->baseline, fault);
     if (passed > 0 && result->ms >= least_ms)
         tuner->least_ms = least_ms;
     return passed;
@@ -203,35 +205,33 @@ static void decide(struct tuner *tuner, const struct heat *heat, bool has_baseli
  * evidence. */
 static int race_library(struct tuner *tuner, struct tune_result *result, struct fault *fault)
 {
-    const struct task_request request = {
-        .kind = TASK_RACE_LIBRARY,
-        .params = { result->params },
-        .count = 1,
+    const struct trial_request request = {
+        .step = STEP_RACE_LIBRARY,
+        .sets = { { 1, { { tuner->job->description->kernel, result->params } } } },
+        .set_count = 1,
         .seconds = 0.2 + tuner->budget / 80,
     };
     /* The library's own choice may be far slower than anything that the search ran. */
     const double patience = request.seconds + 3 * tuner_patience(tuner, BUILD_SECONDS);
     char *call = arena_new(tuner->arena, CALL_TEXT_BYTES, 1);
-    struct task_reply reply;
+    struct trial_reply reply;
 
-    child_stop(&tuner->timer, 1);
-    if (child_ask(&tuner->timer, &tuner->tasks.service, &request, fault) < 0)
+    rig_stop(&tuner->rig);
+    if (rig_ask(&tuner->rig, &request, patience, &reply, fault) < 0)
         return -1;
-    child_reply(&tuner->timer, clock_seconds() + patience, &reply);
-    if (reply.outcome.verdict != VERDICT_PASSED) {
+    if (reply.verdict != VERDICT_PASSED) {
         event_say(WORKER_EVENT_NOTE,
                   "no program will get the winner, as it could not be raced against the library's "
                   "own choice: %s",
-                  reply.outcome.fault.message);
+                  reply.fault.message);
         return 0;
     }
     result->library = (struct tune_evidence){ routine_call_format(&reply.call, call), reply.ms[0],
-                                              speedup_as_evidence(reply.speedup) };
+                                              speedup_as_evidence(reply.speedups[1]) };
     return 0;
 }
 
-/* A winner that loses in the real call is none, if the library's own row is what it would replace.
- */
+/* Keeps the library's own row if that beats the winner in the call as a program makes it. */
 static int judge_by_library(struct tuner *tuner, struct tune_result *result, struct fault *fault)
 {
     if (race_library(tuner, result, fault) < 0)
@@ -244,7 +244,7 @@ static int judge_by_library(struct tuner *tuner, struct tune_result *result, str
     return 0;
 }
 
-int race_run(struct tuner *tuner, struct tune_result *result, struct fault *fault)
+int tuner_judge(struct tuner *tuner, struct tune_result *result, struct fault *fault)
 {
     const int has_baseline = baseline_stands(tuner, fault);
     struct heat heat = { 0 };

@@ -1,4 +1,4 @@
-#include "kernels/trial/team/lead.h"
+#include "kernels/trial/lead.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,33 +23,34 @@ struct seat {
     bool is_dismissed;
 };
 
+struct assignment {
+    struct trial trial;
+    const struct seat *seat; /* NULL until it is given out */
+};
+
 struct lead {
-    const struct lead_setup *setup;
+    struct rig *rig;
+    const struct trial_source *source;
     struct tasks tasks;
     struct seat seats[TEAM_MAX_MEMBERS];
-    struct map holders; /* of each candidate in flight */
-    struct map gpus;    /* that members have */
+    struct map gpus; /* that members have */
 
-    struct team_candidate next; /* drawn, but not yet given out */
+    struct assignment **assignments; /* by id; each is NULL once it has its outcome */
+    size_t drawn, given;
     bool is_exhausted;
     bool has_silent; /* a task that hangs, and will not end by itself */
     size_t concluded, notes;
     struct fault first_problem;
 };
 
-bool lead_is_wanted(void)
-{
-    return getenv(TEAM_VARIABLE) != NULL;
-}
-
 static struct team_share *share_of(const struct lead *lead, size_t rank)
 {
-    struct team_shares *shares = lead->setup->shares;
+    struct team_shares *shares = &lead->rig->shares;
 
-    for (; shares->count <= rank; shares->count++) {
-        shares->items = memory_grow(shares->items, shares->count, sizeof(*shares->items));
-        shares->items[shares->count] = (struct team_share){ .task = (int64_t)shares->count };
-    }
+    if (!shares->items)
+        shares->items = arena_new(lead->rig->arena, TEAM_MAX_MEMBERS, sizeof(*shares->items));
+    for (; shares->count <= rank; shares->count++)
+        shares->items[shares->count].task = (int64_t)shares->count;
     return &shares->items[rank];
 }
 
@@ -95,34 +96,46 @@ static void dismiss(struct lead *lead, size_t rank)
     tasks_send(&lead->tasks, rank, json_null());
 }
 
+/* Makes sure that a trial is ready to be given out. False if there are no more. */
 static bool draw(struct lead *lead)
 {
-    size_t id = 0;
+    if (lead->given == lead->drawn && !lead->is_exhausted) {
+        struct assignment *next = memory_new(1, sizeof(*next));
 
-    if (!lead->next.variant && !lead->is_exhausted) {
-        lead->next.variant = lead->setup->source->next(lead->setup->context, &id);
-        lead->next.id = (int64_t)id;
-        lead->is_exhausted = !lead->next.variant;
+        lead->assignments =
+            memory_grow(lead->assignments, lead->drawn, sizeof(struct assignment *));
+        lead->assignments[lead->drawn++] = next;
+        lead->is_exhausted = !lead->source->next(lead->source->context, &next->trial);
     }
     return !lead->is_exhausted;
 }
 
-static map_key key_of_candidate(int64_t id)
+static json_t *encode_trial(const struct lead *lead, struct trial *trial, size_t id)
 {
-    return key_add_number(KEY_START, (uint64_t)id);
+    struct team_case cases[TRIAL_MAX_CASES];
+    const struct team_trial told = { (int64_t)id, trial->rows, { cases, trial->case_count } };
+
+    lead->source->set_best(lead->source->context, trial);
+    for (size_t i = 0; i < trial->case_count; i++) {
+        const struct trial_case *each = &trial->cases[i];
+
+        cases[i] = (struct team_case){ each->call, each->best_ms / rig_unit_ms(lead->rig, each) };
+    }
+    return team_trial_encode(&told);
 }
 
-static void give_candidate(struct lead *lead, size_t rank)
+static void give_trial(struct lead *lead, size_t rank)
 {
+    const size_t id = lead->given;
+
     if (lead->seats[rank].is_dismissed || !draw(lead)) {
         dismiss(lead, rank);
         return;
     }
-    tasks_send(&lead->tasks, rank, team_candidate_encode(&lead->next));
-    map_put(&lead->holders, key_of_candidate(lead->next.id), &lead->seats[rank]);
+    tasks_send(&lead->tasks, rank, encode_trial(lead, &lead->assignments[id]->trial, id));
+    lead->assignments[id]->seat = &lead->seats[rank];
     lead->seats[rank].in_flight++;
-    json_decref(lead->next.variant);
-    lead->next.variant = NULL;
+    lead->given++;
 }
 
 static int take_joined(struct lead *lead, size_t rank, json_t *event, struct fault *fault)
@@ -131,7 +144,7 @@ static int take_joined(struct lead *lead, size_t rank, json_t *event, struct fau
 
     if (team_joined_decode(&joined, event, NULL, fault) < 0)
         return -1;
-    share_of(lead, rank)->node = arena_string(lead->setup->arena, joined.node);
+    share_of(lead, rank)->node = arena_string(lead->rig->arena, joined.node);
     if (joined.gpu && map_put(&lead->gpus, key_add_text(KEY_START, joined.gpu), lead)) {
         tell(lead, rank, "left out, as another has the same GPU; ask for one task for each GPU");
         dismiss(lead, rank);
@@ -141,17 +154,39 @@ static int take_joined(struct lead *lead, size_t rank, json_t *event, struct fau
     return 0;
 }
 
+static int conclude(struct lead *lead, const struct seat *seat, const struct team_outcome *told,
+                    struct fault *fault)
+{
+    const size_t id = (size_t)told->id;
+    struct assignment *assignment = id < lead->given ? lead->assignments[id] : NULL;
+    struct trial_reply reply = { .verdict = told->verdict };
+    struct trial *trial;
+
+    if (!assignment || assignment->seat != seat)
+        return fault_set(fault, FAULT_SYSTEM, "it was not given that variant");
+    trial = &assignment->trial;
+    for (size_t i = 0; told->verdict == VERDICT_PASSED && i < trial->case_count; i++) {
+        if (told->times.count != trial->case_count || told->times.items[i] <= 0)
+            return fault_set(fault, FAULT_SYSTEM, "it passed a variant without timing it");
+        reply.ms[i] = told->times.items[i] * rig_unit_ms(lead->rig, &trial->cases[i]);
+    }
+    fault_describe(&reply.fault, FAULT_INVALID, "%s", told->detail ?: "");
+    trial->build_seconds = told->build_seconds;
+    trial->run_seconds = told->run_seconds;
+    rig_conclude(lead->rig, lead->source, trial, &reply);
+    free(assignment);
+    lead->assignments[id] = NULL;
+    return 0;
+}
+
 static int take_outcome(struct lead *lead, size_t rank, json_t *event, struct fault *fault)
 {
     struct seat *seat = &lead->seats[rank];
     struct team_outcome outcome;
     struct arena arena = { 0 };
-    int r = team_outcome_decode(&outcome, event, &arena, fault);
+    const int r = team_outcome_decode(&outcome, event, &arena, fault)
+                      ?: conclude(lead, seat, &outcome, fault);
 
-    if (r == 0 && map_put(&lead->holders, key_of_candidate(outcome.id), lead) != seat)
-        r = fault_set(fault, FAULT_SYSTEM, "it was not given that variant");
-    if (r == 0)
-        r = lead->setup->source->conclude(lead->setup->context, &outcome, fault);
     if (r == 0) {
         seat->in_flight -= seat->in_flight > 0;
         share_of(lead, rank)->trials++;
@@ -171,7 +206,7 @@ static int take_event(struct lead *lead, size_t rank, json_t *event, struct faul
     if (strcmp(name, TEAM_EVENT_OUTCOME) == 0)
         return take_outcome(lead, rank, event, fault);
     if (strcmp(name, TEAM_EVENT_WANT) == 0)
-        give_candidate(lead, rank);
+        give_trial(lead, rank);
     else if (strcmp(name, WORKER_EVENT_NOTE) == 0)
         tell(lead, rank, message);
     else if (strcmp(name, WORKER_EVENT_ERROR) == 0)
@@ -265,7 +300,12 @@ static bool serve(struct lead *lead, double end)
 
 static int run_team(struct lead *lead, double end, struct fault *fault)
 {
-    if (tasks_start(&lead->tasks, &lead->setup->order, fault) < 0)
+    const struct rig *rig = lead->rig;
+    json_auto_t *work = rig->kind->write_order(rig->context);
+    const struct team_order order = { rig->kind->command, work,         *rig->device,
+                                      rig->backend,       rig->setting, rig->calibration };
+
+    if (tasks_start(&lead->tasks, &order, fault) < 0)
         return -1;
     if (serve(lead, end)) {
         if (lead->concluded == 0)
@@ -280,20 +320,23 @@ static int run_team(struct lead *lead, double end, struct fault *fault)
     return 1;
 }
 
-int lead_run(const struct lead_setup *setup, double end, struct fault *fault)
+int lead_run(struct rig *rig, const struct trial_source *source, double end, struct fault *fault)
 {
     struct lead *lead = memory_new(1, sizeof(*lead));
     int r = 0;
 
-    lead->setup = setup;
+    lead->rig = rig;
+    lead->source = source;
+    rig_stop(rig); /* a member has this device too */
     if (clock_seconds() < end && draw(lead)) {
         r = run_team(lead, end, fault);
         tasks_stop(&lead->tasks, lead->has_silent ? HASTY_STOP_SECONDS : STOP_SECONDS);
     }
     for (size_t rank = 0; rank < TEAM_MAX_MEMBERS; rank++)
         buffer_free(&lead->seats[rank].event);
-    json_decref(lead->next.variant);
-    map_free(&lead->holders);
+    for (size_t id = 0; id < lead->drawn; id++)
+        free(lead->assignments[id]);
+    free(lead->assignments);
     map_free(&lead->gpus);
     free(lead);
     return r;
