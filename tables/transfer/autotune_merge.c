@@ -246,3 +246,28 @@ json_t *autotune_merge_finish(json_t *merged, json_t *conflicts, size_t *configs
     }
     return autotune_rows_from_slots(merged);
 }
+
+size_t autotune_merge_keep_wrong(json_t *items, const json_t *earlier, size_t *configs_left_out)
+{
+    json_auto_t *place = NULL, *before = NULL;
+    json_t *trials, *trial;
+    const char *config;
+    size_t count = 0;
+
+    if (!earlier || json_equal(items, earlier))
+        return 0;
+    place = place_of(items);
+    before = place_of(earlier);
+    trials = json_object_get(place, "trials");
+    json_object_foreach(json_object_get(before, "trials"), config, trial) {
+        if (is_wrong(trial) && !is_wrong(json_object_get(trials, config))) {
+            json_object_set(trials, config, trial);
+            count++;
+        }
+    }
+    if (count > 0) {
+        json_array_clear(items);
+        json_array_append_new(items, settle(place, NULL, configs_left_out));
+    }
+    return count;
+}

@@ -14,3 +14,7 @@ void autotune_merge_add(json_t *merged, const json_t *autotune, const char *name
  * Its records may be packed. It adds the configs that their records had no room for to the count.
  */
 json_t *autotune_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_left_out);
+
+/* For the items of one slot, which are to replace the `earlier` ones, or NULL. Whatever those found
+ * wrong stays wrong. Returns how many configs that changes, and counts as above. */
+size_t autotune_merge_keep_wrong(json_t *items, const json_t *earlier, size_t *configs_left_out);

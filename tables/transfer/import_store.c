@@ -11,6 +11,7 @@
 #include "tables/formats/autotune_rows.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
+#include "tables/transfer/autotune_merge.h"
 #include "tables/transfer/combine.h"
 #include "tables/transfer/folder_lock.h"
 #include "tables/transfer/import.h"
@@ -337,6 +338,26 @@ static int store_file(struct store *store, const char *file, const json_t *parts
     return commit_file(store, file, document, after, fault);
 }
 
+/* `lists` are about to replace the slots that they share with `earlier`. */
+static void keep_wrong_configs(struct import *import, const json_t *lists, const json_t *earlier)
+{
+    const json_t *replaced = json_object_get(earlier, "records");
+    size_t kept = 0, left_out = 0;
+    const char *slot;
+    json_t *items;
+
+    json_object_foreach(json_object_get(lists, "records"), slot, items)
+        kept += autotune_merge_keep_wrong(items, json_object_get(replaced, slot), &left_out);
+    if (kept)
+        import_tell(
+            &import->notes,
+            "Triton configs that stay out of use, as an earlier record found wrong results: %zu",
+            kept);
+    if (left_out)
+        import_tell(&import->notes, "configs left out, as their Triton records had no room: %zu",
+                    left_out);
+}
+
 /* The slots that the sources have for Triton. As with rows, a later source replaces an earlier. */
 static json_t *gather_autotune(struct import *import)
 {
@@ -348,6 +369,7 @@ static json_t *gather_autotune(struct import *import)
         json_auto_t *lists = autotune_rows_by_slot(json_object_get(part, "triton"));
         size_t rivals = 0;
 
+        keep_wrong_configs(import, lists, brought);
         json_object_foreach(lists, list, slots) {
             json_t *earlier = rows_map_at(brought, list);
 
@@ -380,6 +402,7 @@ static int store_autotune(struct store *store, struct fault *fault)
         return -1;
     document = document ?: rows_new_document(json_array());
     content = autotune_rows_by_slot(json_object_get(document, "triton"));
+    keep_wrong_configs(store->import, brought, content);
     json_object_foreach(brought, list, slots) {
         json_object_foreach(slots, slot, items) {
             json_auto_t *first = packed_open_valid(json_array_get(items, 0));

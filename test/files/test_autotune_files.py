@@ -92,6 +92,22 @@ def test_a_later_import_keeps_the_other_records(daemon, tmp_path):
     assert (ask(daemon), ask(daemon, key={})) == (chosen(0, "table"), chosen(2, "table"))
 
 
+@pytest.mark.parametrize("at_once", [False, True])
+@pytest.mark.parametrize("count", [3, 4], ids=["not tried", "passed there"])
+def test_a_later_import_keeps_the_configs_that_were_found_wrong(daemon, tmp_path, at_once, count):
+    later = record("b", timed(2, 3, 4, 1)[:count], configs=CONFIGS[:count])
+    paths = [
+        write_export(tmp_path / "a.json", records=[record("a", OUTCOMES)]),
+        write_export(tmp_path / "b.json", records=[later]),
+    ]
+    for some in [paths] if at_once else [paths[:1], paths[1:]]:
+        done = daemon.ctl("import", *some, "--into", daemon.site)
+    assert ask(daemon) == chosen(0, "table"), "it has the later times"
+    assert ask(daemon, configs=[*CONFIGS, [256, 8, None]]) == {"tune": [0, 1, 2, 4]}
+    assert "found wrong" in done.stderr
+    assert "Nothing changed" in daemon.ctl("import", paths[1], "--into", daemon.site).stdout
+
+
 def test_thousands_of_records_are_exported(daemon):
     many = {"names": ["A", "B"], "configs": [[i, "x" * 20] for i in range(30)]}
     with connect(daemon) as client:
