@@ -36,9 +36,12 @@ static int read_device(const struct rpc *rpc, struct identity *device, struct fa
 static int read_item(json_t *item, bool on_cpu, struct usage_entry *entry, struct fault *fault)
 {
     static const struct field fields[] = {
-        { "call", FIELD_TEXT, true },     { "count", FIELD_INTEGER, true },
-        { "applied", FIELD_TEXT, false }, { "gain", FIELD_NUMBER, false },
-        { "ms", FIELD_NUMBER, false },    { 0 },
+        { "call", .types = FIELD_TEXT, .required = true },
+        { "count", .types = FIELD_INTEGER, .required = true },
+        { "applied", .types = FIELD_TEXT },
+        { "gain", .types = FIELD_NUMBER },
+        { "ms", .types = FIELD_NUMBER },
+        { 0 },
     };
     double ms = document_number(item, "ms"), own_seconds;
 

@@ -15,11 +15,16 @@ const char *autotune_rule_list_name(enum autotune_rule_kind kind)
 int autotune_rule_check(json_t *rule, struct fault *fault)
 {
     static const struct field fields[] = {
-        { "device", FIELD_TEXT, true },     { "kernel", FIELD_TEXT, true },
-        { "params", FIELD_MAP, true },      { "key", FIELD_MAP, false },
-        { "precision", FIELD_TEXT, false }, { "library_version", FIELD_TEXT, false },
-        { "time", FIELD_NUMBER, false },    { "user", FIELD_INTEGER, false },
-        { "node", FIELD_TEXT, false },      { 0 },
+        { "device", .types = FIELD_TEXT, .required = true },
+        { "kernel", .types = FIELD_TEXT, .required = true },
+        { "params", .types = FIELD_MAP, .required = true },
+        { "key", .types = FIELD_MAP },
+        { "precision", .types = FIELD_TEXT },
+        { "library_version", .types = FIELD_TEXT },
+        { "time", .types = FIELD_NUMBER },
+        { "user", .types = FIELD_INTEGER },
+        { "node", .types = FIELD_TEXT },
+        { 0 },
     };
     json_t *params = json_object_get(rule, "params");
 

@@ -95,9 +95,9 @@ int autotune_set_add_record(struct autotune_set *set, json_t *json, struct fault
 int autotune_set_add_json(struct autotune_set *set, json_t *json, struct fault *fault)
 {
     static const struct field fields[] = {
-        { "pins", FIELD_LIST, false },
-        { "bans", FIELD_LIST, false },
-        { "records", FIELD_LIST, false },
+        { "pins", .types = FIELD_LIST },
+        { "bans", .types = FIELD_LIST },
+        { "records", .types = FIELD_LIST },
         { 0 },
     };
     json_t *item;

@@ -143,17 +143,25 @@ static int check_field(const char *name, const json_t *value, const struct field
     return fault_set(fault, FAULT_BAD_FILE, "unknown field \"%s\"", name);
 }
 
+bool document_lacks(const json_t *object, const struct field *field)
+{
+    return field->required && !json_object_get(object, field->name) &&
+           !json_object_get(object, field->unless[0]) && !json_object_get(object, field->unless[1]);
+}
+
 static int check_required(const json_t *object, const struct field *fields, struct fault *fault)
 {
     size_t missing = 0;
 
     for (const struct field *field = fields; field->name; field++) {
-        if (!field->required || json_object_get(object, field->name))
+        if (!document_lacks(object, field))
             continue;
         if (missing++ == 0)
             fault_describe(fault, FAULT_BAD_FILE, "\"%s\" is missing", field->name);
         else
             fault_append(fault, "; \"%s\" is missing", field->name);
+        if (field->unless[0])
+            fault_append(fault, " (or give \"%s\")", field->unless[0]);
     }
     return missing ? -1 : 0;
 }

@@ -37,7 +37,12 @@ struct field {
     const char *name;
     unsigned types; /* any of enum field_type */
     bool required;
+    const char *unless[2];       /* fields that can stand in for a required one */
+    const struct field *members; /* of its map, or of each map in its list; or NULL */
+    const struct field *named;   /* of each map in its map; or NULL */
 };
+
+bool document_lacks(const json_t *object, const struct field *field);
 
 /* Checks an object against `fields`, which end with a NULL name. Any object may have a
  * "comment", since JSON has no other place for one. */

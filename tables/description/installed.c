@@ -105,12 +105,12 @@ static bool lists_texts(const json_t *list)
 static int read_entry(struct description *description, json_t *entry, struct fault *fault)
 {
     static const struct field fields[] = {
-        { "library", FIELD_TEXT, true },
-        { "headers", FIELD_LIST, true },
-        { "folders", FIELD_LIST, true },
-        { "source", FIELD_TEXT, true },
-        { "run", FIELD_MAP, true },
-        { "scouted", FIELD_FLAG, false },
+        { "library", .types = FIELD_TEXT, .required = true },
+        { "headers", .types = FIELD_LIST, .required = true },
+        { "folders", .types = FIELD_LIST, .required = true },
+        { "source", .types = FIELD_TEXT, .required = true },
+        { "run", .types = FIELD_MAP, .required = true },
+        { "scouted", .types = FIELD_FLAG },
         { 0 },
     };
     struct installed_kernel kernel = { .is_scouted =

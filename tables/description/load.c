@@ -11,26 +11,36 @@
 #include "tables/description/source.h"
 #include "tables/description/space_labels.h"
 
-static const struct field description_fields[] = {
-    { "format", FIELD_INTEGER, true },
-    { "kernel", FIELD_TEXT, true },
-    { "routine", FIELD_TEXT, false },
-    { "summary", FIELD_TEXT, false },
-    { "credit", FIELD_TEXT, false },
-    { "precisions", FIELD_LIST, false },
-    { "source", FIELD_TEXT, false },
-    { "language", FIELD_TEXT, false },
-    { "include", FIELD_LIST, false },
-    { "space", FIELD_LIST, false },
-    { "shape", FIELD_MAP, false },
-    { "exact", FIELD_LIST, false },
-    { "absent", FIELD_MAP, false },
-    { "let", FIELD_MAP, false },
-    { "constraints", FIELD_LIST, false },
-    { "work_group", FIELD_TEXT | FIELD_INTEGER, false },
-    { "local_bytes", FIELD_TEXT | FIELD_INTEGER, false },
-    { "run", FIELD_MAP, false },
-    { "installed", FIELD_LIST, false },
+static const struct field constraint_fields[] = {
+    { "rule", .types = FIELD_TEXT, .required = true },
+    { "why", .types = FIELD_TEXT },
+    { "before_library", .types = FIELD_TEXT },
+    { "routines", .types = FIELD_LIST },
+    { "layout", .types = FIELD_TEXT },
+    { "flags", .types = FIELD_TEXT },
+    { 0 },
+};
+
+const struct field description_file_fields[] = {
+    { "format", .types = FIELD_INTEGER, .required = true },
+    { "kernel", .types = FIELD_TEXT, .required = true },
+    { "routine", .types = FIELD_TEXT },
+    { "summary", .types = FIELD_TEXT },
+    { "credit", .types = FIELD_TEXT },
+    { "precisions", .types = FIELD_LIST },
+    { "source", .types = FIELD_TEXT },
+    { "language", .types = FIELD_TEXT },
+    { "include", .types = FIELD_LIST },
+    { "space", .types = FIELD_LIST, .members = space_axis_fields },
+    { "shape", .types = FIELD_MAP },
+    { "exact", .types = FIELD_LIST },
+    { "absent", .types = FIELD_MAP },
+    { "let", .types = FIELD_MAP },
+    { "constraints", .types = FIELD_LIST, .members = constraint_fields },
+    { "work_group", .types = FIELD_TEXT | FIELD_INTEGER },
+    { "local_bytes", .types = FIELD_TEXT | FIELD_INTEGER },
+    { "run", .types = FIELD_MAP, .members = run_spec_fields },
+    { "installed", .types = FIELD_LIST },
     { 0 },
 };
 
@@ -180,17 +190,7 @@ static int read_scope(json_t *entry, struct constraint *constraint, struct fault
 static int read_constraint(struct description *description, json_t *entry,
                            struct constraint *constraint, struct fault *fault)
 {
-    static const struct field fields[] = {
-        { "rule", FIELD_TEXT, true },
-        { "why", FIELD_TEXT, false },
-        { "before_library", FIELD_TEXT, false },
-        { "routines", FIELD_LIST, false },
-        { "layout", FIELD_TEXT, false },
-        { "flags", FIELD_TEXT, false },
-        { 0 },
-    };
-
-    if (json_is_object(entry) && document_check_fields(entry, fields, fault) < 0)
+    if (json_is_object(entry) && document_check_fields(entry, constraint_fields, fault) < 0)
         return -1;
     if (read_scope(entry, constraint, fault) < 0)
         return -1;
@@ -237,7 +237,7 @@ static int read_description(struct description *description, const char *source,
     json_t *document = description->document, *run = json_object_get(document, "run");
 
     if (document_check_format(document, DESCRIPTION_FORMAT, fault) < 0 ||
-        document_check_fields(document, description_fields, fault) < 0)
+        document_check_fields(document, description_file_fields, fault) < 0)
         return -1;
     description->kernel = document_text(document, "kernel");
     description->routine = document_text(document, "routine");

@@ -6,34 +6,43 @@
 
 const char *const backend_names[BACKEND_COUNT] = { "opencl", "cuda" };
 
-static const struct field run_fields[] = {
-    { "buffers", FIELD_MAP, true },
-    { "scalars", FIELD_MAP, false },
-    { "launch", FIELD_MAP | FIELD_LIST, false },
-    { "setup", FIELD_MAP | FIELD_LIST, false },
-    { "defines", FIELD_MAP, false },
-    { "backends", FIELD_LIST, false },
-    { "options", FIELD_MAP, false },
-    { "library", FIELD_MAP, false },
-    { "reference", FIELD_MAP, false },
-    { "tolerance", FIELD_NUMBER, false },
-    { "tests", FIELD_LIST, false },
-    { "multiple_of", FIELD_MAP, false },
-    { "cpu_shape", FIELD_MAP, false },
-    { "bytes", FIELD_TEXT | FIELD_INTEGER, false },
-    { "flops", FIELD_TEXT | FIELD_INTEGER, false },
-    { "search", FIELD_LIST, false },
-    { "cuda_only", FIELD_LIST, false },
+static const struct field library_fields[] = {
+    { "routine", .types = FIELD_TEXT, .required = true },
+    { "other_rows", .types = FIELD_MAP },
+    { "several_kernels", .types = FIELD_FLAG },
+    { 0 },
+};
+
+const struct field run_spec_fields[] = {
+    { "buffers", .types = FIELD_MAP, .required = true, .unless = { "library" },
+      .named = run_spec_buffer_fields },
+    { "scalars", .types = FIELD_MAP, .named = run_spec_scalar_fields },
+    { "launch", .types = FIELD_MAP | FIELD_LIST, .required = true, .unless = { "library" },
+      .members = run_spec_stage_fields },
+    { "setup", .types = FIELD_MAP | FIELD_LIST, .members = run_spec_stage_fields },
+    { "defines", .types = FIELD_MAP },
+    { "backends", .types = FIELD_LIST },
+    { "options", .types = FIELD_MAP },
+    { "library", .types = FIELD_MAP, .members = library_fields },
+    { "reference", .types = FIELD_MAP, .members = run_spec_reference_fields },
+    { "tolerance", .types = FIELD_NUMBER },
+    { "tests", .types = FIELD_LIST },
+    { "multiple_of", .types = FIELD_MAP },
+    { "cpu_shape", .types = FIELD_MAP },
+    { "bytes", .types = FIELD_TEXT | FIELD_INTEGER },
+    { "flops", .types = FIELD_TEXT | FIELD_INTEGER },
+    { "search", .types = FIELD_LIST },
+    { "cuda_only", .types = FIELD_LIST },
     { 0 },
 };
 
 /* Without "buffers", the library's routine is simply called at the shape. */
 static const struct field call_fields[] = {
-    { "library", FIELD_MAP, true },
-    { "multiple_of", FIELD_MAP, false },
-    { "cpu_shape", FIELD_MAP, false },
-    { "bytes", FIELD_TEXT | FIELD_INTEGER, false },
-    { "flops", FIELD_TEXT | FIELD_INTEGER, false },
+    { "library", .types = FIELD_MAP, .required = true },
+    { "multiple_of", .types = FIELD_MAP },
+    { "cpu_shape", .types = FIELD_MAP },
+    { "bytes", .types = FIELD_TEXT | FIELD_INTEGER },
+    { "flops", .types = FIELD_TEXT | FIELD_INTEGER },
     { 0 },
 };
 
@@ -88,8 +97,8 @@ static int read_defines(struct reader *reader)
 static int read_backends(struct reader *reader)
 {
     static const struct field option_fields[] = {
-        { "opencl", FIELD_TEXT, false },
-        { "cuda", FIELD_TEXT, false },
+        { "opencl", .types = FIELD_TEXT },
+        { "cuda", .types = FIELD_TEXT },
         { 0 },
     };
     struct run_spec *spec = reader->spec;
@@ -117,19 +126,11 @@ static int read_backends(struct reader *reader)
 
 static int read_library(struct reader *reader)
 {
-    static const struct field fields[] = {
-        { "routine", FIELD_TEXT, true },
-        { "other_rows", FIELD_MAP, false },
-        { "several_kernels", FIELD_FLAG, false },
-        { 0 },
-    };
     json_t *library = json_object_get(reader->run, "library"), *row;
     struct values values;
     const char *kernel;
 
-    if (!library && !reader->spec->launch.count)
-        return fault_set(reader->fault, FAULT_BAD_FILE, "\"launch\" is missing");
-    if (library && document_check_fields(library, fields, reader->fault) < 0)
+    if (library && document_check_fields(library, library_fields, reader->fault) < 0)
         return fault_wrap(reader->fault, "library");
     reader->spec->routine = document_text(library, "routine");
     reader->spec->other_rows = json_object_get(library, "other_rows");
@@ -257,7 +258,7 @@ static int read_problem(struct reader *reader)
     struct fault *fault = reader->fault;
     json_t *run = reader->run;
 
-    if (document_check_fields(run, run_fields, fault) < 0 ||
+    if (document_check_fields(run, run_spec_fields, fault) < 0 ||
         run_spec_parse_operands(spec, description, run, fault) < 0 ||
         run_spec_parse_launch(&spec->launch, spec, description, spec->source,
                               json_object_get(run, "launch"), fault) < 0 ||

@@ -1,6 +1,7 @@
 /* A description's "run": how to run and check the kernel. See docs/reference/descriptions.md. */
 #pragma once
 
+#include "tables/base/document.h"
 #include "tables/calls/row_set.h"
 #include "tables/description/description.h"
 #include "tables/description/npy.h"
@@ -171,3 +172,7 @@ int run_spec_parse_reference(struct run_spec *spec, struct description *descript
  * has already. */
 int run_spec_add_other_rows(const struct run_spec *spec, const struct routine *routine,
                             struct row_set *rows, struct fault *fault);
+
+/* What "run" and its parts may hold. */
+extern const struct field run_spec_fields[], run_spec_buffer_fields[], run_spec_scalar_fields[],
+    run_spec_stage_fields[], run_spec_reference_fields[];

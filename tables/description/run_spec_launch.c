@@ -35,7 +35,9 @@ int run_spec_parse_formulas(struct formulas *formulas, struct description *descr
 static int read_local(struct run_spec_argument *argument, struct description *description,
                       json_t *entry, struct fault *fault)
 {
-    static const struct field fields[] = { { "local", FIELD_TEXT | FIELD_INTEGER, true }, { 0 } };
+    static const struct field fields[] = {
+        { "local", .types = FIELD_TEXT | FIELD_INTEGER, .required = true }, { 0 }
+    };
 
     *argument = (struct run_spec_argument){ .buffer = -1, .is_local = true };
     if (document_check_fields(entry, fields, fault) < 0)
@@ -92,24 +94,25 @@ static int read_program(struct run_spec_stage *stage, struct description *descri
     return 0;
 }
 
+const struct field run_spec_stage_fields[] = {
+    { "entry", .types = FIELD_TEXT, .required = true },
+    { "arguments", .types = FIELD_LIST, .required = true },
+    { "grid", .types = FIELD_LIST, .required = true },
+    { "block", .types = FIELD_LIST, .required = true },
+    { "shared", .types = FIELD_TEXT | FIELD_INTEGER },
+    { "defines", .types = FIELD_MAP },
+    { "source", .types = FIELD_TEXT },
+    { 0 },
+};
+
 static int read_stage(struct run_spec_stage *stage, const struct run_spec *spec,
                       struct description *description, json_t *entry, struct fault *fault)
 {
-    static const struct field fields[] = {
-        { "entry", FIELD_TEXT, true },
-        { "arguments", FIELD_LIST, true },
-        { "grid", FIELD_LIST, true },
-        { "block", FIELD_LIST, true },
-        { "shared", FIELD_TEXT | FIELD_INTEGER, false },
-        { "defines", FIELD_MAP, false },
-        { "source", FIELD_TEXT, false },
-        { 0 },
-    };
     json_t *arguments = json_object_get(entry, "arguments"), *value;
     const json_t *shared = json_object_get(entry, "shared");
     size_t i;
 
-    if (document_check_fields(entry, fields, fault) < 0 ||
+    if (document_check_fields(entry, run_spec_stage_fields, fault) < 0 ||
         read_program(stage, description, entry, fault) < 0)
         return -1;
     if (shared && description_parse_expr(description, shared, &stage->shared, fault) < 0)

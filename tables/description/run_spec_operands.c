@@ -109,8 +109,6 @@ static int read_size(struct run_spec_buffer *buffer, struct description *descrip
     const struct npy *file = buffer->file ?: buffer->expected;
     json_auto_t *count = file ? json_integer((json_int_t)file->count) : NULL;
 
-    if (!size && !count)
-        return fault_set(fault, FAULT_BAD_FILE, "\"size\" is missing");
     if (description_parse_expr(description, size ?: count, &buffer->size, fault) < 0)
         return -1;
     if (buffer->direction != DIRECTION_SCRATCH &&
@@ -121,22 +119,30 @@ static int read_size(struct run_spec_buffer *buffer, struct description *descrip
     return 0;
 }
 
+const struct field run_spec_buffer_fields[] = {
+    { "direction", .types = FIELD_TEXT, .required = true },
+    { "size", .types = FIELD_TEXT | FIELD_INTEGER, .required = true,
+      .unless = { "file", "expected" } },
+    { "type", .types = FIELD_TEXT },
+    { "below", .types = FIELD_TEXT | FIELD_INTEGER },
+    { "rising", .types = FIELD_FLAG },
+    { "range", .types = FIELD_LIST },
+    { "fill", .types = FIELD_NUMBER },
+    { "step", .types = FIELD_NUMBER },
+    { "file", .types = FIELD_TEXT },
+    { "expected", .types = FIELD_TEXT },
+    { "symbol", .types = FIELD_TEXT },
+    { 0 },
+};
+
 static int read_buffer(struct run_spec_buffer *buffer, struct description *description,
                        json_t *entry, struct fault *fault)
 {
-    static const struct field fields[] = {
-        { "direction", FIELD_TEXT, true }, { "size", FIELD_TEXT | FIELD_INTEGER, false },
-        { "type", FIELD_TEXT, false },     { "below", FIELD_TEXT | FIELD_INTEGER, false },
-        { "rising", FIELD_FLAG, false },   { "range", FIELD_LIST, false },
-        { "fill", FIELD_NUMBER, false },   { "step", FIELD_NUMBER, false },
-        { "file", FIELD_TEXT, false },     { "expected", FIELD_TEXT, false },
-        { "symbol", FIELD_TEXT, false },   { 0 },
-    };
     static const char *const directions[] = { "in", "out", "inout", "scratch" };
     json_t *below = json_object_get(entry, "below");
     int direction;
 
-    if (document_check_fields(entry, fields, fault) < 0 ||
+    if (document_check_fields(entry, run_spec_buffer_fields, fault) < 0 ||
         read_type(entry, &buffer->type, fault) < 0 ||
         (below && description_parse_expr(description, below, &buffer->below, fault) < 0))
         return -1;
@@ -174,18 +180,19 @@ static int read_buffers(struct run_spec *spec, struct description *description, 
     return 0;
 }
 
+const struct field run_spec_scalar_fields[] = {
+    { "value", .types = FIELD_NUMBER | FIELD_TEXT, .required = true },
+    { "imaginary", .types = FIELD_NUMBER },
+    { "type", .types = FIELD_TEXT },
+    { 0 },
+};
+
 static int read_scalar(struct run_spec_scalar *scalar, struct description *description,
                        json_t *entry, struct fault *fault)
 {
-    static const struct field fields[] = {
-        { "value", FIELD_NUMBER | FIELD_TEXT, true },
-        { "imaginary", FIELD_NUMBER, false },
-        { "type", FIELD_TEXT, false },
-        { 0 },
-    };
     json_t *value = json_object_get(entry, "value");
 
-    if (document_check_fields(entry, fields, fault) < 0 ||
+    if (document_check_fields(entry, run_spec_scalar_fields, fault) < 0 ||
         read_type(entry, &scalar->type, fault) < 0)
         return -1;
     scalar->real = json_number_value(value);

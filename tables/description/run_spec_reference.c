@@ -47,19 +47,23 @@ static int read_trusted(struct run_spec *spec, const struct description *descrip
     return 0;
 }
 
+const struct field run_spec_reference_fields[] = {
+    { "function", .types = FIELD_TEXT },
+    { "launch", .types = FIELD_MAP | FIELD_LIST, .members = run_spec_stage_fields },
+    { "source", .types = FIELD_TEXT },
+    { "params", .types = FIELD_MAP },
+    { "keeps", .types = FIELD_LIST },
+    { 0 },
+};
+
 static int read_reference(struct run_spec *spec, struct description *description, json_t *reference,
                           struct fault *fault)
 {
-    static const struct field fields[] = {
-        { "function", FIELD_TEXT, false }, { "launch", FIELD_MAP | FIELD_LIST, false },
-        { "source", FIELD_TEXT, false },   { "params", FIELD_MAP, false },
-        { "keeps", FIELD_LIST, false },    { 0 },
-    };
     json_t *launch = json_object_get(reference, "launch");
     const char *other_source = document_text(reference, "source");
     const struct kernel_source *source = spec->source;
 
-    if (document_check_fields(reference, fields, fault) < 0)
+    if (document_check_fields(reference, run_spec_reference_fields, fault) < 0)
         return -1;
     spec->reference_function = document_text(reference, "function");
     if (!spec->reference_function == !(launch || json_object_get(reference, "params")))

@@ -170,20 +170,21 @@ int space_add_source(struct space *space, const char *text, struct arena *arena,
     return r;
 }
 
+const struct field space_axis_fields[] = {
+    { "name", .types = FIELD_TEXT, .required = true },
+    { "macro", .types = FIELD_TEXT },
+    { "range", .types = FIELD_TEXT, .required = true, .unless = { "values" } },
+    { "values", .types = FIELD_LIST },
+    { 0 },
+};
+
 static int add_entry(struct space *space, json_t *entry, struct arena *arena, struct fault *fault)
 {
-    static const struct field fields[] = {
-        { "name", FIELD_TEXT, true },
-        { "macro", FIELD_TEXT, false },
-        { "range", FIELD_TEXT, false },
-        { "values", FIELD_LIST, false },
-        { 0 },
-    };
     const char *range = document_text(entry, "range");
     json_t *list = json_object_get(entry, "values");
     struct axis axis = { .name = document_text(entry, "name") };
 
-    if (document_check_fields(entry, fields, fault) < 0)
+    if (document_check_fields(entry, space_axis_fields, fault) < 0)
         return -1;
     if (!range == !list)
         return fault_set(fault, FAULT_BAD_FILE, "give either \"range\" or \"values\"");

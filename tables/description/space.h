@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "tables/base/document.h"
 #include "tables/description/axis.h"
 #include "tables/values/values.h"
 
@@ -30,3 +31,5 @@ const struct axis *space_find(const struct space *space, const char *name);
 
 /* The exact number of variants in decimal, however large. The caller frees it. */
 char *space_count_variants(const struct space *space);
+
+extern const struct field space_axis_fields[];

@@ -134,18 +134,19 @@ static int read_calls(struct evidence *evidence, json_t *json, struct arena *are
     return 0;
 }
 
+const struct field evidence_fields[] = {
+    { "version", .types = FIELD_TEXT, .required = true },
+    { "with", .types = FIELD_MAP },
+    { "calls", .types = FIELD_MAP, .required = true },
+    { 0 },
+};
+
 int evidence_from_json(const struct evidence **out, json_t *json, struct arena *arena,
                        struct fault *fault)
 {
-    static const struct field fields[] = {
-        { "version", FIELD_TEXT, true },
-        { "with", FIELD_MAP, false },
-        { "calls", FIELD_MAP, true },
-        { 0 },
-    };
     struct evidence *evidence = arena_new(arena, 1, sizeof(*evidence));
 
-    if (document_check_fields(json, fields, fault) < 0)
+    if (document_check_fields(json, evidence_fields, fault) < 0)
         return -1;
     if (read_with(evidence, json_object_get(json, "with"), arena, fault) < 0)
         return fault_wrap(fault, "with");

@@ -1,6 +1,7 @@
 /* A row's "evidence": the calls at which it was raced against the library's own choice. */
 #pragma once
 
+#include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/calls/offer.h"
 
@@ -47,3 +48,5 @@ void evidence_with(const struct evidence *evidence, struct row_set *with);
 /* NULL if no call of that kind was measured. */
 const struct measured_kind *evidence_find_kind(const struct evidence *evidence,
                                                const struct call_kind *kind);
+
+extern const struct field evidence_fields[];

@@ -62,11 +62,16 @@ int revocation_read(struct revocation *revocation, json_t *json, struct arena *a
                     struct fault *fault)
 {
     static const struct field fields[] = {
-        { "kernel", FIELD_TEXT, true },  { "params", FIELD_MAP, true },
-        { "labels", FIELD_MAP, false },  { "precision", FIELD_TEXT | FIELD_INTEGER, false },
-        { "vendor", FIELD_TEXT, false }, { "type", FIELD_TEXT, false },
-        { "arch", FIELD_TEXT, false },   { "device", FIELD_TEXT, false },
-        { "reason", FIELD_TEXT, false }, { 0 },
+        { "kernel", .types = FIELD_TEXT, .required = true },
+        { "params", .types = FIELD_MAP, .required = true },
+        { "labels", .types = FIELD_MAP },
+        { "precision", .types = FIELD_TEXT | FIELD_INTEGER },
+        { "vendor", .types = FIELD_TEXT },
+        { "type", .types = FIELD_TEXT },
+        { "arch", .types = FIELD_TEXT },
+        { "device", .types = FIELD_TEXT },
+        { "reason", .types = FIELD_TEXT },
+        { 0 },
     };
     const char *kernel = document_text(json, "kernel");
 

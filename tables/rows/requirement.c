@@ -26,8 +26,8 @@ int requirement_from_json(const struct requirement **out, json_t *json, struct a
                           struct fault *fault)
 {
     static const struct field fields[] = {
-        { "shape", FIELD_MAP, true },
-        { "rules", FIELD_LIST, true },
+        { "shape", .types = FIELD_MAP, .required = true },
+        { "rules", .types = FIELD_LIST, .required = true },
         { 0 },
     };
     struct requirement *requirement = arena_new(arena, 1, sizeof(*requirement));

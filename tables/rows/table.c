@@ -11,9 +11,9 @@
 
 /* A table may state these once for all its rows. */
 #define SHARED_FIELDS                                                                              \
-    { "precision", FIELD_TEXT | FIELD_INTEGER, false }, { "vendor", FIELD_TEXT, false },           \
-        { "type", FIELD_TEXT, false }, { "arch", FIELD_TEXT, false },                              \
-        { "device", FIELD_TEXT, false }, { "needs_library", FIELD_TEXT, false },                   \
+    { "precision", .types = FIELD_TEXT | FIELD_INTEGER }, { "vendor", .types = FIELD_TEXT },       \
+        { "type", .types = FIELD_TEXT }, { "arch", .types = FIELD_TEXT },                          \
+        { "device", .types = FIELD_TEXT }, { "needs_library", .types = FIELD_TEXT },               \
     {                                                                                              \
         "about", FIELD_MAP, false                                                                  \
     }
@@ -253,24 +253,25 @@ static int read_labels(struct reader *reader, const json_t *json, struct row *ro
     return 0;
 }
 
+static const struct field row_fields[] = {
+    { "params", .types = FIELD_MAP, .required = true },
+    { "labels", .types = FIELD_MAP },
+    { "shape", .types = FIELD_MAP },
+    { "evidence", .types = FIELD_MAP, .members = evidence_fields },
+    { "requires", .types = FIELD_MAP },
+    SHARED_FIELDS,
+    { 0 },
+};
+
 static int read_row(struct reader *reader, json_t *json)
 {
-    static const struct field fields[] = {
-        { "params", FIELD_MAP, true },
-        { "labels", FIELD_MAP, false },
-        { "shape", FIELD_MAP, false },
-        { "evidence", FIELD_MAP, false },
-        { "requires", FIELD_MAP, false },
-        SHARED_FIELDS,
-        { 0 },
-    };
     struct row *row = arena_new(&reader->file->arena, 1, sizeof(*row));
     const json_t *about = json_object_get(json, "about");
     json_t *evidence = json_object_get(json, "evidence");
     json_t *requirement = json_object_get(json, "requires");
     struct row_group *group;
 
-    if (document_check_fields(json, fields, reader->fault) < 0)
+    if (document_check_fields(json, row_fields, reader->fault) < 0)
         return -1;
     row->about = about ? share_about(reader, about) : reader->table_about;
     if (read_numbers(reader, json, row) < 0 || read_labels(reader, json, row) < 0 ||
@@ -315,8 +316,8 @@ static int add_shape_keys(json_t *list, struct values *keys, struct fault *fault
 static int read_shape_keys(struct reader *reader, json_t *json)
 {
     static const struct field fields[] = {
-        { "equal", FIELD_LIST, false },
-        { "nearest", FIELD_LIST, false },
+        { "equal", .types = FIELD_LIST },
+        { "nearest", .types = FIELD_LIST },
         { 0 },
     };
     struct values keys = { 0 };
@@ -330,25 +331,26 @@ static int read_shape_keys(struct reader *reader, json_t *json)
     return share_columns(reader, &keys, &reader->table->shape_keys);
 }
 
+static const struct field table_fields[] = {
+    { "kernel", .types = FIELD_TEXT, .required = true },
+    { "rows", .types = FIELD_LIST, .required = true, .members = row_fields },
+    { "routine", .types = FIELD_TEXT },
+    { "default_precision", .types = FIELD_TEXT },
+    { "tiers", .types = FIELD_FLAG },
+    { "shape_keys", .types = FIELD_MAP },
+    { "space", .types = FIELD_LIST, .members = space_axis_fields },
+    SHARED_FIELDS,
+    { 0 },
+};
+
 static int read_table_header(struct reader *reader, json_t *json)
 {
-    static const struct field fields[] = {
-        { "kernel", FIELD_TEXT, true },
-        { "rows", FIELD_LIST, true },
-        { "routine", FIELD_TEXT, false },
-        { "default_precision", FIELD_TEXT, false },
-        { "tiers", FIELD_FLAG, false },
-        { "shape_keys", FIELD_MAP, false },
-        { "space", FIELD_LIST, false },
-        SHARED_FIELDS,
-        { 0 },
-    };
     json_t *keys = json_object_get(json, "shape_keys"), *axes = json_object_get(json, "space");
     struct arena *arena = &reader->file->arena;
     struct table *table = reader->table;
     struct space *space = axes ? arena_new(arena, 1, sizeof(*space)) : NULL;
 
-    if (document_check_fields(json, fields, reader->fault) < 0 ||
+    if (document_check_fields(json, table_fields, reader->fault) < 0 ||
         description_check_kernel_name(document_text(json, "kernel"), reader->fault) < 0)
         return -1;
     table->file = reader->file;
@@ -437,19 +439,24 @@ static void keep_restrictions(struct table_file *file, const json_t *document)
     free(text);
 }
 
+const struct field table_file_fields[] = {
+    { "format", .types = FIELD_INTEGER, .required = true },
+    { "tables", .types = FIELD_LIST, .required = true, .members = table_fields },
+    { "triton", .types = FIELD_MAP },
+    { "credit", .types = FIELD_TEXT },
+    { "about", .types = FIELD_MAP },
+    { "revoked", .types = FIELD_LIST },
+    { "delivery", .types = FIELD_TEXT },
+    { 0 },
+};
+
 static int read_file(struct reader *reader, json_t *document)
 {
-    static const struct field fields[] = {
-        { "format", FIELD_INTEGER, true }, { "tables", FIELD_LIST, true },
-        { "triton", FIELD_MAP, false },    { "credit", FIELD_TEXT, false },
-        { "about", FIELD_MAP, false },     { "revoked", FIELD_LIST, false },
-        { "delivery", FIELD_TEXT, false }, { 0 },
-    };
     json_t *tables = json_object_get(document, "tables"), *table;
     size_t i;
 
     if (document_check_format(document, TABLE_FORMAT, reader->fault) < 0 ||
-        document_check_fields(document, fields, reader->fault) < 0 ||
+        document_check_fields(document, table_file_fields, reader->fault) < 0 ||
         policy_read(&reader->file->policy, document, &reader->file->arena, reader->fault) < 0)
         return -1;
     reader->file->is_from_upstream = provenance_is_database(document);

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "tables/autotune/set.h"
+#include "tables/base/document.h"
 #include "tables/description/space.h"
 #include "tables/device/names.h"
 #include "tables/rows/policy.h"
@@ -81,3 +82,6 @@ static inline const struct row_group *table_groups(const struct table *table, ma
 }
 
 const char *origin_name(enum origin origin);
+
+/* What a table file may hold. */
+extern const struct field table_file_fields[];

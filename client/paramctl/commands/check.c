@@ -69,12 +69,12 @@ static void report_fault(struct checker *checker, const char *path, struct fault
 
 /* The loader's own words are enough for a file that lacks only what they name. */
 static void report_refused(struct checker *checker, const char *path, json_t *document,
-                           bool is_description, struct fault *fault)
+                           const struct field *fields, struct fault *fault)
 {
     json_auto_t *errors = json_array();
     const bool is_about_missing = strstr(fault->message, "\" is missing");
 
-    missing_fields_list(document, is_description, path, errors);
+    missing_fields_list(document, fields, path, errors);
     if (is_about_missing && json_array_size(errors) == 1)
         json_array_clear(errors);
     if (!is_about_missing || json_array_size(errors) == 0)
@@ -218,7 +218,7 @@ static void check_tables(struct checker *checker, const char *path, json_t *docu
     struct fault fault;
 
     if (table_file_from_json(&file, document, path, &fault) < 0) {
-        report_refused(checker, path, document, false, &fault);
+        report_refused(checker, path, document, table_file_fields, &fault);
         return;
     }
     for (const struct table *table = file->tables; table < file->tables + file->table_count;
@@ -247,7 +247,7 @@ static struct description *check_description(struct checker *checker, const char
     struct fault fault;
 
     if (description_load(&description, path, &fault) < 0) {
-        report_refused(checker, path, document, true, &fault);
+        report_refused(checker, path, document, description_file_fields, &fault);
         return NULL;
     }
     catalog_add_description(&checker->catalog, description);

@@ -274,16 +274,16 @@ static int check_types(struct t1 *t1, const json_t *object, const struct field *
 /* A field of another type would read as empty. */
 static int check_input(struct t1 *t1, const json_t *space)
 {
-    static const struct field space_fields[] = { { "Conditions", FIELD_LIST, false }, { 0 } };
+    static const struct field space_fields[] = { { "Conditions", .types = FIELD_LIST }, { 0 } };
     static const struct field kernel_fields[] = {
-        { "CompilerOptions", FIELD_LIST, false },
-        { "LocalSize", FIELD_MAP, false },
-        { "GlobalSize", FIELD_MAP, false },
-        { "GlobalSizeType", FIELD_TEXT, false },
-        { "GridDivX", FIELD_LIST, false },
-        { "GridDivY", FIELD_LIST, false },
-        { "GridDivZ", FIELD_LIST, false },
-        { "ReferenceArguments", FIELD_LIST, false },
+        { "CompilerOptions", .types = FIELD_LIST },
+        { "LocalSize", .types = FIELD_MAP },
+        { "GlobalSize", .types = FIELD_MAP },
+        { "GlobalSizeType", .types = FIELD_TEXT },
+        { "GridDivX", .types = FIELD_LIST },
+        { "GridDivY", .types = FIELD_LIST },
+        { "GridDivZ", .types = FIELD_LIST },
+        { "ReferenceArguments", .types = FIELD_LIST },
         { 0 },
     };
 

@@ -79,9 +79,9 @@ static json_t *read_grid(struct t1 *t1, size_t dimension, json_t *threads)
 static int check_sizes(struct t1 *t1)
 {
     static const struct field fields[] = {
-        { "X", FIELD_TEXT | FIELD_INTEGER, false },
-        { "Y", FIELD_TEXT | FIELD_INTEGER, false },
-        { "Z", FIELD_TEXT | FIELD_INTEGER, false },
+        { "X", .types = FIELD_TEXT | FIELD_INTEGER },
+        { "Y", .types = FIELD_TEXT | FIELD_INTEGER },
+        { "Z", .types = FIELD_TEXT | FIELD_INTEGER },
         { 0 },
     };
     json_t *local = json_object_get(t1->kernel, "LocalSize");
