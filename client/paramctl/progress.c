@@ -149,7 +149,7 @@ int progress_run_job(struct invocation *invocation, const char *method, json_t *
         .most_trials = document_integer(arguments, "trials"),
     };
     const struct progress_listener listener = { on_progress, &progress };
-    const int r = remote_call(invocation, method, arguments, &listener, result, fault);
+    const int r = remote_ask(invocation, method, arguments, &listener, result, fault);
 
     progress_erase();
     invocation->last_job = progress.job;

@@ -107,8 +107,8 @@ int remote_receive(struct invocation *invocation, const struct progress_listener
     return 0;
 }
 
-int remote_call(struct invocation *invocation, const char *method, json_t *arguments,
-                const struct progress_listener *listener, json_t **result, struct fault *fault)
+int remote_ask(struct invocation *invocation, const char *method, json_t *arguments,
+               const struct progress_listener *listener, json_t **result, struct fault *fault)
 {
     uint32_t id;
 
@@ -128,7 +128,7 @@ int remote_list(struct invocation *invocation, const char *method, json_t *argum
         json_t *item;
         size_t i;
 
-        if (remote_call(invocation, method, request, NULL, &page, fault) < 0)
+        if (remote_ask(invocation, method, request, NULL, &page, fault) < 0)
             return -1;
         if (document_text(page, "not_saved"))
             note("the newest %s are not listed, since they are not saved yet: %s", field,
@@ -151,7 +151,7 @@ enum exit_code remote_show(struct invocation *invocation, const char *method, js
     json_auto_t *result = NULL;
     struct fault fault;
 
-    if (remote_call(invocation, method, arguments, NULL, &result, &fault) < 0)
+    if (remote_ask(invocation, method, arguments, NULL, &result, &fault) < 0)
         return complain(&fault);
     (invocation->options[OPTION_JSON] ? print_json : print)(result);
     return EXIT_DONE;

@@ -1,4 +1,4 @@
-/* Calling the daemon. It connects at the first call. */
+/* Requests to the daemon. The first one connects. */
 #pragma once
 
 #include "client/paramctl/command.h"
@@ -9,12 +9,12 @@ struct progress_listener {
     void *context;
 };
 
-/* `arguments` may be NULL. With a listener, the call asks for progress and waits as long as it
+/* `arguments` may be NULL. With a listener, the request asks for progress and waits as long as it
  * takes. The fault is the daemon's own, or FAULT_NO_DAEMON. */
-int remote_call(struct invocation *invocation, const char *method, json_t *arguments,
-                const struct progress_listener *listener, json_t **result, struct fault *fault);
+int remote_ask(struct invocation *invocation, const char *method, json_t *arguments,
+               const struct progress_listener *listener, json_t **result, struct fault *fault);
 
-/* The two halves of remote_call, for having several requests open. Their ids count up from the
+/* The two halves of remote_ask, for having several requests open. Their ids count up from the
  * invocation's `last_id`. `*id` says which was answered, unless the connection has failed. */
 int remote_send(struct invocation *invocation, const char *method, json_t *arguments,
                 bool wants_progress, struct fault *fault);
@@ -31,7 +31,8 @@ int remote_list(struct invocation *invocation, const char *method, json_t *argum
 /* A visitor that appends each item to a list. */
 item_visitor remote_collect;
 
-/* For a command that is one call: prints the result with `print`, or as JSON if that was asked. */
+/* For a command that is one request: prints the result with `print`, or as JSON if that was asked.
+ */
 enum exit_code remote_show(struct invocation *invocation, const char *method, json_t *arguments,
                            void (*print)(json_t *result));
 

@@ -8,6 +8,19 @@
 #include "tables/formats/rows.h"
 #include "tables/rows/table.h"
 
+static const char *const by_precision[] = { "precision", NULL }, *const by_tier[] = { "arch",
+                                                                                      NULL };
+
+/* Within a layer the earlier path wins a tie, so a digit puts results ahead of the databases. */
+const struct source_rules source_kinds[SOURCE_KIND_COUNT] = {
+    [SOURCE_CLBLAST] = { "clblast", "CLBlast's database", NULL, by_precision,
+                         "CLBlast, Apache-2.0" },
+    [SOURCE_LIBCEED] = { "libceed", "libCEED's tables", NULL, by_tier, "libCEED, BSD-2-Clause" },
+    [SOURCE_SPACE] = { "ranges", "%RANGE% lines", "spaces", rows_place_fields, NULL },
+    [SOURCE_TUNER] = { "tuners", "CLBlast's tuners", "20-tuners", rows_place_fields, NULL },
+    [SOURCE_ROWS] = { "exports", "exports and tables", "10-exports", rows_place_fields, NULL },
+};
+
 bool source_is_json(const struct source *source)
 {
     return source->text[strspn(source->text, " \t\r\n")] == '{' ||

@@ -16,6 +16,13 @@ enum source_kind {
     SOURCE_KIND_COUNT,
 };
 
+extern const struct source_rules {
+    const char *key, *title; /* in an import's summary */
+    const char *folder;      /* for its files, or NULL for the library's own */
+    const char *const *slot; /* the fields of a row that name its slot */
+    const char *credit;
+} source_kinds[SOURCE_KIND_COUNT];
+
 struct source {
     const char *path; /* absolute and in UTF-8; used for names and provenance, never opened */
     const char *text; /* terminated */

@@ -28,18 +28,14 @@ static const char *first_row_text(const json_t *table, const char *field)
     return document_text(json_array_get(json_object_get(table, "rows"), 0), field);
 }
 
-/* Within a layer the earlier path wins a tie, so a digit puts results ahead of the databases. */
 static char *file_for(enum source_kind kind, const json_t *table)
 {
-    static const char *const folders[SOURCE_KIND_COUNT] = {
-        [SOURCE_ROWS] = "10-exports", [SOURCE_TUNER] = "20-tuners", [SOURCE_SPACE] = "spaces"
-    };
     const char *kernel = document_text(table, "kernel"), *name = strchr(kernel, '/') + 1;
     const char *precision = first_row_text(table, "precision");
 
-    if (folders[kind])
-        return memory_printf("%s/%.*s.%s.json", folders[kind], (int)(name - 1 - kernel), kernel,
-                             name);
+    if (source_kinds[kind].folder)
+        return memory_printf("%s/%.*s.%s.json", source_kinds[kind].folder, (int)(name - 1 - kernel),
+                             kernel, name);
     /* The largest file sets the daemon's peak memory, and libCEED's GEMM tables are large. */
     if (kind == SOURCE_LIBCEED && precision)
         return memory_printf("%s.%s.%s.json", kernel, precision, first_row_text(table, "vendor"));

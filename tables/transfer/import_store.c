@@ -16,20 +16,6 @@
 #include "tables/transfer/folder_lock.h"
 #include "tables/transfer/import.h"
 
-static const char *const by_precision[] = { "precision", NULL };
-static const char *const by_tier[] = { "arch", NULL };
-
-static const struct rule {
-    const char *const *slot; /* the fields of a row that name its slot */
-    const char *credit;
-} rules[SOURCE_KIND_COUNT] = {
-    [SOURCE_CLBLAST] = { by_precision, "CLBlast, Apache-2.0" },
-    [SOURCE_LIBCEED] = { by_tier, "libCEED, BSD-2-Clause" },
-    [SOURCE_SPACE] = { rows_place_fields, NULL },
-    [SOURCE_TUNER] = { rows_place_fields, NULL },
-    [SOURCE_ROWS] = { rows_place_fields, NULL },
-};
-
 struct store {
     struct import *import;
     struct current_rows folders;
@@ -133,7 +119,8 @@ static json_t *content_of_parts(const struct store *store, const json_t *parts)
     json_array_foreach(parts, i, part) {
         json_t *table = json_object_get(part, "table");
         json_t *slots = rows_map_at(entry_for(content, table), "slots");
-        json_auto_t *more = group_rows(json_object_get(table, "rows"), rules[store->kind].slot);
+        json_auto_t *more =
+            group_rows(json_object_get(table, "rows"), source_kinds[store->kind].slot);
 
         if (store->kind == SOURCE_ROWS)
             note_rivals(store, part, slots, more);
@@ -153,8 +140,9 @@ static json_t *content_of_document(const struct store *store, const json_t *docu
     size_t i;
 
     json_array_foreach(tables, i, table)
-        json_object_update_new(rows_map_at(entry_for(content, table), "slots"),
-                               group_rows(json_object_get(table, "rows"), rules[store->kind].slot));
+        json_object_update_new(
+            rows_map_at(entry_for(content, table), "slots"),
+            group_rows(json_object_get(table, "rows"), source_kinds[store->kind].slot));
     return content;
 }
 
@@ -333,7 +321,7 @@ static int store_file(struct store *store, const char *file, const json_t *parts
         return 0;
 
     document = rows_new_document(tables_of_content(store, content));
-    json_object_set_new(document, "credit", json_string(rules[store->kind].credit));
+    json_object_set_new(document, "credit", json_string(source_kinds[store->kind].credit));
     json_object_set_new(document, "about", list_sources(store, stored, parts));
     return commit_file(store, file, document, after, fault);
 }

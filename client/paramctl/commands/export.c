@@ -104,7 +104,7 @@ static int fetch_own_tables(struct invocation *invocation, json_t *document, str
     do {
         json_auto_t *page = NULL;
 
-        if (remote_call(invocation, "export", request, NULL, &page, fault) < 0)
+        if (remote_ask(invocation, "export", request, NULL, &page, fault) < 0)
             return -1;
         if (document_integer(request, "after") > 0 && document_integer(page, "version") != version)
             return fault_set(fault, FAULT_BUSY,
@@ -134,7 +134,7 @@ static int fetch_tables(struct invocation *invocation, enum format format, json_
                          "these options choose among a device's answers; give the DEVICE too");
     if (!device)
         return fetch_own_tables(invocation, document, fault);
-    if (remote_call(invocation, "served", arguments, NULL, &result, fault) < 0)
+    if (remote_ask(invocation, "served", arguments, NULL, &result, fault) < 0)
         return -1;
     return json_object_set_new(document, "tables",
                                tables_of_answers(result, format != FORMAT_TABLE));

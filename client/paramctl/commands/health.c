@@ -40,14 +40,10 @@ static void check_rows(FILE *problems, const json_t *counts)
 static void note_autotune(const json_t *status)
 {
     const json_t *counts = json_object_get(status, "triton");
-    char *text;
 
-    if (!document_integer(counts, "unchecked") && !document_integer(counts, "disputed") &&
-        !document_integer(counts, "wrong") && !document_integer(counts, "evicted"))
-        return;
-    text = status_describe_autotune(status);
-    note("%s", text);
-    free(text);
+    if (document_integer(counts, "unchecked") || document_integer(counts, "disputed") ||
+        document_integer(counts, "wrong") || document_integer(counts, "evicted"))
+        note("%s", status_describe_autotune(status));
 }
 
 static void check_daemon(FILE *problems, struct invocation *invocation)

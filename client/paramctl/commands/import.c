@@ -9,16 +9,6 @@
 #include "tables/base/paths.h"
 #include "tables/transfer/import.h"
 
-static const struct {
-    const char *key, *title;
-} kinds[SOURCE_KIND_COUNT] = {
-    [SOURCE_CLBLAST] = { "clblast", "CLBlast's database" },
-    [SOURCE_LIBCEED] = { "libceed", "libCEED's tables" },
-    [SOURCE_SPACE] = { "ranges", "%RANGE% lines" },
-    [SOURCE_TUNER] = { "tuners", "CLBlast's tuners" },
-    [SOURCE_ROWS] = { "exports", "exports and tables" },
-};
-
 static size_t count_files_written(const struct import *import)
 {
     size_t count = 0;
@@ -77,7 +67,7 @@ static bool reload_daemon(struct invocation *invocation, struct import *import, 
     json_t *folder;
     size_t i;
 
-    if (remote_call(invocation, "reload", arguments, NULL, &result, &fault) < 0) {
+    if (remote_ask(invocation, "reload", arguments, NULL, &result, &fault) < 0) {
         if (fault.code != FAULT_NO_DAEMON)
             note("the daemon was not reloaded, and may not read %s: %s", into, fault.message);
         return false;
@@ -103,7 +93,7 @@ static void print_summary(const struct import *import, const char *into, bool is
 
         if (tally->kernels == 0)
             continue;
-        grid_add(&grid, "%s", kinds[kind].title);
+        grid_add(&grid, "%s", source_kinds[kind].title);
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             grid_add(&grid, "%s", show_count((json_int_t)counts[i]));
     }
@@ -128,7 +118,7 @@ static json_t *summary_to_json(const struct import *import, const char *into, bo
         const struct tally *tally = &import->tallies[kind];
 
         if (tally->kernels)
-            json_object_set_new(sources, kinds[kind].key,
+            json_object_set_new(sources, source_kinds[kind].key,
                                 json_pack("{sI sI sI sI sI}", "kernels", (json_int_t)tally->kernels,
                                           "added", (json_int_t)tally->added, "changed",
                                           (json_int_t)tally->changed, "unchanged",

@@ -1,8 +1,6 @@
 /* paramctl status and reload */
 #include "client/paramctl/commands/status.h"
 
-#include <stdlib.h>
-
 #include "client/paramctl/commands/listings.h"
 #include "client/paramctl/commands/metrics.h"
 #include "client/paramctl/options.h"
@@ -43,10 +41,9 @@ static void print_policy(const json_t *status)
     json_t *each;
     size_t i;
 
-    if (document_text(status, "node"))
-        print_line(stdout, "Node %s, tables %s, delivery %s, %s", document_text(status, "node"),
-                   document_text(status, "checksum"), document_text(status, "delivery"),
-                   show_amount(document_integer(status, "revocations"), "revocation"));
+    print_line(stdout, "Node %s, tables %s, delivery %s, %s", document_text(status, "node"),
+               document_text(status, "checksum"), document_text(status, "delivery"),
+               show_amount(document_integer(status, "revocations"), "revocation"));
     json_array_foreach(json_object_get(status, "device_rows"), i, each)
         print_line(stdout,
                    "Rows for %s: %lld stale; withheld: %lld failed, %lld revoked, %lld unverified",
@@ -134,25 +131,16 @@ static void print_usage(const json_t *usage)
     grid_print(&grid);
 }
 
-char *status_describe_autotune(const json_t *status)
+const char *status_describe_autotune(const json_t *status)
 {
     const json_t *counts = json_object_get(status, "triton");
 
-    return memory_printf("Triton: %s: %lld unchecked, %lld disputed, %lld with a wrong config; "
-                         "since the start: %lld served, %lld tuned, %lld evicted",
-                         show_amount(document_integer(counts, "records"), "record"),
-                         document_integer(counts, "unchecked"),
-                         document_integer(counts, "disputed"), document_integer(counts, "wrong"),
-                         document_integer(counts, "served"), document_integer(counts, "tuned"),
-                         document_integer(counts, "evicted"));
-}
-
-static void print_autotune(const json_t *status)
-{
-    char *text = status_describe_autotune(status);
-
-    puts(text);
-    free(text);
+    return show_text("Triton: %s: %lld unchecked, %lld disputed, %lld with a wrong config; "
+                     "since the start: %lld served, %lld tuned, %lld evicted",
+                     show_amount(document_integer(counts, "records"), "record"),
+                     document_integer(counts, "unchecked"), document_integer(counts, "disputed"),
+                     document_integer(counts, "wrong"), document_integer(counts, "served"),
+                     document_integer(counts, "tuned"), document_integer(counts, "evicted"));
 }
 
 static void print_status(json_t *status)
@@ -171,7 +159,7 @@ static void print_status(json_t *status)
                show_amount(document_integer(status, "verdicts"), "verdict"),
                document_text(json_object_get(status, "state"), "path"));
     print_totals(status);
-    print_autotune(status);
+    puts(status_describe_autotune(status));
     print_policy(status);
     status_print_errors(stdout, "error: ", status);
     putchar('\n');
@@ -192,12 +180,7 @@ int status_fetch(struct invocation *invocation, json_t **status, struct fault *f
 {
     json_auto_t *arguments = json_pack("{sb}", "usage", true);
 
-    if (remote_call(invocation, "status", arguments, NULL, status, fault) == 0)
-        return 0;
-    /* Until it is restarted after an upgrade, the daemon may be one that knows no usage. */
-    return fault->code == FAULT_BAD_REQUEST
-               ? remote_call(invocation, "status", NULL, NULL, status, fault)
-               : -1;
+    return remote_ask(invocation, "status", arguments, NULL, status, fault);
 }
 
 enum exit_code command_status(struct invocation *invocation)
@@ -223,7 +206,7 @@ enum exit_code command_reload(struct invocation *invocation)
     json_auto_t *report = NULL;
     struct fault fault;
 
-    if (remote_call(invocation, "reload", NULL, NULL, &report, &fault) < 0)
+    if (remote_ask(invocation, "reload", NULL, NULL, &report, &fault) < 0)
         return complain(&fault);
     if (invocation->options[OPTION_JSON])
         print_json(report);

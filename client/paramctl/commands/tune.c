@@ -57,7 +57,7 @@ static int list_tunable(struct invocation *invocation, json_t *names, struct fau
     size_t i;
 
     if ((wanted && precision_parse(wanted, &precision, fault) < 0) ||
-        remote_call(invocation, "kernels", NULL, NULL, &listing, fault) < 0)
+        remote_ask(invocation, "kernels", NULL, NULL, &listing, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(listing, "kernels"), i, kernel)
         if (json_is_true(json_object_get(kernel, "tunable")) &&

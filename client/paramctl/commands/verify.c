@@ -93,7 +93,7 @@ static bool needs_own_check(struct invocation *invocation, json_t *arguments, js
     size_t i;
 
     json_object_set(subject, "shape", json_object_get(arguments, "shape"));
-    if (remote_call(invocation, "lookup", subject, NULL, &answer, &fault) < 0)
+    if (remote_ask(invocation, "lookup", subject, NULL, &answer, &fault) < 0)
         return false;
     json_array_foreach(retried, i, check) {
         json_auto_t *wanted = json_copy(check);

@@ -48,8 +48,8 @@ static int list_checks(struct invocation *invocation, json_t *arguments, json_t 
     json_t *answer;
     size_t i;
 
-    if (remote_call(invocation, "served", ask, NULL, &served, fault) < 0 ||
-        remote_call(invocation, "withheld", ask, NULL, &withheld, fault) < 0)
+    if (remote_ask(invocation, "served", ask, NULL, &served, fault) < 0 ||
+        remote_ask(invocation, "withheld", ask, NULL, &withheld, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(withheld, "unverified"), i, answer) {
         json_object_update_missing(answer, arguments);

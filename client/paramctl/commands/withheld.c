@@ -40,7 +40,7 @@ int withheld_list_checks(struct invocation *invocation, json_t *arguments, bool 
     json_t *failure;
     size_t i;
 
-    if (remote_call(invocation, "withheld", subject, NULL, &reply, fault) < 0)
+    if (remote_ask(invocation, "withheld", subject, NULL, &reply, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(reply, "checks"), i, failure) {
         json_auto_t *check = make_check(arguments, failure);

@@ -3,18 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "client/paramctl/print.h"
 #include "client/paramctl/report/plot.h"
 #include "tables/autotune/record.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
-
-static void write_config(FILE *out, const char *before, json_t *values, const char *after)
-{
-    char *text = typed_values_format(values);
-
-    html_between(out, before, text, after);
-    free(text);
-}
 
 static void write_heading(FILE *out, const json_t *entry, const json_t *record)
 {
@@ -26,7 +19,8 @@ static void write_heading(FILE *out, const json_t *entry, const json_t *record)
         fputs("<b class=\"lost\">disputed</b></h2>\n", out);
     else
         fputs("<span class=\"dim\">unchecked</span></h2>\n", out);
-    write_config(out, "<p><code class=\"config\">", json_object_get(record, "key"), "</code></p>");
+    html_between(out, "<p><code class=\"config\">", show_config(json_object_get(record, "key")),
+                 "</code></p>");
     html_between(out, "<p class=\"dim\">", document_text(record, "device"), " · ");
     html_between(out, "Triton ", document_text(record, "library_version"), " · ");
     html_between(out, "source ", document_text(record, "source"), " · ");
@@ -54,7 +48,7 @@ static void write_outcome(FILE *out, const json_t *json, const struct autotune_o
     json_auto_t *config = autotune_config(json, outcome->index);
     const bool is_bad = outcome->verdict >= AUTOTUNE_FAILED;
 
-    write_config(out, "<tr><td><code class=\"config\">", config, "</code><td>");
+    html_between(out, "<tr><td><code class=\"config\">", show_config(config), "</code><td>");
     if (isfinite(outcome->ms)) {
         fprintf(out, "<div class=\"bar%s%s\"><i style=\"width:%.1f%%\"></i>",
                 is_winner ? " won" : "", is_bad ? " failed" : "",
