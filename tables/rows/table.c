@@ -15,7 +15,7 @@
         { "type", .types = FIELD_TEXT }, { "arch", .types = FIELD_TEXT },                          \
         { "device", .types = FIELD_TEXT }, { "needs_library", .types = FIELD_TEXT },               \
     {                                                                                              \
-        "about", FIELD_MAP, false                                                                  \
+        "about", .types = FIELD_MAP                                                                \
     }
 
 struct reader {

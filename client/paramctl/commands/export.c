@@ -4,12 +4,12 @@
 
 #include "client/paramctl/autotune/entries.h"
 #include "client/paramctl/commands/export_libceed.h"
-#include "client/paramctl/commands/searches.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/report/report.h"
+#include "client/paramctl/report/searches.h"
 #include "client/paramctl/standalone/standalone.h"
 #include "tables/autotune/question.h"
 #include "tables/base/document.h"

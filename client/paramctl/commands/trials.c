@@ -1,10 +1,10 @@
 #include "client/paramctl/commands/trials.h"
 
-#include "client/paramctl/commands/searches.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/report/report.h"
+#include "client/paramctl/report/searches.h"
 #include "client/paramctl/results.h"
 
 enum exit_code trials_check_options(const struct invocation *invocation)

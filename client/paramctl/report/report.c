@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "client/paramctl/autotune/entries.h"
-#include "client/paramctl/commands/searches.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/report/page.h"
+#include "client/paramctl/report/searches.h"
 #include "tables/base/document.h"
 #include "tables/formats/writers.h"
 #include "tables/values/typed_value.h"

@@ -1,7 +1,7 @@
 /* The Open Autotuning Results Schema (T4), version 1.0.0. */
-#include "client/paramctl/commands/searches.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/report/report.h"
+#include "client/paramctl/report/searches.h"
 #include "client/paramctl/results.h"
 #include "tables/formats/writers.h"
 

@@ -1,4 +1,4 @@
-#include "client/paramctl/commands/searches.h"
+#include "client/paramctl/report/searches.h"
 
 #include <stdlib.h>
 
