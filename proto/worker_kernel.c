@@ -33,6 +33,7 @@ static const struct codec_field order_fields[] = {
     CODEC_FIELD(kernel_order, description, loaded_description_codec, REQUIRED),
     CODEC_FIELD(kernel_order, precision, codec_precision, REQUIRED),
     CODEC_FIELD(kernel_order, shape, codec_values, OPTIONAL),
+    CODEC_FIELD(kernel_order, whole_shape, codec_values, OPTIONAL),
     CODEC_FIELD(kernel_order, runner, codec_text, OPTIONAL),
     CODEC_FIELD(kernel_order, backend, codec_text, OPTIONAL),
 };

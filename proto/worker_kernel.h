@@ -30,6 +30,7 @@ struct kernel_order {
     struct loaded_description description;
     enum precision precision;
     struct values shape;          /* the axes that were asked for */
+    struct values whole_shape;    /* with the others too, as the worker will choose them */
     const char *runner, *backend; /* NULL leaves the choice to the worker */
 };
 

@@ -24,6 +24,8 @@ json_t *kernel_job_verdict(const struct job *job, const struct kernel_order *ord
         json_object_set_new(verdict, "detail", codec_encode(&codec_text, &run->detail));
     if (order->shape.count > 0)
         json_object_set_new(verdict, "asked_shape", values_to_json(&order->shape));
+    if (order->whole_shape.count > 0)
+        json_object_set_new(verdict, "whole_shape", values_to_json(&order->whole_shape));
     return verdict;
 }
 

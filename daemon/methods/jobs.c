@@ -53,6 +53,15 @@ static int check_shape(const struct query *query, struct fault *fault)
     return 0;
 }
 
+static void complete_shape(const struct description *description, struct kernel_order *order)
+{
+    const struct device_facts *device = &order->device.facts;
+
+    run_spec_shape(description, device->type == DEVICE_CPU, &order->shape, &order->whole_shape);
+    if (order->shape.count == 0)
+        footprint_shrink(description, order->precision, &order->whole_shape, device->memory_bytes);
+}
+
 /* Reads what verify's and tune's requests share, and checks that the device is installed. The
  * order borrows from the request and the snapshot. */
 static int read_order(const struct rpc *rpc, struct query *query, struct answer *subject,
@@ -72,6 +81,8 @@ static int read_order(const struct rpc *rpc, struct query *query, struct answer 
         order->description = loaded_description_of(description);
     order->precision = subject->precision;
     order->shape = query->shape;
+    if (description && description->run)
+        complete_shape(description, order);
     order->backend = implied_backend(query->device.name);
     if (read_choice(rpc, ARG_RUNNER, "builtin", "library", &order->runner, fault) < 0)
         return -1;
@@ -137,18 +148,6 @@ static enum verdict judge_unrun(const struct query *query, const struct answer *
     return VERDICT_UNSUPPORTED;
 }
 
-/* At the shape that the worker will choose for timing, which is its largest. */
-static double bytes_needed(const struct description *description, const struct kernel_order *order)
-{
-    const struct device_facts *device = &order->device.facts;
-    struct values shape;
-
-    run_spec_shape(description, device->type == DEVICE_CPU, &order->shape, &shape);
-    if (order->shape.count == 0)
-        footprint_shrink(description, order->precision, &shape, device->memory_bytes);
-    return footprint_bytes(description, order->precision, &shape);
-}
-
 int method_verify(struct rpc *rpc, struct fault *fault)
 {
     const double seconds = arguments_number(rpc->arguments, ARG_TIMEOUT, DEFAULT_SECONDS);
@@ -176,7 +175,8 @@ int method_verify(struct rpc *rpc, struct fault *fault)
         evidence_scope(&subject, &order.params, routines, COUNT_OF(routines), &order.with);
     request = request_for(&subject, seconds);
     request.may_share = arguments_flag(rpc->arguments, ARG_CONCURRENT, false);
-    request.bytes = bytes_needed(subject.kernel->description, &order.kernel);
+    request.bytes = footprint_bytes(subject.kernel->description, order.kernel.precision,
+                                    &order.kernel.whole_shape);
     return verify_submit(&rpc->daemon->jobs, rpc, &request, &order, fault);
 }
 

@@ -67,7 +67,8 @@ static json_t *describe_check(const json_t *stored, const struct answer *answer,
     json_object_set_new(check, "default_precision",
                         json_boolean(answer->precision == answer->kernel->default_precision));
     json_object_set_new(check, "shape",
-                        json_loads(document_text(stored, "asked_shape") ?: "", 0, NULL));
+                        verdict_key_shape(answer->kernel->description,
+                                          answer->target.identity.type == DEVICE_CPU, stored));
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         if (!json_is_null(json_object_get(stored, copied[i])))
             json_object_set_new(check, copied[i],

@@ -56,11 +56,12 @@ static const char *const migrations[] = {
     "  item JSON_TEXT NOT NULL);"
     "CREATE INDEX triton_by_slot ON triton (kind, slot);",
 
-    /* usage_table.c explains the credit, and measured.h the new table. */
+    /* See usage_table.c, verdicts.h and measured.h. */
     "ALTER TABLE usage ADD COLUMN library_version TEXT;"
     "ALTER TABLE usage ADD COLUMN credit REAL NOT NULL DEFAULT 0;"
     "ALTER TABLE usage ADD COLUMN library TEXT NOT NULL DEFAULT 'clblast';"
     "UPDATE usage SET library = 'triton' WHERE call LIKE '{%';"
+    "ALTER TABLE verdicts ADD COLUMN whole_shape JSON_TEXT;"
     "CREATE TABLE raced ("
     "  call TEXT, version TEXT, device TEXT, time INTEGER, PRIMARY KEY (call, version, device));",
 };

@@ -62,7 +62,7 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
 {
     static const char insert[] =
         "INSERT OR REPLACE INTO verdicts VALUES (:device, :driver, :kernel, :precision, :params,"
-        " :runner, :backend, :version, :asked_shape, :verdict, :detail, :time)";
+        " :runner, :backend, :version, :asked_shape, :verdict, :detail, :time, :whole_shape)";
     static const char read_back[] = "SELECT * FROM verdicts WHERE rowid = last_insert_rowid()";
     json_auto_t *columns = json_copy((json_t *)record), *saved = NULL;
 
@@ -143,10 +143,12 @@ static void add_revoked(const struct catalog *catalog, const struct query *query
 
 /* Whether the source has been edited since, and a search at `shape` repeats the check that failed.
  */
-static bool deserves_retrial(const json_t *stored, const struct description *description,
+static bool deserves_retrial(const json_t *stored, const struct answer *subject,
                              const struct values *shape)
 {
-    json_auto_t *failed_at = json_loads(document_text(stored, "asked_shape") ?: "", 0, NULL);
+    const struct description *description = subject->kernel->description;
+    json_auto_t *failed_at =
+        verdict_key_shape(description, subject->target.identity.type == DEVICE_CPU, stored);
     json_auto_t *asked = shape && shape->count ? values_to_json(shape) : NULL;
 
     return shape && strcmp(document_text(stored, "runner") ?: "", "library") != 0 &&
@@ -166,7 +168,7 @@ static void add_failed(const struct catalog *catalog, const struct query *query,
     json_array_foreach(catalog->node.verdict_list, i, stored) {
         if (strcmp(document_text(stored, "kernel") ?: "", query->kernel) != 0 ||
             strcmp(document_text(stored, "verdict") ?: "", "passed") == 0 ||
-            deserves_retrial(stored, description, shape) ||
+            deserves_retrial(stored, subject, shape) ||
             values_from_json(&params, json_object_get(stored, "params"), &ignored) < 0)
             continue;
         verdict_key_number_labels(description, &params);

@@ -17,8 +17,8 @@ int verdicts_load(struct store *store, json_t **list, struct fault *fault);
 /* A part of a transaction. It changes `list`, a copy of the loaded one, as it changes the table.
  *
  * `record` has the texts "device", "driver", "kernel", "precision", "runner", "backend", "version"
- * and "verdict", the map "params" and the integer "time". It may have the text "detail" and the map
- * "asked_shape". */
+ * and "verdict", the map "params" and the integer "time". It may have the text "detail", the map
+ * "asked_shape", and "whole_shape", which is that with the defaults of the time filled in. */
 int verdicts_save(struct store *store, json_t *list, const json_t *record, struct fault *fault);
 
 /* Adds records to the list alone, in the form that they would have been read back in. */

@@ -105,3 +105,19 @@ bool verdict_key_can_repeat(const struct description *description, const char *b
             return false;
     return !description->run || has_backend(description->run, backend);
 }
+
+json_t *verdict_key_shape(const struct description *description, bool on_cpu, const json_t *stored)
+{
+    json_auto_t *asked =
+        json_loads(json_string_value(json_object_get(stored, "asked_shape")) ?: "", 0, NULL);
+    json_t *whole = json_object_get(stored, "whole_shape");
+    struct values given, now, then;
+    struct fault ignored;
+
+    values_from_json(&given, asked, &ignored);
+    run_spec_shape(description, on_cpu, &given, &now);
+    if (json_is_object(whole))
+        values_from_json(&given, whole, &ignored);
+    run_spec_shape(description, on_cpu, &given, &then);
+    return values_key(&now) == values_key(&then) ? json_incref(asked) : values_to_json(&then);
+}

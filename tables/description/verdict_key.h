@@ -23,3 +23,7 @@ size_t verdict_key_forms(const struct description *description, const struct val
  * JSON text, or empty. */
 bool verdict_key_can_repeat(const struct description *description, const char *backend,
                             const char *shape);
+
+/* The shape to ask for, as a new map, to repeat the check behind a stored verdict. That is the one
+ * asked for then, or NULL for none, unless a default has changed since. */
+json_t *verdict_key_shape(const struct description *description, bool on_cpu, const json_t *stored);

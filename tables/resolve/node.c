@@ -11,6 +11,7 @@
 struct stored_verdict {
     const struct stored_verdict *next; /* for the same device, kernel, precision and parameters */
     const char *driver, *runner, *backend, *version, *shape, *word;
+    json_t *whole_shape;      /* NULL if it is not known */
     const char *library_here; /* the version installed now, or NULL */
     size_t order;             /* in which they were reached */
     bool by_library, passed;
@@ -70,6 +71,7 @@ static void add_verdict(struct node *node, json_t *json, size_t order)
     verdict->backend = document_text(json, "backend") ?: "";
     verdict->version = document_text(json, "version") ?: "";
     verdict->shape = document_text(json, "asked_shape") ?: "";
+    verdict->whole_shape = json_object_get(json, "whole_shape");
     verdict->word = document_text(json, "verdict") ?: "";
     verdict->by_library = strcmp(verdict->runner, "library") == 0;
     verdict->passed = strcmp(verdict->word, "passed") == 0;
@@ -145,6 +147,21 @@ static bool is_current(const struct stored_verdict *verdict, const struct verdic
     return strtoull(verdict->version, NULL, 16) == query->description->version;
 }
 
+/* The same request can mean another shape after an edit of the defaults. An axis that an edit has
+ * added or removed is not compared. */
+static bool has_same_shape(const struct stored_verdict *a, const struct stored_verdict *b)
+{
+    const char *axis;
+    json_t *size;
+
+    if (!json_is_object(a->whole_shape) || !json_is_object(b->whole_shape))
+        return strcmp(a->shape, b->shape) == 0;
+    json_object_foreach(a->whole_shape, axis, size)
+        if (!json_equal(size, json_object_get(b->whole_shape, axis) ?: size))
+            return false;
+    return true;
+}
+
 /* A failure stands until the same check passes. Once the driver, library or source is no longer
  * the one that failed, that may be a later pass with any other, or an earlier one with this. */
 static bool lifts(const struct stored_verdict *pass, const struct stored_verdict *failure,
@@ -157,7 +174,7 @@ static bool lifts(const struct stored_verdict *pass, const struct stored_verdict
     if (is_current(failure, query) ? !is_later || !is_current(pass, query)
                                    : !is_later && !is_current(pass, query))
         return false;
-    if (strcmp(pass->backend, failure->backend) == 0 && strcmp(pass->shape, failure->shape) == 0)
+    if (strcmp(pass->backend, failure->backend) == 0 && has_same_shape(pass, failure))
         return true;
     return query->description &&
            !verdict_key_can_repeat(query->description, failure->backend, failure->shape);

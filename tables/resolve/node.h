@@ -32,8 +32,8 @@ struct node {
 };
 
 /* `hardware` has "devices", "libraries" and "probing". Each of `verdicts` has "device", "driver",
- * "kernel", "precision", "params", "runner", "backend", "version", "asked_shape" and "verdict".
- * The oldest comes first. Both are kept. */
+ * "kernel", "precision", "params", "runner", "backend", "version", "asked_shape" and "verdict", and
+ * may have "whole_shape". The oldest comes first. Both are kept. */
 void node_init(struct node *node, json_t *hardware, json_t *verdicts);
 void node_free(struct node *node);
 

@@ -128,7 +128,9 @@ def test_a_failure_lasts_through_a_flood_of_other_verdicts(node_with):
     node.stop()
     with closing(sqlite3.connect(node.state / "state.db")) as database, database:
         database.executemany(
-            "INSERT INTO verdicts SELECT device, driver, kernel, precision, ?, runner, backend,"
+            "INSERT INTO verdicts (device, driver, kernel, precision, params, runner, backend,"
+            " version, asked_shape, verdict, detail, time)"
+            " SELECT device, driver, kernel, precision, ?, runner, backend,"
             " version, asked_shape, verdict, detail, time + 1 FROM verdicts WHERE rowid = 1",
             [(f'{{"WGS1":{1000 + i},"WGS2":1}}',) for i in range(9999)],
         )

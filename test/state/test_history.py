@@ -109,7 +109,9 @@ def test_the_oldest_passes_go_before_any_failure(start, scripted_worker):
     daemon = start(program=scripted_worker)
     with opened(daemon) as database:
         database.executemany(
-            "INSERT INTO verdicts VALUES ('Card', '1', 'clblast/Xdot', 'single', ?, 'builtin',"
+            "INSERT INTO verdicts (device, driver, kernel, precision, params, runner, backend,"
+            " version, asked_shape, verdict, detail, time)"
+            " VALUES ('Card', '1', 'clblast/Xdot', 'single', ?, 'builtin',"
             " 'opencl', '', '', ?, NULL, ?)",
             ((json.dumps({"WGS1": i}), "passed" if i else "wrong", i) for i in range(10_000)),
         )

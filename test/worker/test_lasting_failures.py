@@ -43,3 +43,40 @@ def test_through_edits_of_its_description(start: Any, tmp_path: Path) -> None:
     assert served() == "right"
     node.ctl("verify", 0, "test/own")
     assert served() == "broken", "it has passed, though not at a shape that no longer exists"
+
+
+WRONG_AT_ONE_SIZE = """
+__kernel void k(__global const float *in, __global float *out)
+{
+    out[get_global_id(0)] = WAY && get_global_size(0) == BAD_SIZE ? 0 : in[get_global_id(0)];
+}
+"""
+
+
+def test_through_a_change_of_the_default_shape(start: Any, tmp_path: Path) -> None:
+    def edit(default: int, bad_size: int) -> None:
+        run = {
+            "buffers": {name: {"direction": name, "size": "n"} for name in ("in", "out")},
+            "launch": launch("k", "in", "out"),
+            "reference": {"params": {"WAY": 0}},
+        }
+        source = WRONG_AT_ONE_SIZE.replace("BAD_SIZE", str(bad_size))
+        describe(tmp_path / "kernels", source, run, shape={"n": default}, space=[axis("WAY", 0, 1)])
+
+    def served_after(*options: str, status: int) -> Any:
+        node.call("reload", probe=False)
+        node.ctl("verify", 0, "test/own", *options, status=status)
+        return node.lookup(0, "test/own")["params"]["WAY"]
+
+    edit(default=1000, bad_size=1000)
+    node = start(devices=True, kernels=[tmp_path / "kernels"], tables=[tmp_path / "daemon0/site"])
+    rows = [{"type": "cpu", "params": {"WAY": 1}}, {"params": {"WAY": 0}}]
+    node.serve("own.json", "test/own", rows)
+    assert served_after(status=1) == 0
+    edit(default=1400, bad_size=1000)
+    assert served_after("--params", "WAY=1", status=0) == 0
+    assert [check["shape"] for check in node.call("withheld", device="0")["checks"]] == [
+        {"n": 1000}
+    ]
+    edit(default=1400, bad_size=0)
+    assert served_after(status=0) == 1
