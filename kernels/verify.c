@@ -38,6 +38,8 @@ static int adopt_scope(struct device_job *job, const struct verify_order *order,
     for (size_t i = 0; i < order->routines.count; i++)
         job->routines[job->routine_count++] = order->routines.items[i];
     job->with = order->with;
+    if (job->library && order->failed_call.call.kind.routine)
+        job->failed_call = &order->failed_call;
     job->shares_device = order->shares_device;
     job->unguarded_tests = (size_t)order->unguarded_tests;
     return 0;
@@ -93,6 +95,29 @@ static int check_routines(struct bench *bench, const struct variant *variant, st
     return 0;
 }
 
+/* Repeats both checks that a search makes. Anyone may read a verdict, so it must not name the call.
+ */
+static int check_failed_call(struct bench *bench, const struct variant *variant,
+                             struct failure *failure)
+{
+    const struct device_job *job = bench->job;
+    const struct call_runner *calls = job->library->calls;
+    const struct routine_call *call = &job->failed_call->call;
+    struct row_set rows = { 1, { { .kernel = job->description->kernel } } };
+
+    variant_params(variant, &rows.rows->params);
+    for (size_t i = 0; i < job->failed_call->with.count && rows.count < ROUTINE_MAX_KERNELS; i++)
+        rows.rows[rows.count++] = job->failed_call->with.rows[i];
+    if (calls->check_routine(call->kind.routine, job->precision, &rows, &bench->accuracy, failure) <
+        0)
+        return -1;
+    if (calls->check(call, &rows, &bench->accuracy, failure) == 0)
+        return 0;
+    if (failure->verdict != VERDICT_ERROR)
+        fault_describe(&failure->fault, FAULT_INVALID, "it fails in the call that a search made");
+    return -1;
+}
+
 static int examine(struct bench *bench, const struct variant *variant, struct phases *phases,
                    struct verify_result *result, struct failure *failure)
 {
@@ -109,6 +134,9 @@ static int examine(struct bench *bench, const struct variant *variant, struct ph
     if (job->unguarded_tests)
         return 0;
     if (check_routines(bench, variant, phases, result, failure) < 0)
+        return -1;
+    if (job->failed_call && enter(phases, "checking a call that failed") &&
+        check_failed_call(bench, variant, failure) < 0)
         return -1;
     if (!enter(phases, "timing"))
         return 0;

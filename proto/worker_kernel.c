@@ -62,12 +62,19 @@ static const struct codec_field warning_fields[] = {
 };
 static const struct codec warnings = CODEC_STRUCT(kernel_warnings, warning_fields);
 
+static const struct codec_field failed_call_fields[] = {
+    CODEC_FIELD(failed_call, call, codec_call, REQUIRED),
+    CODEC_FIELD(failed_call, with, codec_row_set, OPTIONAL),
+};
+const struct codec failed_call_codec = CODEC_STRUCT(failed_call, failed_call_fields);
+
 static const struct codec_field verify_order_fields[] = {
     CODEC_INLINE(verify_order, kernel, order, REQUIRED),
     CODEC_FIELD(verify_order, params, codec_values, REQUIRED),
     CODEC_FIELD(verify_order, labels, codec_json, OPTIONAL),
     CODEC_FIELD(verify_order, routines, routine_list_type, OPTIONAL),
     CODEC_FIELD(verify_order, with, codec_row_set, OPTIONAL),
+    CODEC_FIELD(verify_order, failed_call, failed_call_codec, OPTIONAL),
     CODEC_FIELD(verify_order, shares_device, codec_flag, OPTIONAL),
     CODEC_FIELD(verify_order, unguarded_tests, codec_integer, OPTIONAL),
     CODEC_FIELD(verify_order, control, codec_integer, OPTIONAL),

@@ -4,6 +4,7 @@
 
 #include "proto/search_method.h"
 #include "proto/worker_device.h"
+#include "tables/calls/routine_call.h"
 #include "tables/calls/row_set.h"
 #include "tables/values/verdict.h"
 
@@ -52,6 +53,13 @@ struct kernel_warnings {
     CODEC_LIST_OF(const char *) texts;
 };
 
+/* Where a search for calls found a row wrong. Only administrators may see the call. */
+struct failed_call {
+    struct routine_call call;
+    struct row_set with; /* the rows that it ran beside */
+};
+CODEC_DECLARE(failed_call);
+
 struct verify_order {
     struct kernel_order kernel;
     struct values params; /* none means the library's own row */
@@ -59,7 +67,8 @@ struct verify_order {
 
     /* To check the row through; none means every routine that reads the kernel. */
     CODEC_LIST_OF(const struct routine *) routines;
-    struct row_set with; /* other kernels' rows, to run beside it */
+    struct row_set with;            /* other kernels' rows, to run beside it */
+    struct failed_call failed_call; /* to be made again; or zeroed */
 
     bool shares_device;      /* other checks run at the same time; see WORKER_LOCK_FD */
     int64_t unguarded_tests; /* see struct device_job */

@@ -96,6 +96,7 @@ static const struct codec_field raced_fields[] = {
 static const struct codec raced = CODEC_STRUCT(raced_call, raced_fields);
 static const struct codec raced_list = CODEC_LIST(raced);
 
+static const struct codec failed_call_list = CODEC_LIST(failed_call_codec);
 static const struct codec_field result_fields[] = {
     CODEC_FIELD(workload_result, improved, codec_flag, REQUIRED),
     CODEC_FIELD(workload_result, inconclusive, codec_text, OPTIONAL),
@@ -109,5 +110,6 @@ static const struct codec_field result_fields[] = {
     CODEC_FIELD(workload_result, rows, finalist_list, DEFAULT),
     CODEC_FIELD(workload_result, calls, raced_list, DEFAULT),
     CODEC_FIELD(workload_result, wrong, finalist_list, OPTIONAL),
+    CODEC_FIELD(workload_result, failed_calls, failed_call_list, OPTIONAL),
 };
 const struct codec workload_result_codec = CODEC_STRUCT(workload_result, result_fields);

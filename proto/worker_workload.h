@@ -104,5 +104,6 @@ struct workload_result {
     CODEC_LIST_OF(struct finalist) rows; /* for each routine and precision, most useful first */
     CODEC_LIST_OF(struct raced_call) calls;
     CODEC_LIST_OF(struct finalist) wrong; /* single rows that calls got, and must get no more */
+    CODEC_LIST_OF(struct failed_call) failed_calls; /* one for each of those; not for clients */
 };
 CODEC_DECLARE(workload_result);

@@ -124,13 +124,17 @@ static void conclude(struct job *job)
     const struct verify_order *order = &state->order;
     const struct tune_trial run = { order->params, order->labels, state->blame.first.verdict,
                                     .detail = document_text(state->reply, "detail") };
+    json_t *verdict;
 
-    if (!state->setting.runner || run.verdict == VERDICT_UNSUPPORTED || order->params.count == 0)
+    if (!state->setting.runner || run.verdict == VERDICT_UNSUPPORTED || order->params.count == 0) {
         finish(job);
-    else
-        job_submit_task(job, kernel_job_save_verdict,
-                        kernel_job_verdict(job, &order->kernel, &state->setting, &run),
-                        after_saving);
+        return;
+    }
+    verdict = kernel_job_verdict(job, &order->kernel, &state->setting, &run);
+    /* This replaces the stored failure, so the call must be kept for the next check. */
+    if (run.verdict != VERDICT_PASSED && order->failed_call.call.kind.routine)
+        json_object_set_new(verdict, "failed_call", failed_call_encode(&order->failed_call));
+    job_submit_task(job, kernel_job_save_verdict, verdict, after_saving);
 }
 
 /* A control gets more time, since it cannot use the compiler's cache. */

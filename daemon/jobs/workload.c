@@ -75,6 +75,7 @@ static int take_result(struct job *job, json_t *event, struct fault *fault)
         return -1;
     state->result.unmeasured += (int64_t)state->remarks.left_out;
     search->result = workload_result_encode(&state->result);
+    json_object_del(search->result, "failed_calls");
     json_object_set(search->result, "usage_warning", state->remarks.warning);
     search->outcome = state->result.improved ? "improved" : "kept";
     if (state->result.inconclusive)

@@ -143,9 +143,14 @@ json_t *workload_output_verdicts(const struct job *job, const struct workload_re
     for (size_t i = 0; i < result->rows.count; i++)
         json_array_append_new(verdicts,
                               make_verdict(job, &result->rows.items[i], VERDICT_PASSED, NULL));
-    for (size_t i = 0; i < result->wrong.count; i++)
-        json_array_append_new(verdicts,
-                              make_verdict(job, &result->wrong.items[i], VERDICT_WRONG, detail));
+    for (size_t i = 0; i < result->wrong.count; i++) {
+        json_t *verdict = make_verdict(job, &result->wrong.items[i], VERDICT_WRONG, detail);
+
+        if (i < result->failed_calls.count)
+            json_object_set_new(verdict, "failed_call",
+                                failed_call_encode(&result->failed_calls.items[i]));
+        json_array_append_new(verdicts, verdict);
+    }
     return verdicts;
 }
 

@@ -173,6 +173,8 @@ int method_verify(struct rpc *rpc, struct fault *fault)
                          verify_reply_unrun(subject.kernel->name, &order, verdict, fault->message));
     order.routines.count =
         evidence_scope(&subject, &order.params, routines, COUNT_OF(routines), &order.with);
+    order.failed_call =
+        withheld_find_failed_call(&rpc->daemon->snapshot->catalog, subject, &order.params);
     request = request_for(&subject, seconds);
     request.may_share = arguments_flag(rpc->arguments, ARG_CONCURRENT, false);
     request.bytes = footprint_bytes(subject.kernel->description, order.kernel.precision,

@@ -127,6 +127,24 @@ bool withheld_find_best(const struct catalog *catalog, const struct query *query
     return false;
 }
 
+struct failed_call withheld_find_failed_call(const struct catalog *catalog, struct answer subject,
+                                             const struct values *params)
+{
+    const json_t *verdicts = catalog->node.verdict_list;
+    struct failed_call found;
+    struct fault ignored;
+
+    subject.params = *params;
+    for (size_t i = json_array_size(verdicts); i-- > 0;) {
+        const json_t *stored = json_array_get(verdicts, i);
+
+        if (is_failure_of(stored, &subject) &&
+            failed_call_decode(&found, json_object_get(stored, "failed_call"), NULL, &ignored) == 0)
+            return found;
+    }
+    return (struct failed_call){ 0 };
+}
+
 static int list_withheld(struct disk_thread *disk, struct disk_task *task)
 {
     json_auto_t *result = json_pack("{s[] s[]}", "checks", "unverified");

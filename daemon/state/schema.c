@@ -62,6 +62,7 @@ static const char *const migrations[] = {
     "ALTER TABLE usage ADD COLUMN library TEXT NOT NULL DEFAULT 'clblast';"
     "UPDATE usage SET library = 'triton' WHERE call LIKE '{%';"
     "ALTER TABLE verdicts ADD COLUMN whole_shape JSON_TEXT;"
+    "ALTER TABLE verdicts ADD COLUMN failed_call JSON_TEXT;"
     "CREATE TABLE raced ("
     "  call TEXT, version TEXT, device TEXT, time INTEGER, PRIMARY KEY (call, version, device));",
 };

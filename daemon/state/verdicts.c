@@ -62,7 +62,8 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
 {
     static const char insert[] =
         "INSERT OR REPLACE INTO verdicts VALUES (:device, :driver, :kernel, :precision, :params,"
-        " :runner, :backend, :version, :asked_shape, :verdict, :detail, :time, :whole_shape)";
+        " :runner, :backend, :version, :asked_shape, :verdict, :detail, :time, :whole_shape,"
+        " :failed_call)";
     static const char read_back[] = "SELECT * FROM verdicts WHERE rowid = last_insert_rowid()";
     json_auto_t *columns = json_copy((json_t *)record), *saved = NULL;
 

@@ -8,7 +8,8 @@ enum {
     VERDICTS_MAX = 10000, /* beyond which old passes are forgotten */
 };
 
-/* The detail of a failure that a search for calls found. A check may not make the same call. */
+/* The detail of a failure that a search for calls found. Only a check that is asked for by its
+ * parameters tries to clear it. */
 #define VERDICT_DETAIL_OF_CALLS "a set of rows that holds it gave wrong results during tuning"
 
 /* A new list of them all, the oldest first. */
@@ -18,7 +19,8 @@ int verdicts_load(struct store *store, json_t **list, struct fault *fault);
  *
  * `record` has the texts "device", "driver", "kernel", "precision", "runner", "backend", "version"
  * and "verdict", the map "params" and the integer "time". It may have the text "detail", the map
- * "asked_shape", and "whole_shape", which is that with the defaults of the time filled in. */
+ * "asked_shape", "whole_shape", which is that with the defaults of the time filled in, and
+ * "failed_call", which is an encoded struct failed_call. */
 int verdicts_save(struct store *store, json_t *list, const json_t *record, struct fault *fault);
 
 /* Adds records to the list alone, in the form that they would have been read back in. */

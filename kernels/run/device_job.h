@@ -29,7 +29,8 @@ struct device_job {
     /* The routines to check the row through; none means every one that reads the kernel. */
     const struct routine *routines[DEVICE_JOB_MAX_ROUTINES];
     size_t routine_count;
-    struct row_set with; /* the other kernels' rows that it is to run beside */
+    struct row_set with;                   /* the other kernels' rows that it is to run beside */
+    const struct failed_call *failed_call; /* to be made too, or NULL */
 
     /* For runs under a memory checker, which guard zones would blind: check at this many of the
      * test shapes, without guard zones, and time nothing. Otherwise 0. */

@@ -122,12 +122,14 @@ int timer_ask(struct workload *workload, const struct trial_request *request,
 
 /* False if the reply says nothing about the candidate. */
 static bool blame(struct workload *workload, const struct call_group *group,
-                  struct candidate *candidate, const struct trial_reply *reply)
+                  struct candidate *candidate, const struct workload_call *call,
+                  const struct trial_reply *reply)
 {
     if (!blame_is_possible(reply->verdict))
         return false;
     candidate->has_failed = true;
-    candidate->is_wrong = reply->verdict == VERDICT_WRONG;
+    if (reply->verdict == VERDICT_WRONG)
+        candidate->wrong_call = call->call;
     workload_announce(workload, group, &candidate->rows, reply, NULL);
     return true;
 }
@@ -152,7 +154,7 @@ int timer_check(struct workload *workload, const struct call_group *group,
         confirm_failure(&workload->rig, &request, &reply, true,
                         patience_for(workload, request.cases, 1, 1), fault) < 0)
         return -1;
-    if (reply.verdict == VERDICT_PASSED || blame(workload, group, candidate, &reply))
+    if (reply.verdict == VERDICT_PASSED || blame(workload, group, candidate, call, &reply))
         return 0;
     return child_reply_to_fault(&reply, fault);
 }
@@ -213,7 +215,7 @@ int timer_race(struct workload *workload, struct race *race, const struct worklo
         if (race_some(workload, race, call, i, i + 1, &reply, fault) < 0)
             return -1;
         if (reply.verdict != VERDICT_PASSED && !race->candidates[i]->has_failed)
-            blame(workload, race->group, race->candidates[i], &reply);
+            blame(workload, race->group, race->candidates[i], call, &reply);
     }
     return 0;
 }

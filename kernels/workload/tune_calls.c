@@ -88,18 +88,23 @@ static void add_group(struct workload *workload, const struct call_group *group,
     }
 }
 
-static bool was_wrong(const struct workload *workload, const struct known_rows *known)
+/* NULL unless these rows gave wrong results. */
+static const struct routine_call *find_wrong_call(const struct workload *workload,
+                                                  const struct known_rows *known)
 {
     for (const struct call_group *group = workload->groups;
          group < workload->groups + workload->group_count; group++) {
         if (group->kind.routine != known->routine || group->kind.precision != known->precision)
             continue;
-        for (size_t i = 0; i < group->candidates.count; i++)
-            if (group->candidates.items[i]->is_wrong &&
-                row_set_key(&group->candidates.items[i]->rows) == row_set_key(&known->rows))
-                return true;
+        for (size_t i = 0; i < group->candidates.count; i++) {
+            const struct candidate *each = group->candidates.items[i];
+
+            if (each->wrong_call.kind.routine &&
+                row_set_key(&each->rows) == row_set_key(&known->rows))
+                return &each->wrong_call;
+        }
     }
-    return false;
+    return NULL;
 }
 
 /* A set of rows is withheld with its first one. */
@@ -109,14 +114,19 @@ static void add_wrong_rivals(struct workload *workload, struct workload_result *
 
     result->wrong.items =
         arena_new(&workload->arena, order->known.count, sizeof(*result->wrong.items));
+    result->failed_calls.items =
+        arena_new(&workload->arena, order->known.count, sizeof(struct failed_call));
     for (const struct known_rows *known = order->known.items;
          known < order->known.items + order->known.count; known++) {
         const struct kernel_row *row = known->rows.rows;
+        const struct routine_call *call = find_wrong_call(workload, known);
 
-        if (!was_wrong(workload, known))
+        if (!call)
             continue;
         event_say(WORKER_EVENT_NOTE, "withholding a row of %s, since %s was wrong with it",
                   row->kernel, known->routine->name);
+        result->failed_calls.items[result->failed_calls.count++] =
+            (struct failed_call){ *call, row_set_rest(&known->rows) };
         result->wrong.items[result->wrong.count++] = (struct finalist){
             .kernel = row->kernel, .precision = known->precision, .params = row->params
         };

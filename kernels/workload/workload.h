@@ -28,7 +28,7 @@ struct candidate {
     bool has_helpers; /* it came from the search of the helper kernels */
     bool is_rival;    /* calls get it now, so its losses must be stored too */
     bool has_failed;
-    bool is_wrong; /* it failed by its results */
+    struct routine_call wrong_call; /* zeroed unless it failed by its results */
 };
 
 struct candidate_list {

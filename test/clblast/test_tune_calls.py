@@ -159,8 +159,26 @@ def test_a_served_row_that_tuning_finds_wrong_is_withheld(paced):
     tune(node, SMALL)
     answer = node.call("choose", device="0", call=SMALL)
     assert answer["rows"] == {} and "wrong" in answer["withheld"][0]["reason"]
-    # A check may not make the call that was wrong, so it must not clear the row unasked.
+    # Such a row is checked again only if it is asked for.
     assert "stays withheld" in node.ctl("verify", 0, "xaxpy", "--all", status=1).stderr
+
+
+def test_a_check_makes_the_call_in_which_a_search_found_the_row_wrong(paced):
+    # Only the raced call has this many threads.
+    fault = {"group": 8, "fault": "skip", "from": 3001, "below": 3010}
+    node = paced([fault, {"group": 8}, {"group": 2, "ms": 45}, SLOW], groups=[2])
+    serve_row(node, 8, **won_elsewhere(node, SMALL))
+    assert "failed_calls" not in tune(node, SMALL) and group_for(node, SMALL) is None
+    check = {"device": "0", "kernel": "xaxpy", "params": {"VW": 1, "WGS": 8, "WPT": 1}}
+    for _ in range(2):
+        result = node.call("verify", **check)
+        assert result["verdict"] == "wrong" and "3001" not in result["detail"]
+        assert group_for(node, SMALL) is None
+
+    node.stop()
+    node.env["FAKE_PACE"] = "[]"
+    assert node.start().call("verify", **check)["verdict"] == "passed"
+    assert group_for(node, SMALL) == 8
 
 
 def test_a_program_is_observed_tuned_and_then_gets_its_row(paced):
