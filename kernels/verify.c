@@ -95,8 +95,7 @@ static int check_routines(struct bench *bench, const struct variant *variant, st
     return 0;
 }
 
-/* Repeats both checks that a search makes. Anyone may read a verdict, so it must not name the call.
- */
+/* Repeats a search's two checks. Anyone may read a verdict, so it must not name the call. */
 static int check_failed_call(struct bench *bench, const struct variant *variant,
                              struct failure *failure)
 {
@@ -223,7 +222,7 @@ static int choose_control(struct bench *bench, const struct verify_order *order,
     return 0;
 }
 
-/* Every run builds, so a failure before the checks needs no other phase. */
+/* A control builds, and then runs only the phase in which the parameters failed. */
 static int run_control(struct device_job *job, const struct verify_order *order,
                        struct verify_result *result, struct failure *failure)
 {
@@ -245,8 +244,7 @@ static int run_control(struct device_job *job, const struct verify_order *order,
     return r;
 }
 
-/* Without headroom, a failure says nothing about the parameters, and a control's pass too little.
- */
+/* On a node that is short of disk or memory, neither a failure nor a control's pass counts. */
 static void weigh_headroom(const struct verify_order *order, struct verify_result *result,
                            struct failure *failure)
 {

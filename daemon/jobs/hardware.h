@@ -1,4 +1,4 @@
-/* Joins the back ends' lists into one, in which a GPU that several of them see stands once. */
+/* Joins the back ends' lists into one, in which a GPU that several of them see appears once. */
 #pragma once
 
 #include "proto/worker_device.h"
@@ -9,8 +9,8 @@ struct backend_report {
     struct worker_listing listing;
 };
 
-/* Gives "devices", "backends" and "libraries". Where back ends differ on a device, the first
- * report's word stands. */
+/* Gives "devices", "backends" and "libraries". Where back ends differ on a device, the first report
+ * is believed. */
 json_t *hardware_merge(const struct backend_report *reports, size_t count);
 
 void hardware_log(const json_t *hardware);

@@ -171,7 +171,7 @@ void jobs_cancel_all(struct jobs *jobs)
     }
 }
 
-/* An idle job starts at once or not at all, so cancelling one never frees it here. */
+/* An idle job never waits in the queue, so cancelling one never frees it during this loop. */
 json_t *jobs_cancel_idle(struct jobs *jobs)
 {
     json_t *numbers = json_array();

@@ -152,7 +152,7 @@ static void run_again(struct job *job)
     job_launch_again(job, verify_order_encode(&order), job->seconds * (order.control ? 2 : 1));
 }
 
-/* A source that builds with no parameters at all gets no verdict, but its author needs the log. */
+/* A source that never builds gets no verdict, but its author needs the compiler's log. */
 static void give_up(struct job *job, struct fault *why)
 {
     const struct verify_state *state = job->state;

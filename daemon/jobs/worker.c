@@ -19,7 +19,7 @@ enum {
     /* A process stuck inside a driver may outlive SIGKILL. It is not waited for past this. */
     GRACE_MS = 3000,
     REAP_PAUSE_MS = 5,
-    /* Only such a process, stuck with the device's lock, keeps another waiting this long. */
+    /* A worker waits this long for the device's lock only if its holder is stuck in a driver. */
     MAX_WAIT_MS = 3600 * 1000,
 };
 

@@ -39,7 +39,8 @@ static const char *library_version(const struct draft *draft)
                                 draft->order.calls.items->call.kind.routine->library);
 }
 
-/* A call at which nothing won has no evidence either, and must not be tuned for ever. */
+/* Lists the calls that idle searches tried lately. One at which nothing won has no evidence, and
+ * would otherwise be tuned again and again. */
 static int list_tried(const struct draft *draft, struct store *store, json_t *tried,
                       struct fault *fault)
 {

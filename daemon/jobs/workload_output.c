@@ -50,7 +50,7 @@ static const struct evidence *find_earlier(const struct job *job, const struct f
     return found;
 }
 
-/* Every loss stays, since without one a win nearby would carry over to its call. */
+/* Only wins are dropped at the limit. If a loss were, a win nearby would carry over to its call. */
 static void add_earlier(json_t *calls, const struct evidence *earlier)
 {
     json_auto_t *json = evidence_to_json(earlier);

@@ -11,6 +11,5 @@ json_t *workload_output_winners(const struct job *job, const struct workload_res
 
 json_t *workload_output_verdicts(const struct job *job, const struct workload_result *result);
 
-/* Once the winners are stored, gives each of the reply's rows its "entry". `winners` may be NULL.
- */
+/* Gives each of the reply's rows its "entry". `winners` is NULL if none were stored. */
 void workload_output_add_entries(json_t *reply, const json_t *winners);

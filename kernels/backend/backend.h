@@ -61,8 +61,8 @@ struct backend {
 
     /* Building is faster once another of the job's processes has built the same. */
     int (*build)(const struct program_text *text, void **program, struct failure *failure);
-    /* Makes the calls in order, waits, and gives their time on the device's own clock. */
-    int (*run)(const struct kernel_launch *calls, size_t count, double *ms,
+    /* Makes the launches in order, waits, and gives their time on the device's own clock. */
+    int (*run)(const struct kernel_launch *launches, size_t count, double *ms,
                struct failure *failure);
 };
 

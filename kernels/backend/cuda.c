@@ -15,7 +15,7 @@ static struct {
 
 static struct nvrtc nvrtc;
 
-/* For calls that no kernel's parameters can be blamed for. */
+/* For a driver's error that no kernel's parameters can be blamed for. */
 static int check(int error, const char *what, struct failure *failure)
 {
     const bool is_busy = error == CUDA_OUT_OF_MEMORY;
@@ -106,7 +106,7 @@ static int build(const struct program_text *text, void **out, struct failure *fa
 }
 
 /* The driver would read arguments that are not there, and the row would get the blame. */
-static int check_arguments(void *function, const struct kernel_launch *call,
+static int check_arguments(void *function, const struct kernel_launch *launch,
                            struct failure *failure)
 {
     size_t count = 0, offset, size;
@@ -114,35 +114,35 @@ static int check_arguments(void *function, const struct kernel_launch *call,
     if (!cuda.parameter_info)
         return 0;
     for (; cuda.parameter_info(function, count, &offset, &size) == 0; count++)
-        if (count < call->argument_count && size != call->arguments[count].size)
+        if (count < launch->argument_count && size != launch->arguments[count].size)
             return failure_set(failure, VERDICT_UNSUPPORTED,
                                "argument %zu of %s has another type than the description gives",
-                               count + 1, call->entry);
-    if (count != call->argument_count)
+                               count + 1, launch->entry);
+    if (count != launch->argument_count)
         return failure_set(failure, VERDICT_UNSUPPORTED,
-                           "%s takes %zu arguments, but the description gives %zu", call->entry,
-                           count, call->argument_count);
+                           "%s takes %zu arguments, but the description gives %zu", launch->entry,
+                           count, launch->argument_count);
     return 0;
 }
 
-static int launch(void *function, const struct kernel_launch *call, struct failure *failure)
+static int enqueue(void *function, const struct kernel_launch *launch, struct failure *failure)
 {
-    const size_t *grid = call->grid, *block = call->block;
+    const size_t *grid = launch->grid, *block = launch->block;
     uint64_t addresses[RUN_SPEC_MAX_ARGUMENTS];
     void *arguments[RUN_SPEC_MAX_ARGUMENTS];
     int error;
 
-    for (size_t i = 0; i < call->argument_count; i++) {
-        const struct memory *memory = call->arguments[i].memory;
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        const struct memory *memory = launch->arguments[i].memory;
 
         addresses[i] = memory ? memory->address + memory->guard : 0;
-        arguments[i] = memory ? (void *)&addresses[i] : (void *)call->arguments[i].value;
+        arguments[i] = memory ? (void *)&addresses[i] : (void *)launch->arguments[i].value;
     }
     error = cuda.launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                        call->shared_bytes, NULL, arguments, NULL);
+                        launch->shared_bytes, NULL, arguments, NULL);
     if (error == CUDA_INVALID_VALUE || error == CUDA_LAUNCH_OUT_OF_RESOURCES)
         return failure_set(failure, VERDICT_INVALID, "the device refuses to launch %s: %s",
-                           call->entry, cuda_error_name(error));
+                           launch->entry, cuda_error_name(error));
     return check(error, "launch the kernel", failure);
 }
 
@@ -166,26 +166,26 @@ static int fill_symbol(const struct program *program, const struct device_symbol
 }
 
 /* A kernel gets more than 48 KiB only if it asks. An earlier stage may have asked for more. */
-static int reserve_shared(void *const *functions, const struct kernel_launch *calls, size_t stage,
-                          struct failure *failure)
+static int reserve_shared(void *const *functions, const struct kernel_launch *launches,
+                          size_t stage, struct failure *failure)
 {
-    const size_t bytes = calls[stage].shared_bytes;
+    const size_t bytes = launches[stage].shared_bytes;
 
     for (size_t i = 0; i < stage; i++)
-        if (functions[i] == functions[stage] && calls[i].shared_bytes >= bytes)
+        if (functions[i] == functions[stage] && launches[i].shared_bytes >= bytes)
             return 0;
     if (!bytes || !cuda.function_set ||
         cuda.function_set(functions[stage], CUDA_MAX_DYNAMIC_SHARED_BYTES, (int)bytes) == 0)
         return 0;
     return failure_set(failure, VERDICT_INVALID,
                        "the device cannot give %s %zu bytes of dynamic shared memory",
-                       calls[stage].entry, bytes);
+                       launches[stage].entry, bytes);
 }
 
-static int prepare(const struct kernel_launch *call, void **function, struct failure *failure)
+static int prepare(const struct kernel_launch *launch, void **function, struct failure *failure)
 {
-    struct program *program = call->program;
-    const char *name = cuda_image_find_name(program->image, call->entry);
+    struct program *program = launch->program;
+    const char *name = cuda_image_find_name(program->image, launch->entry);
 
     if (!program->module &&
         check(cuda.module_load(&program->module, cuda_image_code(program->image)),
@@ -193,26 +193,27 @@ static int prepare(const struct kernel_launch *call, void **function, struct fai
         return -1;
     if (cuda.module_function(function, program->module, name) != 0)
         return failure_set(failure, VERDICT_UNSUPPORTED, "the source has no kernel '%s'",
-                           call->entry);
-    for (size_t i = 0; i < call->symbol_count; i++)
-        if (fill_symbol(program, &call->symbols[i], failure) < 0)
+                           launch->entry);
+    for (size_t i = 0; i < launch->symbol_count; i++)
+        if (fill_symbol(program, &launch->symbols[i], failure) < 0)
             return -1;
-    return check_arguments(*function, call, failure);
+    return check_arguments(*function, launch, failure);
 }
 
-static int run(const struct kernel_launch *calls, size_t count, double *ms, struct failure *failure)
+static int run(const struct kernel_launch *launches, size_t count, double *ms,
+               struct failure *failure)
 {
     void *functions[RUN_SPEC_MAX_STAGES];
     float elapsed = 0;
     int r = 0, error;
 
     for (size_t i = 0; i < count; i++)
-        if (prepare(&calls[i], &functions[i], failure) < 0 ||
-            reserve_shared(functions, calls, i, failure) < 0)
+        if (prepare(&launches[i], &functions[i], failure) < 0 ||
+            reserve_shared(functions, launches, i, failure) < 0)
             return -1;
     cuda.event_record(state.start, NULL);
     for (size_t i = 0; i < count && r == 0; i++)
-        r = launch(functions[i], &calls[i], failure);
+        r = enqueue(functions[i], &launches[i], failure);
     cuda.event_record(state.end, NULL);
     /* Even after a failed launch, whose cause may be a fault in the stage before it. */
     error = cuda.synchronize();

@@ -200,55 +200,56 @@ static int build(const struct program_text *text, void **out, struct failure *fa
     return -1;
 }
 
-static int prepare(const struct kernel_launch *call, cl_kernel *kernel, struct failure *failure)
+static int prepare(const struct kernel_launch *launch, cl_kernel *kernel, struct failure *failure)
 {
     cl_uint count = 0;
 
-    *kernel = clCreateKernel(call->program, call->entry, NULL);
+    *kernel = clCreateKernel(launch->program, launch->entry, NULL);
     if (!*kernel)
         return failure_set(failure, VERDICT_UNSUPPORTED, "the source has no kernel '%s'",
-                           call->entry);
+                           launch->entry);
     clGetKernelInfo(*kernel, CL_KERNEL_NUM_ARGS, sizeof(count), &count, NULL);
-    if (count != call->argument_count)
+    if (count != launch->argument_count)
         return failure_set(failure, VERDICT_UNSUPPORTED,
-                           "%s takes %u arguments, but the description gives %zu", call->entry,
-                           count, call->argument_count);
+                           "%s takes %u arguments, but the description gives %zu", launch->entry,
+                           count, launch->argument_count);
     for (cl_uint i = 0; i < count; i++) {
-        const struct argument *argument = &call->arguments[i];
+        const struct argument *argument = &launch->arguments[i];
         const void *value = argument->is_local ? NULL : argument->value;
 
         if (argument->memory ? clSetKernelArg(*kernel, i, sizeof(cl_mem), &argument->memory->inner)
                              : clSetKernelArg(*kernel, i, argument->size, value))
             return failure_set(failure, VERDICT_UNSUPPORTED,
                                "argument %u of %s has another type than the description gives",
-                               i + 1, call->entry);
+                               i + 1, launch->entry);
     }
     return 0;
 }
 
-static int enqueue(cl_kernel kernel, const struct kernel_launch *call, cl_event *event,
+static int enqueue(cl_kernel kernel, const struct kernel_launch *launch, cl_event *event,
                    struct failure *failure)
 {
     size_t global[RUN_SPEC_DIMENSIONS];
     cl_int error;
 
     for (size_t i = 0; i < RUN_SPEC_DIMENSIONS; i++)
-        global[i] = call->grid[i] * call->block[i];
+        global[i] = launch->grid[i] * launch->block[i];
     error = clEnqueueNDRangeKernel(opencl.queue, kernel, RUN_SPEC_DIMENSIONS, NULL, global,
-                                   call->block, 0, NULL, event);
-    return error ? opencl_launch_failed(error, call->entry, failure) : 0;
+                                   launch->block, 0, NULL, event);
+    return error ? opencl_launch_failed(error, launch->entry, failure) : 0;
 }
 
-static int run(const struct kernel_launch *calls, size_t count, double *ms, struct failure *failure)
+static int run(const struct kernel_launch *launches, size_t count, double *ms,
+               struct failure *failure)
 {
     cl_kernel kernels[RUN_SPEC_MAX_STAGES] = { 0 };
     cl_event events[RUN_SPEC_MAX_STAGES] = { 0 };
     int r = 0;
 
     for (size_t i = 0; i < count && r == 0; i++)
-        r = prepare(&calls[i], &kernels[i], failure);
+        r = prepare(&launches[i], &kernels[i], failure);
     for (size_t i = 0; i < count && r == 0; i++)
-        r = enqueue(kernels[i], &calls[i], &events[i], failure);
+        r = enqueue(kernels[i], &launches[i], &events[i], failure);
     if (r == 0)
         r = opencl_finish(events[0], CL_PROFILING_COMMAND_START, events[count - 1], ms, failure);
     for (size_t i = 0; i < count; i++) {

@@ -11,7 +11,7 @@ extern struct opencl {
     cl_command_queue queue;
 } opencl;
 
-/* Both return 0 for CL_SUCCESS. The first is for calls that no kernel's parameters can be blamed
+/* Both return 0 for CL_SUCCESS. The first is for errors that no kernel's parameters can be blamed
  * for, and the second for waiting on kernels. */
 int opencl_check(cl_int error, const char *what, struct failure *failure);
 int opencl_check_run(cl_int error, struct failure *failure);
@@ -20,7 +20,6 @@ int opencl_check_run(cl_int error, struct failure *failure);
 int opencl_launch_failed(cl_int error, const char *what, struct failure *failure);
 int opencl_build_failed(cl_program program, struct failure *failure);
 
-/* Waits for the queue, and gives the time from the `since` stamp of `first` to the end of `last`.
- */
+/* Waits for the queue. Gives the time from the `since` stamp of `first` to the end of `last`. */
 int opencl_finish(cl_event first, cl_profiling_info since, cl_event last, double *ms,
                   struct failure *failure);

@@ -225,7 +225,7 @@ int bench_check_timed_in_full(struct bench *bench, const struct variant *variant
         return bench_check_timed(bench, variant, failure);
     if (bench->job->spec->reference_function)
         return check_timed_with_function(bench, variant, failure);
-    /* An earlier variant may have written to the inputs where its sample did not look. */
+    /* An earlier variant may have written to parts of the inputs that its check did not sample. */
     problem_free(bench->timed);
     bench->timed = NULL;
     return check(bench, &bench->timed, variant, true, failure)

@@ -45,7 +45,7 @@ struct call_runner {
                          const struct row_set *rows, struct accuracy *accuracy,
                          struct failure *failure);
 
-    /* Drops what this process has built. A library finds a program faster among few than among
-     * hundreds, so do this after a search and before a race that is to count as evidence. */
+    /* Drops what this process has built. A library is slow to find a program among hundreds, so do
+     * this after a search and before a race that is to count as evidence. */
     void (*forget_builds)(void);
 };

@@ -4,8 +4,7 @@
 #include "kernels/run/reference.h"
 
 /* The job's own list of routines, or else one for each piece of host code that launches the kernel.
- * Leaves out those from which a constraint bars the row. There are none if a built-in kernel runs.
- */
+ * Leaves out those from which a constraint bars the row. A built-in kernel has none. */
 size_t routines_choose(const struct variant *variant,
                        const struct routine *chosen[DEVICE_JOB_MAX_ROUTINES]);
 

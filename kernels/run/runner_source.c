@@ -55,29 +55,29 @@ static int bind_extent(size_t *extent, const struct expr *const *sizes,
     return 0;
 }
 
-static void bind_buffers(struct kernel_launch *call, const struct run_spec_stage *stage,
+static void bind_buffers(struct kernel_launch *bound, const struct run_spec_stage *stage,
                          const struct problem *problem)
 {
     for (size_t i = 0; i < stage->argument_count; i++)
         if (stage->arguments[i].buffer >= 0)
-            call->arguments[i].memory = &problem->buffers[stage->arguments[i].buffer].memory;
+            bound->arguments[i].memory = &problem->buffers[stage->arguments[i].buffer].memory;
     if (!programs_has_symbols(problem->variant.job->spec, stage))
         return;
     for (const struct device_buffer *buffer = problem->buffers;
          buffer < problem->buffers + problem->buffer_count; buffer++)
         if (buffer->spec->symbol)
-            call->symbols[call->symbol_count++] =
+            bound->symbols[bound->symbol_count++] =
                 (struct device_symbol){ buffer->spec->symbol, &buffer->memory };
 }
 
 /* Some drivers abort if they are asked for too much. */
-static int check_local(const struct kernel_launch *call, const struct device_job *job,
+static int check_local(const struct kernel_launch *bound, const struct device_job *job,
                        struct failure *failure)
 {
     size_t bytes = 0;
 
-    for (size_t i = 0; i < call->argument_count; i++)
-        bytes += call->arguments[i].is_local ? call->arguments[i].size : 0;
+    for (size_t i = 0; i < bound->argument_count; i++)
+        bytes += bound->arguments[i].is_local ? bound->arguments[i].size : 0;
     if (bytes > 0 && job->backend == BACKEND_CUDA)
         return failure_set(failure, VERDICT_UNSUPPORTED,
                            "CUDA has no \"local\" arguments; give the launch a \"shared\"");
@@ -89,18 +89,18 @@ static int check_local(const struct kernel_launch *call, const struct device_job
 }
 
 /* All but the buffers and the program. */
-static int bind_call(struct kernel_launch *call, const struct run_spec_stage *stage,
-                     const struct variant *variant, struct fault *fault)
+static int bind_stage(struct kernel_launch *bound, const struct run_spec_stage *stage,
+                      const struct variant *variant, struct fault *fault)
 {
-    *call =
+    *bound =
         (struct kernel_launch){ .entry = stage->entry, .argument_count = stage->argument_count };
     for (size_t i = 0; i < stage->argument_count; i++)
-        if (bind_argument(&call->arguments[i], &stage->arguments[i], variant, fault) < 0)
+        if (bind_argument(&bound->arguments[i], &stage->arguments[i], variant, fault) < 0)
             return -1;
-    if (bind_bytes(&call->shared_bytes, stage->shared, variant, fault) < 0 ||
-        bind_extent(call->grid, stage->grid, variant, fault) < 0)
+    if (bind_bytes(&bound->shared_bytes, stage->shared, variant, fault) < 0 ||
+        bind_extent(bound->grid, stage->grid, variant, fault) < 0)
         return -1;
-    return bind_extent(call->block, stage->block, variant, fault);
+    return bind_extent(bound->block, stage->block, variant, fault);
 }
 
 static int check_defines(const struct formulas *defines, const struct variant *variant,
@@ -119,11 +119,11 @@ int runner_source_check(const struct variant *variant, struct fault *fault)
 {
     const struct run_spec *spec = variant->job->spec;
     const struct run_spec_stage *stages = spec->launch.stages;
-    struct kernel_launch call;
+    struct kernel_launch bound;
 
     for (size_t i = 0; i < spec->launch.count; i++)
         if (check_defines(&stages[i].defines, variant, fault) < 0 ||
-            bind_call(&call, &stages[i], variant, fault) < 0)
+            bind_stage(&bound, &stages[i], variant, fault) < 0)
             return fault_wrap(fault, "%s", stages[i].entry);
     return check_defines(&spec->defines, variant, fault) ?: problem_check_scratch(variant, fault);
 }
@@ -131,17 +131,17 @@ int runner_source_check(const struct variant *variant, struct fault *fault)
 int runner_source_launch(const struct problem *problem, const struct variant *variant,
                          const struct run_spec_launch *launch, double *ms, struct failure *failure)
 {
-    struct kernel_launch calls[RUN_SPEC_MAX_STAGES];
+    struct kernel_launch bound[RUN_SPEC_MAX_STAGES];
 
     for (size_t i = 0; i < launch->count; i++) {
-        if (bind_call(&calls[i], &launch->stages[i], variant, &failure->fault) < 0 ||
-            check_local(&calls[i], variant->job, failure) < 0)
+        if (bind_stage(&bound[i], &launch->stages[i], variant, &failure->fault) < 0 ||
+            check_local(&bound[i], variant->job, failure) < 0)
             return failure_wrap(failure, "%s", launch->stages[i].entry);
-        bind_buffers(&calls[i], &launch->stages[i], problem);
-        if (programs_find(problem->backend, variant, launch, i, &calls[i].program, failure) < 0)
+        bind_buffers(&bound[i], &launch->stages[i], problem);
+        if (programs_find(problem->backend, variant, launch, i, &bound[i].program, failure) < 0)
             return -1;
     }
-    return problem->backend->run(calls, launch->count, ms, failure);
+    return problem->backend->run(bound, launch->count, ms, failure);
 }
 
 static int run(const struct problem *problem, const struct variant *variant, double *ms,

@@ -50,10 +50,10 @@ double speed_limit_ms(const struct device_job *job)
     const struct device_facts *facts = &job->order->device.facts;
     const double work = device_job_work(job), units = (double)facts->compute_units;
 
-    /* An FPGA, for one, calls itself a single unit. */
+    /* Other devices, such as FPGAs, may report a single unit whatever their size. */
     if (units == 0 || facts->type == DEVICE_ACCELERATOR)
         return 0;
-    /* Bytes that vary are those that a variant saves, and not those that it moves. */
+    /* If the bytes depend on the variant, they count what it saves and not what it moves. */
     if (!job->spec->work || (job->spec->work_varies && !job->spec->work_is_flops))
         return 0;
     if (job->spec->work_is_flops)

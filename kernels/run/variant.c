@@ -234,7 +234,7 @@ static number round_to(enum precision type, long double real, long double imagin
     return element_read(type, rounded, 0);
 }
 
-/* A float may be rounded, and so may one without a type that meets a precision of integers. */
+/* A scalar may be rounded if it is a float, or has no type and the precision is of integers. */
 int variant_scalar(const struct variant *variant, const struct run_spec_scalar *scalar,
                    number *value, struct fault *fault)
 {

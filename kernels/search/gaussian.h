@@ -1,7 +1,6 @@
 /* Predicts an untried point's score with a Gaussian process: a point scores like the tried points
  * that resemble it. It needs far fewer examples than a forest, but does not learn which axes
- * matter.
- */
+ * matter. */
 #pragma once
 
 #include "kernels/search/forest.h"

@@ -253,7 +253,7 @@ static bool find_any(struct search *search, struct candidate *candidate)
         search->is_sparse = result == SIEVE_FOUND;
         if (result != SIEVE_GAVE_UP)
             return result == SIEVE_FOUND;
-        search->sieve = NULL; /* what it cannot see into would stop it each time */
+        search->sieve = NULL; /* the rules that it cannot evaluate would stop it each time */
     }
     return draw(search, candidate, tries) || sweep(search, candidate);
 }
@@ -350,7 +350,7 @@ static void fit_gaussian(struct search *search)
     gaussian_fit(&search->gaussian, search->space, examples, count);
 }
 
-/* Who picks from a brood. */
+/* The model that picks the next point from a brood of proposals. */
 struct judge {
     bool is_forest;
     double daring; /* the weight of the forest's uncertainty, which favours unexplored regions */

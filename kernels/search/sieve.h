@@ -10,7 +10,7 @@ enum sieve_result {
     SIEVE_GAVE_UP,
 };
 
-/* Has the last word on a point, which is given as its place on each axis. */
+/* Accepts or refuses a point, which is given as its place on each axis. */
 typedef bool sieve_accept(void *context, const uint64_t *places);
 
 /* `space` is the description's, or a part of it. Both must outlive the sieve. The description must

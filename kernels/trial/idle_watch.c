@@ -50,8 +50,8 @@ static int count_enlisted(void)
     return count;
 }
 
-/* An id names nothing if its thread has ended, or if it is the host's and we are in a container.
- * Our own are among those only in a container, where none of them names anything. */
+/* An id is unknown if its thread has ended, or if it is the host's and we are in a container. In a
+ * container all ids are unknown, ours too, so there they can only be counted. */
 static enum sighting look(void *device)
 {
     pid_t ids[NVML_MAX_PROCESSES];

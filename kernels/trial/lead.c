@@ -283,7 +283,7 @@ static struct attendance review_seats(struct lead *lead, double silent_since)
 static bool serve(struct lead *lead, double end)
 {
     while (clock_seconds() < end) {
-        /* Taken first, so that the lead's own slowness is not held against a member. */
+        /* Read before waiting, so that a slow lead does not take its members for silent. */
         const double silent_since = clock_seconds() - SILENT_SECONDS;
         const bool has_tasks =
             tasks_receive(&lead->tasks, fmin(end - clock_seconds(), 1), take_line, lead);

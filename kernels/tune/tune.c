@@ -28,7 +28,7 @@ static const char *library_version(const struct device_job *job)
     return job->library ? job->version : NULL;
 }
 
-/* Whole variants are reserved in rule_out_failed. */
+/* For revocations that give only some values. rule_out_failed handles whole variants. */
 static bool is_revoked_in_part(const struct tuner *tuner, const struct point *point)
 {
     const struct tune_order *order = tuner->order;
@@ -47,8 +47,7 @@ static int check_launch(const struct variant *variant, struct fault *fault)
     return variant->job->library ? 0 : runner_source_check(variant, fault);
 }
 
-/* A variant that cannot be launched is left out, since running it would end the search in an error.
- */
+/* A variant that cannot be launched is left out, since running it would end the search. */
 static bool has_launch(struct tuner *tuner, const struct variant *variant)
 {
     struct fault later;
@@ -269,8 +268,8 @@ static double search_seconds(const struct tuner *tuner)
     return tuner->budget - fmin(tuner->budget / 2, 2 * races + tuner->budget / 20);
 }
 
-/* The fastest of each of the stand-in's builds, since it is between those that the library's own
- * kernel ranks differently. */
+/* Takes the fastest variant of each of the stand-in's builds, since the library's own kernel may
+ * rank the builds differently. */
 static void adopt_proposals(struct tuner *tuner, const struct tuner *scout)
 {
     const struct result *result;

@@ -62,7 +62,7 @@ static double choose_batch_ms(const struct call_group *group, double seconds)
     return batch_ms;
 }
 
-/* The others were built during the search. */
+/* Builds the finalists that calls get now. The others were built during the search. */
 static int build_rivals(struct final *final, double end, struct fault *fault)
 {
     const struct candidate_list *finalists = &final->group->finalists;
@@ -147,7 +147,8 @@ static bool has_call(const struct workload_call *calls, size_t count,
     return false;
 }
 
-/* A gain that came from whole tiles is lost at odd sizes, and then does not carry over. */
+/* Races a won call again at odd sizes. A gain that came only from whole tiles is lost there, which
+ * keeps it from carrying over to other sizes. */
 static int race_odd_sizes(struct final *final, const struct workload_call *won, struct fault *fault)
 {
     struct workload_call odd = { .call = won->call, .ms = won->ms };
@@ -245,8 +246,8 @@ static int run_group(struct workload *workload, struct call_group *group, double
     return r;
 }
 
-/* If no finalist is left, nothing is stored, and the calls would keep rows that were never raced
- * at them. */
+/* If no finalist is left, races the rows that the calls get now. They would otherwise keep rows
+ * that were never raced at them. */
 static int race_carried(struct workload *workload, struct call_group *group, double end,
                         struct fault *fault)
 {

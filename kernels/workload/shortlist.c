@@ -172,7 +172,8 @@ static int choose_finalists(struct workload *workload, struct call_group *group,
 
     if (r == 0)
         group_cover(group, &leaders, count_judging(group), GROUP_MOST_FINALISTS, &group->finalists);
-    /* Any race here outranks earlier evidence. If there would be none, that gets its own. */
+    /* A finalist's race outranks earlier evidence. Without one, the rows in use are raced instead.
+     */
     if (group->finalists.count == 0)
         group_add_rivals(workload, group);
     free(leaders.items);

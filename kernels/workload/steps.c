@@ -7,7 +7,7 @@
 enum {
     QUICK_ROUNDS = 3,
     FINAL_ROUNDS = 3 * SPEEDUP_FEWEST_ROUNDS,
-    COMPARABLE_FACTOR = 16, /* a call says something about those up to this many times as long */
+    COMPARABLE_FACTOR = 16, /* a call's result predicts those of calls up to this much longer */
 };
 
 /* A variant that takes this many times as long as the best is out of the running. */
@@ -143,8 +143,7 @@ static int check_routine(struct step *step)
 }
 
 /* Other rows can pad a batch of small matrices until it does not fit the device, or be refused by
- * the library. That ends their trial, and not the job. A builder's error only retires the builder.
- */
+ * the library. That ends their trial, not the job. A builder's error only retires the builder. */
 static bool is_fault_of_rows(const struct trial_request *request, enum verdict verdict)
 {
     if (request->sets->count == 0)

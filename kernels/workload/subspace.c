@@ -215,7 +215,8 @@ struct subspace *subspace_for_kernel(struct workload *workload, struct call_grou
          run_spec_add_other_rows(description->run, group->kind.routine, &draft.rows, &ignored) < 0))
         return NULL;
     subspace = start(workload, &draft);
-    /* With nothing else in the set, that would be the library's own choice all over again. */
+    /* Try the library's own row only beside other rows. Alone it is what the rest are compared
+     * with. */
     if (subspace->rows.count > 1)
         add_opening(subspace, &group->own);
     /* Only a set's first row counts. Another may be a trivial one that was never meant to run. */

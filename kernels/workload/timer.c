@@ -8,7 +8,7 @@
 enum {
     GPU_PATIENCE_SECONDS = 30,
     CPU_PATIENCE_SECONDS = 240, /* its driver compiles each kernel at the first launch */
-    SLOWEST_FACTOR = 200,       /* a variant that is slower still has as good as hung */
+    SLOWEST_FACTOR = 200,       /* a variant that is slower than this counts as hung */
 };
 
 /* Filling the operands again, and waiting for the device. */

@@ -1,6 +1,5 @@
 /* A task's first process. Its member may be busy for minutes, and meanwhile someone must read the
- * other members' lines, or srun would stall them all, and must show the lead that the task lives.
- */
+ * other members' lines, or srun would stall them all, and must show that the task lives. */
 #pragma once
 
 #include <stddef.h>

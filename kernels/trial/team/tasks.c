@@ -113,7 +113,7 @@ int tasks_start(struct tasks *tasks, const struct team_order *order, struct faul
     return r;
 }
 
-/* A process that has gone shows when its output ends. */
+/* Errors are ignored: if the process has gone, its output ends. */
 static void flush(struct task_process *process)
 {
     const ssize_t sent = send(process->input, process->unsent.data, process->unsent.size,
