@@ -95,6 +95,9 @@ command_fn command_lookup, command_devices, command_kernels, command_space, comm
 command_fn command_ban, command_unban, command_promote, command_demote, command_forget;
 command_fn command_health, command_hold, command_release, command_prolog;
 
+/* The forms that an option gives those commands. */
+command_fn export_libceed, idle_tune, lookup_call, merge_usage;
+
 /* Both write "paramctl: ..." on stderr. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 enum exit_code complain(const struct fault *fault); /* and gives the exit code that fits */

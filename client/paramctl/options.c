@@ -211,6 +211,13 @@ int options_to_arguments(const struct invocation *invocation, const char *device
     return 0;
 }
 
+int options_to_filter(const struct invocation *invocation, char **operands, json_t **arguments,
+                      struct fault *fault)
+{
+    return options_to_arguments(invocation, operands[0], operands[0] ? operands[1] : NULL,
+                                arguments, fault);
+}
+
 int options_format(const struct invocation *invocation, const char *const *formats,
                    struct fault *fault)
 {

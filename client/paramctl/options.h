@@ -13,6 +13,10 @@ void options_print_help(uint64_t options);
 int options_to_arguments(const struct invocation *invocation, const char *device,
                          const char *kernel, json_t **arguments, struct fault *fault);
 
+/* The same for `operands` that are [DEVICE [KERNEL]]. */
+int options_to_filter(const struct invocation *invocation, char **operands, json_t **arguments,
+                      struct fault *fault);
+
 /* The place of --format's value among `formats`, which end with NULL. The first is the default. */
 int options_format(const struct invocation *invocation, const char *const *formats,
                    struct fault *fault);

@@ -75,13 +75,13 @@ static void the_page_shows_gain_effects_and_failures(void **state)
 
     (void)state;
     find(page, "4.00×");
-    find(page, "</i>10 GB/s");
-    find(page, "</i>40 GB/s");
+    find(page, "</i>10.0 GB/s");
+    find(page, "</i>40.0 GB/s");
     assert_true(find(page, "<code>B</code> <span class=\"dim\">70%") <
                 find(page, "<code>A</code> <span class=\"dim\">5%"));
     assert_null(strstr(page, "<code>FIXED</code>"));
-    find(page, "Gave a wrong result<td><div class=\"bar\"><i class=\"failed\" "
-               "style=\"width:30.0%\"></i>2 <");
+    assert_true(find(page, "Gave a wrong result") <
+                find(page, "\"failed\" style=\"width:27.5%\"></i>2<"));
     find(page, "Did not compile");
     find(page, "4 of 8 trials failed");
     free(page);
@@ -97,7 +97,7 @@ static void a_challenger_that_lost_is_not_shown_as_served(void **state)
     page = render(run);
     find(page, "no gain");
     find(page, "<th>kept<td>1<td>1<td>1");
-    assert_null(strstr(page, "</i>40 GB/s"));
+    assert_null(strstr(page, "</i>40.0 GB/s"));
     free(page);
 }
 

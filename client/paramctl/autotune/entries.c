@@ -9,10 +9,9 @@
 int entries_visit(struct invocation *invocation, item_visitor *visit, void *context,
                   struct fault *fault)
 {
-    const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
     json_auto_t *arguments = NULL;
 
-    if (options_to_arguments(invocation, device, kernel, &arguments, fault) < 0)
+    if (options_to_filter(invocation, invocation->operands, &arguments, fault) < 0)
         return -1;
     if (remote_list(invocation, "records", arguments, "records", visit, context, fault) == 0)
         return 0;

@@ -19,23 +19,15 @@ static int read_user(const char *text, json_int_t *uid, struct fault *fault)
     return 0;
 }
 
-/* `operands` are the DEVICE and the KERNEL, if they were given. */
-static int read_selection(const struct invocation *invocation, char **operands, json_t **arguments,
-                          struct fault *fault)
-{
-    return options_to_arguments(invocation, operands[0], operands[0] ? operands[1] : NULL,
-                                arguments, fault);
-}
-
-static enum exit_code call_for_user(struct invocation *invocation, const char *method,
-                                    void (*print)(json_t *result))
+static enum exit_code ask_for_user(struct invocation *invocation, const char *method,
+                                   void (*print)(json_t *result))
 {
     json_auto_t *arguments = NULL;
     struct fault fault;
     json_int_t uid;
 
     if (read_user(invocation->operands[0], &uid, &fault) < 0 ||
-        read_selection(invocation, invocation->operands + 1, &arguments, &fault) < 0)
+        options_to_filter(invocation, invocation->operands + 1, &arguments, &fault) < 0)
         return complain(&fault);
     json_object_set_new(arguments, "user", json_integer(uid));
     return remote_show(invocation, method, arguments, print);
@@ -51,7 +43,7 @@ static void print_promoted(json_t *result)
 
 enum exit_code command_promote(struct invocation *invocation)
 {
-    return call_for_user(invocation, "promote", print_promoted);
+    return ask_for_user(invocation, "promote", print_promoted);
 }
 
 static void print_demoted(json_t *result)
@@ -61,7 +53,7 @@ static void print_demoted(json_t *result)
 
 enum exit_code command_demote(struct invocation *invocation)
 {
-    return call_for_user(invocation, "demote", print_demoted);
+    return ask_for_user(invocation, "demote", print_demoted);
 }
 
 static void print_forgotten(json_t *result)
@@ -74,7 +66,7 @@ enum exit_code command_forget(struct invocation *invocation)
     json_auto_t *arguments = NULL;
     struct fault fault;
 
-    if (read_selection(invocation, invocation->operands, &arguments, &fault) < 0)
+    if (options_to_filter(invocation, invocation->operands, &arguments, &fault) < 0)
         return complain(&fault);
     return remote_show(invocation, "forget", arguments, print_forgotten);
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "client/paramctl/autotune/entries.h"
-#include "client/paramctl/commands/export_libceed.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
@@ -124,10 +123,10 @@ static int fetch_own_tables(struct invocation *invocation, json_t *document, str
 static int fetch_tables(struct invocation *invocation, enum format format, json_t *document,
                         struct fault *fault)
 {
-    const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
+    const char *device = invocation->operands[0];
     json_auto_t *arguments = NULL, *result = NULL;
 
-    if (options_to_arguments(invocation, device, kernel, &arguments, fault) < 0)
+    if (options_to_filter(invocation, invocation->operands, &arguments, fault) < 0)
         return -1;
     if (!device && json_object_size(arguments) > 0)
         return fault_set(fault, FAULT_BAD_REQUEST,

@@ -1,7 +1,7 @@
-/* libCEED takes the nearest row, however far away, and the first on a tie. So the header keeps each
+/* paramctl export --format libceed: the <gpu>_rtc.h that libCEED's build takes.
+ *
+ * libCEED takes the nearest row, however far away, and the first on a tie. So the header keeps each
  * shape of libCEED's own table in its order, with the device's answer there. */
-#include "client/paramctl/commands/export_libceed.h"
-
 #include <stdlib.h>
 #include <string.h>
 

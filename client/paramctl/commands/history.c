@@ -124,12 +124,11 @@ static int print_as_json(struct invocation *invocation, json_t *arguments, json_
 
 enum exit_code command_history(struct invocation *invocation)
 {
-    const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
     json_auto_t *arguments = NULL, *runs = json_array();
     struct fault fault;
     int r;
 
-    if (options_to_arguments(invocation, device, kernel, &arguments, &fault) < 0 ||
+    if (options_to_filter(invocation, invocation->operands, &arguments, &fault) < 0 ||
         remote_list(invocation, "runs", arguments, "runs", remote_collect, runs, &fault) < 0)
         return complain(&fault);
     if (invocation->options[OPTION_JSON])

@@ -1,6 +1,4 @@
 /* paramctl tune --idle, hold and release: searches that run only while nobody needs the node. */
-#include "client/paramctl/commands/idle.h"
-
 #include "client/paramctl/commands/tune_result.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"

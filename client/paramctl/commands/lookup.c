@@ -1,6 +1,5 @@
 /* paramctl lookup */
 #include "client/paramctl/autotune/answer.h"
-#include "client/paramctl/commands/lookup_call.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/own_device.h"
 #include "client/paramctl/print.h"

@@ -1,5 +1,4 @@
-#include "client/paramctl/commands/lookup_call.h"
-
+/* paramctl lookup --call: the rows that one call would get under `paramctl run`. */
 #include "client/paramctl/options.h"
 #include "client/paramctl/own_device.h"
 #include "client/paramctl/print.h"

@@ -1,7 +1,6 @@
 /* paramctl merge: many nodes' exports as one table file. It needs no daemon. */
 #include <string.h>
 
-#include "client/paramctl/commands/merge_usage.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/print.h"
 #include "tables/base/document.h"
@@ -13,17 +12,14 @@ static void print_candidate(const char *fate, const json_t *candidate)
 {
     const json_t *about = json_object_get(candidate, "about");
     const size_t others = json_array_size(json_object_get(candidate, "nodes")) - 1;
-    char gain[64] = "";
+    const double ms = document_number(about, "ms"), gain = document_number(candidate, "gain");
+    const char *speed =
+        show_speed(ms, document_number(about, "rate"), document_text(about, "unit"));
 
-    if (json_object_get(candidate, "gain"))
-        snprintf(gain, sizeof(gain), ", for a median gain of %.2f",
-                 document_number(candidate, "gain"));
-    print_line(stderr, "  %-7s %s  %s on %s%s%s%s%s", fate,
-               show_row_params(candidate),
-               document_number(about, "ms") > 0 ? show_speed(document_number(about, "ms"), document_number(about, "rate"), document_text(about, "unit"))
-                                                : document_text(about, "origin") ?: "stated",
-               document_text(about, "node"), others ? "; " : "",
-               others ? show_count((json_int_t)others) : "", others ? " more chose the same" : "", gain);
+    print_line(stderr, "  %-7s %s  %s on %s%s%s", fate, show_row_params(candidate),
+               ms > 0 ? speed : document_text(about, "origin") ?: "stated", document_text(about, "node"),
+               others ? show_text("; %s more chose the same", show_count((json_int_t)others)) : "",
+               gain > 0 ? show_text(", for a median gain of %.2f", gain) : "");
 }
 
 static void print_conflict(const json_t *conflict)

@@ -1,5 +1,4 @@
-#include "client/paramctl/commands/merge_usage.h"
-
+/* paramctl merge --usage: many nodes' usage as one list for `tune --calls`. */
 #include <stdlib.h>
 
 #include "client/paramctl/commands/call_list.h"

@@ -2,7 +2,6 @@
 #include <sys/param.h>
 
 #include "client/paramctl/commands/call_list.h"
-#include "client/paramctl/commands/idle.h"
 #include "client/paramctl/commands/trials.h"
 #include "client/paramctl/commands/tune_result.h"
 #include "client/paramctl/options.h"

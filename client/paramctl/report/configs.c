@@ -47,15 +47,12 @@ static void write_outcome(FILE *out, const json_t *json, const struct autotune_o
 {
     json_auto_t *config = autotune_config(json, outcome->index);
     const bool is_bad = outcome->verdict >= AUTOTUNE_FAILED;
+    const char *style = is_bad ? "failed" : "";
 
     html_between(out, "<tr><td><code class=\"config\">", show_config(config), "</code><td>");
-    if (isfinite(outcome->ms)) {
-        fprintf(out, "<div class=\"bar%s%s\"><i style=\"width:%.1f%%\"></i>",
-                is_winner ? " won" : "", is_bad ? " failed" : "",
-                slowest > 0 ? outcome->ms / slowest * 70 : 0);
-        html_number(out, outcome->ms);
-        fputs(" ms</div>", out);
-    }
+    if (isfinite(outcome->ms))
+        html_bar(out, 0, is_winner ? "won" : style, outcome->ms, slowest,
+                 show_speed(outcome->ms, 0, NULL));
     fprintf(out, "<td%s>%s%s\n", is_bad ? " class=\"lost\"" : "",
             autotune_verdict_name(outcome->verdict),
             is_winner ? ", <b class=\"won\">winner</b>" : "");

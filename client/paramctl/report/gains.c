@@ -46,15 +46,6 @@ static const char *show_saving(double saved, double ms)
     return show_text("none of %s", whole);
 }
 
-/* The grey part is `plain`, the coloured part is `won`, and the longest bar is `top`. */
-static void write_bar(FILE *out, double plain, double won, double top, const char *label)
-{
-    fprintf(out,
-            "<div class=\"bar\"><i style=\"width:%.1f%%\"></i><i class=\"won\" "
-            "style=\"width:%.1f%%\"></i>%s</div>",
-            50 * plain / (top ?: 1), 50 * won / (top ?: 1), label);
-}
-
 static void write_picture(FILE *out, const struct call_span *routine, const struct call_span *all)
 {
     char text[CALL_TEXT_BYTES];
@@ -65,10 +56,10 @@ static void write_picture(FILE *out, const struct call_span *routine, const stru
             continue;
         html_between(out, "<span><code>", routine_call_format(&each->call, text), "</code>");
         fprintf(out, " <small class=\"dim\">× %s</small></span>", show_count(each->count));
-        write_bar(out, 1, MAX(each->gain - 1, 0), all->top_gain,
-                  each->row ? show_text("<b class=\"won\">%.2f×</b>", each->gain) : "no gain");
-        write_bar(out, total_ms(each) - saved_ms(each), saved_ms(each), all->longest_ms,
-                  show_saving(saved_ms(each), total_ms(each)));
+        html_bar(out, 1, "won", MAX(each->gain - 1, 0), all->top_gain,
+                 each->row ? show_text("%.2f×", each->gain) : "no gain");
+        html_bar(out, total_ms(each) - saved_ms(each), "won", saved_ms(each), all->longest_ms,
+                 show_saving(saved_ms(each), total_ms(each)));
         fputc('\n', out);
     }
     fputs("</div>", out);

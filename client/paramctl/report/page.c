@@ -57,16 +57,6 @@ static void write_gain(FILE *out, const struct search_run *run)
         fputs("<b class=\"won\">new</b>", out);
 }
 
-static void write_bar(FILE *out, const char *style, double speed, double top, const char *unit)
-{
-    if (speed <= 0)
-        return;
-    fprintf(out, "<div class=\"bar\"><i class=\"%s\" style=\"width:%.1f%%\"></i>", style,
-            60 * speed / top);
-    html_number(out, speed);
-    html_between(out, " ", unit, "</div>");
-}
-
 static void write_overview_row(FILE *out, const struct search_run *run, size_t place)
 {
     const struct charted_search search = search_of_run(run);
@@ -75,9 +65,12 @@ static void write_overview_row(FILE *out, const struct search_run *run, size_t p
     fprintf(out, "<tr><td><a href=\"#search%zu\">", place);
     write_subject(out, run, "</a><br><span class=\"dim\">");
     html_between(out, "</span><td>", run->device, "<td>");
-    write_bar(out, "", search.before_speed, top, search.unit);
+    if (search.before_speed > 0)
+        html_bar(out, search.before_speed, "", 0, top,
+                 show_speed(0, search.before_speed, search.unit));
     if (search.after_speed != search.before_speed)
-        write_bar(out, "won", search.after_speed, top, search.unit);
+        html_bar(out, 0, "won", search.after_speed, top,
+                 show_speed(0, search.after_speed, search.unit));
     fputs("<td>", out);
     write_gain(out, run);
     fprintf(out, "<td>%zu\n", run->trials.count);
@@ -199,7 +192,8 @@ static void write_failures(FILE *out, const struct search_run *run)
         if (!failures->first)
             continue;
         fprintf(out, "<tr><td>%s<td>", meanings[verdict] ?: verdict_names[verdict]);
-        write_bar(out, "failed", (double)failures->count, (double)run->failed, "");
+        html_bar(out, 0, "failed", (double)failures->count, (double)run->failed,
+                 show_count((json_int_t)failures->count));
         html_between(out, "<td><code>", search_trial_show(failures->first), "</code>");
         if (failures->first->trial.detail)
             html_between(out, "<pre>", failures->first->trial.detail, "</pre>");

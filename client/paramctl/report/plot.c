@@ -38,6 +38,16 @@ void html_number(FILE *out, double number)
     fprintf(out, number >= 999.5 && number < 1e15 ? "%.0f" : "%.3g", number);
 }
 
+void html_bar(FILE *out, double plain, const char *style, double coloured, double top,
+              const char *label)
+{
+    const double scale = top > 0 ? 55 / top : 0; /* the rest of the width is for the label */
+
+    fprintf(out, "<div class=\"bar\"><i style=\"width:%.1f%%\"></i>", plain * scale);
+    fprintf(out, "<i class=\"%s\" style=\"width:%.1f%%\"></i>", style, coloured * scale);
+    html_between(out, "", label, "</div>");
+}
+
 /* The least of 1, 2, 5, 10, 20... that covers the axis in MAX_TICKS steps. */
 static double tick_step(double greatest)
 {

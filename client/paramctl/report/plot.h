@@ -12,6 +12,10 @@ void html_between(FILE *out, const char *before, const char *text, const char *a
 /* Three significant digits, with no exponent below 10^15. */
 void html_number(FILE *out, double number);
 
+/* A grey bar of length `plain` that goes on in the colour of `style`. The longest is `top`. */
+void html_bar(FILE *out, double plain, const char *style, double coloured, double top,
+              const char *label);
+
 struct plot {
     FILE *out;
     double width, height; /* in pixels, margins included */

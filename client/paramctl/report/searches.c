@@ -21,7 +21,6 @@ static void keep_if_new(void *context, json_t *run)
 
 int searches_find(struct invocation *invocation, size_t most, json_t **runs, struct fault *fault)
 {
-    const char *device = invocation->operands[0], *kernel = device ? invocation->operands[1] : NULL;
     const char *job = invocation->options[OPTION_JOB];
     json_auto_t *arguments = NULL, *found = json_array();
     struct newest newest = { .runs = found, .most = most };
@@ -30,7 +29,7 @@ int searches_find(struct invocation *invocation, size_t most, json_t **runs, str
 
     if (job && (end == job || *end))
         return fault_set(fault, FAULT_BAD_REQUEST, "--job: '%s' is not a number", job);
-    if (options_to_arguments(invocation, device, kernel, &arguments, fault) < 0)
+    if (options_to_filter(invocation, invocation->operands, &arguments, fault) < 0)
         return -1;
     if (job)
         json_object_set_new(arguments, "job", json_integer(id));
