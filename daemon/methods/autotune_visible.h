@@ -20,3 +20,6 @@ bool autotune_visible_rule_misses(const struct rpc *rpc, const json_t *rule);
 /* A new list, sorted by "kernel", that counts the "records", "pins" and "bans" that would serve the
  * caller. NULL if there are none. */
 json_t *autotune_visible_kernels(const struct rpc *rpc);
+
+/* The node's totals, as `status` gives them. They name no user and no kernel. */
+json_t *autotune_visible_totals(const struct daemon *daemon);

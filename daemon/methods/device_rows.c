@@ -82,7 +82,7 @@ static void count_row(void *counts, const struct answer *answer)
     const char *field = fields[answer->withholding];
 
     if (answer->withholding != WITHHOLDING_NONE || answer->verified == VERIFIED_STALE)
-        json_object_set_new(counts, field, json_integer(document_integer(counts, field) + 1));
+        document_add(counts, field, 1);
 }
 
 json_t *device_rows_count(const struct catalog *catalog)

@@ -90,8 +90,7 @@ int method_trials(struct rpc *rpc, struct fault *fault)
 static int prune(struct disk_thread *disk, struct disk_task *task)
 {
     usage_save(disk);
-    if (state_prune(&disk->state, document_integer(task->input, "until"),
-                    document_integer(task->input, "started"), &task->result, &task->fault) < 0)
+    if (state_prune(&disk->state, task->input, &task->result, &task->fault) < 0)
         return -1;
     log_line(LOG_NOTICE, "user %lld pruned %lld entries, %lld searches and %lld usage rows",
              document_integer(task->input, "user"), document_integer(task->result, "entries"),

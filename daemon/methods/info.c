@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "daemon/daemon.h"
-#include "daemon/methods/autotune_counts.h"
 #include "daemon/methods/autotune_visible.h"
 #include "daemon/methods/device_rows.h"
 #include "daemon/methods/listing.h"
@@ -121,7 +120,7 @@ static json_t *describe_status(const struct daemon *daemon)
                           (json_int_t)daemon->server.users.held[RESOURCE_CONNECTIONS], "jobs",
                           jobs_list(&daemon->jobs, false)));
     json_object_set(status, "holds", daemon->jobs.holds);
-    json_object_set_new(status, "triton", autotune_counts(daemon));
+    json_object_set_new(status, "triton", autotune_visible_totals(daemon));
     json_object_update(status, daemon->snapshot->report);
     json_object_update_new(status, describe_hardware(daemon));
     stats_report(&daemon->server.stats, status);

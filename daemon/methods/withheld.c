@@ -1,7 +1,5 @@
 #include "daemon/methods/withheld.h"
 
-#include <string.h>
-
 #include "daemon/daemon.h"
 #include "daemon/methods/device_rows.h"
 #include "daemon/methods/query.h"
@@ -17,11 +15,6 @@ struct listing {
     json_t *checks, *unverified;
 };
 
-static bool has_text(const json_t *object, const char *name, const char *text)
-{
-    return strcmp(document_text(object, name) ?: "", text) == 0;
-}
-
 static bool has_params(const struct answer *answer, const struct values *stored)
 {
     map_key forms[VERDICT_KEY_FORMS];
@@ -35,18 +28,17 @@ static bool has_params(const struct answer *answer, const struct values *stored)
 
 static bool is_failure_of(const json_t *stored, const struct answer *answer)
 {
-    struct identity device;
     struct values params;
     struct fault ignored;
 
-    if (has_text(stored, "verdict", verdict_names[VERDICT_PASSED]) ||
+    if (document_has_text(stored, "verdict", verdict_names[VERDICT_PASSED]) ||
         names_kernel_key(document_text(stored, "kernel") ?: "") !=
             names_kernel_key(answer->kernel->name) ||
-        !has_text(stored, "precision", precision_name(answer->precision)) ||
+        !document_has_text(stored, "precision", precision_name(answer->precision)) ||
         values_from_json(&params, json_object_get(stored, "params"), &ignored) < 0)
         return false;
-    identity_rename(&device, document_text(stored, "device"));
-    return device.name_key == answer->target.identity.name_key && has_params(answer, &params);
+    return names_device_key(document_text(stored, "device")) == answer->target.identity.name_key &&
+           has_params(answer, &params);
 }
 
 static json_t *describe_row(const struct answer *answer, const struct values *params)
@@ -78,8 +70,9 @@ static json_t *describe_check(const json_t *stored, const struct answer *answer,
         json_object_del(check, "backend");
         json_object_del(check, "shape");
     }
-    json_object_set_new(check, "repeatable",
-                        json_boolean(!has_text(stored, "detail", VERDICT_DETAIL_OF_CALLS)));
+    json_object_set_new(
+        check, "repeatable",
+        json_boolean(!document_has_text(stored, "detail", VERDICT_DETAIL_OF_CALLS)));
     return check;
 }
 

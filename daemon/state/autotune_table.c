@@ -1,7 +1,5 @@
 #include "daemon/state/autotune_table.h"
 
-#include <string.h>
-
 #include "daemon/log.h"
 #include "daemon/unused.h"
 #include "tables/base/document.h"
@@ -43,8 +41,7 @@ static enum autotune_rule_kind rule_kind_of(const json_t *row)
 {
     enum autotune_rule_kind kind = 0;
 
-    while (kind < AUTOTUNE_RULE_KINDS &&
-           strcmp(document_text(row, "kind") ?: "", autotune_rule_name(kind)) != 0)
+    while (kind < AUTOTUNE_RULE_KINDS && !document_has_text(row, "kind", autotune_rule_name(kind)))
         kind++;
     return kind;
 }
@@ -168,15 +165,6 @@ int autotune_table_count_own(struct store *store, const json_t *values, json_int
     return store_read_integer(store, sql, values, count, fault);
 }
 
-int autotune_table_prune(struct store *store, json_int_t until, json_int_t *removed,
-                         struct fault *fault)
-{
-    json_auto_t *values = json_pack("{sI}", "until", until);
-
-    return run_and_count(store, "DELETE FROM triton WHERE removed <= :until", values, removed,
-                         fault);
-}
-
 static json_t *present_row(UNUSED const void *context, json_t *row)
 {
     json_auto_t *parsed = json_loads(document_text(row, "item") ?: "", 0, NULL); /* if unsaved */
@@ -195,14 +183,6 @@ static json_t *present_row(UNUSED const void *context, json_t *row)
     return row;
 }
 
-static map_key device_key_of(const json_t *owner)
-{
-    struct identity device = { .name = document_text(owner, "device") };
-
-    identity_derive(&device);
-    return device.name_key;
-}
-
 static bool is_wanted(const json_t *change, const json_t *filter)
 {
     static const char *const fields[] = { "user", "kernel", "precision" };
@@ -213,7 +193,9 @@ static bool is_wanted(const json_t *change, const json_t *filter)
         if (wanted && !json_equal(wanted, json_object_get(change, fields[i])))
             return false;
     }
-    return !json_object_get(filter, "device") || device_key_of(filter) == device_key_of(change);
+    return !json_object_get(filter, "device") ||
+           names_device_key(document_text(filter, "device")) ==
+               names_device_key(document_text(change, "device"));
 }
 
 /* Adds to `rows` the new records that follow `after`, and to `replaced` the "USER SLOT" of each row

@@ -32,10 +32,6 @@ autotune_change autotune_table_promote, autotune_table_demote;
 int autotune_table_count_own(struct store *store, const json_t *values, json_int_t *count,
                              struct fault *fault);
 
-/* A part of a transaction. It deletes the rules that were removed at or before `until`. */
-int autotune_table_prune(struct store *store, json_int_t until, json_int_t *removed,
-                         struct fault *fault);
-
 /* Lists "records", oldest first. `filter` may have a "device", a "kernel", a "precision", and the
  * only "user" whose own records are wanted. The list is as if the `unsaved` changes to own
  * records, which may be NULL, had been written. */

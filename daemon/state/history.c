@@ -79,20 +79,6 @@ int history_append(struct store *store, struct active *active, json_t *entry, st
     return store_run(store, trim, values, NULL, fault);
 }
 
-int history_prune(struct store *store, json_int_t until, json_int_t *removed, struct fault *fault)
-{
-    static const char remember[] = "UPDATE counters SET last_entry = max(last_entry, "
-                                   "ifnull((SELECT max(id) FROM choices), 0))";
-    static const char prune[] = "DELETE FROM choices WHERE time <= :until AND id NOT IN active";
-    json_auto_t *values = json_pack("{sI}", "until", until);
-
-    if (store_run(store, remember, NULL, NULL, fault) < 0 ||
-        store_run(store, prune, values, NULL, fault) < 0)
-        return -1;
-    *removed = sqlite3_changes(store->database);
-    return 0;
-}
-
 int history_recall(struct store *store, json_int_t id, json_t *entry, struct fault *fault)
 {
     json_auto_t *values = json_pack("{sI}", "id", id), *found = NULL;

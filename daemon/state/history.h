@@ -17,7 +17,6 @@ int history_load(struct store *store, struct active *active, bool *is_stale, str
  * ended, call active_settle. */
 int history_rewrite_active(struct store *store, const struct active *active, struct fault *fault);
 int history_append(struct store *store, struct active *active, json_t *entry, struct fault *fault);
-int history_prune(struct store *store, json_int_t until, json_int_t *removed, struct fault *fault);
 
 /* Copies the "origin", "kernel" and "row" of an earlier entry into `entry`. */
 int history_recall(struct store *store, json_int_t id, json_t *entry, struct fault *fault);

@@ -84,10 +84,3 @@ int measured_add_run(struct store *store, int64_t job, struct fault *fault)
         return -1;
     return store_run(store, trim, values, NULL, fault);
 }
-
-int measured_prune(struct store *store, json_int_t until, struct fault *fault)
-{
-    json_auto_t *values = json_pack("{sI}", "until", until);
-
-    return store_run(store, "DELETE FROM raced WHERE time <= :until", values, NULL, fault);
-}

@@ -1,7 +1,6 @@
 /* Which calls have been raced with the installed library. A call at which some row won has
  * evidence. One at which nothing won has none, so the database remembers those. For the disk
- * thread.
- */
+ * thread. */
 #pragma once
 
 #include "daemon/state/store.h"
@@ -21,6 +20,5 @@ bool measured_was_raced(struct measured *measured, const char *device,
                         const struct routine_call *call);
 void measured_free(struct measured *measured);
 
-/* Parts of a transaction. The first notes the calls of a search that has its result. */
+/* A part of a transaction. It notes the calls of a search that has its result. */
 int measured_add_run(struct store *store, int64_t job, struct fault *fault);
-int measured_prune(struct store *store, json_int_t until, struct fault *fault);

@@ -32,16 +32,16 @@ json_t *overrides_entry(const char *action, enum origin origin, const char *kern
 
 enum origin overrides_origin(const json_t *entry)
 {
-    const char *name = document_text(entry, "origin") ?: "";
-
-    if (strcmp(name, origin_name(ORIGIN_BANNED)) == 0)
+    if (document_has_text(entry, "origin", origin_name(ORIGIN_BANNED)))
         return ORIGIN_BANNED;
-    return strcmp(name, origin_name(ORIGIN_PINNED)) == 0 ? ORIGIN_PINNED : ORIGIN_TUNED;
+    if (document_has_text(entry, "origin", origin_name(ORIGIN_PINNED)))
+        return ORIGIN_PINNED;
+    return ORIGIN_TUNED;
 }
 
 bool overrides_is_removal(const json_t *entry)
 {
-    return strcmp(document_text(entry, "action") ?: "", "remove") == 0;
+    return document_has_text(entry, "action", "remove");
 }
 
 void overrides_summarise(json_t *entry)

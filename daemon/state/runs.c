@@ -1,7 +1,5 @@
 #include "daemon/state/runs.h"
 
-#include <string.h>
-
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 
@@ -129,26 +127,6 @@ int runs_set_outcome(struct store *store, int64_t job, const char *outcome, cons
                      values, NULL, fault);
 }
 
-int runs_prune(struct store *store, json_int_t until, json_int_t running_since, json_int_t *runs,
-               json_int_t *trials, struct fault *fault)
-{
-    static const char remember[] =
-        "UPDATE counters SET last_job = max(last_job, ifnull((SELECT max(job) FROM runs), 0))";
-    static const char prune[] =
-        "DELETE FROM runs WHERE time <= :until AND (outcome IS NOT NULL OR time < :running_since)";
-    json_auto_t *values = json_pack("{sI sI}", "until", until, "running_since", running_since);
-
-    if (store_run(store, remember, NULL, NULL, fault) < 0 ||
-        store_run(store, prune, values, NULL, fault) < 0)
-        return -1;
-    *runs = sqlite3_changes(store->database);
-    if (store_run(store, "DELETE FROM trials WHERE job NOT IN (SELECT job FROM runs)", NULL, NULL,
-                  fault) < 0)
-        return -1;
-    *trials = sqlite3_changes(store->database);
-    return 0;
-}
-
 int runs_last_job(struct store *store, json_int_t *job, struct fault *fault)
 {
     static const char sql[] =
@@ -170,8 +148,7 @@ int runs_set_last_job(struct store *store, json_int_t job, struct fault *fault)
 
 static bool is_hidden(const json_t *run, const json_t *filter)
 {
-    return !json_object_get(filter, "admin") &&
-           strcmp(document_text(run, "kernel") ?: "", RUNS_CALLS_KERNEL) == 0;
+    return !json_object_get(filter, "admin") && document_has_text(run, "kernel", RUNS_CALLS_KERNEL);
 }
 
 static json_t *present_run(const void *filter, json_t *run)

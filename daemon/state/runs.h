@@ -57,11 +57,6 @@ int runs_idle_calls(struct store *store, const char *device, const json_t *libra
 int runs_set_outcome(struct store *store, int64_t job, const char *outcome, const json_t *result,
                      struct fault *fault);
 
-/* A part of a transaction. A search without an outcome is kept if it began at or after
- * `running_since`, as it may still be running. */
-int runs_prune(struct store *store, json_int_t until, json_int_t running_since, json_int_t *runs,
-               json_int_t *trials, struct fault *fault);
-
 /* The highest number that a job has ever had. Setting it is one transaction. */
 int runs_last_job(struct store *store, json_int_t *job, struct fault *fault);
 int runs_set_last_job(struct store *store, json_int_t job, struct fault *fault);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,22 +66,6 @@ static const char *const migrations[] = {
     "  call TEXT, version TEXT, device TEXT, time INTEGER, PRIMARY KEY (call, version, device));",
 };
 
-static map_key device_key(const char *name)
-{
-    struct identity device = { .name = name };
-
-    identity_derive(&device);
-    return device.name_key;
-}
-
-static map_key arch_key(const char *arch)
-{
-    struct identity device = { .arch = arch };
-
-    identity_derive(&device);
-    return device.arch_key;
-}
-
 /* SQL compares names through these. Keys are never stored, so that a later release can know more
  * spellings. */
 static const struct key_function {
@@ -90,8 +73,8 @@ static const struct key_function {
     map_key (*key_of)(const char *text);
 } key_functions[] = {
     { "kernel_key", names_kernel_key },
-    { "device_key", device_key },
-    { "arch_key", arch_key },
+    { "device_key", names_device_key },
+    { "arch_key", names_arch_key },
 };
 
 static void call_key_function(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
@@ -130,7 +113,7 @@ static int inspect(struct store *store, size_t *out, struct fault *fault)
         return -1;
     found = json_array_get(rows, 0);
     format = document_integer(found, "format");
-    if (strcmp(document_text(found, "health") ?: "", "ok") != 0)
+    if (!document_has_text(found, "health", "ok"))
         return fault_set(fault, FAULT_STORAGE, "%s is corrupt: %.200s", store->path,
                          document_text(found, "health") ?: "");
     if (format > (json_int_t)COUNT_OF(migrations))

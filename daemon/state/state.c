@@ -1,12 +1,10 @@
 #include "daemon/state/state.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "daemon/state/history.h"
 #include "daemon/state/measured.h"
 #include "daemon/state/schema.h"
-#include "daemon/state/usage_table.h"
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
@@ -135,7 +133,7 @@ static void keep_failures(struct state *state, const json_t *records)
     size_t i;
 
     json_array_foreach(records, i, record)
-        if (strcmp(document_text(record, "verdict"), "passed") != 0)
+        if (!document_has_text(record, "verdict", "passed"))
             json_array_append(failures, record);
     if (json_array_size(failures) == 0)
         return;
@@ -274,32 +272,42 @@ int state_end_run(struct state *state, const struct run_end *end, struct fault *
                 fault);
 }
 
-int state_prune(struct state *state, json_int_t until, json_int_t running_since, json_t **removed,
-                struct fault *fault)
+int state_prune(struct state *state, const json_t *limits, json_t **removed, struct fault *fault)
 {
+    static const struct {
+        const char *counted_as, *sql;
+    } steps[] = {
+        { NULL, "UPDATE counters SET"
+                " last_entry = max(last_entry, ifnull((SELECT max(id) FROM choices), 0)),"
+                " last_job = max(last_job, ifnull((SELECT max(job) FROM runs), 0))" },
+        { "entries", "DELETE FROM choices WHERE time <= :until AND id NOT IN active" },
+        { "entries", "DELETE FROM triton WHERE removed <= :until" },
+        { "runs",
+          "DELETE FROM runs WHERE time <= :until AND (outcome NOTNULL OR time < :started)" },
+        { "trials", "DELETE FROM trials WHERE job NOT IN (SELECT job FROM runs)" },
+        { "usage", "DELETE FROM usage WHERE last_seen <= :until" },
+        { NULL, "DELETE FROM raced WHERE time <= :until" },
+    };
     struct store *store = &state->store;
-    json_int_t entries = 0, rules = 0, runs = 0, trials = 0, usage = 0, free_pages;
+    json_auto_t *counts = json_object();
+    json_int_t total = 0, free_pages;
     struct fault ignored;
     int r = store_begin(store, fault);
 
-    if (r == 0)
-        r = history_prune(store, until, &entries, fault);
-    if (r == 0)
-        r = autotune_table_prune(store, until, &rules, fault);
-    if (r == 0)
-        r = runs_prune(store, until, running_since, &runs, &trials, fault);
-    if (r == 0)
-        r = usage_table_prune(store, until, &usage, fault);
-    if (r == 0)
-        r = measured_prune(store, until, fault);
+    for (size_t i = 0; r == 0 && i < COUNT_OF(steps); i++) {
+        r = store_run(store, steps[i].sql, limits, NULL, fault);
+        if (r == 0 && steps[i].counted_as) {
+            document_add(counts, steps[i].counted_as, sqlite3_changes(store->database));
+            total += sqlite3_changes(store->database);
+        }
+    }
     if (store_end(store, r, "the pruning", fault) < 0)
         return -1;
     /* This only shrinks the file. If there is no room for it, later writes reuse the space. */
     if (store_read_integer(store, "SELECT freelist_count AS value FROM pragma_freelist_count", NULL,
                            &free_pages, &ignored) == 0 &&
-        entries + runs + trials + usage + free_pages > 0)
+        total + free_pages > 0)
         store_run(store, "VACUUM", NULL, NULL, &ignored);
-    *removed = json_pack("{sI sI sI sI}", "entries", entries + rules, "runs", runs, "trials",
-                         trials, "usage", usage);
+    *removed = json_incref(counts);
     return 0;
 }

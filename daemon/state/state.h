@@ -70,7 +70,7 @@ struct run_end {
 
 int state_end_run(struct state *state, const struct run_end *end, struct fault *fault);
 
-/* Removes what was last changed at or before `until`; see runs_prune for `running_since`. Gives a
- * new object that counts the "entries", "runs", "trials" and "usage" removed. */
-int state_prune(struct state *state, json_int_t until, json_int_t running_since, json_t **removed,
-                struct fault *fault);
+/* Removes what was last changed at or before the time "until" in `limits`. A search without an
+ * outcome stays if it began at or after "started", as it may still be running. Gives a new object
+ * that counts the "entries", "runs", "trials" and "usage" removed. */
+int state_prune(struct state *state, const json_t *limits, json_t **removed, struct fault *fault);

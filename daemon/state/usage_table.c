@@ -129,17 +129,6 @@ int usage_table_add(struct store *store, const struct usage_batch *batch, json_i
     return store_end(store, r, "the recorded calls", fault);
 }
 
-int usage_table_prune(struct store *store, json_int_t until, json_int_t *removed,
-                      struct fault *fault)
-{
-    json_auto_t *values = json_pack("{sI}", "until", until);
-
-    if (store_run(store, "DELETE FROM usage WHERE last_seen <= :until", values, NULL, fault) < 0)
-        return -1;
-    *removed = sqlite3_changes(store->database);
-    return 0;
-}
-
 static json_t *describe_call(const struct routine_call *call)
 {
     const struct call_kind *kind = &call->kind;

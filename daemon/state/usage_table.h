@@ -15,10 +15,6 @@ enum {
 int usage_table_add(struct store *store, const struct usage_batch *batch, json_int_t *dropped,
                     struct fault *fault);
 
-/* A part of a transaction. */
-int usage_table_prune(struct store *store, json_int_t until, json_int_t *removed,
-                      struct fault *fault);
-
 /* In the rest, `filter` may have a "user" and a "device". */
 
 /* Lists "calls", the costliest first. `node` has the libraries to compare their versions with. */

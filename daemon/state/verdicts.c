@@ -152,7 +152,7 @@ static bool deserves_retrial(const json_t *stored, const struct answer *subject,
         verdict_key_shape(description, subject->target.identity.type == DEVICE_CPU, stored);
     json_auto_t *asked = shape && shape->count ? values_to_json(shape) : NULL;
 
-    return shape && strcmp(document_text(stored, "runner") ?: "", "library") != 0 &&
+    return shape && !document_has_text(stored, "runner", "library") &&
            strtoull(document_text(stored, "version") ?: "", NULL, 16) != description->version &&
            (failed_at == asked || json_equal(failed_at, asked));
 }
@@ -167,8 +167,8 @@ static void add_failed(const struct catalog *catalog, const struct query *query,
     size_t i;
 
     json_array_foreach(catalog->node.verdict_list, i, stored) {
-        if (strcmp(document_text(stored, "kernel") ?: "", query->kernel) != 0 ||
-            strcmp(document_text(stored, "verdict") ?: "", "passed") == 0 ||
+        if (!document_has_text(stored, "kernel", query->kernel) ||
+            document_has_text(stored, "verdict", "passed") ||
             deserves_retrial(stored, subject, shape) ||
             values_from_json(&params, json_object_get(stored, "params"), &ignored) < 0)
             continue;

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "tables/base/fault.h"
 
@@ -54,10 +55,20 @@ static inline const char *document_text(const json_t *object, const char *name)
     return json_string_value(json_object_get(object, name));
 }
 
+static inline bool document_has_text(const json_t *object, const char *name, const char *text)
+{
+    return strcmp(document_text(object, name) ?: "", text) == 0;
+}
+
 /* Zero when the field is absent. */
 static inline json_int_t document_integer(const json_t *object, const char *name)
 {
     return json_integer_value(json_object_get(object, name));
+}
+
+static inline void document_add(json_t *object, const char *name, json_int_t more)
+{
+    json_object_set_new(object, name, json_integer(document_integer(object, name) + more));
 }
 
 static inline double document_number(const json_t *object, const char *name)

@@ -396,7 +396,7 @@ int device_type_parse(const char *text, enum device_type *out, struct fault *fau
                      text);
 }
 
-static map_key key_of_name(const char *name)
+map_key names_device_key(const char *name)
 {
     struct identity identity;
 
@@ -404,7 +404,7 @@ static map_key key_of_name(const char *name)
     return identity.name_key;
 }
 
-static map_key key_of_arch(const char *arch)
+map_key names_arch_key(const char *arch)
 {
     struct identity identity = { .arch = arch };
 
@@ -486,11 +486,11 @@ __attribute__((constructor)) static void load_names(void)
     load_affixes(names.runtime_prefixes, "runtime_prefixes");
     load_vendors();
     json_array_foreach(json_object_get(names.document, "generic"), i, each)
-        map_put(&names.generic, key_of_name(json_string_value(each)), each);
+        map_put(&names.generic, names_device_key(json_string_value(each)), each);
     json_object_foreach(json_object_get(names.document, "architectures"), arch, each)
         map_put(&names.arch_aliases, (map_key)amd_level(arch), (void *)json_string_value(each));
-    load_synonyms(&names.spellings, "spellings", key_of_name);
-    load_synonyms(&names.families, "families", key_of_name);
-    load_synonyms(&names.chips, "chips", key_of_arch);
+    load_synonyms(&names.spellings, "spellings", names_device_key);
+    load_synonyms(&names.families, "families", names_device_key);
+    load_synonyms(&names.chips, "chips", names_arch_key);
     load_catalogue();
 }

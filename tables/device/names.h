@@ -63,6 +63,10 @@ map_key names_numbered_arch(map_key arch_key);
 /* The data-centre GPUs that are known without any table. */
 const struct identity *names_catalogue(size_t *count);
 
+/* The `name_key` and the `arch_key` of an identity with this text. */
+map_key names_device_key(const char *name);
+map_key names_arch_key(const char *arch);
+
 /* Case, '_' and '-' do not matter in the names of kernels and routines. */
 map_key names_kernel_key(const char *name);
 

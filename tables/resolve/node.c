@@ -57,7 +57,6 @@ static void add_verdict(struct node *node, json_t *json, size_t order)
     const char *kernel = document_text(json, "kernel") ?: "";
     struct stored_verdict *verdict = arena_new(&node->arena, 1, sizeof(*verdict));
     enum precision precision;
-    struct identity device;
     struct values params;
     struct fault ignored;
     map_key key;
@@ -65,7 +64,6 @@ static void add_verdict(struct node *node, json_t *json, size_t order)
     if (values_from_json(&params, json_object_get(json, "params"), &ignored) < 0 ||
         precision_parse(document_text(json, "precision") ?: "", &precision, &ignored) < 0)
         return;
-    identity_rename(&device, document_text(json, "device"));
     verdict->driver = document_text(json, "driver") ?: "";
     verdict->runner = document_text(json, "runner") ?: "";
     verdict->backend = document_text(json, "backend") ?: "";
@@ -77,7 +75,8 @@ static void add_verdict(struct node *node, json_t *json, size_t order)
     verdict->passed = strcmp(verdict->word, "passed") == 0;
     verdict->library_here = node_library_version(node, kernel);
     verdict->order = order;
-    key = verdict_key(device.name_key, kernel, precision, values_key(&params));
+    key = verdict_key(names_device_key(document_text(json, "device")), kernel, precision,
+                      values_key(&params));
     verdict->next = map_put(&node->verdicts, key, verdict);
     if (!verdict->passed && verdict->by_library)
         node->failures_key += key;

@@ -5,23 +5,18 @@
 #include "tables/autotune/question.h"
 #include "tables/base/document.h"
 
-static bool has_text(const json_t *object, const char *field, const char *text)
-{
-    return strcmp(document_text(object, field) ?: "", text) == 0;
-}
-
 static const char *name_action(const json_t *entry)
 {
-    if (has_text(entry, "action", "remove"))
+    if (document_has_text(entry, "action", "remove"))
         return "Removed";
-    return has_text(entry, "action", "revert") ? "Restored" : "Set";
+    return document_has_text(entry, "action", "revert") ? "Restored" : "Set";
 }
 
 static const char *name_origin(const json_t *entry)
 {
-    if (has_text(entry, "origin", "banned"))
+    if (document_has_text(entry, "origin", "banned"))
         return "ban";
-    return has_text(entry, "origin", "pinned") ? "pin" : "winner";
+    return document_has_text(entry, "origin", "pinned") ? "pin" : "winner";
 }
 
 static void print_entry(json_t *entry)

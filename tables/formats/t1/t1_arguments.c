@@ -17,11 +17,6 @@ struct t1_argument {
     long width; /* 4 for a float4 */
 };
 
-static bool has_text(const json_t *object, const char *field, const char *text)
-{
-    return strcmp(document_text(object, field) ?: "", text) == 0;
-}
-
 static int read_type(struct t1 *t1, struct t1_argument *argument)
 {
     static const struct {
@@ -168,9 +163,10 @@ static int convert_expected(struct t1 *t1, const struct t1_argument *argument, j
     size_t i;
 
     json_array_foreach(json_object_get(t1->kernel, "ReferenceArguments"), i, reference) {
-        if (!has_text(reference, "TargetName", document_text(argument->input, "Name") ?: "?"))
+        if (!document_has_text(reference, "TargetName",
+                               document_text(argument->input, "Name") ?: "?"))
             continue;
-        if (has_text(reference, "FillType", "BinaryRaw"))
+        if (document_has_text(reference, "FillType", "BinaryRaw"))
             return convert_raw(t1, argument, reference, "expected", buffer);
         t1_note(t1, "%s is compared with the default variant's, as its reference is no raw file",
                 argument->name);
@@ -198,8 +194,9 @@ static const char *find_symbol(const struct t1 *t1, const json_t *input)
 {
     const char *name = document_text(input, "Name");
 
-    if (has_text(input, "MemoryType", "Symbol") ||
-        (name && has_text(input, "MemType", "Constant") && declares_constant(t1->source, name)))
+    if (document_has_text(input, "MemoryType", "Symbol") ||
+        (name && document_has_text(input, "MemType", "Constant") &&
+         declares_constant(t1->source, name)))
         return name;
     return NULL;
 }
@@ -212,7 +209,8 @@ static void widen_placeholder(struct t1 *t1, const struct t1_argument *argument,
 
     for (size_t i = 0; i < json_array_size(problem); i++)
         count *= json_number_value(json_array_get(problem, i));
-    if (!has_text(buffer, "size", "1") || !has_text(argument->input, "FillType", "Random") ||
+    if (!document_has_text(buffer, "size", "1") ||
+        !document_has_text(argument->input, "FillType", "Random") ||
         json_object_get(buffer, "symbol") || count <= 1)
         return;
     json_object_set_new(buffer, "size", json_sprintf("%.0f", count));
@@ -225,7 +223,7 @@ static void widen_placeholder(struct t1 *t1, const struct t1_argument *argument,
 static int convert_buffer(struct t1 *t1, const struct t1_argument *argument, json_t *run)
 {
     const char *symbol = find_symbol(t1, argument->input);
-    const bool is_input = symbol || (has_text(argument->input, "AccessType", "ReadOnly") &&
+    const bool is_input = symbol || (document_has_text(argument->input, "AccessType", "ReadOnly") &&
                                      !document_integer(argument->input, "Output"));
     const struct python_scope sizes = { t1->fixed, t1->scope.parameters };
     json_t *size = read_size(t1, argument, 1, &sizes), *buffer;
@@ -293,7 +291,7 @@ static int check_targets(struct t1 *t1, const json_t *inputs)
         bool is_found = false;
 
         for (size_t at = 0; target && at < json_array_size(inputs); at++)
-            is_found |= has_text(json_array_get(inputs, at), "Name", target);
+            is_found |= document_has_text(json_array_get(inputs, at), "Name", target);
         if (!is_found)
             return fault_set(t1->fault, FAULT_BAD_FILE,
                              "reference %zu: its \"TargetName\" '%.64s' is no argument's name",
