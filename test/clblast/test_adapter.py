@@ -557,7 +557,8 @@ if os.environ.get("PARAMD_CLBLAST_TESTS") == "all":
 @pytest.mark.parametrize("routine", SUITE)
 def test_clblasts_own_tests_pass_with_our_rows(node, device, routine):
     serve_unusual_rows(node, device)
-    done = node.ctl("run", f"clblast_test_x{routine}", env={**ENV, "PARAMD_VERBOSE": "1"})
+    env = {**preloading(node, APP.with_name("libno-binaries.so")), "PARAMD_VERBOSE": "1"}
+    done = node.ctl("run", f"clblast_test_x{routine}", env=env)
     assert re.search(r"[1-9]\d* test\(s\) passed", done.stdout), done.stdout
     assert not re.search(r"refused|stopped using", done.stderr), done.stderr
     assert "paramd: overrode" in done.stderr

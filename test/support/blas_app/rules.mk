@@ -1,7 +1,9 @@
 BLAS_APP := $(BUILD)/test/support/blas_app/blas_app
 BLAS_APP_OBJECTS := $(call objects,$(wildcard test/support/blas_app/*.c)) $(BUILD)/obj/test/support/blas_app/cpp_api.o
 
-test-programs: $(BLAS_APP) $(BLAS_APP).so
+NO_BINARIES := $(BUILD)/test/support/blas_app/libno-binaries.so
+
+test-programs: $(BLAS_APP) $(BLAS_APP).so $(NO_BINARIES)
 
 $(BUILD)/obj/test/support/blas_app/cpp_api.o: test/support/blas_app/cpp_api.cc test/support/blas_app/cpp_api.h
 	@mkdir -p $(@D)
@@ -12,3 +14,8 @@ $(BUILD)/obj/test/support/blas_app/cpp_api.o: test/support/blas_app/cpp_api.cc t
 $(BLAS_APP) $(BLAS_APP).so: $(BLAS_APP_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK) $(if $(filter %.so,$@),-shared,-rdynamic) $(call libs,clblast OpenCL) -lstdc++ -ldl
+
+# For CLBlast's own tests to preload.
+$(NO_BINARIES): $(call objects,test/support/blas_app/no_binaries.c)
+	@mkdir -p $(@D)
+	$(LINK) -shared $(call libs,OpenCL)
