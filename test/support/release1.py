@@ -1,4 +1,4 @@
-"""Builds release 1 from git, for the tests and benchmarks that compare today's paramd with it."""
+"""Builds release 1 from git, for the tests that compare today's paramd with it."""
 
 import fcntl
 import os
@@ -43,7 +43,7 @@ def build():
             extract()
         # The make that started us exports its variables, such as SANITIZE and CFLAGS.
         subprocess.run(
-            ["make", "-s", jobs, "all", "build/test/programs/saxpy_app"],
+            ["make", "-s", jobs, "CFLAGS=-O0", "all", "build/test/programs/saxpy_app"],
             cwd=SOURCE,
             env={"PATH": os.environ["PATH"]},
             check=True,

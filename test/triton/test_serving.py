@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from harness import Daemon
 from programs import APP, SOUND, device_name, run
 
 KERNEL = "triton/__main__.scale"
@@ -34,10 +35,20 @@ for name, inner, described in [
 """
 
 
+@pytest.fixture(scope="module")
+def tuned_state(tmp_path_factory):
+    daemon = Daemon(tmp_path_factory.mktemp("tuned")).start()
+    try:
+        assert run(daemon, CASE)[0]["timed"] == [16, 32, 64]
+    finally:
+        daemon.stop()
+    return daemon.state
+
+
 @pytest.fixture
-def tuned(daemon):
-    assert run(daemon, CASE)[0]["timed"] == [16, 32, 64]
-    return daemon
+def tuned(start, tuned_state, tmp_path):
+    """A daemon that has a record of CASE."""
+    return start(state=shutil.copytree(tuned_state, tmp_path / "state"))
 
 
 def outcomes(results):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import variants
 import worker
-from call_tuning import narrow
+from call_tuning import SLOW, narrow
 from harness import ROOT, Refused, children, wait_for
 from teams import fake_gpu
 
@@ -180,10 +180,10 @@ def test_a_search_whose_children_are_killed(node_with, method, how):
     assert node.call("status")["verdicts"] == 0 and node.call("trials", job=job)["trials"] == []
 
 
-def test_a_search_for_calls_withholds_a_row_only_if_it_is_wrong_again(start, tmp_path):
-    narrow(tmp_path / "kernels", "xaxpy", WGS=[8])
+def test_a_search_for_calls_withholds_a_row_only_if_it_is_wrong_again(paced, tmp_path):
+    """The row is slow, since a finalist's check would use up the fault before the row's own."""
     wrong_once = {"group": 8, "fault": "skip", "below": 1000, "once": str(tmp_path / "done")}
-    node = start(devices=True, kernels=[tmp_path / "kernels"], env=fake_gpu([wrong_once]))
+    node = paced([wrong_once, {"group": 8, **SLOW}], groups=[8])
     name = node.call("devices")["devices"][0]["name"]
     evidence = {
         "version": node.call("devices")["libraries"]["clblast"],
