@@ -1,4 +1,4 @@
-.PHONY: test-triton bench-triton wheel
+.PHONY: deps-triton test-triton bench-triton wheel
 
 # The environment has the first version. The tests also run with each of the others over it.
 TRITON_VERSION ?= 3.6.0
@@ -27,13 +27,21 @@ $(TRITON_ENV)/other/%/installed: $(TRITON_ENV)/installed
 		--target $(@D) triton==$*
 	touch $@
 
-## test-triton: install Triton and PyTorch under build, and test the Python package with them
+deps-triton: $(TRITON_ENV)/installed $(OTHER_TRITON_VERSIONS:%=$(TRITON_ENV)/other/%/installed)
+
 TRITON_TESTS ?= test/triton --numprocesses=2 --dist=loadfile
-OTHER_TRITONS := $(OTHER_TRITON_VERSIONS:%=$(abspath $(TRITON_ENV))/other/%)
-test-triton: all $(TRITON_ENV)/installed $(OTHER_TRITON_VERSIONS:%=$(TRITON_ENV)/other/%/installed)
-	set -e; for path in '' $(OTHER_TRITONS); do \
-		TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python TRITON_PATH=$$path \
-			$(PYTEST) $(TRITON_TESTS); \
+TRITON_PYTEST = TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python $(PYTEST) $(TRITON_TESTS)
+
+# Waiting for another process and installing the wheel do not depend on Triton's version.
+ANY_VERSION := --deselect=test/triton/test_waiting.py --deselect=test/triton/test_wheel.py
+
+## test-triton: install Triton and PyTorch under build, and test the Python package with them
+test-triton: all deps-triton
+	@echo 'Triton $(TRITON_VERSION)'
+	$(TRITON_PYTEST)
+	set -e; for version in $(OTHER_TRITON_VERSIONS); do \
+		echo "Triton $$version"; \
+		TRITON_PATH=$(abspath $(TRITON_ENV))/other/$$version $(TRITON_PYTEST) $(ANY_VERSION); \
 	done
 
 ## bench-triton: time a Triton package's first call on a GPU; WORKLOAD=fla, mamba or liger

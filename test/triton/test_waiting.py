@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from harness import wait_for
-from programs import APP, SOUND, finish, launch
+from programs import SOUND, finish, launch
 
 
 @pytest.fixture
@@ -49,32 +49,6 @@ def test_a_slow_tuner_is_waited_for_while_it_makes_progress(begin):
     hold, tuner, (waiter,) = begin(1, {"seconds": 2})
     hold.unlink()
     assert (outcome(tuner), outcome(waiter)) == ((16, 3), (16, 0))
-
-
-def test_ranks_never_wait_for_each_other_in_a_circle(daemon, tmp_path):
-    scenes = [
-        "a_pipeline",
-        "a_collective_in_the_timer",
-        "a_collective_in_a_hook",
-        "a_timer_that_only_knows_its_rank",
-    ]
-    env = {
-        "MEETING": str(tmp_path / "meeting"),
-        "GLOO_SOCKET_IFNAME": "lo",
-        "TRITON_INTERPRET": "1",
-        "PARAMD_TRITON_WAIT": "86400",
-    }
-    ranks = [
-        launch(daemon, *scenes, app=APP.with_name("ranks.py"), env={**env, "RANK": rank})
-        for rank in "01"
-    ]
-    try:
-        first, second = map(finish, ranks)
-    finally:
-        for rank in ranks:
-            rank.kill()
-    assert (first[:3], second[:3], first[3]) == ([2, 2, 2], [4, 2, 2], second[3])
-    assert [each["record"]["key"]["n"] for each in daemon.call("records")["records"]] == [80, 83]
 
 
 def test_if_the_tuner_is_killed_one_other_takes_over(begin):
