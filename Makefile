@@ -78,7 +78,7 @@ $(BUILD)/data/python:
 	ln -sfnr client/python $@
 
 include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rules.mk \
-	$(wildcard test/*/rules.mk test/*/*/rules.mk) install.mk $(wildcard .ci/rules.mk)
+	$(wildcard test/*/rules.mk test/*/*/rules.mk) install.mk $(wildcard .ci/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
@@ -110,6 +110,7 @@ clean:
 
 ## test: run the unit tests and the tests through the socket
 ## test-quick: run the unit tests and those that need no device, in about a minute
+## test-device: run the tests that need an OpenCL device, such as PoCL's
 ## test-unit: run the unit tests alone
 ## test-sockets: run the tests through the socket; TESTS='test/serving/test_lookup.py -k tier' picks some
 ## test-programs: build all that the tests need

@@ -1,4 +1,4 @@
-.PHONY: test test-programs test-unit test-sockets test-quick
+.PHONY: test test-programs test-unit test-sockets test-quick test-device
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/support/programs/*.c)) \
@@ -66,5 +66,8 @@ test-sockets: test-programs
 # OpenCL's drivers are hidden, so that a test that needs a device fails in these folders.
 test-quick: test-programs test-unit
 	OCL_ICD_VENDORS=/nonexistent $(PYTEST) $(QUICK_TESTS) $(IN_PARALLEL)
+
+test-device: test-programs
+	$(PYTEST) $(DEVICE_TESTS) $(IN_PARALLEL)
 
 test: test-unit test-sockets
