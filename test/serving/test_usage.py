@@ -138,7 +138,8 @@ def test_a_user_over_the_quota_loses_only_their_own_cheapest_calls(daemon):
 def test_a_full_table_gives_way_at_its_largest_users(daemon):
     with opened(daemon) as database:
         database.executemany(
-            "INSERT INTO usage VALUES (?, 'app', 'Card', ?, 1, NULL, NULL, ?, 0, 0, NULL, 0, 'clblast')",
+            "INSERT INTO usage VALUES"
+            " (?, 'app', 'Card', ?, 1, NULL, NULL, ?, 0, 0, NULL, 0, 'clblast')",
             ((70_000 + i % 10, f"dot s {i}", i) for i in range(1, 50_001)),
         )
     record(daemon, *dots([1]), device="Other")
