@@ -15,6 +15,11 @@ struct job;
 struct job_kind {
     const char *name;    /* as `jobs` shows it */
     const char *command; /* the worker's */
+    const struct codec *order_codec;
+    const char
+        *bulky_field; /* of the order, whose JSON is not needed once it is decoded; or NULL */
+    size_t state_size;
+    const struct search_kind *search; /* or NULL; see search_job.h */
 
     /* The job's turn has come. Leads to job_launch or job_fail, at once or after a disk task. */
     void (*prepare)(struct job *job);
@@ -28,12 +33,14 @@ struct job_kind {
      * disk task. */
     void (*on_end)(struct job *job, const struct worker_outcome *outcome);
 
-    void (*free_state)(void *state);
+    /* The state starts zeroed, and its own memory is the job's. */
+    void (*clear_state)(void *state);
 };
 
 struct job {
     /* These never change, so disk tasks may read them too. */
     const struct job_kind *kind;
+    void *order; /* a copy of the one that was submitted */
     void *state;
     int64_t id;
     uid_t owner;
@@ -45,8 +52,9 @@ struct job {
     double seconds, budget, bytes; /* as in struct job_request */
     bool is_concurrent, is_idle, is_private;
 
-    int64_t trials;   /* for `jobs` to show; the kind counts them */
-    bool has_started; /* its latest worker has sent "started" */
+    struct arena arena; /* for the loop, as long as the job lasts */
+    int64_t trials;     /* for `jobs` to show; the kind counts them */
+    bool has_started;   /* its latest worker has sent "started" */
 
     /* The rest is set by job.c and the queue. */
     TAILQ_ENTRY(job) link;
@@ -55,8 +63,7 @@ struct job {
     const struct launcher *launcher;
     /* Frees the job. `ended` has its result or its fault. */
     void (*on_ended)(struct job *job, const char *outcome, struct ended_job *ended);
-    struct arena arena;
-    json_t *device_json, *started;
+    json_t *device_json, *order_json, *started;
     time_t submitted, began; /* `began` is 0 while it waits */
     struct watchers watchers;
     struct watchers outsiders; /* those who may not see a private job's calls */

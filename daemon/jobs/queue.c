@@ -103,7 +103,8 @@ static void free_job(struct job *job)
 {
     if (job->lock_fd >= 0)
         close(job->lock_fd);
-    job->kind->free_state(job->state);
+    job->kind->clear_state(job->state);
+    json_decref(job->order_json);
     json_decref(job->device_json);
     json_decref(job->started);
     arena_free(&job->arena);
@@ -239,13 +240,13 @@ static int attach(struct job *job, struct rpc *rpc, struct fault *fault)
     return 0;
 }
 
-static struct job *new_job(struct jobs *jobs, const struct job_request *request, uid_t owner)
+static struct job *new_job(struct jobs *jobs, const struct job_kind *kind,
+                           const struct job_request *request, uid_t owner)
 {
     struct job *job = memory_new(1, sizeof(*job));
 
     *job = (struct job){
-        .kind = request->kind,
-        .state = request->state,
+        .kind = kind,
         .owner = owner,
         .precision = request->precision,
         .seconds = request->seconds,
@@ -264,7 +265,20 @@ static struct job *new_job(struct jobs *jobs, const struct job_request *request,
         .lock_fd = -1,
     };
     job->kernel = arena_string(&job->arena, request->kernel);
+    job->state = arena_new(&job->arena, 1, kind->state_size);
     return job;
+}
+
+static int copy_order(struct job *job, const void *order, struct fault *fault)
+{
+    const struct codec *codec = job->kind->order_codec;
+
+    job->order = arena_new(&job->arena, 1, codec->size);
+    job->order_json = codec_encode(codec, order);
+    if (codec_decode(codec, job->order, job->order_json, &job->arena, fault) < 0)
+        return -1;
+    json_object_del(job->order_json, job->kind->bulky_field);
+    return 0;
 }
 
 static void enqueue(struct jobs *jobs, struct job *job)
@@ -280,13 +294,13 @@ static void enqueue(struct jobs *jobs, struct job *job)
     TAILQ_INSERT_TAIL(&jobs->queue, job, link);
 }
 
-int jobs_submit(struct jobs *jobs, struct rpc *rpc, const struct job_request *request,
-                struct fault *fault)
+int jobs_submit(struct jobs *jobs, struct rpc *rpc, const struct job_kind *kind,
+                const struct job_request *request, const void *order, struct fault *fault)
 {
     const msgpack_object *seed = rpc->arguments->of[ARG_SEED];
-    struct job *job = new_job(jobs, request, rpc->user->uid);
+    struct job *job = new_job(jobs, kind, request, rpc->user->uid);
 
-    if ((job->is_idle && check_idle(jobs, fault) < 0) ||
+    if (copy_order(job, order, fault) < 0 || (job->is_idle && check_idle(jobs, fault) < 0) ||
         worker_device_decode(&job->device, job->device_json, NULL, fault) < 0 ||
         read_priority(rpc, &job->priority, fault) < 0 || attach(job, rpc, fault) < 0) {
         free_job(job);

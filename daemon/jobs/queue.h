@@ -16,8 +16,6 @@ struct jobs {
 };
 
 struct job_request {
-    const struct job_kind *kind;
-    void *state;
     const struct installed *device;
     const char *kernel;
     enum precision precision; /* PRECISION_ANY if it has several */
@@ -39,9 +37,9 @@ void jobs_init(struct jobs *jobs, struct disk_thread *disk, const struct launche
 void jobs_free(struct jobs *jobs);
 
 /* Queues a job for the request's user, by its arguments `priority` and `detach`, and sees to the
- * request's answer. Takes the request's state, even on failure. */
-int jobs_submit(struct jobs *jobs, struct rpc *rpc, const struct job_request *request,
-                struct fault *fault);
+ * request's answer. The job keeps its own copy of the order, which is of the kind's type. */
+int jobs_submit(struct jobs *jobs, struct rpc *rpc, const struct job_kind *kind,
+                const struct job_request *request, const void *order, struct fault *fault);
 
 /* Gives the request the job's events from here on, and its answer. */
 int jobs_watch(struct jobs *jobs, struct rpc *rpc, int64_t id, struct fault *fault);

@@ -6,34 +6,25 @@
 #include "tables/base/host.h"
 #include "tables/description/space_labels.h"
 
-int search_state_init(struct search_state *state, const struct search_kind *kind, const void *asked,
-                      void *copy, struct fault *fault)
+void search_job_clear_state(void *context)
 {
-    state->kind = kind;
-    state->kept_order = codec_encode(kind->order_codec, asked);
-    return codec_decode(kind->order_codec, copy, state->kept_order, &state->arena, fault);
-}
+    struct search_state *state = context;
 
-void search_state_clear(struct search_state *state)
-{
-    json_decref(state->kept_order);
     json_decref(state->kept_result);
     json_decref(state->stored_start);
     json_decref(state->result);
     json_decref(state->verdicts);
     json_decref(state->winners);
-    arena_free(&state->arena);
 }
 
 /* A search that could not be stored would be wasted, so that is found out first. */
 static int make_order(struct disk_thread *disk, struct disk_task *task)
 {
     const struct job *job = task->context;
-    const struct search_state *state = job->state;
 
     if (state_check_writable(&disk->state, &task->fault) < 0)
         return fault_wrap(&task->fault, "a search could not be saved");
-    return state->kind->make_order(disk, job, &task->fault);
+    return job->kind->search->make_order(disk, job, &task->fault);
 }
 
 static void launch(struct disk_task *task)
@@ -64,9 +55,9 @@ int search_job_on_event(struct job *job, const char *name, json_t *event, struct
     const struct search_state *state = job->state;
 
     if (strcmp(name, WORKER_EVENT_STARTED) == 0)
-        return state->kind->take_start(job, event, fault);
+        return job->kind->search->take_start(job, event, fault);
     if (strcmp(name, WORKER_EVENT_TRIAL) == 0)
-        return check_started(state, fault) ?: state->kind->take_trial(job, event, fault);
+        return check_started(state, fault) ?: job->kind->search->take_trial(job, event, fault);
     return 0;
 }
 
@@ -178,7 +169,7 @@ static int save_end(struct disk_thread *disk, struct disk_task *task)
     struct run_end end = { .job = job->id, .outcome = state->outcome, .result = state->result };
 
     if (state->result)
-        state->kind->make_winners(job, &disk->latest->catalog);
+        job->kind->search->make_winners(job, &disk->latest->catalog);
     end.verdicts = state->verdicts;
     end.winners = state->winners;
     return state_end_run(&disk->state, &end, &task->fault);
@@ -197,7 +188,7 @@ static void after_saving_end(struct disk_task *task)
     reply = json_pack("{ss ss*}", "device", job->device.facts.name, "incumbent_origin",
                       state->incumbent_origin);
     json_object_update(reply, state->result);
-    state->kind->complete_reply(job, reply, task->status == 0 ? state->winners : NULL);
+    job->kind->search->complete_reply(job, reply, task->status == 0 ? state->winners : NULL);
     kernel_job_note_unsaved(reply, task);
     job_finish(job, state->outcome, reply);
 }
@@ -208,8 +199,9 @@ void search_job_on_end(struct job *job, const struct worker_outcome *outcome)
 
     state->fault = outcome->fault;
     state->kept_result = json_incref(outcome->result);
-    if (outcome->result && (check_started(state, &state->fault) < 0 ||
-                            state->kind->take_result(job, outcome->result, &state->fault) < 0))
+    if (outcome->result &&
+        (check_started(state, &state->fault) < 0 ||
+         job->kind->search->take_result(job, outcome->result, &state->fault) < 0))
         worker_garbled(WORKER_EVENT_RESULT, &state->fault);
     if (!state->result)
         state->outcome = job_fault_outcome(&state->fault);

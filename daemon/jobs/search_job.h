@@ -5,8 +5,6 @@
 
 /* What differs between the searches. */
 struct search_kind {
-    const struct codec *order_codec;
-
     /* On the disk thread. Sets the state's `order`. */
     int (*make_order)(struct disk_thread *disk, const struct job *job, struct fault *fault);
 
@@ -26,31 +24,25 @@ struct search_kind {
 
 /* The first member of such a job's state. */
 struct search_state {
-    const struct search_kind *kind;
-    json_t *kept_order, *kept_result; /* what the decoded ones borrow from */
-    struct arena arena;
-
     json_t *order;                /* the worker's, once the job's turn has come */
     const char *incumbent_origin; /* of the row that a lookup gets then, or NULL */
+    map_key incumbent_key;        /* of that row's parameters, in a search at one shape */
     struct tune_started started;  /* zeroed until the worker has started */
     json_t *stored_start;         /* the same, as the database has it */
     struct disk_task *batch;      /* the latest task that saves trials, until it ends; or NULL */
 
     /* How it ended: with a result, or else with the fault. */
     const char *outcome;
+    json_t *kept_result; /* what the decoded one borrows from */
     json_t *result, *verdicts, *winners;
     struct fault fault;
 };
-
-/* For a zeroed state. Makes `copy` an order like `asked` that lasts as long as the state. */
-int search_state_init(struct search_state *state, const struct search_kind *kind, const void *asked,
-                      void *copy, struct fault *fault);
-void search_state_clear(struct search_state *state);
 
 /* For the job's struct job_kind. */
 void search_job_prepare(struct job *job);
 int search_job_on_event(struct job *job, const char *name, json_t *event, struct fault *fault);
 void search_job_on_end(struct job *job, const struct worker_outcome *outcome);
+void search_job_clear_state(void *state);
 
 struct run_subject search_job_subject(const struct job *job);
 

@@ -1,26 +1,20 @@
 #include "daemon/jobs/tune.h"
 
-#include <stdlib.h>
-
 #include "daemon/jobs/search_job.h"
 #include "daemon/jobs/tune_input.h"
 #include "tables/description/space_labels.h"
 
 struct tune_state {
     struct search_state search;
-    struct tune_order order;
-    struct tune_input input;
     struct tune_result result;
 };
 
-static int make_order(struct disk_thread *disk, const struct job *job, struct fault *fault)
+static json_t *make_verdict(const struct job *job, const struct tune_trial *run)
 {
-    struct tune_state *state = job->state;
+    const struct search_state *search = job->state;
+    const struct tune_order *order = job->order;
 
-    if (tune_input_make(&state->search.order, &state->input, disk, job, &state->order, fault) < 0)
-        return -1;
-    state->search.incumbent_origin = state->input.incumbent_origin;
-    return 0;
+    return kernel_job_verdict(job, &order->kernel, &search->started.setting, run);
 }
 
 static int take_start(struct job *job, json_t *event, struct fault *fault)
@@ -35,9 +29,9 @@ static int take_start(struct job *job, json_t *event, struct fault *fault)
 
 /* If what is being served fails in a search, it is withheld as after `verify`. A trial's deadline
  * is short and depends on its rivals, so running out of time there proves nothing. */
-static bool condemns_incumbent(const struct tune_input *input, const struct tune_trial *trial)
+static bool condemns_incumbent(const struct search_state *search, const struct tune_trial *trial)
 {
-    if (!input->incumbent_origin || values_key(&trial->params) != input->incumbent_key)
+    if (!search->incumbent_origin || values_key(&trial->params) != search->incumbent_key)
         return false;
     return trial->verdict == VERDICT_WRONG || trial->verdict == VERDICT_INVALID ||
            trial->verdict == VERDICT_BUILD_FAILED || trial->verdict == VERDICT_CRASHED;
@@ -45,15 +39,12 @@ static bool condemns_incumbent(const struct tune_input *input, const struct tune
 
 static int take_trial(struct job *job, json_t *event, struct fault *fault)
 {
-    const struct tune_state *state = job->state;
-    const struct kernel_setting *setting = &state->search.started.setting;
     struct tune_trial trial;
 
     if (tune_trial_decode(&trial, event, NULL, fault) < 0)
         return -1;
-    if (condemns_incumbent(&state->input, &trial))
-        search_job_save_verdict(job,
-                                kernel_job_verdict(job, &state->order.kernel, setting, &trial));
+    if (condemns_incumbent(job->state, &trial))
+        search_job_save_verdict(job, make_verdict(job, &trial));
     search_job_save_trial(job, tune_trial_encode(&trial));
     return 0;
 }
@@ -78,16 +69,15 @@ static double stored_speedup(const struct tune_order *order, const struct tune_r
 static json_t *make_winner(const struct job *job, const struct tune_result *result)
 {
     const struct values *shape = &result->started.setting.shape, any_shape = { 0 };
-    const struct tune_state *state = job->state;
     json_t *winner = search_job_winner(job, job->kernel, job->precision,
                                        result->shape_specific ? shape : &any_shape, &result->params,
                                        json_pack("{so sf sf ss sf}", "shape", values_to_json(shape),
                                                  "ms", result->after.ms, "rate", result->after.rate,
                                                  "unit", result->started.unit, "speedup",
-                                                 stored_speedup(&state->order, result)));
+                                                 stored_speedup(job->order, result)));
 
     /* So that a merge can tell which speed-ups are comparable. */
-    if (!ran_routine(&state->order, result))
+    if (!ran_routine(job->order, result))
         json_object_set_new(json_object_get(json_object_get(winner, "row"), "about"), "over",
                             values_to_json(&result->before.params));
     json_object_set(json_object_get(winner, "row"), "labels", result->labels);
@@ -108,7 +98,7 @@ static int take_result(struct job *job, json_t *event, struct fault *fault)
 {
     struct tune_state *state = job->state;
 
-    if (tune_result_decode(&state->result, event, &state->search.arena, fault) < 0)
+    if (tune_result_decode(&state->result, event, &job->arena, fault) < 0)
         return -1;
     state->search.result = tune_result_encode(&state->result);
     space_labels_hide_numbers(state->search.result);
@@ -125,41 +115,30 @@ static void make_winners(const struct job *job, const struct catalog *catalog)
     (void)catalog;
     if (!result->improved && !result->adopted)
         return;
-    state->search.verdicts = json_pack(
-        "[o]", kernel_job_verdict(job, &state->order.kernel, &result->started.setting, &pass));
+    state->search.verdicts = json_pack("[o]", make_verdict(job, &pass));
     state->search.winners = json_pack("[o]", make_winner(job, result));
 }
 
 static void complete_reply(const struct job *job, json_t *reply, const json_t *stored)
 {
-    const struct tune_state *state = job->state;
+    const struct tune_order *order = job->order;
 
-    json_object_update_new(reply, kernel_job_reply(job->kernel, &state->order.kernel));
+    json_object_update_new(reply, kernel_job_reply(job->kernel, &order->kernel));
     json_object_set(reply, "entry", json_object_get(json_array_get(stored, 0), "id"));
 }
 
-static void free_state(void *state)
-{
-    search_state_clear(state);
-    free(state);
-}
+static const struct search_kind search_kind = {
+    tune_input_make, take_start, take_trial, take_result, make_winners, complete_reply,
+};
 
-int tune_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
-                const struct tune_order *order, struct fault *fault)
-{
-    static const struct job_kind kind = {
-        "tune", "tune", search_job_prepare, search_job_on_event, search_job_on_end, free_state
-    };
-    static const struct search_kind search = { &tune_order_codec, make_order,  take_start,
-                                               take_trial,        take_result, make_winners,
-                                               complete_reply };
-    struct tune_state *state = memory_new(1, sizeof(*state));
-
-    if (search_state_init(&state->search, &search, order, &state->order, fault) < 0) {
-        free_state(state);
-        return -1;
-    }
-    request->kind = &kind;
-    request->state = state;
-    return jobs_submit(jobs, rpc, request, fault);
-}
+const struct job_kind tune_job = {
+    .name = "tune",
+    .command = "tune",
+    .order_codec = &tune_order_codec,
+    .state_size = sizeof(struct tune_state),
+    .search = &search_kind,
+    .prepare = search_job_prepare,
+    .on_event = search_job_on_event,
+    .on_end = search_job_on_end,
+    .clear_state = search_job_clear_state,
+};

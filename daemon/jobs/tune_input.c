@@ -16,24 +16,19 @@ struct draft {
     const struct catalog *catalog;
     const struct job *job;
     struct tune_order order;
-    json_t *related_list, *failed_list; /* what the order's lists borrow from */
-    struct values related[MAX_RELATED];
+    json_t *related, *failed; /* what the order's lists borrow from */
 };
 
-static void add_related(struct draft *draft, const struct query *query,
-                        const struct answer *subject)
+/* Gives the parameters in a list that can be read, and returns how many. The caller frees them. */
+static size_t read_params(json_t *list, struct values **items)
 {
-    size_t count = 0;
     struct fault ignored;
+    size_t count = 0;
 
-    draft->related_list = related_params(subject->kernel, &subject->target.identity,
-                                         query->precision, &query->shape, MAX_RELATED);
-    for (size_t i = 0; i < json_array_size(draft->related_list); i++)
-        if (values_from_json(&draft->related[count], json_array_get(draft->related_list, i),
-                             &ignored) == 0)
-            count++;
-    draft->order.related.items = draft->related;
-    draft->order.related.count = count;
+    *items = memory_new(json_array_size(list) + 1, sizeof(**items));
+    for (size_t i = 0; i < json_array_size(list); i++)
+        count += values_from_json(&(*items)[count], json_array_get(list, i), &ignored) == 0;
+    return count;
 }
 
 /* Programs get a winner only at the call and with the library that it was timed with. Anywhere else
@@ -52,8 +47,9 @@ static bool is_applied(const struct answer *answer, const struct query *query)
 
 /* A row may have more or fewer parameters than its description. Trials and verdicts have just the
  * description's, so the incumbent is put in that form too. */
-static void add_incumbent(struct draft *draft, const struct query *query, struct tune_input *input)
+static void add_incumbent(struct draft *draft, const struct query *query)
 {
+    struct search_state *state = draft->job->state;
     struct tune_order *order = &draft->order;
     struct ranking ranking = { 0 };
     struct answer answer;
@@ -64,8 +60,8 @@ static void add_incumbent(struct draft *draft, const struct query *query, struct
                                   &ignored) < 0)
             order->incumbent = answer.params;
         order->incumbent_is_own = is_applied(&answer, query);
-        input->incumbent_origin = origin_name(answer.candidate->table->file->origin);
-        input->incumbent_key = values_key(&order->incumbent);
+        state->incumbent_origin = origin_name(answer.candidate->table->file->origin);
+        state->incumbent_key = values_key(&order->incumbent);
     }
     answer_clear(&answer);
     ranking_free(&ranking);
@@ -99,7 +95,7 @@ const char *tune_input_served_origin(const struct catalog *catalog, const struct
 }
 
 /* Asked when the job's turn comes, as the job before it may have changed the answer. */
-static void add_starting_points(struct draft *draft, struct tune_input *input)
+static void add_starting_points(struct draft *draft)
 {
     const struct job *job = draft->job;
     struct query query = query_for(draft->catalog, job);
@@ -114,24 +110,9 @@ static void add_starting_points(struct draft *draft, struct tune_input *input)
         return;
     run_spec_shape(description, job->device.facts.type == DEVICE_CPU, &draft->order.kernel.shape,
                    &query.shape);
-    add_related(draft, &query, &subject);
-    add_incumbent(draft, &query, input);
-}
-
-static void add_failed(struct draft *draft)
-{
-    const struct job *job = draft->job;
-    struct values *failed;
-    struct fault ignored;
-
-    draft->failed_list = verdicts_list_barred(draft->catalog, job->device.facts.name, job->kernel,
-                                              job->precision, &draft->order.kernel.shape);
-    failed = draft->order.failed.items =
-        memory_new(json_array_size(draft->failed_list) + 1, sizeof(*failed));
-    for (size_t i = 0; i < json_array_size(draft->failed_list); i++)
-        if (values_from_json(&failed[draft->order.failed.count],
-                             json_array_get(draft->failed_list, i), &ignored) == 0)
-            draft->order.failed.count++;
+    draft->related = related_params(subject.kernel, &subject.target.identity, query.precision,
+                                    &query.shape, MAX_RELATED);
+    add_incumbent(draft, &query);
 }
 
 /* One of runs_earlier_trials's rows. Times taken with another driver say nothing about this one. */
@@ -168,20 +149,25 @@ static int add_trials(struct draft *draft, struct state *state, struct fault *fa
     return 0;
 }
 
-int tune_input_make(json_t **order, struct tune_input *input, struct disk_thread *disk,
-                    const struct job *job, const struct tune_order *asked, struct fault *fault)
+int tune_input_make(struct disk_thread *disk, const struct job *job, struct fault *fault)
 {
-    struct draft draft = { .catalog = &disk->latest->catalog, .job = job, .order = *asked };
+    struct draft draft = { &disk->latest->catalog, job, .order = *(struct tune_order *)job->order };
+    struct tune_order *order = &draft.order;
+    struct search_state *state = job->state;
 
     if (add_trials(&draft, &disk->state, fault) < 0)
         return -1;
-    draft.order.seed = job->seed;
-    add_failed(&draft);
-    add_starting_points(&draft, input);
-    *order = tune_order_encode(&draft.order);
-    json_decref(draft.order.trials);
-    json_decref(draft.related_list);
-    json_decref(draft.failed_list);
-    free(draft.order.failed.items);
+    add_starting_points(&draft);
+    draft.failed = verdicts_list_barred(draft.catalog, job->device.facts.name, job->kernel,
+                                        job->precision, &order->kernel.shape);
+    order->seed = job->seed;
+    order->related.count = read_params(draft.related, &order->related.items);
+    order->failed.count = read_params(draft.failed, &order->failed.items);
+    state->order = tune_order_encode(order);
+    json_decref(order->trials);
+    json_decref(draft.related);
+    json_decref(draft.failed);
+    free(order->related.items);
+    free(order->failed.items);
     return 0;
 }

@@ -1,16 +1,10 @@
 #include "daemon/jobs/verify.h"
 
-#include <stdlib.h>
-
 #include "proto/blame.h"
 #include "tables/base/document.h"
 #include "tables/description/space_labels.h"
 
 struct verify_state {
-    struct verify_order order;
-    json_t *kept; /* what the order borrows from */
-    struct arena arena;
-
     struct kernel_setting setting; /* zeroed until the worker has started */
     struct blame blame;
     json_t *reply; /* from the first run */
@@ -48,10 +42,11 @@ json_t *verify_reply_unrun(const char *kernel, const struct verify_order *order,
 static void prepare(struct job *job)
 {
     struct verify_state *state = job->state;
+    struct verify_order *order = job->order;
 
-    state->order.shares_device = job->is_concurrent;
+    order->shares_device = job->is_concurrent;
     state->blame.timeout = job->seconds;
-    job_launch(job, verify_order_encode(&state->order));
+    job_launch(job, verify_order_encode(order));
 }
 
 static int on_event(struct job *job, const char *name, json_t *event, struct fault *fault)
@@ -72,13 +67,13 @@ static int on_event(struct job *job, const char *name, json_t *event, struct fau
 }
 
 /* Fails if the worker's end says nothing about the parameters. The result may borrow from `why`. */
-static int read_outcome(const struct job *job, const struct worker_outcome *outcome,
+static int read_outcome(struct job *job, const struct worker_outcome *outcome,
                         struct verify_result *result, struct fault *why)
 {
-    struct verify_state *state = job->state;
+    const struct verify_state *state = job->state;
 
     if (outcome->result) {
-        if (verify_result_decode(result, outcome->result, &state->arena, why) < 0)
+        if (verify_result_decode(result, outcome->result, &job->arena, why) < 0)
             return worker_garbled(WORKER_EVENT_RESULT, why);
         return 0;
     }
@@ -86,7 +81,7 @@ static int read_outcome(const struct job *job, const struct worker_outcome *outc
     /* A control sends no "started". */
     if ((!job->has_started && !state->blame.control) || outcome->verdict == VERDICT_ERROR)
         return -1;
-    if (outcome->verdict == VERDICT_TIMEOUT && state->order.shares_device) {
+    if (outcome->verdict == VERDICT_TIMEOUT && job->is_concurrent) {
         why->code = FAULT_BUSY;
         return fault_wrap(why, "beside other checks");
     }
@@ -121,7 +116,7 @@ static void after_saving(struct disk_task *task)
 static void conclude(struct job *job)
 {
     const struct verify_state *state = job->state;
-    const struct verify_order *order = &state->order;
+    const struct verify_order *order = job->order;
     const struct tune_trial run = { order->params, order->labels, state->blame.first.verdict,
                                     .detail = document_text(state->reply, "detail") };
     json_t *verdict;
@@ -142,7 +137,7 @@ static void run_again(struct job *job)
 {
     struct verify_state *state = job->state;
     const struct blame *blame = &state->blame;
-    struct verify_order order = state->order;
+    struct verify_order order = *(struct verify_order *)job->order;
 
     order.control = blame->control;
     order.failed_phase = blame->first.phase;
@@ -187,7 +182,7 @@ static void on_end(struct job *job, const struct worker_outcome *outcome)
         finding.verdict = result.verdict;
         fault_describe(&finding.why, FAULT_INVALID, "%s", result.detail ?: "");
         if (!state->reply)
-            state->reply = make_reply(job->kernel, &state->order, &result);
+            state->reply = make_reply(job->kernel, job->order, &result);
     }
     switch (blame_advance(&state->blame, &finding, &why)) {
     case BLAME_NO_VERDICT:
@@ -201,30 +196,18 @@ static void on_end(struct job *job, const struct worker_outcome *outcome)
     }
 }
 
-static void free_state(void *context)
+static void clear_state(void *state)
 {
-    struct verify_state *state = context;
-
-    json_decref(state->kept);
-    json_decref(state->reply);
-    arena_free(&state->arena);
-    free(state);
+    json_decref(((struct verify_state *)state)->reply);
 }
 
-int verify_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
-                  const struct verify_order *order, struct fault *fault)
-{
-    static const struct job_kind kind = {
-        "verify", "verify", prepare, on_event, on_end, free_state
-    };
-    struct verify_state *state = memory_new(1, sizeof(*state));
-
-    state->kept = verify_order_encode(order);
-    if (verify_order_decode(&state->order, state->kept, &state->arena, fault) < 0) {
-        free_state(state);
-        return -1;
-    }
-    request->kind = &kind;
-    request->state = state;
-    return jobs_submit(jobs, rpc, request, fault);
-}
+const struct job_kind verify_job = {
+    .name = "verify",
+    .command = "verify",
+    .order_codec = &verify_order_codec,
+    .state_size = sizeof(struct verify_state),
+    .prepare = prepare,
+    .on_event = on_event,
+    .on_end = on_end,
+    .clear_state = clear_state,
+};

@@ -3,9 +3,8 @@
 
 #include "daemon/jobs/kernel_job.h"
 
-/* `request` has everything but the kind and the state. The job keeps its own copy of the order. */
-int verify_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
-                  const struct verify_order *order, struct fault *fault);
+/* Its order is a verify_order. */
+extern const struct job_kind verify_job;
 
 /* The reply for parameters whose verdict is plain without running them. */
 json_t *verify_reply_unrun(const char *kernel, const struct verify_order *order,

@@ -1,7 +1,5 @@
 #include "daemon/jobs/workload.h"
 
-#include <stdlib.h>
-
 #include "daemon/jobs/search_job.h"
 #include "daemon/jobs/tune_input.h"
 #include "daemon/jobs/workload_input.h"
@@ -9,7 +7,6 @@
 
 struct workload_state {
     struct search_state search;
-    struct workload_order order;
     struct workload_result result;
     struct workload_remarks remarks;
     json_t *idle_calls; /* only in an idle search: the calls that it took, as text */
@@ -27,14 +24,14 @@ static json_t *list_call_texts(const json_t *order)
 
 static int make_order(struct disk_thread *disk, const struct job *job, struct fault *fault)
 {
+    const struct workload_order *order = job->order;
     struct workload_state *state = job->state;
 
-    if (state->order.kernel)
+    if (order->kernel)
         state->search.incumbent_origin = tune_input_served_origin(&disk->latest->catalog, job);
-    if (workload_input_make(&state->search.order, disk, job, &state->order, &state->remarks,
-                            fault) < 0)
+    if (workload_input_make(&state->search.order, disk, job, order, &state->remarks, fault) < 0)
         return -1;
-    if (state->order.is_idle)
+    if (order->is_idle)
         state->idle_calls = list_call_texts(state->search.order);
     return 0;
 }
@@ -71,7 +68,7 @@ static int take_result(struct job *job, json_t *event, struct fault *fault)
     struct workload_state *state = job->state;
     struct search_state *search = &state->search;
 
-    if (workload_result_decode(&state->result, event, &search->arena, fault) < 0)
+    if (workload_result_decode(&state->result, event, &job->arena, fault) < 0)
         return -1;
     state->result.unmeasured += (int64_t)state->remarks.left_out;
     search->result = workload_result_encode(&state->result);
@@ -95,47 +92,36 @@ static void make_winners(const struct job *job, const struct catalog *catalog)
 
 static void complete_reply(const struct job *job, json_t *reply, const json_t *stored)
 {
-    const struct workload_state *state = job->state;
+    const struct workload_order *order = job->order;
 
-    if (state->order.kernel)
+    if (order->kernel)
         json_object_update_new(reply, json_pack("{ss ss}", "kernel", job->kernel, "precision",
                                                 precision_name(job->precision)));
     workload_output_add_entries(reply, stored);
 }
 
-static void free_state(void *context)
+static void clear_state(void *context)
 {
     struct workload_state *state = context;
 
-    search_state_clear(&state->search);
+    search_job_clear_state(state);
     json_decref(state->idle_calls);
     json_decref(state->remarks.warning);
-    free(state);
 }
 
-int workload_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
-                    const struct workload_order *order, struct fault *fault)
-{
-    static const struct job_kind kind = {
-        "tune", "tune-calls", search_job_prepare, search_job_on_event, search_job_on_end, free_state
-    };
-    static const struct search_kind search = {
-        &workload_order_codec, make_order,   take_start,    take_trial,
-        take_result,           make_winners, complete_reply
-    };
-    struct workload_state *state = memory_new(1, sizeof(*state));
-    struct workload_order without_calls = *order;
+static const struct search_kind search_kind = {
+    make_order, take_start, take_trial, take_result, make_winners, complete_reply,
+};
 
-    /* As JSON, the calls would take twenty times the memory while the job waits. */
-    without_calls.calls.count = 0;
-    if (search_state_init(&state->search, &search, &without_calls, &state->order, fault) < 0) {
-        free_state(state);
-        return -1;
-    }
-    state->order.calls.count = order->calls.count;
-    state->order.calls.items = arena_copy(&state->search.arena, order->calls.items,
-                                          order->calls.count, sizeof(*order->calls.items));
-    request->kind = &kind;
-    request->state = state;
-    return jobs_submit(jobs, rpc, request, fault);
-}
+const struct job_kind workload_job = {
+    .name = "tune",
+    .command = "tune-calls",
+    .order_codec = &workload_order_codec,
+    .bulky_field = "calls", /* as JSON they take twenty times the memory while the job waits */
+    .state_size = sizeof(struct workload_state),
+    .search = &search_kind,
+    .prepare = search_job_prepare,
+    .on_event = search_job_on_event,
+    .on_end = search_job_on_end,
+    .clear_state = clear_state,
+};

@@ -5,7 +5,5 @@
 #include "daemon/jobs/queue.h"
 #include "proto/worker_workload.h"
 
-/* `request` has everything but the kind and the state. An order without calls gets those that were
- * recorded on the device. The job keeps its own copy, and fills in the rest when its turn comes. */
-int workload_submit(struct jobs *jobs, struct rpc *rpc, struct job_request *request,
-                    const struct workload_order *order, struct fault *fault);
+/* Its order is a workload_order. One without calls gets those that were used on the device. */
+extern const struct job_kind workload_job;

@@ -179,7 +179,7 @@ int method_verify(struct rpc *rpc, struct fault *fault)
     request.may_share = arguments_flag(rpc->arguments, ARG_CONCURRENT, false);
     request.bytes = footprint_bytes(subject.kernel->description, order.kernel.precision,
                                     &order.kernel.whole_shape);
-    return verify_submit(&rpc->daemon->jobs, rpc, &request, &order, fault);
+    return jobs_submit(&rpc->daemon->jobs, rpc, &verify_job, &request, &order, fault);
 }
 
 static bool library_can_run(const struct query *query, const struct answer *subject,
@@ -239,14 +239,14 @@ int method_tune(struct rpc *rpc, struct fault *fault)
     if (library_can_run(&query, &subject, &order.kernel))
         spread.calls.count = choose_spread(&subject, &order.kernel, calls);
     if (spread.calls.count == 0)
-        return tune_submit(&rpc->daemon->jobs, rpc, &request, &order, fault);
+        return jobs_submit(&rpc->daemon->jobs, rpc, &tune_job, &request, &order, fault);
     if (order.most_trials > 0)
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "trials are counted only at one shape; give %s a shape or a runner",
                          subject.kernel->name);
     spread.device = order.kernel.device;
     spread.kernel = subject.kernel->name;
-    return workload_submit(&rpc->daemon->jobs, rpc, &request, &spread, fault);
+    return jobs_submit(&rpc->daemon->jobs, rpc, &workload_job, &request, &spread, fault);
 }
 
 int method_jobs(struct rpc *rpc, UNUSED struct fault *fault)

@@ -60,7 +60,7 @@ static int submit(struct rpc *rpc, struct workload_order *order, struct fault *f
         return -1;
     request.device = target.installed;
     order->budget = request.budget;
-    return workload_submit(&rpc->daemon->jobs, rpc, &request, order, fault);
+    return jobs_submit(&rpc->daemon->jobs, rpc, &workload_job, &request, order, fault);
 }
 
 int method_tune_calls(struct rpc *rpc, struct fault *fault)

@@ -18,7 +18,7 @@
 #include "proto/worker_death.h"
 #include "tables/base/memory.h"
 
-static_assert(sizeof(struct trial_request) <= 64 * 1024, "a request must fit in one packet");
+static_assert(sizeof(struct trial_request) <= 65536, "a request must fit in one packet");
 
 /* Errors are ignored: if the peer has gone, its answer does not come. */
 static void send_message(int socket, const void *message, size_t size)

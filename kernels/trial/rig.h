@@ -57,7 +57,7 @@ struct rig {
     struct team_shares shares; /* what each of a team's members has done */
 };
 
-/* Whoever borrows a rig to run trials on it that come from another process. */
+/* Whoever runs trials on a rig: the search itself, or a member of its team. */
 struct rig_borrower {
     int (*run)(void *context, struct rig *rig, struct fault *fault);
     void *context;

@@ -341,27 +341,6 @@ static int run_phases(struct tuner *tuner, struct tune_result *result, struct fa
     return tuner_judge(tuner, result, fault);
 }
 
-static int run_job(const struct device_job *job, const struct tune_order *order,
-                   struct arena *arena, struct tune_result *result, struct fault *fault)
-{
-    struct tuner tuner;
-    int r;
-
-    result->started = (struct tune_started){ device_job_setting(job), device_job_unit(job),
-                                             device_job_work(job), REVISION };
-    event_send(WORKER_EVENT_STARTED, tune_started_encode(&result->started));
-    images_share();
-    tuner_start(&tuner, job, order, arena);
-    r = run_phases(&tuner, result, fault);
-    result->workers = tuner.rig.shares;
-    tuner_stop(&tuner);
-    result->trials = (int64_t)tuner.tried;
-    result->resumed = (int64_t)tuner.resumed;
-    result->shape_specific =
-        job->shape_was_given || (!job->library && job->spec->compiled_for_shape);
-    return r;
-}
-
 static void send_result(struct tune_result *result, const struct space *space)
 {
     json_auto_t *winner = space_labels_of(space, &result->params);
@@ -374,22 +353,33 @@ static void send_result(struct tune_result *result, const struct space *space)
     event_send(WORKER_EVENT_RESULT, tune_result_encode(result));
 }
 
+static int run_search(void *context, struct rig *rig, struct fault *fault)
+{
+    struct tuner *tuner = rig->context;
+    const struct device_job *job = tuner->job;
+    struct tune_result result = {
+        .started = { rig->setting, device_job_unit(job), device_job_work(job), REVISION },
+        .shape_specific = job->shape_was_given || (!job->library && job->spec->compiled_for_shape),
+    };
+
+    (void)context;
+    event_send(WORKER_EVENT_STARTED, tune_started_encode(&result.started));
+    if (run_phases(tuner, &result, fault) < 0)
+        return -1;
+    rig_stop(rig);
+    result.workers = rig->shares;
+    result.trials = (int64_t)tuner->tried;
+    result.resumed = (int64_t)tuner->resumed;
+    send_result(&result, &job->description->space);
+    return 0;
+}
+
 void tune(json_t *encoded_order)
 {
-    struct tune_result result = { 0 };
-    struct failure failure = { 0 };
-    struct device_job job = { 0 };
-    struct arena arena = { 0 };
-    struct tune_order order;
+    struct fault fault;
 
-    if (tune_order_decode(&order, encoded_order, &arena, &failure.fault) < 0 ||
-        job_setup(&job, &order.kernel, &failure) < 0 ||
-        run_job(&job, &order, &arena, &result, &failure.fault) < 0)
-        event_send_fault(&failure.fault);
-    else
-        send_result(&result, &job.description->space);
-    device_job_free(&job);
-    arena_free(&arena);
+    if (tune_lend_rig(encoded_order, &(struct rig_borrower){ .run = run_search }, &fault) < 0)
+        event_send_fault(&fault);
 }
 
 int tune_lend_rig(json_t *encoded_order, const struct rig_borrower *borrower, struct fault *fault)

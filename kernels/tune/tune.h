@@ -6,5 +6,5 @@
 /* Takes a tune_order. Sends the job's events, up to and including the last. */
 void tune(json_t *encoded_order);
 
-/* Sets up such an order's rig, and lends it out in place of a search. */
+/* Sets up such an order's rig, and lends it out. */
 int tune_lend_rig(json_t *encoded_order, const struct rig_borrower *borrower, struct fault *fault);
