@@ -145,6 +145,7 @@ int progress_run_job(struct invocation *invocation, const char *method, json_t *
 {
     struct progress progress = {
         .title = title,
+        .job = document_integer(arguments, "job"),
         .budget = document_number(arguments, "budget"),
         .most_trials = document_integer(arguments, "trials"),
     };

@@ -55,6 +55,14 @@ def test_it_is_served_as_release_2_served_it(upgraded):
         assert without_new_fields(now, before) == before, title
 
 
+def test_its_search_is_listed_and_reported(upgraded):
+    history, page = upgraded.ctl("history"), upgraded.ctl("report")
+    t4 = upgraded.ctl("export", "--format", "t4")
+    assert history.stderr == page.stderr == t4.stderr == ""
+    assert " times" in history.stdout and "Gain over the library" in page.stdout
+    assert len(json.loads(t4.stdout)["results"]) == len(upgraded.call("trials", job=2)["trials"])
+
+
 def test_its_usage_is_sorted_by_library(upgraded):
     usage = upgraded.call("status", usage=True)["usage"]
     libraries = [each["library"] for each in upgraded.call("usage")["calls"]]

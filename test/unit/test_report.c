@@ -137,7 +137,7 @@ static void a_search_with_little_to_show_has_no_stray_numbers(void **state)
 
     (void)state;
     for (size_t i = 0; i < 2 * COUNT_OF(runs); i++) {
-        char *page = render_with(runs[i / 2], i % 2);
+        char *page = render_with(runs[i / 2], (int)(i % 2));
         const char *body = find(page, "<section id=");
 
         assert_null(strstr(body, "nan"));

@@ -265,6 +265,19 @@ def test_a_search_names_its_failures_and_lists_its_trials(planted: Path) -> None
     assert sorted(line.split()[2] for line in listed) == ["passed", "wrong"]
 
 
+def test_a_search_that_finds_nothing_still_has_a_report(planted: Path, tmp_path: Path) -> None:
+    description = json.loads(planted.read_text())
+    plain = {**description["run"]["launch"], "block": [32], "grid": ["ceil_div(n, 32)"]}
+    description["run"]["reference"] = {"launch": plain, "source": "plain.cl"}
+    (tmp_path / "plain.cl").write_text(
+        "kernel void twice(int n, global const float *in, global float *out) {"
+        " if (get_global_id(0) < n) out[get_global_id(0)] = 3 * in[get_global_id(0)]; }"
+    )
+    done = paramctl("tune", edit(planted, **description), "--report", tmp_path / "r.html", status=1)
+    assert "2 of 2 trials failed" in done.stdout
+    assert "2 of 2 trials failed" in (tmp_path / "r.html").read_text()
+
+
 def test_a_search_writes_its_report_and_t4(planted: Path, tmp_path: Path) -> None:
     report, t4 = tmp_path / "report.html", tmp_path / "t4.json"
     result, run = results("tune", planted, "--explain", "--report", report, "--t4", t4)

@@ -94,3 +94,12 @@ enum exit_code trials_show(struct invocation *invocation)
     json_array_append(invocation->reported, search);
     return report_write(invocation, invocation->reported, NULL, false, report) ?: code;
 }
+
+enum exit_code trials_complain(struct invocation *invocation, const struct fault *fault)
+{
+    const enum exit_code code = complain(fault);
+
+    if (code == EXIT_FAILED)
+        trials_show(invocation);
+    return code;
+}

@@ -7,5 +7,8 @@
 /* Checks those options before the search, since a private daemon's trials cannot be had again. */
 enum exit_code trials_check_options(const struct invocation *invocation);
 
-/* For the job that the invocation followed last, even if that failed. */
+/* For the job that the invocation followed last. */
 enum exit_code trials_show(struct invocation *invocation);
+
+/* Complains that the job failed, and then shows its trials, which may say why. */
+enum exit_code trials_complain(struct invocation *invocation, const struct fault *fault);

@@ -24,13 +24,8 @@ static enum exit_code tune_one(struct invocation *invocation, json_t *arguments,
     json_auto_t *result = NULL;
 
     if (progress_run_job(invocation, kernel ? "tune" : "tune_calls", arguments, kernel ?: "calls",
-                         &result, fault) < 0) {
-        const enum exit_code code = complain(fault);
-
-        if (code != EXIT_NO_DAEMON)
-            trials_show(invocation); /* they may say why it failed */
-        return code;
-    }
+                         &result, fault) < 0)
+        return trials_complain(invocation, fault);
     if (progress_show_detached(invocation, result))
         return EXIT_DONE;
     return tune_result_show(invocation, result, fault);

@@ -1,4 +1,5 @@
 /* paramctl watch */
+#include "client/paramctl/commands/trials.h"
 #include "client/paramctl/commands/tune_result.h"
 #include "client/paramctl/commands/verify.h"
 #include "client/paramctl/progress.h"
@@ -12,7 +13,7 @@ enum exit_code command_watch(struct invocation *invocation)
     if (remote_read_id(invocation, "job", &arguments, &fault) < 0 ||
         progress_run_job(invocation, "watch", arguments, invocation->operands[0], &result, &fault) <
             0)
-        return complain(&fault);
+        return trials_complain(invocation, &fault);
     if (json_object_get(result, "verdict"))
         return verify_show_result(invocation, result);
     return tune_result_show(invocation, result, &fault);

@@ -7,5 +7,5 @@
 enum exit_code report_write(struct invocation *invocation, json_t *runs, const json_t *records,
                             bool as_json, const char *path);
 
-/* A search can have very many trials, so this fetches and writes them one at a time. */
-enum exit_code t4_write(struct invocation *invocation, json_t *run, const char *path);
+/* `json` is one such run. It can have very many trials, so this fetches them a page at a time. */
+enum exit_code t4_write(struct invocation *invocation, json_t *json, const char *path);
