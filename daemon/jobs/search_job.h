@@ -42,7 +42,7 @@ struct search_state {
 void search_job_prepare(struct job *job);
 int search_job_on_event(struct job *job, const char *name, json_t *event, struct fault *fault);
 void search_job_on_end(struct job *job, const struct worker_outcome *outcome);
-void search_job_clear_state(void *state);
+void search_job_clear_state(void *context);
 
 struct run_subject search_job_subject(const struct job *job);
 

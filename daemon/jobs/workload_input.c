@@ -79,8 +79,8 @@ static int take_calls(struct draft *draft, const struct shortlist *list, struct 
     return 0;
 }
 
-static int add_recorded_calls(struct draft *draft, struct disk_thread *disk,
-                              struct workload_remarks *remarks, struct fault *fault)
+static int add_used_calls(struct draft *draft, struct disk_thread *disk,
+                          struct workload_remarks *remarks, struct fault *fault)
 {
     json_auto_t *filter = json_pack("{ss}", "device", draft->query.device.name);
     json_auto_t *tried = json_object();
@@ -223,7 +223,7 @@ int workload_input_make(json_t **order, struct disk_thread *disk, const struct j
         .order = *asked,
         .lists = json_array(),
     };
-    int r = asked->calls.count > 0 ? 0 : add_recorded_calls(&draft, disk, remarks, fault);
+    int r = asked->calls.count > 0 ? 0 : add_used_calls(&draft, disk, remarks, fault);
 
     draft.order.seed = job->seed;
     if (r == 0)

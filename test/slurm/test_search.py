@@ -70,7 +70,7 @@ def test_one_search_uses_all_three_nodes_and_tries_no_variant_twice(search, tmp_
     assert result["trials"] == VARIANTS
 
     tasks = search.tasks_by_variant()
-    assert tasks.pop(VARIANTS) == {0, 1, 2}, "the yardstick"
+    assert tasks.pop(VARIANTS) == {0, 1, 2}, "the calibration variant"
     assert sorted(tasks) == list(range(1, VARIANTS))
     assert {len(each) for each in tasks.values()} == {1}
 
