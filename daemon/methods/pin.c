@@ -135,6 +135,9 @@ static int refuse_missing(const json_t *removal, struct fault *fault)
     };
     const json_t *row = json_object_get(removal, "row");
 
+    if (document_text(removal, "revoked_by"))
+        return fault_set(fault, FAULT_NOT_FOUND, "that ban is in %s; take it out of that file",
+                         document_text(removal, "revoked_by"));
     return fault_set(fault, FAULT_NOT_FOUND,
                      "%s has no %s for %.100s in %s precision%s; `paramctl history` lists them",
                      document_text(removal, "kernel"), nouns[overrides_origin(removal)],
@@ -202,6 +205,45 @@ static void copy_values(const struct rpc *rpc, enum argument argument, const str
     }
 }
 
+/* Whether any row, for whichever device, has these values. If none has, they may be mistyped. */
+static bool has_row_with(const struct kernel *kernel, const struct values *wanted)
+{
+    struct values params;
+
+    for (size_t i = 0; i < kernel->table_count; i++) {
+        for (const struct row_group *group = kernel->tables[i]->groups; group;
+             group = group->next_in_table) {
+            for (const struct row *row = group->first; row; row = row->next) {
+                row_params(row, NULL, &params);
+                if (values_contain(&params, wanted))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Tells the administrator when a ban changes nothing, or its removal does not. */
+static void note_effect(const struct catalog *catalog, const struct query *query,
+                        const struct answer *subject, json_t *entry)
+{
+    struct values params;
+    const struct policy_row row = { subject->kernel->name, &subject->target.identity,
+                                    query->precision, &params, NULL };
+    struct fault ignored;
+
+    if (values_from_json(&params, json_object_get(json_object_get(entry, "row"), "params"),
+                         &ignored) < 0)
+        return;
+    json_object_set_new(entry, "misses", json_boolean(!has_row_with(subject->kernel, &params)));
+    for (size_t i = 0; i < catalog->policy_file_count; i++) {
+        const struct table_file *file = catalog->policy_files[i];
+
+        if (file->origin == ORIGIN_TABLE && policy_find_revocation(&file->policy, &row))
+            json_object_set_new(entry, "revoked_by", json_string_nocheck(file->path));
+    }
+}
+
 /* Gives a new entry. Unlike a pin, a ban that names no precision is for all of them. */
 static int read_ban(const struct rpc *rpc, const char *action, json_t **entry, struct fault *fault)
 {
@@ -222,6 +264,7 @@ static int read_ban(const struct rpc *rpc, const char *action, json_t **entry, s
     copy_values(rpc, ARG_PARAMS, subject.kernel->space, row);
     copy_values(rpc, ARG_LABELS, subject.kernel->space, row);
     *entry = overrides_entry(action, ORIGIN_BANNED, subject.kernel->name, row, rpc->user->uid);
+    note_effect(&rpc->daemon->snapshot->catalog, &query, &subject, *entry);
     return 0;
 }
 

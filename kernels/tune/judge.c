@@ -132,12 +132,11 @@ static struct result take_fastest(struct heat *heat)
 /* Returns 1 with the fastest variant, other than the baseline, that is right at every shape. */
 static int find_challenger(struct tuner *tuner, struct result *challenger, struct fault *fault)
 {
-    const double give_up = tuner->began + 1.5 * tuner->budget + 60;
     struct heat heat = { 0 };
     size_t rank = 0;
     int found = 0;
 
-    while (found == 0 && clock_seconds() < give_up) {
+    while (found == 0 && clock_seconds() < tuner->give_up) {
         if (heat.count == 0 && run_heat(tuner, &heat, &rank, fault) < 0)
             return -1;
         if (heat.count == 0)

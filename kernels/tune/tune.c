@@ -335,8 +335,9 @@ static int run_phases(struct tuner *tuner, struct tune_result *result, struct fa
     event_say(WORKER_EVENT_PROGRESS, "searching");
     if (tuner_explore(tuner, tuner->began + search_seconds(tuner), fault) < 0)
         return -1;
-    if (tuner->order->search_seconds > 0) /* the budget is then the final's alone */
-        tuner->began = clock_seconds();
+    /* If the search had a time of its own, the budget is the final's alone. */
+    tuner->give_up = tuner->order->search_seconds > 0 ? clock_seconds() : tuner->began;
+    tuner->give_up += 1.5 * tuner->budget + 60;
     event_say(WORKER_EVENT_PROGRESS, "verifying the best, and racing it");
     return tuner_judge(tuner, result, fault);
 }

@@ -10,6 +10,7 @@ struct tuner {
     const struct device_job *job;
     struct arena *arena; /* for the result */
     double began, budget;
+    double give_up;        /* when judging stops looking for a leader that is right */
     struct space space;    /* the description's, less the axes that mean nothing here */
     struct search *search; /* NULL if its rig is only lent out */
     struct sieve *sieve;

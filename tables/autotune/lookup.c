@@ -29,7 +29,7 @@ static bool has_exact_key(const struct autotune_lookup *lookup)
 static int refuse_ambiguous(const struct autotune_lookup *lookup, const json_t *keys,
                             struct fault *fault)
 {
-    fault_describe(fault, FAULT_AMBIGUOUS, "%.200s has %zu such keys; give more of one:",
+    fault_describe(fault, FAULT_AMBIGUOUS, "%.200s has %zu such keys; give more of one, as --key:",
                    document_text(lookup->filter, "kernel"), json_array_size(keys));
     for (size_t i = 0; i < json_array_size(keys) && i < MAX_KEYS_LISTED; i++) {
         char *text = typed_values_format(json_array_get(keys, i));

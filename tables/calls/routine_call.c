@@ -112,7 +112,7 @@ static int refuse_words(const struct routine *routine, const struct words *words
         fault_append(fault, " %s", routine->sizes[i]);
     fault_append(fault, "\", with sizes from 1 to %d in plain digits", CALL_MAX_SIZE);
     if (words->list[words->next])
-        fault_append(fault, "; '%.40s' does not fit", words->list[words->next]);
+        fault_append(fault, "; '%.40s' is not expected there", words->list[words->next]);
     else
         fault_append(fault, "; a size is missing");
     return -1;

@@ -51,7 +51,7 @@ def test_check_fails_for_a_revocation_that_can_match_nothing(tmp_path, kernel, n
         ("gemv;s;col;N;2,500", "'2,500' could be"),
         ('gemv,s,col,N,"2,500"', "'2,500' could be"),
         ("gemv,s,col,N,1,024", "'1,024' could be"),
-        ("axpy s 100 7", "'7' does not fit"),
+        ("axpy s 100 7", "'7' is not expected"),
         ("axpy s 100" + " 0" * 13 + " 7", "at most 16 words"),
         ("routine,precision,n,ms\naxpy,s,100,0.5", "the column 'ms'"),
         ("routine,precision,layout,flags,m,n,k\ngemm,s,row,NN,8,,8", "the column 'n' is empty"),

@@ -53,6 +53,27 @@ def test_each_ban_has_its_own_scope_and_values(served):
     assert not gets_row(served)
 
 
+def test_a_ban_that_matches_no_row_gets_a_note(served):
+    assert "no row has these values" in served.ctl("ban", NAME, "xaxpy", "WGS=88").stderr
+    assert served.ctl("unban", NAME, "xaxpy", "WGS=88").stderr == ""
+
+
+def test_unban_names_a_file_that_still_has_the_ban(served):
+    copy = served.site / "copy.json"
+    served.ctl("ban", NAME, "xaxpy", "WGS=8")
+    served.ctl("export", "--output", copy)
+    served.ctl("reload")
+    assert f"{copy} has that ban too" in served.ctl("unban", NAME, "xaxpy", "WGS=8").stderr
+    assert f"ban is in {copy}" in served.ctl("unban", NAME, "xaxpy", "WGS=8", status=1).stderr
+    assert not gets_row(served)
+
+
+def test_reload_says_when_delivery_is_off(daemon):
+    assert daemon.ctl("reload").stderr == ""
+    (daemon.site / "off.json").write_text('{"format": 1, "tables": [], "delivery": "off"}')
+    assert 'delivery is "off"' in daemon.ctl("reload").stderr
+
+
 def test_the_history_lists_bans_and_can_restore_one(served):
     served.ctl("ban", NAME, "xaxpy", "WGS=8")
     assert "banned" in served.ctl("history", NAME, "xaxpy", "--precision", "half").stdout

@@ -33,6 +33,11 @@ static void print_entry(json_t *entry)
                    show_amount(document_integer(entry, "removed") - 1, "other winner"));
     if (json_is_false(json_object_get(entry, "device_known")))
         note("no table knew the device '%s'; check its spelling", show_row_devices(row));
+    if (document_text(entry, "revoked_by"))
+        note("%s has that ban too, and it holds until it is taken out of that file",
+             document_text(entry, "revoked_by"));
+    if (json_is_true(json_object_get(entry, "misses")) && document_has_text(entry, "action", "ban"))
+        note("no row has these values now; check them against `paramctl lookup`");
 }
 
 static void print_autotune_rule(json_t *result)

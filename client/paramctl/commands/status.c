@@ -212,5 +212,7 @@ enum exit_code command_reload(struct invocation *invocation)
         print_json(report);
     else
         print_totals(report);
+    if (!document_has_text(report, "delivery", "on"))
+        note("delivery is \"%s\"", document_text(report, "delivery"));
     return status_print_errors(stderr, "error: ", report) ? EXIT_FAILED : EXIT_DONE;
 }
