@@ -44,17 +44,14 @@ __attribute__((noreturn)) static void misuse(const char *problem, const char *wo
 /* Absolute, as answers name their files to clients elsewhere. Links stay: one may be swapped. */
 static char *directory_argument(const char *path)
 {
-    char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    AUTO_FREE char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
     size_t length = strlen(path);
-    char *absolute;
 
     if (length == 0)
         misuse("expected a directory, not", path);
     while (length > 1 && path[length - 1] == '/')
         length--;
-    absolute = memory_printf("%s%s%.*s", here ?: "", here ? "/" : "", (int)length, path);
-    free(here);
-    return absolute;
+    return memory_printf("%s%s%.*s", here ?: "", here ? "/" : "", (int)length, path);
 }
 
 static double seconds_argument(const char *text)

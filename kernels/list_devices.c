@@ -12,11 +12,10 @@ static json_t *library_versions(enum backend_kind backend)
     struct fault ignored;
 
     for (const struct library *library = library_first(); library; library = library->next) {
-        char *version = library->backend == backend ? library->version(&ignored) : NULL;
+        AUTO_FREE char *version = library->backend == backend ? library->version(&ignored) : NULL;
 
         if (version)
             json_object_set_new(versions, library->name, codec_encode(&codec_text, &version));
-        free(version);
     }
     return versions;
 }

@@ -31,13 +31,12 @@ static const struct job_command {
 static void place_driver_cache(void)
 {
     const char *cache = getenv("XDG_CACHE_HOME");
-    char *path;
+    AUTO_FREE char *path = NULL;
 
     if (!cache)
         return;
     path = memory_printf("%s/nvidia-compute", cache);
     setenv("CUDA_CACHE_PATH", path, false);
-    free(path);
 }
 
 static const struct job_command *find_job_command(const char *name)

@@ -14,18 +14,17 @@
 /* Missing folders will be made, so it is the nearest one that exists that must be writable. */
 static int check_folder(const char *path, struct fault *fault)
 {
-    char *copy = memory_check(realpath(path, NULL) ?: strdup(path)), *folder = dirname(copy);
+    AUTO_FREE char *copy = memory_check(realpath(path, NULL) ?: strdup(path));
+    char *folder = dirname(copy);
     struct stat status;
-    int r = 0;
 
     while (stat(folder, &status) < 0 && errno == ENOENT && strcmp(folder, ".") != 0)
         folder = dirname(folder);
     if (stat(folder, &status) == 0 && !S_ISDIR(status.st_mode))
-        r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %s is not a folder", path, folder);
-    else if (access(folder, W_OK | X_OK) < 0)
-        r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %m", path);
-    free(copy);
-    return r;
+        return fault_set(fault, FAULT_STORAGE, "cannot write %s: %s is not a folder", path, folder);
+    if (access(folder, W_OK | X_OK) < 0)
+        return fault_set(fault, FAULT_STORAGE, "cannot write %s: %m", path);
+    return 0;
 }
 
 static bool is_description(const char *path)

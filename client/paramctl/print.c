@@ -33,19 +33,17 @@ enum {
 
 void print_line(FILE *to, const char *format, ...)
 {
-    char *text = FORMAT_SAFELY(format);
+    AUTO_FREE char *text = FORMAT_SAFELY(format);
 
     fprintf(to, "%s\n", text);
-    free(text);
 }
 
 void note(const char *format, ...)
 {
-    char *text = FORMAT_SAFELY(format);
+    AUTO_FREE char *text = FORMAT_SAFELY(format);
 
     fflush(stdout); /* keeps the two streams in order */
     fprintf(stderr, "paramctl: %s\n", text);
-    free(text);
 }
 
 enum exit_code complain(const struct fault *fault)

@@ -34,11 +34,10 @@ static map_key add_paths(map_key key, const char *pattern)
 
 map_key probe_signature(void)
 {
-    char *drivers =
+    AUTO_FREE char *drivers =
         memory_printf("%s{,/*.icd}", getenv("OCL_ICD_VENDORS") ?: "/etc/OpenCL/vendors");
     map_key key = add_paths(KEY_START, drivers);
 
-    free(drivers);
     key = add_paths(key, "/dev/{nvidia*,nvidia-caps/*,dri/render*,kfd}");
     return add_paths(key, "/etc/ld.so.cache");
 }
@@ -127,7 +126,7 @@ static void forget(struct probe_part *part)
 static void report_failure(struct probe_part *part, enum verdict verdict, const struct fault *fault)
 {
     const char *state = "failed", *what = "probe failed";
-    char *note;
+    AUTO_FREE char *note = NULL;
 
     if (verdict != VERDICT_ERROR) {
         state = verdict_names[verdict];
@@ -138,7 +137,6 @@ static void report_failure(struct probe_part *part, enum verdict verdict, const 
     part->report.failure = state;
     part->report.listing.note = arena_string(&part->arena, text_scrub(note));
     part->probe->needs_retry = true;
-    free(note);
 }
 
 static void on_end(void *context, const struct worker_outcome *outcome)

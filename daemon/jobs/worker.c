@@ -284,10 +284,9 @@ static void on_read(uv_stream_t *stream, ssize_t size, UNUSED const uv_buf_t *sp
 static int write_order(const json_t *order)
 {
     const int fd = memfd_create("paramd-job", MFD_CLOEXEC);
-    char *text = order ? memory_check(json_dumps(order, JSON_COMPACT)) : NULL;
+    AUTO_FREE char *text = order ? memory_check(json_dumps(order, JSON_COMPACT)) : NULL;
     const bool written = !text || pwrite(fd, text, strlen(text), 0) == (ssize_t)strlen(text);
 
-    free(text);
     if (!written && fd >= 0)
         close(fd);
     return written ? fd : -1;

@@ -31,8 +31,8 @@ static void add_usage(const struct rpc *rpc, const json_t *request, int chosen,
                       struct usage_entry entry)
 {
     json_auto_t *config = chosen < 0 ? NULL : autotune_config(request, (size_t)chosen);
-    char *applied = config ? typed_values_format(config) : NULL;
-    char *launch = usage_describe_launch(request);
+    AUTO_FREE char *applied = config ? typed_values_format(config) : NULL;
+    AUTO_FREE char *launch = usage_describe_launch(request);
 
     entry.user = rpc->user->uid;
     entry.program = document_text(request, "program") ?: "";
@@ -41,8 +41,6 @@ static void add_usage(const struct rpc *rpc, const json_t *request, int chosen,
     entry.applied = applied;
     entry.last_seen = time(NULL);
     usage_batch_add(&rpc->daemon->disk.recorded, &entry);
-    free(launch);
-    free(applied);
 }
 
 /* Only a process that started after the record was made is likely to have other inputs. */

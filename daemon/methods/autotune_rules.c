@@ -11,15 +11,13 @@
 static void log_change(const json_t *values, const char *done)
 {
     const json_t *rule = json_object_get(values, "item");
-    char *key = typed_values_format(json_object_get(rule, "key"));
-    char *params = typed_values_format(json_object_get(rule, "params"));
+    AUTO_FREE char *key = typed_values_format(json_object_get(rule, "key"));
+    AUTO_FREE char *params = typed_values_format(json_object_get(rule, "params"));
 
     log_line(LOG_NOTICE, "user %lld %s a %s for %s on %s, at %s%s%s",
              document_integer(values, "admin"), done, document_text(values, "kind"),
              document_text(rule, "kernel"), document_text(rule, "device"), *key ? key : "any key",
              *params ? ": " : "", params);
-    free(key);
-    free(params);
 }
 
 static int add_rule(struct disk_thread *disk, struct disk_task *task)

@@ -111,17 +111,16 @@ bool autotune_visible_rule_misses(const struct rpc *rpc, const json_t *rule)
 {
     const map_key subject =
         autotune_subject(document_text(rule, "device"), document_text(rule, "kernel"));
-    struct autotune_found *list = NULL;
+    AUTO_FREE struct autotune_found *list = NULL;
     size_t count = 0;
-    bool matches = false;
 
     add_shared(&list, &count, rpc, subject);
     for (const struct owner *owner = rpc->daemon->disk.own.owners; owner; owner = owner->next)
         add_own(&list, &count, owner, subject);
-    for (size_t i = 0; i < count && i < MOST_SAMPLED_RECORDS && !matches; i++)
-        matches = matches_a_config(rule, list[i].record);
-    free(list);
-    return count > 0 && !matches;
+    for (size_t i = 0; i < count && i < MOST_SAMPLED_RECORDS; i++)
+        if (matches_a_config(rule, list[i].record))
+            return false;
+    return count > 0;
 }
 
 static void add_count(json_t *kernels, const char *kernel, const char *field, size_t more)
@@ -153,7 +152,7 @@ json_t *autotune_visible_kernels(const struct rpc *rpc)
     const struct owner *caller = caller_of(rpc);
     json_auto_t *kernels = json_object();
     const struct own_record *own;
-    const char **names;
+    AUTO_FREE const char **names = NULL;
     json_t *list;
 
     for (size_t i = 0; i < shared->count; i++)
@@ -167,7 +166,6 @@ json_t *autotune_visible_kernels(const struct rpc *rpc)
     names = rows_sorted_keys(kernels);
     for (const char **name = names; *name; name++)
         json_array_append(list, json_object_get(kernels, *name));
-    free(names);
     return list;
 }
 

@@ -27,15 +27,13 @@ static const char *devices_of(const json_t *row)
 static void log_entry(const json_t *entry)
 {
     const json_t *row = json_object_get(entry, "row");
-    char *params = values_format_json(json_object_get(row, "params"));
-    char *shape = values_format_json(json_object_get(row, "shape"));
+    AUTO_FREE char *params = values_format_json(json_object_get(row, "params"));
+    AUTO_FREE char *shape = values_format_json(json_object_get(row, "shape"));
 
     log_line(LOG_NOTICE, "entry %lld: user %lld: %s, for %s on %s in %s precision: %s%s%s",
              document_integer(entry, "id"), document_integer(entry, "user"),
              document_text(entry, "action"), document_text(entry, "kernel"), devices_of(row),
              document_text(row, "precision") ?: "any", params, *shape ? " at " : "", shape);
-    free(shape);
-    free(params);
 }
 
 /* The reply is the last of the entries. */

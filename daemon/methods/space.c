@@ -34,7 +34,7 @@ static int describe(const struct catalog *catalog, const char *name, bool counts
                     json_t **result, struct fault *fault)
 {
     const struct kernel *kernel;
-    char *variants;
+    AUTO_FREE char *variants = NULL;
     json_t *axes;
 
     if (catalog_find_kernel(catalog, name, &kernel, fault) < 0)
@@ -50,7 +50,6 @@ static int describe(const struct catalog *catalog, const char *name, bool counts
         json_pack("{ss so ss so* so}", "kernel", kernel->name, "axes", axes, "variants", variants,
                   "valid", counts_valid ? count_valid(kernel->description, variants) : NULL,
                   "constraints", list_constraints(kernel->description));
-    free(variants);
     return 0;
 }
 

@@ -79,14 +79,13 @@ static bool is_in_group(int socket, gid_t group)
 {
     socklen_t size = 0;
     bool found = false;
-    gid_t *groups;
+    AUTO_FREE gid_t *groups = NULL;
 
     getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size); /* only sets the size */
     groups = memory_new(size / sizeof(*groups), sizeof(*groups));
     if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups, &size) == 0)
         for (size_t i = 0; i < size / sizeof(*groups); i++)
             found |= groups[i] == group;
-    free(groups);
     return found;
 }
 

@@ -265,7 +265,8 @@ static int compare_described(const void *left, const void *right)
 
 json_t *active_list(const struct active *active, enum origin origin)
 {
-    json_t *list = json_array(), **found = NULL;
+    json_t *list = json_array();
+    AUTO_FREE json_t **found = NULL;
     size_t count = 0;
 
     for (size_t i = 0; i < active->group_count; i++) {
@@ -280,7 +281,6 @@ json_t *active_list(const struct active *active, enum origin origin)
         qsort(found, count, sizeof(json_t *), compare_described);
     for (size_t i = 0; i < count; i++)
         json_array_append_new(list, found[i]);
-    free(found);
     return list;
 }
 

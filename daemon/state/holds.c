@@ -22,7 +22,7 @@ static json_t *identify_boot(void)
 
 json_t *holds_load(const char *directory)
 {
-    char *path = memory_printf("%s/holds", directory);
+    AUTO_FREE char *path = memory_printf("%s/holds", directory);
     json_auto_t *boot = identify_boot(), *saved = NULL;
     json_t *holds = json_object();
     struct fault fault;
@@ -33,7 +33,6 @@ json_t *holds_load(const char *directory)
         log_line(LOG_WARNING, "the earlier holds are lost: %s: %s", path, fault.message);
     if (json_equal(json_object_get(saved, "boot"), boot))
         json_object_update(holds, json_object_get(saved, "holds"));
-    free(path);
     return holds;
 }
 
@@ -42,7 +41,7 @@ json_t *holds_load(const char *directory)
 static int write_in_place(int fd, const char *text)
 {
     struct stat old;
-    char *padded;
+    AUTO_FREE char *padded = NULL;
     size_t size;
     int error;
 
@@ -54,22 +53,19 @@ static int write_in_place(int fd, const char *text)
     errno = ENOSPC; /* a short write sets none */
     if (!error && pwrite(fd, padded, size, 0) != (ssize_t)size)
         error = errno;
-    free(padded);
     return error;
 }
 
 static int write_file(const char *directory, json_t *holds)
 {
     json_auto_t *saved = json_pack("{so* sO}", "boot", identify_boot(), "holds", holds);
-    char *text = memory_check(json_dumps(saved, JSON_COMPACT));
-    char *path = memory_printf("%s/holds", directory);
+    AUTO_FREE char *text = memory_check(json_dumps(saved, JSON_COMPACT));
+    AUTO_FREE char *path = memory_printf("%s/holds", directory);
     const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     int error = fd < 0 ? errno : write_in_place(fd, text);
 
     if (fd >= 0 && close(fd) < 0 && !error)
         error = errno;
-    free(path);
-    free(text);
     return error;
 }
 

@@ -53,7 +53,7 @@ static int claim(int fd, const char *directory, struct fault *fault)
 
 int lock_take(struct state_lock *lock, const char *directory, struct fault *fault)
 {
-    char *path = memory_printf("%s/state.lock", directory);
+    AUTO_FREE char *path = memory_printf("%s/state.lock", directory);
     struct stat held, named;
     int r = 0;
 
@@ -68,7 +68,6 @@ int lock_take(struct state_lock *lock, const char *directory, struct fault *faul
         close(lock->fd);
         lock->fd = -1;
     }
-    free(path);
     return r;
 }
 

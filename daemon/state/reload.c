@@ -20,7 +20,7 @@ static void watch_folder(void *context, const char *folder, bool is_top)
 {
     const int fd = ((const struct reload *)context)->inotify_fd;
     struct stat status;
-    char *copy;
+    AUTO_FREE char *copy = NULL;
 
     inotify_add_watch(fd, folder,
                       IN_ONLYDIR | IN_CREATE | IN_CLOSE_WRITE | IN_ATTRIB | IN_MOVE | IN_DELETE |
@@ -30,7 +30,6 @@ static void watch_folder(void *context, const char *folder, bool is_top)
     /* It has yet to appear, or is a link that may be swapped. */
     copy = memory_check(strdup(folder));
     inotify_add_watch(fd, dirname(copy), IN_ONLYDIR | IN_MASK_ADD | IN_CREATE | IN_MOVED_TO);
-    free(copy);
 }
 
 static int save_restrictions(struct disk_thread *disk, struct disk_task *task)

@@ -21,7 +21,7 @@ static int load_one(struct layers *tables, const char *path, const char *text, s
 
 static int load_all(struct restrictions *restrictions, struct layers *tables, struct fault *fault)
 {
-    char *content;
+    AUTO_FREE char *content = NULL;
     size_t size;
     int r = 0;
 
@@ -33,7 +33,6 @@ static int load_all(struct restrictions *restrictions, struct layers *tables, st
         r = load_one(tables, path, text, fault);
     }
     restrictions->saved = key_add_bytes(KEY_START, content, size);
-    free(content);
     return r;
 }
 
@@ -61,7 +60,7 @@ static int replace(const char *path, const char *content, size_t size, struct fa
 
 void restrictions_save(struct restrictions *restrictions, const struct layers *tables)
 {
-    char *content = NULL;
+    AUTO_FREE char *content = NULL;
     struct fault fault;
     map_key key;
     size_t size;
@@ -84,5 +83,4 @@ void restrictions_save(struct restrictions *restrictions, const struct layers *t
                  fault.message);
         restrictions->has_complained = true;
     }
-    free(content);
 }

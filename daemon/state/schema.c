@@ -132,12 +132,11 @@ static int migrate(sqlite3 *database, size_t format)
     int status = SQLITE_OK;
 
     for (; status == SQLITE_OK && format < COUNT_OF(migrations); format++) {
-        char *sql = memory_printf("BEGIN EXCLUSIVE; %s PRAGMA application_id = %d;"
-                                  "PRAGMA user_version = %zu; COMMIT;",
-                                  migrations[format], APPLICATION_ID, format + 1);
+        AUTO_FREE char *sql = memory_printf("BEGIN EXCLUSIVE; %s PRAGMA application_id = %d;"
+                                            "PRAGMA user_version = %zu; COMMIT;",
+                                            migrations[format], APPLICATION_ID, format + 1);
 
         status = sqlite3_exec(database, sql, NULL, NULL, NULL);
-        free(sql);
     }
     return status;
 }

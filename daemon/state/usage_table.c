@@ -145,14 +145,13 @@ static json_t *describe_call(const struct routine_call *call)
 
 static void present_launch(json_t *row, json_t *launch)
 {
-    char *key = typed_values_format(json_object_get(launch, "key"));
+    AUTO_FREE char *key = typed_values_format(json_object_get(launch, "key"));
 
     json_object_update(row, launch);
     json_object_update_missing_new(row, json_pack("{sn sn}", "precision", "key"));
     json_object_set_new(
         row, "call",
         json_sprintf("%s%s%s", document_text(launch, "kernel") ?: "", *key ? " " : "", key));
-    free(key);
 }
 
 static void present_call(json_t *row, const struct routine_call *call, const struct node *node)

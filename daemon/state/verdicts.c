@@ -10,10 +10,10 @@
 /* These are part of the key, so they must always be written the same way. */
 static void spell_out(json_t *columns, const char *name)
 {
-    char *text = json_dumps(json_object_get(columns, name), JSON_COMPACT | JSON_SORT_KEYS);
+    AUTO_FREE char *text =
+        json_dumps(json_object_get(columns, name), JSON_COMPACT | JSON_SORT_KEYS);
 
     json_object_set_new(columns, name, json_string(text ?: ""));
-    free(text);
 }
 
 int verdicts_load(struct store *store, json_t **list, struct fault *fault)
@@ -100,8 +100,7 @@ bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, cons
     struct answer subject;
     struct values values;
     struct fault ignored;
-    bool is_withheld;
-    char *text;
+    AUTO_FREE char *text = NULL;
 
     if (!query.device.name || !kernel || !precision ||
         precision_parse(precision, &query.precision, &ignored) < 0 ||
@@ -111,9 +110,7 @@ bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, cons
                          &ignored) < 0)
         return false;
     subject.labels = text = json_dumps(labels, 0);
-    is_withheld = resolve_standing(catalog, &query, NULL, &values, &subject, &ignored) < 0;
-    free(text);
-    return is_withheld;
+    return resolve_standing(catalog, &query, NULL, &values, &subject, &ignored) < 0;
 }
 
 /* The worker knows a label by its number. */

@@ -61,7 +61,7 @@ static void add_option(struct options *options, const char *word)
 static int compile_unit(const struct compilation *job)
 {
     char *given = memory_printf("%s", job->text->options), *rest = given;
-    char *toolkit = memory_printf("%s/include", getenv("CUDA_HOME") ?: "/usr/local/cuda");
+    AUTO_FREE char *toolkit = memory_printf("%s/include", getenv("CUDA_HOME") ?: "/usr/local/cuda");
     struct options options = { 0 };
     int error;
 
@@ -77,7 +77,6 @@ static int compile_unit(const struct compilation *job)
     add_option(&options, toolkit);
     error = job->nvrtc->compile(job->unit, (int)options.count, options.words);
     free(options.words);
-    free(toolkit);
     free(given);
     return error;
 }
@@ -127,7 +126,7 @@ static void explain(const struct compilation *job, int error, struct failure *fa
 static struct cuda_image *pack(const struct compilation *job, size_t code_bytes, size_t *size)
 {
     struct cuda_image *image;
-    char *names = NULL;
+    AUTO_FREE char *names = NULL;
     size_t names_bytes;
     FILE *out = memory_check(open_memstream(&names, &names_bytes));
 
@@ -143,7 +142,6 @@ static struct cuda_image *pack(const struct compilation *job, size_t code_bytes,
     image->code_bytes = code_bytes;
     job->nvrtc->image(job->unit, image->code);
     memcpy(image->code + code_bytes, names, names_bytes);
-    free(names);
     return image;
 }
 

@@ -47,13 +47,12 @@ int opencl_launch_failed(cl_int error, const char *what, struct failure *failure
 int opencl_build_failed(cl_program program, struct failure *failure)
 {
     size_t size = 0;
-    char *log;
+    AUTO_FREE char *log = NULL;
 
     clGetProgramBuildInfo(program, opencl.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     log = memory_new(size + 1, 1);
     clGetProgramBuildInfo(program, opencl.device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     failure->log = event_text(log);
-    free(log);
     return failure_set(failure, VERDICT_BUILD_FAILED, "the OpenCL compiler refused the kernel");
 }
 
@@ -160,18 +159,15 @@ static void write_folder(FILE *out, const char *folder)
 
 static cl_int compile(cl_program program, const struct program_text *text)
 {
-    char *options = NULL;
+    AUTO_FREE char *options = NULL;
     size_t size;
     FILE *out = memory_check(open_memstream(&options, &size));
-    cl_int error;
 
     fputs(text->options, out);
     for (const char *const *folder = text->folders; *folder; folder++)
         write_folder(out, *folder);
     fclose(out);
-    error = clBuildProgram(program, 1, &opencl.device, options, NULL, NULL);
-    free(options);
-    return error;
+    return clBuildProgram(program, 1, &opencl.device, options, NULL, NULL);
 }
 
 /* Drivers keep what they build on disk, which is how one process's work reaches another. */

@@ -55,9 +55,7 @@ void event_send_fault(const struct fault *fault)
 
 json_t *event_text(const char *bytes)
 {
-    char *copy = memory_printf("%.*s", MAX_TEXT_BYTES, bytes);
-    json_t *text = json_string(text_scrub(copy));
+    AUTO_FREE char *copy = memory_printf("%.*s", MAX_TEXT_BYTES, bytes);
 
-    free(copy);
-    return text;
+    return json_string(text_scrub(copy));
 }

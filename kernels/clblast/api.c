@@ -59,15 +59,14 @@ static int load(struct fault *fault)
 char *clblast_version(struct fault *why_not)
 {
     struct link_map *loaded;
-    char *path, *suffix, *version;
+    AUTO_FREE char *path = NULL;
+    char *suffix;
 
     if (load(why_not) < 0 || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) < 0)
         return NULL;
     path = realpath(loaded->l_name, NULL);
     suffix = path ? strstr(basename(path), ".so.") : NULL;
-    version = memory_printf("%s", suffix ? suffix + strlen(".so.") : "1");
-    free(path);
-    return version;
+    return memory_printf("%s", suffix ? suffix + strlen(".so.") : "1");
 }
 
 static void *find_function(const struct signature *signature, enum precision precision)
@@ -92,8 +91,8 @@ bool clblast_has(const struct routine *routine, enum precision precision)
 int clblast_override(const char *kernel, enum precision precision, json_t *row,
                      struct failure *failure)
 {
-    const char **names = memory_new(json_object_size(row) + 1, sizeof(*names));
-    size_t *numbers = memory_new(json_object_size(row) + 1, sizeof(*numbers));
+    AUTO_FREE const char **names = memory_new(json_object_size(row) + 1, sizeof(*names));
+    AUTO_FREE size_t *numbers = memory_new(json_object_size(row) + 1, sizeof(*numbers));
     const char *name, *slash = strchr(kernel, '/');
     size_t count = 0;
     json_t *value;
@@ -112,8 +111,6 @@ int clblast_override(const char *kernel, enum precision precision, json_t *row,
                             "CLBlast does not take these parameters for %s (status %d)", kernel,
                             status);
     }
-    free(names);
-    free(numbers);
     return r;
 }
 

@@ -36,7 +36,7 @@ static cl_int set_pattern(struct slot *slot, const struct pattern *pattern)
 {
     const size_t bytes = OPERAND_PERIOD * precision_bytes(pattern->precision);
     cl_int error;
-    void *elements;
+    AUTO_FREE void *elements = NULL;
 
     if (slot->period && slot->pattern.precision == pattern->precision &&
         slot->pattern.scale == pattern->scale)
@@ -47,7 +47,6 @@ static cl_int set_pattern(struct slot *slot, const struct pattern *pattern)
     pattern_generate(pattern, 0, OPERAND_PERIOD, elements);
     slot->period = clCreateBuffer(opencl.context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
                                   elements, &error);
-    free(elements);
     slot->pattern = *pattern;
     slot->intact = 0;
     return error;
@@ -76,7 +75,7 @@ static cl_int plant(const struct slot *slot, const struct operand *operand)
 {
     const size_t size = precision_bytes(operand->pattern.precision);
     const size_t count = operand_planted_count(operand);
-    char *values = memory_new(count + 1, size);
+    AUTO_FREE char *values = memory_new(count + 1, size);
     cl_int error = CL_SUCCESS;
     size_t done = 0;
 
@@ -98,7 +97,6 @@ static cl_int plant(const struct slot *slot, const struct operand *operand)
                                      NULL, NULL);
     if (count > 0)
         clFinish(queue);
-    free(values);
     return error;
 }
 

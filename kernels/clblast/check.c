@@ -101,20 +101,19 @@ static void judge(struct checker *checker, const struct comparison *comparison, 
 static void compare_grid(struct checker *checker, const struct grid *grid)
 {
     const size_t count = grid->row_count * grid->column_count;
-    struct comparison *comparisons = memory_new(count, sizeof(*comparisons));
+    AUTO_FREE struct comparison *comparisons = memory_new(count, sizeof(*comparisons));
 
     expected_compute(&checker->operation, checker->results, grid, comparisons);
     for (size_t i = 0; i < count; i++)
         if (index_at(checker, grid, i) >= 0)
             judge(checker, &comparisons[i], (size_t)index_at(checker, grid, i));
-    free(comparisons);
 }
 
 static void compare_chosen(struct checker *checker)
 {
     const struct operand *output = &checker->operation.output;
     size_t batch_count = checker->thorough ? output->batch_count : SAMPLED_BATCHES;
-    size_t *batches = choose(output->batch_count, &batch_count);
+    AUTO_FREE size_t *batches = choose(output->batch_count, &batch_count);
     struct grid grid;
 
     choose_grid(checker, &grid);
@@ -124,7 +123,6 @@ static void compare_chosen(struct checker *checker)
     }
     free(grid.rows);
     free(grid.columns);
-    free(batches);
 }
 
 /* The sums are exact as a rule, so that nothing differs. Otherwise it may be only rounding, or the

@@ -122,7 +122,7 @@ static void add_product(const struct operation *operation, const struct term *te
                         const struct grid *grid, struct comparison *comparisons)
 {
     const size_t count = expected_depth(operation), last_first = full_depth(operation) - count;
-    double complex *row = memory_new(count * (1 + grid->column_count), sizeof(*row));
+    AUTO_FREE double complex *row = memory_new(count * (1 + grid->column_count), sizeof(*row));
     double complex *columns = row + count;
 
     for (size_t i = 0; i < grid->row_count; i++) {
@@ -138,7 +138,6 @@ static void add_product(const struct operation *operation, const struct term *te
             add_sum(comparisons++, operation, term->factor,
                     multiply(row, columns + j * count, count));
     }
-    free(row);
 }
 
 static void add_elements(const struct term *term, const struct grid *grid,

@@ -80,17 +80,14 @@ static void pose_sum(struct operation_builder *builder)
 static bool compares_magnitudes(const struct operation_builder *builder)
 {
     struct fault ignored;
-    char *version;
-    bool is_new;
+    AUTO_FREE char *version = NULL;
 
     if (!(builder->traits & SIGNED))
         return true;
     if (builder->call->kind.precision < PRECISION_COMPLEX_SINGLE)
         return false;
     version = clblast_version(&ignored);
-    is_new = version && strverscmp(version, "1.6.0") >= 0;
-    free(version);
-    return is_new;
+    return version && strverscmp(version, "1.6.0") >= 0;
 }
 
 static void pose_amax(struct operation_builder *builder)

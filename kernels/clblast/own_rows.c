@@ -67,7 +67,7 @@ json_t *own_rows_defines(const char *kernel, enum precision precision, struct fa
     const struct routine *routine = first_reader(kernel, precision);
     const char *marker = strcmp(kernel, "clblast/Invert") == 0 ? "#define ROUTINE_INVERT" : "";
     const map_key key = key_add_number(key_add_text((uintptr_t)routine, marker), precision);
-    char *source = NULL;
+    AUTO_FREE char *source = NULL;
 
     if (map_get(&known, key))
         return map_get(&known, key);
@@ -84,7 +84,6 @@ json_t *own_rows_defines(const char *kernel, enum precision precision, struct fa
         return NULL;
     }
     map_put(&known, key, read_defines(source));
-    free(source);
     return map_get(&known, key);
 }
 

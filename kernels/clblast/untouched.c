@@ -33,7 +33,7 @@ int untouched_check(const struct operation *operation, const struct operand *ope
     const size_t size = precision_bytes(operand->pattern.precision);
     const size_t extent = (size_t)operand_extent(operand), end = extent + OPERAND_TAIL;
     const size_t first = thorough ? 0 : extent;
-    char *found = memory_new(end, size), *given = memory_new(end - first, size);
+    AUTO_FREE char *found = memory_new(end, size), *given = memory_new(end - first, size);
     int r = buffers_read(operand, first, end - first, found, failure);
 
     pattern_generate(&operand->pattern, first, end - first, given);
@@ -47,7 +47,5 @@ int untouched_check(const struct operation *operation, const struct operand *ope
     if (r == 0 && memcmp(found + first * size, given, (extent - first) * size) != 0)
         r = failure_set(failure, VERDICT_WRONG,
                         "the call changed elements of %s that are not its results", operand->name);
-    free(found);
-    free(given);
     return r;
 }

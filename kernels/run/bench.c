@@ -88,13 +88,12 @@ static int pose(struct bench *bench, struct problem **problem, const struct vari
 static int name_shape(const struct variant *variant, struct failure *failure)
 {
     struct values shape;
-    char *place;
+    AUTO_FREE char *place = NULL;
 
     variant_shape(variant, &shape);
     place = values_format(&shape);
     if (shape.count > 0)
         fault_add_context(&failure->fault, "at %s", place);
-    free(place);
     return -1;
 }
 

@@ -74,7 +74,7 @@ int device_buffer_fill(struct device_buffer *buffer, struct failure *failure)
     const struct memory *memory = is_read_only(buffer) ? &buffer->memory : &buffer->pristine;
     const size_t size = precision_bytes(buffer->input.type);
     const size_t room = MIN(memory->bytes, CHUNK_BYTES);
-    void *chunk = memory_new(room, 1);
+    AUTO_FREE void *chunk = memory_new(room, 1);
     int r = write_guards(buffer, memory, failure);
 
     if (direction == DIRECTION_OUT)
@@ -86,7 +86,6 @@ int device_buffer_fill(struct device_buffer *buffer, struct failure *failure)
             input_generate(&buffer->input, done / size, bytes / size, chunk);
         r = buffer->backend->write(memory, memory->guard + done, chunk, bytes, failure);
     }
-    free(chunk);
     return r;
 }
 
@@ -149,7 +148,7 @@ int device_buffer_visit(const struct device_buffer *buffer, piece_visitor *visit
 {
     const size_t size = precision_bytes(buffer->input.type);
     const size_t room = MIN(buffer->window_length, CHUNK_BYTES / size);
-    void *elements = memory_new(room, size);
+    AUTO_FREE void *elements = memory_new(room, size);
     struct piece piece = { .elements = elements };
     int r = 0;
 
@@ -162,20 +161,16 @@ int device_buffer_visit(const struct device_buffer *buffer, piece_visitor *visit
         if (r == 0)
             visit(context, &piece);
     }
-    free(elements);
     return r;
 }
 
 bool device_buffer_holds_input(const struct device_buffer *buffer, const struct piece *piece)
 {
     const size_t size = precision_bytes(buffer->input.type);
-    void *given = memory_new(piece->count, size);
-    bool is_same;
+    AUTO_FREE void *given = memory_new(piece->count, size);
 
     input_generate(&buffer->input, piece->index, piece->count, given);
-    is_same = memcmp(piece->elements, given, piece->count * size) == 0;
-    free(given);
-    return is_same;
+    return memcmp(piece->elements, given, piece->count * size) == 0;
 }
 
 static int check_guard(const struct device_buffer *buffer, bool after, struct failure *failure)

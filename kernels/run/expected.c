@@ -49,14 +49,11 @@ static int make_inputs(struct problem *problem, size_t draw, struct failure *fai
 static int write_expected(const struct device_buffer *buffer, struct failure *failure)
 {
     const struct memory *memory = &buffer->memory;
-    void *elements;
-    int r;
+    AUTO_FREE void *elements = NULL;
 
     if (data_file_read(buffer->spec->expected, buffer, &elements, &failure->fault) < 0)
         return -1;
-    r = buffer->backend->write(memory, memory->guard, elements, memory->bytes, failure);
-    free(elements);
-    return r;
+    return buffer->backend->write(memory, memory->guard, elements, memory->bytes, failure);
 }
 
 static int run_reference(struct problem *problem, size_t draws, struct failure *failure)

@@ -101,13 +101,12 @@ static const char *const *list_names(struct wanted *wanted)
             values_find(names, count, launch->stages[i].entry) < 0)
             names[count++] = launch->stages[i].entry;
     for (size_t i = 0; i < spec->buffer_count; i++) {
-        char *address;
+        AUTO_FREE char *address = NULL;
 
         if (!spec->buffers[i].symbol || !programs_has_symbols(spec, wanted->stage))
             continue;
         address = memory_printf("&%s", spec->buffers[i].symbol);
         names[count++] = arena_string(&wanted->arena, address);
-        free(address);
     }
     return names;
 }
@@ -128,7 +127,7 @@ static int build(const struct backend *backend, struct wanted *wanted, void **pr
                  struct failure *failure)
 {
     const struct device_job *job = wanted->variant->job;
-    char *source = NULL;
+    AUTO_FREE char *source = NULL;
     size_t size;
     FILE *out = memory_check(open_memstream(&source, &size));
     int r = write_source(out, wanted, &failure->fault);
@@ -139,7 +138,6 @@ static int build(const struct backend *backend, struct wanted *wanted, void **pr
                                                    list_folders(wanted), list_names(wanted) },
                            program, failure);
     arena_free(&wanted->arena);
-    free(source);
     return r;
 }
 

@@ -68,12 +68,11 @@ int routines_find_timed(const struct device_job *job, const struct routine **out
                         struct failure *failure)
 {
     const struct call_runner *calls = job->library->calls;
-    char *unconjugated = memory_printf("%su", job->spec->routine);
+    AUTO_FREE char *unconjugated = memory_printf("%su", job->spec->routine);
     const struct routine *routine = routine_find(job->spec->routine);
 
     if (routine && !calls->has(routine, job->precision))
         routine = routine_find(unconjugated) ?: routine;
-    free(unconjugated);
     if (!routine || !calls->can_run(routine))
         return failure_set(failure, VERDICT_UNSUPPORTED, "the worker cannot run %s's %s",
                            job->library->title, job->spec->routine);

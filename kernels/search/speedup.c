@@ -21,14 +21,13 @@ static size_t lower_end(size_t rounds)
 
 struct speedup speedup_from_rounds(const double *incumbent, const double *challenger, size_t rounds)
 {
-    double *ratios = memory_new(rounds, sizeof(*ratios));
+    AUTO_FREE double *ratios = memory_new(rounds, sizeof(*ratios));
     struct speedup speedup;
 
     for (size_t i = 0; i < rounds; i++)
         ratios[i] = fmax(incumbent[i], SHORTEST_TIME) / fmax(challenger[i], SHORTEST_TIME);
     speedup.ratio = median_of(ratios, rounds);
     speedup.noise = speedup.ratio - ratios[lower_end(rounds)];
-    free(ratios);
     return speedup;
 }
 

@@ -101,7 +101,7 @@ bool child_is_ready(const struct child *child)
 
 void child_await_any(struct child *const *children, size_t count, double deadline)
 {
-    struct pollfd *watches = memory_new(count + 1, sizeof(*watches));
+    AUTO_FREE struct pollfd *watches = memory_new(count + 1, sizeof(*watches));
     size_t watched = 0;
 
     for (size_t i = 0; i < count; i++)
@@ -109,7 +109,6 @@ void child_await_any(struct child *const *children, size_t count, double deadlin
             watches[watched++] = (struct pollfd){ .fd = children[i]->socket, .events = POLLIN };
     if (watched > 0)
         poll_until(watches, watched, deadline);
-    free(watches);
 }
 
 /* Returns the wait status. A child that was dying already keeps its own. */

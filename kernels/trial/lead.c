@@ -322,7 +322,7 @@ static int run_team(struct lead *lead, double end, struct fault *fault)
 
 int lead_run(struct rig *rig, const struct trial_source *source, double end, struct fault *fault)
 {
-    struct lead *lead = memory_new(1, sizeof(*lead));
+    AUTO_FREE struct lead *lead = memory_new(1, sizeof(*lead));
     int r = 0;
 
     lead->rig = rig;
@@ -338,6 +338,5 @@ int lead_run(struct rig *rig, const struct trial_source *source, double end, str
         free(lead->assignments[id]);
     free(lead->assignments);
     map_free(&lead->gpus);
-    free(lead);
     return r;
 }

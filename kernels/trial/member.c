@@ -78,12 +78,11 @@ static struct place take_place(const char *argument)
 /* NULL for null, and if the lead has gone. */
 static json_t *receive(void)
 {
-    char *line = NULL;
+    AUTO_FREE char *line = NULL;
     size_t room = 0;
     json_t *message =
         getline(&line, &room, stdin) > 0 ? json_loads(line, JSON_DECODE_ANY, NULL) : NULL;
 
-    free(line);
     return json_is_null(message) ? NULL : message;
 }
 
@@ -117,16 +116,14 @@ static char *identify_gpu(const struct member *member, const char *node)
 {
     const struct worker_device *device = &member->order.device;
     const char *pci = device->facts.pci ?: "";
-    char *view, *gpu;
+    AUTO_FREE char *view = NULL;
 
     if (device->facts.uuid)
         return memory_printf("%s", device->facts.uuid);
     if (device->facts.type == DEVICE_CPU)
         return NULL;
     view = describe_view(device->backends[member->order.backend].index);
-    gpu = memory_printf("%s %s %s", node, pci, probe_pci_is_unique(pci) ? "" : view);
-    free(view);
-    return gpu;
+    return memory_printf("%s %s %s", node, pci, probe_pci_is_unique(pci) ? "" : view);
 }
 
 static void introduce(const struct member *member, bool has_device)

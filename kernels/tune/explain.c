@@ -54,12 +54,10 @@ static double comparable_ms(const struct tuner *tuner, const struct tune_standin
 static void note_speed(const struct tuner *tuner, const struct values *params, const char *remark,
                        double ms, struct tune_result *result)
 {
-    char *text = space_labels_format(&tuner->job->description->space, params);
-    char *subject = memory_printf("%s%s", text, remark);
+    AUTO_FREE char *text = space_labels_format(&tuner->job->description->space, params);
+    AUTO_FREE char *subject = memory_printf("%s%s", text, remark);
 
     warnings_note_speed(&result->warnings, tuner->job, subject, ms, tuner->arena);
-    free(subject);
-    free(text);
 }
 
 static void note_changed_result(const struct tuner *tuner, struct tune_result *result)

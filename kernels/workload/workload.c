@@ -116,8 +116,8 @@ void group_sample_weights(const struct call_group *group, size_t count, double *
 void group_cover(const struct call_group *group, const struct candidate_list *candidates,
                  size_t call_count, size_t most, struct candidate_list *chosen)
 {
-    double *gains = memory_new(candidates->count * call_count + 1, sizeof(*gains));
-    double *weights = memory_new(call_count + 1, sizeof(*weights));
+    AUTO_FREE double *gains = memory_new(candidates->count * call_count + 1, sizeof(*gains));
+    AUTO_FREE double *weights = memory_new(call_count + 1, sizeof(*weights));
     size_t *places = memory_new(most + 1, sizeof(*places)), count;
 
     for (size_t i = 0; i < candidates->count; i++)
@@ -130,8 +130,6 @@ void group_cover(const struct call_group *group, const struct candidate_list *ca
         places, most);
     for (size_t i = 0; i < count; i++)
         candidate_list_add(chosen, candidates->items[places[i]]);
-    free(gains);
-    free(weights);
     free(places);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tables/base/document.h"
+#include "tables/base/memory.h"
 
 enum {
     MAX_KEYS_LISTED = 8,
@@ -32,10 +33,9 @@ static int refuse_ambiguous(const struct autotune_lookup *lookup, const json_t *
     fault_describe(fault, FAULT_AMBIGUOUS, "%.200s has %zu such keys; give more of one, as --key:",
                    document_text(lookup->filter, "kernel"), json_array_size(keys));
     for (size_t i = 0; i < json_array_size(keys) && i < MAX_KEYS_LISTED; i++) {
-        char *text = typed_values_format(json_array_get(keys, i));
+        AUTO_FREE char *text = typed_values_format(json_array_get(keys, i));
 
         fault_append(fault, "%s %s", i ? ";" : "", *text ? text : "(empty)");
-        free(text);
     }
     return -1;
 }
@@ -150,11 +150,10 @@ static json_t *list_warnings(const struct autotune_lookup *lookup,
     json_auto_t *warnings = json_array();
 
     if (pin && pin != choice->pin) {
-        char *text = typed_values_format(json_object_get(pin, "params"));
+        AUTO_FREE char *text = typed_values_format(json_object_get(pin, "params"));
 
         json_array_append_new(
             warnings, json_sprintf("the pin %s matches no allowed config of the record", text));
-        free(text);
     }
     if (choice->has_only_banned)
         json_array_append_new(warnings, json_string("every config is banned, so all are allowed"));

@@ -1,4 +1,5 @@
 #include "tables/base/document.h"
+#include "tables/base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -84,15 +85,12 @@ int document_parse(const char *text, size_t size, json_t **document, struct faul
 
 int document_read(const char *path, json_t **document, struct fault *fault)
 {
-    char *text;
+    AUTO_FREE char *text = NULL;
     size_t size;
-    int r;
 
     if (document_read_text(path, &text, &size, fault) < 0)
         return -1;
-    r = document_parse(text, size, document, fault);
-    free(text);
-    return r;
+    return document_parse(text, size, document, fault);
 }
 
 int document_check_format(json_t *document, int newest, struct fault *fault)

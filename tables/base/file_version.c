@@ -59,7 +59,7 @@ static void remember(map_key signature, map_key digest)
 
 static int hash_bytes(int fd, map_key *digest, struct fault *fault)
 {
-    char *chunk = memory_new(CHUNK_BYTES, 1);
+    AUTO_FREE char *chunk = memory_new(CHUNK_BYTES, 1);
     ssize_t got;
 
     *digest = KEY_START;
@@ -67,7 +67,6 @@ static int hash_bytes(int fd, map_key *digest, struct fault *fault)
         *digest = key_add_bytes(*digest, chunk, (size_t)got);
     if (got < 0)
         fault_describe(fault, FAULT_SYSTEM, "%m");
-    free(chunk);
     return got < 0 ? -1 : 0;
 }
 

@@ -2,9 +2,17 @@
  * libparamd, a guest in other programs, does not use this. */
 #pragma once
 
-#include <stddef.h>
+#include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Frees a local pointer when it goes out of scope, as json_auto_t does for JSON. */
+#define AUTO_FREE __attribute__((cleanup(memory_free_at)))
+
+static inline void memory_free_at(void *pointer)
+{
+    free(*(void **)pointer);
+}
 
 /* Returns `allocated`, or ends the process if it is NULL. */
 __attribute__((returns_nonnull)) void *memory_check(void *allocated);

@@ -165,7 +165,7 @@ int packed_parse(const char *text, size_t size, json_t **document, struct fault 
 {
     struct splitter splitter = { .at = text, .end = text + size };
     json_auto_t *items = NULL;
-    char *outline = NULL;
+    AUTO_FREE char *outline = NULL;
     int r;
 
     if (size <= LARGEST_PARSED_AT_ONCE)
@@ -177,19 +177,15 @@ int packed_parse(const char *text, size_t size, json_t **document, struct fault 
     r = r ?: document_parse(outline, size, document, fault);
     if (r == 0)
         fill_outline(*document, items);
-    free(outline);
     return r;
 }
 
 int packed_read(const char *path, json_t **document, struct fault *fault)
 {
-    char *text;
+    AUTO_FREE char *text = NULL;
     size_t size;
-    int r;
 
     if (document_read_up_to(path, PACKED_MAX_BYTES, &text, &size, fault) < 0)
         return -1;
-    r = packed_parse(text, size, document, fault);
-    free(text);
-    return r;
+    return packed_parse(text, size, document, fault);
 }

@@ -58,7 +58,7 @@ char *paths_site_kernels(enum scope scope)
 /* A build folder holds everything side by side, and is known by the worker being there. */
 static char *near_program(const char *if_built, const char *if_installed, const char *name)
 {
-    char *folder = memory_check(realpath("/proc/self/exe", NULL) ?: strdup("./program"));
+    AUTO_FREE char *folder = memory_check(realpath("/proc/self/exe", NULL) ?: strdup("./program"));
     char *worker, *path, *resolved;
 
     *strrchr(folder, '/') = '\0';
@@ -66,7 +66,6 @@ static char *near_program(const char *if_built, const char *if_installed, const 
     path = memory_printf("%s/%s%s", folder, access(worker, F_OK) ? if_installed : if_built, name);
     resolved = realpath(path, NULL);
     free(worker);
-    free(folder);
     if (!resolved)
         return path;
     free(path);
@@ -95,7 +94,7 @@ char *paths_library(const char *name)
 
 bool paths_make_directory(const char *path)
 {
-    char *copy = memory_printf("%s/", path);
+    AUTO_FREE char *copy = memory_printf("%s/", path);
     bool made = true;
 
     for (char *slash = strchr(copy + 1, '/'); slash && made; slash = strchr(slash + 1, '/')) {
@@ -103,6 +102,5 @@ bool paths_make_directory(const char *path)
         made = mkdir(copy, 0755) == 0 || errno == EEXIST;
         *slash = '/';
     }
-    free(copy);
     return made;
 }

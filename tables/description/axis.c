@@ -15,12 +15,11 @@ enum {
 static int axis_macro_text(const json_t *value, const char **text, struct arena *arena,
                            struct fault *fault)
 {
-    char *formatted = typed_value_format(value);
+    AUTO_FREE char *formatted = typed_value_format(value);
     bool is_one_line;
 
     *text = arena_string(arena, formatted);
     is_one_line = strcmp(text_make_printable(formatted), *text) == 0;
-    free(formatted);
     if (!is_one_line || strlen(*text) > MAX_TEXT_BYTES || strchr(*text, '\\') ||
         strstr(*text, "/*"))
         return fault_set(fault, FAULT_BAD_FILE,
@@ -151,8 +150,7 @@ static int refuse_label(const struct axis *axis, const char *text, struct fault 
 int axis_number(const struct axis *axis, const json_t *value, int64_t *number, struct fault *fault)
 {
     size_t at = 0;
-    char *text;
-    int r = 0;
+    AUTO_FREE char *text = NULL;
 
     *number = json_integer_value(value);
     if (axis->kind == AXIS_INTEGER && !json_is_integer(value))
@@ -162,12 +160,10 @@ int axis_number(const struct axis *axis, const json_t *value, int64_t *number, s
     text = typed_value_format(value);
     while (at < axis->count && !is_label(axis, at, value, text))
         at++;
-    if (at < axis->count)
-        *number = axis->listed[at];
-    else
-        r = refuse_label(axis, text, fault);
-    free(text);
-    return r;
+    if (at == axis->count)
+        return refuse_label(axis, text, fault);
+    *number = axis->listed[at];
+    return 0;
 }
 
 const struct axis_label *axis_find_label(const struct axis *axis, int64_t number)

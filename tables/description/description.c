@@ -62,13 +62,11 @@ bool description_depends(const struct description *description, const struct exp
 
 const char *description_locate(struct description *description, const char *name)
 {
-    const char *slash = strrchr(description->path, '/'), *kept;
+    const char *slash = strrchr(description->path, '/');
     const int folder = slash && name[0] != '/' ? (int)(slash + 1 - description->path) : 0;
-    char *path = memory_printf("%.*s%s", folder, description->path, name);
+    AUTO_FREE char *path = memory_printf("%.*s%s", folder, description->path, name);
 
-    kept = arena_string(&description->arena, path);
-    free(path);
-    return kept;
+    return arena_string(&description->arena, path);
 }
 
 void description_free(struct description *description)

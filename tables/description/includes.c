@@ -106,7 +106,7 @@ static bool walk_file(struct walk *walk, const char *name, const char *path)
 {
     struct stat status = { 0 };
     struct fault unreadable;
-    char *text = NULL;
+    AUTO_FREE char *text = NULL;
     bool has_ended;
     size_t size;
 
@@ -118,15 +118,14 @@ static bool walk_file(struct walk *walk, const char *name, const char *path)
     has_ended = walk->visit(walk->context, &(struct included){ name, text }) ||
                 (text && walk_text(walk, text, path));
     walk->depth--;
-    free(text);
     return has_ended;
 }
 
 /* In the compiler's order. It gets the source itself as text, so `includer` is NULL for that. */
 static bool walk_include(struct walk *walk, const char *operand, const char *includer)
 {
-    char *name, *path = NULL;
-    bool is_own = true, has_ended = false;
+    AUTO_FREE char *name = NULL, *path = NULL;
+    bool is_own = true;
 
     if (*operand != '"' && *operand != '<')
         return walk_file(walk, "", NULL);
@@ -139,11 +138,7 @@ static bool walk_include(struct walk *walk, const char *operand, const char *inc
     }
     if (!path)
         path = find_in_own_folders(walk->source, name);
-    if (is_own || walk->scope == INCLUDES_ALL)
-        has_ended = walk_file(walk, name, path);
-    free(path);
-    free(name);
-    return has_ended;
+    return (is_own || walk->scope == INCLUDES_ALL) && walk_file(walk, name, path);
 }
 
 static bool walk_text(struct walk *walk, const char *text, const char *path)

@@ -15,19 +15,15 @@ struct folders {
 int installed_add_folder(const char *folder, struct fault *fault)
 {
     const char *others = getenv(INSTALLED_PATH_VARIABLE);
-    char *absolute = realpath(folder, NULL), *joined;
-    int r = 0;
+    AUTO_FREE char *absolute = realpath(folder, NULL), *joined = NULL;
 
     if (!absolute)
         return fault_set(fault, FAULT_BAD_REQUEST, "%s: %m", folder);
     joined = memory_printf("%s:%s", absolute, others ?: "");
     if (strchr(absolute, ':'))
-        r = fault_set(fault, FAULT_BAD_REQUEST, "%s: the path may not hold a colon", absolute);
-    else
-        setenv(INSTALLED_PATH_VARIABLE, joined, true);
-    free(joined);
-    free(absolute);
-    return r;
+        return fault_set(fault, FAULT_BAD_REQUEST, "%s: the path may not hold a colon", absolute);
+    setenv(INSTALLED_PATH_VARIABLE, joined, true);
+    return 0;
 }
 
 static void add_folder(struct folders *folders, const char *path)
@@ -53,17 +49,15 @@ static bool read_headers(const char *folder, const json_t *headers, map_key *ver
     map_key key = *version;
 
     for (size_t i = 0; i < json_array_size(headers); i++) {
-        char *path = memory_printf("%s/%s", folder, json_string_value(json_array_get(headers, i)));
+        AUTO_FREE char *path =
+            memory_printf("%s/%s", folder, json_string_value(json_array_get(headers, i)));
         struct fault ignored;
-        char *text = NULL;
+        AUTO_FREE char *text = NULL;
         size_t size;
-        const int r = document_read_text(path, &text, &size, &ignored);
 
-        key = key_add_text(key, text);
-        free(text);
-        free(path);
-        if (r < 0)
+        if (document_read_text(path, &text, &size, &ignored) < 0)
             return false;
+        key = key_add_text(key, text);
     }
     *version = key;
     return true;

@@ -133,19 +133,15 @@ static int read_prefix(int fd, size_t *start, size_t *length, struct fault *faul
 static int read_header(struct npy *npy, int fd, struct fault *fault)
 {
     size_t start, length;
-    char *header;
-    int r;
+    AUTO_FREE char *header = NULL;
 
     if (read_prefix(fd, &start, &length, fault) < 0)
         return -1;
     npy->offset = start + length;
     header = memory_new(length + 1, 1);
-    if (pread(fd, header, length, (off_t)start) == (ssize_t)length)
-        r = parse_header(npy, header, fault);
-    else
-        r = fault_set(fault, FAULT_BAD_FILE, "it is cut short in its header");
-    free(header);
-    return r;
+    if (pread(fd, header, length, (off_t)start) != (ssize_t)length)
+        return fault_set(fault, FAULT_BAD_FILE, "it is cut short in its header");
+    return parse_header(npy, header, fault);
 }
 
 static int inspect(struct npy *npy, int fd, struct fault *fault)

@@ -34,20 +34,17 @@ static const char *folder_of(const char *path, struct arena *arena)
 
 const char *source_expand_folder(struct description *description, const char *folder)
 {
-    const char *rest = strchrnul(folder, '/'), *value, *path;
-    char *text;
+    const char *rest = strchrnul(folder, '/'), *value;
+    AUTO_FREE char *variable = NULL, *path = NULL;
 
     if (folder[0] != '$')
         return description_locate(description, folder);
-    text = memory_check(strndup(folder + 1, (size_t)(rest - folder - 1)));
-    value = getenv(text);
-    free(text);
+    variable = memory_check(strndup(folder + 1, (size_t)(rest - folder - 1)));
+    value = getenv(variable);
     if (!value || !*value)
         return NULL;
-    text = memory_printf("%s%s", value, rest);
-    path = arena_string(&description->arena, text);
-    free(text);
-    return path;
+    path = memory_printf("%s%s", value, rest);
+    return arena_string(&description->arena, path);
 }
 
 static int list_folders(struct kernel_source *source, struct description *description,
@@ -93,7 +90,7 @@ int source_load(const struct kernel_source **out, struct description *descriptio
                 const char *text, struct fault *fault)
 {
     struct kernel_source *source = arena_new(&description->arena, 1, sizeof(*source));
-    char *read = NULL;
+    AUTO_FREE char *read = NULL;
     size_t size;
 
     source->path = description_locate(description, name);
@@ -103,7 +100,6 @@ int source_load(const struct kernel_source **out, struct description *descriptio
     if (!text && document_read_text(source->path, &read, &size, fault) < 0)
         return fault_wrap(fault, "source %s", name);
     source->text = arena_string(&description->arena, text ?: read);
-    free(read);
     description->version = key_add_bytes(description->version, source->text, strlen(source->text));
     includes_walk(description, source, INCLUDES_OWN, note_include,
                   &(struct survey){ source, &description->version });

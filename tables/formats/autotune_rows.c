@@ -30,16 +30,13 @@ size_t autotune_rows_count(const json_t *autotune)
 
 json_t *autotune_rows_pack(const json_t *item)
 {
-    char *text = NULL;
+    AUTO_FREE char *text = NULL;
     size_t size;
     FILE *out = memory_check(open_memstream(&text, &size));
-    json_t *packed;
 
     typed_write_json(out, item);
     fclose(out);
-    packed = memory_check(packed_new(text, size));
-    free(text);
-    return packed;
+    return memory_check(packed_new(text, size));
 }
 
 void autotune_rows_add_by_slot(json_t *slots, const json_t *autotune, const char *node)
@@ -50,7 +47,7 @@ void autotune_rows_add_by_slot(json_t *slots, const json_t *autotune, const char
     for (size_t i = 0; autotune_lists[i]; i++) {
         json_array_foreach(json_object_get(autotune, autotune_lists[i]), j, each) {
             json_auto_t *item = packed_open_valid(each), *signed_item = json_copy(item);
-            char *slot = rows_key(item, slot_fields[i]);
+            AUTO_FREE char *slot = rows_key(item, slot_fields[i]);
             json_t *items = rows_list_at(rows_map_at(slots, autotune_lists[i]), slot);
 
             if (node && !document_text(item, "node"))
@@ -59,7 +56,6 @@ void autotune_rows_add_by_slot(json_t *slots, const json_t *autotune, const char
                 json_array_append_new(items, autotune_rows_pack(signed_item));
             else
                 json_array_append(items, signed_item);
-            free(slot);
         }
     }
 }
@@ -78,11 +74,10 @@ json_t *autotune_rows_from_slots(const json_t *slots)
 
     for (const char *const *list = autotune_lists; *list; list++) {
         json_t *by_slot = json_object_get(slots, *list);
-        const char **keys = rows_sorted_keys(by_slot);
+        AUTO_FREE const char **keys = rows_sorted_keys(by_slot);
 
         for (const char **key = keys; *key; key++)
             json_array_extend(rows_list_at(autotune, *list), json_object_get(by_slot, *key));
-        free(keys);
     }
     return json_object_size(autotune) ? json_incref(autotune) : NULL;
 }

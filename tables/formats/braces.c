@@ -232,7 +232,7 @@ static int read_separator(struct braces *reader, const struct brace *last)
 
 static int read_list(struct braces *reader, struct brace *list, int nesting)
 {
-    struct brace *items = NULL;
+    AUTO_FREE struct brace *items = NULL;
     size_t count = 0;
     int r = 0;
 
@@ -245,7 +245,6 @@ static int read_list(struct braces *reader, struct brace *list, int nesting)
     list->kind = BRACE_LIST;
     list->items = arena_copy(&reader->arena, items, count, sizeof(*items));
     list->count = count;
-    free(items);
     return r;
 }
 

@@ -46,7 +46,7 @@ static void read_unquoted(struct csv *csv, FILE *cell)
 
 static int read_cell(struct csv *csv, json_t *cells)
 {
-    char *text = NULL;
+    AUTO_FREE char *text = NULL;
     size_t size, guard;
     FILE *cell = memory_check(open_memstream(&text, &size));
     int r;
@@ -58,7 +58,6 @@ static int read_cell(struct csv *csv, json_t *cells)
     guard = *text == '\''; /* what keeps a spreadsheet from running the text as a formula */
     if (r == 0 && json_array_append_new(cells, json_string(text + guard)) < 0)
         r = fault_set(csv->fault, FAULT_BAD_FILE, "the text is not UTF-8");
-    free(text);
     return r;
 }
 

@@ -25,17 +25,13 @@ static json_t *kernel_name(const char *path)
     const char *in_cub = strstr(path, benchmarks), *slash = strrchr(path, '/');
     const char *file = slash ? slash + 1 : path, *folder = slash ?: path;
     const char *end = strrchr(file, '.') ?: strchr(file, '\0');
-    char *library, *name;
-    json_t *joined;
+    AUTO_FREE char *library = NULL, *name = NULL;
 
     while (folder > path && folder[-1] != '/')
         folder--;
     library = name_part(folder + (*folder == '.'), slash ?: folder + (*folder == '.'));
     name = name_part(in_cub ? in_cub + strlen(benchmarks) : file, end);
-    joined = json_sprintf("%s/%s", in_cub ? "cub" : *library ? library : "local", name);
-    free(library);
-    free(name);
-    return joined;
+    return json_sprintf("%s/%s", in_cub ? "cub" : *library ? library : "local", name);
 }
 
 int read_ranges(struct source *source, struct fault *fault)

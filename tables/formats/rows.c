@@ -51,20 +51,18 @@ int rows_read_document(const char *path, json_t **document, struct fault *fault)
 void rows_join_revocations(json_t *list, json_t *more)
 {
     json_auto_t *by_text = json_object();
-    const char **texts;
+    AUTO_FREE const char **texts = NULL;
 
     json_array_extend(list, more);
     for (size_t i = 0; i < json_array_size(list); i++) {
-        char *text = memory_check(json_dumps(json_array_get(list, i), JSON_SORT_KEYS));
+        AUTO_FREE char *text = memory_check(json_dumps(json_array_get(list, i), JSON_SORT_KEYS));
 
         json_object_set_new(by_text, text, json_loads(text, 0, NULL));
-        free(text);
     }
     json_array_clear(list);
     texts = rows_sorted_keys(by_text);
     for (const char **text = texts; *text; text++)
         json_array_append(list, json_object_get(by_text, *text));
-    free(texts);
 }
 
 /* 32, "32" and "f32" all become "single". */
@@ -318,13 +316,10 @@ void rows_raise_pins(json_t *tables)
 
 int rows_compare_texts(const json_t *a, const json_t *b)
 {
-    char *left = memory_check(json_dumps(a, JSON_REAL_PRECISION(DBL_DIG)));
-    char *right = memory_check(json_dumps(b, JSON_REAL_PRECISION(DBL_DIG)));
-    const int order = strcmp(left, right);
+    AUTO_FREE char *left = memory_check(json_dumps(a, JSON_REAL_PRECISION(DBL_DIG)));
+    AUTO_FREE char *right = memory_check(json_dumps(b, JSON_REAL_PRECISION(DBL_DIG)));
 
-    free(left);
-    free(right);
-    return order;
+    return strcmp(left, right);
 }
 
 char *rows_key(const json_t *object, const char *const *fields)
@@ -358,11 +353,9 @@ char *rows_table_key(const json_t *table)
 {
     static const char *const fields[] = { "tiers", "shape_keys", NULL };
     const bool has_pins = rows_is_pin(json_array_get(json_object_get(table, "rows"), 0));
-    char *rules = rows_key(table, fields);
-    char *key = memory_printf("%s %d %s", document_text(table, "kernel"), !has_pins, rules);
+    AUTO_FREE char *rules = rows_key(table, fields);
 
-    free(rules);
-    return key;
+    return memory_printf("%s %d %s", document_text(table, "kernel"), !has_pins, rules);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -384,23 +377,21 @@ const char **rows_sorted_keys(json_t *object)
 
 json_t *rows_sorted_map(json_t *object)
 {
-    const char **keys = rows_sorted_keys(object);
+    AUTO_FREE const char **keys = rows_sorted_keys(object);
     json_t *sorted = json_object();
 
     for (const char **key = keys; *key; key++)
         json_object_set(sorted, *key, json_object_get(object, *key));
-    free(keys);
     return sorted;
 }
 
 json_t *rows_list_keys(json_t *object)
 {
-    const char **keys = rows_sorted_keys(object);
+    AUTO_FREE const char **keys = rows_sorted_keys(object);
     json_t *list = json_array();
 
     for (const char **key = keys; *key; key++)
         json_array_append_new(list, json_string(*key));
-    free(keys);
     return list;
 }
 

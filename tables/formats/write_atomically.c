@@ -72,7 +72,7 @@ static bool write_durably(const char *path, const struct content *content, const
 static int replace_file(const char *path, const struct content *content, struct fault *fault)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    char *folder, *draft;
+    AUTO_FREE char *folder = NULL, *draft = NULL;
     struct stat status;
     const bool exists = stat(path, &status) == 0;
     int r = 1;
@@ -90,8 +90,6 @@ static int replace_file(const char *path, const struct content *content, struct 
         r = fault_set(fault, FAULT_STORAGE, "cannot write %s: %m", path);
         unlink(draft);
     }
-    free(draft);
-    free(folder);
     return r;
 }
 
@@ -99,11 +97,9 @@ static int replace_file(const char *path, const struct content *content, struct 
 int write_atomically_with(const char *path, content_writer *writer, void *context,
                           struct fault *fault)
 {
-    char *target = realpath(path, NULL);
-    const int r = replace_file(target ?: path, &(struct content){ writer, context }, fault);
+    AUTO_FREE char *target = realpath(path, NULL);
 
-    free(target);
-    return r;
+    return replace_file(target ?: path, &(struct content){ writer, context }, fault);
 }
 
 static void write_text(FILE *out, void *context)

@@ -44,13 +44,13 @@ static json_t *about_of(const json_t *row)
     json_t *about = rows_flat_about(row);
 
     for (const char *const *field = rows_device_fields; *field; field++) {
-        char *shown = text_make_printable(typed_value_format(json_object_get(row, *field)));
+        AUTO_FREE char *shown =
+            text_make_printable(typed_value_format(json_object_get(row, *field)));
 
         if (strcmp(shown, document_text(row, *field) ?: shown) != 0) {
             about = about ?: json_object();
             json_object_set(rows_map_at(about, "rules"), *field, json_object_get(row, *field));
         }
-        free(shown);
     }
     return about;
 }

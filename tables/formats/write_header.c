@@ -70,7 +70,7 @@ static void write_values(FILE *out, json_t *values)
 static void write_row(FILE *out, const char *kernel, const json_t *row)
 {
     json_auto_t *flat = rows_flat_about(row);
-    char *about = json_dumps(flat, WRITE_DIGITS);
+    AUTO_FREE char *about = json_dumps(flat, WRITE_DIGITS);
 
     fputs("    {", out);
     write_literal(out, kernel);
@@ -84,7 +84,6 @@ static void write_row(FILE *out, const char *kernel, const json_t *row)
     fputs("     ", out);
     write_literal(out, about);
     fputs("},\n", out);
-    free(about);
 }
 
 /* Each text is a literal of its own, which the compiler joins. */
@@ -95,14 +94,13 @@ static void write_pairs(FILE *out, json_t *map)
 
     fputs(json_object_size(map) ? "," : ", \"\"", out);
     json_object_foreach(map, name, value) {
-        char *text = typed_value_format(value);
+        AUTO_FREE char *text = typed_value_format(value);
 
         fputc(' ', out);
         write_literal(out, name);
         fputs(" \"\\0\" ", out);
         write_literal(out, text);
         fputs(" \"\\0\"", out);
-        free(text);
     }
 }
 
@@ -141,8 +139,8 @@ static void write_rule(FILE *out, const char *kernel, const json_t *row, json_t 
     const json_t *rules = json_object_get(about, "rules");
     json_t *shape_keys = json_object_get(rules, "shape_keys");
     const bool is_guess = rows_provenance(row) == PROVENANCE_GUESS;
-    char *devices = rows_key(row, rows_device_fields), *keys = json_dumps(shape_keys, 0);
-    char *group =
+    AUTO_FREE char *devices = rows_key(row, rows_device_fields), *keys = json_dumps(shape_keys, 0);
+    AUTO_FREE char *group =
         memory_printf("%s %d %d %s %s", kernel, rows_is_pin(row), is_guess, devices, keys ?: "");
 
     if (!json_object_get(groups, group))
@@ -154,9 +152,6 @@ static void write_rule(FILE *out, const char *kernel, const json_t *row, json_t 
     write_pairs(out, json_object_get(rules, "labels"));
     write_pairs(out, json_object_get(rules, "params"));
     fputs("},\n", out);
-    free(group);
-    free(keys);
-    free(devices);
 }
 
 static void write_lookup(FILE *out, json_t *tables)

@@ -44,7 +44,7 @@ static void add_params(json_t *list, struct map *listed, const struct kernel *ke
 json_t *related_params(const struct kernel *kernel, const struct identity *device,
                        enum precision precision, const struct values *shape, size_t most)
 {
-    struct relative *relatives = NULL;
+    AUTO_FREE struct relative *relatives = NULL;
     json_t *list = json_array();
     struct map listed = { 0 };
     size_t count = 0;
@@ -73,6 +73,5 @@ json_t *related_params(const struct kernel *kernel, const struct identity *devic
                 add_params(list, &listed, kernel, row, shape);
     }
     map_free(&listed);
-    free(relatives);
     return list;
 }

@@ -297,7 +297,7 @@ static void name_shapes(const struct ranking *ranking, struct fault *fault)
         for (const struct row *row = ranking->candidates[i].group->first;
              row && named.count <= MAX_NAMED_SHAPES; row = row->next) {
             struct values shape;
-            char *text;
+            AUTO_FREE char *text = NULL;
 
             row_shape(row, &shape);
             if (!row->shape || map_put(&named, values_key(&shape), &named))
@@ -305,7 +305,6 @@ static void name_shapes(const struct ranking *ranking, struct fault *fault)
             text = values_format(&shape);
             fault_append(fault, "%s %s", named.count == 1 ? "; its rows are for" : ",",
                          named.count > MAX_NAMED_SHAPES ? "and more" : text);
-            free(text);
         }
     }
     map_free(&named);

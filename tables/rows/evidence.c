@@ -81,7 +81,7 @@ static void summarise(struct evidence *evidence, const struct measured_call *cal
 static void find_kinds(struct evidence *evidence, struct measured_call *calls, size_t count,
                        struct arena *arena)
 {
-    struct measured_kind *kinds = evidence->kinds = memory_new(count, sizeof(*kinds));
+    AUTO_FREE struct measured_kind *kinds = evidence->kinds = memory_new(count, sizeof(*kinds));
 
     for (size_t i = 0; i < count; i++) {
         const struct measured_kind *known = evidence_find_kind(evidence, &calls[i].call.kind);
@@ -91,7 +91,6 @@ static void find_kinds(struct evidence *evidence, struct measured_call *calls, s
         kinds[calls[i].kind].count++;
     }
     evidence->kinds = arena_copy(arena, kinds, evidence->kind_count, sizeof(*kinds));
-    free(kinds);
 }
 
 static void sort_into_kinds(struct evidence *evidence, struct measured_call *calls, size_t count,
@@ -114,7 +113,7 @@ static void sort_into_kinds(struct evidence *evidence, struct measured_call *cal
 static int read_calls(struct evidence *evidence, json_t *json, struct arena *arena,
                       struct fault *fault)
 {
-    struct measured_call *calls;
+    AUTO_FREE struct measured_call *calls = NULL;
     size_t count = 0;
     const char *text;
     json_t *pair;
@@ -123,14 +122,11 @@ static int read_calls(struct evidence *evidence, json_t *json, struct arena *are
         return fault_set(fault, FAULT_BAD_FILE, "expected at least one call");
     calls = memory_new(json_object_size(json), sizeof(*calls));
     json_object_foreach(json, text, pair) {
-        if (read_call(&calls[count++], text, pair, fault) < 0) {
-            free(calls);
+        if (read_call(&calls[count++], text, pair, fault) < 0)
             return fault_wrap(fault, "'%.100s'", text);
-        }
     }
     summarise(evidence, calls, count);
     sort_into_kinds(evidence, calls, count, arena);
-    free(calls);
     return 0;
 }
 

@@ -28,13 +28,11 @@ struct scan {
 
 static bool is_shipped(const char *directory)
 {
-    char *shipped = paths_shipped("tables");
+    AUTO_FREE char *shipped = paths_shipped("tables");
     struct stat ours, theirs;
-    const bool is_same = stat(shipped, &ours) == 0 && stat(directory, &theirs) == 0 &&
-                         ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 
-    free(shipped);
-    return is_same;
+    return stat(shipped, &ours) == 0 && stat(directory, &theirs) == 0 &&
+           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
 void layers_add(struct layers *layers, char *directory, bool must_exist)
@@ -231,10 +229,9 @@ static void read_folder(struct scan *scan, const char *folder, int depth)
         return;
     }
     for (int i = 0; i < count; i++) {
-        char *path = memory_printf("%s/%s", folder, entries[i]->d_name);
+        AUTO_FREE char *path = memory_printf("%s/%s", folder, entries[i]->d_name);
 
         visit_entry(scan, path, depth);
-        free(path);
         free(entries[i]);
     }
     free(entries);

@@ -13,11 +13,9 @@ const char *const delivery_names[DELIVERY_COUNT] = { "on", "verified", "off" };
 
 static const char *keep_json(const json_t *json, struct arena *arena)
 {
-    char *text = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS);
-    const char *kept = arena_string(arena, text);
+    AUTO_FREE char *text = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS);
 
-    free(text);
-    return kept;
+    return arena_string(arena, text);
 }
 
 static int read_devices(struct identity *devices, const json_t *json, struct arena *arena,

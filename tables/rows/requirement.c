@@ -161,7 +161,7 @@ static bool add_rule(struct deriver *deriver, const struct expr *rule, json_t *r
     const struct values *shape = &deriver->description->shape;
     struct arena arena = { 0 };
     struct fault too_long;
-    char *text = NULL;
+    AUTO_FREE char *text = NULL;
     bool is_readable;
     size_t size;
 
@@ -173,7 +173,6 @@ static bool add_rule(struct deriver *deriver, const struct expr *rule, json_t *r
     if (is_readable && (rule->root->operation != OP_NUMBER || rule->root->number == 0))
         json_array_append_new(rules, json_string(text));
     arena_free(&arena);
-    free(text);
     return is_readable;
 }
 

@@ -225,7 +225,7 @@ static int read_numbers(struct reader *reader, json_t *json, struct row *row)
 static const struct about *share_about(struct reader *reader, const json_t *json)
 {
     struct table_file *file = reader->file;
-    char *text = json ? memory_check(json_dumps(json, JSON_COMPACT)) : NULL;
+    AUTO_FREE char *text = json ? memory_check(json_dumps(json, JSON_COMPACT)) : NULL;
     const map_key key = key_add_text(KEY_START, text);
     const struct about *about = map_get(&reader->abouts, key);
 
@@ -233,14 +233,13 @@ static const struct about *share_about(struct reader *reader, const json_t *json
         about = about_read(json, text, file->is_from_upstream || reader->is_imported, &file->arena);
         map_put(&reader->abouts, key, (void *)about);
     }
-    free(text);
     return about;
 }
 
 static int read_labels(struct reader *reader, const json_t *json, struct row *row)
 {
     json_t *labels = json_object_get(json, "labels");
-    char *text;
+    AUTO_FREE char *text = NULL;
 
     if (!labels)
         return 0;
@@ -249,7 +248,6 @@ static int read_labels(struct reader *reader, const json_t *json, struct row *ro
     text = memory_check(json_dumps(labels, JSON_COMPACT));
     row->labels = share_text(reader, text);
     reader->table->has_labels = true;
-    free(text);
     return 0;
 }
 
@@ -426,7 +424,7 @@ static void keep_restrictions(struct table_file *file, const json_t *document)
 {
     json_t *bans = json_object_get(json_object_get(document, "triton"), "bans");
     json_auto_t *kept = NULL;
-    char *text;
+    AUTO_FREE char *text = NULL;
 
     if (!file->policy.key && json_array_size(bans) == 0)
         return;
@@ -436,7 +434,6 @@ static void keep_restrictions(struct table_file *file, const json_t *document)
                      bans ? json_pack("{sO}", "bans", bans) : NULL);
     text = memory_check(json_dumps(kept, JSON_COMPACT));
     file->restrictions = arena_string(&file->arena, text);
-    free(text);
 }
 
 const struct field table_file_fields[] = {

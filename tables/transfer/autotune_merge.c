@@ -16,27 +16,22 @@
 
 static bool is_newer(const json_t *item, const json_t *other)
 {
-    char *text, *other_text;
-    bool wins_tie;
+    AUTO_FREE char *text = NULL, *other_text = NULL;
 
     if (!other || document_number(item, "time") != document_number(other, "time"))
         return !other || document_number(item, "time") > document_number(other, "time");
     text = memory_check(json_dumps(item, 0));
     other_text = memory_check(json_dumps(other, 0));
-    wins_tie = strcmp(text, other_text) < 0;
-    free(text);
-    free(other_text);
-    return wins_tie;
+    return strcmp(text, other_text) < 0;
 }
 
 static json_t *entry_for(json_t *place, const char *field, json_t *config)
 {
-    char *text = typed_values_format(config);
+    AUTO_FREE char *text = typed_values_format(config);
     json_t *entry = rows_map_at(rows_map_at(place, field), text);
 
     if (!json_object_get(entry, "params"))
         json_object_set_new(entry, "params", rows_sorted_map(config));
-    free(text);
     return entry;
 }
 
@@ -132,7 +127,7 @@ static bool is_wrong(const json_t *trial)
 static struct autotune_record *join_trials(const json_t *place)
 {
     json_t *trials = json_object_get(place, "trials");
-    const char **keys = rows_sorted_keys(trials);
+    AUTO_FREE const char **keys = rows_sorted_keys(trials);
     struct autotune_draft draft;
 
     autotune_draft_init(&draft);
@@ -147,7 +142,6 @@ static struct autotune_record *join_trials(const json_t *place)
                 autotune_draft_add(&draft, json_object_get(trial, "params"), outcome);
         }
     }
-    free(keys);
     return autotune_draft_finish(&draft, json_object_get(place, "newest"));
 }
 
@@ -166,8 +160,8 @@ static void add_conflict(json_t *place, json_t *kept, json_t *conflicts)
 {
     static const char *const fields[] = { "kernel", "device", "precision",
                                           "key",    "source", "library_version" };
-    const char **keys = rows_sorted_keys(json_object_get(place, "choices"));
-    char *kept_text = kept ? typed_values_format(kept) : NULL;
+    AUTO_FREE const char **keys = rows_sorted_keys(json_object_get(place, "choices"));
+    AUTO_FREE char *kept_text = kept ? typed_values_format(kept) : NULL;
     json_auto_t *conflict = json_object();
 
     for (size_t i = 0; i < COUNT_OF(fields); i++)
@@ -183,8 +177,6 @@ static void add_conflict(json_t *place, json_t *kept, json_t *conflicts)
             json_array_append_new(rows_list_at(conflict, "dropped"), describe_choice(place, *key));
     if (json_object_get(conflict, "dropped"))
         json_array_append(conflicts, conflict);
-    free(kept_text);
-    free(keys);
 }
 
 /* Gives the item that stands for the place. */
@@ -238,11 +230,10 @@ json_t *autotune_merge_finish(json_t *merged, json_t *conflicts, size_t *configs
 {
     for (const char *const *list = autotune_lists; *list; list++) {
         json_t *by_slot = json_object_get(merged, *list);
-        const char **slots = rows_sorted_keys(by_slot);
+        AUTO_FREE const char **slots = rows_sorted_keys(by_slot);
 
         for (const char **slot = slots; *slot; slot++)
             settle_slot(json_object_get(by_slot, *slot), conflicts, configs_left_out);
-        free(slots);
     }
     return autotune_rows_from_slots(merged);
 }

@@ -31,26 +31,23 @@ static char *leading_commit(const char *text)
 /* A branch is a file of its own, or a line "COMMIT NAME" among the packed ones. */
 static char *read_branch(const char *folder, const char *branch)
 {
-    char *loose = read_git_file(folder, branch), *packed = read_git_file(folder, "packed-refs");
+    AUTO_FREE char *loose = read_git_file(folder, branch),
+                   *packed = read_git_file(folder, "packed-refs");
     char *commit = leading_commit(loose), *rest = packed;
 
     for (const char *line; !commit && (line = strsep(&rest, "\n"));)
         if (strchr(line, ' ') && strcmp(strchr(line, ' ') + 1, branch) == 0)
             commit = leading_commit(line);
-    free(loose);
-    free(packed);
     return commit;
 }
 
 char *checkout_commit(const char *folder)
 {
     static const char symbolic[] = "ref: ";
-    char *head = read_git_file(folder, "HEAD"), *commit = leading_commit(head);
+    AUTO_FREE char *head = read_git_file(folder, "HEAD");
 
-    if (head && strncmp(head, symbolic, strlen(symbolic)) == 0) {
-        head[strcspn(head, "\r\n")] = '\0';
-        commit = read_branch(folder, head + strlen(symbolic));
-    }
-    free(head);
-    return commit;
+    if (!head || strncmp(head, symbolic, strlen(symbolic)) != 0)
+        return leading_commit(head);
+    head[strcspn(head, "\r\n")] = '\0';
+    return read_branch(folder, head + strlen(symbolic));
 }

@@ -37,7 +37,7 @@ static json_t *all_results(const char *kernel, const json_t *row, const json_t *
 {
     json_auto_t *unsorted = json_copy(results_of(row));
     json_t *sorted = json_object();
-    const char **tuners;
+    AUTO_FREE const char **tuners = NULL;
 
     json_object_update_missing(unsorted, results_of(stored));
     tuners = rows_sorted_keys(unsorted);
@@ -48,7 +48,6 @@ static json_t *all_results(const char *kernel, const json_t *row, const json_t *
         if (kind && strcmp(kind->kernel, kernel) == 0)
             json_object_set(sorted, *tuner, json_object_get(unsorted, *tuner));
     }
-    free(tuners);
     return sorted;
 }
 

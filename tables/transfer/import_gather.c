@@ -84,10 +84,9 @@ static int add_parts(struct import *import, const struct source *source, const c
 
     json_array_foreach(source->tables, i, each) {
         const char *label = label_for(source, each);
-        char *file = file_for(source->kind, each);
+        AUTO_FREE char *file = file_for(source->kind, each);
         json_t *parts = rows_list_at(own, file), *earlier = json_object_get(files, file);
 
-        free(file);
         if (check_not_taken(earlier, each, label, fault) < 0 ||
             check_not_taken(parts, each, label, fault) < 0)
             return -1;
@@ -119,7 +118,7 @@ static const char *note_unreadable(const struct source *source)
 /* A file that was named must be importable; one that was only found may be anything. */
 static void gather_file(struct import *import, const struct walk *file, const char *commit)
 {
-    char *absolute = realpath(file->path, NULL) ?: memory_check(strdup(file->path));
+    AUTO_FREE char *absolute = realpath(file->path, NULL) ?: memory_check(strdup(file->path));
     struct source source = { .path = text_scrub(absolute) };
     struct fault fault;
     char *text = NULL;
@@ -137,7 +136,6 @@ static void gather_file(struct import *import, const struct walk *file, const ch
     json_decref(source.tables);
     json_decref(source.autotune);
     json_decref(source.revoked);
-    free(absolute);
     free(text);
 }
 
@@ -172,7 +170,7 @@ void import_gather(struct import *import, const char *path)
     const size_t before = count_outcomes(import);
     struct fault fault;
     struct walk walk;
-    char *commit;
+    AUTO_FREE char *commit = NULL;
 
     if (walk_start(&walk, path, &fault) < 0) {
         import_tell(&import->refusals, "%s", fault.message);
@@ -186,7 +184,6 @@ void import_gather(struct import *import, const char *path)
             gather_file(import, &walk, commit);
     }
     walk_end(&walk);
-    free(commit);
     if (count_outcomes(import) == before)
         import_tell(&import->refusals, "%s: nothing to import in this folder", path);
 }

@@ -28,20 +28,18 @@ static json_t *group_rows(const json_t *rows, const char *const *fields)
     size_t i;
 
     json_array_foreach(rows, i, row) {
-        char *key = rows_slot_key(row, fields);
+        AUTO_FREE char *key = rows_slot_key(row, fields);
 
         json_array_append(rows_list_at(groups, key), row);
-        free(key);
     }
     return groups;
 }
 
 static json_t *entry_for(json_t *content, json_t *table)
 {
-    char *key = rows_table_key(table);
+    AUTO_FREE char *key = rows_table_key(table);
     json_t *entry = rows_map_at(content, key);
 
-    free(key);
     json_object_update(rows_map_at(entry, "table"), table);
     return entry;
 }
@@ -258,12 +256,11 @@ static json_t *list_sources(const struct store *store, const json_t *stored, con
 static int read_if_present(const char *folder, const char *file, json_t **document,
                            struct fault *fault)
 {
-    char *path = memory_printf("%s/%s", folder, file);
+    AUTO_FREE char *path = memory_printf("%s/%s", folder, file);
     const int r = access(path, F_OK) == 0 ? rows_read_document(path, document, fault) : 0;
 
     if (r < 0)
         fault_append(fault, "; it was left as it is: mend or remove it, and import again");
-    free(path);
     return r;
 }
 
@@ -292,7 +289,7 @@ static void overlay(struct store *store, json_t *content, json_t *brought, const
 static int commit_file(struct store *store, const char *file, json_t *document, struct tally tally,
                        struct fault *fault)
 {
-    char *path = memory_printf("%s/%s", store->folders.imported, file);
+    AUTO_FREE char *path = memory_printf("%s/%s", store->folders.imported, file);
     const int r = write_table_to_path(path, document, fault);
 
     if (r >= 0) {
@@ -300,7 +297,6 @@ static int commit_file(struct store *store, const char *file, json_t *document, 
         tally.files_written += r > 0;
         store->import->tallies[store->kind] = tally;
     }
-    free(path);
     return r;
 }
 

@@ -40,7 +40,8 @@ static void pool_calls(struct merge *merge, json_t *candidate, json_t *evidence)
 static void add_row(struct merge *merge, json_t *places, json_t *row, const char *name)
 {
     static const char *const value_fields[] = { "params", "labels", NULL };
-    char *place = rows_slot_key(row, rows_place_fields), *params = rows_key(row, value_fields);
+    AUTO_FREE char *place = rows_slot_key(row, rows_place_fields),
+                   *params = rows_key(row, value_fields);
     json_t *candidate = rows_map_at(rows_map_at(places, place), params);
     json_t *about = json_copy(json_object_get(row, "about")) ?: json_object();
 
@@ -51,8 +52,6 @@ static void add_row(struct merge *merge, json_t *places, json_t *row, const char
         pool_calls(merge, candidate, json_object_get(row, "evidence"));
     candidate_add_row(candidate, row);
     merge->rows++;
-    free(place);
-    free(params);
 }
 
 static void add_policy(struct merge *merge, const json_t *document)
@@ -71,7 +70,7 @@ static void add_policy(struct merge *merge, const json_t *document)
 static json_t *places_for(struct merge *merge, json_t *header, json_t *row)
 {
     json_t *rows = json_object_get(header, "rows"), *entry, *kept;
-    char *key;
+    AUTO_FREE char *key = NULL;
 
     json_array_append(rows, row);
     key = rows_table_key(header);
@@ -80,7 +79,6 @@ static json_t *places_for(struct merge *merge, json_t *header, json_t *row)
     kept = json_object_get(entry, "table");
     if (!kept || rows_compare_texts(header, kept) < 0)
         json_object_set_new(entry, "table", json_deep_copy(header));
-    free(key);
     return rows_map_at(entry, "places");
 }
 
@@ -120,13 +118,12 @@ static void merge_add_document(struct merge *merge, const json_t *document, cons
 static int add_file(void *merge, const char *path, struct fault *fault)
 {
     json_auto_t *document = NULL;
-    char *name;
+    AUTO_FREE char *name = NULL;
 
     if (rows_read_packed(path, &document, fault) < 0)
         return -1;
     name = memory_check(strdup(path));
     merge_add_document(merge, document, text_scrub(name));
-    free(name);
     return 0;
 }
 
@@ -177,8 +174,7 @@ static bool is_revoked(const struct revoker *revoker, const char *kernel_name, c
     struct policy_row asked = { kernel_name, &device, PRECISION_ANY, &params, NULL };
     const struct kernel *kernel;
     struct fault ignored;
-    char *labels;
-    bool is_found;
+    AUTO_FREE char *labels = NULL;
 
     if (!device.name || values_from_json(&params, json_object_get(row, "params"), &ignored) < 0)
         return false;
@@ -187,9 +183,7 @@ static bool is_revoked(const struct revoker *revoker, const char *kernel_name, c
         asked.params = &complete;
     precision_from_json(json_object_get(row, "precision"), &asked.precision, &ignored);
     asked.labels = labels = json_dumps(json_object_get(row, "labels"), 0);
-    is_found = policy_find_revocation(&revoker->policy, &asked);
-    free(labels);
-    return is_found;
+    return policy_find_revocation(&revoker->policy, &asked);
 }
 
 /* Revoked rows go first, so that the next best can take their place. */
@@ -217,7 +211,7 @@ static void restore_calls(struct merge *merge, json_t *rows)
 
     json_array_foreach(rows, i, row) {
         json_t *evidence = json_object_get(row, "evidence");
-        char *text;
+        AUTO_FREE char *text = NULL;
 
         if (!evidence)
             continue;
@@ -228,7 +222,6 @@ static void restore_calls(struct merge *merge, json_t *rows)
             continue;
         text = memory_check(json_dumps(row, WRITE_FLAGS));
         json_array_set_new(rows, i, memory_check(packed_new(text, strlen(text))));
-        free(text);
     }
 }
 
@@ -266,7 +259,7 @@ static json_t *start_document(struct merge *merge)
 
 json_t *merge_finish(struct merge *merge, json_t *conflicts)
 {
-    const char **keys = rows_sorted_keys(merge->tables);
+    AUTO_FREE const char **keys = rows_sorted_keys(merge->tables);
     json_t *document = start_document(merge), *tables = json_object_get(document, "tables");
     struct revoker revoker;
 
@@ -274,7 +267,7 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
     for (const char **key = keys; *key; key++) {
         const json_t *entry = json_object_get(merge->tables, *key);
         json_t *table = json_object_get(entry, "table"), *places = json_object_get(entry, "places");
-        const char **place_keys = rows_sorted_keys(places);
+        AUTO_FREE const char **place_keys = rows_sorted_keys(places);
 
         for (const char **place = place_keys; *place; place++) {
             json_t *candidates = json_object_get(places, *place);
@@ -284,9 +277,7 @@ json_t *merge_finish(struct merge *merge, json_t *conflicts)
                 settle_place(table, candidates, conflicts);
         }
         json_array_append(tables, table);
-        free(place_keys);
     }
-    free(keys);
     json_decref(merge->tables);
     merge->tables = NULL;
     rows_raise_pins(tables);

@@ -90,7 +90,7 @@ static void add_gains(json_t *gains, const json_t *about)
  * and what many nodes measured hardly changes. */
 static double median_figure(json_t *figures, bool doubt)
 {
-    double *logs = memory_new(json_object_size(figures) + 1, sizeof(*logs)), median;
+    AUTO_FREE double *logs = memory_new(json_object_size(figures) + 1, sizeof(*logs));
     size_t count = 0;
     const char *node;
     json_t *figure;
@@ -99,9 +99,7 @@ static double median_figure(json_t *figures, bool doubt)
         logs[count++] = log(json_number_value(figure));
     count += doubt || count == 0;
     median_of(logs, count);
-    median = exp((logs[(count - 1) / 2] + logs[count / 2]) / 2);
-    free(logs);
-    return median;
+    return exp((logs[(count - 1) / 2] + logs[count / 2]) / 2);
 }
 
 /* Its speed-up is evidence on every node, so it must be a typical one. */

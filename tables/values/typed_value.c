@@ -125,14 +125,13 @@ char *typed_value_format(const json_t *value)
 void typed_write_json(FILE *out, const json_t *json)
 {
     const size_t flags = JSON_ENCODE_ANY | JSON_ENSURE_ASCII;
-    char *brief = memory_check(json_dumps(json, flags | JSON_REAL_PRECISION(15)));
+    AUTO_FREE char *brief = memory_check(json_dumps(json, flags | JSON_REAL_PRECISION(15)));
     json_auto_t *read_back = json_loads(brief, JSON_DECODE_ANY, NULL);
 
     if (json_equal(read_back, json))
         fputs(brief, out);
     else
         json_dumpf(json, out, flags);
-    free(brief);
 }
 
 static void print_value(FILE *out, const json_t *value)

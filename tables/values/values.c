@@ -128,15 +128,13 @@ int values_parse(const char *text, json_t **object, struct fault *fault)
     const bool is_variant = !strchr(text, '=');
     const char *separators = is_variant ? ". \t\r\n" : ", \t\r\n";
     json_auto_t *parsed = json_object();
-    char *copy = memory_check(strdup(text)), *rest;
-    int r = 0;
+    AUTO_FREE char *copy = memory_check(strdup(text));
+    char *rest;
 
-    for (char *pair = strtok_r(copy, separators, &rest); pair && r == 0;
+    for (char *pair = strtok_r(copy, separators, &rest); pair;
          pair = strtok_r(NULL, separators, &rest))
-        r = parse_pair(parsed, pair, is_variant ? '_' : '=', fault);
-    free(copy);
-    if (r < 0)
-        return -1;
+        if (parse_pair(parsed, pair, is_variant ? '_' : '=', fault) < 0)
+            return -1;
     if (json_object_size(parsed) == 0)
         return fault_set(fault, FAULT_BAD_REQUEST, "expected NAME=INTEGER pairs");
     *object = json_incref(parsed);
@@ -152,11 +150,10 @@ char *values_format_json(json_t *object)
     FILE *out = memory_check(open_memstream(&text, &size));
 
     json_object_foreach(object, name, value) {
-        char *shown = typed_value_format(value);
+        AUTO_FREE char *shown = typed_value_format(value);
 
         fprintf(out, "%s%s=%s", between, name, shown);
         between = " ";
-        free(shown);
     }
     fclose(out);
     return memory_check(text);

@@ -16,15 +16,14 @@ const char *const adapters_variables[] = { "LD_PRELOAD", "ASAN_OPTIONS", "PYTHON
 /* Joins the two with a colon if neither is empty. */
 static void set_list(const char *variable, const char *first, const char *second)
 {
-    char *list = memory_printf("%s%s%s", first, *first && *second ? ":" : "", second);
+    AUTO_FREE char *list = memory_printf("%s%s%s", first, *first && *second ? ":" : "", second);
 
     setenv(variable, list, true);
-    free(list);
 }
 
 static void preload(void)
 {
-    char *library = paths_library(ADAPTER);
+    AUTO_FREE char *library = paths_library(ADAPTER);
 
     if (access(library, R_OK) < 0) {
         note("running without tuned parameters: %s: %m", library);
@@ -36,13 +35,12 @@ static void preload(void)
          * malloc. Ours does not. */
         set_list("ASAN_OPTIONS", "verify_asan_link_order=0", getenv("ASAN_OPTIONS") ?: "");
     }
-    free(library);
 }
 
 /* Python runs the sitecustomize.py in that folder, which hooks Triton if it is ever imported. */
 static void extend_python_path(void)
 {
-    char *folder = paths_shipped("python"), *library = paths_library("libparamd.so.1");
+    AUTO_FREE char *folder = paths_shipped("python"), *library = paths_library("libparamd.so.1");
     const char *others = getenv("PYTHONPATH") ?: "";
     const size_t length = strlen(folder);
 
@@ -55,8 +53,6 @@ static void extend_python_path(void)
             set_list("PYTHONPATH", folder, others);
         setenv("PARAMD_LIBRARY", library, false);
     }
-    free(library);
-    free(folder);
 }
 
 bool adapters_are_preloaded(void)

@@ -117,8 +117,8 @@ static int read_heading(struct columns *columns, char *line, struct fault *fault
 /* Blanks out the line's count, if it has one, so that only the call is left. */
 static int take_count(const struct columns *columns, char *line, double *count, struct fault *fault)
 {
-    char *copy = memory_check(strdup(line)), *rest = copy, *cell = NULL, *end;
-    int r = 0;
+    AUTO_FREE char *copy = memory_check(strdup(line));
+    char *rest = copy, *cell = NULL, *end;
 
     for (size_t at = 0; at <= columns->count_at; at++)
         cell = next_cell(columns, &rest);
@@ -127,9 +127,8 @@ static int take_count(const struct columns *columns, char *line, double *count, 
         memset(line + (cell - copy), ' ', strlen(cell));
     }
     if (!cell || !(*count >= 1) || end[strspn(end, " \"")])
-        r = fault_set(fault, FAULT_BAD_FILE, "the count must be a number, 1 or more");
-    free(copy);
-    return r;
+        return fault_set(fault, FAULT_BAD_FILE, "the count must be a number, 1 or more");
+    return 0;
 }
 
 static bool is_part_of_call(const char *name)
@@ -147,7 +146,8 @@ static bool is_part_of_call(const char *name)
  * call, or else the first empty one. */
 static void blame_column(const struct columns *columns, char *line, struct fault *fault)
 {
-    char *heading = memory_check(strdup(columns->heading)), *names = heading;
+    AUTO_FREE char *heading = memory_check(strdup(columns->heading));
+    char *names = heading;
     const char *name, *cell, *extra = NULL, *empty = NULL;
 
     while ((name = next_cell(columns, &names)) && (cell = next_cell(columns, &line))) {
@@ -162,7 +162,6 @@ static void blame_column(const struct columns *columns, char *line, struct fault
         fault_add_context(fault, "the column '%.40s' seems to be no part of a call", extra);
     else if (empty)
         fault_add_context(fault, "the column '%.40s' is empty", empty);
-    free(heading);
 }
 
 static int read_row(json_t *counts, const struct columns *columns, char *line, struct fault *fault)
@@ -180,7 +179,7 @@ static int read_row(json_t *counts, const struct columns *columns, char *line, s
 
 static int read_line(json_t *counts, struct columns *columns, char **at, struct fault *fault)
 {
-    char *line;
+    AUTO_FREE char *line = NULL;
     int r = 0;
 
     if (strcspn(*at, "\r\n") > MAX_VALUE_BYTES)
@@ -192,7 +191,6 @@ static int read_line(json_t *counts, struct columns *columns, char **at, struct 
         r = fault_set(fault, FAULT_BAD_FILE, "the first column must be the routine");
     else if (line[strspn(line, " \t,;\"")])
         r = read_row(counts, columns, line, fault);
-    free(line);
     *at += strcspn(*at, "\r\n");
     return r;
 }
@@ -221,8 +219,7 @@ static int read_calls(json_t *counts, char *text, size_t size, struct fault *fau
 static int read_stream(json_t *counts, FILE *in, struct fault *fault)
 {
     size_t size = 0, room = BUFSIZ;
-    char *text = NULL;
-    int r;
+    AUTO_FREE char *text = NULL;
 
     for (; !feof(in) && !ferror(in) && size <= CALL_LIST_MAX_BYTES;
          room = MIN(2 * room, CALL_LIST_MAX_BYTES + 1)) {
@@ -231,14 +228,11 @@ static int read_stream(json_t *counts, FILE *in, struct fault *fault)
         text[size] = '\0';
     }
     if (ferror(in))
-        r = fault_set(fault, FAULT_BAD_FILE, "%m");
-    else if (size > CALL_LIST_MAX_BYTES)
-        r = fault_set(fault, FAULT_BAD_FILE, "is over the limit of %d MiB",
-                      CALL_LIST_MAX_BYTES >> 20);
-    else
-        r = text ? read_calls(counts, text, size, fault) : 0;
-    free(text);
-    return r;
+        return fault_set(fault, FAULT_BAD_FILE, "%m");
+    if (size > CALL_LIST_MAX_BYTES)
+        return fault_set(fault, FAULT_BAD_FILE, "is over the limit of %d MiB",
+                         CALL_LIST_MAX_BYTES >> 20);
+    return text ? read_calls(counts, text, size, fault) : 0;
 }
 
 /* As a MessagePack list of the two, at most. */
@@ -265,7 +259,7 @@ struct counted_call *call_list_sort(json_t *counts)
 
 static json_t *list_costliest(json_t *counts)
 {
-    struct counted_call *calls = call_list_sort(counts);
+    AUTO_FREE struct counted_call *calls = call_list_sort(counts);
     const size_t found = json_object_size(counts);
     size_t room = FRAME_REQUEST_BYTES - OTHER_ARGUMENT_BYTES;
     json_t *list = json_array();
@@ -279,7 +273,6 @@ static json_t *list_costliest(json_t *counts)
     }
     if (json_array_size(list) < found)
         note("taking the costliest %zu of %zu calls", json_array_size(list), found);
-    free(calls);
     return list;
 }
 

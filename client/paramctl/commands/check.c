@@ -313,7 +313,7 @@ enum exit_code command_check(struct invocation *invocation)
     struct checker checker = { .paths = paths,
                                .table_paths = table_paths,
                                .as_json = invocation->options[OPTION_JSON] };
-    struct description **descriptions;
+    AUTO_FREE struct description **descriptions = NULL;
     json_t *path;
     size_t i;
 
@@ -338,6 +338,5 @@ enum exit_code command_check(struct invocation *invocation)
     layers_free(&checker.installed);
     for (i = 0; i < json_array_size(paths); i++)
         description_free(descriptions[i]);
-    free(descriptions);
     return checker.has_failed ? EXIT_FAILED : EXIT_DONE;
 }

@@ -55,14 +55,13 @@ static json_t *ask_worker(const struct description *description, struct fault *f
 
 static void add_errors(const char *path, const struct compile_result *result, json_t *errors)
 {
-    char *first = memory_printf("%s: %s", path, result->detail);
+    AUTO_FREE char *first = memory_printf("%s: %s", path, result->detail);
     char *log = memory_printf("%s", result->log ?: ""), *rest = log;
 
     json_array_append_new(errors, json_string(text_scrub(first)));
     for (const char *line; (line = strtok_r(rest, "\n", &rest));)
         json_array_append_new(errors, json_sprintf("  %s", line));
     free(log);
-    free(first);
 }
 
 void compile_description(const struct description *description, json_t *findings, json_t *errors)

@@ -208,12 +208,11 @@ static enum exit_code export_tuner_files(const struct invocation *invocation, js
         return misuse("CLBlast's format needs %zu files for these rows; give --into DIR",
                       json_object_size(files));
     json_object_foreach(files, name, each) {
-        char *path = into ? memory_printf("%s/%s", into, name) : NULL;
+        AUTO_FREE char *path = into ? memory_printf("%s/%s", into, name) : NULL;
 
         code = code ?: output_json(each, path ?: invocation->options[OPTION_OUTPUT]);
         if (path && code == EXIT_DONE)
             puts(path);
-        free(path);
     }
     return code;
 }

@@ -35,11 +35,10 @@ static void add_shapes(json_t *shapes, const struct libceed_layout *layout, cons
 
     json_array_foreach(json_object_get(served, "answers"), i, answer) {
         json_t *shape = json_object_get(answer, "shape");
-        char *key = json_dumps(shape, JSON_SORT_KEYS);
+        AUTO_FREE char *key = json_dumps(shape, JSON_SORT_KEYS);
 
         if (has_all_axes(layout, shape))
             json_object_set(shapes, key, shape);
-        free(key);
     }
 }
 

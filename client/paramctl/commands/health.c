@@ -68,7 +68,8 @@ static void check_daemon(FILE *problems, struct invocation *invocation)
 /* A missing daemon is a problem like any other here, so its exit code is 1 too. */
 enum exit_code command_health(struct invocation *invocation)
 {
-    char *text = NULL, *rest;
+    AUTO_FREE char *text = NULL;
+    char *rest;
     size_t size = 0;
     FILE *problems = memory_check(open_memstream(&text, &size));
 
@@ -82,6 +83,5 @@ enum exit_code command_health(struct invocation *invocation)
         else
             puts(line);
     }
-    free(text);
     return size > 0 ? EXIT_FAILED : EXIT_DONE;
 }

@@ -34,13 +34,12 @@ static bool holds_stored_file(const struct import *import, const char *path)
     size_t i;
 
     json_array_foreach(import->stored, i, stored) {
-        char *copy = memory_check(strdup(json_string_value(stored)));
+        AUTO_FREE char *copy = memory_check(strdup(json_string_value(stored)));
 
         for (char *end = strchr(copy, '\0'); end && !is_found; end = strrchr(copy, '/')) {
             *end = '\0';
             is_found = is_same_file(copy, path);
         }
-        free(copy);
     }
     return is_found;
 }
@@ -160,7 +159,7 @@ enum exit_code command_import(struct invocation *invocation)
     const char *chosen = invocation->options[OPTION_INTO];
     json_auto_t *descriptions = json_array();
     struct import import = { 0 };
-    char *layer, *shipped;
+    AUTO_FREE char *layer = NULL, *shipped = NULL;
     enum exit_code code;
 
     if (chosen && !*chosen)
@@ -177,7 +176,5 @@ enum exit_code command_import(struct invocation *invocation)
     import_store(&import, chosen ?: layer, shipped);
     code = conclude(invocation, &import, chosen ?: layer, descriptions);
     import_free(&import);
-    free(shipped);
-    free(layer);
     return code;
 }

@@ -65,31 +65,25 @@ static void write_readably(FILE *out, json_t *value, int depth)
 /* People edit these files, so one that differs is never replaced. */
 static int save(const char *path, json_t *description, struct fault *fault)
 {
-    char *text = NULL, *before = NULL;
+    AUTO_FREE char *text = NULL, *before = NULL;
     size_t size, size_before;
     FILE *out = memory_check(open_memstream(&text, &size));
-    int r;
 
     write_readably(out, description, 0);
     fputc('\n', out);
     fclose(out);
     if (access(path, F_OK) == 0 &&
         (document_read_text(path, &before, &size_before, fault) < 0 || strcmp(before, text) != 0))
-        r = fault_set(fault, FAULT_STORAGE, "%s exists and differs; remove it to import afresh",
-                      path);
-    else
-        r = write_atomically(path, text, size, fault);
-    free(before);
-    free(text);
-    return r < 0 ? -1 : 0;
+        return fault_set(fault, FAULT_STORAGE, "%s exists and differs; remove it to import afresh",
+                         path);
+    return write_atomically(path, text, size, fault) < 0 ? -1 : 0;
 }
 
 static int convert(struct t1 *t1, const char *path, const char *into, json_t *written,
                    struct fault *fault)
 {
     json_auto_t *input = NULL;
-    char *absolute, *output;
-    int r;
+    AUTO_FREE char *absolute = NULL, *output = NULL;
 
     if (document_read(path, &input, fault) < 0)
         return -1;
@@ -99,12 +93,9 @@ static int convert(struct t1 *t1, const char *path, const char *into, json_t *wr
     t1->input = input;
     t1->path = absolute;
     t1->output_path = output = choose_output(absolute, into);
-    r = t1_convert(t1, fault) ?: save(output, t1->description, fault);
-    if (r == 0)
-        json_array_append_new(written, json_string_nocheck(output));
-    free(output);
-    free(absolute);
-    return r;
+    if (t1_convert(t1, fault) < 0 || save(output, t1->description, fault) < 0)
+        return -1;
+    return json_array_append_new(written, json_string_nocheck(output));
 }
 
 bool import_t1(struct import *import, const char *path, const char *into, json_t *written)

@@ -100,10 +100,9 @@ static const char *show_axis_values(const json_t *axis)
     size_t i;
 
     json_array_foreach(json_object_get(axis, "values"), i, value) {
-        char *text = typed_value_format(value);
+        AUTO_FREE char *text = typed_value_format(value);
 
         json_array_append_new(texts, json_string(text));
-        free(text);
     }
     return document_text(axis, "range") ?: show_list(texts, ",");
 }

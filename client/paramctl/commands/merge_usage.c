@@ -15,7 +15,7 @@ enum exit_code merge_usage(struct invocation *invocation)
 {
     json_auto_t *counts = json_object();
     char text[CALL_TEXT_BYTES];
-    struct counted_call *calls;
+    AUTO_FREE struct counted_call *calls = NULL;
     struct output output;
     struct fault fault;
 
@@ -39,6 +39,5 @@ enum exit_code merge_usage(struct invocation *invocation)
             (size_t)fprintf(output.stream, "{\"call\": \"%s\", \"count\": %lld}\n",
                             routine_call_format(&calls[i].call, text), (long long)calls[i].count);
     }
-    free(calls);
     return output_close(&output, invocation->options[OPTION_OUTPUT]);
 }

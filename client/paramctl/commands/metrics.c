@@ -90,12 +90,11 @@ static void print_series(const char *name, const char *help, const json_t *list,
     size_t i;
 
     json_array_foreach(list, i, each) {
-        char *labels = format_labels(each, fields);
+        AUTO_FREE char *labels = format_labels(each, fields);
 
         json_object_set_new(
             sums, labels,
             json_real(value ? document_number(sums, labels) + document_number(each, value) : 1));
-        free(labels);
     }
     print_header(name, help);
     json_object_foreach(sums, series, each)

@@ -60,14 +60,13 @@ static int list_checks(struct invocation *invocation, json_t *arguments, json_t 
             json_pack("{sO sO sO sO*}", "kernel", json_object_get(answer, "kernel"), "precision",
                       json_object_get(answer, "precision"), "params",
                       json_object_get(answer, "params"), "labels", searched_labels(answer));
-        char *key = memory_check(json_dumps(check, JSON_SORT_KEYS));
+        AUTO_FREE char *key = memory_check(json_dumps(check, JSON_SORT_KEYS));
 
         if (!json_object_get(seen, key)) {
             json_object_set(seen, key, check);
             json_object_update_missing(check, arguments);
             json_array_append(checks, check);
         }
-        free(key);
     }
     return 0;
 }

@@ -207,7 +207,7 @@ static void fill_bins(struct effect *effect, struct sample *samples, size_t coun
 
 static struct effect measure_effect(const struct charted_search *search, const char *name)
 {
-    struct sample *samples = memory_new(search->passed, sizeof(*samples));
+    AUTO_FREE struct sample *samples = memory_new(search->passed, sizeof(*samples));
     struct effect effect = { .name = name };
     double least = search->top_speed, most = 0;
     size_t count = 0;
@@ -220,7 +220,6 @@ static struct effect measure_effect(const struct charted_search *search, const c
             };
     qsort(samples, count, sizeof(*samples), compare_values);
     fill_bins(&effect, samples, count);
-    free(samples);
     for (size_t i = 0; i < effect.count; i++) {
         least = MIN(least, effect.bins[i].quartiles[2]);
         most = MAX(most, effect.bins[i].quartiles[2]);
@@ -242,10 +241,9 @@ static const json_t *find_label(const struct charted_search *search, const char 
 static void draw_value(const struct plot *plot, const char *style, double x, double offset,
                        const json_t *label, json_int_t number)
 {
-    char *text = label ? typed_value_format(label) : memory_printf("%lld", number);
+    AUTO_FREE char *text = label ? typed_value_format(label) : memory_printf("%lld", number);
 
     plot_label(plot, style, x, 0, offset, text);
-    free(text);
 }
 
 static void draw_bin(const struct plot *plot, const struct charted_search *search, const char *name,

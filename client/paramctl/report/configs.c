@@ -61,7 +61,7 @@ static void write_outcome(FILE *out, const json_t *json, const struct autotune_o
 static void write_outcomes(FILE *out, const json_t *json, const struct autotune_record *record)
 {
     const struct autotune_outcome *winner = autotune_record_winner(record);
-    struct autotune_outcome *sorted = memory_new(record->count + 1, sizeof(*sorted));
+    AUTO_FREE struct autotune_outcome *sorted = memory_new(record->count + 1, sizeof(*sorted));
     double slowest = 0;
 
     for (size_t i = 0; i < record->count; i++) {
@@ -74,7 +74,6 @@ static void write_outcomes(FILE *out, const json_t *json, const struct autotune_
     for (size_t i = 0; i < record->count; i++)
         write_outcome(out, json, &sorted[i], winner && winner->index == sorted[i].index, slowest);
     fputs("</table>\n", out);
-    free(sorted);
 }
 
 void write_configs(FILE *out, const json_t *entry)

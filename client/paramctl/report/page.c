@@ -119,12 +119,11 @@ static void write_params_row(FILE *out, const char *title, json_t *names, const 
     fprintf(out, "<tr><th>%s", title);
     json_object_foreach(names, name, value) {
         const json_t *own = json_object_get(values, name);
-        char *text = typed_value_format(own);
+        AUTO_FREE char *text = typed_value_format(own);
         const bool is_changed =
             json_object_size(other) && !json_equal(own, json_object_get(other, name));
 
         html_between(out, is_changed ? "<td class=\"changed\">" : "<td>", text, "");
-        free(text);
     }
     fputs("<td>", out);
     html_number(out, ms);

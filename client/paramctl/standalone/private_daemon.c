@@ -99,7 +99,7 @@ __attribute__((noreturn)) static void become_daemon(const struct setup *setup)
 static void report_failure(const char *log)
 {
     struct fault ignored;
-    char *text;
+    AUTO_FREE char *text = NULL;
     size_t size;
 
     if (document_read_text(log, &text, &size, &ignored) < 0)
@@ -108,7 +108,6 @@ static void report_failure(const char *log)
         text[size - 1] = '\0';
     note("the private daemon failed; its log ends: %s",
          text + (size > LOG_TAIL_BYTES ? size - LOG_TAIL_BYTES : 0));
-    free(text);
 }
 
 /* Its signals are blocked, and it leaves the process group, to outlive whatever ends paramctl. */

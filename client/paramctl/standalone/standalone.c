@@ -169,7 +169,7 @@ enum exit_code standalone_run(struct invocation *invocation, command_fn *command
 {
     struct description *description = NULL;
     enum exit_code code = prepare(invocation, &description);
-    char *variant = NULL;
+    AUTO_FREE char *variant = NULL;
 
     if (code == EXIT_DONE && description && command == command_verify &&
         !invocation->options[OPTION_PARAMS]) {
@@ -182,7 +182,6 @@ enum exit_code standalone_run(struct invocation *invocation, command_fn *command
         code = run_privately(invocation, description, command, NULL);
     if (variant)
         invocation->options[OPTION_PARAMS] = NULL;
-    free(variant);
     description_free(description);
     return code;
 }

@@ -84,12 +84,11 @@ int team_state_open(struct team_state *state, const struct invocation *invocatio
 /* Other searches for the same output may have directories beside it. */
 static void remove_state(const struct invocation *invocation, const char *shape)
 {
-    char *path = state_path(invocation, shape);
+    AUTO_FREE char *path = state_path(invocation, shape);
 
     private_daemon_remove_folder(path);
     *strrchr(path, '/') = '\0';
     rmdir(path);
-    free(path);
 }
 
 void team_state_close(struct team_state *state, struct invocation *invocation, enum exit_code code)

@@ -60,11 +60,11 @@ static bool is_outdated(const json_t *old, const json_t *winner)
 
 static void remove_replaced(json_t *rows, json_t *winner)
 {
-    char *slot = rows_slot_key(winner, rows_place_fields);
+    AUTO_FREE char *slot = rows_slot_key(winner, rows_place_fields);
 
     for (size_t i = json_array_size(rows); i-- > 0;) {
         const json_t *old = json_array_get(rows, i);
-        char *old_slot = rows_slot_key(old, rows_place_fields);
+        AUTO_FREE char *old_slot = rows_slot_key(old, rows_place_fields);
 
         if (!rows_is_pin(old) && strcmp(old_slot, slot) == 0) {
             inherit_evidence(winner, old);
@@ -73,9 +73,7 @@ static void remove_replaced(json_t *rows, json_t *winner)
             note("removed a row that was tuned before the kernel changed; tune its shape again");
             json_array_remove(rows, i);
         }
-        free(old_slot);
     }
-    free(slot);
 }
 
 static bool takes_winners(const json_t *table)
@@ -129,14 +127,12 @@ static enum exit_code add_to_file(const char *path, const json_t *winners)
 /* Searches on other devices may be adding to the same file. */
 static enum exit_code add_in_turn(const char *path, const json_t *winners)
 {
-    char *copy = memory_check(realpath(path, NULL) ?: strdup(path));
+    AUTO_FREE char *copy = memory_check(realpath(path, NULL) ?: strdup(path));
     struct folder_lock lock;
     struct fault fault;
-    const int r = folder_lock_take(&lock, dirname(copy), &fault);
     enum exit_code code;
 
-    free(copy);
-    if (r < 0)
+    if (folder_lock_take(&lock, dirname(copy), &fault) < 0)
         return complain(&fault);
     code = add_to_file(path, winners);
     folder_lock_release(&lock);

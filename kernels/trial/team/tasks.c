@@ -96,7 +96,7 @@ static int start_here(struct tasks *tasks, const struct team_order *order, char 
 
 int tasks_start(struct tasks *tasks, const struct team_order *order, struct fault *fault)
 {
-    char *worker;
+    AUTO_FREE char *worker = NULL;
     int ends[2], r;
 
     *tasks = (struct tasks){ .is_slurm = strcmp(getenv(TEAM_VARIABLE) ?: "", TEAM_SLURM) == 0,
@@ -108,7 +108,6 @@ int tasks_start(struct tasks *tasks, const struct team_order *order, struct faul
     r = tasks->is_slurm ? start_srun(tasks, worker, ends[1], fault)
                         : start_here(tasks, order, worker, ends[1], fault);
     close(ends[1]);
-    free(worker);
     tasks_send(tasks, TASKS_ALL, team_order_encode(order));
     return r;
 }
@@ -127,8 +126,8 @@ static void flush(struct task_process *process)
 
 void tasks_send(struct tasks *tasks, size_t rank, json_t *message)
 {
-    char *text = memory_check(json_dumps(message, JSON_COMPACT | JSON_ENCODE_ANY));
-    char *line =
+    AUTO_FREE char *text = memory_check(json_dumps(message, JSON_COMPACT | JSON_ENCODE_ANY));
+    AUTO_FREE char *line =
         rank == TASKS_ALL ? memory_printf("@* %s\n", text) : memory_printf("@%zu %s\n", rank, text);
 
     for (size_t i = 0; i < tasks->count; i++) {
@@ -137,15 +136,13 @@ void tasks_send(struct tasks *tasks, size_t rank, json_t *message)
         buffer_append(&tasks->processes[i].unsent, line, strlen(line));
         flush(&tasks->processes[i]);
     }
-    free(line);
-    free(text);
     json_decref(message);
 }
 
 bool tasks_receive(struct tasks *tasks, double seconds, void (*visit)(void *context, char *line),
                    void *context)
 {
-    struct pollfd *watches = memory_new(tasks->count + 1, sizeof(*watches));
+    AUTO_FREE struct pollfd *watches = memory_new(tasks->count + 1, sizeof(*watches));
     bool has_output;
 
     for (size_t i = 0; i < tasks->count; i++)
@@ -158,7 +155,6 @@ bool tasks_receive(struct tasks *tasks, double seconds, void (*visit)(void *cont
         if (watches[i].revents)
             flush(&tasks->processes[i]);
     has_output = watches[tasks->count].revents;
-    free(watches);
     return !has_output || lines_read(tasks->output, &tasks->unread, visit, context);
 }
 

@@ -100,7 +100,7 @@ static json_t *new_file(const struct tuner_kind *kind, const json_t *row)
     const double ms = measured_ms(row) > 0 ? measured_ms(row) : UNTIMED_MS;
     json_auto_t *params = json_pack("{si}", "PRECISION", precision_number(row));
     json_t *own = json_object_get(row, "params"), *file;
-    char *best;
+    AUTO_FREE char *best = NULL;
 
     if (kind->half)
         json_object_set(params, kind->half, json_object_get(own, kind->half));
@@ -110,7 +110,6 @@ static json_t *new_file(const struct tuner_kind *kind, const json_t *row)
     file = json_pack("{ss so ss so ss}", "kernel_family", kind->name, "precision",
                      json_sprintf("%d", precision_number(row)), "best_kernel", kind->entry_point,
                      "best_time", json_sprintf("%.2f", ms), "best_parameters", best);
-    free(best);
     add_arguments(file, kind, row);
     add_device(file, row);
     json_object_set_new(

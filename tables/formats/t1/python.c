@@ -148,7 +148,8 @@ static const struct python *parse_comprehension(struct parser *parser, const str
 /* Up to and including `end`. One item in round brackets is no list, unless a comma follows it. */
 static const struct python *parse_items(struct parser *parser, struct python node, const char *end)
 {
-    const struct python **items = NULL, *item = &zero, *result;
+    AUTO_FREE const struct python **items = NULL;
+    const struct python *item = &zero;
     bool has_comma = true, is_comprehension = false;
     size_t count = 0;
 
@@ -162,14 +163,10 @@ static const struct python *parse_items(struct parser *parser, struct python nod
         has_comma = !is_comprehension && take(parser, ",");
     }
     if (item && !take(parser, end))
-        result = expected(parser, *end == ')' ? "')'" : "']'");
-    else if (node.kind == PYTHON_LIST && count == 1 && !has_comma &&
-             (is_comprehension || *end == ')'))
-        result = item;
-    else
-        result = make(parser, node, items, count);
-    free(items);
-    return result;
+        return expected(parser, *end == ')' ? "')'" : "']'");
+    if (node.kind == PYTHON_LIST && count == 1 && !has_comma && (is_comprehension || *end == ')'))
+        return item;
+    return make(parser, node, items, count);
 }
 
 static const struct python *parse_atom(struct parser *parser)

@@ -24,11 +24,9 @@ void t1_note(struct t1 *t1, const char *format, ...)
 const char *t1_locate(struct t1 *t1, const char *name)
 {
     const int folder = name[0] == '/' ? 0 : (int)(strrchr(t1->path, '/') + 1 - t1->path);
-    char *path = memory_printf("%.*s%s", folder, t1->path, name);
-    const char *kept = arena_string(&t1->arena, path);
+    AUTO_FREE char *path = memory_printf("%.*s%s", folder, t1->path, name);
 
-    free(path);
-    return kept;
+    return arena_string(&t1->arena, path);
 }
 
 json_t *t1_expression(struct t1 *t1, const json_t *value, const struct python_scope *scope,
@@ -104,13 +102,12 @@ static int convert_space(struct t1 *t1, const json_t *space)
 /* Kernel Tuner looks in the folder above too. A file for CUDA may name HIP's copy of the source. */
 static const char *find_source(struct t1 *t1, const char *name)
 {
-    char *above = memory_printf("../%s", name);
+    AUTO_FREE char *above = memory_printf("../%s", name);
     const char *path = t1_locate(t1, name), *suffix;
     char *original;
 
     if (access(path, F_OK) < 0 && access(t1_locate(t1, above), F_OK) == 0)
         path = t1_locate(t1, above);
-    free(above);
     suffix = strrchr(path, '.');
     if (!t1->is_cuda || !suffix || strcmp(suffix, ".hip") != 0)
         return path;
@@ -145,7 +142,7 @@ static int convert_source(struct t1 *t1)
 /* Folders become "include", so that they hold wherever the kernel is built. */
 static int convert_options(struct t1 *t1, json_t *run)
 {
-    char *joined = NULL;
+    AUTO_FREE char *joined = NULL;
     size_t size, i;
     FILE *out = memory_check(open_memstream(&joined, &size));
     bool is_folder = false;
@@ -173,7 +170,6 @@ static int convert_options(struct t1 *t1, json_t *run)
     if (size > 0)
         json_object_set_new(run, "options",
                             json_pack("{ss}", t1->is_cuda ? "cuda" : "opencl", joined));
-    free(joined);
     return r;
 }
 
@@ -181,11 +177,10 @@ static int convert_options(struct t1 *t1, json_t *run)
 static void define_sizes(json_t *defines, const json_t *launch, const char *extent)
 {
     for (size_t i = 0; i < json_array_size(json_object_get(launch, extent)); i++) {
-        char *name = memory_printf("%s_size_%c", extent, "xyz"[i]);
+        AUTO_FREE char *name = memory_printf("%s_size_%c", extent, "xyz"[i]);
 
         if (!json_object_get(defines, name))
             json_object_set(defines, name, json_array_get(json_object_get(launch, extent), i));
-        free(name);
     }
 }
 
@@ -249,7 +244,7 @@ static int choose_reference(struct t1 *t1, const json_t *space, json_t *run)
 
 static void name_kernel(struct t1 *t1)
 {
-    char *name = memory_printf("t1/%.100s", basename(t1->path));
+    AUTO_FREE char *name = memory_printf("t1/%.100s", basename(t1->path));
 
     *strchrnul(name, '.') = '\0';
     for (char *at = strchr(name, '/') + 1; *at; at++)
@@ -257,7 +252,6 @@ static void name_kernel(struct t1 *t1)
             *at = '_';
     json_object_update_new(t1->description,
                            json_pack("{si ss}", "format", DESCRIPTION_FORMAT, "kernel", name));
-    free(name);
 }
 
 /* Tools add fields of their own, and write null for none. So only `fields` are looked at. */
@@ -341,13 +335,10 @@ int t1_convert(struct t1 *t1, struct fault *fault)
 bool t1_is_file(const char *path)
 {
     struct fault ignored;
-    char *text;
+    AUTO_FREE char *text = NULL;
     size_t size;
-    bool found;
 
     if (document_read_text(path, &text, &size, &ignored) < 0)
         return false;
-    found = strstr(text, "\"ConfigurationSpace\"") || strstr(text, "\"KernelSpecification\"");
-    free(text);
-    return found;
+    return strstr(text, "\"ConfigurationSpace\"") || strstr(text, "\"KernelSpecification\"");
 }

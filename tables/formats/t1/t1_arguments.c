@@ -51,7 +51,7 @@ static const char *choose_name(struct t1 *t1, const json_t *input, size_t place,
 {
     const char *name = document_text(input, "Name") ?: "";
     struct fault ignored;
-    char *numbered;
+    AUTO_FREE char *numbered = NULL;
 
     if (values_check_name(name, &ignored) == 0 && python_parameter_name(name) == name &&
         !json_object_get(t1->scope.parameters, name) &&
@@ -59,9 +59,7 @@ static const char *choose_name(struct t1 *t1, const json_t *input, size_t place,
         !json_object_get(json_object_get(run, "scalars"), name))
         return name;
     numbered = memory_printf("argument_%zu", place + 1);
-    name = arena_string(&t1->arena, numbered);
-    free(numbered);
-    return name;
+    return arena_string(&t1->arena, numbered);
 }
 
 /* In elements of the base type, times `factor`. */
@@ -107,8 +105,9 @@ static int convert_raw(struct t1 *t1, const struct t1_argument *argument, const 
 {
     const char *raw = t1_locate(t1, document_text(from, "DataSource") ?: "");
     const int stem = (int)(strrchr(t1->output_path, '.') - t1->output_path);
-    char *path = memory_printf("%.*s.%s.%s.npy", stem, t1->output_path, argument->name, field);
-    char *bytes = NULL;
+    AUTO_FREE char *path =
+        memory_printf("%.*s.%s.%s.npy", stem, t1->output_path, argument->name, field);
+    AUTO_FREE char *bytes = NULL;
     size_t size;
     int r = npy_wrap(raw, argument->type, &bytes, &size, t1->fault);
 
@@ -117,8 +116,6 @@ static int convert_raw(struct t1 *t1, const struct t1_argument *argument, const 
     else
         r = write_atomically(path, bytes, size, t1->fault);
     json_object_set_new(buffer, field, json_string(basename(path)));
-    free(bytes);
-    free(path);
     return r < 0 ? -1 : 0;
 }
 
