@@ -1,7 +1,5 @@
 #include "kernels/list_devices.h"
 
-#include <stdlib.h>
-
 #include "kernels/backend/probe.h"
 #include "kernels/base/event.h"
 #include "kernels/run/library.h"

@@ -46,7 +46,7 @@ void progress_draw(const char *format, ...)
 
 static bool is_named(const json_t *event, const char *name)
 {
-    return strcmp(document_text(event, "event") ?: "", name) == 0;
+    return document_has_text(event, "event", name);
 }
 
 void progress_show_note(const json_t *event)

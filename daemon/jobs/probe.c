@@ -5,7 +5,6 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "daemon/log.h"
 #include "tables/base/text.h"
 
 enum {

@@ -1,6 +1,5 @@
 /* Serving Triton's autotuner: which config to use, and what a process found when it had to tune. */
 #include <math.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "daemon/daemon.h"

@@ -1,5 +1,4 @@
 /* An administrator's pins and bans for Triton kernels. */
-#include <stdlib.h>
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"

@@ -1,7 +1,5 @@
 #include "daemon/methods/autotune_visible.h"
 
-#include <stdlib.h>
-
 #include "daemon/daemon.h"
 #include "tables/base/document.h"
 #include "tables/formats/rows.h"

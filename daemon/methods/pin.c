@@ -1,5 +1,4 @@
 /* An administrator's choices: pins and bans of rows, and going back to an earlier entry. */
-#include <stdlib.h>
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"

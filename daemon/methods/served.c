@@ -1,13 +1,10 @@
 /* Every answer that one device would get. That is thousands of lookups, so the disk thread does it.
  */
-#include <stdlib.h>
 
-#include "daemon/daemon.h"
 #include "daemon/methods/lookup.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
-#include "tables/base/document.h"
 
 enum {
     MAX_ANSWERS = 20000,

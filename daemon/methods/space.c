@@ -1,7 +1,6 @@
 /* The method that describes a search space. Counting it can take a moment, so the disk thread does
  * that. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "daemon/daemon.h"
 #include "daemon/rpc/methods.h"

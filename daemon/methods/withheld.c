@@ -1,6 +1,5 @@
 #include "daemon/methods/withheld.h"
 
-#include "daemon/daemon.h"
 #include "daemon/methods/device_rows.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"

@@ -1,6 +1,5 @@
 #include "daemon/rpc/stats.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

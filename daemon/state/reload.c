@@ -1,7 +1,6 @@
 #include "daemon/state/reload.h"
 
 #include <libgen.h>
-#include <stdlib.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>

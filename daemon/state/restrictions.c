@@ -3,7 +3,6 @@
 #include "daemon/state/restrictions.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -1,6 +1,5 @@
 #include "daemon/state/usage_table.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "kernels/backend/probe.h"
 #include "kernels/base/event.h"

@@ -1,6 +1,5 @@
 #include "kernels/clblast/expected.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 

@@ -1,6 +1,5 @@
 #include "kernels/clblast/runner.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/backend/opencl.h"

@@ -1,6 +1,5 @@
 #include "kernels/clblast/untouched.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/clblast/buffers.h"

@@ -1,6 +1,5 @@
 #include "kernels/run/bench.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/base/event.h"

@@ -1,7 +1,5 @@
 #include "kernels/run/expected.h"
 
-#include <stdlib.h>
-
 #include "kernels/run/capture.h"
 #include "kernels/run/data_file.h"
 #include "kernels/run/reference.h"

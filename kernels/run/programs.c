@@ -1,7 +1,6 @@
 #include "kernels/run/programs.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/backend/salt.h"

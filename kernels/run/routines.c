@@ -1,7 +1,5 @@
 #include "kernels/run/routines.h"
 
-#include <stdlib.h>
-
 #include "kernels/run/library.h"
 
 static bool would_be_applied(const struct variant *variant, const struct routine *routine)

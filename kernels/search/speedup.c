@@ -1,7 +1,6 @@
 #include "kernels/search/speedup.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "tables/base/median.h"
 #include "tables/base/memory.h"

@@ -1,5 +1,4 @@
 /* Says why a search has no result, or what its result does not show. */
-#include <stdlib.h>
 
 #include "kernels/run/warnings.h"
 #include "kernels/tune/tuner.h"

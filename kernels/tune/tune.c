@@ -1,6 +1,5 @@
 #include "kernels/tune/tune.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/backend/images.h"

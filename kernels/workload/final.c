@@ -1,6 +1,5 @@
 /* Checks the finalists, and races them against the library's own choice at every call. What is
  * measured here becomes their evidence. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>

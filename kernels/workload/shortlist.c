@@ -1,6 +1,5 @@
 /* Picks each group's finalists. The fastest of many trials is often just lucky, and the search ran
  * beside the compilers, so the leaders are first timed again. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>

@@ -1,7 +1,6 @@
 #include "kernels/workload/tune_calls.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "kernels/base/clock.h"
 #include "kernels/base/event.h"

@@ -1,7 +1,5 @@
 #include "tables/autotune/lookup.h"
 
-#include <stdlib.h>
-
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 

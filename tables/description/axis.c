@@ -1,6 +1,5 @@
 #include "tables/description/axis.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/text.h"

@@ -1,7 +1,5 @@
 #include "tables/description/load.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"

@@ -1,7 +1,5 @@
 #include "tables/formats/autotune_rows.h"
 
-#include <stdlib.h>
-
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/base/packed.h"

@@ -1,5 +1,4 @@
 /* The CSV that `paramctl export` writes (RFC 4180), also after a spreadsheet has saved it. */
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

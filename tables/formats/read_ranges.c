@@ -1,6 +1,5 @@
 /* The %RANGE% and %VALUES% lines of a source file, as a table with a space and no rows. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/description/space.h"

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "tables/base/document.h"
 #include "tables/base/packed.h"
 #include "tables/formats/autotune_rows.h"
 #include "tables/formats/rows.h"

@@ -1,7 +1,6 @@
 #include "tables/resolve/catalog.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>

@@ -1,6 +1,5 @@
 #include "tables/resolve/resolve.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"

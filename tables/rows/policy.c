@@ -1,6 +1,5 @@
 #include "tables/rows/policy.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/autotune/question.h"

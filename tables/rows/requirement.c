@@ -1,7 +1,6 @@
 #include "tables/rows/requirement.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"

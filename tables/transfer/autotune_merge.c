@@ -4,7 +4,6 @@
 #include "tables/transfer/autotune_merge.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/autotune/draft.h"

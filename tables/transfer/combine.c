@@ -1,6 +1,5 @@
 #include "tables/transfer/combine.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"

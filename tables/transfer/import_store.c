@@ -1,13 +1,11 @@
 /* A file's content is held here as {table key: {"table": header, "slots": {slot key: [row...]}}}.
  * A part replaces the slots that it has rows for, and leaves the others. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "tables/base/document.h"
 #include "tables/base/packed.h"
-#include "tables/base/paths.h"
 #include "tables/formats/autotune_rows.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"

@@ -1,7 +1,6 @@
 #include "tables/transfer/merge_candidate.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"
@@ -22,7 +21,7 @@ static const char *library_version(const json_t *about)
 {
     const char *version = document_text(about, "version") ?: "";
 
-    if (strcmp(document_text(about, "runner") ?: "", "library") != 0)
+    if (!document_has_text(about, "runner", "library"))
         return "";
     return strchr(version, '.') ? version : "0";
 }

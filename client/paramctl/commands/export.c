@@ -35,7 +35,7 @@ static json_t *about_of_answer(const json_t *answer, json_t *origin)
 
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set(about, fields[i], json_object_get(answer, fields[i]));
-    if (strcmp(document_text(answer, "match") ?: "", "device") == 0 ||
+    if (document_has_text(answer, "match", "device") ||
         provenance_of(about, false) == PROVENANCE_PINNED) {
         json_object_set(about, "origin", origin);
     } else {

@@ -2,7 +2,6 @@
  *
  * libCEED takes the nearest row, however far away, and the first on a tie. So the header keeps each
  * shape of libCEED's own table in its order, with the device's answer there. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "client/paramctl/options.h"

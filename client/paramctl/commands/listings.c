@@ -1,8 +1,6 @@
 /* paramctl devices, kernels, space, jobs and cancel */
 #include "client/paramctl/commands/listings.h"
 
-#include <stdlib.h>
-
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/standalone/standalone.h"

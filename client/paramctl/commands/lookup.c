@@ -77,7 +77,7 @@ static void print_explanation(const json_t *answer)
         grid_add_fields(&grid, row, "outcome", "match", NULL);
         grid_add(&grid, "%s", show_row_devices(row));
         grid_add(&grid, "%s", show_row_params(row));
-        if (strcmp(document_text(row, "origin") ?: "", "table") == 0)
+        if (document_has_text(row, "origin", "table"))
             grid_add(&grid, "%s, row %lld", source, document_integer(row, "row"));
         else
             grid_add(&grid, "%s", source);

@@ -3,7 +3,6 @@
 
 #include "client/paramctl/commands/call_list.h"
 #include "client/paramctl/output.h"
-#include "client/paramctl/print.h"
 #include "tables/transfer/walk.h"
 
 static int add_file(void *counts, const char *path, struct fault *fault)

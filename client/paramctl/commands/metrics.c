@@ -1,7 +1,6 @@
 #include "client/paramctl/commands/metrics.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"

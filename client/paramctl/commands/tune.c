@@ -5,7 +5,6 @@
 #include "client/paramctl/commands/trials.h"
 #include "client/paramctl/commands/tune_result.h"
 #include "client/paramctl/options.h"
-#include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
 #include "client/paramctl/remote.h"
 #include "client/paramctl/routine.h"

@@ -221,7 +221,7 @@ static void on_progress(void *context, json_t *event)
     const struct batch *batch = context;
 
     if (document_integer(event, "id") == batch->first_id ||
-        strcmp(document_text(event, "event") ?: "", "queued") != 0)
+        !document_has_text(event, "event", "queued"))
         progress_show_note(event);
     draw(batch);
 }

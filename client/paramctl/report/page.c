@@ -1,5 +1,4 @@
 /* The report: one HTML page with no script, which fetches nothing. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>

@@ -1,5 +1,4 @@
 /* Each row becomes a result file with a single result, which CLBlast's database script takes. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"

@@ -1,5 +1,4 @@
 /* The kernel's arguments, as buffers, scalars and local memory. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tables/base/document.h"

@@ -1,6 +1,5 @@
 /* The grid and the block. KTT states the global size. Kernel Tuner ignores that, and divides the
  * problem's size by some parameters. */
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
