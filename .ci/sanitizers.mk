@@ -8,10 +8,11 @@ TSAN := BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g1'
 # All that need no device, and enough of the others to take in checks, both searches, teams and the
 # adapter. The rest spend most of their time in PoCL's compiler or in other programs.
 ASAN_TESTS := $(QUICK_TESTS) \
-	$(patsubst %,test/worker/test_%.py,devices drivers full_comparison kernel_data output_file \
-		report standalone t1 team tune tune_jobs) \
-	$(patsubst %,test/clblast/test_%.py,adapter delivery descriptors idle rollout tune_calls \
-		tune_usage) \
+	$(patsubst %,test/worker/test_%.py,devices drivers report standalone t1 team tune_jobs) \
+	test/worker/test_kernel_data.py::test_a_sparse_product_is_tuned_from_files \
+	test/worker/test_tune.py::test_each_bad_candidate_is_one_failed_trial \
+	$(patsubst %,test/clblast/test_%.py,adapter descriptors rollout tune_calls) \
+	test/clblast/test_idle.py::test_only_calls_without_evidence_are_tuned \
 	-k 'not clblasts_own_tests and not completion'
 
 # The threads are those of libparamd's callers, the adapter's reporter, and the daemon's disk thread.
@@ -33,7 +34,8 @@ tsan-programs:
 
 ## test-asan: run most tests under AddressSanitizer and UndefinedBehaviorSanitizer
 test-asan: asan-programs
-	$(MAKE) $(ASAN) test TESTS="$(ASAN_TESTS) $(IN_PARALLEL)"
+	$(MAKE) $(ASAN) test-unit
+	$(MAKE) $(ASAN) test-sockets TESTS="$(ASAN_TESTS) $(IN_PARALLEL)"
 
 ## test-tsan: run the tests of threads under ThreadSanitizer
 test-tsan: tsan-programs

@@ -51,7 +51,10 @@ test-programs: $(BUILD)/test/support/fakes/worker
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(SAXPY_APPS) $(FAKE_DRIVERS)
 
 test-unit: $(UNIT_TESTS)
-	@set -e; for test in $^; do echo $$test; $$test; done
+	@for test in $^; do \
+		$$test >$$test.log 2>&1 || { cat $$test.log; exit 1; }; \
+		echo "$$test: $$(grep PASSED $$test.log)"; \
+	done
 
 PYTEST = PARAMD_BUILD=$(BUILD) PARAMD_SANITIZE=$(SANITIZE) $(PYTHON) -m pytest -q
 IN_PARALLEL := --numprocesses=3 --dist=loadfile

@@ -32,8 +32,8 @@ deps-triton: $(TRITON_ENV)/installed $(OTHER_TRITON_VERSIONS:%=$(TRITON_ENV)/oth
 TRITON_TESTS ?= test/triton --numprocesses=2 --dist=loadfile
 TRITON_PYTEST = TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python $(PYTEST) $(TRITON_TESTS)
 
-# Waiting for another process and installing the wheel do not depend on Triton's version.
-ANY_VERSION := --deselect=test/triton/test_waiting.py --deselect=test/triton/test_wheel.py
+# These files test nothing that depends on Triton's version.
+ANY_VERSION := $(patsubst %,--deselect=test/triton/test_%.py,guide waiting wheel)
 
 ## test-triton: install Triton and PyTorch under build, and test the Python package with them
 test-triton: all deps-triton
