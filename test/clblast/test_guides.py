@@ -22,4 +22,4 @@ def test_the_administrators_guide_shares_a_row_and_takes_it_back(open_folder):
     printed = follow("administrator", open_folder, edits=SHORT)
     assert re.search(r"^withheld .*/fleet.json +WGS1=64 WGS2=32$", printed, re.M)
     assert re.search(r"^withheld .*ban by user .* pin by ", printed, re.M)
-    assert '"revoked"' in (open_folder / "tables/node1.json").read_text()
+    assert '"revoked"' in (open_folder / "ban.json").read_text()
