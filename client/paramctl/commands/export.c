@@ -161,9 +161,8 @@ static int fetch_document(struct invocation *invocation, enum format format, jso
     json_object_set(fetched, "triton", autotune);
     if (!autotune && !has_bans(fetched) && json_array_size(json_object_get(fetched, "tables")) == 0)
         note(device ? "no row answers for that device"
-                    : "nothing is pinned or tuned here that may be served; `paramctl export "
-                      "DEVICE` gives a device's "
-                      "answers");
+                    : "nothing is pinned or tuned here that may be served; "
+                      "`paramctl export DEVICE` gives a device's answers");
     *document = json_incref(fetched);
     return 0;
 }
