@@ -7,7 +7,7 @@
 int own_device_translate(struct invocation *invocation, const char **device, struct fault *fault)
 {
     json_auto_t *listing = NULL;
-    struct buffer packed = { 0 };
+    AUTO(buffer_free) struct buffer packed = { 0 };
     struct message reply;
     msgpack_zone *zone;
     bool is_found;
@@ -22,7 +22,6 @@ int own_device_translate(struct invocation *invocation, const char **device, str
     is_found = !message_decode(&reply, packed.data, packed.size, zone) &&
                visible_translate(reply.body, *device, invocation->own_device);
     msgpack_zone_free(zone);
-    buffer_free(&packed);
     if (!is_found)
         return fault_set(fault, FAULT_UNKNOWN_DEVICE,
                          "this process has no device '%s', though the node may; numbers follow "

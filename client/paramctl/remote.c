@@ -41,16 +41,13 @@ static int send_request(struct invocation *invocation, const char *method, json_
                         bool wants_progress)
 {
     json_auto_t *map = json_copy(arguments) ?: json_object();
-    struct buffer request = { 0 };
-    int r;
+    AUTO(buffer_free) struct buffer request = { 0 };
 
     if (wants_progress)
         json_object_set_new(map, "progress", json_true());
     message_begin_request(&request, ++invocation->last_id, method);
     pack_json(&request, map);
-    r = connection_send(&invocation->connection, &request, deadline_for(invocation));
-    buffer_free(&request);
-    return r;
+    return connection_send(&invocation->connection, &request, deadline_for(invocation));
 }
 
 static int await_reply(struct invocation *invocation, const struct progress_listener *listener,

@@ -134,14 +134,11 @@ static json_t *decide(struct rpc *rpc, const struct autotune_question *question,
 
 static json_t *decide_for_waiter(struct rpc *rpc, json_t *request, enum claim_turn turn)
 {
-    struct autotune_question question = { 0 };
+    AUTO(autotune_question_free) struct autotune_question question = { 0 };
     struct fault checked_before;
-    json_t *result;
 
     autotune_question_read(&question, request, &checked_before);
-    result = decide(rpc, &question, turn);
-    autotune_question_free(&question);
-    return result;
+    return decide(rpc, &question, turn);
 }
 
 static void answer(struct rpc *rpc, const struct autotune_question *question, double timeout)
@@ -181,7 +178,7 @@ int method_autotune(struct rpc *rpc, struct fault *fault)
 {
     const double timeout = arguments_number(rpc->arguments, ARG_TIMEOUT, 0);
     const bool observes = arguments_flag(rpc->arguments, ARG_OBSERVE, false);
-    struct autotune_question question;
+    AUTO(autotune_question_free) struct autotune_question question = { 0 };
     bool is_delivering;
 
     if (!(timeout >= 0 && arguments_number(rpc->arguments, ARG_LEASE, 0) >= 0))
@@ -196,7 +193,6 @@ int method_autotune(struct rpc *rpc, struct fault *fault)
         observe(rpc, &question, is_delivering);
     else if (is_delivering)
         answer(rpc, &question, timeout);
-    autotune_question_free(&question);
     return observes || is_delivering ? 0 : -1;
 }
 
@@ -277,14 +273,10 @@ static void accept_outcomes(struct rpc *rpc, const struct autotune_question *que
 
 int method_autotuned(struct rpc *rpc, struct fault *fault)
 {
-    struct autotune_question question;
-    int r;
+    AUTO(autotune_question_free) struct autotune_question question = { 0 };
 
-    if (read_question(rpc, &question, fault) < 0)
+    if (read_question(rpc, &question, fault) < 0 || autotune_outcomes_check(&question, fault) < 0)
         return -1;
-    r = autotune_outcomes_check(&question, fault);
-    if (r == 0)
-        accept_outcomes(rpc, &question);
-    autotune_question_free(&question);
-    return r;
+    accept_outcomes(rpc, &question);
+    return 0;
 }

@@ -15,10 +15,9 @@ int method_autotune_lookup(struct rpc *rpc, struct fault *fault)
         .explain = arguments_flag(rpc->arguments, ARG_EXPLAIN, false),
     };
     json_auto_t *filter = NULL;
-    struct autotune_found *records;
+    AUTO_FREE struct autotune_found *records = NULL;
     const char *kernel;
     json_t *result;
-    int r;
 
     if (catalog_check_delivery(&rpc->daemon->snapshot->catalog, fault) < 0 ||
         autotune_request_read_subject(rpc, &filter, fault) < 0)
@@ -28,9 +27,7 @@ int method_autotune_lookup(struct rpc *rpc, struct fault *fault)
         rpc, autotune_subject(document_text(filter, "device"), kernel), &lookup.record_count);
     lookup.filter = filter;
     lookup.records = records;
-    r = autotune_lookup(&lookup, &result, fault);
-    free(records);
-    if (r == 0)
+    if (autotune_lookup(&lookup, &result, fault) == 0)
         return rpc_reply(rpc, result);
     if (!autotune_visible_has(rpc, NULL, kernel))
         return fault_set(fault, FAULT_UNKNOWN_KERNEL,

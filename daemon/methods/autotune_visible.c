@@ -94,15 +94,15 @@ bool autotune_visible_has(const struct rpc *rpc, const char *device, const char 
 
 static bool matches_a_config(const json_t *rule, const struct autotune_record *record)
 {
-    bool matches[AUTOTUNE_MAX_CONFIGS], found = false;
-    struct autotune_question question;
+    AUTO(autotune_question_free) struct autotune_question question = { 0 };
+    bool matches[AUTOTUNE_MAX_CONFIGS];
 
     autotune_record_question(record, &question);
     autotune_rule_match(rule, &question, matches);
     for (size_t i = 0; i < question.count; i++)
-        found |= matches[i];
-    autotune_question_free(&question);
-    return found;
+        if (matches[i])
+            return true;
+    return false;
 }
 
 bool autotune_visible_rule_misses(const struct rpc *rpc, const json_t *rule)

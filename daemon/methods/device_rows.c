@@ -30,7 +30,7 @@ void device_rows_visit(const struct catalog *catalog, const struct query *query,
                        const struct answer *subject, device_row_visitor *visit, void *context)
 {
     struct walk walk = { catalog, *query, visit, context, { 0 } };
-    struct ranking ranking = { 0 };
+    AUTO(ranking_free) struct ranking ranking = { 0 };
     bool is_covered = false;
 
     walk.query.kernel = subject->kernel->name;
@@ -46,7 +46,6 @@ void device_rows_visit(const struct catalog *catalog, const struct query *query,
             if (is_reached || row->evidence)
                 is_covered |= visit_row(&walk, &ranking.candidates[i], row);
     }
-    ranking_free(&ranking);
     map_free(&walk.seen);
 }
 
@@ -88,7 +87,7 @@ static void count_row(void *counts, const struct answer *answer)
 json_t *device_rows_count(const struct catalog *catalog)
 {
     json_t *list = json_array();
-    struct map models = { 0 };
+    AUTO(map_free) struct map models = { 0 };
     struct fault ignored;
 
     for (size_t i = 0; i < catalog->node.device_count; i++) {
@@ -103,6 +102,5 @@ json_t *device_rows_count(const struct catalog *catalog)
         device_rows_visit_all(catalog, &query, count_row, counts, &ignored);
         json_array_append_new(list, counts);
     }
-    map_free(&models);
     return list;
 }

@@ -268,14 +268,13 @@ static int read_ban(const struct rpc *rpc, const char *action, json_t **entry, s
 static int check_ban(const struct catalog *catalog, json_t *entry, struct fault *fault)
 {
     struct revocation revocation = { 0 };
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     int r = revocation_read(&revocation, json_object_get(entry, "row"), &arena, fault);
 
     if (r == 0)
         r = catalog_check_revocable(catalog, &revocation, fault);
     json_object_set_new(entry, "device_known",
                         json_boolean(identify_is_plausible(catalog, &revocation.devices)));
-    arena_free(&arena);
     if (r == 0)
         return 0;
     fault->code = FAULT_BAD_REQUEST;

@@ -22,7 +22,7 @@ static int read_question(const struct rpc *rpc, struct query *query, struct rout
 int method_plan(struct rpc *rpc, struct fault *fault)
 {
     const struct catalog *catalog = &rpc->daemon->snapshot->catalog;
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct routine_call asked;
     struct query query;
     struct plan plan;
@@ -35,7 +35,6 @@ int method_plan(struct rpc *rpc, struct fault *fault)
                     plan.omitted, asked.kind.routine->name);
     message_begin_result(&rpc->peer->output, rpc->id);
     plan_pack(&rpc->peer->output, &plan);
-    arena_free(&arena);
     return 0;
 }
 
@@ -64,7 +63,7 @@ int method_choose(struct rpc *rpc, struct fault *fault)
     json_auto_t *considered = json_array(), *withheld = json_array();
     char text[CALL_TEXT_BYTES];
     struct plan_choice choice;
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct routine_call asked;
     struct target target;
     struct query query;
@@ -84,6 +83,5 @@ int method_choose(struct rpc *rpc, struct fault *fault)
                              query.library_version, "rows", rows_to_json(&choice), "gain",
                              choice.gain > 0 ? json_real(choice.gain) : NULL, "considered",
                              considered, "withheld", withheld));
-    arena_free(&arena);
     return 0;
 }

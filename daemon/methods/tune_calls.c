@@ -19,19 +19,17 @@ static int read_call(const msgpack_object *pair, struct counted_call *counted, s
 static int read_calls(const msgpack_object_array *list, struct counted_call *calls,
                       struct fault *fault)
 {
-    struct map seen = { 0 };
-    int r = 0;
+    AUTO(map_free) struct map seen = { 0 };
 
-    for (size_t i = 0; i < list->size && r == 0; i++) {
-        r = read_call(&list->ptr[i], &calls[i], fault);
-        if (r == 0 && map_put(&seen, routine_call_key(&calls[i].call), calls))
-            r = fault_set(fault, FAULT_BAD_REQUEST, "this call is listed twice");
-        if (r < 0)
-            fault_add_context(fault, "calls: item %zu", i + 1);
+    for (size_t i = 0; i < list->size; i++) {
+        if (read_call(&list->ptr[i], &calls[i], fault) < 0)
+            return fault_wrap(fault, "calls: item %zu", i + 1);
+        if (map_put(&seen, routine_call_key(&calls[i].call), calls))
+            return fault_set(fault, FAULT_BAD_REQUEST, "calls: item %zu: this call is listed twice",
+                             i + 1);
     }
-    map_free(&seen);
-    counted_calls_sort(calls, r == 0 ? list->size : 0);
-    return r;
+    counted_calls_sort(calls, list->size);
+    return 0;
 }
 
 static enum precision shared_precision(const struct counted_call *calls, size_t count)
@@ -67,7 +65,7 @@ int method_tune_calls(struct rpc *rpc, struct fault *fault)
 {
     const msgpack_object *list = rpc->arguments->of[ARG_CALLS];
     struct workload_order order = { .is_idle = arguments_flag(rpc->arguments, ARG_IDLE, false) };
-    int r;
+    AUTO_FREE struct counted_call *calls = NULL;
 
     if (!list == !arguments_flag(rpc->arguments, ARG_USAGE, false))
         return fault_set(fault, FAULT_BAD_REQUEST, "give either calls or usage");
@@ -78,8 +76,6 @@ int method_tune_calls(struct rpc *rpc, struct fault *fault)
     if (list->via.array.size == 0 || list->via.array.size > WORKLOAD_MAX_CALLS)
         return fault_set(fault, FAULT_BAD_REQUEST, "calls: expected 1 to %d", WORKLOAD_MAX_CALLS);
     order.calls.count = list->via.array.size;
-    order.calls.items = memory_new(order.calls.count, sizeof(*order.calls.items));
-    r = read_calls(&list->via.array, order.calls.items, fault) ?: submit(rpc, &order, fault);
-    free(order.calls.items);
-    return r;
+    order.calls.items = calls = memory_new(order.calls.count, sizeof(*calls));
+    return read_calls(&list->via.array, calls, fault) ?: submit(rpc, &order, fault);
 }

@@ -110,10 +110,8 @@ int history_list(struct store *store, const struct active *active, json_t *filte
         " AND (:arch IS NULL OR arch_key(json_extract(row, '$.arch')) = arch_key(:arch))"
         " AND ifnull(json_extract(row, '$.precision') = :precision, TRUE)"
         " ORDER BY id";
-    struct map ids = active_ids(active);
+    AUTO(map_free) struct map ids = active_ids(active);
     const struct page_source source = { "entries", sql, filter, present_entry, &ids, NULL };
-    const int r = page_fill(page, store, &source, fault);
 
-    map_free(&ids);
-    return r;
+    return page_fill(page, store, &source, fault);
 }

@@ -22,7 +22,7 @@ static void read_evidence(struct measured *measured, const char *device,
         .is_for_job = true,
     };
     struct routine_call call = { .kind = *kind };
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct plan plan = { 0 };
     struct fault ignored;
 
@@ -35,7 +35,6 @@ static void read_evidence(struct measured *measured, const char *device,
             map_put(&measured->calls, key_add_text(routine_call_key(&call), device), measured);
         }
     }
-    arena_free(&arena);
 }
 
 bool measured_has_evidence(struct measured *measured, const char *device,

@@ -50,17 +50,14 @@ static json_t *describe_calls(const struct shortlist *list)
 int usage_summarise(struct disk_thread *disk, const json_t *filter, json_t **summary,
                     struct fault *fault)
 {
+    AUTO(shortlist_free)
     struct shortlist list = { .most = MAX_WORTH_TUNING, .takes = SHORTLIST_NEVER_RACED };
-    int r;
 
     usage_save(disk);
-    r = shortlist_fill(&list, disk, filter, fault);
-    if (r == 0)
-        r = usage_table_totals(&disk->state.store, filter, summary, fault);
-    if (r == 0)
-        json_object_update_new(*summary,
-                               json_pack("{so sO* sI}", "worth_tuning", describe_calls(&list),
-                                         "warning", list.warning, "dropped", disk->dropped_usage));
-    shortlist_free(&list);
-    return r;
+    if (shortlist_fill(&list, disk, filter, fault) < 0 ||
+        usage_table_totals(&disk->state.store, filter, summary, fault) < 0)
+        return -1;
+    return json_object_update_new(
+        *summary, json_pack("{so sO* sI}", "worth_tuning", describe_calls(&list), "warning",
+                            list.warning, "dropped", disk->dropped_usage));
 }

@@ -65,11 +65,10 @@ static int add_entry(struct store *store, const struct usage_entry *entry, doubl
 
 static int add_entries(struct store *store, const struct usage_batch *batch, struct fault *fault)
 {
-    struct map credits = { 0 }; /* by user */
-    struct arena arena = { 0 };
-    int r = 0;
+    AUTO(map_free) struct map credits = { 0 }; /* by user */
+    AUTO(arena_free) struct arena arena = { 0 };
 
-    for (size_t i = 0; r == 0 && i < batch->count; i++) {
+    for (size_t i = 0; i < batch->count; i++) {
         const struct usage_entry *entry = &batch->items[i]->entry;
         const map_key user = key_add_number(KEY_START, entry->user);
         double *credit = map_get(&credits, user);
@@ -77,14 +76,13 @@ static int add_entries(struct store *store, const struct usage_batch *batch, str
         if (!credit) {
             credit = arena_new(&arena, 1, sizeof(*credit));
             map_put(&credits, user, credit);
-            r = read_credit(store, entry->user, credit, fault);
+            if (read_credit(store, entry->user, credit, fault) < 0)
+                return -1;
         }
-        if (r == 0)
-            r = add_entry(store, entry, *credit, fault);
+        if (add_entry(store, entry, *credit, fault) < 0)
+            return -1;
     }
-    map_free(&credits);
-    arena_free(&arena);
-    return r;
+    return 0;
 }
 
 /* The users come with the fewest rows first, so that what one does not need is left for the rest.

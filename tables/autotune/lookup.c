@@ -44,7 +44,7 @@ static int select_newest(const struct autotune_lookup *lookup,
 {
     const bool is_exact = has_exact_key(lookup);
     json_auto_t *keys = json_array();
-    struct map seen = { 0 };
+    AUTO(map_free) struct map seen = { 0 };
 
     *newest = NULL;
     for (size_t i = 0; i < lookup->record_count; i++) {
@@ -60,7 +60,6 @@ static int select_newest(const struct autotune_lookup *lookup,
             document_number(record->head, "time") > document_number((*newest)->head, "time"))
             *newest = record;
     }
-    map_free(&seen);
     return json_array_size(keys) > 1 ? refuse_ambiguous(lookup, keys, fault) : 0;
 }
 
@@ -195,10 +194,8 @@ static const struct autotune_record *find_own(const struct autotune_lookup *look
 /* NULL if a program with the configs of any of the question's records would have to tune. */
 static json_t *answer_from_records(const struct autotune_lookup *lookup, map_key id)
 {
-    json_t *result = NULL;
-
-    for (size_t i = 0; !result && i < lookup->record_count; i++) {
-        struct autotune_question question;
+    for (size_t i = 0; i < lookup->record_count; i++) {
+        AUTO(autotune_question_free) struct autotune_question question = { 0 };
         struct autotune_choice choice;
 
         if (lookup->records[i].record->question != id)
@@ -206,10 +203,9 @@ static json_t *answer_from_records(const struct autotune_lookup *lookup, map_key
         autotune_record_question(lookup->records[i].record, &question);
         autotune_choose(lookup->shared, find_own(lookup, id), &question, &choice);
         if (choice.index >= 0)
-            result = describe_choice(lookup, &question, &choice);
-        autotune_question_free(&question);
+            return describe_choice(lookup, &question, &choice);
     }
-    return result;
+    return NULL;
 }
 
 static json_t *answer_from_pin(const struct autotune_lookup *lookup)

@@ -184,15 +184,12 @@ static int read_record(struct autotune_record **out, json_t *json, const char *t
         { "node", .types = FIELD_TEXT },
         { 0 },
     };
-    struct autotune_question question;
-    int r;
+    AUTO(autotune_question_free) struct autotune_question question = { 0 };
 
     if (document_check_fields(json, fields, fault) < 0 ||
         autotune_question_read(&question, json, fault) < 0)
         return -1;
-    r = from_question(out, &question, dispute_old_vote(json) ? NULL : text, fault);
-    autotune_question_free(&question);
-    return r;
+    return from_question(out, &question, dispute_old_vote(json) ? NULL : text, fault);
 }
 
 int autotune_record_from_json(struct autotune_record **out, json_t *json, struct fault *fault)

@@ -65,9 +65,7 @@ static int hash_bytes(int fd, map_key *digest, struct fault *fault)
     *digest = KEY_START;
     for (off_t at = 0; (got = TEMP_FAILURE_RETRY(pread(fd, chunk, CHUNK_BYTES, at))) > 0; at += got)
         *digest = key_add_bytes(*digest, chunk, (size_t)got);
-    if (got < 0)
-        fault_describe(fault, FAULT_SYSTEM, "%m");
-    return got < 0 ? -1 : 0;
+    return got < 0 ? fault_set(fault, FAULT_SYSTEM, "%m") : 0;
 }
 
 int file_digest(int fd, map_key *digest, struct fault *fault)

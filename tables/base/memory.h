@@ -6,8 +6,11 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Frees a local pointer when it goes out of scope, as json_auto_t does for JSON. */
-#define AUTO_FREE __attribute__((cleanup(memory_free_at)))
+/* Calls `release` with a local's address when it goes out of scope, like json_auto_t. */
+#define AUTO(release) __attribute__((cleanup(release)))
+
+/* The same for a pointer that is to be freed. */
+#define AUTO_FREE AUTO(memory_free_at)
 
 static inline void memory_free_at(void *pointer)
 {

@@ -59,17 +59,12 @@ char *paths_site_kernels(enum scope scope)
 static char *near_program(const char *if_built, const char *if_installed, const char *name)
 {
     AUTO_FREE char *folder = memory_check(realpath("/proc/self/exe", NULL) ?: strdup("./program"));
-    char *worker, *path, *resolved;
+    AUTO_FREE char *worker = NULL, *path = NULL;
 
     *strrchr(folder, '/') = '\0';
     worker = memory_printf("%s/paramd-worker", folder);
     path = memory_printf("%s/%s%s", folder, access(worker, F_OK) ? if_installed : if_built, name);
-    resolved = realpath(path, NULL);
-    free(worker);
-    if (!resolved)
-        return path;
-    free(path);
-    return resolved;
+    return memory_check(realpath(path, NULL) ?: strdup(path));
 }
 
 char *paths_shipped(const char *name)

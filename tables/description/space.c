@@ -160,14 +160,13 @@ static int add_line(struct space *space, char *line, struct arena *arena, struct
 int space_add_source(struct space *space, const char *text, struct arena *arena,
                      struct fault *fault)
 {
-    char *copy = memory_check(strdup(text)), *rest = copy;
-    int r = 0;
+    AUTO_FREE char *copy = memory_check(strdup(text));
+    char *rest = copy;
 
-    for (size_t number = 1; rest && r == 0; number++)
+    for (size_t number = 1; rest; number++)
         if (add_line(space, strsep(&rest, "\n"), arena, fault) < 0)
-            r = fault_wrap(fault, "line %zu", number);
-    free(copy);
-    return r;
+            return fault_wrap(fault, "line %zu", number);
+    return 0;
 }
 
 const struct field space_axis_fields[] = {

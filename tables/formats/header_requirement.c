@@ -67,7 +67,7 @@ static void write_node(FILE *out, const struct expr_node *node, const struct val
 void header_write_requirement(FILE *out, json_t *json)
 {
     const struct requirement *requirement = NULL;
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct fault ignored;
 
     if (json && requirement_from_json(&requirement, json, &arena, &ignored) < 0)
@@ -77,5 +77,4 @@ void header_write_requirement(FILE *out, json_t *json)
         write_operand(out, requirement->rules[i]->root, &requirement->shape);
         fputs(" &&", out);
     }
-    arena_free(&arena);
 }

@@ -41,7 +41,7 @@ static int read_row(const struct brace *list, json_t *tables, struct fault *faul
 
 int read_header(struct source *source, struct fault *fault)
 {
-    struct braces reader = braces_start(source->text, fault);
+    AUTO(braces_end) struct braces reader = braces_start(source->text, fault);
     struct declaration declaration;
     struct brace list;
     int r = 0;
@@ -56,6 +56,5 @@ int read_header(struct source *source, struct fault *fault)
             if (!brace_is(&list.items[i], "nnnnnnlln")) /* the null row at the end */
                 r = read_row(&list.items[i], source->tables, fault);
     }
-    braces_end(&reader);
     return r;
 }

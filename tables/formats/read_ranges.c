@@ -36,13 +36,13 @@ static json_t *kernel_name(const char *path)
 int read_ranges(struct source *source, struct fault *fault)
 {
     struct space space = { 0 };
-    struct arena arena = { 0 };
-    const int r = space_add_source(&space, source->text, &arena, fault);
+    AUTO(arena_free) struct arena arena = { 0 };
 
-    if (r == 0 && space.count > 0)
+    if (space_add_source(&space, source->text, &arena, fault) < 0)
+        return -1;
+    if (space.count > 0)
         json_array_append_new(source->tables,
                               json_pack("{so so s[]}", "kernel", kernel_name(source->path), "space",
                                         space_to_json(&space), "rows"));
-    arena_free(&arena);
-    return r;
+    return 0;
 }

@@ -336,17 +336,14 @@ char *rows_slot_key(const json_t *row, const char *const *fields)
     static const char *const params[] = { "params", NULL }, *const set[] = { "version", "with",
                                                                              NULL };
     const json_t *evidence = json_object_get(row, "evidence");
-    char *place = rows_key(row, fields), *own, *others, *key;
+    AUTO_FREE char *place = NULL, *own = NULL, *others = NULL;
 
     if (!evidence)
-        return place;
+        return rows_key(row, fields);
+    place = rows_key(row, fields);
     own = rows_key(row, params);
     others = rows_key(evidence, set);
-    key = memory_printf("%s%s%s", place, own, others);
-    free(place);
-    free(own);
-    free(others);
-    return key;
+    return memory_printf("%s%s%s", place, own, others);
 }
 
 char *rows_table_key(const json_t *table)

@@ -20,7 +20,7 @@ size_t evidence_scope(const struct answer *subject, const struct values *params,
                       const struct routine **routines, size_t most, struct row_set *with)
 {
     const struct evidence *found = NULL;
-    struct ranking ranking = { 0 };
+    AUTO(ranking_free) struct ranking ranking = { 0 };
     bool is_unrestricted = false;
     size_t count = 0;
 
@@ -39,7 +39,6 @@ size_t evidence_scope(const struct answer *subject, const struct values *params,
                 count = add_routines(row->evidence, routines, count, most);
         }
     }
-    ranking_free(&ranking);
     with->count = 0;
     if (!found || is_unrestricted)
         return 0;

@@ -322,7 +322,7 @@ int offers_resolve(const struct catalog *catalog, const struct query *query,
         .catalog = catalog, .query = *query, .kind = kind, .arena = arena, .withheld = withheld
     };
     struct answer *subject = &collection.subject;
-    struct ranking ranking = { 0 };
+    AUTO(ranking_free) struct ranking ranking = { 0 };
     struct fault ignored;
 
     if (identify(catalog, &query->device, &subject->target, fault) < 0)
@@ -331,7 +331,6 @@ int offers_resolve(const struct catalog *catalog, const struct query *query,
     for (const char *const *name = kind->routine->kernels; *name; name++)
         if (catalog_find_kernel(catalog, *name, &subject->kernel, &ignored) == 0)
             add_kernel(&collection, &ranking);
-    ranking_free(&ranking);
     *plan = rank_offers(&collection);
     plan->policy = offers_policy(catalog);
     free(collection.offers);

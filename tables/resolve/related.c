@@ -46,7 +46,7 @@ json_t *related_params(const struct kernel *kernel, const struct identity *devic
 {
     AUTO_FREE struct relative *relatives = NULL;
     json_t *list = json_array();
-    struct map listed = { 0 };
+    AUTO(map_free) struct map listed = { 0 };
     size_t count = 0;
 
     for (size_t i = 0; i < kernel->table_count; i++) {
@@ -72,6 +72,5 @@ json_t *related_params(const struct kernel *kernel, const struct identity *devic
             if (row->evidence)
                 add_params(list, &listed, kernel, row, shape);
     }
-    map_free(&listed);
     return list;
 }

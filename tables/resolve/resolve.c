@@ -290,7 +290,7 @@ static void inherit_labels(const struct resolution *resolution, const struct ran
 
 static void name_shapes(const struct ranking *ranking, struct fault *fault)
 {
-    struct map named = { 0 };
+    AUTO(map_free) struct map named = { 0 };
 
     for (size_t i = 0; i < ranking->count; i++) {
         for (const struct row *row = ranking->candidates[i].group->first;
@@ -306,7 +306,6 @@ static void name_shapes(const struct ranking *ranking, struct fault *fault)
                          named.count > MAX_NAMED_SHAPES ? "and more" : text);
         }
     }
-    map_free(&named);
 }
 
 static int refuse_unmatched(const struct answer *answer, const struct ranking *ranking,

@@ -158,21 +158,20 @@ static void write_node(const struct deriver *deriver, const struct expr_node *no
 static bool add_rule(struct deriver *deriver, const struct expr *rule, json_t *rules)
 {
     const struct values *shape = &deriver->description->shape;
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct fault too_long;
     AUTO_FREE char *text = NULL;
-    bool is_readable;
     size_t size;
 
     deriver->out = memory_check(open_memstream(&text, &size));
     write_node(deriver, rule->root);
     fclose(deriver->out);
-    is_readable = size <= MAX_RULE_BYTES &&
-                  expr_parse(&rule, text, shape->names, shape->count, NULL, &arena, &too_long) == 0;
-    if (is_readable && (rule->root->operation != OP_NUMBER || rule->root->number == 0))
+    if (size > MAX_RULE_BYTES ||
+        expr_parse(&rule, text, shape->names, shape->count, NULL, &arena, &too_long) < 0)
+        return false;
+    if (rule->root->operation != OP_NUMBER || rule->root->number == 0)
         json_array_append_new(rules, json_string(text));
-    arena_free(&arena);
-    return is_readable;
+    return true;
 }
 
 /* The same for the description's "multiple_of", as constraints_check_multiples applies it. */

@@ -8,14 +8,11 @@ enum {
 
 static size_t count_sizes(const struct shape_index *index, size_t axis)
 {
-    struct map sizes = { 0 };
-    size_t count;
+    AUTO(map_free) struct map sizes = { 0 };
 
     for (size_t i = 0; i < index->shaped_count; i++)
         map_put(&sizes, key_add_number(KEY_START, (uint64_t)index->rows[i]->numbers[axis]), &sizes);
-    count = sizes.count;
-    map_free(&sizes);
-    return count;
+    return sizes.count;
 }
 
 static int compare_rows(const void *left, const void *right, void *axis)

@@ -96,7 +96,7 @@ static void add_record(json_t *place, struct map *known, json_t *item)
 static json_t *place_of(const json_t *items)
 {
     json_t *place = json_object();
-    struct map known = { 0 };
+    AUTO(map_free) struct map known = { 0 };
 
     for (size_t i = 0; i < json_array_size(items); i++) {
         json_auto_t *item = packed_open_valid(json_array_get(items, i));
@@ -108,7 +108,6 @@ static json_t *place_of(const json_t *items)
         if (is_newer(item, json_object_get(place, "newest")))
             json_object_set(place, "newest", item);
     }
-    map_free(&known);
     return place;
 }
 

@@ -63,12 +63,11 @@ static void fill_query(struct query *query, const json_t *row)
 static json_t *look_up(const struct current_rows *current, const char *kernel, const json_t *row)
 {
     struct query query = { .kernel = kernel, .library_version = LIBRARY_NEWEST };
-    struct layers layers = { .content = LAYER_TABLES };
-    struct ranking ranking = { 0 };
-    struct catalog catalog = { 0 };
-    struct answer answer;
+    AUTO(layers_free) struct layers layers = { .content = LAYER_TABLES };
+    AUTO(ranking_free) struct ranking ranking = { 0 };
+    AUTO(catalog_free) struct catalog catalog = { 0 };
+    AUTO(answer_clear) struct answer answer = { 0 };
     struct fault no_row;
-    json_t *params = NULL;
 
     layers_add(&layers, memory_check(strdup(current->shipped)), false);
     layers_add(&layers, memory_check(strdup(current->imported)), false);
@@ -78,13 +77,9 @@ static json_t *look_up(const struct current_rows *current, const char *kernel, c
             catalog_add_file(&catalog, layers.files[i].tables);
     catalog_finish(&catalog);
     fill_query(&query, row);
-    if (resolve(&catalog, &query, &ranking, &answer, &no_row) == 0)
-        params = values_to_json(&answer.params);
-    answer_clear(&answer);
-    ranking_free(&ranking);
-    catalog_free(&catalog);
-    layers_free(&layers);
-    return params;
+    if (resolve(&catalog, &query, &ranking, &answer, &no_row) < 0)
+        return NULL;
+    return values_to_json(&answer.params);
 }
 
 static int complete_half(const struct tuner_kind *kind, json_t *row,

@@ -27,7 +27,7 @@ void evidence_pool_add(struct evidence_pool *pool, json_t *evidence)
 {
     const struct evidence *read = NULL;
     struct fault checked_before;
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
 
     evidence_from_json(&read, evidence, &arena, &checked_before);
     for (size_t i = 0; read && i < read->kind_count; i++) {
@@ -39,7 +39,6 @@ void evidence_pool_add(struct evidence_pool *pool, json_t *evidence)
             kind->measurements[kind->count++] = read->kinds[i].measurements[j];
         }
     }
-    arena_free(&arena);
 }
 
 /* The lowest gain first. Only equal measurements tie. */
@@ -71,13 +70,12 @@ static map_key cell_of(const struct measurement *measurement, int bits)
 /* Keeps the first measurement in each cell, and returns how many that is. */
 static size_t keep_firsts(struct measurement *all, size_t count, int bits)
 {
-    struct map cells = { 0 };
+    AUTO(map_free) struct map cells = { 0 };
     size_t kept = 0;
 
     for (size_t i = 0; i < count; i++)
         if (!map_put(&cells, cell_of(&all[i], bits), all))
             all[kept++] = all[i];
-    map_free(&cells);
     return kept;
 }
 

@@ -259,7 +259,7 @@ static struct description *check_description(struct checker *checker, const char
 
 static void add_paths(struct checker *checker, const char *path)
 {
-    struct layers folder = { .content = LAYER_PATHS };
+    AUTO(layers_free) struct layers folder = { .content = LAYER_PATHS };
     struct stat status;
     struct fault fault;
 
@@ -275,7 +275,6 @@ static void add_paths(struct checker *checker, const char *path)
         fault_describe(&fault, FAULT_BAD_FILE, "%s: holds no .json files", path);
         report_fault(checker, path, &fault);
     }
-    layers_free(&folder);
 }
 
 /* NULL for any other file. One that lacks its "kernel" is still known by its other fields. */

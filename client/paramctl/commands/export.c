@@ -233,8 +233,8 @@ static enum exit_code export_trials(struct invocation *invocation)
 
 static void export_header(const struct invocation *invocation, FILE *out, json_t *tables)
 {
-    struct layers installed = { 0 };
-    struct catalog descriptions = { 0 };
+    AUTO(layers_free) struct layers installed = { 0 };
+    AUTO(catalog_free) struct catalog descriptions = { 0 };
     struct header_target target = { &descriptions, invocation->options[OPTION_LIBRARY_VERSION] };
     size_t withheld;
 
@@ -247,8 +247,6 @@ static void export_header(const struct invocation *invocation, FILE *out, json_t
         note("the header's lookup passes over %s: each breaks a constraint, or needs a library "
              "that only --library-version can promise",
              show_amount((json_int_t)withheld, "row"));
-    catalog_free(&descriptions);
-    layers_free(&installed);
 }
 
 static enum exit_code export_rows(const struct invocation *invocation, enum format format,

@@ -76,12 +76,11 @@ static int print_as_text(struct invocation *invocation, json_t *arguments, const
     putchar('\n');
     grid.headings = RUN_HEADINGS;
     for (size_t i = json_array_size(runs); i-- > 0;) {
-        struct arena arena = { 0 };
+        AUTO(arena_free) struct arena arena = { 0 };
         struct search_run run;
 
         if (search_run_read(&run, json_array_get(runs, i), &arena))
             add_run(&grid, &run);
-        arena_free(&arena);
     }
     grid_print(&grid);
     return 0;

@@ -12,15 +12,10 @@
 static char *choose_output(const char *input, const char *into)
 {
     const char *name = basename(input);
-    const int stem = (int)strcspn(name, ".");
-    char *path = memory_printf("%s/%.*s.json", into, stem, name), *there = realpath(path, NULL);
+    AUTO_FREE char *stem = memory_printf("%s/%.*s", into, (int)strcspn(name, "."), name);
+    AUTO_FREE char *plain = memory_printf("%s.json", stem), *there = realpath(plain, NULL);
 
-    if (there && strcmp(there, input) == 0) {
-        free(path);
-        path = memory_printf("%s/%.*s.paramd.json", into, stem, name);
-    }
-    free(there);
-    return path;
+    return memory_printf("%s%s.json", stem, there && strcmp(there, input) == 0 ? ".paramd" : "");
 }
 
 /* A list of plain values, or a map of those, stays on one line. */

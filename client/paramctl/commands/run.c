@@ -6,6 +6,7 @@
 #include "client/clblast/settings.h"
 #include "client/paramctl/command.h"
 #include "client/paramctl/commands/adapters.h"
+#include "tables/base/memory.h"
 
 /* As a shell has them. */
 enum {
@@ -21,7 +22,7 @@ enum {
 static void check_daemon(struct connection *connection)
 {
     const int64_t deadline = deadline_after(settings()->timeout_ms);
-    struct buffer request = { 0 };
+    AUTO(buffer_free) struct buffer request = { 0 };
     struct message reply;
     int r = connection_follow(connection, &settings()->route, deadline);
 
@@ -36,7 +37,6 @@ static void check_daemon(struct connection *connection)
     else if (r < 0)
         note("no daemon is running, so libraries keep their own parameters");
     connection_close(connection);
-    buffer_free(&request);
 }
 
 static const char *mode_name(const struct invocation *invocation)
@@ -60,10 +60,9 @@ enum exit_code command_run(struct invocation *invocation)
     int cause;
 
     if (socket) {
-        char *absolute = realpath(socket, NULL); /* the program may change directory */
+        AUTO_FREE char *absolute = realpath(socket, NULL); /* the program may change directory */
 
         setenv("PARAMD_SOCKET", absolute ?: socket, true);
-        free(absolute);
     }
     if (!adapters_are_preloaded() || is_stricter(invocation))
         setenv(SETTING_MODE, mode_name(invocation), true);

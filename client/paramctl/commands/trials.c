@@ -62,7 +62,7 @@ static void print_trials(const struct search_run *run)
 
 static void print_search(const struct invocation *invocation, json_t *search)
 {
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct search_run run;
 
     if (invocation->options[OPTION_JSON]) {
@@ -71,7 +71,6 @@ static void print_search(const struct invocation *invocation, json_t *search)
     } else if (search_run_read(&run, search, &arena)) {
         (invocation->options[OPTION_EXPLAIN] ? print_trials : print_failures)(&run);
     }
-    arena_free(&arena);
 }
 
 enum exit_code trials_show(struct invocation *invocation)

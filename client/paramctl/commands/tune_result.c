@@ -137,22 +137,20 @@ static int print_result(const struct invocation *invocation, const struct job_re
 {
     struct workload_result for_calls;
     struct tune_result at_shape;
-    struct arena arena = { 0 };
-    int r = 0;
+    AUTO(arena_free) struct arena arena = { 0 };
 
     if (invocation->options[OPTION_JSON]) {
         print_json(json);
     } else if (json_object_get(json, "calls")) {
-        r = workload_result_decode(&for_calls, json, &arena, fault);
-        if (r == 0)
-            print_for_calls(reply, &for_calls, json_object_get(json, "rows"));
+        if (workload_result_decode(&for_calls, json, &arena, fault) < 0)
+            return -1;
+        print_for_calls(reply, &for_calls, json_object_get(json, "rows"));
     } else {
-        r = tune_result_decode(&at_shape, json, &arena, fault);
-        if (r == 0)
-            print_at_shape(reply, &at_shape, invocation->is_standalone);
+        if (tune_result_decode(&at_shape, json, &arena, fault) < 0)
+            return -1;
+        print_at_shape(reply, &at_shape, invocation->is_standalone);
     }
-    arena_free(&arena);
-    return r;
+    return 0;
 }
 
 enum exit_code tune_result_show(struct invocation *invocation, json_t *result, struct fault *fault)

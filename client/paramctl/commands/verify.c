@@ -52,19 +52,17 @@ static void print_verdict(const struct job_reply *reply, const struct verify_res
 
 enum exit_code verify_show_result(struct invocation *invocation, json_t *json)
 {
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct verify_reply reply;
     struct fault fault;
-    const int r = verify_reply_decode(&reply, json, &arena, &fault);
 
-    if (r == 0 && invocation->options[OPTION_JSON])
-        print_json(json);
-    else if (r == 0)
-        print_verdict(&reply.job, &reply.result);
-    arena_free(&arena);
-    fflush(stdout);
-    if (r < 0)
+    if (verify_reply_decode(&reply, json, &arena, &fault) < 0)
         return complain_of_reply(&fault);
+    if (invocation->options[OPTION_JSON])
+        print_json(json);
+    else
+        print_verdict(&reply.job, &reply.result);
+    fflush(stdout);
     if (!reply.job.not_saved)
         return reply.result.verdict == VERDICT_PASSED ? EXIT_DONE : EXIT_FAILED;
     note("the verdict was not saved: %s", reply.job.not_saved);

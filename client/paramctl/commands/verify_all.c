@@ -247,7 +247,7 @@ static bool take_answer(struct batch *batch)
     const int r = send_more(batch, &fault)
                       ?: remote_receive(batch->invocation, &listener, &id, &result, &fault);
     json_t *request = json_array_get(batch->requests, id - batch->first_id);
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct verify_reply reply;
 
     progress_erase();
@@ -260,7 +260,6 @@ static bool take_answer(struct batch *batch)
         take_result(batch, request, result, &reply);
     else
         batch->code = complain_of_reply(&fault);
-    arena_free(&arena);
     return true;
 }
 

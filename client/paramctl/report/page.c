@@ -223,7 +223,7 @@ static void write_section(FILE *out, const struct search_run *run, size_t place)
 
 static void write_runs(FILE *out, json_t *list)
 {
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct search_run *runs = arena_new(&arena, json_array_size(list), sizeof(*runs));
     size_t count = 0;
 
@@ -239,7 +239,6 @@ static void write_runs(FILE *out, json_t *list)
     }
     for (size_t i = 0; i < count; i++)
         write_section(out, &runs[i], i + 1);
-    arena_free(&arena);
 }
 
 void write_page(FILE *out, const char *node, json_t *runs, const json_t *records)

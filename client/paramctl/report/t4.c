@@ -74,12 +74,8 @@ static enum exit_code write_run(struct invocation *invocation, const struct sear
 
 enum exit_code t4_write(struct invocation *invocation, json_t *json, const char *path)
 {
-    enum exit_code code = EXIT_FAILED;
-    struct arena arena = { 0 };
+    AUTO(arena_free) struct arena arena = { 0 };
     struct search_run run;
 
-    if (search_run_read(&run, json, &arena))
-        code = write_run(invocation, &run, path);
-    arena_free(&arena);
-    return code;
+    return search_run_read(&run, json, &arena) ? write_run(invocation, &run, path) : EXIT_FAILED;
 }

@@ -28,19 +28,17 @@ static map_key key_of_device(const struct installed *device)
 static map_key find_device(struct invocation *invocation)
 {
     const struct identity asked = { .name = invocation->operands[0] };
-    struct catalog catalog = { 0 };
+    AUTO(catalog_free) struct catalog catalog = { 0 };
     json_auto_t *hardware = NULL;
     struct target target;
     struct fault ignored;
-    map_key key = 0;
 
     if (remote_ask(invocation, "devices", NULL, NULL, &hardware, &ignored) < 0)
         return 0;
     node_init(&catalog.node, hardware, NULL);
     if (identify(&catalog, &asked, &target, &ignored) == 0 && target.installed)
-        key = key_of_device(target.installed);
-    catalog_free(&catalog);
-    return key;
+        return key_of_device(target.installed);
+    return 0;
 }
 
 int device_turn_take(struct invocation *invocation)

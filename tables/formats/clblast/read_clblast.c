@@ -174,7 +174,7 @@ static bool is_for_macos(const char *name)
 
 int read_clblast(struct source *source, struct fault *fault)
 {
-    struct braces reader = braces_start(source->text, fault);
+    AUTO(braces_end) struct braces reader = braces_start(source->text, fault);
     struct declaration declaration;
     struct brace list;
     int r = 0;
@@ -189,8 +189,5 @@ int read_clblast(struct source *source, struct fault *fault)
         else
             r = braces_read(&reader, &list) ?: read_entry(source, &list, fault);
     }
-    if (r == 0)
-        r = braces_check_complete(&reader);
-    braces_end(&reader);
-    return r;
+    return r ?: braces_check_complete(&reader);
 }

@@ -104,13 +104,10 @@ static int read_arrays(struct source *source, struct braces *reader)
 
 int read_libceed(struct source *source, struct fault *fault)
 {
-    struct braces reader = braces_start(source->text, fault);
-    bool is_mentioned = false;
-    int r;
+    AUTO(braces_end) struct braces reader = braces_start(source->text, fault);
 
     for (size_t i = 0; libceed_arrays[i].prefix; i++)
-        is_mentioned |= strstr(source->text, libceed_arrays[i].prefix) != NULL;
-    r = is_mentioned ? read_arrays(source, &reader) : 0;
-    braces_end(&reader);
-    return r;
+        if (strstr(source->text, libceed_arrays[i].prefix))
+            return read_arrays(source, &reader);
+    return 0;
 }
