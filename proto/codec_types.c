@@ -29,7 +29,7 @@ static bool has_no_values(const void *value)
 
 static json_t *encode_row_set(const void *value)
 {
-    return row_set_to_json(value, 0);
+    return row_set_to_json(value);
 }
 
 static int decode_row_set(void *value, json_t *json, const struct codec_decoding *decoding)

@@ -98,6 +98,9 @@ command_fn command_health, command_hold, command_release, command_prolog;
 /* The forms that an option gives those commands. */
 command_fn export_libceed, idle_tune, lookup_call, merge_usage;
 
+/* Checks every row that the device in `arguments` is served, and prints each result as it comes. */
+enum exit_code verify_all(struct invocation *invocation, json_t *arguments);
+
 /* Both write "paramctl: ..." on stderr. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 enum exit_code complain(const struct fault *fault); /* and gives the exit code that fits */

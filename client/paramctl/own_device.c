@@ -14,7 +14,7 @@ int own_device_translate(struct invocation *invocation, const char **device, str
 
     if (!visible_may_differ(*device))
         return 0;
-    if (remote_ask(invocation, "devices", NULL, NULL, &listing, fault) < 0)
+    if (remote_ask(invocation, "devices", NULL, &listing, fault) < 0)
         return -1;
     zone = memory_check(msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE));
     message_begin_result(&packed, 0);

@@ -183,15 +183,6 @@ const char *show_variant(const struct values *params, json_t *labels)
     return json_object_size(labels) ? show_text("%s %s", text, show_config(labels)) : text;
 }
 
-static const char *show_labelled(json_t *values, json_t *labels)
-{
-    struct values read;
-    struct fault ignored;
-
-    values_from_json(&read, values, &ignored);
-    return show_variant(&read, labels);
-}
-
 const char *show_values(json_t *values)
 {
     return json_object_size(values) ? keep_briefly(values_format_json(values)) : "-";
@@ -295,7 +286,11 @@ const char *show_row_devices(const json_t *row)
 
 const char *show_params(const json_t *owner)
 {
-    return show_labelled(json_object_get(owner, "params"), json_object_get(owner, "labels"));
+    struct values params;
+    struct fault ignored;
+
+    values_from_json(&params, json_object_get(owner, "params"), &ignored);
+    return show_variant(&params, json_object_get(owner, "labels"));
 }
 
 const char *show_row_params(const json_t *row)

@@ -150,7 +150,9 @@ int progress_run_job(struct invocation *invocation, const char *method, json_t *
         .most_trials = document_integer(arguments, "trials"),
     };
     const struct progress_listener listener = { on_progress, &progress };
-    const int r = remote_ask(invocation, method, arguments, &listener, result, fault);
+    uint32_t id;
+    const int r = remote_send(invocation, method, arguments, true, fault)
+                      ?: remote_receive(invocation, &listener, &id, result, fault);
 
     progress_erase();
     invocation->last_job = progress.job;
@@ -164,7 +166,7 @@ int progress_run_job(struct invocation *invocation, const char *method, json_t *
 
 bool progress_show_detached(const struct invocation *invocation, json_t *result)
 {
-    if (!json_is_true(json_object_get(result, "detached")))
+    if (!document_flag(result, "detached"))
         return false;
     if (invocation->options[OPTION_JSON])
         print_json(result);

@@ -105,13 +105,13 @@ int remote_receive(struct invocation *invocation, const struct progress_listener
 }
 
 int remote_ask(struct invocation *invocation, const char *method, json_t *arguments,
-               const struct progress_listener *listener, json_t **result, struct fault *fault)
+               json_t **result, struct fault *fault)
 {
     uint32_t id;
 
-    if (remote_send(invocation, method, arguments, listener != NULL, fault) < 0)
+    if (remote_send(invocation, method, arguments, false, fault) < 0)
         return -1;
-    return remote_receive(invocation, listener, &id, result, fault);
+    return remote_receive(invocation, NULL, &id, result, fault);
 }
 
 int remote_list(struct invocation *invocation, const char *method, json_t *arguments,
@@ -125,7 +125,7 @@ int remote_list(struct invocation *invocation, const char *method, json_t *argum
         json_t *item;
         size_t i;
 
-        if (remote_ask(invocation, method, request, NULL, &page, fault) < 0)
+        if (remote_ask(invocation, method, request, &page, fault) < 0)
             return -1;
         if (document_text(page, "not_saved"))
             note("the newest %s are not listed, since they are not saved yet: %s", field,
@@ -148,7 +148,7 @@ enum exit_code remote_show(struct invocation *invocation, const char *method, js
     json_auto_t *result = NULL;
     struct fault fault;
 
-    if (remote_ask(invocation, method, arguments, NULL, &result, &fault) < 0)
+    if (remote_ask(invocation, method, arguments, &result, &fault) < 0)
         return complain(&fault);
     (invocation->options[OPTION_JSON] ? print_json : print)(result);
     return EXIT_DONE;

@@ -9,13 +9,13 @@ struct progress_listener {
     void *context;
 };
 
-/* `arguments` may be NULL. With a listener, the request asks for progress and waits as long as it
- * takes. The fault is the daemon's own, or FAULT_NO_DAEMON. */
+/* `arguments` may be NULL. The fault is the daemon's own, or FAULT_NO_DAEMON. */
 int remote_ask(struct invocation *invocation, const char *method, json_t *arguments,
-               const struct progress_listener *listener, json_t **result, struct fault *fault);
+               json_t **result, struct fault *fault);
 
-/* The two halves of remote_ask, for having several requests open. Their ids count up from the
- * invocation's `last_id`. `*id` says which was answered, unless the connection has failed. */
+/* The two halves of remote_ask, for jobs. With a listener, the wait has no limit. Several requests
+ * may be open, and their ids count up from the invocation's `last_id`. `*id` says which was
+ * answered, unless the connection has failed. */
 int remote_send(struct invocation *invocation, const char *method, json_t *arguments,
                 bool wants_progress, struct fault *fault);
 int remote_receive(struct invocation *invocation, const struct progress_listener *listener,

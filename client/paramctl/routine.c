@@ -11,7 +11,7 @@ int routine_expand(struct invocation *invocation, const char *name, json_t *kern
     json_t *kernel;
     size_t i;
 
-    if (!strchr(name, '/') && remote_ask(invocation, "kernels", NULL, NULL, &listing, fault) < 0)
+    if (!strchr(name, '/') && remote_ask(invocation, "kernels", NULL, &listing, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(listing, "kernels"), i, kernel)
         if (document_text(kernel, "routine") &&

@@ -164,7 +164,7 @@ static void add_kernel(struct draft *draft, const char *name, enum precision pre
                  related_params(subject.kernel, &subject.target.identity, precision,
                                 &subject.kernel->description->shape, MAX_RELATED));
     add_variants(draft, KNOWN_FAILED, &subject,
-                 verdicts_list_failed(draft->catalog, query.device.name, name, precision));
+                 verdicts_list_barred(draft->catalog, query.device.name, name, precision, NULL));
 }
 
 /* A fleet's plan has thousands of offers, so calls of one kind share it. */

@@ -108,7 +108,7 @@ static json_t *make_winner(const struct job *job, const struct workload_result *
                               &finalist->params, json_object());
     json_object_set_new(json_object_get(entry, "row"), "evidence",
                         json_pack("{ss so* so}", "version", setting_of(job)->version, "with",
-                                  finalist->with.count ? row_set_to_json(&finalist->with, 0) : NULL,
+                                  finalist->with.count ? row_set_to_json(&finalist->with) : NULL,
                                   "calls", calls));
     return entry;
 }

@@ -85,7 +85,7 @@ static json_t *list_times(const struct autotune_question *question,
 static json_t *explain(json_t *result, const struct autotune_question *question,
                        const struct autotune_choice *choice)
 {
-    if (!json_is_true(json_object_get(question->json, "explain")))
+    if (!document_flag(question->json, "explain"))
         return result;
     json_object_set_new(
         result, "forbidden",
@@ -93,7 +93,7 @@ static json_t *explain(json_t *result, const struct autotune_question *question,
     if (!choice->answer.record)
         return result;
     json_object_set_new(result, "times", list_times(question, choice));
-    if (json_is_true(json_object_get(choice->answer.record->head, "scalar")))
+    if (document_flag(choice->answer.record->head, "scalar"))
         json_object_set_new(result, "scalar", json_true());
     return result;
 }

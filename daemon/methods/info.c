@@ -1,4 +1,4 @@
-/* The methods that describe the daemon and what it has loaded. */
+/* The methods that describe the daemon and what it has loaded, and the one that reloads it. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -164,5 +164,17 @@ int method_status(struct rpc *rpc, struct fault *fault)
         return rpc_reply(rpc, describe_status(rpc->daemon));
     task->done = reply_with_usage;
     disk_submit(disk, task);
+    return 0;
+}
+
+int method_reload(struct rpc *rpc, struct fault *fault)
+{
+    struct rpc *deferred = rpc_defer(rpc, fault);
+
+    if (!deferred)
+        return -1;
+    reload_everything(&rpc->daemon->reload, deferred);
+    if (arguments_flag(rpc->arguments, ARG_PROBE, true))
+        probe_run(&rpc->daemon->probe);
     return 0;
 }

@@ -196,7 +196,7 @@ static void copy_values(const struct rpc *rpc, enum argument argument, const str
     json_t *value;
 
     json_object_foreach(given, name, value) {
-        const struct axis *axis = space ? space_find(space, name) : NULL;
+        const struct axis *axis = space_find(space, name);
 
         json_object_set(rows_map_at(row, argument_name(argument)), axis ? axis->name : name, value);
     }

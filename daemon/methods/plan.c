@@ -43,7 +43,7 @@ static json_t *rows_to_json(const struct plan_choice *choice)
     struct row_set set;
 
     plan_choice_rows(choice, &set);
-    return row_set_to_json(&set, 0);
+    return row_set_to_json(&set);
 }
 
 static void add_considered(void *considered, const struct offer *offer, bool is_applied,

@@ -205,7 +205,7 @@ static int read_labels(const struct rpc *rpc, const struct kernel *kernel, struc
     json_t *value;
 
     json_object_foreach(labels, name, value) {
-        const struct axis *axis = space ? space_find(space, name) : NULL;
+        const struct axis *axis = space_find(space, name);
 
         if (!axis || !axis->labels)
             return fault_set(fault, FAULT_BAD_REQUEST, "%.64s must be a 64-bit integer", name);

@@ -111,7 +111,7 @@ bool withheld_find_best(const struct catalog *catalog, const struct query *query
 
     device_rows_visit(catalog, query, subject, add_row, &listing);
     json_array_foreach(checks, i, check)
-        if (json_is_true(json_object_get(check, "repeatable")) &&
+        if (document_flag(check, "repeatable") &&
             values_from_json(&stored, json_object_get(check, "params"), &ignored) == 0 &&
             space_labels_add(&description->space, json_object_get(check, "labels"), &stored,
                              &ignored) == 0)

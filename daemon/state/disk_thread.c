@@ -42,7 +42,7 @@ static void log_new_errors(const json_t *before, const json_t *now)
     json_array_foreach(json_object_get(now, "load_errors"), i, error)
         if (!json_object_get(logged, document_text(error, "message")))
             log_line(LOG_WARNING, "%s%s", document_text(error, "message"),
-                     json_is_true(json_object_get(error, "serving_last_good"))
+                     document_flag(error, "serving_last_good")
                          ? "; its last good version goes on serving"
                          : "");
     if (*problem && strcmp(problem, old_problem) != 0)

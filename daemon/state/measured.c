@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "tables/calls/estimate.h"
 #include "tables/resolve/offers.h"
 
 enum {
@@ -21,7 +22,6 @@ static void read_evidence(struct measured *measured, const char *device,
         .library_version = installed_version(measured, kind),
         .is_for_job = true,
     };
-    struct routine_call call = { .kind = *kind };
     AUTO(arena_free) struct arena arena = { 0 };
     struct plan plan = { 0 };
     struct fault ignored;
@@ -31,7 +31,8 @@ static void read_evidence(struct measured *measured, const char *device,
         const struct offer *offer = &plan.offers[i];
 
         for (size_t j = 0; j < offer->measurement_count; j++) {
-            memcpy(call.sizes, offer->measurements[j].sizes, sizeof(offer->measurements->sizes));
+            const struct routine_call call = measurement_call(&offer->measurements[j], kind);
+
             map_put(&measured->calls, key_add_text(routine_call_key(&call), device), measured);
         }
     }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "tables/base/document.h"
+#include "tables/formats/rows.h"
 
 enum {
     GROUPS_PER_KERNEL = 16, /* more would make a write cheaper, and each lookup dearer */
@@ -95,16 +96,11 @@ static map_key variant_of(const json_t *row)
 struct slot overrides_slot(const json_t *entry)
 {
     const json_t *row = json_object_get(entry, "row");
-    struct identity device = {
-        .name = document_text(row, "device"),
-        .vendor = document_text(row, "vendor"),
-        .arch = document_text(row, "arch"),
-    };
+    const struct identity device = rows_identity(row);
     const map_key table = key_add_text(names_kernel_key(document_text(entry, "kernel") ?: ""),
                                        document_text(entry, "origin"));
     map_key key = key_add_text(table, document_text(row, "precision"));
 
-    identity_derive(&device);
     key = key_add_text(key, device.name || device.arch ? NULL : document_text(row, "type"));
     key = key_add_number(key, device.name_key ?: device.vendor_key);
     if (overrides_origin(entry) == ORIGIN_BANNED)

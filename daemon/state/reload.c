@@ -70,9 +70,9 @@ static void after_scan(struct disk_task *task)
     reload->is_scanning = false;
     if (reload->disk->server->is_stopping)
         return;
-    if (json_is_true(json_object_get(task->result, "files")))
+    if (document_flag(task->result, "files"))
         count_reload(reload->disk);
-    if (json_is_true(json_object_get(task->result, "hardware")))
+    if (document_flag(task->result, "hardware"))
         reload->hardware.on_change(reload->hardware.context);
     uv_timer_start(&reload->timer, on_timer, reload->is_wanted_again ? SETTLE_MS : SLOW_SCAN_MS, 0);
 }

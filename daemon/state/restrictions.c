@@ -24,7 +24,7 @@ static int load_all(struct restrictions *restrictions, struct layers *tables, st
     size_t size;
     int r = 0;
 
-    if (document_read_text(restrictions->path, &content, &size, fault) < 0)
+    if (document_read_up_to(restrictions->path, DOCUMENT_MAX_BYTES, &content, &size, fault) < 0)
         return -1;
     for (const char *path = content, *text; r == 0 && path < content + size;
          path = text + strlen(text) + 1) {

@@ -192,9 +192,3 @@ json_t *verdicts_list_barred(const struct catalog *catalog, const char *device, 
     add_revoked(catalog, &query, &subject, barred);
     return barred;
 }
-
-json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
-                             enum precision precision)
-{
-    return verdicts_list_barred(catalog, device, kernel, precision, NULL);
-}

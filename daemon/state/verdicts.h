@@ -27,11 +27,8 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
 void verdicts_add_unsaved(json_t *list, const json_t *records);
 
 /* A new list of the parameters for which verdicts_has_failed holds. A revocation may give only some
- * of them, and stands for every variant that has those. */
-json_t *verdicts_list_failed(const struct catalog *catalog, const char *device, const char *kernel,
-                             enum precision precision);
-
-/* The same for a search at this asked shape, which gives a variant another chance after an edit. */
+ * of them, and stands for every variant that has those. Unless it is NULL, `shape` is a search's,
+ * which gives a variant that failed at it another chance after an edit. */
 json_t *verdicts_list_barred(const struct catalog *catalog, const char *device, const char *kernel,
                              enum precision precision, const struct values *shape);
 

@@ -13,8 +13,8 @@ static bool would_be_applied(const struct variant *variant, const struct routine
     variant_params(variant, &params);
     return routine_reads(routine, job->description->kernel) && calls->can_run(routine) &&
            calls->has(routine, job->precision) &&
-           constraints_check_routine(job->description, &params, &conditions, routine, &ignored) ==
-               0;
+           constraints_check_routine(job->description, &params, &conditions, routine, NULL,
+                                     &ignored) == 0;
 }
 
 static size_t choose_one_of_each_group(const struct variant *variant, const struct routine **chosen)

@@ -87,7 +87,8 @@ bool workload_allows(const struct workload *workload, const struct row_set *rows
 
         if (description &&
             (constraints_check(description, &row->params, &conditions, &ignored) < 0 ||
-             constraints_check_kind(description, &row->params, &conditions, kind, &ignored) < 0))
+             constraints_check_routine(description, &row->params, &conditions, kind->routine, kind,
+                                       &ignored) < 0))
             return false;
     }
     return true;

@@ -92,7 +92,7 @@ int autotune_set_add_record(struct autotune_set *set, json_t *json, struct fault
     return 0;
 }
 
-int autotune_set_add_json(struct autotune_set *set, json_t *json, struct fault *fault)
+int autotune_set_add_rules(struct autotune_set *set, json_t *json, struct fault *fault)
 {
     static const struct field fields[] = {
         { "pins", .types = FIELD_LIST },
@@ -109,8 +109,5 @@ int autotune_set_add_json(struct autotune_set *set, json_t *json, struct fault *
         json_array_foreach(json_object_get(json, autotune_rule_list_name(kind)), i, item)
             if (autotune_set_add_rule(set, kind, item, fault) < 0)
                 return fault_wrap(fault, "%s %zu", autotune_rule_name(kind), i + 1);
-    json_array_foreach(json_object_get(json, "records"), i, item)
-        if (autotune_set_add_record(set, item, fault) < 0)
-            return fault_wrap(fault, "record %zu", i + 1);
     return 0;
 }

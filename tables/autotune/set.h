@@ -38,8 +38,8 @@ int autotune_set_add_rule(struct autotune_set *set, enum autotune_rule_kind kind
                           struct fault *fault);
 int autotune_set_add_record(struct autotune_set *set, json_t *json, struct fault *fault);
 
-/* Reads an object with the lists "pins", "bans" and "records". */
-int autotune_set_add_json(struct autotune_set *set, json_t *json, struct fault *fault);
+/* Checks the fields of a table file's "triton", and adds its "pins" and "bans". */
+int autotune_set_add_rules(struct autotune_set *set, json_t *json, struct fault *fault);
 
 static inline const struct autotune_group *autotune_set_find(const struct autotune_set *set,
                                                              map_key subject)

@@ -61,9 +61,11 @@ int document_read_up_to(const char *path, size_t limit, char **text, size_t *siz
     return r;
 }
 
-int document_read_text(const char *path, char **text, size_t *size, struct fault *fault)
+int document_read_text(const char *path, char **text, struct fault *fault)
 {
-    return document_read_up_to(path, DOCUMENT_MAX_BYTES, text, size, fault);
+    size_t size;
+
+    return document_read_up_to(path, DOCUMENT_MAX_BYTES, text, &size, fault);
 }
 
 int document_parse(const char *text, size_t size, json_t **document, struct fault *fault)
@@ -88,7 +90,7 @@ int document_read(const char *path, json_t **document, struct fault *fault)
     AUTO_FREE char *text = NULL;
     size_t size;
 
-    if (document_read_text(path, &text, &size, fault) < 0)
+    if (document_read_up_to(path, DOCUMENT_MAX_BYTES, &text, &size, fault) < 0)
         return -1;
     return document_parse(text, size, document, fault);
 }

@@ -13,9 +13,9 @@ enum {
 
 /* Reads a regular file into a terminated string, less any BOM. The caller frees it.
  * Here and below, a fault gives the place and the cause; the caller adds the file's name. */
-int document_read_text(const char *path, char **text, size_t *size, struct fault *fault);
+int document_read_text(const char *path, char **text, struct fault *fault);
 
-/* The same with a limit other than DOCUMENT_MAX_BYTES. */
+/* The same, and gives the size. `limit` takes the place of DOCUMENT_MAX_BYTES. */
 int document_read_up_to(const char *path, size_t limit, char **text, size_t *size,
                         struct fault *fault);
 
@@ -58,6 +58,12 @@ static inline const char *document_text(const json_t *object, const char *name)
 static inline bool document_has_text(const json_t *object, const char *name, const char *text)
 {
     return strcmp(document_text(object, name) ?: "", text) == 0;
+}
+
+/* False when the field is absent. */
+static inline bool document_flag(const json_t *object, const char *name)
+{
+    return json_is_true(json_object_get(object, name));
 }
 
 /* Zero when the field is absent. */

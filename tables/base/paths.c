@@ -87,6 +87,14 @@ char *paths_library(const char *name)
     return near_program("", LIBDIR_FROM_BINDIR "/", name);
 }
 
+bool paths_are_same_file(const char *a, const char *b)
+{
+    struct stat left, right;
+
+    return stat(a, &left) == 0 && stat(b, &right) == 0 && left.st_dev == right.st_dev &&
+           left.st_ino == right.st_ino;
+}
+
 bool paths_make_directory(const char *path)
 {
     AUTO_FREE char *copy = memory_printf("%s/", path);

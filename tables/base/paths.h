@@ -24,5 +24,8 @@ char *paths_program(const char *name);
 char *paths_helper_program(const char *name);
 char *paths_library(const char *name);
 
+/* False if either is missing. */
+bool paths_are_same_file(const char *a, const char *b);
+
 /* Like mkdir -p. Sets errno. */
 bool paths_make_directory(const char *path);

@@ -1,5 +1,6 @@
 #include "tables/base/text.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -141,4 +142,13 @@ bool text_is_plain_word(const char *text)
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-/:";
 
     return *text && !text[strspn(text, plain)];
+}
+
+size_t text_word_length(const char *text)
+{
+    size_t length = 0;
+
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return length;
 }

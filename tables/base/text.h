@@ -27,3 +27,6 @@ bool text_is_blank(const char *text);
 
 /* Whether it is one word that means nothing special to a shell or among a compiler's options. */
 bool text_is_plain_word(const char *text);
+
+/* Of the C identifier or number at the start of `text`; 0 if there is none. */
+size_t text_word_length(const char *text);

@@ -154,9 +154,9 @@ static bool concerns(const struct constraint *constraint, const struct routine *
     return false;
 }
 
-static int check_scoped(const struct description *description, const struct values *params,
-                        const struct conditions *conditions, const struct routine *routine,
-                        const struct call_kind *kind, struct fault *fault)
+int constraints_check_routine(const struct description *description, const struct values *params,
+                              const struct conditions *conditions, const struct routine *routine,
+                              const struct call_kind *kind, struct fault *fault)
 {
     int64_t variables[DESCRIPTION_MAX_VARIABLES];
 
@@ -168,18 +168,4 @@ static int check_scoped(const struct description *description, const struct valu
                        fault) < 0)
             return fault_wrap(fault, "wrong in %s", routine->name);
     return 0;
-}
-
-int constraints_check_routine(const struct description *description, const struct values *params,
-                              const struct conditions *conditions, const struct routine *routine,
-                              struct fault *fault)
-{
-    return check_scoped(description, params, conditions, routine, NULL, fault);
-}
-
-int constraints_check_kind(const struct description *description, const struct values *params,
-                           const struct conditions *conditions, const struct call_kind *kind,
-                           struct fault *fault)
-{
-    return check_scoped(description, params, conditions, kind->routine, kind, fault);
 }

@@ -39,12 +39,8 @@ int constraints_check_multiples(const struct description *description, const str
 int constraints_check(const struct description *description, const struct values *params,
                       const struct conditions *conditions, struct fault *fault);
 
-/* The rules that only some routines need, which constraints_check leaves out. */
+/* The rules that only some routines need, which constraints_check leaves out. Unless `kind` is
+ * NULL, also those that only its layout or flags need. */
 int constraints_check_routine(const struct description *description, const struct values *params,
                               const struct conditions *conditions, const struct routine *routine,
-                              struct fault *fault);
-
-/* The same, and also the rules that only one layout or some flags of the routine need. */
-int constraints_check_kind(const struct description *description, const struct values *params,
-                           const struct conditions *conditions, const struct call_kind *kind,
-                           struct fault *fault);
+                              const struct call_kind *kind, struct fault *fault);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "tables/base/text.h"
 #include "tables/description/includes.h"
 
 struct word {
@@ -14,7 +15,7 @@ static bool may_be_in_text(const struct word *word, const char *text)
     for (const char *at = text; *at; at = includes_skip_token(at)) {
         if (*at == '#' && at[1 + strspn(at + 1, " \t")] == '#') /* it pastes names together */
             return true;
-        if (includes_word_length(at) == word->length && strncmp(at, word->start, word->length) == 0)
+        if (text_word_length(at) == word->length && strncmp(at, word->start, word->length) == 0)
             return true;
     }
     return false;
@@ -47,9 +48,9 @@ bool entry_point_is_absent(const struct description *description,
     struct word word = { entry, 0 };
 
     /* In C++'s "space::name<float>", it is "name" that the source must have. */
-    while (strncmp(word.start + includes_word_length(word.start), "::", 2) == 0)
-        word.start += includes_word_length(word.start) + 2;
-    word.length = includes_word_length(word.start);
+    while (strncmp(word.start + text_word_length(word.start), "::", 2) == 0)
+        word.start += text_word_length(word.start) + 2;
+    word.length = text_word_length(word.start);
     if (word.length == 0)
         return true;
     return !may_be_in_options(&word, description) && !may_be_in_text(&word, source->text) &&

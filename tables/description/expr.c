@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tables/base/text.h"
 #include "tables/description/expr_labels.h"
 
 /* Bounds the recursion of both parsing and evaluating. */
@@ -86,28 +87,27 @@ static bool is_word(const char *word, size_t length, const char *name)
     return strncmp(word, name, length) == 0 && name[length] == '\0';
 }
 
-static const struct expr_node *parse_call(struct parser *parser, const struct function *function)
+static const struct expr_node *parse_function(struct parser *parser,
+                                              const struct function *function)
 {
-    struct expr_node call = { .operation = function->operation, .operands = { &zero, &zero } };
+    struct expr_node node = { .operation = function->operation, .operands = { &zero, &zero } };
 
     for (int i = 0; i < function->arguments; i++) {
         if (!take(parser, i ? "," : "("))
             return expected(parser, i ? "','" : "'('");
-        call.operands[i] = parse_choice(parser);
-        if (!call.operands[i])
+        node.operands[i] = parse_choice(parser);
+        if (!node.operands[i])
             return NULL;
     }
-    return take(parser, ")") ? keep(parser, call) : expected(parser, "')'");
+    return take(parser, ")") ? keep(parser, node) : expected(parser, "')'");
 }
 
 static const struct expr_node *parse_name(struct parser *parser)
 {
     const char *word = parser->at;
-    size_t length;
+    const size_t length = text_word_length(word);
 
-    while (isalnum((unsigned char)*parser->at) || *parser->at == '_')
-        parser->at++;
-    length = (size_t)(parser->at - word);
+    parser->at += length;
     if (length == 0)
         return expected(parser, "a number, a name or '('");
     for (size_t i = 0; i < parser->name_count; i++)
@@ -116,7 +116,7 @@ static const struct expr_node *parse_name(struct parser *parser)
                         (struct expr_node){ .operation = OP_VARIABLE, .number = (int64_t)i });
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (is_word(word, length, functions[i].name))
-            return parse_call(parser, &functions[i]);
+            return parse_function(parser, &functions[i]);
     if (is_word(word, length, "true") || is_word(word, length, "false"))
         return keep(parser, (struct expr_node){ .operation = OP_NUMBER, .number = *word == 't' });
     fault_describe(parser->fault, FAULT_BAD_FILE, "unknown name '%.*s'", (int)length, word);

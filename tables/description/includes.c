@@ -1,11 +1,11 @@
 #include "tables/description/includes.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "tables/base/document.h"
+#include "tables/base/text.h"
 
 enum {
     MAX_DEPTH = 200, /* as in GCC */
@@ -20,15 +20,6 @@ struct walk {
     struct map opened;
     int depth;
 };
-
-size_t includes_word_length(const char *text)
-{
-    size_t length = 0;
-
-    while (isalnum((unsigned char)text[length]) || text[length] == '_')
-        length++;
-    return length;
-}
 
 /* A backslash carries a literal or a // comment over the next character, even a line's end. */
 static const char *skip_until(const char *at, char end)
@@ -50,7 +41,7 @@ const char *includes_skip_token(const char *at)
         return skip_until(at, '\n');
     if (*at == '"' || *at == '\'')
         return skip_until(at + 1, *at);
-    return at + (includes_word_length(at) ?: 1);
+    return at + (text_word_length(at) ?: 1);
 }
 
 /* The caller frees the path. NULL if the folder has no such file. */
@@ -108,12 +99,11 @@ static bool walk_file(struct walk *walk, const char *name, const char *path)
     struct fault unreadable;
     AUTO_FREE char *text = NULL;
     bool has_ended;
-    size_t size;
 
     if (path && stat(path, &status) == 0 && map_put(&walk->opened, key_of_file(&status), walk))
         return false;
     if (path && walk->depth < MAX_DEPTH)
-        document_read_text(path, &text, &size, &unreadable);
+        document_read_text(path, &text, &unreadable);
     walk->depth++;
     has_ended = walk->visit(walk->context, &(struct included){ name, text }) ||
                 (text && walk_text(walk, text, path));
@@ -148,7 +138,7 @@ static bool walk_text(struct walk *walk, const char *text, const char *path)
 
         if (strncmp(directive, "include", strlen("include")) != 0)
             continue;
-        directive += includes_word_length(directive);
+        directive += text_word_length(directive);
         if (walk_include(walk, directive + strspn(directive, " \t"), path))
             return true;
     }

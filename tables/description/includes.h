@@ -20,8 +20,5 @@ enum include_scope {
 bool includes_walk(const struct description *description, const struct kernel_source *source,
                    enum include_scope scope, include_visitor *visit, void *context);
 
-/* Of the identifier or number at the start of `text`. */
-size_t includes_word_length(const char *text);
-
 /* Returns the start of the next token, comment or literal. */
 const char *includes_skip_token(const char *at);

@@ -53,9 +53,8 @@ static bool read_headers(const char *folder, const json_t *headers, map_key *ver
             memory_printf("%s/%s", folder, json_string_value(json_array_get(headers, i)));
         struct fault ignored;
         AUTO_FREE char *text = NULL;
-        size_t size;
 
-        if (document_read_text(path, &text, &size, &ignored) < 0)
+        if (document_read_text(path, &text, &ignored) < 0)
             return false;
         key = key_add_text(key, text);
     }
@@ -107,8 +106,7 @@ static int read_entry(struct description *description, json_t *entry, struct fau
         { "scouted", .types = FIELD_FLAG },
         { 0 },
     };
-    struct installed_kernel kernel = { .is_scouted =
-                                           json_is_true(json_object_get(entry, "scouted")) };
+    struct installed_kernel kernel = { .is_scouted = document_flag(entry, "scouted") };
     json_auto_t *run = json_copy(json_object_get(description->document, "run"));
     const struct kernel_source *source;
 

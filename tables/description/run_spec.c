@@ -134,7 +134,7 @@ static int read_library(struct reader *reader)
         return fault_wrap(reader->fault, "library");
     reader->spec->routine = document_text(library, "routine");
     reader->spec->other_rows = json_object_get(library, "other_rows");
-    reader->spec->several_kernels = json_is_true(json_object_get(library, "several_kernels"));
+    reader->spec->several_kernels = document_flag(library, "several_kernels");
     json_object_foreach(reader->spec->other_rows, kernel, row)
         if (values_from_json(&values, row, reader->fault) < 0)
             return fault_wrap(reader->fault, "library: %s", kernel);

@@ -150,7 +150,7 @@ static int read_buffer(struct run_spec_buffer *buffer, struct description *descr
     if (direction < 0)
         return fault_set(fault, FAULT_BAD_FILE, "\"direction\" must be in, out, inout or scratch");
     buffer->direction = (enum direction)direction;
-    buffer->rising = json_is_true(json_object_get(entry, "rising"));
+    buffer->rising = document_flag(entry, "rising");
     if (read_range(buffer, json_object_get(entry, "range"), fault) < 0 ||
         read_contents(buffer, description, entry, fault) < 0)
         return -1;

@@ -91,13 +91,12 @@ int source_load(const struct kernel_source **out, struct description *descriptio
 {
     struct kernel_source *source = arena_new(&description->arena, 1, sizeof(*source));
     AUTO_FREE char *read = NULL;
-    size_t size;
 
     source->path = description_locate(description, name);
     if (choose_language(source, description->document, fault) < 0 ||
         list_folders(source, description, fault) < 0)
         return -1;
-    if (!text && document_read_text(source->path, &read, &size, fault) < 0)
+    if (!text && document_read_text(source->path, &read, fault) < 0)
         return fault_wrap(fault, "source %s", name);
     source->text = arena_string(&description->arena, text ?: read);
     description->version = key_add_bytes(description->version, source->text, strlen(source->text));

@@ -233,9 +233,9 @@ json_t *space_to_json(const struct space *space)
 
 const struct axis *space_find(const struct space *space, const char *name)
 {
-    for (const struct axis *axis = space->axes; axis < space->axes + space->count; axis++)
-        if (strcmp(axis->name, name) == 0 || strcmp(axis->macro, name) == 0)
-            return axis;
+    for (size_t i = 0; space && i < space->count; i++)
+        if (strcmp(space->axes[i].name, name) == 0 || strcmp(space->axes[i].macro, name) == 0)
+            return &space->axes[i];
     return NULL;
 }
 

@@ -26,7 +26,7 @@ int space_add_json(struct space *space, json_t *list, struct arena *arena, struc
 /* The form that space_add_json reads. */
 json_t *space_to_json(const struct space *space);
 
-/* By name or by macro; NULL if there is none. */
+/* By name or by macro; NULL if there is none, or no `space`. */
 const struct axis *space_find(const struct space *space, const char *name);
 
 /* The exact number of variants in decimal, however large. The caller frees it. */

@@ -60,19 +60,14 @@ static bool accept(struct braces *reader, char wanted)
     return true;
 }
 
-static bool is_word_byte(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 static const char *read_word(struct braces *reader)
 {
     const char *start;
 
     do {
         peek(reader);
-        for (start = reader->at; is_word_byte(*reader->at);)
-            reader->at++;
+        start = reader->at;
+        reader->at += text_word_length(start);
     } while (strncmp(reader->at, "::", 2) == 0 && (reader->at += 2));
     return memcpy(arena_new(&reader->arena, (size_t)(reader->at - start) + 1, 1), start,
                   (size_t)(reader->at - start));
@@ -108,7 +103,7 @@ bool braces_next(struct braces *reader, struct declaration *declaration)
     for (char next; (next = peek(reader));) {
         if (next == '#') {
             skip_line(reader);
-        } else if (is_word_byte(next)) {
+        } else if (text_word_length(reader->at)) {
             const char *type = declaration->is_assigned ? "" : declaration->name;
 
             *declaration = (struct declaration){ type, read_word(reader), 0, false };
@@ -191,7 +186,7 @@ static int read_product(struct braces *reader, struct brace *item)
         peek(reader);
         errno = 0;
         factor = strtoll(reader->at, &end, 0);
-        if (end == reader->at || is_word_byte(*end) || *end == '.')
+        if (end == reader->at || text_word_length(end) || *end == '.')
             return refuse_unexpected(reader, "an integer");
         if (errno || __builtin_mul_overflow(item->number, factor, &item->number))
             return brace_refuse(reader, reader->fault, "the number does not fit 64 bits");
@@ -211,7 +206,7 @@ static int read_item(struct braces *reader, struct brace *item, int nesting)
         return read_text(reader, item);
     if (isdigit((unsigned char)first) || first == '-')
         return read_product(reader, item);
-    if (is_word_byte(first)) {
+    if (text_word_length(reader->at)) {
         item->kind = BRACE_WORD;
         item->text = read_word(reader);
     }

@@ -229,7 +229,7 @@ int rows_flatten(json_t *tables, struct fault *fault)
     size_t i, j;
 
     json_array_foreach(tables, i, table) {
-        if (json_is_true(json_object_get(table, "tiers")))
+        if (document_flag(table, "tiers"))
             return fault_set(
                 fault, FAULT_UNSUPPORTED,
                 "%s has tiers, which only a table file can hold; export a DEVICE's answers",

@@ -316,7 +316,7 @@ static int check_labels(const struct kernel *kernel, const char *text, struct fa
     int64_t number;
 
     json_object_foreach(labels, name, value) {
-        const struct axis *axis = space ? space_find(space, name) : NULL;
+        const struct axis *axis = space_find(space, name);
 
         if (axis && strcmp(axis->name, name) == 0) {
             if (axis_number(axis, value, &number, fault) < 0)

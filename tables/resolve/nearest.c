@@ -14,17 +14,6 @@ struct choice {
     struct distance distance;
 };
 
-void nearest_start(struct nearest *walk, const struct table *table, const struct row_group *group,
-                   const struct values *asked)
-{
-    *walk = (struct nearest){ .table = table, .group = group, .asked = asked };
-}
-
-void nearest_require(struct nearest *walk, const struct description *description)
-{
-    walk->exact = description ? &description->exact : NULL;
-}
-
 static void align_asked(struct nearest *walk, const struct columns *columns)
 {
     walk->columns = columns;
@@ -158,4 +147,10 @@ const struct row *nearest_next(struct nearest *walk)
         walk->last_distance = best.distance;
     }
     return best.row;
+}
+
+const struct row *nearest_first(const struct table *table, const struct row_group *group,
+                                const struct values *asked)
+{
+    return nearest_next(&(struct nearest){ .table = table, .group = group, .asked = asked });
 }

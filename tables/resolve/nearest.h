@@ -10,11 +10,12 @@ struct distance {
     unsigned __int128 low;
 };
 
+/* Set the first fields, and zero the rest. */
 struct nearest {
     const struct table *table;
     const struct row_group *group;
     const struct values *asked;
-    const struct values *exact; /* or NULL */
+    const struct values *exact; /* the description's "exact" axes, or NULL */
 
     /* If set, rows for which this is false are passed over. */
     bool (*accepts)(const void *context, const struct row *row);
@@ -30,12 +31,10 @@ struct nearest {
     bool shares_an_axis;
 };
 
-void nearest_start(struct nearest *walk, const struct table *table, const struct row_group *group,
-                   const struct values *asked);
-
-/* Holds rows that were tuned at one shape to the description's "exact" axes. It may be NULL. */
-void nearest_require(struct nearest *walk, const struct description *description);
-
 /* The nearest row that is left, the first on a tie; the largest if no shape was asked. Rows
  * without a shape come last, except a pin or a winner if no shape was asked. NULL at the end. */
 const struct row *nearest_next(struct nearest *walk);
+
+/* The same for a walk of one step. */
+const struct row *nearest_first(const struct table *table, const struct row_group *group,
+                                const struct values *asked);

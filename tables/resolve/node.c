@@ -90,7 +90,7 @@ void node_init(struct node *node, json_t *hardware, json_t *verdicts)
     *node = (struct node){
         .hardware = json_incref(hardware),
         .verdict_list = json_incref(verdicts),
-        .is_probing = json_is_true(json_object_get(hardware, "probing")),
+        .is_probing = document_flag(hardware, "probing"),
     };
     node->devices = arena_new(&node->arena, json_array_size(devices), sizeof(*node->devices));
     json_array_foreach(devices, i, each)

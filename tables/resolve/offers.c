@@ -43,7 +43,8 @@ static int admit(const struct collection *collection, struct answer subject,
     *row = (struct kernel_row){ subject.kernel->name, *params };
     if (description &&
         (constraints_check(description, params, &conditions, why) < 0 ||
-         constraints_check_kind(description, params, &conditions, collection->kind, why) < 0 ||
+         constraints_check_routine(description, params, &conditions, collection->kind->routine,
+                                   collection->kind, why) < 0 ||
          constraints_normalise(description, params, &row->params, why) < 0))
         return -1;
     return resolve_standing(collection->catalog, &collection->query, file, params, &subject, why);

@@ -205,14 +205,6 @@ static void add_table(struct collector *collector)
     add_unnamed(collector, TABLE_KEY_DEFAULT, RUNG_DEFAULT);
 }
 
-static bool has_row_for_shape(const struct candidate *candidate, const struct values *shape)
-{
-    struct nearest walk;
-
-    nearest_start(&walk, candidate->table, candidate->group, shape);
-    return nearest_next(&walk);
-}
-
 /* Within a file, a device's row under no architecture comes after the architecture's row.
  * Against other files, it then stands no higher than that row does. */
 static void settle_file(struct candidate *first, struct candidate *end, const struct values *shape)
@@ -220,7 +212,7 @@ static void settle_file(struct candidate *first, struct candidate *end, const st
     for (struct candidate *device = first; device < end; device++)
         for (const struct candidate *arch = first; device->rung == RUNG_DEVICE && arch < end;
              arch++)
-            if (arch->rung == RUNG_ARCH && has_row_for_shape(arch, shape))
+            if (arch->rung == RUNG_ARCH && nearest_first(arch->table, arch->group, shape))
                 device->standing = MATCH_ARCH;
 }
 

@@ -64,10 +64,9 @@ json_t *related_params(const struct kernel *kernel, const struct identity *devic
         qsort(relatives, count, sizeof(*relatives), compare_relatives);
     for (size_t i = 0; i < count && json_array_size(list) < most; i++) {
         const struct row *first = relatives[i].group->first;
-        struct nearest walk;
+        const struct row *nearest = nearest_first(relatives[i].table, relatives[i].group, shape);
 
-        nearest_start(&walk, relatives[i].table, relatives[i].group, shape);
-        add_params(list, &listed, kernel, nearest_next(&walk) ?: first, shape);
+        add_params(list, &listed, kernel, nearest ?: first, shape);
         for (const struct row *row = first; row && json_array_size(list) < most; row = row->next)
             if (row->evidence)
                 add_params(list, &listed, kernel, row, shape);

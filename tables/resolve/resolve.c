@@ -15,7 +15,6 @@ struct resolution {
     const struct catalog *catalog;
     const struct query *query;
     struct answer *answer;
-    struct limits limits;
     const struct table_file *file; /* of the rows that are being tried */
 };
 
@@ -76,7 +75,8 @@ static int check_constraints(const struct resolution *resolution, const struct r
     const struct description *description = answer->kernel->description;
     const struct values *asked = &resolution->query->shape;
     struct values shape;
-    const struct conditions conditions = { answer->precision, &shape, resolution->limits,
+    const struct conditions conditions = { answer->precision, &shape,
+                                           resolve_limits(resolution->query, answer),
                                            resolution->query->library_version };
 
     row_shape(row, &shape);
@@ -88,24 +88,6 @@ static int check_constraints(const struct resolution *resolution, const struct r
     if (resolution->query->is_for_job || asked->count == 0)
         return 0;
     return constraints_check_multiples(description, &answer->params, &conditions, why);
-}
-
-/* The verdict on these parameters on the answer's device. With VERIFIED_FAILED, `why` says how. */
-static enum verified resolve_verified(const struct catalog *catalog, const struct answer *subject,
-                                      const struct values *params, const char *library_version,
-                                      struct fault *why)
-{
-    const struct verdict_query asked = {
-        .identity = &subject->target.identity,
-        .installed = subject->target.installed,
-        .kernel = subject->kernel->name,
-        .description = subject->kernel->description,
-        .precision = subject->precision,
-        .params = params,
-        .library_version = library_version,
-    };
-
-    return node_verified(&catalog->node, &asked, why);
 }
 
 /* A device that is not installed runs no program here. Upstream's rows are the library's own. */
@@ -136,8 +118,18 @@ int resolve_standing(const struct catalog *catalog, const struct query *query,
                      const struct table_file *file, const struct values *params,
                      struct answer *subject, struct fault *why)
 {
+    const struct verdict_query asked = {
+        .identity = &subject->target.identity,
+        .installed = subject->target.installed,
+        .kernel = subject->kernel->name,
+        .description = subject->kernel->description,
+        .precision = subject->precision,
+        .params = params,
+        .library_version = query->library_version,
+    };
+
     subject->withholding = WITHHOLDING_NONE;
-    subject->verified = resolve_verified(catalog, subject, params, query->library_version, why);
+    subject->verified = node_verified(&catalog->node, &asked, why);
     if (catalog->policy_file_count > 0 && check_revocations(catalog, subject, params, why) < 0) {
         subject->withholding = WITHHOLDING_REVOKED;
     } else if (subject->verified == VERIFIED_FAILED) {
@@ -188,13 +180,13 @@ static bool try_candidate(const struct resolution *resolution, const struct cand
 {
     const bool explain = resolution->query->explain;
     struct answer *answer = resolution->answer;
+    const struct description *description = answer->kernel->description;
+    struct nearest walk = { candidate->table, candidate->group, &resolution->query->shape,
+                            .exact = description ? &description->exact : NULL };
     const struct row *row;
-    struct nearest walk;
     struct fault why;
     int withheld = 0;
 
-    nearest_start(&walk, candidate->table, candidate->group, &resolution->query->shape);
-    nearest_require(&walk, answer->kernel->description);
     for (; (row = nearest_next(&walk)); withheld++) {
         if (admit(resolution, row, &why) == 0) {
             answer->candidate = candidate;
@@ -258,16 +250,15 @@ static void explain_losers(const struct resolution *resolution, const struct ran
     for (const struct candidate *loser = answer->candidate + 1;
          loser < ranking->candidates + ranking->count; loser++) {
         const char *reason = why_outranked(loser, answer->candidate);
-        struct nearest walk;
+        const struct row *row =
+            nearest_first(loser->table, loser->group, &resolution->query->shape);
         struct fault why;
 
         if (!reason) {
             explain_file_order(loser->table->file, answer->candidate->table->file, &why);
             reason = why.message;
         }
-        nearest_start(&walk, loser->table, loser->group, &resolution->query->shape);
-        list_row(&answer->considered, loser, nearest_next(&walk) ?: loser->group->first, "lost",
-                 reason);
+        list_row(&answer->considered, loser, row ?: loser->group->first, "lost", reason);
     }
 }
 
@@ -279,11 +270,8 @@ static void inherit_labels(const struct resolution *resolution, const struct ran
 
     for (const struct candidate *next = answer->candidate + 1;
          !answer->labels && next < ranking->candidates + ranking->count; next++) {
-        const struct row *row;
-        struct nearest walk;
+        const struct row *row = nearest_first(next->table, next->group, &resolution->query->shape);
 
-        nearest_start(&walk, next->table, next->group, &resolution->query->shape);
-        row = nearest_next(&walk);
         answer->labels = row ? row->labels : NULL;
     }
 }
@@ -352,11 +340,10 @@ struct limits resolve_limits(const struct query *query, const struct answer *sub
 int resolve(const struct catalog *catalog, const struct query *query, struct ranking *ranking,
             struct answer *answer, struct fault *fault)
 {
-    struct resolution resolution = { catalog, query, answer, query->limits, NULL };
+    struct resolution resolution = { catalog, query, answer, NULL };
 
     if (resolve_subject(catalog, query, answer, fault) < 0)
         return -1;
-    resolution.limits = resolve_limits(query, answer);
     ranking_fill(ranking, answer->kernel, &answer->target, answer->precision, &query->shape);
     for (size_t i = 0; i < ranking->count; i++) {
         resolution.file = ranking->candidates[i].table->file;
@@ -375,12 +362,10 @@ int resolve_row(const struct catalog *catalog, const struct query *query,
                 const struct candidate *candidate, const struct row *row, struct answer *answer,
                 struct fault *fault)
 {
-    struct resolution resolution = { catalog, query, answer, query->limits,
-                                     candidate->table->file };
+    struct resolution resolution = { catalog, query, answer, candidate->table->file };
 
     if (resolve_subject(catalog, query, answer, fault) < 0)
         return -1;
-    resolution.limits = resolve_limits(query, answer);
     answer->candidate = candidate;
     answer->row = row;
     return admit(&resolution, row, fault);

@@ -26,21 +26,14 @@ struct scan {
     struct map entered, finished; /* this layer's folders */
 };
 
-static bool is_shipped(const char *directory)
-{
-    AUTO_FREE char *shipped = paths_shipped("tables");
-    struct stat ours, theirs;
-
-    return stat(shipped, &ours) == 0 && stat(directory, &theirs) == 0 &&
-           ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
-}
-
 void layers_add(struct layers *layers, char *directory, bool must_exist)
 {
+    AUTO_FREE char *shipped = paths_shipped("tables");
+
     layers->directories =
         memory_grow(layers->directories, layers->directory_count, sizeof(struct layer));
     layers->directories[layers->directory_count++] =
-        (struct layer){ directory, must_exist, is_shipped(directory) };
+        (struct layer){ directory, must_exist, paths_are_same_file(directory, shipped) };
 }
 
 static map_key signature_of(const char *path)

@@ -18,11 +18,11 @@ int row_set_add_json(struct row_set *set, json_t *object, struct fault *fault)
     return 0;
 }
 
-json_t *row_set_to_json(const struct row_set *set, size_t first)
+json_t *row_set_to_json(const struct row_set *set)
 {
     json_t *object = json_object();
 
-    for (size_t i = first; i < set->count; i++)
+    for (size_t i = 0; i < set->count; i++)
         json_object_set_new(object, set->rows[i].kernel, values_to_json(&set->rows[i].params));
     return object;
 }

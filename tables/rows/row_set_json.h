@@ -6,5 +6,4 @@
 /* Appends to `set`, which then borrows from `object`. NULL reads as no rows. */
 int row_set_add_json(struct row_set *set, json_t *object, struct fault *fault);
 
-/* The rows from place `first` on. */
-json_t *row_set_to_json(const struct row_set *set, size_t first);
+json_t *row_set_to_json(const struct row_set *set);

@@ -354,7 +354,7 @@ static int read_table_header(struct reader *reader, json_t *json)
     table->file = reader->file;
     table->kernel = share_text(reader, document_text(json, "kernel"));
     table->routine = share_text(reader, document_text(json, "routine"));
-    table->has_tiers = json_is_true(json_object_get(json, "tiers"));
+    table->has_tiers = document_flag(json, "tiers");
     table->space = space;
     reader->table_about = share_about(reader, json_object_get(json, "about"));
     if (keys && read_shape_keys(reader, keys) < 0)
@@ -402,16 +402,13 @@ static int read_record(struct reader *reader, json_t *json)
 static int read_autotune(struct reader *reader, json_t *json)
 {
     json_t *records = json_object_get(json, "records"), *record;
-    json_auto_t *rules = json_copy(json);
     struct table_file *file = reader->file;
     size_t i;
 
     if (!json)
         return 0;
-    if (json_is_array(records))
-        json_object_del(rules, "records");
     file->autotune = autotune_set_new();
-    if (autotune_set_add_json(file->autotune, rules, reader->fault) < 0)
+    if (autotune_set_add_rules(file->autotune, json, reader->fault) < 0)
         return fault_wrap(reader->fault, "triton");
     json_array_foreach(records, i, record)
         if (read_item(reader, record, read_record) < 0)

@@ -111,11 +111,6 @@ static json_t *place_of(const json_t *items)
     return place;
 }
 
-void autotune_merge_add(json_t *merged, const json_t *autotune, const char *name)
-{
-    autotune_rows_add_by_slot(merged, autotune, name);
-}
-
 static bool is_wrong(const json_t *trial)
 {
     return document_integer(trial, "verdict") == AUTOTUNE_WRONG;

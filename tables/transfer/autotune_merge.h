@@ -6,13 +6,10 @@
 
 #include <jansson.h>
 
-/* `merged` starts as an empty object. `name` stands for the node in items that name none. */
-void autotune_merge_add(json_t *merged, const json_t *autotune, const char *name);
-
-/* Returns the merged part, or NULL if it is empty. Conflicts are as in merge.h, with a "key" in
- * place of a shape. A choice in one has "params", "nodes", and "wrong" if some node found it so.
- * Its records may be packed. It adds the configs that their records had no room for to the count.
- */
+/* `merged` has been filled by autotune_rows_add_by_slot. Returns the merged part, or NULL if it is
+ * empty. Conflicts are as in merge.h, with a "key" in place of a shape. A choice in one has
+ * "params", "nodes", and "wrong" if some node found it so. Its records may be packed. It adds the
+ * configs that their records had no room for to the count. */
 json_t *autotune_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_left_out);
 
 /* For the items of one slot, which are to replace the `earlier` ones, or NULL. Whatever those found

@@ -12,12 +12,11 @@ enum {
 
 static char *read_git_file(const char *folder, const char *name)
 {
-    char *path = memory_printf("%s/.git/%s", folder, name), *text = NULL;
+    AUTO_FREE char *path = memory_printf("%s/.git/%s", folder, name);
+    char *text = NULL;
     struct fault absent;
-    size_t size;
 
-    document_read_text(path, &text, &size, &absent);
-    free(path);
+    document_read_text(path, &text, &absent);
     return text;
 }
 

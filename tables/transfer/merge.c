@@ -99,31 +99,25 @@ static void add_table(struct merge *merge, const json_t *document, json_t *table
         places_for(merge, header, NULL);
 }
 
-/* `document` must be valid. `name` stands for the node in rows that name none. */
-static void merge_add_document(struct merge *merge, const json_t *document, const char *name)
+/* The file's name stands for the node in rows that name none. */
+static int add_file(void *context, const char *path, struct fault *fault)
 {
+    AUTO_FREE char *name = text_scrub(memory_check(strdup(path)));
+    struct merge *merge = context;
+    json_auto_t *document = NULL;
     json_t *table;
     size_t i;
 
+    if (rows_read_packed(path, &document, fault) < 0)
+        return -1;
     merge->tables = merge->tables ?: json_object();
     merge->autotune = merge->autotune ?: json_object();
     merge->files++;
     add_policy(merge, document);
     merge->rows += autotune_rows_count(json_object_get(document, "triton"));
-    autotune_merge_add(merge->autotune, json_object_get(document, "triton"), name);
+    autotune_rows_add_by_slot(merge->autotune, json_object_get(document, "triton"), name);
     json_array_foreach(json_object_get(document, "tables"), i, table)
         add_table(merge, document, table, name);
-}
-
-static int add_file(void *merge, const char *path, struct fault *fault)
-{
-    json_auto_t *document = NULL;
-    AUTO_FREE char *name = NULL;
-
-    if (rows_read_packed(path, &document, fault) < 0)
-        return -1;
-    name = memory_check(strdup(path));
-    merge_add_document(merge, document, text_scrub(name));
     return 0;
 }
 

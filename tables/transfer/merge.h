@@ -1,5 +1,5 @@
 /* Merges many nodes' exports. Of the rows for one device, precision and shape it keeps the best, as
- * candidate.h judges it. The result is the same in whatever order the files come. */
+ * merge_candidate.h judges it. The result is the same in whatever order the files come. */
 #pragma once
 
 #include <jansson.h>

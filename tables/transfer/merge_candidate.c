@@ -97,8 +97,7 @@ static double median_figure(json_t *figures, bool doubt)
     json_object_foreach(figures, node, figure)
         logs[count++] = log(json_number_value(figure));
     count += doubt || count == 0;
-    median_of(logs, count);
-    return exp((logs[(count - 1) / 2] + logs[count / 2]) / 2);
+    return exp(median_of(logs, count));
 }
 
 /* Its speed-up is evidence on every node, so it must be a typical one. */

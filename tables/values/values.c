@@ -8,14 +8,13 @@
 #include <string.h>
 
 #include "tables/base/memory.h"
+#include "tables/base/text.h"
 #include "tables/values/typed_value.h"
 
 int values_check_name(const char *name, struct fault *fault)
 {
-    size_t length = 0;
+    const size_t length = text_word_length(name);
 
-    while (isalnum((unsigned char)name[length]) || name[length] == '_')
-        length++;
     if (length == 0 || name[length] || isdigit((unsigned char)name[0]))
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "'%s' is not a name: use letters, digits and '_', and no digit first",

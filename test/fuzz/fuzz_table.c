@@ -1,6 +1,7 @@
 /* A table file, and then lookups in it. Its Triton part is also merged, and must load again. */
 #include "tables/autotune/lookup.h"
 #include "tables/base/document.h"
+#include "tables/formats/autotune_rows.h"
 #include "tables/formats/rows.h"
 #include "tables/transfer/autotune_merge.h"
 #include "test/fuzz/fuzz.h"
@@ -28,7 +29,7 @@ static void merge_autotune(const json_t *autotune)
     size_t left_out = 0;
     struct fault fault;
 
-    autotune_merge_add(merged, autotune, "node");
+    autotune_rows_add_by_slot(merged, autotune, "node");
     json_object_set_new(document, "triton", autotune_merge_finish(merged, conflicts, &left_out));
     require(table_file_check(document, &fault) == 0);
 }

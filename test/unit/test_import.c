@@ -105,7 +105,8 @@ static void no_prefix_of_a_file_yields_part_of_a_table(void **state)
         size_t size;
         char *text;
 
-        assert_int_equal(document_read_text(paths[i], &text, &size, &fault), 0);
+        assert_int_equal(document_read_up_to(paths[i], DOCUMENT_MAX_BYTES, &text, &size, &fault),
+                         0);
         assert_int_equal(read_bytes(text, size, &whole, &fault), 0);
         for (size_t cut = 0; cut < size; cut++) {
             json_auto_t *tables = NULL;

@@ -70,9 +70,9 @@ static void add_rule(struct grid *grid, const json_t *entry, const json_t *rule)
 
 static const char *name_check(const json_t *entry)
 {
-    if (json_is_true(json_object_get(entry, "disputed")))
+    if (document_flag(entry, "disputed"))
         return "disputed";
-    return json_is_true(json_object_get(entry, "checked")) ? "checked" : "unchecked";
+    return document_flag(entry, "checked") ? "checked" : "unchecked";
 }
 
 static void add_record(struct grid *grid, const json_t *entry, const json_t *record)

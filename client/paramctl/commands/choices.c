@@ -36,7 +36,7 @@ static void print_entry(json_t *entry)
     if (document_text(entry, "revoked_by"))
         note("%s has that ban too, and it holds until it is taken out of that file",
              document_text(entry, "revoked_by"));
-    if (json_is_true(json_object_get(entry, "misses")) && document_has_text(entry, "action", "ban"))
+    if (document_flag(entry, "misses") && document_has_text(entry, "action", "ban"))
         note("no row has these values now; check them against `paramctl lookup`");
 }
 
@@ -55,7 +55,7 @@ static void print_autotune_rule(json_t *result)
                version ?: "", params ? ": " : "", params ? show_config(params) : "");
     if (!is_removal && json_is_false(json_object_get(result, "known")))
         note("no record has this kernel on this device; check their spelling, which must be exact");
-    if (json_is_true(json_object_get(result, "misses")))
+    if (document_flag(result, "misses"))
         note("no recorded config has these values; check their spelling, which must be exact");
 }
 

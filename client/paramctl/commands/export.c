@@ -77,19 +77,18 @@ static json_t *tables_of_answers(const json_t *served, bool is_flat)
 /* Adds a page's rows to `tables`, joining a table that the page before began. */
 static void add_page(json_t *tables, const json_t *page)
 {
-    json_t *table, *row;
-    size_t i, j;
+    json_t *table;
+    size_t i;
 
     json_array_foreach(json_object_get(page, "tables"), i, table) {
         const json_t *last = json_array_get(tables, json_array_size(tables) - 1);
-        const json_t *rows = json_object_get(table, "rows");
+        json_t *rows = json_object_get(table, "rows");
 
         if (i == 0 &&
             json_equal(json_object_get(last, "kernel"), json_object_get(table, "kernel")) &&
             rows_is_pin(json_array_get(json_object_get(last, "rows"), 0)) ==
                 rows_is_pin(json_array_get(rows, 0)))
-            json_array_foreach(rows, j, row)
-                json_array_append(json_object_get(last, "rows"), row);
+            json_array_extend(json_object_get(last, "rows"), rows);
         else
             json_array_append(tables, table);
     }
@@ -103,7 +102,7 @@ static int fetch_own_tables(struct invocation *invocation, json_t *document, str
     do {
         json_auto_t *page = NULL;
 
-        if (remote_ask(invocation, "export", request, NULL, &page, fault) < 0)
+        if (remote_ask(invocation, "export", request, &page, fault) < 0)
             return -1;
         if (document_integer(request, "after") > 0 && document_integer(page, "version") != version)
             return fault_set(fault, FAULT_BUSY,
@@ -133,7 +132,7 @@ static int fetch_tables(struct invocation *invocation, enum format format, json_
                          "these options choose among a device's answers; give the DEVICE too");
     if (!device)
         return fetch_own_tables(invocation, document, fault);
-    if (remote_ask(invocation, "served", arguments, NULL, &result, fault) < 0)
+    if (remote_ask(invocation, "served", arguments, &result, fault) < 0)
         return -1;
     return json_object_set_new(document, "tables",
                                tables_of_answers(result, format != FORMAT_TABLE));

@@ -48,7 +48,7 @@ static int list_shapes(struct header *header, const struct libceed_array *array,
     struct identity identity = { 0 };
     const json_t *device;
 
-    if (remote_ask(header->invocation, "served", arguments, NULL, &served, &header->fault) < 0)
+    if (remote_ask(header->invocation, "served", arguments, &served, &header->fault) < 0)
         return -1;
     device = json_object_get(served, "device");
     identity.vendor = document_text(device, "vendor");
@@ -63,7 +63,7 @@ static int list_shapes(struct header *header, const struct libceed_array *array,
     tier = json_pack("{ss ss ss ss sO}", "kernel", array->kernel, "vendor", identity.vendor, "arch",
                      identity.arch, "type", "gpu", "precision",
                      json_object_get(arguments, "precision"));
-    if (remote_ask(header->invocation, "served", tier, NULL, &of_tier, &header->fault) < 0)
+    if (remote_ask(header->invocation, "served", tier, &of_tier, &header->fault) < 0)
         return -1;
     add_shapes(shapes, array->layout, of_tier);
     if (json_object_size(shapes) == 0)
@@ -91,7 +91,7 @@ static int write_array(struct header *header, const struct libceed_array *array)
         json_auto_t *answer = NULL;
 
         json_object_set(arguments, "shape", shape);
-        if (remote_ask(header->invocation, "lookup", arguments, NULL, &answer, &header->fault) == 0)
+        if (remote_ask(header->invocation, "lookup", arguments, &answer, &header->fault) == 0)
             json_array_append_new(rows, json_pack("{sO sO}", "shape", shape, "params",
                                                   json_object_get(answer, "params")));
         else if (header->fault.code != FAULT_NO_MATCH)

@@ -21,7 +21,7 @@ static void check_devices(FILE *problems, const json_t *status)
             print_line(problems, "%s: %s", name, document_text(backend, "note") ?: state);
     }
     if (json_array_size(json_object_get(status, "devices")) == 0 &&
-        !json_is_true(json_object_get(status, "probing")))
+        !document_flag(status, "probing"))
         print_line(problems, "no device was found; `paramctl devices` says why");
 }
 

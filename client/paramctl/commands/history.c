@@ -20,7 +20,7 @@ static void add_entry(void *grid, json_t *entry)
 {
     const json_t *row = json_object_get(entry, "row"),
                  *evidence = json_object_get(entry, "evidence");
-    const bool is_active = json_is_true(json_object_get(entry, "active"));
+    const bool is_active = document_flag(entry, "active");
 
     grid_add(grid, "%lld", document_integer(entry, "id"));
     grid_add(grid, "%s", show_time(document_integer(entry, "time")));

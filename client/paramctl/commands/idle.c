@@ -36,7 +36,7 @@ static int list_devices(struct invocation *invocation, json_t *devices, struct f
 
     if (invocation->operand_count > 0)
         return json_array_append_new(devices, json_string_nocheck(invocation->operands[0]));
-    if (remote_ask(invocation, "devices", NULL, NULL, &listing, fault) < 0)
+    if (remote_ask(invocation, "devices", NULL, &listing, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(listing, "devices"), i, device)
         json_array_append_new(devices, json_sprintf("%lld", document_integer(device, "id")));
@@ -78,12 +78,12 @@ enum exit_code command_hold(struct invocation *invocation)
     json_t *number;
     size_t i;
 
-    if (remote_ask(invocation, "hold", arguments, NULL, &result, &fault) < 0)
+    if (remote_ask(invocation, "hold", arguments, &result, &fault) < 0)
         return complain(&fault);
     json_array_foreach(json_object_get(result, "cancelled"), i, number) {
         json_auto_t *job = json_pack("{sO}", "job", number), *ended = NULL;
 
-        if (remote_ask(invocation, "watch", job, NULL, &ended, &fault) < 0 &&
+        if (remote_ask(invocation, "watch", job, &ended, &fault) < 0 &&
             fault.code == FAULT_NO_DAEMON)
             return complain(&fault);
     }

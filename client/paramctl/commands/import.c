@@ -18,14 +18,6 @@ static size_t count_files_written(const struct import *import)
     return count;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat left, right;
-
-    return stat(a, &left) == 0 && stat(b, &right) == 0 && left.st_dev == right.st_dev &&
-           left.st_ino == right.st_ino;
-}
-
 /* Whether `path` is one of the import's files, or a folder above one. */
 static bool holds_stored_file(const struct import *import, const char *path)
 {
@@ -38,7 +30,7 @@ static bool holds_stored_file(const struct import *import, const char *path)
 
         for (char *end = strchr(copy, '\0'); end && !is_found; end = strrchr(copy, '/')) {
             *end = '\0';
-            is_found = is_same_file(copy, path);
+            is_found = paths_are_same_file(copy, path);
         }
     }
     return is_found;
@@ -66,13 +58,13 @@ static bool reload_daemon(struct invocation *invocation, struct import *import, 
     json_t *folder;
     size_t i;
 
-    if (remote_ask(invocation, "reload", arguments, NULL, &result, &fault) < 0) {
+    if (remote_ask(invocation, "reload", arguments, &result, &fault) < 0) {
         if (fault.code != FAULT_NO_DAEMON)
             note("the daemon was not reloaded, and may not read %s: %s", into, fault.message);
         return false;
     }
     json_array_foreach(json_object_get(result, "table_directories"), i, folder)
-        if (is_same_file(json_string_value(folder), into))
+        if (paths_are_same_file(json_string_value(folder), into))
             return has_loaded(import, result);
     note("the running daemon does not read %s; it reads %s", into,
          show_list(json_object_get(result, "table_directories"), ", "));

@@ -61,14 +61,14 @@ static void write_readably(FILE *out, json_t *value, int depth)
 static int save(const char *path, json_t *description, struct fault *fault)
 {
     AUTO_FREE char *text = NULL, *before = NULL;
-    size_t size, size_before;
+    size_t size;
     FILE *out = memory_check(open_memstream(&text, &size));
 
     write_readably(out, description, 0);
     fputc('\n', out);
     fclose(out);
     if (access(path, F_OK) == 0 &&
-        (document_read_text(path, &before, &size_before, fault) < 0 || strcmp(before, text) != 0))
+        (document_read_text(path, &before, fault) < 0 || strcmp(before, text) != 0))
         return fault_set(fault, FAULT_STORAGE, "%s exists and differs; remove it to import afresh",
                          path);
     return write_atomically(path, text, size, fault) < 0 ? -1 : 0;

@@ -39,7 +39,7 @@ static void print_device(const json_t *device)
 
 void print_devices(json_t *result)
 {
-    const bool is_probing = json_is_true(json_object_get(result, "probing"));
+    const bool is_probing = document_flag(result, "probing");
     const char *name;
     json_t *each;
     size_t i;
@@ -70,7 +70,7 @@ static void print_kernels(json_t *result)
     json_array_foreach(json_object_get(result, "kernels"), i, kernel) {
         grid_add_fields(&grid, kernel, "kernel", NULL);
         grid_add(&grid, "%s", show_count(document_integer(kernel, "rows")));
-        grid_add(&grid, "%s", json_is_true(json_object_get(kernel, "tunable")) ? "yes" : "no");
+        grid_add(&grid, "%s", document_flag(kernel, "tunable") ? "yes" : "no");
         grid_add_fields(&grid, kernel, "default_precision", NULL);
         grid_add(&grid, "%s", show_list(json_object_get(kernel, "shape"), " "));
         grid_add(&grid, "%s", show_list(json_object_get(kernel, "params"), " "));

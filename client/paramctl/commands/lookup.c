@@ -190,7 +190,7 @@ enum exit_code command_lookup(struct invocation *invocation)
         json_t *answer;
 
         json_object_set(arguments, "kernel", json_array_get(kernels, i));
-        if (remote_ask(invocation, "lookup", arguments, NULL, &answer, &fault) == 0) {
+        if (remote_ask(invocation, "lookup", arguments, &answer, &fault) == 0) {
             json_array_append_new(answers, answer);
             continue;
         }

@@ -44,7 +44,7 @@ static void print_explained(json_t *result)
     json_array_foreach(json_object_get(result, "considered"), i, each) {
         void *first = json_object_iter(json_object_get(each, "rows"));
 
-        add_row(&grid, json_is_true(json_object_get(each, "applied")) ? "applied" : "passed over",
+        add_row(&grid, document_flag(each, "applied") ? "applied" : "passed over",
                 json_object_iter_key(first), json_object_iter_value(first), each);
     }
     json_array_foreach(json_object_get(result, "withheld"), i, each)

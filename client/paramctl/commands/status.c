@@ -20,7 +20,7 @@ size_t status_print_errors(FILE *to, const char *prefix, const json_t *report)
 
     json_array_foreach(errors, i, error)
         print_line(to, "%s%s%s", prefix, document_text(error, "message"),
-                   json_is_true(json_object_get(error, "serving_last_good"))
+                   document_flag(error, "serving_last_good")
                        ? "; its last good version goes on serving"
                        : "");
     if (state_error)
@@ -180,7 +180,7 @@ int status_fetch(struct invocation *invocation, json_t **status, struct fault *f
 {
     json_auto_t *arguments = json_pack("{sb}", "usage", true);
 
-    return remote_ask(invocation, "status", arguments, NULL, status, fault);
+    return remote_ask(invocation, "status", arguments, status, fault);
 }
 
 enum exit_code command_status(struct invocation *invocation)
@@ -206,7 +206,7 @@ enum exit_code command_reload(struct invocation *invocation)
     json_auto_t *report = NULL;
     struct fault fault;
 
-    if (remote_ask(invocation, "reload", NULL, NULL, &report, &fault) < 0)
+    if (remote_ask(invocation, "reload", NULL, &report, &fault) < 0)
         return complain(&fault);
     if (invocation->options[OPTION_JSON])
         print_json(report);

@@ -50,11 +50,10 @@ static int list_tunable(struct invocation *invocation, json_t *names, struct fau
     size_t i;
 
     if ((wanted && precision_parse(wanted, &precision, fault) < 0) ||
-        remote_ask(invocation, "kernels", NULL, NULL, &listing, fault) < 0)
+        remote_ask(invocation, "kernels", NULL, &listing, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(listing, "kernels"), i, kernel)
-        if (json_is_true(json_object_get(kernel, "tunable")) &&
-            (!precision || has_precision(kernel, precision)))
+        if (document_flag(kernel, "tunable") && (!precision || has_precision(kernel, precision)))
             json_array_append(names, json_object_get(kernel, "kernel"));
     return 0;
 }

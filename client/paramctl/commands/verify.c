@@ -1,7 +1,6 @@
 /* paramctl verify */
 #include "client/paramctl/commands/verify.h"
 
-#include "client/paramctl/commands/verify_all.h"
 #include "client/paramctl/commands/withheld.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
@@ -91,7 +90,7 @@ static bool needs_own_check(struct invocation *invocation, json_t *arguments, js
     size_t i;
 
     json_object_set(subject, "shape", json_object_get(arguments, "shape"));
-    if (remote_ask(invocation, "lookup", subject, NULL, &answer, &fault) < 0)
+    if (remote_ask(invocation, "lookup", subject, &answer, &fault) < 0)
         return false;
     json_array_foreach(retried, i, check) {
         json_auto_t *wanted = json_copy(check);

@@ -1,9 +1,8 @@
 /* paramctl verify --all. It keeps many requests open, and the daemon runs as many as fit. */
-#include "client/paramctl/commands/verify_all.h"
-
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "client/paramctl/command.h"
 #include "client/paramctl/commands/withheld.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/progress.h"
@@ -48,8 +47,8 @@ static int list_checks(struct invocation *invocation, json_t *arguments, json_t 
     json_t *answer;
     size_t i;
 
-    if (remote_ask(invocation, "served", ask, NULL, &served, fault) < 0 ||
-        remote_ask(invocation, "withheld", ask, NULL, &withheld, fault) < 0)
+    if (remote_ask(invocation, "served", ask, &served, fault) < 0 ||
+        remote_ask(invocation, "withheld", ask, &withheld, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(withheld, "unverified"), i, answer) {
         json_object_update_missing(answer, arguments);
@@ -145,8 +144,7 @@ static void count_reason(struct batch *batch, const char *kernel, const char *de
 
     if (name)
         reason = show_text("%.*sthe kernel%s", (int)(name - detail), detail, name + strlen(kernel));
-    json_object_set_new(batch->reasons, reason,
-                        json_integer(document_integer(batch->reasons, reason) + 1));
+    document_add(batch->reasons, reason, 1);
 }
 
 static bool is_withheld(const struct batch *batch, const json_t *request)

@@ -40,15 +40,15 @@ int withheld_list_checks(struct invocation *invocation, json_t *arguments, bool 
     json_t *failure;
     size_t i;
 
-    if (remote_ask(invocation, "withheld", subject, NULL, &reply, fault) < 0)
+    if (remote_ask(invocation, "withheld", subject, &reply, fault) < 0)
         return -1;
     json_array_foreach(json_object_get(reply, "checks"), i, failure) {
         json_auto_t *check = make_check(arguments, failure);
 
         if (!every_precision && !json_object_get(arguments, "precision") &&
-            !json_is_true(json_object_get(failure, "default_precision")))
+            !document_flag(failure, "default_precision"))
             continue;
-        if (json_is_true(json_object_get(failure, "repeatable"))) {
+        if (document_flag(failure, "repeatable")) {
             append_once(checks, check);
             continue;
         }

@@ -282,9 +282,8 @@ static void draw_effect(FILE *out, const struct charted_search *search, const st
     const struct plot plot = { out, 240, 160, (double)effect->count,
                                plot_round_up(search->top_speed) };
 
-    fputs("<figure><figcaption><code>", out);
-    html_text(out, effect->name);
-    fprintf(out, "</code> <span class=\"dim\">%.0f%%</span></figcaption>",
+    html_between(out, "<figure><figcaption><code>", effect->name, "</code>");
+    fprintf(out, " <span class=\"dim\">%.0f%%</span></figcaption>",
             100 * effect->size / search->top_speed);
     plot_begin(&plot, "The speed of the trials at each value", search->unit);
     for (size_t i = 0; i < effect->count; i++)

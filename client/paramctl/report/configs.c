@@ -13,9 +13,9 @@ static void write_heading(FILE *out, const json_t *entry, const json_t *record)
 {
     html_between(out, "<h2><span>", document_text(record, "kernel"), " <span class=\"dim\">");
     html_between(out, "", document_text(record, "precision"), "</span></span>");
-    if (json_is_true(json_object_get(entry, "checked")))
+    if (document_flag(entry, "checked"))
         fputs("<b class=\"won\">checked</b></h2>\n", out);
-    else if (json_is_true(json_object_get(entry, "disputed")))
+    else if (document_flag(entry, "disputed"))
         fputs("<b class=\"lost\">disputed</b></h2>\n", out);
     else
         fputs("<span class=\"dim\">unchecked</span></h2>\n", out);

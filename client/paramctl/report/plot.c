@@ -96,8 +96,7 @@ static void write_text(const struct plot *plot, const char *style, double x, dou
                        const char *text)
 {
     open_text(plot, style, x, y);
-    html_text(plot->out, text);
-    fputs("</text>", plot->out);
+    html_between(plot->out, "", text, "</text>");
 }
 
 static void write_tick(const struct plot *plot, const char *style, double x, double y, double value)
@@ -113,8 +112,7 @@ void plot_begin(const struct plot *plot, const char *label, const char *y_title)
 
     fprintf(plot->out, "<svg viewBox=\"0 0 %.0f %.0f\" role=\"img\" aria-label=\"", plot->width,
             plot->height);
-    html_text(plot->out, label);
-    fputs("\">", plot->out);
+    html_between(plot->out, "", label, "\">");
     write_text(plot, "", 0, MARGIN_TOP - TICK_DROP, y_title);
     for (int tick = 0; tick <= count_ticks(plot->y_max, step); tick++) {
         plot_line(plot, tick ? "grid" : "axis", 0, tick * step, plot->x_max, tick * step);
@@ -155,8 +153,7 @@ void plot_dot(const struct plot *plot, const char *style, double x, double y, co
 {
     fprintf(plot->out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"2.5\"><title>", style,
             plot_x(plot, x), plot_y(plot, y));
-    html_text(plot->out, tooltip);
-    fputs("</title></circle>", plot->out);
+    html_between(plot->out, "", tooltip, "</title></circle>");
 }
 
 void plot_label(const struct plot *plot, const char *style, double x, double y, double lift,

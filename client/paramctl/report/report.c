@@ -81,7 +81,7 @@ enum exit_code report_write(struct invocation *invocation, json_t *runs, const j
     struct output output;
     struct fault fault;
 
-    if (remote_ask(invocation, "hello", NULL, NULL, &hello, &fault) < 0)
+    if (remote_ask(invocation, "hello", NULL, &hello, &fault) < 0)
         return complain(&fault);
     if (as_json)
         write_lines(output_open(&output), json_object_get(hello, "node"), runs, records);

@@ -33,7 +33,7 @@ static map_key find_device(struct invocation *invocation)
     struct target target;
     struct fault ignored;
 
-    if (remote_ask(invocation, "devices", NULL, NULL, &hardware, &ignored) < 0)
+    if (remote_ask(invocation, "devices", NULL, &hardware, &ignored) < 0)
         return 0;
     node_init(&catalog.node, hardware, NULL);
     if (identify(&catalog, &asked, &target, &ignored) == 0 && target.installed)

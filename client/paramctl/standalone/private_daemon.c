@@ -102,7 +102,7 @@ static void report_failure(const char *log)
     AUTO_FREE char *text = NULL;
     size_t size;
 
-    if (document_read_text(log, &text, &size, &ignored) < 0)
+    if (document_read_up_to(log, DOCUMENT_MAX_BYTES, &text, &size, &ignored) < 0)
         return;
     if (size > 0 && text[size - 1] == '\n')
         text[size - 1] = '\0';

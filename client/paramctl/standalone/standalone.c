@@ -77,7 +77,7 @@ static bool has_no_search(struct invocation *invocation)
     json_auto_t *listing = NULL;
     struct fault ignored;
 
-    return remote_ask(invocation, "runs", NULL, NULL, &listing, &ignored) == 0 &&
+    return remote_ask(invocation, "runs", NULL, &listing, &ignored) == 0 &&
            json_array_size(json_object_get(listing, "runs")) == 0;
 }
 

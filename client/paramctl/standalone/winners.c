@@ -146,7 +146,7 @@ enum exit_code winners_save(struct invocation *invocation)
     struct fault fault;
     enum exit_code code;
 
-    if (remote_ask(invocation, "export", NULL, NULL, &exported, &fault) < 0)
+    if (remote_ask(invocation, "export", NULL, &exported, &fault) < 0)
         return complain(&fault);
     winners = rows_spell_out(exported);
     if (json_array_size(winners) == 0) {

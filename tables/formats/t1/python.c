@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tables/base/text.h"
+
 enum {
     MAX_DEPTH = 200,
 
@@ -42,11 +44,6 @@ static const struct python *expected(struct parser *parser, const char *what)
     return NULL;
 }
 
-static bool is_name_byte(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 static bool looking_at(struct parser *parser, const char *symbol)
 {
     const size_t length = strlen(symbol);
@@ -54,7 +51,7 @@ static bool looking_at(struct parser *parser, const char *symbol)
     while (isspace((unsigned char)*parser->at))
         parser->at++;
     return strncmp(parser->at, symbol, length) == 0 &&
-           !(is_name_byte(*symbol) && is_name_byte(parser->at[length]));
+           !(text_word_length(symbol) && text_word_length(parser->at + length));
 }
 
 static bool take(struct parser *parser, const char *symbol)
@@ -97,11 +94,12 @@ static const char *take_text(struct parser *parser, size_t length)
 /* With its dots, as in math.ceil. */
 static const char *take_name(struct parser *parser)
 {
-    size_t length = 0;
+    size_t length;
 
     looking_at(parser, "");
-    while (is_name_byte(parser->at[length]) || (length > 0 && parser->at[length] == '.'))
-        length++;
+    length = text_word_length(parser->at);
+    while (length > 0 && parser->at[length] == '.')
+        length += 1 + text_word_length(parser->at + length + 1);
     return take_text(parser, length);
 }
 

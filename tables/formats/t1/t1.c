@@ -123,7 +123,6 @@ static int convert_source(struct t1 *t1)
 {
     const char *language = document_text(t1->kernel, "Language") ?: "";
     const char *name = document_text(t1->kernel, "KernelFile"), *path;
-    size_t size;
 
     t1->is_cuda = strcasecmp(language, "CUDA") == 0;
     if (!t1->is_cuda && strcasecmp(language, "OpenCL") != 0)
@@ -132,7 +131,7 @@ static int convert_source(struct t1 *t1)
         return fault_set(t1->fault, FAULT_BAD_FILE,
                          "it needs a \"KernelFile\" and a \"KernelName\"");
     path = find_source(t1, name);
-    if (document_read_text(path, &t1->source, &size, t1->fault) < 0)
+    if (document_read_text(path, &t1->source, t1->fault) < 0)
         return fault_wrap(t1->fault, "%s", path);
     json_object_set_new(t1->description, "source", json_string(path));
     return json_object_set_new(t1->description, "language",
@@ -336,9 +335,8 @@ bool t1_is_file(const char *path)
 {
     struct fault ignored;
     AUTO_FREE char *text = NULL;
-    size_t size;
 
-    if (document_read_text(path, &text, &size, &ignored) < 0)
+    if (document_read_text(path, &text, &ignored) < 0)
         return false;
     return strstr(text, "\"ConfigurationSpace\"") || strstr(text, "\"KernelSpecification\"");
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tables/base/document.h"
+#include "tables/base/text.h"
 #include "tables/description/includes.h"
 #include "tables/description/npy.h"
 #include "tables/formats/rows.h"
@@ -176,7 +177,7 @@ static bool declares_constant(const char *source, const char *name)
     bool is_constant = false;
 
     for (const char *at = source; *at; at = includes_skip_token(at)) {
-        const size_t length = includes_word_length(at);
+        const size_t length = text_word_length(at);
 
         if (is_constant && length == strlen(name) && strncmp(at, name, length) == 0)
             return true;
