@@ -60,7 +60,7 @@ static int take_calls(struct draft *draft, const struct shortlist *list, struct 
     struct counted_call *calls = arena_new(&draft->arena, list->count, sizeof(*calls));
     double *shares = arena_new(&draft->arena, list->count, sizeof(*shares));
 
-    if (list->recorded == 0)
+    if (list->available == 0)
         return fault_set(fault, FAULT_NOT_FOUND,
                          "no calls have been recorded on %s; `paramctl run --observe` records some",
                          draft->query.device.name);
@@ -97,7 +97,7 @@ static int add_used_calls(struct draft *draft, struct disk_thread *disk,
     r = shortlist_fill(&list, disk, filter, fault) ?: take_calls(draft, &list, fault);
     if (!draft->order.is_idle)
         *remarks =
-            (struct workload_remarks){ list.recorded - list.count, json_incref(list.warning) };
+            (struct workload_remarks){ list.available - list.count, json_incref(list.warning) };
     shortlist_free(&list);
     return r;
 }

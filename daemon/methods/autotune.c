@@ -39,7 +39,7 @@ static void add_usage(const struct rpc *rpc, const json_t *request, int chosen,
     entry.launch = launch;
     entry.applied = applied;
     entry.last_seen = time(NULL);
-    usage_batch_add(&rpc->daemon->disk.recorded, &entry);
+    usage_batch_add(&rpc->daemon->disk.new_usage, &entry);
 }
 
 /* Only a process that started after the record was made is likely to have other inputs. */

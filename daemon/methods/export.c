@@ -48,7 +48,7 @@ static json_t *export_row(const struct catalog *catalog, const json_t *entry)
     return row;
 }
 
-/* What this node withholds must not spread to others. */
+/* A row that this node withholds must not be exported to other nodes. */
 static bool is_withheld(const struct catalog *catalog, const json_t *entry)
 {
     struct fault ignored;

@@ -130,8 +130,8 @@ static int choose_params(struct rpc *rpc, const struct query *query, const struc
     return r;
 }
 
-/* VERDICT_PASSED if only a run can tell. Any other is not stored: lookups apply the same rules. A
- * rule about old libraries is left to the run, which shows whether it matters. */
+/* VERDICT_PASSED if only a run can tell. Other verdicts are not stored, since lookups apply the
+ * same rules. A rule about old libraries is left to the run, which shows whether it matters. */
 static enum verdict judge_unrun(const struct query *query, const struct answer *subject,
                                 const struct values *params, struct fault *why)
 {

@@ -1,4 +1,4 @@
-/* The method that tunes a list of calls, or those that were recorded. */
+/* The method that tunes a list of calls, or those that programs have reported. */
 #include <stdlib.h>
 
 #include "daemon/daemon.h"

@@ -1,4 +1,4 @@
-/* Recording the calls that programs make, and listing them. */
+/* Counting the calls that programs make, and listing them. */
 #include "daemon/state/usage.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/listing.h"
@@ -12,7 +12,7 @@
 /* These bounds keep every sum finite. */
 static const double MIN_GAIN = 1e-6, MAX_GAIN = 1e6, MAX_MS = 1e9;
 
-/* A name that several devices share is no reason to lose a record, so it stays as it was given. */
+/* A name that several devices share is no reason to lose its usage, so it stays as it was given. */
 static int read_device(const struct rpc *rpc, struct identity *device, struct fault *fault)
 {
     struct target target;
@@ -106,7 +106,7 @@ int method_add_usage(struct rpc *rpc, struct fault *fault)
     if (read_device(rpc, &device, fault) < 0)
         return -1;
     common.device = device.name;
-    if (add_items(&rpc->daemon->disk.recorded, &common, device.type == DEVICE_CPU, items, fault) <
+    if (add_items(&rpc->daemon->disk.new_usage, &common, device.type == DEVICE_CPU, items, fault) <
         0)
         return -1;
     return rpc_reply(rpc, json_pack("{sI so*}", "recorded", (json_int_t)json_array_size(items),

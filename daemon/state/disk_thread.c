@@ -126,7 +126,7 @@ static void run_task(uv_work_t *request)
     struct disk_thread *disk = request->data;
     struct disk_task *task = disk->running;
 
-    usage_batch_move(&task->recorded, &disk->unsaved);
+    usage_batch_move(&task->new_usage, &disk->unsaved);
     save_carried(&disk->state, task);
     task->status = task->work(disk, task);
     build_if_changed(disk);
@@ -205,7 +205,7 @@ static void start_next(struct disk_thread *disk)
     STAILQ_REMOVE_HEAD(&disk->waiting, link);
     if (disk->running == disk->read && !disk->read->rpc->peer)
         disk->running->work = skip;
-    usage_batch_move(&disk->recorded, &disk->running->recorded);
+    usage_batch_move(&disk->new_usage, &disk->running->new_usage);
     own_changes_move(&disk->own.changes, &disk->running->own_changes);
     disk->running->last_job = disk->last_job;
     disk->own.has_new_record = disk->has_new_job = false;
@@ -305,7 +305,7 @@ void disk_free(struct disk_thread *disk)
     layers_free(&disk->sources.descriptions);
     json_decref(disk->sources.hardware);
     json_decref(disk->sources.state);
-    usage_batch_clear(&disk->recorded);
+    usage_batch_clear(&disk->new_usage);
     usage_batch_clear(&disk->unsaved);
     own_records_free(&disk->own);
     state_free(&disk->state);

@@ -36,7 +36,7 @@ struct disk_task {
     const struct query *query;
 
     /* On their way from the loop to the disk thread. */
-    struct usage_batch recorded;
+    struct usage_batch new_usage;
     json_t *own_changes;
     int64_t last_job;
 
@@ -64,9 +64,9 @@ struct disk_thread {
     struct disk_task *running;
     uint64_t running_since_ms;
     uv_work_t request;
-    struct usage_batch recorded; /* the next task takes it along */
-    struct own_records own;      /* and the changes to these */
-    int64_t last_job;            /* and this, the highest number that a job was given */
+    struct usage_batch new_usage; /* the next task takes it along */
+    struct own_records own;       /* and the changes to these */
+    int64_t last_job;             /* and this, the highest number that a job was given */
     bool has_new_job;
 };
 

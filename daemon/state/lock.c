@@ -30,7 +30,7 @@ static bool is_live_elsewhere(int fd, const char *holder, const char *own_host)
            time(NULL) - status.st_mtime < LEASE_SECONDS;
 }
 
-static int claim(int fd, const char *directory, struct fault *fault)
+static int acquire(int fd, const char *directory, struct fault *fault)
 {
     const bool is_held = flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
     char holder[HOLDER_BYTES] = "";
@@ -61,7 +61,7 @@ int lock_take(struct state_lock *lock, const char *directory, struct fault *faul
         held.st_ino != named.st_ino || held.st_dev != named.st_dev) {
         lock_release(lock);
         lock->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-        r = lock->fd < 0 ? 0 : claim(lock->fd, directory, fault);
+        r = lock->fd < 0 ? 0 : acquire(lock->fd, directory, fault);
     }
     if (r < 0) {
         close(lock->fd);

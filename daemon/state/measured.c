@@ -69,7 +69,7 @@ void measured_free(struct measured *measured)
     map_free(&measured->calls);
 }
 
-/* An inconclusive search had nothing to race against the library. */
+/* An inconclusive search raced nothing against the library, so its calls are left out. */
 int measured_add_run(struct store *store, int64_t job, struct fault *fault)
 {
     static const char add[] =

@@ -13,7 +13,8 @@ enum {
 json_t *overrides_row(const struct identity *device, enum origin origin, enum precision precision,
                       const struct values *shape)
 {
-    /* A pin is for a name, however much else a request says. A winner is for what was measured. */
+    /* A pin is for a device's name, whatever else the request says. A winner also states the type
+     * and architecture that it was measured on. */
     const bool needs_arch = origin == ORIGIN_TUNED || !device->name || device->is_generic;
     const bool needs_maker = origin == ORIGIN_TUNED || !device->name;
 

@@ -84,8 +84,8 @@ static struct own_record *find(const struct owner *owner, map_key question)
     if (!owner)
         return NULL;
     TAILQ_FOREACH_REVERSE(own, &owner->records, own_list, link)
-    if (own->record->question == question)
-        return own;
+        if (own->record->question == question)
+            return own;
     return NULL;
 }
 

@@ -48,8 +48,8 @@ int runs_unfinished_trials(struct store *store, const struct run_subject *subjec
                            const char *driver, const char *version, json_t **rows,
                            struct fault *fault);
 
-/* A new list of {"call"}: what idle searches on the device have had, since that time and with one
- * of these libraries' versions, and were not taken away from. */
+/* A new list of {"call"}: the calls that idle searches on the device have tuned since that time,
+ * with one of these libraries' versions. Cancelled searches do not count. */
 int runs_idle_calls(struct store *store, const char *device, const json_t *libraries,
                     json_int_t since, json_t **rows, struct fault *fault);
 

@@ -23,7 +23,7 @@ struct chooser {
     struct shortlist *list;
     struct measured measured;
     const char *only_device;  /* or NULL */
-    struct ranked_call **all; /* list->recorded of them */
+    struct ranked_call **all; /* list->available of them */
     struct map by_key;
 
     json_int_t user; /* whose rows are being read */
@@ -47,8 +47,8 @@ static struct ranked_call *find_or_add(struct chooser *chooser, const char *devi
     each->used = (struct used_call){ arena_string(&list->arena, device), .call = *call };
     each->turn = NO_TURN;
     map_put(&chooser->by_key, key, each);
-    chooser->all = memory_grow(chooser->all, list->recorded, sizeof(struct ranked_call *));
-    chooser->all[list->recorded++] = each;
+    chooser->all = memory_grow(chooser->all, list->available, sizeof(struct ranked_call *));
+    chooser->all[list->available++] = each;
     return each;
 }
 
@@ -125,9 +125,9 @@ static int compare_turns(const void *left, const void *right)
 
 static void take_first_turns(struct shortlist *list, struct ranked_call **all)
 {
-    const size_t most = MIN(list->most, list->recorded);
+    const size_t most = MIN(list->most, list->available);
 
-    qsort(all, list->recorded, sizeof(struct ranked_call *), compare_turns);
+    qsort(all, list->available, sizeof(struct ranked_call *), compare_turns);
     list->calls = arena_new(&list->arena, most, sizeof(*list->calls));
     for (; list->count < most && all[list->count]->turn != NO_TURN; list->count++)
         list->calls[list->count] = all[list->count]->used;

@@ -1,4 +1,4 @@
-/* Chooses among the recorded calls for tuning. Anyone can report any cost, so users take turns:
+/* Chooses among the reported calls for tuning. Anyone can report any cost, so users take turns:
  * each one's costliest call comes before anyone's second. For the disk thread. */
 #pragma once
 
@@ -29,8 +29,8 @@ struct shortlist {
 
     struct used_call *calls; /* the costliest first */
     size_t count;
-    size_t recorded; /* how many calls there were to choose from */
-    json_t *warning; /* a sentence if some came from another version of the library, or NULL */
+    size_t available; /* how many calls there were to choose from */
+    json_t *warning;  /* a sentence if some came from another version of the library, or NULL */
     struct arena arena;
 };
 

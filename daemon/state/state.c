@@ -126,15 +126,15 @@ static int write_change(struct state *state, const struct change *change, json_t
 }
 
 /* A row that was found wrong is withheld even if that cannot be written. */
-static void keep_failures(struct state *state, const json_t *records)
+static void keep_failures(struct state *state, const json_t *reached)
 {
     json_auto_t *failures = json_array(), *verdicts = json_copy(state->verdicts) ?: json_array();
-    json_t *record;
+    json_t *verdict;
     size_t i;
 
-    json_array_foreach(records, i, record)
-        if (!document_has_text(record, "verdict", "passed"))
-            json_array_append(failures, record);
+    json_array_foreach(reached, i, verdict)
+        if (!document_has_text(verdict, "verdict", "passed"))
+            json_array_append(failures, verdict);
     if (json_array_size(failures) == 0)
         return;
     state->unsaved_failures = state->unsaved_failures ?: json_array();
@@ -144,7 +144,7 @@ static void keep_failures(struct state *state, const json_t *records)
     state->has_changes = true;
 }
 
-/* Otherwise memory changes only if the database does. */
+/* Apart from failed verdicts, the copy in memory changes only if the database does. */
 static int save(struct state *state, const struct change *change, struct fault *fault)
 {
     json_auto_t *verdicts =

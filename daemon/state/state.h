@@ -46,7 +46,7 @@ json_t *state_report(const struct state *state);
 /* Adds a list of entries from overrides_entry to the history. On success each gets its "id". */
 int state_add_entries(struct state *state, json_t *entries, struct fault *fault);
 
-/* `verdicts` is a list of the records that verdicts.h describes. */
+/* `verdicts` is a list of objects as verdicts_save takes them. */
 int state_save_verdicts(struct state *state, const json_t *verdicts, struct fault *fault);
 
 /* Writes `own_changes`. They are kept for next time if that fails. */

@@ -1,4 +1,4 @@
-/* Every few seconds: checks the state database, and writes the recorded calls to it. */
+/* Every few seconds: checks the state database, and writes the new usage to it. */
 #pragma once
 
 #include "daemon/state/disk_thread.h"

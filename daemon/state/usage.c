@@ -27,7 +27,7 @@ void usage_save(struct disk_thread *disk)
 
 void usage_save_last(struct disk_thread *disk)
 {
-    usage_batch_move(&disk->recorded, &disk->unsaved);
+    usage_batch_move(&disk->new_usage, &disk->unsaved);
     write_batch(disk);
 }
 

@@ -1,4 +1,4 @@
-/* What programs have called. These run on the disk thread, and see every record that had arrived
+/* What programs have called. These run on the disk thread, and see all usage that had arrived
  * when their task began. */
 #pragma once
 
@@ -9,7 +9,7 @@
 int usage_summarise(struct disk_thread *disk, const json_t *filter, json_t **summary,
                     struct fault *fault);
 
-/* Writes the recorded calls to the database. What cannot be written yet is kept for next time. */
+/* Writes the new usage to the database. What cannot be written yet is kept for next time. */
 void usage_save(struct disk_thread *disk);
 
 /* The same for the last time, once the loop has ended. */

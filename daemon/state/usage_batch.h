@@ -1,4 +1,4 @@
-/* Usage that has been recorded and is not yet in the database. Repeats of a call are summed. */
+/* Usage that has been reported and is not yet in the database. Repeats of a call are summed. */
 #pragma once
 
 #include <jansson.h>

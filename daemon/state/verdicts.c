@@ -33,8 +33,8 @@ static bool is_same_check(const json_t *a, const json_t *b)
     return true;
 }
 
-/* Only passes go, and not those of a row that has failed, since they decide whether it is served.
- * A tenth goes at once, so that the list is seldom read again. */
+/* Only passes are deleted, and not those of a row that has also failed, since they decide whether
+ * it is served. A tenth is deleted at once, so that the list is seldom read again. */
 static int trim(struct store *store, json_t *list, struct fault *fault)
 {
     static const char sql[] =
@@ -50,7 +50,7 @@ static int trim(struct store *store, json_t *list, struct fault *fault)
     return json_array_extend(list, rest);
 }
 
-/* Verdicts that cannot go must not make every save a trim. */
+/* A trim may leave too many verdicts, so it is tried only now and then, not at every save. */
 static bool is_due_for_trim(const json_t *list)
 {
     const size_t count = json_array_size(list);
@@ -58,14 +58,14 @@ static bool is_due_for_trim(const json_t *list)
     return count > VERDICTS_MAX && count % (VERDICTS_MAX / 10) == 1;
 }
 
-int verdicts_save(struct store *store, json_t *list, const json_t *record, struct fault *fault)
+int verdicts_save(struct store *store, json_t *list, const json_t *verdict, struct fault *fault)
 {
     static const char insert[] =
         "INSERT OR REPLACE INTO verdicts VALUES (:device, :driver, :kernel, :precision, :params,"
         " :runner, :backend, :version, :asked_shape, :verdict, :detail, :time, :whole_shape,"
         " :failed_call)";
     static const char read_back[] = "SELECT * FROM verdicts WHERE rowid = last_insert_rowid()";
-    json_auto_t *columns = json_copy((json_t *)record), *saved = NULL;
+    json_auto_t *columns = json_copy((json_t *)verdict), *saved = NULL;
 
     spell_out(columns, "params");
     /* So that a pass at one shape erases no failure at another. */
@@ -80,10 +80,10 @@ int verdicts_save(struct store *store, json_t *list, const json_t *record, struc
     return is_due_for_trim(list) ? trim(store, list, fault) : 0;
 }
 
-void verdicts_add_unsaved(json_t *list, const json_t *records)
+void verdicts_add_unsaved(json_t *list, const json_t *verdicts)
 {
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *row = json_copy(json_array_get(records, i));
+    for (size_t i = 0; i < json_array_size(verdicts); i++) {
+        json_t *row = json_copy(json_array_get(verdicts, i));
 
         spell_out(row, "asked_shape");
         json_array_append_new(list, row);

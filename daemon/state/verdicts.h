@@ -17,14 +17,14 @@ int verdicts_load(struct store *store, json_t **list, struct fault *fault);
 
 /* A part of a transaction. It changes `list`, a copy of the loaded one, as it changes the table.
  *
- * `record` has the texts "device", "driver", "kernel", "precision", "runner", "backend", "version"
+ * `verdict` has the texts "device", "driver", "kernel", "precision", "runner", "backend", "version"
  * and "verdict", the map "params" and the integer "time". It may have the text "detail", the map
  * "asked_shape", "whole_shape", which is that with the defaults of the time filled in, and
  * "failed_call", which is an encoded struct failed_call. */
-int verdicts_save(struct store *store, json_t *list, const json_t *record, struct fault *fault);
+int verdicts_save(struct store *store, json_t *list, const json_t *verdict, struct fault *fault);
 
-/* Adds records to the list alone, in the form that they would have been read back in. */
-void verdicts_add_unsaved(json_t *list, const json_t *records);
+/* Adds verdicts to the list alone, in the form that they would have been read back in. */
+void verdicts_add_unsaved(json_t *list, const json_t *verdicts);
 
 /* A new list of the parameters for which verdicts_has_failed holds. A revocation may give only some
  * of them, and stands for every variant that has those. Unless it is NULL, `shape` is a search's,

@@ -17,6 +17,6 @@ void autotune_draft_add(struct autotune_draft *draft, json_t *config, json_t *ou
 struct autotune_record *autotune_draft_finish(struct autotune_draft *draft, json_t *head);
 
 /* The record of a tuning. It keeps what `earlier`, which may be NULL, found for other configs,
- * and what it found wrong stays wrong. NULL if there is nothing to record. */
+ * and what it found wrong stays wrong. NULL if there is no outcome. */
 struct autotune_record *autotune_record_update(const struct autotune_record *earlier,
                                                const struct autotune_question *tuned);

@@ -12,7 +12,8 @@ static json_t *key_of(const json_t *json)
     return json_object_get(json, "key");
 }
 
-/* Otherwise there would be no way to ask for a key that is a part of another. */
+/* A key that matches exactly is preferred. Otherwise there would be no way to ask for a key that is
+ * a part of another. */
 static bool has_exact_key(const struct autotune_lookup *lookup)
 {
     for (size_t i = 0; i < lookup->record_count; i++) {

@@ -130,7 +130,8 @@ void catalog_add_installed_descriptions(struct catalog *catalog, struct layers *
             catalog_add_description(catalog, layers->files[i].description);
 }
 
-/* A description has the last word. Without one, single precision unless the rows have none. */
+/* A description overrides the tables. Without a stated default precision, it is single, or else the
+ * first one that the rows have. */
 static void finish_kernel(struct kernel *kernel)
 {
     const struct description *description = kernel->description;

@@ -171,7 +171,7 @@ static int complete_from_tables(const struct catalog *catalog, struct target *ta
     return found;
 }
 
-/* A row that spells the name as asked may say nothing more, where other spellings' rows do. */
+/* The rows that spell the name as asked may lack a vendor or type that other spellings state. */
 static void borrow_from_other_spellings(const struct catalog *catalog, struct target *target)
 {
     struct target completed = *target;
@@ -202,7 +202,8 @@ static int complete_name(const struct catalog *catalog, struct target *target, s
     struct identity *identity = &target->identity;
     const struct installed *installed =
         target->installed ?: find_installed(&catalog->node, identity);
-    /* A driver has no more to say than this, so it gets an answer even if its name is unclear. */
+    /* A request with a driver's own facts cannot be made more exact, so it is answered even if the
+     * name is ambiguous. */
     const bool is_reported = installed || identity->vendor;
     int found;
 

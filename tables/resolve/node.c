@@ -130,7 +130,7 @@ const struct installed *node_select(const struct node *node, const char *selecto
     return NULL;
 }
 
-/* What cannot be seen to have changed has not, as while devices are being probed. */
+/* A driver or library whose version is not known, as during a probe, counts as unchanged. */
 static bool is_current(const struct stored_verdict *verdict, const struct verdict_query *query)
 {
     const json_t *backends =
@@ -161,8 +161,9 @@ static bool has_same_shape(const struct stored_verdict *a, const struct stored_v
     return true;
 }
 
-/* A failure stands until the same check passes. Once the driver, library or source is no longer
- * the one that failed, that may be a later pass with any other, or an earlier one with this. */
+/* A failure stands until the same check passes. While the driver, library and source are those that
+ * failed, the pass must be later and made with them too. Once one of them has changed, any later
+ * pass will do, and so will an earlier one that was made with the present ones. */
 static bool lifts(const struct stored_verdict *pass, const struct stored_verdict *failure,
                   const struct verdict_query *query)
 {

@@ -206,7 +206,7 @@ static void add_table(struct collector *collector)
 }
 
 /* Within a file, a device's row under no architecture comes after the architecture's row.
- * Against other files, it then stands no higher than that row does. */
+ * Against other files, it then counts only as a match of the architecture. */
 static void settle_file(struct candidate *first, struct candidate *end, const struct values *shape)
 {
     for (struct candidate *device = first; device < end; device++)

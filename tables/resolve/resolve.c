@@ -84,13 +84,14 @@ static int check_constraints(const struct resolution *resolution, const struct r
         values_set(&shape, asked->names[i], asked->numbers[i]);
     if (constraints_check(description, &answer->params, &conditions, why) < 0)
         return -1;
-    /* A job rounds its sizes up, and a program does not. */
+    /* A job rounds its sizes up to the multiples, so only a program's sizes are checked. */
     if (resolution->query->is_for_job || asked->count == 0)
         return 0;
     return constraints_check_multiples(description, &answer->params, &conditions, why);
 }
 
-/* A device that is not installed runs no program here. Upstream's rows are the library's own. */
+/* Rows need no pass for a device that is not installed, since no program runs on it here. Nor do
+ * rows from a library's database, which the library would use anyway. */
 static bool needs_pass(const struct catalog *catalog, const struct table_file *file,
                        const struct answer *subject)
 {
@@ -198,7 +199,8 @@ static bool try_candidate(const struct resolution *resolution, const struct cand
         list_row(&answer->skipped, candidate, row, "withheld", why.message);
         if (explain)
             list_row(&answer->considered, candidate, row, "withheld", why.message);
-        /* A step can read the whole group. Once no more are listed, one step skips all the rest. */
+        /* Each step of the walk may read the whole group. So once the list is full, the walk itself
+         * passes over the remaining withheld rows, in one step. */
         if (withheld == MAX_LISTED) {
             walk.accepts = is_admitted;
             walk.context = resolution;

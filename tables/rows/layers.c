@@ -196,7 +196,7 @@ static void visit_entry(struct scan *scan, const char *path, int depth)
         note_unreadable(scan, path, errno);
     else if (S_ISDIR(status.st_mode))
         visit_folder(scan, path, depth + 1);
-    else if (S_ISCHR(status.st_mode)) /* a link to /dev/null hides, and holds nothing */
+    else if (S_ISCHR(status.st_mode)) /* a link to /dev/null hides a lower file */
         map_put(&scan->taken, key, scan);
     else if (suffix && strcasecmp(suffix, ".json") == 0 && !map_get(&scan->taken, key))
         visit_file(scan, path, key);

@@ -97,7 +97,8 @@ static map_key index_key(const struct table *table, const struct identity *devic
     return devices->vendor_key ?: TABLE_KEY_DEFAULT;
 }
 
-/* A blank, as from an unset variable, would widen the row. Beside a narrower field it cannot. */
+/* A blank field, as from an unset variable, would make the row match more devices. Only the
+ * narrowest field that is given decides that, so only it is checked. */
 static int check_not_blank(const struct reader *reader, const json_t *row)
 {
     static const char *const narrowest_first[] = { "device", "arch", "vendor" };

@@ -40,7 +40,7 @@ static void add_choice(json_t *place, json_t *config, const json_t *item)
                     document_text(item, "node"), json_true());
 }
 
-/* The lower one stands. */
+/* Of two verdicts on one config, the one with the lower number is kept. */
 static int precedence(enum autotune_verdict verdict)
 {
     return verdict == AUTOTUNE_WRONG ? -1 : (int)verdict;

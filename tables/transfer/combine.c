@@ -13,7 +13,7 @@ static json_t *results_of(const json_t *row)
     return json_object_get(json_object_get(row, "about"), "tuners");
 }
 
-/* A time of zero is no time. */
+/* A time of zero means that the run was not measured, so it loses to any other. */
 static bool is_faster(const json_t *result, const json_t *other)
 {
     const double ms = document_number(result, "ms"), others = document_number(other, "ms");

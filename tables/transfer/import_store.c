@@ -89,7 +89,7 @@ static void keep_lower_gains(json_t *slots, const json_t *earlier)
     }
 }
 
-/* Within one import neither file outranks the other, so the choice must not pass unsaid. */
+/* Within one import neither file outranks the other, so the user is told which one was kept. */
 static void note_rivals(const struct store *store, const json_t *part, const json_t *slots,
                         json_t *more)
 {

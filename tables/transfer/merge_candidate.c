@@ -49,8 +49,8 @@ static int compare_code(const json_t *row, const json_t *other)
                ?: strverscmp(library_version(about_of(row)), library_version(about_of(other)));
 }
 
-/* The higher rate; then the later time, which is all that pins have; then anything, but always the
- * same. */
+/* The higher rate wins, then the later time, which is all that pins have. Last, their text decides,
+ * so that the order of the files does not. */
 static int break_tie(const json_t *row, const json_t *other)
 {
     return compare_numbers(about_of(row), about_of(other), "rate")
@@ -100,7 +100,7 @@ static double median_figure(json_t *figures, bool doubt)
     return exp(median_of(logs, count));
 }
 
-/* Its speed-up is evidence on every node, so it must be a typical one. */
+/* The kept row's speed-up becomes evidence on every node, so it must be a typical one. */
 static bool is_more_typical(const json_t *row, const json_t *other, const char *field,
                             double median)
 {
@@ -172,8 +172,8 @@ static void settle(json_t *candidate, bool by_gain)
         json_object_set_new(json_object_get(kept, "about"), "gains", rows_sorted_map(figures));
 }
 
-/* Otherwise the node that started from the worst row would win. A gain over the library's own
- * choice has no "over". */
+/* Gains can be compared only if all are over the same row. Otherwise the node that started from the
+ * worst row would win. A gain over the library's own choice has no "over". */
 static bool have_one_baseline(json_t *candidates)
 {
     const json_t *first = NULL;

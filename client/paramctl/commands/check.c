@@ -67,7 +67,8 @@ static void report_fault(struct checker *checker, const char *path, struct fault
     report(checker, path, NULL, errors);
 }
 
-/* The loader's own words are enough for a file that lacks only what they name. */
+/* The loader stops at the first fault, so this also lists every missing field. If there is only
+ * one, the loader's own message is kept. */
 static void report_refused(struct checker *checker, const char *path, json_t *document,
                            const struct field *fields, struct fault *fault)
 {

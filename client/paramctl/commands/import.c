@@ -50,7 +50,7 @@ static bool has_loaded(struct import *import, const json_t *report)
     return json_array_size(import->refusals) == before;
 }
 
-/* The daemon watches its folders anyway. Asking means that it is done when we return. */
+/* The daemon watches its folders anyway. Asking makes sure that it has reloaded when we return. */
 static bool reload_daemon(struct invocation *invocation, struct import *import, const char *into)
 {
     json_auto_t *arguments = json_pack("{sb}", "probe", false), *result = NULL;

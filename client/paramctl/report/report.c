@@ -12,7 +12,7 @@
 #include "tables/values/typed_value.h"
 
 enum {
-    MAX_RUNS = 100, /* beyond this a browser labours */
+    MAX_RUNS = 100, /* a page with more is slow in a browser */
     MAX_RECORDS = 500,
 };
 

@@ -36,7 +36,7 @@ int winners_check_path(const char *path, struct fault *fault)
     return read_earlier(path, &earlier, fault);
 }
 
-/* What the old row was measured at stays, losses too, unless it has been measured again. */
+/* The new row keeps the old one's measurements, losses too, at calls that it did not measure. */
 static void inherit_evidence(json_t *row, const json_t *old)
 {
     json_object_update_missing(json_object_get(json_object_get(row, "evidence"), "calls"),

@@ -4,33 +4,33 @@
 
 #include "tables/device/names.h"
 
-#define FAMILY(name_, kernel_, entry_point_)                                                       \
+#define TUNER(name_, kernel_, entry_point_)                                                        \
     .name = (name_), .kernel = "clblast/" kernel_, .entry_point = (entry_point_)
 
 static const struct tuner_kind kinds[] = {
-    { FAMILY("xaxpy", "Xaxpy", "XaxpyFastest"), { "n" }, 1 },
-    { FAMILY("xdot_1", "Xdot", "Xdot"), { "n" }, .half = "WGS1" },
-    { FAMILY("xdot_2", "Xdot", "XdotEpilogue"), { "n" }, .half = "WGS2" },
-    { FAMILY("xgemv", "Xgemv", "Xgemv"), { "m", "n" }, 2, .routine = "xgemv" },
-    { FAMILY("xgemv_fast", "XgemvFast", "XgemvFast"), { "m", "n" }, 2, .routine = "xgemv" },
-    { FAMILY("xgemv_fast_rot", "XgemvFastRot", "XgemvFastRot"),
+    { TUNER("xaxpy", "Xaxpy", "XaxpyFastest"), { "n" }, 1 },
+    { TUNER("xdot_1", "Xdot", "Xdot"), { "n" }, .half = "WGS1" },
+    { TUNER("xdot_2", "Xdot", "XdotEpilogue"), { "n" }, .half = "WGS2" },
+    { TUNER("xgemv", "Xgemv", "Xgemv"), { "m", "n" }, 2, .routine = "xgemv" },
+    { TUNER("xgemv_fast", "XgemvFast", "XgemvFast"), { "m", "n" }, 2, .routine = "xgemv" },
+    { TUNER("xgemv_fast_rot", "XgemvFastRot", "XgemvFastRot"),
       { "m", "n" },
       2,
       .routine = "xgemv" },
-    { FAMILY("xger", "Xger", "Xger"), { "m", "n" }, 1 },
-    { FAMILY("xgemm", "Xgemm", "Xgemm"), { "m", "n", "k" }, 2 },
-    { FAMILY("xgemm_direct", "XgemmDirect", "XgemmDirectTN"), { "m", "n", "k" }, 2 },
-    { FAMILY("xconvgemm", "Xconvgemm", "XconvgemmNormal"),
+    { TUNER("xger", "Xger", "Xger"), { "m", "n" }, 1 },
+    { TUNER("xgemm", "Xgemm", "Xgemm"), { "m", "n", "k" }, 2 },
+    { TUNER("xgemm_direct", "XgemmDirect", "XgemmDirectTN"), { "m", "n", "k" }, 2 },
+    { TUNER("xconvgemm", "Xconvgemm", "XconvgemmNormal"),
       { "channels", "height", "width", "kernel_h", "kernel_w", "num_kernels", "batch_count" } },
-    { FAMILY("copy", "Copy", "CopyMatrixFast"), { "m", "n" }, 1 },
-    { FAMILY("pad", "Pad", "CopyPadMatrix"), { "m", "n" }, 1 },
-    { FAMILY("transpose", "Transpose", "TransposeMatrixFast"), { "m", "n" }, 1 },
-    { FAMILY("padtranspose", "Padtranspose", "TransposePadMatrix"), { "m", "n" }, 1 },
-    { FAMILY("invert", "Invert", "TripleMatMul16Part1Lower"), { "n" } },
-    { FAMILY("gemm_routine", "GemmRoutine", "gemm_kernel_selection") },
-    { FAMILY("gemm_routine_single_size", "GemmRoutine", "gemm_kernel_selection_single_size"),
+    { TUNER("copy", "Copy", "CopyMatrixFast"), { "m", "n" }, 1 },
+    { TUNER("pad", "Pad", "CopyPadMatrix"), { "m", "n" }, 1 },
+    { TUNER("transpose", "Transpose", "TransposeMatrixFast"), { "m", "n" }, 1 },
+    { TUNER("padtranspose", "Padtranspose", "TransposePadMatrix"), { "m", "n" }, 1 },
+    { TUNER("invert", "Invert", "TripleMatMul16Part1Lower"), { "n" } },
+    { TUNER("gemm_routine", "GemmRoutine", "gemm_kernel_selection") },
+    { TUNER("gemm_routine_single_size", "GemmRoutine", "gemm_kernel_selection_single_size"),
       { "m", "n", "k" } },
-    { FAMILY("trsv_routine", "TrsvRoutine", "trsv_routine"), { "n" } },
+    { TUNER("trsv_routine", "TrsvRoutine", "trsv_routine"), { "n" } },
     { 0 },
 };
 

@@ -1,4 +1,5 @@
-/* The arrays of libCEED's MAGMA back end: rows of integers, in arrays named FAMILY_GPU. */
+/* The arrays of libCEED's MAGMA back end: rows of integers, in arrays named by a prefix and a GPU.
+ */
 #pragma once
 
 #include <jansson.h>
