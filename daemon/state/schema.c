@@ -76,7 +76,7 @@ static const struct key_function {
     { "arch_key", names_arch_key },
 };
 
-static void call_key_function(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
+static void compute_key(sqlite3_context *context, UNUSED int count, sqlite3_value **values)
 {
     const struct key_function *function = sqlite3_user_data(context);
     const char *text = (const char *)sqlite3_value_text(values[0]);
@@ -203,6 +203,6 @@ int schema_open(struct store *store)
     for (size_t i = 0; i < COUNT_OF(key_functions); i++)
         sqlite3_create_function(store->database, key_functions[i].name, 1,
                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC, (void *)&key_functions[i],
-                                call_key_function, NULL, NULL);
+                                compute_key, NULL, NULL);
     return 0;
 }

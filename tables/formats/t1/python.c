@@ -184,7 +184,7 @@ static const struct python *parse_atom(struct parser *parser)
         return expected(parser, "a value");
     if (!take(parser, "("))
         return make(parser, node, NULL, 0);
-    node.kind = PYTHON_CALL;
+    node.kind = PYTHON_FUNCTION;
     return parse_items(parser, node, ")");
 }
 

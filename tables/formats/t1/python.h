@@ -17,7 +17,7 @@ enum python_kind {
     PYTHON_OPERATOR, /* `text` and two operands; a sign is a subtraction from 0 */
     PYTHON_NOT,
     PYTHON_CHOICE,        /* the condition, and the values if it is true and false */
-    PYTHON_CALL,          /* of the function `text` */
+    PYTHON_FUNCTION,      /* the function `text`, with its arguments */
     PYTHON_INDEX,         /* the list and the index */
     PYTHON_COMPREHENSION, /* over the variable `text`: the element, the list and any condition */
 };

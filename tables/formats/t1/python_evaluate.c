@@ -130,7 +130,7 @@ static json_t *evaluate_items(struct evaluation *run, const struct python *node)
     return json_incref(list);
 }
 
-static json_t *call_range(struct evaluation *run, json_t *arguments)
+static json_t *make_range(struct evaluation *run, json_t *arguments)
 {
     json_int_t start = 0, stop = 0, step = 1;
     json_t *list;
@@ -150,7 +150,7 @@ static json_t *call_range(struct evaluation *run, json_t *arguments)
     return list;
 }
 
-static json_t *call_extreme(struct evaluation *run, const char *name, const json_t *list)
+static json_t *find_extreme(struct evaluation *run, const char *name, const json_t *list)
 {
     json_t *best = json_array_get(list, 0), *each;
     size_t i;
@@ -164,7 +164,7 @@ static json_t *call_extreme(struct evaluation *run, const char *name, const json
     return best ? json_incref(best) : refuse(run, name, "needs numbers");
 }
 
-static json_t *evaluate_call(struct evaluation *run, const struct python *node)
+static json_t *evaluate_function(struct evaluation *run, const struct python *node)
 {
     const char *dot = strrchr(node->text, '.'), *name = dot ? dot + 1 : node->text;
     json_auto_t *arguments = evaluate_items(run, node);
@@ -173,9 +173,9 @@ static json_t *evaluate_call(struct evaluation *run, const struct python *node)
     if (!arguments)
         return NULL;
     if (is(name, "range"))
-        return call_range(run, arguments);
+        return make_range(run, arguments);
     if (is(name, "min") || is(name, "max"))
-        return call_extreme(run, name, only ?: arguments);
+        return find_extreme(run, name, only ?: arguments);
     if (is(name, "pow") && node->count == 2)
         return compute(run, "**", json_array_get(arguments, 0), json_array_get(arguments, 1));
     if (json_is_array(only) && (is(name, "list") || is(name, "tuple")))
@@ -265,8 +265,8 @@ static json_t *evaluate(struct evaluation *run, const struct python *node)
         return evaluate_items(run, node);
     case PYTHON_OPERATOR:
         return evaluate_operator(run, node);
-    case PYTHON_CALL:
-        return evaluate_call(run, node);
+    case PYTHON_FUNCTION:
+        return evaluate_function(run, node);
     case PYTHON_INDEX:
         return evaluate_index(run, node);
     case PYTHON_COMPREHENSION:

@@ -88,8 +88,8 @@ static struct phrase join(struct translation *job, struct phrase left, const cha
                 memory_printf("%s %s %s", first, symbol, within(job, right, binding + 1)));
 }
 
-static struct phrase call(struct translation *job, const char *name, struct phrase a,
-                          struct phrase b)
+static struct phrase apply(struct translation *job, const char *name, struct phrase a,
+                           struct phrase b)
 {
     return keep(job, BINDS_ATOM, memory_printf("%s(%s, %s)", name, a.text ?: "1", b.text ?: "1"));
 }
@@ -113,7 +113,7 @@ static struct phrase divide_down(struct translation *job, struct phrase a, struc
         return a;
     if (!may_be_negative)
         return join(job, a, "/", BINDS_PRODUCT, b);
-    return negate(job, call(job, "ceil_div", negate(job, a), b));
+    return negate(job, apply(job, "ceil_div", negate(job, a), b));
 }
 
 static struct term translate_real(struct translation *job, double real)
@@ -230,9 +230,9 @@ static struct term raise_two(struct translation *job, struct term exponent)
     if (!exponent.may_be_negative)
         return (struct term){ .top = join(job, one, "<<", BINDS_SHIFT, exponent.top) };
     return (struct term){
-        .top = join(job, one, "<<", BINDS_SHIFT, call(job, "max", exponent.top, ZERO.top)),
+        .top = join(job, one, "<<", BINDS_SHIFT, apply(job, "max", exponent.top, ZERO.top)),
         .bottom = join(job, one, "<<", BINDS_SHIFT,
-                       call(job, "max", negate(job, exponent.top), ZERO.top)),
+                       apply(job, "max", negate(job, exponent.top), ZERO.top)),
     };
 }
 
@@ -348,7 +348,7 @@ static struct term translate_extreme(struct translation *job, const char *name,
         const struct term next = translate(job, node->items[i]);
 
         best.top =
-            call(job, name, times(job, best.top, next.bottom), times(job, next.top, best.bottom));
+            apply(job, name, times(job, best.top, next.bottom), times(job, next.top, best.bottom));
         best.bottom = times(job, best.bottom, next.bottom);
         best.may_be_negative |= next.may_be_negative;
     }
@@ -358,12 +358,12 @@ static struct term translate_extreme(struct translation *job, const char *name,
 static struct term translate_rounding(struct translation *job, const char *name, struct term term)
 {
     if (is(name, "abs"))
-        return (struct term){ call(job, "max", term.top, negate(job, term.top)),
+        return (struct term){ apply(job, "max", term.top, negate(job, term.top)),
                               .bottom = term.bottom };
     if (!is(name, "int") && !is(name, "floor") && !is(name, "ceil"))
         return refuse(job, name, "is no function that paramd knows");
     if (is(name, "ceil"))
-        term.top = call(job, "ceil_div", term.top, term.bottom);
+        term.top = apply(job, "ceil_div", term.top, term.bottom);
     else
         term.top =
             divide_down(job, term.top, term.bottom, is(name, "floor") && term.may_be_negative);
@@ -372,7 +372,7 @@ static struct term translate_rounding(struct translation *job, const char *name,
 }
 
 /* In max(name), a parameter stands for the list of its values. */
-static struct term translate_call(struct translation *job, const struct python *node)
+static struct term translate_function(struct translation *job, const struct python *node)
 {
     const char *dot = strrchr(node->text, '.'), *name = dot ? dot + 1 : node->text;
     json_auto_t *value = NULL;
@@ -412,8 +412,8 @@ static struct term translate(struct translation *job, const struct python *node)
                                           "==", BINDS_COMPARISON, ZERO.top) };
     case PYTHON_CHOICE:
         return translate_choice(job, node->items[0], node->items[1], node->items[2]);
-    case PYTHON_CALL:
-        return translate_call(job, node);
+    case PYTHON_FUNCTION:
+        return translate_function(job, node);
     default:
         return refuse(job, "[]", "needs a list and an index that are constant");
     }
