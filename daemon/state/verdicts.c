@@ -100,7 +100,7 @@ bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, cons
     struct answer subject;
     struct values values;
     struct fault ignored;
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = json_dumps(labels, 0);
 
     if (!query.device.name || !kernel || !precision ||
         precision_parse(precision, &query.precision, &ignored) < 0 ||
@@ -109,7 +109,7 @@ bool verdicts_has_failed(const struct catalog *catalog, const char *kernel, cons
         space_labels_add(description_space(subject.kernel->description), labels, &values,
                          &ignored) < 0)
         return false;
-    subject.labels = text = json_dumps(labels, 0);
+    subject.labels = text;
     return resolve_standing(catalog, &query, NULL, &values, &subject, &ignored) < 0;
 }
 

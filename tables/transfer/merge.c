@@ -165,10 +165,10 @@ static bool is_revoked(const struct revoker *revoker, const char *kernel_name, c
 {
     struct identity device = rows_identity(row);
     struct values params, complete;
-    struct policy_row asked = { kernel_name, &device, PRECISION_ANY, &params, NULL };
+    AUTO_FREE char *labels = json_dumps(json_object_get(row, "labels"), 0);
+    struct policy_row asked = { kernel_name, &device, PRECISION_ANY, &params, labels };
     const struct kernel *kernel;
     struct fault ignored;
-    AUTO_FREE char *labels = NULL;
 
     if (!device.name || values_from_json(&params, json_object_get(row, "params"), &ignored) < 0)
         return false;
@@ -176,7 +176,6 @@ static bool is_revoked(const struct revoker *revoker, const char *kernel_name, c
         constraints_normalise(kernel->description, &params, &complete, &ignored) == 0)
         asked.params = &complete;
     precision_from_json(json_object_get(row, "precision"), &asked.precision, &ignored);
-    asked.labels = labels = json_dumps(json_object_get(row, "labels"), 0);
     return policy_find_revocation(&revoker->policy, &asked);
 }
 
