@@ -26,7 +26,3 @@ bench-gpu: all $(addprefix $(BUILD)/bench/,ceilings replay_search)
 $(BUILD)/bench/ceilings: test/gpu/ceilings.cu
 	@mkdir -p $(@D)
 	$(NVCC) -O2 -o $@ $< -lcublas
-
-$(BUILD)/bench/clblast_app: $(call objects,test/bench/clblast_app.c)
-	@mkdir -p $(@D)
-	$(LINK) $(call libs,clblast OpenCL)
