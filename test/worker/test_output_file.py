@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from call_tuning import narrow
+from call_tuning import SLOW, narrow
 from described import refusal
 from harness import BUILD, paramctl
 from teams import describe_copy, fake_gpu, rows_in
@@ -46,11 +46,12 @@ def test_a_row_that_wins_again_keeps_its_earlier_evidence(tmp_path: Path) -> Non
         mask.parent.mkdir(parents=True, exist_ok=True)
         mask.symlink_to("/dev/null")
     narrow(tmp_path / "paramd/kernels", "xaxpy", WGS=[2])
-    env = fake_gpu([{"group": 2}, {"ms": 4}], XDG_CONFIG_HOME=tmp_path)
+    env = fake_gpu([{"group": 2}, SLOW], XDG_CONFIG_HOME=tmp_path)
     calls, output = tmp_path / "calls.txt", tmp_path / "rows.json"
     for call in ("axpy s 3001", "axpy s 5001"):
         calls.write_text(call)
-        paramctl("tune", 0, "--calls", calls, "--gpus", 1, "--output", output, env=env)
+        done = paramctl("tune", 0, "--calls", calls, "--gpus", 1, "--output", output, env=env)
+        assert "The winner is saved" in done.stdout, done.stdout + done.stderr
     (row,) = rows_in(output)
     assert {"axpy s 3001", "axpy s 5001"} <= set(row["evidence"]["calls"])
 
