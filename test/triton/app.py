@@ -3,7 +3,6 @@
 Its timer runs the kernel and returns a made-up time, so that the first config is the fastest.
 """
 
-import gc
 import json
 import os
 import signal
@@ -13,9 +12,6 @@ import time
 import torch
 import triton
 import triton.language as tl
-
-# Collecting PyTorch's own objects at the exit would take a third of a short run.
-gc.freeze()
 
 DEVICE = "cpu" if os.environ.get("TRITON_INTERPRET") == "1" else "cuda"
 FACTOR = tl.constexpr(2)
