@@ -53,10 +53,11 @@ static int append_all(struct disk_thread *disk, struct disk_task *task, json_t *
 static int append(struct disk_thread *disk, struct disk_task *task)
 {
     json_auto_t *entries = json_pack("[O]", task->input);
-    json_auto_t *bans = active_list(&disk->state.active, ORIGIN_BANNED);
+    json_auto_t *bans = NULL;
 
-    if (overrides_origin(task->input) == ORIGIN_BANNED &&
-        json_array_size(bans) >= POLICY_MAX_REVOCATIONS)
+    if (overrides_origin(task->input) == ORIGIN_BANNED)
+        bans = active_list(&disk->state.active, ORIGIN_BANNED);
+    if (json_array_size(bans) >= POLICY_MAX_REVOCATIONS)
         return fault_set(&task->fault, FAULT_INVALID,
                          "a node can have %d bans of rows; remove one, or ban by fewer values",
                          POLICY_MAX_REVOCATIONS);
