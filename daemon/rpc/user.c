@@ -1,6 +1,7 @@
 #include "daemon/rpc/user.h"
 
 #include <grp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -65,6 +66,7 @@ struct user *user_connect(struct users *users, uid_t uid)
     if (!user) {
         user = memory_new(1, sizeof(*user));
         *user = (struct user){ .next = users->first, .all = users, .uid = uid };
+        snprintf(user->owner, sizeof(user->owner), "%u", uid);
         user->may_use_reserve = uid == 0 || uid == geteuid();
         TAILQ_INIT(&user->queue);
         users->first = user;

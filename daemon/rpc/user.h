@@ -7,6 +7,10 @@
 
 #include "tables/base/map.h"
 
+enum {
+    USER_OWNER_BYTES = 48
+};
+
 enum resource {
     RESOURCE_CONNECTIONS,
     RESOURCE_BYTES,  /* unserved input and unsent replies */
@@ -20,6 +24,9 @@ struct user {
     struct user *next;
     struct users *all;
     uid_t uid;
+    /* Whose cache entries these are: safe as a file name, and the same after a restart. It is empty
+     * for a peer that may have none. */
+    char owner[USER_OWNER_BYTES];
     size_t held[RESOURCE_COUNT];
     bool may_use_reserve;
 
