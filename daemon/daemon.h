@@ -15,7 +15,7 @@
 
 struct daemon {
     uv_loop_t loop;
-    struct listener listener;
+    struct listeners listeners;
     struct server server;
 
     const struct snapshot *snapshot; /* what lookups read */

@@ -22,15 +22,16 @@ static struct daemon the_daemon;
 static uv_signal_t signals[3];
 static uv_timer_t watchdog;
 
-static size_t raise_descriptor_limit(void)
+static size_t raise_descriptor_limit(size_t tenants)
 {
+    const size_t reserved = RESERVED_DESCRIPTORS + 2 * tenants; /* a socket and its lock */
     struct rlimit limit = { 0 };
 
     getrlimit(RLIMIT_NOFILE, &limit);
     /* All of it: descriptors that clients were sent and have not read count against it too. */
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
-    return MIN(MAX_CONNECTIONS, limit.rlim_cur - MIN(RESERVED_DESCRIPTORS, limit.rlim_cur / 2));
+    return MIN(MAX_CONNECTIONS, limit.rlim_cur - MIN(reserved, limit.rlim_cur / 2));
 }
 
 /* The loop ends by itself once the workers are reaped and the disk thread has written everything.
@@ -39,7 +40,7 @@ static void stop(struct daemon *daemon)
 {
     sd_notify(false, "STOPPING=1");
     daemon->server.is_stopping = true;
-    listener_stop(&daemon->listener);
+    listeners_stop(&daemon->listeners);
     reload_stop(&daemon->reload);
     upkeep_stop(&daemon->upkeep);
     probe_stop(&daemon->probe);
@@ -88,7 +89,8 @@ static void announce(struct daemon *daemon)
     uv_timer_init(&daemon->loop, &watchdog);
     if (sd_watchdog_enabled(true, &microseconds) > 0)
         uv_timer_start(&watchdog, on_watchdog, 0, MAX(microseconds / 3000, 1));
-    log_line(LOG_INFO, "serving %lld rows on %s", rows, daemon->listener.address.sun_path);
+    log_line(LOG_INFO, "serving %lld rows on %s", rows,
+             daemon->listeners.items[0].address.sun_path);
     sd_notify(false, "READY=1");
 }
 
@@ -113,7 +115,7 @@ static void start(struct daemon *daemon, const struct options *options)
     server->abandon_rpcs = on_client_gone;
     server->daemon = daemon;
     server->stats.started = time(NULL);
-    users_init(&server->users, raise_descriptor_limit());
+    users_init(&server->users, raise_descriptor_limit(options->tenant_count));
     fairness_start(&server->fairness, &daemon->loop, &server->users);
 
     reload_start(&daemon->reload, &daemon->loop, &daemon->disk, hardware);
@@ -123,7 +125,7 @@ static void start(struct daemon *daemon, const struct options *options)
     daemon->launcher = (struct launcher){ &daemon->loop, paths_helper_program("paramd-worker") };
     jobs_init(&daemon->jobs, &daemon->disk, &daemon->launcher, holds_load(options->state));
     probe_start(&daemon->probe, server, &daemon->disk, &daemon->launcher, options->probe_seconds);
-    listener_start(&daemon->listener, server);
+    listeners_start(&daemon->listeners, server);
 }
 
 static void release(struct daemon *daemon)
@@ -133,6 +135,7 @@ static void release(struct daemon *daemon)
     msgpack_zone_destroy(&daemon->server.zone);
     jobs_free(&daemon->jobs);
     free(daemon->launcher.path);
+    free(daemon->listeners.items);
 }
 
 int main(int argc, char **argv)
@@ -153,7 +156,8 @@ int main(int argc, char **argv)
 
     /* First, so that clients wait in the backlog while the tables load. */
     if (state_init(&daemon->disk.state, options.state, &fault) < 0 ||
-        listener_open(&daemon->listener, options.socket, &fault) < 0) {
+        listeners_open(&daemon->listeners, options.socket, options.tenants, options.tenant_count,
+                       &fault) < 0) {
         log_line(LOG_ERR, "%s", fault.message);
         state_free(&daemon->disk.state);
         return EXIT_FAILURE;
@@ -169,5 +173,6 @@ int main(int argc, char **argv)
     usage_save_last(&daemon->disk);
     holds_flush(&daemon->disk.state);
     release(daemon);
+    free(options.tenants);
     return EXIT_SUCCESS;
 }

@@ -21,6 +21,8 @@ static const char usage[] =
     "Serves tuned GPU kernel parameters on a Unix socket. Stays in the foreground.\n"
     "\n"
     "  --socket PATH            listen here\n"
+    "  --tenant NAME=SOCKET     also listen there; whoever connects is that tenant, and\n"
+    "                           never an administrator; may be repeated\n"
     "  --tables DIR             use DIR in place of the default table directories;\n"
     "                           may be repeated, and later ones rank higher\n"
     "  --kernels PATH           add a kernel description, or a folder of them; may be repeated\n"
@@ -64,6 +66,50 @@ static double seconds_argument(const char *text)
     return seconds;
 }
 
+/* A folder's path, or one with a stray space or carriage return, is a slip. */
+static bool is_tidy_file_name(const char *path)
+{
+    const char *last = path + strlen(path) - 1;
+
+    return *last != '/' && !text_blank_length(path) && !text_blank_length(last);
+}
+
+/* The name becomes part of a file's name. */
+static struct tenant tenant_argument(const char *text)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    const size_t length = strcspn(text, "=");
+    struct tenant tenant = { .socket = text + length + 1 };
+
+    if (!text[length] || !tenant.socket[0])
+        misuse("expected --tenant NAME=SOCKET, not", text);
+    if (length == 0 || length >= sizeof(tenant.name) || strspn(text, allowed) != length)
+        misuse(
+            "a tenant's name must have 1 to 40 of A-Z, a-z, 0-9, '.', '_' and '-', unlike that in",
+            text);
+    if (!is_tidy_file_name(tenant.socket))
+        misuse("expected the path of a tenant's socket, not", tenant.socket);
+    memcpy(tenant.name, text, length);
+    return tenant;
+}
+
+static void check_tenants(const struct options *options)
+{
+    for (size_t i = 0; i < options->tenant_count; i++) {
+        const struct tenant *tenant = &options->tenants[i];
+
+        if (options->socket && strcmp(tenant->socket, options->socket) == 0)
+            misuse("a tenant cannot have the main socket", tenant->socket);
+        for (const struct tenant *earlier = options->tenants; earlier < tenant; earlier++) {
+            if (strcmp(earlier->name, tenant->name) == 0)
+                misuse("two tenants have the name", tenant->name);
+            if (strcmp(earlier->socket, tenant->socket) == 0)
+                misuse("two tenants have the socket", tenant->socket);
+        }
+    }
+}
+
 static void take_option(struct options *options, struct sources *sources, int option)
 {
     struct fault fault;
@@ -71,6 +117,11 @@ static void take_option(struct options *options, struct sources *sources, int op
     switch (option) {
     case 's':
         options->socket = optarg;
+        break;
+    case 'T':
+        options->tenants =
+            memory_grow(options->tenants, options->tenant_count, sizeof(struct tenant));
+        options->tenants[options->tenant_count++] = tenant_argument(optarg);
         break;
     case 't':
         layers_add(&sources->tables, directory_argument(optarg), true);
@@ -107,6 +158,7 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
 {
     static const struct option known[] = {
         { "socket", required_argument, NULL, 's' },
+        { "tenant", required_argument, NULL, 'T' },
         { "tables", required_argument, NULL, 't' },
         { "kernels", required_argument, NULL, 'k' },
         { "include", required_argument, NULL, 'i' },
@@ -121,19 +173,21 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
     const char *given[COUNT_OF(known)] = { 0 };
     int option, place = 0;
 
-    *options = (struct options){ NULL, paths_state(scope), DEFAULT_PROBE_SECONDS };
+    *options =
+        (struct options){ .state = paths_state(scope), .probe_seconds = DEFAULT_PROBE_SECONDS };
     sources->tables.content = LAYER_TABLES;
     sources->descriptions.content = LAYER_DESCRIPTIONS;
     layers_add(&sources->descriptions, paths_shipped("kernels"), true);
     layers_add(&sources->descriptions, paths_site_kernels(scope), false);
     while ((option = getopt_long(argc, argv, "h", known, &place)) >= 0) {
         take_option(options, sources, option);
-        if (!strchr("tki", option) && given[place] && strcmp(given[place], optarg) != 0)
+        if (!strchr("Ttki", option) && given[place] && strcmp(given[place], optarg) != 0)
             misuse("two values were given for the option", known[place].name);
         given[place] = optarg;
     }
     if (optind < argc)
         misuse("unexpected argument", argv[optind]);
+    check_tenants(options);
     if (sources->tables.directory_count == 0) {
         layers_add(&sources->tables, paths_shipped("tables"), true);
         layers_add(&sources->tables, paths_imported_tables(scope), false);

@@ -1,12 +1,15 @@
 /* paramd's command line. */
 #pragma once
 
+#include "daemon/rpc/listener.h"
 #include "daemon/state/snapshot.h"
 
 struct options {
     const char *socket; /* or NULL */
     char *state;
     double probe_seconds;
+    struct tenant *tenants;
+    size_t tenant_count;
 };
 
 /* Also adds the directories to the layers of `sources`. Exits on --help, --version and misuse. */

@@ -68,7 +68,7 @@ static const struct {
     [ARG_SECONDS] = { "seconds", TYPE_NUMBER },
     [ARG_NOTE] = { "note", TYPE_TEXT },
     [ARG_LABELS] = { "labels", TYPE_MAP },
-    [ARG_USER] = { "user", TYPE_INTEGER },
+    [ARG_USER] = { "user", TYPE_TEXT_OR_INTEGER },
     [ARG_UNCHECKED] = { "unchecked", TYPE_FLAG },
     [ARG_OWN] = { "own", TYPE_FLAG },
     [ARG_IDLE] = { "idle", TYPE_FLAG },

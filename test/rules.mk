@@ -4,7 +4,8 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/test_*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/support/programs/*.c)) \
 	$(BUILD)/test/support/programs/example_lookup
 FAKE_DRIVERS := $(BUILD)/test/support/fakes/libfake-icd.so $(BUILD)/test/support/fakes/libcuda.so.1 \
-	$(BUILD)/test/support/fakes/libpace.so $(BUILD)/test/support/fakes/libgpu.so
+	$(BUILD)/test/support/fakes/libpace.so $(BUILD)/test/support/fakes/libgpu.so \
+	$(BUILD)/test/support/fakes/libno-pidfd.so
 
 $(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/,print.c results.c \
 	$(addprefix report/,charts.c configs.c gains.c page.c plot.c)))
@@ -39,6 +40,7 @@ $(BUILD)/test/support/fakes/libfake-icd.so: $(BUILD)/obj/test/support/fakes/icd.
 $(BUILD)/test/support/fakes/libcuda.so.1: $(BUILD)/obj/test/support/fakes/cuda.o
 $(BUILD)/test/support/fakes/libpace.so: $(BUILD)/obj/test/support/fakes/pace.o
 $(BUILD)/test/support/fakes/libgpu.so: $(BUILD)/obj/test/support/fakes/gpu.o
+$(BUILD)/test/support/fakes/libno-pidfd.so: $(BUILD)/obj/test/support/fakes/no_pidfd.o
 $(FAKE_DRIVERS):
 	@mkdir -p $(@D)
 	$(LINK) -shared $(call libs,jansson)

@@ -11,6 +11,7 @@
 #include "client/paramctl/command.h"
 #include "tables/base/document.h"
 #include "tables/base/text.h"
+#include "tables/values/owner.h"
 #include "tables/values/typed_value.h"
 #include "tables/values/values.h"
 
@@ -264,12 +265,13 @@ const char *show_seconds(double seconds)
     return show_text("%.1f %s", seconds / units[i].seconds, units[i].name);
 }
 
-const char *show_user(json_int_t uid)
+const char *show_user(const json_t *item)
 {
-    const struct passwd *account = getpwuid((uid_t)uid);
+    const json_t *user = json_object_get(item, "user");
+    const struct passwd *account =
+        json_is_string(user) ? NULL : getpwuid((uid_t)json_integer_value(user));
 
-    return keep_briefly(account ? memory_printf("%s", account->pw_name)
-                                : memory_printf("%lld", uid));
+    return show_text("%s", account ? account->pw_name : owner_of(item).text);
 }
 
 const char *show_row_devices(const json_t *row)

@@ -36,13 +36,13 @@ const char *show_variant(const struct values *params, json_t *labels); /* "A=1 m
 const char *show_values(json_t *values);                               /* "A=1 B=2" */
 const char *show_config(json_t *values);                               /* Triton's: "A=1,B=true" */
 const char *show_words(char **words); /* "a b", from a list that ends with NULL */
-const char *show_list(json_t *texts, const char *between);   /* "a, b" */
-const char *show_digits(const char *digits);                 /* "3,097,748" */
-const char *show_count(json_int_t count);                    /* the same */
-const char *show_amount(json_int_t count, const char *noun); /* "1 row", "2,000 rows" */
-const char *show_time(json_int_t seconds);                   /* "2026-01-31 12:00:00" */
-const char *show_seconds(double seconds);                    /* "1.2 ms", "3.0 h" */
-const char *show_user(json_int_t uid);
+const char *show_list(json_t *texts, const char *between);        /* "a, b" */
+const char *show_digits(const char *digits);                      /* "3,097,748" */
+const char *show_count(json_int_t count);                         /* the same */
+const char *show_amount(json_int_t count, const char *noun);      /* "1 row", "2,000 rows" */
+const char *show_time(json_int_t seconds);                        /* "2026-01-31 12:00:00" */
+const char *show_seconds(double seconds);                         /* "1.2 ms", "3.0 h" */
+const char *show_user(const json_t *item);                        /* its "user" */
 const char *show_row_devices(const json_t *row);                  /* whom a table's row is for */
 const char *show_params(const json_t *owner);                     /* its "params" and "labels" */
 const char *show_row_params(const json_t *row);                   /* "NB=4 at m=3 n=1024" */

@@ -332,7 +332,7 @@ static void add_watcher(struct job *job, struct rpc *rpc, bool is_admin)
 int jobs_watch(struct jobs *jobs, struct rpc *rpc, int64_t id, struct fault *fault)
 {
     const struct ended_job *ended = ended_find(&jobs->ended, id);
-    const bool is_admin = users_is_admin(&rpc->server->users, rpc->peer->fd);
+    const bool is_admin = rpc->peer->is_admin;
     const struct buffer *result = ended ? ended_answer(ended, is_admin, fault) : NULL;
     struct job *job = find(jobs, id);
     struct rpc *deferred;

@@ -21,7 +21,7 @@ static void choose(const struct rpc *rpc, const struct autotune_question *questi
     struct daemon *daemon = rpc->daemon;
 
     autotune_choose(&daemon->snapshot->catalog.autotune,
-                    own_records_use(&daemon->disk.own, rpc->user->uid, question->id), question,
+                    own_records_use(&daemon->disk.own, rpc->user->owner, question->id), question,
                     choice);
 }
 
@@ -33,7 +33,7 @@ static void add_usage(const struct rpc *rpc, const json_t *request, int chosen,
     AUTO_FREE char *applied = config ? typed_values_format(config) : NULL;
     AUTO_FREE char *launch = usage_describe_launch(request);
 
-    entry.user = rpc->user->uid;
+    entry.user = rpc->user->name;
     entry.program = document_text(request, "program") ?: "";
     entry.device = document_text(request, "device");
     entry.launch = launch;
@@ -122,8 +122,9 @@ static json_t *decide(struct rpc *rpc, const struct autotune_question *question,
     choose(rpc, question, &choice);
     if (needs_recheck(question, &choice))
         choice.index = -1;
-    if (choice.index < 0 && !claims_take(&rpc->daemon->claims, rpc, question->id, lease) &&
-        turn == CLAIM_MAY_WAIT)
+    /* A guest leaves no record, so there would be nothing to wait for. */
+    if (choice.index < 0 && !user_is_guest(rpc->user) &&
+        !claims_take(&rpc->daemon->claims, rpc, question->id, lease) && turn == CLAIM_MAY_WAIT)
         return NULL;
     if (choice.index >= 0 && choice.answer.record)
         usage.saved_seconds = document_number(choice.answer.record->head, "seconds");
@@ -233,22 +234,29 @@ static json_t *describe_tuning(const struct rpc *rpc, const struct autotune_ques
     return json;
 }
 
-static void keep_record(const struct rpc *rpc, const struct autotune_question *question,
-                        const struct autotune_record *rechecked)
+/* NULL if there is nothing to record. */
+static struct autotune_record *make_record(const struct rpc *rpc,
+                                           const struct autotune_question *question,
+                                           const struct autotune_record *rechecked)
 {
-    struct own_records *records = &rpc->daemon->disk.own;
     json_auto_t *json = describe_tuning(rpc, question, rechecked);
-    const size_t evicted = records->evicted;
     struct autotune_question tuned = *question;
-    const uid_t uid = rpc->user->uid;
-    struct autotune_record *record;
 
     tuned.json = json;
-    record = autotune_record_update(own_records_find(records, uid, question->id), &tuned);
+    return autotune_record_update(
+        own_records_find(&rpc->daemon->disk.own, rpc->user->owner, question->id), &tuned);
+}
+
+/* Takes `record`, which may be NULL. */
+static void keep_record(const struct rpc *rpc, struct autotune_record *record)
+{
+    struct own_records *records = &rpc->daemon->disk.own;
+    const size_t evicted = records->evicted;
+
     if (record)
-        own_records_put(records, uid, record);
+        own_records_put(records, rpc->user->owner, record);
     if (records->evicted > evicted)
-        log_limited("a Triton record of user %u went over a quota; evicted %zu", uid,
+        log_limited("a Triton record of user %s went over a quota; evicted %zu", rpc->user->name,
                     records->evicted - evicted);
     disk_save_soon(&rpc->daemon->disk);
 }
@@ -257,18 +265,23 @@ static void accept_outcomes(struct rpc *rpc, const struct autotune_question *que
 {
     const struct usage_entry usage = { .spent_seconds =
                                            document_number(question->json, "seconds") };
+    struct autotune_record *unkept = NULL;
     struct autotune_choice choice;
 
     /* If another process finished first, its record stands: all must get the same config. */
     choose(rpc, question, &choice);
-    if (!choice.answer.record || needs_recheck(question, &choice)) {
-        keep_record(rpc, question, choice.answer.record);
+    if (!choice.answer.record && user_is_guest(rpc->user)) {
+        unkept = make_record(rpc, question, NULL);
+        autotune_choose(&rpc->daemon->snapshot->catalog.autotune, unkept, question, &choice);
+    } else if (!choice.answer.record || needs_recheck(question, &choice)) {
+        keep_record(rpc, make_record(rpc, question, choice.answer.record));
         choose(rpc, question, &choice);
     }
     rpc->daemon->keys_tuned++;
     add_usage(rpc, question->json, choice.index, usage);
     rpc_reply(rpc, describe_choice(question, &choice));
     claims_settle(&rpc->daemon->claims, rpc, question->id);
+    autotune_record_free(unkept);
 }
 
 int method_autotuned(struct rpc *rpc, struct fault *fault)

@@ -4,6 +4,7 @@
 #include "daemon/methods/autotune_request.h"
 #include "daemon/methods/listing.h"
 #include "daemon/rpc/methods.h"
+#include "proto/json.h"
 #include "tables/base/document.h"
 
 static int read_records(struct disk_thread *disk, struct disk_task *task)
@@ -21,9 +22,8 @@ int method_records(struct rpc *rpc, struct fault *fault)
 
     if (autotune_request_read_filter(rpc, &filter, fault) < 0)
         return -1;
-    if (arguments_flag(rpc->arguments, ARG_OWN, false) ||
-        !users_is_admin(&rpc->server->users, rpc->peer->fd))
-        json_object_set_new(filter, "user", json_integer(rpc->user->uid));
+    if (arguments_flag(rpc->arguments, ARG_OWN, false) || !rpc->peer->is_admin)
+        json_object_set_new(filter, "user", owner_to_json(rpc->user->owner));
     return listing_serve(rpc, read_records, filter, fault);
 }
 
@@ -47,7 +47,7 @@ int method_forget(struct rpc *rpc, struct fault *fault)
     if (!task)
         return -1;
     task->result = json_pack("{sI}", "forgotten",
-                             (json_int_t)own_records_forget(&disk->own, rpc->user->uid, filter));
+                             (json_int_t)own_records_forget(&disk->own, rpc->user->owner, filter));
     disk_submit(disk, task);
     return 0;
 }
@@ -55,14 +55,14 @@ int method_forget(struct rpc *rpc, struct fault *fault)
 static int refuse_none(const json_t *values, const char *what, struct fault *fault)
 {
     return fault_set(fault, FAULT_NOT_FOUND,
-                     "user %lld has no such %s; `paramctl history` lists them",
-                     document_integer(values, "user"), what);
+                     "user %s has no such %s; `paramctl history` lists them", owner_of(values).text,
+                     what);
 }
 
 static void log_change(const json_t *values, const char *done, json_int_t count)
 {
-    log_line(LOG_NOTICE, "user %lld %s %lld Triton records of user %lld",
-             document_integer(values, "admin"), done, count, document_integer(values, "user"));
+    log_line(LOG_NOTICE, "user %lld %s %lld Triton records of user %s",
+             document_integer(values, "admin"), done, count, owner_of(values).text);
 }
 
 static int promote(struct disk_thread *disk, struct disk_task *task)
@@ -104,11 +104,10 @@ static int serve_for_user(struct rpc *rpc, disk_work *work, struct fault *fault)
 
     if (autotune_request_read_filter(rpc, &values, fault) < 0)
         return -1;
-    json_object_update_new(values,
-                           json_pack("{sI sI sI so*}", "user",
-                                     (json_int_t)rpc->arguments->of[ARG_USER]->via.i64, "admin",
-                                     (json_int_t)rpc->user->uid, "time", (json_int_t)time(NULL),
-                                     "unchecked", takes_unchecked ? json_true() : NULL));
+    json_object_update_new(
+        values, json_pack("{so sI sI so*}", "user", object_to_json(rpc->arguments->of[ARG_USER]),
+                          "admin", (json_int_t)rpc->user->uid, "time", (json_int_t)time(NULL),
+                          "unchecked", takes_unchecked ? json_true() : NULL));
     return disk_serve(&rpc->daemon->disk, rpc, work, values, fault);
 }
 

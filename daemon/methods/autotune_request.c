@@ -159,7 +159,7 @@ void autotune_request_sign(const struct rpc *rpc, json_t *json)
 
     gettimeofday(&now, NULL);
     json_object_update_new(
-        json, json_pack("{sI so* sf}", "user", (json_int_t)rpc->user->uid, "node",
+        json, json_pack("{so so* sf}", "user", owner_to_json(rpc->user->name), "node",
                         json_string(host_name(node)), "time",
                         floor((double)now.tv_sec * 1e5 + (double)now.tv_usec / 10) / 1e5));
 }

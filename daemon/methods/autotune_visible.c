@@ -11,7 +11,7 @@ enum {
 
 static const struct owner *caller_of(const struct rpc *rpc)
 {
-    return own_records_owner(&rpc->daemon->disk.own, rpc->user->uid);
+    return own_records_owner(&rpc->daemon->disk.own, rpc->user->owner);
 }
 
 static void add_found(struct autotune_found **list, size_t *count, struct autotune_found found)
@@ -79,15 +79,14 @@ static bool owner_has(const struct owner *owner, const json_t *filter)
 bool autotune_visible_has(const struct rpc *rpc, const char *device, const char *kernel)
 {
     const struct autotune_sets *shared = &rpc->daemon->snapshot->catalog.autotune;
-    const struct owner *owner = rpc->daemon->disk.own.owners;
-    const bool sees_all = owner && users_is_admin(&rpc->server->users, rpc->peer->fd);
+    const struct owner *caller = caller_of(rpc);
     json_auto_t *filter = json_pack("{ss* ss}", "device", device, "kernel", kernel);
 
     for (size_t i = 0; i < shared->count; i++)
         if (set_has(shared->items[i], device, kernel))
             return true;
-    for (; owner; owner = owner->next)
-        if ((sees_all || owner->uid == rpc->user->uid) && owner_has(owner, filter))
+    for (const struct owner *owner = rpc->daemon->disk.own.owners; owner; owner = owner->next)
+        if ((rpc->peer->is_admin || owner == caller) && owner_has(owner, filter))
             return true;
     return false;
 }

@@ -11,27 +11,27 @@
 #include "tables/base/host.h"
 #include "tables/description/run_spec.h"
 
-static json_t *introduce(const struct daemon *daemon)
+static json_t *introduce(const struct rpc *rpc)
 {
     char node[HOST_NAME_BYTES];
 
-    return json_pack("{ss ss ss si sI}", "name", "paramd", "node", host_name(node), "version",
+    return json_pack("{ss ss ss si sI so}", "name", "paramd", "node", host_name(node), "version",
                      PARAMD_VERSION, "protocol", PROTOCOL_VERSION, "generation",
-                     (json_int_t)daemon->server.generation.value);
+                     (json_int_t)rpc->server->generation.value, "user",
+                     owner_to_json(rpc->user->name));
 }
 
 int method_hello(struct rpc *rpc, UNUSED struct fault *fault)
 {
     struct daemon *daemon = rpc->daemon;
     struct peer *peer = rpc->peer;
-    json_t *result = introduce(daemon);
+    json_t *result = introduce(rpc);
 
     /* Once only, as unread descriptors count against the daemon's limit. */
     if (arguments_flag(rpc->arguments, ARG_COUNTER, false) && daemon->server.generation.fd >= 0 &&
         !peer->got_counter)
         peer->owes_counter = peer->got_counter = true;
-    json_object_set_new(result, "admin",
-                        json_boolean(users_is_admin(&daemon->server.users, peer->fd)));
+    json_object_set_new(result, "admin", json_boolean(peer->is_admin));
     return rpc_reply(rpc, result);
 }
 
@@ -110,15 +110,17 @@ int method_devices(struct rpc *rpc, struct fault *fault)
     return rpc_reply(rpc, describe_hardware(rpc->daemon));
 }
 
-static json_t *describe_status(const struct daemon *daemon)
+static json_t *describe_status(const struct rpc *rpc)
 {
-    json_t *status = introduce(daemon);
+    const struct daemon *daemon = rpc->daemon;
+    json_t *status = introduce(rpc);
 
     json_object_update_new(
-        status, json_pack("{si so sI so}", "pid", getpid(), "socket",
-                          json_string_nocheck(daemon->listener.address.sun_path), "connections",
-                          (json_int_t)daemon->server.users.held[RESOURCE_CONNECTIONS], "jobs",
-                          jobs_list(&daemon->jobs, false)));
+        status,
+        json_pack("{si so sI so}", "pid", getpid(), "socket",
+                  json_string_nocheck(daemon->listeners.items[0].address.sun_path), "connections",
+                  (json_int_t)daemon->server.users.held[RESOURCE_CONNECTIONS], "jobs",
+                  jobs_list(&daemon->jobs, false)));
     json_object_set(status, "holds", daemon->jobs.holds);
     json_object_set_new(status, "triton", autotune_visible_totals(daemon));
     json_object_update(status, daemon->snapshot->report);
@@ -142,7 +144,7 @@ static int summarise_usage(struct disk_thread *disk, struct disk_task *task)
 
 static void reply_with_usage(struct disk_task *task)
 {
-    json_auto_t *status = describe_status(task->rpc->daemon);
+    json_auto_t *status = describe_status(task->rpc);
 
     json_object_set(status, "usage", json_object_get(task->input, "usage"));
     json_object_set(status, "device_rows", json_object_get(task->input, "device_rows"));
@@ -161,7 +163,7 @@ int method_status(struct rpc *rpc, struct fault *fault)
     if (arguments_flag(rpc->arguments, ARG_USAGE, false) && !disk_is_held_up(disk))
         task = disk_answer(rpc, summarise_usage, listing_own_usage(rpc), fault);
     if (!task)
-        return rpc_reply(rpc, describe_status(rpc->daemon));
+        return rpc_reply(rpc, describe_status(rpc));
     task->done = reply_with_usage;
     disk_submit(disk, task);
     return 0;

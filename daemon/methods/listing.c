@@ -21,7 +21,7 @@ int listing_serve(struct rpc *rpc, disk_work *work, json_t *filter, struct fault
     json_object_update_new(filter, json_pack("{sI sI sI}", "after", (json_int_t)after, "limit",
                                              (json_int_t)limit, "max_bytes",
                                              (json_int_t)rpc_largest_result(rpc)));
-    if (users_is_admin(&rpc->server->users, rpc->peer->fd))
+    if (rpc->peer->is_admin)
         json_object_set_new(filter, "admin", json_true());
     return disk_serve(&rpc->daemon->disk, rpc, work, filter, fault);
 }
@@ -39,7 +39,7 @@ struct page listing_page(struct disk_task *task)
 
 json_t *listing_own_usage(const struct rpc *rpc)
 {
-    if (users_is_admin(&rpc->server->users, rpc->peer->fd))
+    if (rpc->peer->is_admin)
         return json_object();
-    return json_pack("{sI}", "user", (json_int_t)rpc->user->uid);
+    return json_pack("{so}", "user", owner_to_json(rpc->user->owner));
 }

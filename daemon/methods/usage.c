@@ -96,7 +96,7 @@ int method_add_usage(struct rpc *rpc, struct fault *fault)
     json_auto_t *items = object_to_json(rpc->arguments->of[ARG_CALLS]);
     const int64_t policy = offers_policy(&rpc->daemon->snapshot->catalog);
     struct usage_entry common = {
-        .user = rpc->user->uid,
+        .user = rpc->user->name,
         .program = object_text(rpc->arguments->of[ARG_PROGRAM]),
         .library_version = object_text(rpc->arguments->of[ARG_LIBRARY_VERSION]),
         .last_seen = time(NULL),

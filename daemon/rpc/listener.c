@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
@@ -11,6 +13,7 @@
 #include "daemon/log.h"
 #include "daemon/rpc/peer.h"
 #include "daemon/unused.h"
+#include "tables/base/memory.h"
 #include "tables/base/paths.h"
 
 enum {
@@ -18,14 +21,23 @@ enum {
     PAUSE_MS = 100,
 };
 
-static int adopt_activated(struct listener *listener, int count, struct fault *fault)
+static int adopt_activated(struct listeners *listeners, int fd, struct fault *fault)
 {
-    socklen_t size = sizeof(listener->address);
+    struct listener *listener = listeners->items;
+    struct sockaddr_un address = { 0 };
 
-    listener->fd = SD_LISTEN_FDS_START;
-    if (count != 1 || sd_is_socket_unix(listener->fd, SOCK_STREAM, 1, NULL, 0) <= 0)
-        return fault_set(fault, FAULT_SYSTEM, "systemd must pass one listening Unix stream socket");
-    getsockname(listener->fd, &listener->address, &size);
+    if (sd_is_socket_unix(fd, SOCK_STREAM, 1, NULL, 0) <= 0)
+        return fault_set(fault, FAULT_SYSTEM, "systemd must pass listening Unix stream sockets");
+    getsockname(fd, &address, &(socklen_t){ sizeof(address) - 1 });
+    for (size_t i = 1; i < listeners->count; i++)
+        if (strcmp(listeners->items[i].tenant->socket, address.sun_path) == 0)
+            listener = &listeners->items[i];
+    if (listener->fd >= 0)
+        return fault_set(fault, FAULT_SYSTEM,
+                         "systemd passed both %s and %s; name each tenant's with --tenant",
+                         listener->address.sun_path, address.sun_path);
+    listener->fd = fd;
+    listener->address = address;
     return 0;
 }
 
@@ -86,14 +98,21 @@ static int remove_stale(const struct sockaddr_un *address, struct fault *fault)
     return 0;
 }
 
-int listener_open(struct listener *listener, const char *path, struct fault *fault)
+/* Anyone may connect. Rights are checked for each method. We do not use chmod, which would follow a
+ * link that a container has put in the socket's place. */
+static int bind_for_all(int fd, const struct sockaddr_un *address)
+{
+    const mode_t before = umask(0111);
+    const int r = bind(fd, address, sizeof(*address));
+
+    umask(before);
+    return r;
+}
+
+static int listen_at(struct listener *listener, const char *path, struct fault *fault)
 {
     struct sockaddr_un *address = &listener->address;
-    const int activated = sd_listen_fds(true);
 
-    *listener = (struct listener){ .fd = -1, .lock_fd = -1 };
-    if (activated > 0)
-        return adopt_activated(listener, activated, fault);
     if (path && !address_from_path(address, path))
         return fault_set(fault, FAULT_SYSTEM, "a socket's path must have 1 to %zu bytes: '%s'",
                          sizeof(address->sun_path) - 1, path);
@@ -101,12 +120,61 @@ int listener_open(struct listener *listener, const char *path, struct fault *fau
         remove_stale(address, fault) < 0)
         return -1;
 
-    /* Anyone may connect. Rights are checked for each method. */
     listener->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (listener->fd < 0 || bind(listener->fd, address, sizeof(*address)) < 0 ||
-        listen(listener->fd, SOMAXCONN) < 0 || chmod(address->sun_path, 0666) < 0)
+    if (listener->fd < 0 || bind_for_all(listener->fd, address) < 0 ||
+        listen(listener->fd, SOMAXCONN) < 0)
         return fault_set(fault, FAULT_SYSTEM, "cannot listen on %s: %m", address->sun_path);
     return 0;
+}
+
+/* A tenant's socket is its only proof, so a folder above it should keep others out. */
+static bool is_open_to_all(const char *socket_path)
+{
+    AUTO_FREE char *path = realpath(socket_path, NULL);
+    struct stat status;
+
+    if (!path || stat(path, &status) < 0 || !(status.st_mode & S_IWOTH))
+        return false;
+    for (char *slash; (slash = strrchr(path, '/')) != path;) {
+        *slash = '\0';
+        if (stat(path, &status) < 0 || !(status.st_mode & S_IXOTH))
+            return false;
+    }
+    return true;
+}
+
+static int open_for_tenant(struct listener *listener, struct fault *fault)
+{
+    const struct tenant *tenant = listener->tenant;
+
+    if (listener->fd < 0 && listen_at(listener, tenant->socket, fault) < 0)
+        return fault_wrap(fault, "tenant %s", tenant->name);
+    if (is_open_to_all(tenant->socket))
+        log_line(LOG_WARNING,
+                 "every user can reach %s, and so act as the tenant %s; put its folder in one that "
+                 "is closed to them",
+                 tenant->socket, tenant->name);
+    return 0;
+}
+
+int listeners_open(struct listeners *listeners, const char *path, const struct tenant *tenants,
+                   size_t tenant_count, struct fault *fault)
+{
+    const int activated = sd_listen_fds(true);
+    struct listener *items = memory_new(1 + tenant_count, sizeof(*items));
+
+    *listeners = (struct listeners){ items, 1 + tenant_count };
+    for (size_t i = 0; i < listeners->count; i++)
+        items[i] =
+            (struct listener){ .tenant = i ? &tenants[i - 1] : NULL, .fd = -1, .lock_fd = -1 };
+    for (int i = 0; i < activated; i++)
+        if (adopt_activated(listeners, SD_LISTEN_FDS_START + i, fault) < 0)
+            return -1;
+    /* The main socket comes last, since scripts take it as the sign that we have started. */
+    for (size_t i = 1; i < listeners->count; i++)
+        if (open_for_tenant(&items[i], fault) < 0)
+            return -1;
+    return items[0].fd < 0 ? listen_at(&items[0], path, fault) : 0;
 }
 
 static void on_connection(uv_poll_t *poll, int status, int events);
@@ -126,7 +194,7 @@ static void on_connection(uv_poll_t *poll, UNUSED int status, UNUSED int events)
         const int fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
         if (fd >= 0) {
-            peer_accept(listener->server, fd);
+            peer_accept(listener->server, fd, listener->tenant ? listener->tenant->name : NULL);
         } else if (errno == EAGAIN) {
             return;
         } else if (errno != ECONNABORTED && errno != EINTR) {
@@ -139,20 +207,28 @@ static void on_connection(uv_poll_t *poll, UNUSED int status, UNUSED int events)
     }
 }
 
-void listener_start(struct listener *listener, struct server *server)
+void listeners_start(struct listeners *listeners, struct server *server)
 {
-    listener->server = server;
-    uv_poll_init(server->loop, &listener->poll, listener->fd);
-    uv_timer_init(server->loop, &listener->pause);
-    listener->poll.data = listener->pause.data = listener;
-    uv_poll_start(&listener->poll, UV_READABLE, on_connection);
+    for (size_t i = 0; i < listeners->count; i++) {
+        struct listener *listener = &listeners->items[i];
+
+        listener->server = server;
+        uv_poll_init(server->loop, &listener->poll, listener->fd);
+        uv_timer_init(server->loop, &listener->pause);
+        listener->poll.data = listener->pause.data = listener;
+        uv_poll_start(&listener->poll, UV_READABLE, on_connection);
+    }
 }
 
-void listener_stop(struct listener *listener)
+void listeners_stop(struct listeners *listeners)
 {
-    uv_close((uv_handle_t *)&listener->poll, NULL);
-    uv_close((uv_handle_t *)&listener->pause, NULL);
-    if (listener->lock_fd >= 0)
-        unlink(listener->address.sun_path);
-    close(listener->fd);
+    for (size_t i = 0; i < listeners->count; i++) {
+        struct listener *listener = &listeners->items[i];
+
+        uv_close((uv_handle_t *)&listener->poll, NULL);
+        uv_close((uv_handle_t *)&listener->pause, NULL);
+        if (listener->lock_fd >= 0)
+            unlink(listener->address.sun_path);
+        close(listener->fd);
+    }
 }

@@ -1,4 +1,4 @@
-/* The listening socket: getting it, accepting on it, and giving it up. */
+/* The listening sockets: getting them, accepting on them, and giving them up. */
 #pragma once
 
 #include <uv.h>
@@ -7,7 +7,13 @@
 #include "proto/address.h"
 #include "tables/base/fault.h"
 
+struct tenant {
+    char name[OWNER_NAME_BYTES - sizeof(OWNER_TENANT_PREFIX) + 1];
+    const char *socket;
+};
+
 struct listener {
+    const struct tenant *tenant; /* NULL for the main socket */
     int fd;
     int lock_fd; /* -1 if the socket is systemd's, and so not ours to remove */
     struct sockaddr_un address;
@@ -16,8 +22,15 @@ struct listener {
     struct server *server;
 };
 
-/* Takes systemd's socket if there is one. Otherwise binds `path`, or the default if that is NULL,
- * replacing a stale socket but never a live one. */
-int listener_open(struct listener *listener, const char *path, struct fault *fault);
-void listener_start(struct listener *listener, struct server *server);
-void listener_stop(struct listener *listener);
+struct listeners {
+    struct listener *items; /* the main socket, and then each tenant's */
+    size_t count;
+};
+
+/* Takes the sockets that systemd passes: a tenant's by its path, and one other as the main socket.
+ * Binds the rest, replacing a stale socket but never a live one. `path` is the main socket's, or
+ * NULL for the default. `tenants` must outlive the listeners. */
+int listeners_open(struct listeners *listeners, const char *path, const struct tenant *tenants,
+                   size_t tenant_count, struct fault *fault);
+void listeners_start(struct listeners *listeners, struct server *server);
+void listeners_stop(struct listeners *listeners);

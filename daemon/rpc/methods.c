@@ -136,10 +136,12 @@ static int run_request(struct peer *peer, const struct message *request,
 
     if (!method)
         return fault_set(fault, FAULT_UNKNOWN_METHOD, "unknown method '%.64s'", request->name);
-    if (method->needs == RIGHT_ADMIN && !users_is_admin(&server->users, peer->fd))
-        return fault_set(fault, FAULT_DENIED,
-                         "only root, the daemon's own user and the group 'paramd' may %s",
-                         method->name);
+    if (method->needs == RIGHT_ADMIN && !peer->is_admin)
+        return fault_set(
+            fault, FAULT_DENIED, "only root, the daemon's own user and the group 'paramd' may %s%s",
+            method->name,
+            peer->user->uid == (uid_t)-1 ? ", and not from a container or through a tenant's socket"
+                                         : "");
     fault->code = FAULT_BAD_REQUEST;
     if (!arguments_read(&arguments, request->body, method->required | method->optional,
                         method->required, fault->message, sizeof(fault->message)))

@@ -37,12 +37,12 @@ static void close_peer(struct peer *peer)
 }
 
 /* A last word to a client that is about to be cut off. It may not get through. */
-static void refuse(struct server *server, int fd, uid_t uid, bool may_send, const char *why)
+static void refuse(struct server *server, int fd, const char *user, bool may_send, const char *why)
 {
     struct buffer reply = { 0 };
 
     server->stats.refusals++;
-    log_limited("closed a connection of user %u: %s", uid, why);
+    log_limited("closed a connection of user %s: %s", user, why);
     message_pack_error(&reply, 0, fault_code_name(FAULT_BUSY), why);
     if (may_send)
         send(fd, reply.data, reply.size, MSG_NOSIGNAL);
@@ -178,7 +178,7 @@ static bool settle_bill(struct peer *peer)
         user_refund(peer->user, RESOURCE_BYTES, peer->billed_bytes - held);
     if (held > peer->billed_bytes &&
         !user_charge(peer->user, RESOURCE_BYTES, held - peer->billed_bytes)) {
-        refuse(peer->server, peer->fd, peer->user->uid, peer->output.size == 0,
+        refuse(peer->server, peer->fd, peer->user->name, peer->output.size == 0,
                "this user has too much unread or half-sent data");
         return false;
     }
@@ -260,22 +260,19 @@ void peer_wake(struct peer *peer)
     fairness_queue(&peer->server->fairness, &peer->turn);
 }
 
-void peer_accept(struct server *server, int fd)
+void peer_accept(struct server *server, int fd, const char *tenant)
 {
-    struct ucred who = { .uid = (uid_t)-1 };
-    socklen_t size = sizeof(who);
-    struct user *user;
+    const struct identified who = users_identify(&server->users, fd, tenant);
+    struct user *user = user_connect(&server->users, &who);
     struct peer *peer;
 
-    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &size);
-    user = user_connect(&server->users, who.uid);
     if (!user) {
-        refuse(server, fd, who.uid, true, "this user has too many connections");
+        refuse(server, fd, who.name, true, "this user has too many connections");
         close(fd);
         return;
     }
     peer = memory_new(1, sizeof(*peer));
-    *peer = (struct peer){ .server = server, .user = user, .fd = fd };
+    *peer = (struct peer){ .server = server, .user = user, .is_admin = who.is_admin, .fd = fd };
     peer->turn = (struct turn){ .user = user, .serve = serve, .context = peer };
     if (uv_poll_init(server->loop, &peer->poll, fd) < 0) {
         user_refund(user, RESOURCE_CONNECTIONS, 1);

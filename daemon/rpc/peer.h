@@ -14,6 +14,7 @@ struct peer {
     LIST_HEAD(, rpc) rpcs; /* those still to be answered */
     struct server *server;
     struct user *user;
+    bool is_admin;
     size_t billed_bytes;
 
     int fd, events;
@@ -29,8 +30,8 @@ struct peer {
     bool got_counter;
 };
 
-/* Takes `fd`. */
-void peer_accept(struct server *server, int fd);
+/* Takes `fd`. `tenant` is the name of the tenant whose socket accepted it, or NULL. */
+void peer_accept(struct server *server, int fd, const char *tenant);
 
 /* Call after adding to `output` outside a request. It is sent on the loop's next turn. */
 void peer_wake(struct peer *peer);

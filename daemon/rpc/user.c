@@ -3,9 +3,10 @@
 #include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "daemon/rpc/credentials.h"
 #include "tables/base/memory.h"
 
 enum {
@@ -57,17 +58,43 @@ void user_refund(struct user *user, enum resource resource, size_t amount)
     free(user);
 }
 
-struct user *user_connect(struct users *users, uid_t uid)
+static bool is_root_or_us(uid_t uid)
+{
+    return uid == 0 || uid == geteuid();
+}
+
+struct identified users_identify(const struct users *users, int socket, const char *tenant)
+{
+    struct identified who = { .uid = (uid_t)-1 };
+    struct ucred peer;
+
+    if (tenant) {
+        snprintf(who.name, sizeof(who.name), OWNER_TENANT_PREFIX "%s", tenant);
+    } else if (credentials_read(socket, &peer)) {
+        snprintf(who.name, sizeof(who.name), "%u", peer.uid);
+        who.uid = peer.uid;
+        who.is_admin =
+            is_root_or_us(peer.uid) || credentials_have_group(socket, &peer, users->admin_group);
+    } else {
+        snprintf(who.name, sizeof(who.name), OWNER_GUEST_PREFIX "%u", peer.uid);
+        who.is_guest = true;
+    }
+    return who;
+}
+
+struct user *user_connect(struct users *users, const struct identified *who)
 {
     struct user *user = users->first;
 
-    while (user && user->uid != uid)
+    while (user && strcmp(user->name, who->name) != 0)
         user = user->next;
     if (!user) {
         user = memory_new(1, sizeof(*user));
-        *user = (struct user){ .next = users->first, .all = users, .uid = uid };
-        snprintf(user->owner, sizeof(user->owner), "%u", uid);
-        user->may_use_reserve = uid == 0 || uid == geteuid();
+        *user = (struct user){ .next = users->first, .all = users, .uid = who->uid };
+        memcpy(user->name, who->name, sizeof(user->name));
+        if (!who->is_guest)
+            memcpy(user->owner, who->name, sizeof(user->owner));
+        user->may_use_reserve = is_root_or_us(who->uid);
         TAILQ_INIT(&user->queue);
         users->first = user;
     }
@@ -75,31 +102,4 @@ struct user *user_connect(struct users *users, uid_t uid)
         return user;
     user_refund(user, RESOURCE_CONNECTIONS, 0);
     return NULL;
-}
-
-static bool is_in_group(int socket, gid_t group)
-{
-    socklen_t size = 0;
-    bool found = false;
-    AUTO_FREE gid_t *groups = NULL;
-
-    getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size); /* only sets the size */
-    groups = memory_new(size / sizeof(*groups), sizeof(*groups));
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, groups, &size) == 0)
-        for (size_t i = 0; i < size / sizeof(*groups); i++)
-            found |= groups[i] == group;
-    return found;
-}
-
-bool users_is_admin(const struct users *users, int socket)
-{
-    struct ucred peer;
-    socklen_t size = sizeof(peer);
-
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
-        return false;
-    if (peer.uid == 0 || peer.uid == geteuid())
-        return true;
-    return users->admin_group != (gid_t)-1 &&
-           (peer.gid == users->admin_group || is_in_group(socket, users->admin_group));
 }

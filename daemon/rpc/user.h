@@ -1,4 +1,6 @@
-/* Accounting: whatever a client makes the daemon hold is billed to its user. */
+/* Who the clients are, and accounting: whatever a client makes the daemon hold is billed to its
+ * user. That is an account, a tenant, or a guest: one whose uid cannot be trusted, as credentials.h
+ * explains. The guests with one uid are billed together, but are strangers, and so own nothing. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,9 +8,10 @@
 #include <sys/types.h>
 
 #include "tables/base/map.h"
+#include "tables/values/owner.h"
 
 enum {
-    USER_OWNER_BYTES = 48
+    USER_OWNER_BYTES = OWNER_NAME_BYTES,
 };
 
 enum resource {
@@ -23,9 +26,10 @@ enum resource {
 struct user {
     struct user *next;
     struct users *all;
-    uid_t uid;
-    /* Whose cache entries these are: safe as a file name, and the same after a restart. It is empty
-     * for a peer that may have none. */
+    uid_t uid;                   /* -1 for a tenant or a guest */
+    char name[OWNER_NAME_BYTES]; /* "1000", "tenant-NAME" or "guest-0" */
+    /* Whose records and cache entries it gets: the name, or empty for a guest. It is safe as a file
+     * name, and the same after a restart. */
     char owner[USER_OWNER_BYTES];
     size_t held[RESOURCE_COUNT];
     bool may_use_reserve;
@@ -43,8 +47,23 @@ struct users {
 
 void users_init(struct users *users, size_t max_connections);
 
+struct identified {
+    uid_t uid;
+    char name[OWNER_NAME_BYTES];
+    bool is_guest;
+    bool is_admin; /* it may change things: it is root, our own user, or in the group */
+};
+
+/* `tenant` is the name of the tenant whose socket accepted the connection, or NULL. */
+struct identified users_identify(const struct users *users, int socket, const char *tenant);
+
 /* Bills a new connection. NULL if its user has too many. */
-struct user *user_connect(struct users *users, uid_t uid);
+struct user *user_connect(struct users *users, const struct identified *who);
+
+static inline bool user_is_guest(const struct user *user)
+{
+    return !user->owner[0];
+}
 
 /* A user may hold half of what the others leave, so no few users can shut out the next one.
  * An eighth is kept for root and our own user, so that not even many can shut them out. */
@@ -55,6 +74,3 @@ bool user_charge(struct user *user, enum resource resource, size_t amount);
 
 /* A user who holds nothing is freed. */
 void user_refund(struct user *user, enum resource resource, size_t amount);
-
-/* Whether the process at the other end may change things: root, our own user, or the group. */
-bool users_is_admin(const struct users *users, int socket);

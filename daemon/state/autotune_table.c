@@ -5,6 +5,7 @@
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/device/names.h"
+#include "tables/values/owner.h"
 
 #define IS_SELECTED                                                                                \
     " user = :user AND (:device IS NULL OR device = :device)"                                      \
@@ -209,13 +210,13 @@ static void list_unsaved(json_t *changes, const json_t *filter, json_int_t after
 
     json_object_foreach(changes, name, change) {
         json_t *item = json_object_get(change, "item"), *time = json_object_get(change, "time");
-        const json_int_t user = document_integer(change, "user");
+        json_t *user = json_object_get(change, "user");
 
         if (item || !time)
-            json_array_append_new(
-                replaced, json_sprintf("%lld %lld", user, document_integer(change, "slot")));
+            json_array_append_new(replaced, json_sprintf("%s %lld", owner_of(change).text,
+                                                         document_integer(change, "slot")));
         if (++cursor > after && item && is_wanted(change, filter))
-            json_array_append_new(rows, json_pack("{sI ss sI sO sO}", "cursor", cursor, "kind",
+            json_array_append_new(rows, json_pack("{sI ss sO sO sO}", "cursor", cursor, "kind",
                                                   "own", "user", user, "time", time, "item", item));
     }
 }

@@ -44,33 +44,34 @@ void own_changes_move(json_t **from, json_t **to)
 }
 
 /* It replaces the earlier change of the same `aspect`. Takes `columns`. */
-static void note_change(struct own_records *records, uid_t uid, map_key question,
+static void note_change(struct own_records *records, const char *user, map_key question,
                         const char *aspect, json_t *columns)
 {
     json_t *change = json_object();
-    char name[64];
+    char name[OWNER_NAME_BYTES + 32];
 
-    snprintf(name, sizeof(name), "%u %" PRIx64 " %s", uid, question, aspect);
-    json_object_set_new(columns, "user", json_integer(uid));
+    snprintf(name, sizeof(name), "%s %" PRIx64 " %s", user, question, aspect);
+    json_object_set_new(columns, "user", owner_to_json(user));
     json_object_set_new(columns, "slot", json_integer((json_int_t)question));
     json_object_set_new(change, name, columns);
     own_changes_move(&change, &records->changes);
 }
 
-struct owner *own_records_owner(const struct own_records *records, uid_t uid)
+struct owner *own_records_owner(const struct own_records *records, const char *user)
 {
     struct owner *owner = records->owners;
 
-    while (owner && owner->uid != uid)
+    while (owner && strcmp(owner->name, user) != 0)
         owner = owner->next;
     return owner;
 }
 
-static struct owner *add_owner(struct own_records *records, uid_t uid)
+static struct owner *add_owner(struct own_records *records, const char *user)
 {
     struct owner *owner = memory_new(1, sizeof(*owner));
 
-    *owner = (struct owner){ .next = records->owners, .uid = uid };
+    owner->next = records->owners;
+    snprintf(owner->name, sizeof(owner->name), "%s", user);
     TAILQ_INIT(&owner->records);
     records->owners = owner;
     return owner;
@@ -89,10 +90,10 @@ static struct own_record *find(const struct owner *owner, map_key question)
     return NULL;
 }
 
-const struct autotune_record *own_records_find(const struct own_records *records, uid_t uid,
+const struct autotune_record *own_records_find(const struct own_records *records, const char *user,
                                                map_key question)
 {
-    const struct own_record *own = find(own_records_owner(records, uid), question);
+    const struct own_record *own = find(own_records_owner(records, user), question);
 
     return own ? own->record : NULL;
 }
@@ -106,17 +107,17 @@ static void touch(struct own_records *records, struct owner *owner, struct own_r
     own->last_use = ++records->uses;
 }
 
-const struct autotune_record *own_records_use(struct own_records *records, uid_t uid,
+const struct autotune_record *own_records_use(struct own_records *records, const char *user,
                                               map_key question)
 {
-    struct owner *owner = own_records_owner(records, uid);
+    struct owner *owner = own_records_owner(records, user);
     struct own_record *own = find(owner, question);
     const time_t now = time(NULL);
 
     if (!own)
         return NULL;
     if (own->used != now)
-        note_change(records, uid, question, "use", json_pack("{sI}", "time", (json_int_t)now));
+        note_change(records, user, question, "use", json_pack("{sI}", "time", (json_int_t)now));
     touch(records, owner, own, now);
     return own->record;
 }
@@ -135,7 +136,7 @@ static void discard(struct own_records *records, struct owner *owner, struct own
 static void remove_for_good(struct own_records *records, struct owner *owner,
                             struct own_record *own)
 {
-    note_change(records, owner->uid, own->record->question, "row", json_object());
+    note_change(records, owner->name, own->record->question, "row", json_object());
     discard(records, owner, own);
 }
 
@@ -157,7 +158,7 @@ static struct owner *find_excess(const struct own_records *records, struct owner
 
 static map_key eviction_key(const struct owner *owner, const struct own_record *own)
 {
-    return key_add_number(own->record->question, owner->uid);
+    return key_add_text(own->record->question, owner->name);
 }
 
 /* Normally the least recently used record goes. But a program that goes round slightly too many
@@ -193,10 +194,10 @@ static void evict(struct own_records *records, struct owner *owner)
     remove_for_good(records, owner, victim);
 }
 
-static void append(struct own_records *records, uid_t uid, struct autotune_record *record,
+static void append(struct own_records *records, const char *user, struct autotune_record *record,
                    time_t used)
 {
-    struct owner *owner = own_records_owner(records, uid) ?: add_owner(records, uid), *excess;
+    struct owner *owner = own_records_owner(records, user) ?: add_owner(records, user), *excess;
     struct own_record *own = memory_new(1, sizeof(*own));
 
     *own = (struct own_record){ .record = record, .used = used, .last_use = ++records->uses };
@@ -219,22 +220,22 @@ static json_t *columns_of(const struct autotune_record *record, time_t now)
                      autotune_record_is_checked(record), "item", record->text);
 }
 
-void own_records_put(struct own_records *records, uid_t uid, struct autotune_record *record)
+void own_records_put(struct own_records *records, const char *user, struct autotune_record *record)
 {
-    struct owner *owner = own_records_owner(records, uid);
+    struct owner *owner = own_records_owner(records, user);
     struct own_record *earlier = find(owner, record->question);
     const time_t now = time(NULL);
 
     if (earlier)
         discard(records, owner, earlier);
-    note_change(records, uid, record->question, "row", columns_of(record, now));
+    note_change(records, user, record->question, "row", columns_of(record, now));
     records->has_new_record = true;
-    append(records, uid, record, now);
+    append(records, user, record, now);
 }
 
-size_t own_records_forget(struct own_records *records, uid_t uid, const json_t *filter)
+size_t own_records_forget(struct own_records *records, const char *user, const json_t *filter)
 {
-    struct owner *owner = own_records_owner(records, uid);
+    struct owner *owner = own_records_owner(records, user);
     const size_t before = records->count;
 
     if (!owner)
@@ -263,7 +264,7 @@ size_t own_records_prune(struct own_records *records, time_t until)
 
 int own_records_load(struct own_records *records, const json_t *row, struct fault *fault)
 {
-    const uid_t uid = (uid_t)document_integer(row, "user");
+    const struct owner_name user = owner_of(row);
     const char *text = document_text(row, "item") ?: "";
     const time_t used = document_integer(row, "time");
     struct autotune_record *record;
@@ -271,8 +272,8 @@ int own_records_load(struct own_records *records, const json_t *row, struct faul
     if (autotune_record_from_text(&record, text, fault) < 0)
         return -1;
     if (strcmp(record->text, text) != 0) /* it was converted */
-        note_change(records, uid, record->question, "row", columns_of(record, used));
-    append(records, uid, record, used);
+        note_change(records, user.text, record->question, "row", columns_of(record, used));
+    append(records, user.text, record, used);
     return 0;
 }
 
@@ -283,7 +284,7 @@ void own_records_replay(struct own_records *records, json_t *changes)
     json_t *change;
 
     json_object_foreach(changes, name, change) {
-        struct owner *owner = own_records_owner(records, (uid_t)document_integer(change, "user"));
+        struct owner *owner = own_records_owner(records, owner_of(change).text);
         struct own_record *own = find(owner, (map_key)document_integer(change, "slot"));
         const bool is_new = json_object_get(change, "item");
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <sys/queue.h>
-#include <sys/types.h>
 #include <time.h>
 
 #include "tables/autotune/record.h"
+#include "tables/values/owner.h"
 
 /* Past a user's quota, their records go. Past the node's, those of the user who has the most. */
 enum {
@@ -24,7 +24,7 @@ struct own_record {
 
 struct owner {
     struct owner *next;
-    uid_t uid;
+    char name[OWNER_NAME_BYTES];
     TAILQ_HEAD(own_list, own_record) records; /* the least recently used first */
     size_t count, bytes;
 };
@@ -45,19 +45,19 @@ struct own_records {
 };
 
 /* NULL if the user never had a record. */
-struct owner *own_records_owner(const struct own_records *records, uid_t uid);
-const struct autotune_record *own_records_find(const struct own_records *records, uid_t uid,
+struct owner *own_records_owner(const struct own_records *records, const char *user);
+const struct autotune_record *own_records_find(const struct own_records *records, const char *user,
                                                map_key question);
 
 /* Like own_records_find, and counts as a use. */
-const struct autotune_record *own_records_use(struct own_records *records, uid_t uid,
+const struct autotune_record *own_records_use(struct own_records *records, const char *user,
                                               map_key question);
 
 /* Takes `record`. It replaces the user's record for the same question. */
-void own_records_put(struct own_records *records, uid_t uid, struct autotune_record *record);
+void own_records_put(struct own_records *records, const char *user, struct autotune_record *record);
 
 /* Each returns how many records it removed. `filter` is as for autotune_is_within. */
-size_t own_records_forget(struct own_records *records, uid_t uid, const json_t *filter);
+size_t own_records_forget(struct own_records *records, const char *user, const json_t *filter);
 size_t own_records_prune(struct own_records *records, time_t until);
 
 /* Adds a row of the database, whose record must be a new one. */

@@ -9,13 +9,14 @@
 #include "daemon/unused.h"
 #include "tables/base/document.h"
 #include "tables/calls/offer.h"
+#include "tables/values/owner.h"
 
 #define NO_TURN SIZE_MAX
 
 struct ranked_call {
     struct used_call used;
-    size_t turn;     /* its best place among any one user's wanted calls, or NO_TURN */
-    json_int_t user; /* that one */
+    size_t turn;  /* its best place among any one user's wanted calls, or NO_TURN */
+    map_key user; /* that one */
     bool has_other_version;
 };
 
@@ -26,7 +27,7 @@ struct chooser {
     struct ranked_call **all; /* list->available of them */
     struct map by_key;
 
-    json_int_t user; /* whose rows are being read */
+    map_key user; /* whose rows are being read */
     size_t turn;
 
     /* The calls from another version of the library, and one such version. */
@@ -82,6 +83,7 @@ static bool needs_tuning(struct chooser *chooser, const struct used_call *used)
 
 static enum visit add_row(void *context, json_t *row, UNUSED struct fault *fault)
 {
+    const map_key user = key_add_text(KEY_START, owner_of(row).text);
     struct chooser *chooser = context;
     struct ranked_call *each;
     struct routine_call call;
@@ -95,9 +97,9 @@ static enum visit add_row(void *context, json_t *row, UNUSED struct fault *fault
     each->used.spent_seconds += document_number(row, "spent_seconds");
     is_other = note_other_version(chooser, each, document_text(row, "library_version"));
 
-    if (document_integer(row, "user") != chooser->user)
+    if (user != chooser->user)
         chooser->turn = 0;
-    chooser->user = document_integer(row, "user");
+    chooser->user = user;
     if (chooser->turn < MIN(each->turn, chooser->list->most) &&
         (chooser->list->takes == SHORTLIST_ANY ||
          (!is_other && needs_tuning(chooser, &each->used)))) {

@@ -32,7 +32,7 @@ char *usage_describe_launch(const json_t *question)
 
 static map_key key_of(const struct usage_entry *entry)
 {
-    map_key key = key_add_number(key_add_text(seed, entry->program), entry->user);
+    map_key key = key_add_text(key_add_text(seed, entry->program), entry->user);
 
     key = key_add_text(key, entry->device);
     if (entry->launch)
@@ -50,6 +50,7 @@ static const char *copy_text(char **next, const char *text, size_t length)
 
 static void set_entry(struct usage_item *item, const struct usage_entry *entry)
 {
+    const size_t user = strlen(entry->user);
     const size_t program = strnlen(entry->program, USAGE_NAME_BYTES);
     const size_t device = strnlen(entry->device, USAGE_NAME_BYTES);
     const size_t applied = strnlen(entry->applied ?: "", USAGE_APPLIED_BYTES);
@@ -59,8 +60,9 @@ static void set_entry(struct usage_item *item, const struct usage_entry *entry)
 
     free(item->texts);
     next = item->texts =
-        memory_new(program + 1 + device + 1 + applied + 1 + launch + 1 + version + 1, 1);
+        memory_new(user + 1 + program + 1 + device + 1 + applied + 1 + launch + 1 + version + 1, 1);
     item->entry = *entry;
+    item->entry.user = copy_text(&next, entry->user, user);
     item->entry.program = copy_text(&next, entry->program, program);
     item->entry.device = copy_text(&next, entry->device, device);
     if (entry->applied)
@@ -87,9 +89,7 @@ static int compare_by_user(const void *left, const void *right)
 {
     const struct usage_item *a = *(void *const *)left, *b = *(void *const *)right;
 
-    if (a->entry.user != b->entry.user)
-        return a->entry.user < b->entry.user ? -1 : 1;
-    return compare_costs(a, b);
+    return strcmp(a->entry.user, b->entry.user) ?: compare_costs(a, b);
 }
 
 static int compare_by_rank(const void *left, const void *right)
@@ -107,7 +107,7 @@ static void drop_half(struct usage_batch *batch)
 
     qsort(items, batch->count, sizeof(struct usage_item *), compare_by_user);
     for (size_t i = 0; i < batch->count; i++) {
-        const bool is_first = i == 0 || items[i]->entry.user != items[i - 1]->entry.user;
+        const bool is_first = i == 0 || strcmp(items[i]->entry.user, items[i - 1]->entry.user) != 0;
 
         items[i]->rank = is_first ? 0 : items[i - 1]->rank + 1;
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <jansson.h>
-#include <sys/types.h>
 #include <time.h>
 
 #include "tables/calls/routine_call.h"
@@ -19,8 +18,7 @@ enum {
 #define USAGE_MAX_COUNT INT64_C(1000000000000000) /* counts stop here */
 
 struct usage_entry {
-    uid_t user;
-    const char *program, *device;
+    const char *user, *program, *device;
     struct routine_call call;
     const char *launch; /* in place of `call` for a Triton kernel; see usage_describe_launch */
 

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "tables/base/document.h"
+#include "tables/values/owner.h"
 #include "tables/values/typed_value.h"
 
 #define MATCHES_FILTER                                                                             \
@@ -24,9 +25,9 @@
     "(SELECT rowid AS id, spent_seconds + credit AS score FROM usage WHERE user = :user"           \
     " ORDER BY spent_seconds DESC LIMIT -1 OFFSET :rows * 4 / 5)"
 
-static int read_credit(struct store *store, uid_t user, double *credit, struct fault *fault)
+static int read_credit(struct store *store, const char *user, double *credit, struct fault *fault)
 {
-    json_auto_t *values = json_pack("{sI}", "user", (json_int_t)user), *found = NULL;
+    json_auto_t *values = json_pack("{so}", "user", owner_to_json(user)), *found = NULL;
     json_int_t rows;
 
     if (store_read_integer(store, "SELECT count(*) AS value FROM usage WHERE user = :user", values,
@@ -52,8 +53,8 @@ static int add_entry(struct store *store, const struct usage_entry *entry, doubl
         "  last_seen = :last_seen, library_version = :version";
     char call[CALL_TEXT_BYTES];
     json_auto_t *values = json_pack(
-        "{sI ss ss ss sI sI ss* sf sf sf sI ss* sf ss}", "user", (json_int_t)entry->user, "program",
-        entry->program, "device", entry->device, "call",
+        "{so ss ss ss sI sI ss* sf sf sf sI ss* sf ss}", "user", owner_to_json(entry->user),
+        "program", entry->program, "device", entry->device, "call",
         entry->launch ?: routine_call_format(&entry->call, call), "count", (json_int_t)entry->count,
         "max_count", (json_int_t)USAGE_MAX_COUNT, "applied", entry->applied, "gain", entry->gain,
         "spent", entry->spent_seconds, "saved", entry->saved_seconds, "last_seen",
@@ -70,7 +71,7 @@ static int add_entries(struct store *store, const struct usage_batch *batch, str
 
     for (size_t i = 0; i < batch->count; i++) {
         const struct usage_entry *entry = &batch->items[i]->entry;
-        const map_key user = key_add_number(KEY_START, entry->user);
+        const map_key user = key_add_text(KEY_START, entry->user);
         double *credit = map_get(&credits, user);
 
         if (!credit) {

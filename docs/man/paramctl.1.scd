@@ -178,7 +178,7 @@ that node. Both hold until the file is removed. See *paramd-tables*(5).
 
 *promote* _user_ [_device_ [_kernel_]] [*--unchecked*]
 	Copy a user's Triton records, so that they serve everyone. Those whose outputs
-	were not checked need *--unchecked*.
+	were not checked need *--unchecked*. _user_ is a name, a uid or *tenant-*_name_.
 
 *demote* _user_ [_device_ [_kernel_]]
 	Remove those copies.

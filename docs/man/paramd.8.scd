@@ -6,7 +6,7 @@ paramd - serve, verify and tune GPU kernel parameters
 
 # SYNOPSIS
 
-*paramd* [*--socket* _path_] [*--tables* _dir_]... [*--kernels* _path_]... [*--include* _dir_]... [*--state* _dir_]
+*paramd* [*--socket* _path_] [*--tenant* _name_=_socket_]... [*--tables* _dir_]... [*--kernels* _path_]... [*--include* _dir_]... [*--state* _dir_]
 
 # DESCRIPTION
 
@@ -22,6 +22,12 @@ GPU driver, but starts *paramd-worker* for all that needs one.
 
 *--socket* _path_
 	Listen on this socket, unless systemd passes one.
+
+*--tenant* _name_=_socket_
+	Also listen on _socket_, or use systemd's socket of that path. Whoever connects
+	to it is the tenant _name_, whatever their uid, and is never an administrator.
+	It is for containers, so keep other users from reaching it. _name_ has 1 to 40
+	ASCII letters, digits, dots, hyphens and underscores. May be repeated.
 
 *--tables* _dir_
 	Use _dir_ in place of the default table directories. May be repeated; later

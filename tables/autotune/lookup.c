@@ -2,6 +2,7 @@
 
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/values/owner.h"
 
 enum {
     MAX_KEYS_LISTED = 8,
@@ -68,7 +69,7 @@ static json_t *describe_source(const struct autotune_set *set, const json_t *ite
 {
     if (set && set->path)
         return json_string_nocheck(set->path);
-    return json_sprintf("%s by user %lld", made, document_integer(item, "user"));
+    return json_sprintf("%s by user %s", made, owner_of(item).text);
 }
 
 /* Takes `source`. */

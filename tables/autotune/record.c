@@ -180,7 +180,7 @@ static int read_record(struct autotune_record **out, json_t *json, const char *t
         { "vote", .types = FIELD_INTEGER },
         { "rechecks", .types = FIELD_INTEGER },
         { "time", .types = FIELD_NUMBER },
-        { "user", .types = FIELD_INTEGER },
+        { "user", .types = FIELD_INTEGER | FIELD_TEXT },
         { "node", .types = FIELD_TEXT },
         { 0 },
     };

@@ -74,7 +74,7 @@ def test_the_client_that_caused_activation_is_answered(manager):
 
 def test_a_socket_of_the_wrong_kind_is_refused(manager):
     manager.start(passed=manager.notices)
-    assert "one listening Unix stream socket" in manager.process.communicate(timeout=60)[1]
+    assert "listening Unix stream sockets" in manager.process.communicate(timeout=60)[1]
     assert manager.process.returncode == 1
 
 

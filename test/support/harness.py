@@ -70,8 +70,9 @@ def paramctl(*words, status=0, env=None, **options):
 class Client:
     def __init__(self, path, timeout=300):
         self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.connect(str(path))
-        self.socket.settimeout(timeout)
+        if path:  # or another process will connect it
+            self.socket.connect(str(path))
+            self.socket.settimeout(timeout)
         self.unpacker = msgpack.Unpacker()
         self.events = []  # the progress notifications that reply() passed over
 

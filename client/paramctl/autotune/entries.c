@@ -54,7 +54,7 @@ struct grids {
 static void add_scope(struct grid *grid, const json_t *item)
 {
     grid_add(grid, "%s", show_time((json_int_t)document_number(item, "time")));
-    grid_add(grid, "%s", show_user(document_integer(item, "user")));
+    grid_add(grid, "%s", show_user(item));
     grid_add_fields(grid, item, "kernel", "device", "library_version", NULL);
     grid_add(grid, "%s", show_config(json_object_get(item, "key")));
 }

@@ -1,35 +1,36 @@
 /* paramctl promote, demote and forget */
 #include <pwd.h>
-#include <stdlib.h>
 
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "tables/base/document.h"
+#include "tables/values/owner.h"
 
 /* A number is taken as it is, since a container's user may have no account here. */
-static int read_user(const char *text, json_int_t *uid, struct fault *fault)
+static int read_user(const char *text, json_t **user, struct fault *fault)
 {
     const struct passwd *account = getpwnam(text);
-    char *end;
+    const bool is_tenant = strncmp(text, OWNER_TENANT_PREFIX, strlen(OWNER_TENANT_PREFIX)) == 0;
 
-    *uid = account ? account->pw_uid : strtoll(text, &end, 10);
-    if (!account && (end == text || *end))
-        return fault_set(fault, FAULT_BAD_REQUEST, "no user is named '%s'", text);
+    *user = account ? json_integer(account->pw_uid) : owner_to_json(text);
+    if (!*user || (json_is_string(*user) && !is_tenant))
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "no user is named '%s'; for a tenant, write " OWNER_TENANT_PREFIX "NAME",
+                         text);
     return 0;
 }
 
 static enum exit_code ask_for_user(struct invocation *invocation, const char *method,
                                    void (*print)(json_t *result))
 {
-    json_auto_t *arguments = NULL;
+    json_auto_t *arguments = NULL, *user = NULL;
     struct fault fault;
-    json_int_t uid;
 
-    if (read_user(invocation->operands[0], &uid, &fault) < 0 ||
+    if (read_user(invocation->operands[0], &user, &fault) < 0 ||
         options_to_filter(invocation, invocation->operands + 1, &arguments, &fault) < 0)
         return complain(&fault);
-    json_object_set_new(arguments, "user", json_integer(uid));
+    json_object_set(arguments, "user", user);
     return remote_show(invocation, method, arguments, print);
 }
 

@@ -24,7 +24,7 @@ static void add_entry(void *grid, json_t *entry)
 
     grid_add(grid, "%lld", document_integer(entry, "id"));
     grid_add(grid, "%s", show_time(document_integer(entry, "time")));
-    grid_add(grid, "%s", show_user(document_integer(entry, "user")));
+    grid_add(grid, "%s", show_user(entry));
     grid_add_fields(grid, entry, "action", NULL);
     grid_add(grid, "%s", is_active ? document_text(entry, "origin") : "-");
     grid_add_fields(grid, entry, "kernel", NULL);

@@ -158,7 +158,7 @@ void print_jobs(json_t *result)
         grid_add(&grid, "%s",
                  json_object_get(job, "trials") ? show_count(document_integer(job, "trials"))
                                                 : "-");
-        grid_add(&grid, "%s", show_user(document_integer(job, "user")));
+        grid_add(&grid, "%s", show_user(job));
         grid_add(&grid, "%s", show_time(document_integer(job, "time")));
         grid_add(&grid, "%lld", document_integer(job, "priority"));
     }

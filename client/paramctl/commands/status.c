@@ -7,6 +7,7 @@
 #include "client/paramctl/print.h"
 #include "client/paramctl/remote.h"
 #include "tables/base/document.h"
+#include "tables/values/owner.h"
 
 enum {
     FALLBACKS_SHOWN = 15,
@@ -143,11 +144,27 @@ const char *status_describe_autotune(const json_t *status)
                      document_integer(counts, "tuned"), document_integer(counts, "evicted"));
 }
 
+/* Ordinary users know who they are. */
+static void print_caller(const json_t *status)
+{
+    const char *name = document_text(status, "user");
+
+    if (name && strncmp(name, OWNER_GUEST_PREFIX, strlen(OWNER_GUEST_PREFIX)) == 0)
+        print_line(
+            stdout,
+            "You are %s: the daemon cannot trust a uid from your container, and keeps no Triton "
+            "records or compiled kernels for you. A tenant's socket would give you those.",
+            name);
+    else if (name)
+        print_line(stdout, "You are %s.", name);
+}
+
 static void print_status(json_t *status)
 {
     print_line(stdout, "paramd %s on %s, process %lld, since %s", document_text(status, "version"),
                document_text(status, "socket"), document_integer(status, "pid"),
                show_time(document_integer(status, "started")));
+    print_caller(status);
     print_line(stdout, "%s, %s, %s, %s, %s",
                show_amount(document_integer(status, "connections"), "connection"),
                show_amount(document_integer(status, "requests"), "request"),

@@ -45,7 +45,7 @@ static void add_item(void *context, json_t *item)
     struct usage_listing *listing = context;
     struct grid *grid = &listing->grid;
 
-    grid_add(grid, "%s", show_user(document_integer(item, "user")));
+    grid_add(grid, "%s", show_user(item));
     grid_add_fields(grid, item, "program", "device", "call", NULL);
     grid_add(grid, "%s", show_count(document_integer(item, "count")));
     grid_add(grid, "%s", show_seconds(document_number(item, "spent_seconds")));

@@ -8,6 +8,7 @@
 #include "tables/autotune/record.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
+#include "tables/values/owner.h"
 
 static void write_heading(FILE *out, const json_t *entry, const json_t *record)
 {
@@ -25,7 +26,7 @@ static void write_heading(FILE *out, const json_t *entry, const json_t *record)
     html_between(out, "Triton ", document_text(record, "library_version"), " · ");
     html_between(out, "source ", document_text(record, "source"), " · ");
     html_between(out, "", document_text(entry, "kind"), " record");
-    fprintf(out, " of user %lld · tuned in ", document_integer(record, "user"));
+    html_between(out, " of user ", owner_of(record).text, " · tuned in ");
     html_number(out, document_number(record, "seconds"));
     fputs(" s", out);
     if (document_text(record, "note"))
