@@ -85,9 +85,7 @@ static struct tenant tenant_argument(const char *text)
     if (!text[length] || !tenant.socket[0])
         misuse("expected --tenant NAME=SOCKET, not", text);
     if (length == 0 || length >= sizeof(tenant.name) || strspn(text, allowed) != length)
-        misuse(
-            "a tenant's name must have 1 to 40 of A-Z, a-z, 0-9, '.', '_' and '-', unlike that in",
-            text);
+        misuse("a tenant's name must have 1 to 40 letters, digits, '.', '_' or '-':", text);
     if (!is_tidy_file_name(tenant.socket))
         misuse("expected the path of a tenant's socket, not", tenant.socket);
     memcpy(tenant.name, text, length);

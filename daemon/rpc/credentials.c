@@ -83,7 +83,7 @@ static struct process read_process(long pid)
 
     snprintf(path, sizeof(path), "/proc/%ld/status", pid);
     if (!read_whole(path, text))
-        return (struct process){ PLACE_UNKNOWN };
+        return (struct process){ .place = PLACE_UNKNOWN };
     return (struct process){ place_in(text), number_after(text, "\nPPid:"),
                              number_after(text, "\nUid:") };
 }

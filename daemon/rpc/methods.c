@@ -118,6 +118,15 @@ static method_fn *choose_handler(const struct method *method, const struct rpc *
     return method->run;
 }
 
+static int deny(const struct user *user, const char *method, struct fault *fault)
+{
+    fault_set(fault, FAULT_DENIED, "only root, the daemon's own user and the group 'paramd' may %s",
+              method);
+    if (user->uid == (uid_t)-1)
+        fault_append(fault, ", and not from a container or through a tenant's socket");
+    return -1;
+}
+
 static int run_request(struct peer *peer, const struct message *request,
                        struct frame_bytes question, struct fault *fault)
 {
@@ -137,11 +146,7 @@ static int run_request(struct peer *peer, const struct message *request,
     if (!method)
         return fault_set(fault, FAULT_UNKNOWN_METHOD, "unknown method '%.64s'", request->name);
     if (method->needs == RIGHT_ADMIN && !peer->is_admin)
-        return fault_set(
-            fault, FAULT_DENIED, "only root, the daemon's own user and the group 'paramd' may %s%s",
-            method->name,
-            peer->user->uid == (uid_t)-1 ? ", and not from a container or through a tenant's socket"
-                                         : "");
+        return deny(peer->user, method->name, fault);
     fault->code = FAULT_BAD_REQUEST;
     if (!arguments_read(&arguments, request->body, method->required | method->optional,
                         method->required, fault->message, sizeof(fault->message)))

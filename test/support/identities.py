@@ -41,7 +41,7 @@ def user(uid: int, group: int | None = None) -> Identity:
 
 
 def container(uid: int = 0, group: int | None = None) -> Identity:
-    """As under Docker: root starts it, in the host's user namespace. Each command gets a new one."""
+    """As under Docker: root starts it, in the host's user namespace. Each use makes a new one."""
     return identity(*OWN_NAMESPACES, *user(uid, group))
 
 
