@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "daemon/log.h"
+#include "daemon/state/unrestricted.h"
 #include "daemon/unused.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
@@ -46,7 +47,7 @@ static void log_new_errors(const json_t *before, const json_t *now)
                          ? "; its last good version goes on serving"
                          : "");
     if (*problem && strcmp(problem, old_problem) != 0)
-        log_line(LOG_ERR, "%s; lookups go on, but nothing new can be saved", problem);
+        log_line(LOG_ERR, "%s; nothing new can be saved", problem);
     if (*old_problem && !*problem)
         log_line(LOG_NOTICE, "the state database can be written again");
 }
@@ -58,7 +59,11 @@ static void build_if_changed(struct disk_thread *disk)
     if (!disk->has_changes && !disk->state.has_changes &&
         strcmp(state_error(report), state_error(disk->sources.state)) == 0)
         return;
+    if (disk->state.has_changes && disk->state.store.database)
+        unrestricted_update(disk->state.store.directory, &disk->state.active, disk->state.verdicts,
+                            disk->state.autotune);
     disk->has_changes = disk->state.has_changes = false;
+    disk->sources.knowledge = disk->state.knowledge;
     disk->sources.active = &disk->state.active;
     disk->sources.verdicts = disk->state.verdicts;
     disk->sources.autotune = disk->state.autotune;

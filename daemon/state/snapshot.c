@@ -111,6 +111,11 @@ struct snapshot *snapshot_build(const struct sources *sources)
                   "files", "load_errors", "state", sources->state);
     snapshot->autotune = autotune_set_hold(sources->autotune);
     catalog_add_autotune(&snapshot->catalog, snapshot->autotune);
+    /* A user's own record may have found a config wrong that a file's record would choose. */
+    snapshot->catalog.autotune.distrusts_files = sources->knowledge == STATE_UNREAD;
+    if (sources->knowledge == STATE_UNREAD_BANS)
+        catalog_limit_delivery(&snapshot->catalog, DELIVERY_OFF,
+                               "the state database, which cannot be read and may hold bans");
     pins = add_active(snapshot, sources, ORIGIN_PINNED);
     winners = add_active(snapshot, sources, ORIGIN_TUNED);
     add_active(snapshot, sources, ORIGIN_BANNED);

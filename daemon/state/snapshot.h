@@ -1,7 +1,7 @@
 /* Everything that a lookup reads. It never changes; the disk thread builds the next one. */
 #pragma once
 
-#include "daemon/state/active.h"
+#include "daemon/state/state.h"
 #include "tables/resolve/catalog.h"
 #include "tables/rows/layers.h"
 
@@ -10,6 +10,7 @@ struct sources {
     struct layers tables, descriptions;
     json_t *hardware; /* from the probe */
     json_t *state;    /* from state_report */
+    enum state_knowledge knowledge;
 
     /* Borrowed from the state. Each may be NULL. */
     struct autotune_set *autotune;

@@ -1,10 +1,13 @@
 #include "daemon/state/state.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "daemon/state/history.h"
 #include "daemon/state/measured.h"
 #include "daemon/state/schema.h"
+#include "daemon/state/unrestricted.h"
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
@@ -92,6 +95,7 @@ static int open_and_load(struct state *state, struct fault *fault)
         return -1;
     verdicts_add_unsaved(verdicts, state->unsaved_failures);
     replace_verdicts(state, verdicts);
+    state->knowledge = STATE_READ;
     state->has_changes = true;
     return 0;
 }
@@ -172,6 +176,16 @@ static int save(struct state *state, const struct change *change, struct fault *
     return 0;
 }
 
+static enum state_knowledge judge_unread(const struct state *state)
+{
+    struct stat file;
+
+    if (stat(state->store.path, &file) < 0 ? errno == ENOENT || errno == ENOTDIR
+                                           : file.st_size == 0)
+        return STATE_NONE;
+    return unrestricted_is_marked(state->store.directory) ? STATE_UNREAD : STATE_UNREAD_BANS;
+}
+
 /* If the database cannot be read, what was last read from it goes on serving. */
 void state_open(struct state *state)
 {
@@ -180,6 +194,10 @@ void state_open(struct state *state)
 
     if (open_and_load(state, &fault) < 0) {
         store_close(store);
+        if (state->knowledge != STATE_READ)
+            state->knowledge = judge_unread(state);
+        if (state->knowledge == STATE_UNREAD_BANS)
+            fault_append(&fault, "; it may hold bans, so delivery is off until it can be read");
         store->has_problem = true;
         store->problem = fault;
         return;

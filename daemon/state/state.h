@@ -8,9 +8,18 @@
 #include "daemon/state/lock.h"
 #include "daemon/state/runs.h"
 
+/* How much of the database is in memory. */
+enum state_knowledge {
+    STATE_NONE, /* there has been no database to read */
+    STATE_READ,
+    STATE_UNREAD,      /* it could never be read, but is known to withhold nothing */
+    STATE_UNREAD_BANS, /* it could never be read, and may hold bans or failed verdicts */
+};
+
 struct state {
     struct store store;
     struct state_lock lock;
+    enum state_knowledge knowledge;
 
     struct active active;
     bool has_stale_active; /* see history_load */

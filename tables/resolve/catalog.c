@@ -88,17 +88,22 @@ void catalog_add_autotune(struct catalog *catalog, const struct autotune_set *se
     sets->items[sets->count++] = set;
 }
 
+void catalog_limit_delivery(struct catalog *catalog, enum delivery delivery, const char *cause)
+{
+    if (delivery <= catalog->delivery)
+        return;
+    catalog->delivery = delivery;
+    catalog->delivery_cause = cause;
+    catalog->autotune.distrusts_files = true;
+}
+
 static void add_policy(struct catalog *catalog, const struct table_file *file)
 {
     catalog->policy_files = memory_grow(catalog->policy_files, catalog->policy_file_count,
                                         sizeof(const struct table_file *));
     catalog->policy_files[catalog->policy_file_count++] = file;
     catalog->policy_key += file->policy.key;
-    if (file->policy.delivery > catalog->delivery) {
-        catalog->delivery = file->policy.delivery;
-        catalog->delivery_path = file->path;
-        catalog->autotune.distrusts_files = true;
-    }
+    catalog_limit_delivery(catalog, file->policy.delivery, file->path);
 }
 
 void catalog_add_file(struct catalog *catalog, const struct table_file *file)
@@ -263,7 +268,7 @@ int catalog_check_delivery(const struct catalog *catalog, struct fault *why)
 {
     if (catalog->delivery != DELIVERY_OFF)
         return 0;
-    return fault_set(why, FAULT_NO_MATCH, "delivery is turned off by %s", catalog->delivery_path);
+    return fault_set(why, FAULT_NO_MATCH, "delivery is turned off by %s", catalog->delivery_cause);
 }
 
 static bool row_has(const struct row *row, const char *name, bool is_label)

@@ -40,7 +40,7 @@ struct catalog {
     size_t policy_file_count;
     map_key policy_key;     /* of them all */
     enum delivery delivery; /* the strictest */
-    const char *delivery_path;
+    const char *delivery_cause;
 
     struct node node;
     struct arena arena;
@@ -51,6 +51,9 @@ void catalog_add_file(struct catalog *catalog, const struct table_file *file);
 void catalog_add_autotune(struct catalog *catalog,
                           const struct autotune_set *set); /* may be NULL */
 void catalog_add_description(struct catalog *catalog, const struct description *description);
+
+/* The strictest limit holds. `cause` is borrowed, and names what set it. */
+void catalog_limit_delivery(struct catalog *catalog, enum delivery delivery, const char *cause);
 
 /* Reads the shipped descriptions and the site's into the zeroed `layers`, and adds them. */
 void catalog_add_installed_descriptions(struct catalog *catalog, struct layers *layers);

@@ -312,7 +312,9 @@ static struct plan rank_offers(const struct collection *collection)
 
 int64_t offers_policy(const struct catalog *catalog)
 {
-    return (int64_t)((catalog->policy_key + catalog->node.failures_key) >> 1);
+    return (int64_t)((catalog->policy_key + catalog->node.failures_key +
+                      ((map_key)catalog->delivery << 1)) >>
+                     1);
 }
 
 int offers_resolve(const struct catalog *catalog, const struct query *query,

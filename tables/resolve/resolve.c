@@ -140,7 +140,7 @@ int resolve_standing(const struct catalog *catalog, const struct query *query,
         fault_describe(why, FAULT_INVALID,
                        "not yet verified on this node, as %s requires; `paramctl verify DEVICE "
                        "--all` does that",
-                       catalog->delivery_path);
+                       catalog->delivery_cause);
     }
     if (subject->withholding != WITHHOLDING_NONE)
         return -1;
