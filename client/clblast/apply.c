@@ -15,9 +15,6 @@ enum {
     MAX_KERNELS = 32,
 };
 
-#define XGEMM KERNEL_PREFIX "Xgemm"
-#define THRESHOLD KERNEL_PREFIX "GemmRoutine"
-
 /* What the plans of one precision have said so far about one kernel. */
 struct finding {
     const char *kernel;
@@ -122,7 +119,7 @@ static int survey_routine(struct survey *survey, const struct routine *routine,
 /* Other rows for these can make a strided batch wrong; see GEMM_STRIDED_NEEDS. */
 static bool needs_sight_of_calls(const char *kernel)
 {
-    return strcmp(kernel, XGEMM) == 0 || strcmp(kernel, THRESHOLD) == 0;
+    return strcmp(kernel, KERNEL_XGEMM) == 0 || strcmp(kernel, KERNEL_THRESHOLD) == 0;
 }
 
 static bool may_override(const struct survey *survey, const char *kernel, enum precision precision)
@@ -136,6 +133,15 @@ static bool may_override(const struct survey *survey, const char *kernel, enum p
     return readers & routines_reading(survey->beside) && strcmp(kernel, survey->beside) != 0;
 }
 
+/* A threshold needs an Xgemm row of ours beside it, for the reason that plan.c gives. */
+static bool is_lone_threshold(struct survey *survey, const char *kernel, enum precision precision)
+{
+    const struct finding *xgemm = finding_of(survey, KERNEL_XGEMM);
+
+    return strcmp(kernel, KERNEL_THRESHOLD) == 0 &&
+           (!xgemm || xgemm->is_ruled_out || !may_override(survey, KERNEL_XGEMM, precision));
+}
+
 static bool add_to_mixed(struct mixed_rows *mixed, const struct survey *survey,
                          const struct kernel_row *row, int64_t policy)
 {
@@ -144,7 +150,7 @@ static bool add_to_mixed(struct mixed_rows *mixed, const struct survey *survey,
     selection.token = &mixed->token;
     is_taken = token_override(survey->device->id, survey->precision, row);
     selection.token = NULL;
-    mixed->has_threshold |= strcmp(row->kernel, THRESHOLD) == 0;
+    mixed->has_threshold |= strcmp(row->kernel, KERNEL_THRESHOLD) == 0;
     if (is_taken && !*mixed->token.text) {
         strcpy(mixed->token.text, "rows beside the program's own");
         mixed->policy = policy;
@@ -161,7 +167,8 @@ static int override(struct survey *survey, const struct finding *finding)
     struct plan plan;
     int r;
 
-    if (finding->is_ruled_out || !may_override(survey, finding->kernel, precision))
+    if (finding->is_ruled_out || !may_override(survey, finding->kernel, precision) ||
+        is_lone_threshold(survey, finding->kernel, precision))
         return 0;
     r = plans_fetch(&survey->exchange, survey->device, &finding->example, &plan);
     row = find_row(&plan, finding->kernel, true);
@@ -247,7 +254,7 @@ struct token *apply_before_override(cl_device_id id, enum precision precision, c
             .device = device, .will_override = true, .beside = kernel, .precision = precision });
     device->overridden[precision] |= readers;
     /* The program's Xgemm row may be right only for the calls that CLBlast alone sends to it. */
-    if (mixed->has_threshold && strcmp(kernel, XGEMM) == 0)
+    if (mixed->has_threshold && strcmp(kernel, KERNEL_XGEMM) == 0)
         mixed->has_rows = false;
     mixed->token.has_run = 0;
     devices_unlock();

@@ -7,7 +7,6 @@
 #include "kernels/clblast/rows.h"
 #include "tables/base/memory.h"
 
-#define THRESHOLD_KERNEL "clblast/GemmRoutine"
 #define THRESHOLD "XGEMM_MIN_INDIRECT_SIZE"
 
 enum {
@@ -23,7 +22,7 @@ enum {
 /* Rows that compile quickly and are right in every routine. */
 /* clang-format off */
 static const struct kernel_row plain_rows[] = {
-    { THRESHOLD_KERNEL, { 1, { THRESHOLD }, { 0 } } },
+    { KERNEL_THRESHOLD, { 1, { THRESHOLD }, { 0 } } },
     { "clblast/Xgemm",
       { 16, { "KWG", "MWG", "NWG", "MDIMA", "MDIMC", "NDIMB", "NDIMC", "KREG", "KWI", "VWM", "VWN",
               "GEMMK", "SA", "SB", "STRM", "STRN" },
@@ -105,7 +104,7 @@ static int check_at_threshold(const struct call_kind *kind, struct row_set *rows
                               struct accuracy *accuracy, struct failure *failure)
 {
     set_row(rows, kind->routine,
-            &(struct kernel_row){ THRESHOLD_KERNEL, { 1, { THRESHOLD }, { threshold } } });
+            &(struct kernel_row){ KERNEL_THRESHOLD, { 1, { THRESHOLD }, { threshold } } });
     return check_shapes(kind, rows, accuracy, failure);
 }
 
@@ -123,12 +122,12 @@ int cases_check(const struct routine *routine, enum precision precision, const s
     if (has_only_helpers(&used))
         for (size_t i = 0; i < COUNT_OF(plain_rows); i++)
             set_row(&used, routine, &plain_rows[i]);
-    if (!routine_reads(routine, THRESHOLD_KERNEL))
+    if (!routine_reads(routine, KERNEL_THRESHOLD))
         return check_shapes(&kind, &used, accuracy, failure);
 
     /* Small calls would never reach Xgemm, so the threshold is forced to each side in turn, unless
      * it is already so extreme that one of the two kernels never runs. */
-    given = row_set_find(&used, THRESHOLD_KERNEL);
+    given = row_set_find(&used, KERNEL_THRESHOLD);
     threshold = given ? values_get(given, THRESHOLD, 1) : 1;
     if (threshold < NEVER_INDIRECT && check_at_threshold(&kind, &used, 0, accuracy, failure) < 0)
         return -1;

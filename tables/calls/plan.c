@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "tables/calls/estimate.h"
 
@@ -172,6 +173,30 @@ static bool is_outranked(const struct chooser *chooser, const struct offer *offe
            chooser->measured_by < offer->warrant;
 }
 
+static const struct offer *find_word(const struct plan_choice *words, const char *kernel)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->offers[i]->rows->kernel, kernel) == 0)
+            return words->offers[i];
+    return NULL;
+}
+
+/* The library's own Xgemm row can be wrong, at least in some routines. A threshold that would send
+ * the call to that row is left out, so only calls that the library alone sends there reach it. */
+static const struct offer *find_unsafe_threshold(const struct chooser *chooser)
+{
+    const struct offer *threshold = find_word(&chooser->words, KERNEL_THRESHOLD);
+    const uint32_t *sizes = chooser->call->sizes;
+    /* Routines without a k multiply by a square matrix of either size. */
+    const double k = sizes[2] ?: MAX(sizes[0], sizes[1]);
+    double least;
+
+    if (!threshold || find_word(&chooser->words, KERNEL_XGEMM))
+        return NULL;
+    least = (double)threshold->rows->params.numbers[0];
+    return k * sizes[0] * sizes[1] >= least * least * least ? threshold : NULL;
+}
+
 static const char *explain_word(const struct chooser *chooser, const struct offer *offer,
                                 bool is_applied)
 {
@@ -181,6 +206,9 @@ static const char *explain_word(const struct chooser *chooser, const struct offe
         return "it has no evidence";
     if (shape_distance(offer, chooser->call) < 0)
         return "it is for other sizes";
+    if (offer == find_unsafe_threshold(chooser))
+        return "it would send the call to CLBlast's own Xgemm row, which may be wrong; set that "
+               "too";
     return chooser->proven ? "a row with evidence outranks it" : "another row outranks it";
 }
 
@@ -228,6 +256,7 @@ void plan_choose(const struct plan *plan, const struct routine_call *call, bool 
     struct chooser chooser = {
         .plan = plan, .call = call, .measured_only = measured_only, .measured_by = WARRANT_COUNT
     };
+    const struct offer *unsafe;
 
     for (size_t i = 0; i < plan->count; i++)
         if (!warrant_is_evidence(plan->offers[i].warrant))
@@ -238,7 +267,11 @@ void plan_choose(const struct plan *plan, const struct routine_call *call, bool 
         if (warrant_is_evidence(plan->offers[i].warrant) &&
             !is_outranked(&chooser, &plan->offers[i]))
             consider_evidence(&chooser, &plan->offers[i]);
-    *choice = chooser.words;
+    unsafe = find_unsafe_threshold(&chooser);
+    *choice = (struct plan_choice){ .gain = unsafe ? 0 : chooser.words.gain };
+    for (size_t i = 0; i < chooser.words.count; i++)
+        if (chooser.words.offers[i] != unsafe)
+            choice->offers[choice->count++] = chooser.words.offers[i];
     if (chooser.proven) {
         *choice = (struct plan_choice){ 1, { chooser.proven }, .gain = chooser.estimate.gain };
         chooser.timed = chooser.estimate.nearest;

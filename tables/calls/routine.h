@@ -11,6 +11,10 @@ enum {
     ROUTINE_MAX_KERNELS = 8,
 };
 
+/* CLBlast's kernel for large products, and the row with the size from which it runs. */
+#define KERNEL_XGEMM "clblast/Xgemm"
+#define KERNEL_THRESHOLD "clblast/GemmRoutine"
+
 struct routine {
     const char *library, *name;
 

@@ -303,6 +303,12 @@ def test_beside_an_override_rows_for_every_call_stay_and_evidence_goes(tuned_gem
         assert launches(*run(tuned_gemm, *order, "gemm 33"))["Xgemm"] == "4x4"
 
 
+def test_a_lone_threshold_sends_no_call_to_clblasts_own_xgemm_row(node):
+    node.call("pin", device="opencl:0", kernel="gemm_routine", params=INDIRECT)
+    for steps in [], [f"override Copy {UNUSUAL_ROWS['Copy']}"]:
+        assert "Xgemm" not in launches(*run(node, *steps, "gemm 33"))
+
+
 def test_gemm_works_with_the_programs_temporary_buffer(tuned_gemm):
     steps = ["gemm_buffer 33", "gemm_tiny_buffer 33", "gemm 33"]
     as_asked, too_small, later = map(launches, run(tuned_gemm, *steps))

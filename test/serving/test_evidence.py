@@ -157,12 +157,29 @@ def test_a_full_plan_keeps_the_pins_and_names_what_it_leaves_out(daemon):
     daemon.serve("x.json", "clblast/Xgemm", winners(4000))
     assert choose(daemon, "gemm s col NN 4000 9 9")["gain"] == 1.5
     daemon.serve("x.json", "clblast/Xgemm", winners(8200))
-    daemon.call("pin", device=CARD, kernel="gemm_routine", params=INDIRECT["clblast/GemmRoutine"])
+    threshold = {"XGEMM_MIN_INDIRECT_SIZE": 64}
+    daemon.call("pin", device=CARD, kernel="gemm_routine", params=threshold)
     answer = choose(daemon, "gemm s col NN 1 9 9")
-    assert answer["rows"] == INDIRECT
+    assert answer["rows"] == {"clblast/GemmRoutine": threshold}
     assert ["fill the plan" in each["reason"] for each in answer["withheld"]] == [True] * 9
     plan = daemon.call("plan", device=CARD, call="gemm s col NN 1 9 9", library_version="1.5.3")
     assert plan["omitted"] == 9 and "9 rows of the lowest rank" in daemon.log
+
+
+def test_a_threshold_sends_no_call_to_the_librarys_own_xgemm_row(daemon):
+    def gets_threshold(call, **arguments):
+        return "clblast/GemmRoutine" in choose(daemon, call, **arguments)["rows"]
+
+    daemon.call("pin", device=CARD, kernel="gemm_routine", params={"XGEMM_MIN_INDIRECT_SIZE": 64})
+    assert gets_threshold("gemm s col NN 64 64 63") and gets_threshold("symm s col RU 32 64")
+    assert not gets_threshold("symm s col RU 32 128")
+    (considered,) = choose(daemon, "gemm s col NN 64 64 64")["considered"]
+    assert not considered["applied"] and "own Xgemm row" in considered["reason"]
+
+    daemon.serve("x.json", "clblast/Xgemm", [{"device": CARD, "params": ROTATED}])
+    assert gets_threshold("gemm s col NN 64 64 64")
+    assert not gets_threshold("gemm s col NN 64 64 64", measured_only=True)
+    assert not gets_threshold("gemm_batched s col NN 64 64 64 2"), "that row is wrong there"
 
 
 def test_no_row_reaches_a_routine_that_it_breaks(daemon):
