@@ -119,7 +119,40 @@ static inline long long paramd_rows_apply(char step, long long a, long long b, i
     return 0;
 }
 
-/* Whether the row's parameters are right at this shape. It is defined at the end. */
+/* One call at which a row was raced. In a list, the last has a negative `is_loss`. */
+struct paramd_race {
+    int is_loss;
+    struct paramd_named sizes[5];
+};
+
+/* Whether the row lost the race that is nearest to the shape, going by the ratios of their sizes.
+ * Of races that are equally near, as are those in other layouts, a loss counts. */
+static inline int paramd_rows_lost_near(const struct paramd_race *race,
+                                        const struct paramd_named *shape)
+{
+    const struct paramd_named *size;
+    double least = 0;
+    int is_loss = 0;
+
+    for (; race->is_loss >= 0; race++) {
+        double distance = 0; /* stays 0 if the shape has none of its sizes */
+
+        for (size = race->sizes; size->name; size++) {
+            const double own = (double)size->value;
+            const double asked = (double)paramd_rows_get(shape, size->name, 0);
+
+            if (own > 0 && asked > 0)
+                distance = (distance > 0 ? distance : 1) * (own > asked ? own / asked : asked / own);
+        }
+        if (distance > 0 && (least <= 0 || distance < least || (distance <= least && !is_loss))) {
+            least = distance;
+            is_loss = race->is_loss;
+        }
+    }
+    return is_loss;
+}
+
+/* Whether the row is right at this shape, and did not lose there. It is defined at the end. */
 static inline int paramd_rows_allows(const struct paramd_row *row,
                                      const struct paramd_named *shape);
 

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -119,13 +120,18 @@ static int equal_axes(json_t *shape, const json_t *shape_keys)
     return shape_keys ? bits : -1;
 }
 
+static double gain_of(const json_t *race)
+{
+    return json_number_value(json_array_get(race, 0));
+}
+
 static bool never_won(const json_t *evidence)
 {
     const char *call;
-    json_t *result;
+    json_t *race;
 
-    json_object_foreach(json_object_get(evidence, "calls"), call, result)
-        if (json_number_value(json_array_get(result, 0)) > 1)
+    json_object_foreach(json_object_get(evidence, "calls"), call, race)
+        if (gain_of(race) > 1)
             return false;
     return evidence != NULL;
 }
@@ -178,6 +184,38 @@ static bool is_never_met(const json_t *requirement)
     return false;
 }
 
+static bool has_lost(json_t *calls)
+{
+    const char *call;
+    json_t *race;
+
+    json_object_foreach(calls, call, race)
+        if (gain_of(race) < 1)
+            return true;
+    return false;
+}
+
+/* A library's kernel names its axes as its routines name their sizes. */
+static void write_races(FILE *out, json_t *calls)
+{
+    struct routine_call call;
+    struct fault checked_before;
+    const char *text;
+    json_t *race;
+
+    fputs("        static const struct paramd_race races[] = {\n", out);
+    json_object_foreach(calls, text, race) {
+        if (routine_call_parse(&call, text, &checked_before) < 0)
+            continue;
+        fprintf(out, "            {%d, {", gain_of(race) < 1);
+        for (size_t i = 0; i < routine_size_count(call.kind.routine); i++)
+            fprintf(out, "{\"%s\", %" PRIu32 "}, ", call.kind.routine->sizes[i], call.sizes[i]);
+        fputs("{0, 0}}},\n", out);
+    }
+    fputs("            {-1, {{0, 0}}}};\n\n        ok = !paramd_rows_lost_near(races, shape);\n",
+          out);
+}
+
 /* Returns false if the row is right at no size. */
 static bool write_case(FILE *out, const struct header_target *target, const char *kernel_name,
                        const json_t *row, size_t place)
@@ -186,6 +224,7 @@ static bool write_case(FILE *out, const struct header_target *target, const char
     const json_t *rules = json_object_get(about, "rules");
     const struct row needing = { .needs_library = document_text(rules, "needs_library") };
     json_t *stated = json_object_get(rules, "requires");
+    json_t *calls = json_object_get(json_object_get(rules, "evidence"), "calls");
     const struct kernel *kernel;
     struct fault ignored;
 
@@ -197,11 +236,14 @@ static bool write_case(FILE *out, const struct header_target *target, const char
         fprintf(out, "    case %zu:\n        return 0;\n", place);
         return false;
     }
-    if (stated || derived) {
-        fprintf(out, "    case %zu:\n        return", place);
+    if (stated || derived || has_lost(calls)) {
+        fprintf(out, "    case %zu: {\n", place);
+        if (has_lost(calls))
+            write_races(out, calls);
+        fputs("        return", out);
         header_write_requirement(out, stated);
         header_write_requirement(out, json_equal(stated, derived) ? NULL : derived);
-        fputs(" ok;\n", out);
+        fputs(" ok;\n    }\n", out);
     }
     return true;
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import Daemon, Refused, paramctl
+from harness import Daemon, Refused, paramctl, write_table
 
 PROGRAM = r"""
 #include "rows.h"
@@ -31,6 +31,7 @@ int main(void)
     return 0;
 }
 """
+WARNINGS = ["-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 CARD = {"vendor": "Acme", "type": "gpu", "device": "Big(TM) Card 9"}
 PLACES: list[dict[str, str]] = [
     {**CARD, "arch": "v2"},
@@ -89,8 +90,7 @@ def test_it_answers_as_the_daemon(
     table: Path, tmp_path: Path, start: Callable[..., Daemon], compiler: list[str]
 ) -> None:
     (tmp_path / "main.c").write_text(PROGRAM)
-    warnings = ["-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
-    subprocess.run([*compiler, *warnings, "-O1", "main.c"], cwd=tmp_path, check=True)
+    subprocess.run([*compiler, *WARNINGS, "-O1", "main.c"], cwd=tmp_path, check=True)
     devices = [
         (CARD["device"], "-"),
         ("NVIDIA big_card-9", "-"),
@@ -137,3 +137,18 @@ def test_what_a_header_cannot_hold_is_refused(tmp_path: Path) -> None:
     )
     assert "has tiers" in paramctl("export", path, "--format", "header", status=1).stderr
     assert "exported whole" in paramctl("export", path, "--precision", "half", status=2).stderr
+
+
+def test_a_row_does_not_answer_where_it_lost(tmp_path: Path) -> None:
+    gains = {"col N 64 64": 1.5, "col N 1024 1024": 0.5, "col N 64 4096": 1.5, "row N 64 4096": 0.9}
+    calls = {f"gemv s {call}": [gain, 1] for call, gain in gains.items()}
+    winner = {"params": {"id": 1}, "evidence": {"version": "1.5.3", "calls": calls}}
+    rows = [{"device": "Card", **winner}, {"params": {"id": 2}}]
+    path = write_table(tmp_path / "rows.json", "test/k", rows)
+    paramctl("export", path, "--format", "header", "--output", tmp_path / "rows.h")
+    (tmp_path / "main.c").write_text(PROGRAM)
+    subprocess.run(["cc", "-std=c99", *WARNINGS, "main.c"], cwd=tmp_path, check=True)
+    expected = {"64 64": 1, "200 200": 1, "1024 1024": 2, "300 300": 2, "64 4096": 2, "-1 -1": 1}
+    lines = "".join(f"test/k|single|Card|-|{shape}\n" for shape in expected)
+    answers = subprocess.check_output([tmp_path / "a.out"], input=lines, text=True).splitlines()
+    assert [int(answer.split()[0]) for answer in answers] == list(expected.values())
