@@ -97,3 +97,21 @@ def test_a_row_with_a_misspelt_axis_loads_but_is_withheld(daemon):
     (skipped,) = daemon.lookup("Card", "xdot", shape={"n": 10**8})["skipped"]
     assert "no axis 'N'" in skipped["reason"]
     assert not daemon.call("choose", device="Card", call="dot s 100000000")["rows"]
+
+
+@pytest.mark.parametrize(
+    ("call", "companions", "complaint"),
+    [
+        ("gemv s col N 9 9", {"clblast/Xgemv": {"WGS1": 64, "WPT1": 1}}, None),
+        ("gemv s col N 9 9", {"clblast/Xgemvv": {"WGS1": 64, "WPT1": 1}}, "with: unknown kernel"),
+        ("gemv s col N 9 9", {"clblast/Xgemv": {"WGS1": 64, "WPT": 1}}, "no parameter WPT"),
+        ("gemv s col N 9 9", {"clblast/Xgemv": {"WGS1": 64}}, "lacks the parameter WPT1"),
+        ("gemv s col N 9 9", {"clblast/Xdot": XDOT}, "gemv, which does not read clblast/Xdot"),
+        ("dot s 9", {}, "dot, which does not read clblast/XgemvFast"),
+    ],
+)
+def test_check_names_a_slip_in_evidence(tmp_path, call, companions, complaint):
+    evidence = {"version": "1.5.3", "with": companions, "calls": {call: [1.5, 1]}}
+    row = {"device": "Card", "params": {"VW2": 1, "WGS2": 64, "WPT2": 1}, "evidence": evidence}
+    path = write_table(tmp_path / "rows.json", "clblast/XgemvFast", [row])
+    assert (complaint or "ok") in paramctl("check", path, status=1 if complaint else 0).stdout

@@ -117,27 +117,69 @@ static bool is_from_library(const struct row *row)
            row->about->provenance == PROVENANCE_GUESS;
 }
 
-static int check_param_names(const struct row *row, const struct description *description,
+static int check_param_names(const struct values *params, const struct description *description,
                              struct fault *why)
 {
-    for (size_t i = 0; !is_from_library(row) && i < row->params->count; i++)
-        if (values_find(description->variables, description->param_count, row->params->names[i]) <
-            0)
+    for (size_t i = 0; i < params->count; i++)
+        if (values_find(description->variables, description->param_count, params->names[i]) < 0)
             return fault_set(why, FAULT_INVALID, "%s has no parameter %s", description->kernel,
-                             row->params->names[i]);
+                             params->names[i]);
     return 0;
 }
 
+static int check_measured(const struct evidence *evidence, const char *kernel, struct fault *why)
+{
+    for (size_t i = 0; i < evidence->kind_count; i++)
+        if (!routine_reads(evidence->kinds[i].kind.routine, kernel))
+            return fault_set(why, FAULT_INVALID,
+                             "its evidence is of %s, which does not read %.130s",
+                             evidence->kinds[i].kind.routine->name, kernel);
+    return 0;
+}
+
+static int check_companion(const struct catalog *catalog, const struct evidence *evidence,
+                           const struct kernel_row *row, enum precision precision,
+                           struct fault *why)
+{
+    const struct conditions conditions = { precision, NULL, { 0 }, LIBRARY_NEWEST };
+    const struct kernel *kernel = NULL;
+
+    if (catalog_find_kernel(catalog, row->kernel, &kernel, why) < 0 || !kernel ||
+        check_measured(evidence, row->kernel, why) < 0 ||
+        check_param_names(&row->params, kernel->description, why) < 0 ||
+        constraints_check(kernel->description, &row->params, &conditions, why) < 0)
+        return fault_wrap(why, "with");
+    return 0;
+}
+
+/* Finds mistakes for which a lookup would not withhold the row. */
+static int check_names(const struct catalog *catalog, const struct row_group *group,
+                       const struct row *row, const struct description *description,
+                       struct fault *why)
+{
+    const struct evidence *evidence = row->evidence;
+    struct values params;
+
+    row_params(row, NULL, &params);
+    if (!is_from_library(row) && check_param_names(&params, description, why) < 0)
+        return -1;
+    for (size_t i = 0; evidence && i < evidence->with_count; i++)
+        if (check_companion(catalog, evidence, &evidence->with[i], group->precision, why) < 0)
+            return -1;
+    return evidence ? check_measured(evidence, description->kernel, why) : 0;
+}
+
 /* Returns how many rows would be withheld. */
-static json_int_t check_group(const struct table *table, const struct row_group *group,
-                              const struct description *description, json_t *errors)
+static json_int_t check_group(const struct catalog *catalog, const struct table *table,
+                              const struct row_group *group, const struct description *description,
+                              json_t *errors)
 {
     json_int_t withheld = 0;
 
     for (const struct row *row = group->first; row; row = row->next) {
         struct fault why, misspelt;
         const bool is_withheld = check_servable(group, row, description, &why) < 0;
-        const bool is_misspelt = check_param_names(row, description, &misspelt) < 0;
+        const bool is_misspelt = check_names(catalog, group, row, description, &misspelt) < 0;
 
         if (is_withheld && is_misspelt)
             fault_append(&why, "; %s", misspelt.message);
@@ -231,7 +273,7 @@ static void check_tables(struct checker *checker, const char *path, json_t *docu
             continue;
         }
         for (const struct row_group *group = table->groups; group; group = group->next_in_table)
-            withheld += check_group(table, group, kernel->description, errors);
+            withheld += check_group(&checker->catalog, table, group, kernel->description, errors);
     }
     check_policy(checker, file, errors);
     findings = json_pack("{sI sI}", "rows", (json_int_t)file->row_count, "withheld", withheld);
