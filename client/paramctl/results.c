@@ -43,6 +43,7 @@ static const struct codec_field run_fields[] = {
     CODEC_FIELD(search_run, kernel, codec_text, REQUIRED),
     CODEC_FIELD(search_run, precision, codec_text, REQUIRED),
     CODEC_FIELD(search_run, outcome, codec_text, OPTIONAL),
+    CODEC_FIELD(search_run, withheld, codec_integer, OPTIONAL),
     CODEC_FIELD(search_run, started, started, REQUIRED),
     CODEC_FIELD(search_run, result, codec_json, OPTIONAL),
     CODEC_FIELD(search_run, trials, trial_list, OPTIONAL),

@@ -33,7 +33,8 @@ CODEC_DECLARE(search_trial);
 struct search_run {
     int64_t job, time;
     const char *device, *driver, *kernel, *precision;
-    const char *outcome;             /* NULL if it has not ended */
+    const char *outcome; /* NULL if it has not ended */
+    int64_t withheld;    /* how many of its winners are now banned, or have failed a check */
     struct workload_started started; /* `calls` is 0 in a search at one shape */
 
     json_t *result; /* NULL if there is none; else it is decoded into one of these two */

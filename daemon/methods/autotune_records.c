@@ -12,8 +12,8 @@ static int read_records(struct disk_thread *disk, struct disk_task *task)
     const struct page page = listing_page(task);
 
     pack_map(page.out, 1 + page.is_paged);
-    return autotune_table_list(&disk->state.store, task->input, disk->state.own_changes, &page,
-                               &task->fault);
+    return autotune_table_list(&disk->state.store, &disk->latest->catalog.autotune, task->input,
+                               disk->state.own_changes, &page, &task->fault);
 }
 
 int method_records(struct rpc *rpc, struct fault *fault)

@@ -18,7 +18,9 @@ static int read_history(struct disk_thread *disk, struct disk_task *task)
     pack_map(page.out, 2);
     if (history_list(&state->store, &state->active, task->input, &page, &task->fault) < 0)
         return -1;
-    return page.is_paged ? 0 : runs_list(&state->store, task->input, &page, &task->fault);
+    return page.is_paged
+               ? 0
+               : runs_list(&state->store, &disk->latest->catalog, task->input, &page, &task->fault);
 }
 
 static int read_runs(struct disk_thread *disk, struct disk_task *task)
@@ -26,7 +28,7 @@ static int read_runs(struct disk_thread *disk, struct disk_task *task)
     const struct page page = listing_page(task);
 
     pack_map(page.out, 1 + page.is_paged);
-    return runs_list(&disk->state.store, task->input, &page, &task->fault);
+    return runs_list(&disk->state.store, &disk->latest->catalog, task->input, &page, &task->fault);
 }
 
 static int read_trials(struct disk_thread *disk, struct disk_task *task)

@@ -2,6 +2,7 @@
 
 #include "daemon/log.h"
 #include "daemon/unused.h"
+#include "tables/autotune/choose.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/device/names.h"
@@ -166,7 +167,7 @@ int autotune_table_count_own(struct store *store, const json_t *values, json_int
     return store_read_integer(store, sql, values, count, fault);
 }
 
-static json_t *present_row(UNUSED const void *context, json_t *row)
+static json_t *present_row(const void *shared, json_t *row)
 {
     json_auto_t *parsed = json_loads(document_text(row, "item") ?: "", 0, NULL); /* if unsaved */
     json_t *item = parsed ?: json_object_get(row, "item");
@@ -178,6 +179,7 @@ static json_t *present_row(UNUSED const void *context, json_t *row)
     } else if (autotune_record_from_json(&record, item, &logged_at_load) == 0) {
         json_object_set(row, "record", item);
         json_object_update_new(row, autotune_record_summarise(record, item));
+        json_object_set_new(row, "banned", autotune_list_banned(shared, record));
         autotune_record_free(record);
     }
     json_object_del(row, "item");
@@ -221,8 +223,8 @@ static void list_unsaved(json_t *changes, const json_t *filter, json_int_t after
     }
 }
 
-int autotune_table_list(struct store *store, json_t *filter, json_t *unsaved,
-                        const struct page *page, struct fault *fault)
+int autotune_table_list(struct store *store, const struct autotune_sets *shared, json_t *filter,
+                        json_t *unsaved, const struct page *page, struct fault *fault)
 {
     static const char sql[] =
         "SELECT id AS cursor, kind, user, time, admin, removed, item FROM triton"
@@ -232,7 +234,7 @@ int autotune_table_list(struct store *store, json_t *filter, json_t *unsaved,
         " AND (:kernel IS NULL OR kernel = :kernel)"
         " AND (:precision IS NULL OR precision = :precision) ORDER BY id";
     json_auto_t *rows = json_array(), *replaced = json_array();
-    const struct page_source source = { "records", sql, filter, present_row, NULL, rows };
+    const struct page_source source = { "records", sql, filter, present_row, shared, rows };
 
     if (page->after > FIRST_UNSAVED_CURSOR && !unsaved)
         return fault_set(fault, FAULT_BUSY,

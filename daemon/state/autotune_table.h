@@ -35,5 +35,5 @@ int autotune_table_count_own(struct store *store, const json_t *values, json_int
 /* Lists "records", oldest first. `filter` may have a "device", a "kernel", a "precision", and the
  * only "user" whose own records are wanted. The list is as if the `unsaved` changes to own
  * records, which may be NULL, had been written. */
-int autotune_table_list(struct store *store, json_t *filter, json_t *unsaved,
-                        const struct page *page, struct fault *fault);
+int autotune_table_list(struct store *store, const struct autotune_sets *shared, json_t *filter,
+                        json_t *unsaved, const struct page *page, struct fault *fault);

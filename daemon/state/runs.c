@@ -1,5 +1,6 @@
 #include "daemon/state/runs.h"
 
+#include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 
@@ -151,16 +152,41 @@ static bool is_hidden(const json_t *run, const json_t *filter)
     return !json_object_get(filter, "admin") && document_has_text(run, "kernel", RUNS_CALLS_KERNEL);
 }
 
-static json_t *present_run(const void *filter, json_t *run)
+struct listing {
+    const struct catalog *catalog;
+    const json_t *filter;
+};
+
+/* `winner` takes from the run what it does not state. */
+static bool is_withheld(const struct catalog *catalog, json_t *run, json_t *winner)
 {
-    if (is_hidden(run, filter)) {
+    json_auto_t *row = json_copy(run);
+
+    json_object_update(row, winner);
+    return verdicts_has_failed(catalog, document_text(row, "kernel"), row);
+}
+
+static json_t *present_run(const void *context, json_t *run)
+{
+    const struct listing *listing = context;
+    json_t *result = json_object_get(run, "result"), *winner;
+    json_int_t withheld =
+        json_object_get(result, "params") && is_withheld(listing->catalog, run, result);
+    size_t i;
+
+    json_array_foreach(json_object_get(result, "rows"), i, winner)
+        withheld += is_withheld(listing->catalog, run, winner);
+    if (withheld)
+        json_object_set_new(run, "withheld", json_integer(withheld));
+    if (is_hidden(run, listing->filter)) {
         runs_hide_calls(json_object_get(run, "started"));
-        runs_hide_calls(json_object_get(run, "result"));
+        runs_hide_calls(result);
     }
     return run;
 }
 
-int runs_list(struct store *store, json_t *filter, const struct page *page, struct fault *fault)
+int runs_list(struct store *store, const struct catalog *catalog, json_t *filter,
+              const struct page *page, struct fault *fault)
 {
     /* A search is always of a named device, so none matches an architecture alone. */
     static const char sql[] = "SELECT *, job AS cursor FROM runs WHERE job < ifnull(nullif(:after, "
@@ -170,7 +196,8 @@ int runs_list(struct store *store, json_t *filter, const struct page *page, stru
                               " AND (:device IS NULL OR device_key(device) = device_key(:device))"
                               " AND (:precision IS NULL OR precision = :precision)"
                               " ORDER BY job DESC";
-    const struct page_source source = { "runs", sql, filter, present_run, filter, NULL };
+    const struct listing listing = { catalog, filter };
+    const struct page_source source = { "runs", sql, filter, present_run, &listing, NULL };
 
     return page_fill(page, store, &source, fault);
 }

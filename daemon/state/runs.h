@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "daemon/state/page.h"
+#include "tables/resolve/catalog.h"
 
 /* Past the first two, the oldest are deleted. */
 enum {
@@ -63,7 +64,8 @@ int runs_set_last_job(struct store *store, json_int_t job, struct fault *fault);
 
 /* Lists "runs", newest first. `filter` may have "kernel", "device", "arch", "precision" and "job".
  * Unless it has "admin", both listings hide users' calls. */
-int runs_list(struct store *store, json_t *filter, const struct page *page, struct fault *fault);
+int runs_list(struct store *store, const struct catalog *catalog, json_t *filter,
+              const struct page *page, struct fault *fault);
 
 /* Lists the "trials" of the filter's "job", in order. */
 int runs_list_trials(struct store *store, json_t *filter, const struct page *page,

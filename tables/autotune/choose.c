@@ -216,6 +216,21 @@ void autotune_choose(const struct autotune_sets *shared, const struct autotune_r
     free(chooser.records);
 }
 
+json_t *autotune_list_banned(const struct autotune_sets *shared,
+                             const struct autotune_record *record)
+{
+    AUTO(autotune_question_free) struct autotune_question question = { 0 };
+    struct autotune_choice choice = { 0 };
+    json_auto_t *banned = json_array();
+
+    autotune_record_question(record, &question);
+    exclude_banned(&(struct chooser){ .shared = shared, .question = &question, .choice = &choice });
+    for (size_t i = 0; i < question.count; i++)
+        if (choice.has_only_banned || choice.standings[i] == AUTOTUNE_BANNED)
+            json_array_append_new(banned, json_integer((json_int_t)i));
+    return json_array_size(banned) ? json_incref(banned) : NULL;
+}
+
 static const char *set_origin(const struct autotune_set *set)
 {
     if (!set)

@@ -32,5 +32,10 @@ struct autotune_choice {
 void autotune_choose(const struct autotune_sets *shared, const struct autotune_record *own,
                      const struct autotune_question *question, struct autotune_choice *choice);
 
+/* A new list of the places of the record's configs that a ban rules out, or NULL if there are none.
+ */
+json_t *autotune_list_banned(const struct autotune_sets *shared,
+                             const struct autotune_record *record);
+
 /* "pinned", or whose record answered: "promoted", "table" or "own". */
 const char *autotune_choice_origin(const struct autotune_choice *choice);

@@ -283,6 +283,17 @@ def test_tuning_calls_passes_over_triton_kernels(start, scripted_worker):
     assert "no calls" in node.ctl("tune", 0, "--usage", status=1).stderr.lower()
 
 
+def test_the_report_names_no_banned_config_as_the_winner(daemon):
+    submit(daemon)
+    (entry,) = daemon.call("records")["records"]
+    record = entry["record"]
+    daemon.call("ban", device=record["device"], kernel=record["kernel"], params=entry["winner"])
+    lines = daemon.ctl("report").stdout.splitlines()
+    (banned,) = [line for line in lines if ">banned<" in line]
+    (winner,) = [line for line in lines if ">winner<" in line]
+    assert lines.index(banned) < lines.index(winner)
+
+
 def test_a_users_text_stays_text(daemon):
     markup = "<script>\x1b[2J'\"&"
     hostile = {

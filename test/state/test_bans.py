@@ -198,3 +198,11 @@ def test_check_fails_a_revocation_that_can_match_nothing(tmp_path, fields, cause
 def test_check_notes_a_revocation_for_no_known_device(tmp_path, fields, is_doubtful):
     done = check(tmp_path, **fields)
     assert done.returncode == 0 and ("no known device" in done.stderr) == is_doubtful
+
+
+def test_the_report_says_that_a_winner_is_now_banned(start, scripted_worker):
+    daemon = start(program=scripted_worker)
+    winner = daemon.call("tune", device=0, kernel="xdot", budget=64)["params"]
+    assert "now withheld" not in daemon.ctl("report").stdout
+    daemon.call("ban", device=0, kernel="xdot", params=winner)
+    assert "1 row now withheld" in daemon.ctl("report").stdout

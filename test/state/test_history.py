@@ -211,3 +211,15 @@ def test_a_device_keeps_its_newest_32_winners(daemon):
     ids = store_winners(daemon, rows)
     assert active_ids(daemon) == active_ids(daemon.restart()) == ids[:1] + ids[3:]
     assert daemon.call("status")["winners"] == 33
+
+
+def test_a_variant_that_failed_a_later_check_is_not_shown_as_passed(daemon):
+    refuted = {"params": {"WGS2": 32, "WGS1": 1}, "verdict": "wrong", "seconds": 13}
+    with opened(daemon) as database:
+        add_search(database, 1, 3)
+        database.execute("INSERT INTO trials VALUES (1, ?)", [json.dumps(refuted)])
+    (search,) = daemon.ctl_json("report")
+    verdicts = [(trial["params"]["WGS1"], trial["verdict"]) for trial in search["trials"]]
+    assert verdicts == [(0, "passed"), (2, "passed"), (1, "wrong")]
+    results = json.loads(daemon.ctl("export", "--format", "t4").stdout)["results"]
+    assert [result["invalidity"] for result in results] == ["correct", "correct", "correctness"]

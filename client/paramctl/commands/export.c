@@ -227,7 +227,9 @@ static enum exit_code export_trials(struct invocation *invocation)
         note("no search matches; `paramctl history` lists them");
         return EXIT_FAILED;
     }
-    return t4_write(invocation, json_array_get(runs, 0), invocation->options[OPTION_OUTPUT]);
+    if (searches_add_trials(invocation, json_array_get(runs, 0), &fault) < 0)
+        return complain(&fault);
+    return t4_write(json_array_get(runs, 0), invocation->options[OPTION_OUTPUT]);
 }
 
 static void export_header(const struct invocation *invocation, FILE *out, json_t *tables)

@@ -87,7 +87,7 @@ enum exit_code trials_show(struct invocation *invocation)
         return is_asked ? complain(&fault) : EXIT_DONE;
     print_search(invocation, search);
     if (t4)
-        code = t4_write(invocation, search, t4);
+        code = t4_write(search, t4);
     if (!report)
         return code;
     json_array_append(invocation->reported, search);

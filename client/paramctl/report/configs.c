@@ -44,7 +44,7 @@ static int compare_times(const void *left, const void *right)
 }
 
 static void write_outcome(FILE *out, const json_t *json, const struct autotune_outcome *outcome,
-                          bool is_winner, double slowest)
+                          bool is_winner, bool is_banned, double slowest)
 {
     json_auto_t *config = autotune_config(json, outcome->index);
     const bool is_bad = outcome->verdict >= AUTOTUNE_FAILED;
@@ -54,14 +54,24 @@ static void write_outcome(FILE *out, const json_t *json, const struct autotune_o
     if (isfinite(outcome->ms))
         html_bar(out, 0, is_winner ? "won" : style, outcome->ms, slowest,
                  show_speed(outcome->ms, 0, NULL));
-    fprintf(out, "<td%s>%s%s\n", is_bad ? " class=\"lost\"" : "",
+    fprintf(out, "<td%s>%s%s%s\n", is_bad ? " class=\"lost\"" : "",
             autotune_verdict_name(outcome->verdict),
+            is_banned ? ", <b class=\"lost\">banned</b>" : "",
             is_winner ? ", <b class=\"won\">winner</b>" : "");
 }
 
-static void write_outcomes(FILE *out, const json_t *json, const struct autotune_record *record)
+static bool is_among(const json_t *places, const struct autotune_outcome *outcome)
 {
-    const struct autotune_outcome *winner = autotune_record_winner(record);
+    for (size_t i = 0; i < json_array_size(places); i++)
+        if (json_integer_value(json_array_get(places, i)) == outcome->index)
+            return true;
+    return false;
+}
+
+static void write_outcomes(FILE *out, const json_t *json, const struct autotune_record *record,
+                           const json_t *banned)
+{
+    const struct autotune_outcome *winner = NULL;
     AUTO_FREE struct autotune_outcome *sorted = memory_new(record->count + 1, sizeof(*sorted));
     double slowest = 0;
 
@@ -71,9 +81,13 @@ static void write_outcomes(FILE *out, const json_t *json, const struct autotune_
             slowest = fmax(slowest, sorted[i].ms);
     }
     qsort(sorted, record->count, sizeof(*sorted), compare_times);
+    for (size_t i = 0; i < record->count; i++)
+        if (!is_among(banned, &sorted[i]) && autotune_outcome_beats(&sorted[i], winner))
+            winner = &sorted[i];
     fputs("<table class=\"configs\"><tr><th>Config<th>Time<th>Outputs\n", out);
     for (size_t i = 0; i < record->count; i++)
-        write_outcome(out, json, &sorted[i], winner && winner->index == sorted[i].index, slowest);
+        write_outcome(out, json, &sorted[i], winner == &sorted[i], is_among(banned, &sorted[i]),
+                      slowest);
     fputs("</table>\n", out);
 }
 
@@ -87,7 +101,7 @@ void write_configs(FILE *out, const json_t *entry)
         return;
     fputs("<section>", out);
     write_heading(out, entry, json);
-    write_outcomes(out, json, record);
+    write_outcomes(out, json, record, json_object_get(entry, "banned"));
     fputs("</section>\n", out);
     autotune_record_free(record);
 }

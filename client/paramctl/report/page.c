@@ -54,6 +54,8 @@ static void write_gain(FILE *out, const struct search_run *run)
         fprintf(out, "<b class=\"won\">%.2f×</b>", speedup);
     else
         fputs("<b class=\"won\">new</b>", out);
+    if (run->withheld)
+        fprintf(out, " <b class=\"lost\">%s now withheld</b>", show_amount(run->withheld, "row"));
 }
 
 static void write_overview_row(FILE *out, const struct search_run *run, size_t place)

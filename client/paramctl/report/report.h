@@ -8,4 +8,4 @@ enum exit_code report_write(struct invocation *invocation, json_t *runs, const j
                             bool as_json, const char *path);
 
 /* `json` is one such run. It can have very many trials, so this fetches them a page at a time. */
-enum exit_code t4_write(struct invocation *invocation, json_t *json, const char *path);
+enum exit_code t4_write(json_t *json, const char *path);

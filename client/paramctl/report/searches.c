@@ -5,6 +5,7 @@
 #include "client/paramctl/options.h"
 #include "tables/base/document.h"
 #include "tables/formats/rows.h"
+#include "tables/values/verdict.h"
 
 struct newest {
     json_t *runs;
@@ -44,18 +45,42 @@ int searches_find(struct invocation *invocation, size_t most, json_t **runs, str
     return 0;
 }
 
-int searches_visit_trials(struct invocation *invocation, json_int_t job, item_visitor *visit,
-                          void *context, struct fault *fault)
+static char *name_variant(const json_t *trial)
 {
-    json_auto_t *arguments = json_pack("{sI}", "job", job);
+    static const char *const fields[] = { "kernel", "precision", "routine",
+                                          "params", "labels",    "with" };
+    json_auto_t *variant = json_object();
 
-    return remote_list(invocation, "trials", arguments, "trials", visit, context, fault);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set(variant, fields[i], json_object_get(trial, fields[i]));
+    return memory_check(json_dumps(variant, JSON_SORT_KEYS));
+}
+
+/* A leader is checked again at further shapes. If it fails there, its first trial did not pass. */
+static void drop_refuted(json_t *trials)
+{
+    json_auto_t *failed = json_object();
+
+    for (size_t i = json_array_size(trials); i-- > 0;) {
+        json_t *trial = json_array_get(trials, i);
+        AUTO_FREE char *variant = name_variant(trial);
+
+        if (!document_has_text(trial, "verdict", verdict_names[VERDICT_PASSED]))
+            json_object_set_new(failed, variant, json_true());
+        else if (json_object_get(failed, variant))
+            json_array_remove(trials, i);
+    }
 }
 
 int searches_add_trials(struct invocation *invocation, json_t *run, struct fault *fault)
 {
-    return searches_visit_trials(invocation, document_integer(run, "job"), remote_collect,
-                                 rows_list_at(run, "trials"), fault);
+    json_auto_t *arguments = json_pack("{sI}", "job", document_integer(run, "job"));
+    json_t *trials = rows_list_at(run, "trials");
+
+    if (remote_list(invocation, "trials", arguments, "trials", remote_collect, trials, fault) < 0)
+        return -1;
+    drop_refuted(trials);
+    return 0;
 }
 
 int searches_fetch(struct invocation *invocation, json_int_t job, json_t **run, struct fault *fault)

@@ -11,5 +11,3 @@ int searches_fetch(struct invocation *invocation, json_int_t job, json_t **run,
                    struct fault *fault);
 
 int searches_add_trials(struct invocation *invocation, json_t *run, struct fault *fault);
-int searches_visit_trials(struct invocation *invocation, json_int_t job, item_visitor *visit,
-                          void *context, struct fault *fault);

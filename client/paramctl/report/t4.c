@@ -1,15 +1,8 @@
 /* The Open Autotuning Results Schema (T4), version 1.0.0. */
 #include "client/paramctl/output.h"
 #include "client/paramctl/report/report.h"
-#include "client/paramctl/report/searches.h"
 #include "client/paramctl/results.h"
 #include "tables/formats/writers.h"
-
-struct t4_writer {
-    FILE *out;
-    const char *unit;
-    size_t count;
-};
 
 static json_t *new_result(const struct tune_trial *trial, const char *unit)
 {
@@ -34,48 +27,32 @@ static json_t *new_result(const struct tune_trial *trial, const char *unit)
                      "measurements", measurements, "objectives", "time");
 }
 
-static void write_trial(void *context, json_t *json)
-{
-    struct t4_writer *writer = context;
-    json_auto_t *result = NULL;
-    struct tune_trial trial;
-    struct fault fault;
-
-    if (tune_trial_decode(&trial, json, NULL, &fault) < 0) {
-        note("leaving out a trial that cannot be read: %s", fault.message);
-        return;
-    }
-    result = new_result(&trial, writer->unit);
-    fputs(writer->count++ ? ",\n    " : "\n    ", writer->out);
-    json_dumpf(result, writer->out, WRITE_FLAGS);
-}
-
-static enum exit_code write_run(struct invocation *invocation, const struct search_run *run,
-                                const char *path)
+static enum exit_code write_run(const struct search_run *run, const char *path)
 {
     json_auto_t *metadata =
         json_pack("{ss ss ss ss ss* so}", "timeunit", "milliseconds", "kernel", run->kernel,
                   "precision", run->precision, "device", run->device, "driver", run->driver,
                   "shape", values_to_json(&run->started.search.setting.shape));
     struct output output;
-    struct t4_writer writer = { output_open(&output), run->started.search.unit, 0 };
-    struct fault fault;
+    FILE *out = output_open(&output);
 
-    fputs("{\n  \"schema_version\": \"1.0.0\",\n  \"metadata\": ", writer.out);
-    json_dumpf(metadata, writer.out, WRITE_FLAGS);
-    fputs(",\n  \"results\": [", writer.out);
-    if (searches_visit_trials(invocation, run->job, write_trial, &writer, &fault) < 0) {
-        output_discard(&output);
-        return complain(&fault);
+    fputs("{\n  \"schema_version\": \"1.0.0\",\n  \"metadata\": ", out);
+    json_dumpf(metadata, out, WRITE_FLAGS);
+    fputs(",\n  \"results\": [", out);
+    for (size_t i = 0; i < run->trials.count; i++) {
+        json_auto_t *result = new_result(&run->trials.items[i].trial, run->started.search.unit);
+
+        fputs(i ? ",\n    " : "\n    ", out);
+        json_dumpf(result, out, WRITE_FLAGS);
     }
-    fputs("\n  ]\n}\n", writer.out);
+    fputs("\n  ]\n}\n", out);
     return output_close(&output, path);
 }
 
-enum exit_code t4_write(struct invocation *invocation, json_t *json, const char *path)
+enum exit_code t4_write(json_t *json, const char *path)
 {
     AUTO(arena_free) struct arena arena = { 0 };
     struct search_run run;
 
-    return search_run_read(&run, json, &arena) ? write_run(invocation, &run, path) : EXIT_FAILED;
+    return search_run_read(&run, json, &arena) ? write_run(&run, path) : EXIT_FAILED;
 }
