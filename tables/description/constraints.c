@@ -154,6 +154,27 @@ static bool concerns(const struct constraint *constraint, const struct routine *
     return false;
 }
 
+bool constraint_is_for_whole_routines(const struct constraint *constraint)
+{
+    return constraint->routines && !constraint->layout && !constraint->flags;
+}
+
+int constraints_check_all_routines(const struct description *description,
+                                   const struct values *params, const struct conditions *conditions,
+                                   struct fault *fault)
+{
+    int64_t variables[DESCRIPTION_MAX_VARIABLES];
+
+    if (constraints_bind(description, params, conditions, variables, fault) < 0)
+        return -1;
+    for (size_t i = 0; i < description->constraint_count; i++)
+        if (constraint_is_for_whole_routines(&description->constraints[i]) &&
+            check_rule(&description->constraints[i], variables, conditions->library_version,
+                       fault) < 0)
+            return fault_wrap(fault, "wrong in some routines");
+    return 0;
+}
+
 int constraints_check_routine(const struct description *description, const struct values *params,
                               const struct conditions *conditions, const struct routine *routine,
                               const struct call_kind *kind, struct fault *fault)

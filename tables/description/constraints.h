@@ -44,3 +44,11 @@ int constraints_check(const struct description *description, const struct values
 int constraints_check_routine(const struct description *description, const struct values *params,
                               const struct conditions *conditions, const struct routine *routine,
                               const struct call_kind *kind, struct fault *fault);
+
+/* Whether it is for some routines, in all of their layouts and flags. */
+bool constraint_is_for_whole_routines(const struct constraint *constraint);
+
+/* Checks every such rule, for a caller that may use the row in any routine. */
+int constraints_check_all_routines(const struct description *description,
+                                   const struct values *params, const struct conditions *conditions,
+                                   struct fault *fault);

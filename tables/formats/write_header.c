@@ -5,6 +5,7 @@
 #include "tables/base/document.h"
 #include "tables/base/embed.h"
 #include "tables/base/memory.h"
+#include "tables/description/space_labels.h"
 #include "tables/formats/header_requirement.h"
 #include "tables/formats/rows.h"
 #include "tables/formats/writers.h"
@@ -216,6 +217,21 @@ static void write_races(FILE *out, json_t *calls)
           out);
 }
 
+/* As in a lookup, which cannot know the routine either. */
+static bool is_winner_wrong_elsewhere(const struct description *description, const json_t *row,
+                                      bool has_evidence)
+{
+    struct values params;
+    struct fault ignored;
+
+    return (has_evidence || rows_provenance(row) == PROVENANCE_TUNED) &&
+           values_from_json(&params, json_object_get(row, "params"), &ignored) == 0 &&
+           space_labels_add(&description->space, json_object_get(row, "labels"), &params,
+                            &ignored) == 0 &&
+           constraints_check_all_routines(description, &params, &(struct conditions){ 0 },
+                                          &ignored) < 0;
+}
+
 /* Returns false if the row is right at no size. */
 static bool write_case(FILE *out, const struct header_target *target, const char *kernel_name,
                        const json_t *row, size_t place)
@@ -225,14 +241,15 @@ static bool write_case(FILE *out, const struct header_target *target, const char
     const struct row needing = { .needs_library = document_text(rules, "needs_library") };
     json_t *stated = json_object_get(rules, "requires");
     json_t *calls = json_object_get(json_object_get(rules, "evidence"), "calls");
-    const struct kernel *kernel;
+    const struct kernel *kernel = NULL;
     struct fault ignored;
 
     if (catalog_find_kernel(target->descriptions, kernel_name, &kernel, &ignored) == 0)
         derived = requirement_derive(kernel->description, row, json_object_get(rules, "shape_keys"),
                                      target->library_version);
     if (row_check_library(&needing, target->library_version, &ignored) < 0 ||
-        is_never_met(derived)) {
+        is_never_met(derived) ||
+        (kernel && is_winner_wrong_elsewhere(kernel->description, row, calls))) {
         fprintf(out, "    case %zu:\n        return 0;\n", place);
         return false;
     }

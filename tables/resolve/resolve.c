@@ -16,6 +16,7 @@ struct resolution {
     const struct query *query;
     struct answer *answer;
     const struct table_file *file; /* of the rows that are being tried */
+    bool is_for_any_routine;       /* the caller may hand the row to a library for all its calls */
 };
 
 const char *row_source(const struct table *table, const struct row *row)
@@ -83,6 +84,11 @@ static int check_constraints(const struct resolution *resolution, const struct r
     for (size_t i = 0; i < asked->count; i++)
         values_set(&shape, asked->names[i], asked->numbers[i]);
     if (constraints_check(description, &answer->params, &conditions, why) < 0)
+        return -1;
+    /* A search vouches only for the routines that it ran. Other rows are somebody's word. */
+    if (resolution->is_for_any_routine &&
+        (row->evidence || row->about->provenance == PROVENANCE_TUNED) &&
+        constraints_check_all_routines(description, &answer->params, &conditions, why) < 0)
         return -1;
     /* A job rounds its sizes up to the multiples, so only a program's sizes are checked. */
     if (resolution->query->is_for_job || asked->count == 0)
@@ -265,7 +271,7 @@ static void explain_losers(const struct resolution *resolution, const struct ran
 }
 
 /* Pins and winners have only the labels that a description lists, and a program needs the others
- * all the same. */
+ * all the same. A ban holds for those too. */
 static void inherit_labels(const struct resolution *resolution, const struct ranking *ranking)
 {
     struct answer *answer = resolution->answer;
@@ -273,8 +279,11 @@ static void inherit_labels(const struct resolution *resolution, const struct ran
     for (const struct candidate *next = answer->candidate + 1;
          !answer->labels && next < ranking->candidates + ranking->count; next++) {
         const struct row *row = nearest_first(next->table, next->group, &resolution->query->shape);
+        struct fault ignored;
 
         answer->labels = row ? row->labels : NULL;
+        if (check_revocations(resolution->catalog, answer, &answer->params, &ignored) < 0)
+            answer->labels = NULL;
     }
 }
 
@@ -342,7 +351,7 @@ struct limits resolve_limits(const struct query *query, const struct answer *sub
 int resolve(const struct catalog *catalog, const struct query *query, struct ranking *ranking,
             struct answer *answer, struct fault *fault)
 {
-    struct resolution resolution = { catalog, query, answer, NULL };
+    struct resolution resolution = { catalog, query, answer, NULL, !query->is_for_job };
 
     if (resolve_subject(catalog, query, answer, fault) < 0)
         return -1;
@@ -364,7 +373,7 @@ int resolve_row(const struct catalog *catalog, const struct query *query,
                 const struct candidate *candidate, const struct row *row, struct answer *answer,
                 struct fault *fault)
 {
-    struct resolution resolution = { catalog, query, answer, candidate->table->file };
+    struct resolution resolution = { catalog, query, answer, candidate->table->file, false };
 
     if (resolve_subject(catalog, query, answer, fault) < 0)
         return -1;

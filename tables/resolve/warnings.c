@@ -50,12 +50,6 @@ static void warn_of_routines(const struct answer *answer, const struct constrain
     warn(fields, &warning);
 }
 
-/* A rule for one layout or flag is explained where it matters, in the answer for such a call. */
-static bool concerns_whole_routines(const struct constraint *constraint)
-{
-    return constraint->routines && !constraint->layout && !constraint->flags;
-}
-
 void warnings_add(const struct answer *answer, json_t **fields)
 {
     const struct description *description = answer->kernel->description;
@@ -70,7 +64,9 @@ void warnings_add(const struct answer *answer, json_t **fields)
             description->stands_in_for);
         warn(fields, &warning);
     }
+    /* A rule for one layout or flag is explained where it matters, in the answer for such a call.
+     */
     for (size_t i = 0; description && i < description->constraint_count; i++)
-        if (concerns_whole_routines(&description->constraints[i]))
+        if (constraint_is_for_whole_routines(&description->constraints[i]))
             warn_of_routines(answer, &description->constraints[i], fields);
 }

@@ -191,6 +191,19 @@ def test_no_row_reaches_a_routine_that_it_breaks(daemon):
     assert "syrk" in daemon.lookup(CARD, "clblast/Xgemm")["warnings"][0]
 
 
+def test_a_winner_that_is_wrong_in_some_routines_reaches_only_calls(daemon):
+    call = "gemm s col NN 99 99 99"
+    rows = [measured(ROTATED, {call: 2}), measured(XGEMM, {call: 1.5})]
+    daemon.serve("x.json", "clblast/Xgemm", rows)
+    assert choose(daemon, call)["rows"] == {"clblast/Xgemm": ROTATED}
+    answer = daemon.lookup(CARD, "xgemm")
+    assert answer["params"] == XGEMM and "wrong in some routines" in answer["skipped"][0]["reason"]
+    (table,) = json.loads(daemon.ctl("export", CARD, "xgemm").stdout)["tables"]
+    assert ROTATED in [row["params"] for row in table["rows"]]
+    header = paramctl("export", daemon.site / "x.json", "--format", "header")
+    assert "case 0:\n        return 0;" in header.stdout and "passes over 1 row" in header.stderr
+
+
 def test_lookups_show_the_evidence_and_pass_over_a_row_that_never_won(daemon):
     rows = [
         measured(OTHER, {"axpy s 10": 0.9}),

@@ -31,6 +31,14 @@ def test_a_pin_keeps_the_labels_of_the_row_that_it_outranks(daemon):
     assert (answer["params"], answer["labels"]) == ({"WGS": 8}, LABELS)
 
 
+def test_a_pin_takes_no_label_that_is_banned(daemon):
+    daemon.serve("k.json", "mine/k", ROWS)
+    daemon.call("pin", device="Tonga", kernel="mine/k", params={"WGS": 8})
+    daemon.call("ban", device="Tonga", kernel="mine/k", params={}, labels={"MODE": LABELS["MODE"]})
+    answer = daemon.lookup("Tonga", "mine/k")
+    assert (answer["params"], answer["labels"]) == ({"WGS": 8}, {"MODE": "plain"})
+
+
 @pytest.mark.parametrize("form", ["table", "csv", "header"])
 def test_labels_survive_export_and_import(start, tmp_path, form):
     first, second = start(), start()
