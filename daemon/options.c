@@ -82,10 +82,10 @@ static struct tenant tenant_argument(const char *text)
     const size_t length = strcspn(text, "=");
     struct tenant tenant = { .socket = text + length + 1 };
 
-    if (!text[length] || !tenant.socket[0])
-        misuse("expected --tenant NAME=SOCKET, not", text);
+    if (!text[length] || !tenant.socket[0] || strchr(tenant.socket, '='))
+        misuse("expected one NAME=SOCKET for each --tenant, not", text);
     if (length == 0 || length >= sizeof(tenant.name) || strspn(text, allowed) != length)
-        misuse("a tenant's name must have 1 to 40 letters, digits, '.', '_' or '-':", text);
+        misuse("a tenant's name must have 1 to 40 of A-Z, a-z, 0-9, '.', '_' and '-':", text);
     if (!is_tidy_file_name(tenant.socket))
         misuse("expected the path of a tenant's socket, not", tenant.socket);
     memcpy(tenant.name, text, length);

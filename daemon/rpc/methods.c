@@ -120,8 +120,8 @@ static method_fn *choose_handler(const struct method *method, const struct rpc *
 
 static int deny(const struct user *user, const char *method, struct fault *fault)
 {
-    fault_set(fault, FAULT_DENIED, "only root, the daemon's own user and the group 'paramd' may %s",
-              method);
+    fault_describe(fault, FAULT_DENIED,
+                   "only root, the daemon's own user and the group 'paramd' may %s", method);
     if (user->uid == (uid_t)-1)
         fault_append(fault, ", and not from a container or through a tenant's socket");
     return -1;

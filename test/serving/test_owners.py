@@ -133,6 +133,7 @@ def test_tenants_have_their_own_claims_and_quotas(start, open_folder):
         (["a"], 2, "NAME=SOCKET"),
         (["a="], 2, "NAME=SOCKET"),
         (["a:s"], 2, "NAME=SOCKET"),
+        (["a=s,b=t"], 2, "NAME=SOCKET"),
         (["=s"], 2, "name must have"),
         (["a = s"], 2, "name must have"),
         (["../a=s"], 2, "name must have"),
