@@ -219,8 +219,8 @@ def contained(start_under):
     daemon = start_under(*OWN_NAMESPACES)
     [pid] = children(daemon.process.pid)
     yield daemon, pid, identity("nsenter", "--pid", "--mount", f"--target={pid}")
-    os.kill(pid, signal.SIGTERM)  # unshare does not pass it on
     os.kill(pid, signal.SIGCONT)
+    os.kill(pid, signal.SIGTERM)  # unshare does not pass it on
     daemon.process.wait(60)
 
 
