@@ -49,7 +49,8 @@ $(BUILD)/libparamd.a: $(BUILD)/obj/libparamd.o
 
 $(call objects,client/paramctl/report/page.c): client/paramctl/report/page.css
 $(BUILD)/paramctl: $(call objects,$(wildcard client/paramctl/*.c client/paramctl/*/*.c) \
-		client/clblast/settings.c client/lib/visible.c $(CONNECTION_SOURCES)) $(COMMON)
+		client/clblast/settings.c client/clblast/summary_file.c client/lib/visible.c \
+		$(CONNECTION_SOURCES)) $(COMMON)
 	$(LINK) $(call libs,jansson $(MSGPACK)) -lm
 
 # It takes from the shared folders only what needs no jansson and cannot abort.

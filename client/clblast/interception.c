@@ -4,6 +4,7 @@
 
 #include "client/clblast/reporter.h"
 #include "client/clblast/settings.h"
+#include "client/clblast/summary.h"
 
 /* CLBlast has CBLAS's values. */
 enum {
@@ -150,18 +151,37 @@ static void refuse_token(const struct interception *interception)
         say(interception, "stopped using");
 }
 
+static const char *reason_for_own_rows(const struct interception *interception)
+{
+    const struct tally *tally = interception->tally;
+    const struct call_kind *kind = &tally->call.kind;
+
+    if (tally->device->is_bypassed)
+        return "the program also calls CLBlast without passing through the adapter";
+    if (tally->device->overridden[kind->precision] & routine_bit(kind->routine))
+        return "the program overrides parameters itself";
+    if (!tally->decision.token)
+        return tally->decision.reason;
+    if (interception->failure || tally->decision.token->is_refused)
+        return "CLBlast failed with the row";
+    return "rows are not safe for a batch whose matrices do not lie end to end";
+}
+
 static void count(const struct interception *interception)
 {
     struct tally *tally = interception->tally;
     struct token *token = selection.was_asked ? selection.token : NULL;
+    const bool is_served = token && token == tally->decision.token;
 
     if (token && interception->is_first_use &&
         atomic_fetch_or(&token->has_run, routine_bit(tally->call.kind.routine)) == 0)
         say(interception, "applied");
-    if (token && token == tally->decision.token)
+    if (is_served)
         tally->with_token++;
     else
         tally->with_own_rows++;
+    if (*settings()->summary)
+        summary_count(tally, is_served ? NULL : reason_for_own_rows(interception));
     reporter_notify();
 }
 

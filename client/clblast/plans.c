@@ -97,15 +97,26 @@ static struct held_plan *find_or_add(struct adapted_device *device, const struct
     return held;
 }
 
+static const char *reason_for_no_rows(const struct held_plan *held)
+{
+    if (!held->zone)
+        return "no daemon answered";
+    if (settings()->mode == MODE_MEASURED_ONLY)
+        return "no pin or measured row applies, and the mode is measured-only";
+    return "no row applies; `paramctl lookup --call CALL --explain` says why";
+}
+
 struct decision plans_decide(struct adapted_device *device, const struct routine_call *call)
 {
     const enum adapter_mode mode = settings()->mode;
-    struct decision decision = { 0 };
+    struct decision decision = { .reason = "memory was short" };
     struct plan_choice choice;
     struct held_plan *held;
 
-    if (mode == MODE_OBSERVE || !device->takes_tokens)
-        return decision;
+    if (mode == MODE_OBSERVE)
+        return (struct decision){ .reason = "the mode is observe" };
+    if (!device->takes_tokens)
+        return (struct decision){ .reason = "this version or build of CLBlast is not supported" };
     devices_lock();
     held = find_or_add(device, call);
     if (held) {
@@ -113,6 +124,7 @@ struct decision plans_decide(struct adapted_device *device, const struct routine
             fetch_now(device, held);
         plan_choose(&held->plan, call, mode == MODE_MEASURED_ONLY, &choice, NULL, NULL);
         decision.token = token_get(&device->tokens, device->id, call->kind.precision, &choice);
+        decision.reason = reason_for_no_rows(held);
         decision.gain = (float)choice.gain;
         decision.ms = (float)choice.ms;
     }

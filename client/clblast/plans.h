@@ -7,6 +7,7 @@
 /* What a call gets. */
 struct decision {
     struct token *token; /* NULL for the library's own rows */
+    const char *reason;  /* why there is no token, for the summary */
     float gain, ms;      /* as in struct plan_choice */
 };
 

@@ -5,6 +5,7 @@
 
 #include "client/clblast/apply.h"
 #include "client/clblast/interpose.h"
+#include "client/clblast/summary.h"
 #include "client/clblast/token.h"
 
 typedef __typeof__(&clGetDeviceInfo) device_info_fn;
@@ -28,8 +29,10 @@ static void notice_bypass(cl_device_id device, const void *caller)
 {
     const int callers_errno = errno;
 
-    if (clblast_is_at(caller))
+    if (clblast_is_at(caller)) {
+        summary_note_bypass();
         apply_after_bypass(device);
+    }
     errno = callers_errno;
 }
 

@@ -47,6 +47,7 @@ static void read_settings(void)
     current.is_verbose = is_set("PARAMD_VERBOSE");
     current.timeout_ms = read_timeout();
     connection_find_route(&current.route, NULL);
+    snprintf(current.summary, sizeof(current.summary), "%s", secure_getenv(SETTING_SUMMARY) ?: "");
 }
 
 const struct settings *settings(void)

@@ -1,6 +1,7 @@
 /* What the environment asks of the adapter. `paramctl run` sets it. */
 #pragma once
 
+#include "client/clblast/summary_file.h"
 #include "client/lib/connection.h"
 
 #define SETTING_MODE "PARAMD_MODE"
@@ -17,6 +18,7 @@ struct settings {
     bool is_verbose;
     int timeout_ms; /* how long a process waits for a stuck daemon, in all */
     struct connection_route route;
+    char summary[SUMMARY_SETTING_BYTES]; /* empty without --summary */
 };
 
 /* Read at first use and never again, since getenv is not safe beside another thread's setenv. */

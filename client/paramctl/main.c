@@ -27,7 +27,7 @@ static const struct command {
 } commands[] = {
     { .name = "Run programs with tuned parameters" },
     { "run", "-- COMMAND...", "run a CLBlast or Triton program under paramd", 1, INT_MAX,
-      OPTION(OBSERVE) | OPTION(MEASURED_ONLY), command_run, NULL },
+      OPTION(OBSERVE) | OPTION(MEASURED_ONLY) | OPTION(SUMMARY), command_run, NULL },
     { "usage", "[DEVICE]", "list programs' calls, and the time saved", 0, 1, 0, command_usage, NULL },
     { "forget", "[DEVICE [KERNEL]]", "remove your Triton records, to tune again", 0, 2,
       OPTION(KEY), command_forget, NULL },

@@ -60,6 +60,7 @@ static const struct {
     [OPTION_USAGE] = { "usage", NULL, "the calls that `usage` lists, the costliest first", AS_FLAG },
     [OPTION_OBSERVE] = { "observe", NULL, "count the calls, and change nothing", KEPT_HERE },
     [OPTION_MEASURED_ONLY] = { "measured-only", NULL, "apply only pins and rows with evidence", KEPT_HERE },
+    [OPTION_SUMMARY] = { "summary", NULL, "end with what was served, tuned and left alone", KEPT_HERE },
     [OPTION_DETACH] = { "detach", NULL, "leave the job running, and print its number", AS_FLAG },
     [OPTION_PRIORITY] = { "priority", "N", "jobs with a higher one go first (0)", AS_INTEGER },
     [OPTION_OLDER_THAN] = { "older-than", "DAYS", "remove what is older than this", KEPT_HERE },

@@ -33,7 +33,7 @@ runs as you, reads no tables and writes only the files that you name.
 
 ## Run programs with tuned parameters
 
-*run* [*--observe*] [*--measured-only*] *--* _command_...
+*run* [*--observe*] [*--measured-only*] [*--summary*] *--* _command_...
 	Run a program that uses CLBlast (1.5.2 to 1.7.0) or Triton (3.2 to 3.9). If the
 	daemon is missing or stuck, *run* says so and the program still runs.
 
@@ -45,6 +45,16 @@ runs as you, reads no tables and writes only the files that you name.
 
 	*--observe* only counts the calls. *--measured-only* applies only pins and rows
 	with evidence.
+
+	*--summary* ends with a table on standard error of what was served, tuned and
+	left alone, and why. It counts CLBlast's calls, the autotuner's keys and
+	compiled kernels in all of the program's processes, also those that are killed.
+	It misses processes on other nodes, in containers of their own, or of another
+	user. SAVED is an estimate; for the autotuner, *usage* has it. A long list ends
+	with the sum of the rest.
+
+	With *--summary*, paramctl stays as the program's parent. It passes signals on,
+	except SIGSTOP, and ends with the program's exit status or signal.
 
 *usage* [_device_]
 	List the calls that programs made under *run*, with the rows applied and the

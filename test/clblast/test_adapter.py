@@ -4,6 +4,7 @@ import collections
 import json
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 from clblast_app import APP, ENV, OLD_XGEMM, XGEMM, Session, axpy_row, launches, row, session, width
 from harness import BUILD, ROOT, wait_for, write_table
+from summary_table import read_summary
 
 ADAPTER = BUILD / "libparamd-clblast.so.1"
 
@@ -388,6 +390,71 @@ def test_calls_are_recorded_once_each_with_their_rows(tuned, device):
     assert (axpy["program"], axpy["device"], axpy["gain"]) == ("blas_app", device, 1.5)
     assert "WGS=8" in axpy["applied"] and axpy["saved_seconds"] > 0
     assert usage["gemm s row NN 33 33 33"]["applied"] is None
+
+
+def summarize(daemon, *steps, options=(), env=None):
+    words = ["run", "--summary", *options, "--", APP, *steps]
+    return read_summary(daemon.ctl(*words, env={**ENV, **(env or {})}).stderr)
+
+
+def test_the_summary_says_which_calls_got_rows_and_why_others_did_not(tuned):
+    served = ["axpy 4096", "axpy 4096", "axpy 64"]
+    failed = ["fail 16", "axpy 65536", "fail 0"]
+    rows = summarize(tuned, *served, *failed, OVERRIDE, "axpy 4096")
+    assert {(row.outcome, row.detail.partition(";")[0]): row.subjects for row in rows} == {
+        ("served", ""): {"axpy s 4096": 2},
+        ("left alone", "no row applies"): {"axpy s 64": 1},
+        ("left alone", "CLBlast failed with the row"): {"axpy s 65536": 1},
+        ("left alone", "the program overrides parameters itself"): {"axpy s 4096": 1},
+    }
+    assert [row.saved for row in rows if row.outcome == "served"] == ["333.3 us"]
+
+
+def test_the_summary_says_why_the_adapter_stepped_aside(pinned, library, tmp_path):
+    def reason(**arguments):
+        [row] = summarize(pinned, "axpy 4096", **arguments)
+        assert row.outcome != "served" and row.count == 1
+        return row.detail
+
+    (tmp_path / "libclblast.so.1").symlink_to(shutil.copy(library, tmp_path / "libclblast.so.9.0"))
+    assert "is not supported" in reason(env={"LD_LIBRARY_PATH": str(tmp_path)})
+    assert "without passing through the adapter" in reason(env=preloading(pinned, library, ADAPTER))
+    assert reason(options=["--observe"]) == "the mode is observe"
+    pinned.stop()
+    assert reason() == "no daemon answered"
+
+
+def test_the_summary_adds_a_childs_calls_to_its_parents(daemon):
+    [row] = summarize(daemon, "axpy 64", "fork", "axpy 64", "axpy 8", env={"POCL_DEVICES": "basic"})
+    assert row.subjects == {"axpy s 64": 2, "axpy s 8": 1}
+
+
+def test_the_summary_counts_every_call_of_a_program_that_is_killed(daemon):
+    command = [BUILD / "paramctl", "--socket", daemon.socket, "run", "--summary", "--"]
+    steps = [f"axpy {1 + size % 300}" for size in range(600)]
+    script = 'echo $$; exec "$@" stdin'
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(
+        [*command, "sh", "-c", script, "sh", APP, *steps],
+        env={**os.environ, **ENV},
+        text=True,
+        **pipes,
+    ) as process:
+        pid, *_ = (process.stdout.readline() for _ in range(1 + len(steps)))
+        os.kill(int(pid), signal.SIGKILL)
+        [row] = read_summary(process.stderr.read())
+    assert (process.returncode, row.count, sum(row.subjects.values())) == (-9, 600, 600)
+    assert (row.subjects["other calls of axpy"], row.subjects["and 252 more"]) == (88, 504)
+
+
+def test_a_limit_on_file_sizes_does_not_let_the_summary_kill_the_program(daemon):
+    with_limit = 'echo $$; exec "$0" stdin'
+    command = [BUILD / "paramctl", "--socket", daemon.socket, "run", "--summary", "--"]
+    with Session([*command, "sh", "-c", with_limit, APP], ENV) as app:
+        pid = int(app.process.stdout.readline())
+        first = width(app.ask("axpy 4096"))
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (512, 512))
+        assert width(app.ask("axpy 8192")) == first
 
 
 def test_observe_records_and_disable_does_not(pinned):

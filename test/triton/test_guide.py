@@ -17,5 +17,6 @@ def test_the_guide_tunes_once_and_then_overrules(open_folder):
     }
     printed = follow("triton", open_folder, env)
     assert re.findall(r"double: (tuned|served) ", printed) == ["tuned", "served"]
-    first, second, banned, pinned = re.findall(r"BLOCK (\d+) is right: True", printed)
-    assert first == second and banned != "1024" and pinned == "64"
+    assert re.search(r"^Triton autotuner +served +1 ", printed, re.M)
+    first, second, third, banned, pinned = re.findall(r"BLOCK (\d+) is right: True", printed)
+    assert first == second == third and banned != "1024" and pinned == "64"

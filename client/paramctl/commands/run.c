@@ -6,6 +6,8 @@
 #include "client/clblast/settings.h"
 #include "client/paramctl/command.h"
 #include "client/paramctl/commands/adapters.h"
+#include "client/paramctl/commands/run_summary.h"
+#include "client/paramctl/commands/supervise.h"
 #include "tables/base/memory.h"
 
 /* As a shell has them. */
@@ -18,8 +20,8 @@ enum {
     PROLOG_LINE_BYTES = 4000, /* Slurm cuts a longer one */
 };
 
-/* The adapters are silent, so this is the user's only warning. */
-static void check_daemon(struct connection *connection)
+/* The adapters are silent, so this is the user's only warning. Returns whether it answered. */
+static bool check_daemon(struct connection *connection)
 {
     const int64_t deadline = deadline_after(settings()->timeout_ms);
     AUTO(buffer_free) struct buffer request = { 0 };
@@ -37,6 +39,7 @@ static void check_daemon(struct connection *connection)
     else if (r < 0)
         note("no daemon is running, so libraries keep their own parameters");
     connection_close(connection);
+    return r == 0;
 }
 
 static const char *mode_name(const struct invocation *invocation)
@@ -53,10 +56,29 @@ static bool is_stricter(const struct invocation *invocation)
            (invocation->options[OPTION_MEASURED_ONLY] && settings()->mode == MODE_APPLY);
 }
 
+/* Returns in the process that is to become the program. */
+static void fork_for_summary(bool has_daemon)
+{
+    const int file = run_summary_open();
+    const pid_t program = file < 0 ? -1 : supervise_fork();
+
+    if (program < 0) {
+        note("running without a summary: %m");
+    } else if (program > 0) {
+        const int status = supervise_wait(program, file);
+
+        run_summary_print(file);
+        if (!has_daemon)
+            note("no daemon answered when the program started");
+        supervise_exit(status);
+    }
+}
+
 /* The program runs whatever is amiss, so that this can wrap every job on a node. */
 enum exit_code command_run(struct invocation *invocation)
 {
     const char *socket = invocation->options[OPTION_SOCKET];
+    bool has_daemon = true;
     int cause;
 
     if (socket) {
@@ -69,9 +91,11 @@ enum exit_code command_run(struct invocation *invocation)
     if (settings()->mode != MODE_OFF) {
         /* An outer `paramctl run` has checked, unless this one names a daemon of its own. */
         if (!adapters_are_preloaded() || socket)
-            check_daemon(&invocation->connection);
+            has_daemon = check_daemon(&invocation->connection);
         adapters_enable();
     }
+    if (invocation->options[OPTION_SUMMARY])
+        fork_for_summary(has_daemon);
     execvp(invocation->operands[0], invocation->operands);
     cause = errno;
     note("cannot run %s: %m", invocation->operands[0]);

@@ -1,4 +1,4 @@
-"""Tells `paramctl run --summary` what the adapters did. client/clblast/summary.h has the format."""
+"""Tells `paramctl run --summary` what the adapters did. The format is in summary_file.h."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import contextlib
 import os
 import struct
 
-_ENTRY = struct.Struct("=Qd32s32s216s216s")
+_ENTRY = struct.Struct("=qq32s32s216s216s")
 
 # Read once, as the program may clear its environment.
 _PATH, _, _NAME = os.environ.get("PARAMD_SUMMARY", "").partition(" ")
@@ -23,11 +23,11 @@ def note(
     if not _NAME:
         return
     texts = (text.encode(errors="replace") for text in (library, outcome, detail, subject))
-    with contextlib.suppress(OSError, struct.error):
+    with contextlib.suppress(OSError, OverflowError, ValueError, struct.error):
         # On another node, or after the run, the path may lead to some other file.
         if _NAME in os.readlink(_PATH):
             descriptor = os.open(_PATH, os.O_WRONLY | os.O_APPEND)
             try:
-                os.write(descriptor, _ENTRY.pack(1, seconds, *texts))
+                os.write(descriptor, _ENTRY.pack(1, round(seconds * 1e9), *texts))
             finally:
                 os.close(descriptor)

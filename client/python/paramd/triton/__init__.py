@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from paramd.library import load
-from paramd.triton import hooks
+from paramd.triton import hooks, outcomes
 from paramd.triton.settings import Mode, log, settings, warn
 
 __all__ = ["enable"]
@@ -14,22 +14,25 @@ __all__ = ["enable"]
 SUPPORTED_VERSIONS = ("3.2", "3.3", "3.4", "3.5", "3.6", "3.7", "3.8", "3.9")
 
 
+def _step_aside(reason: str, tell: Callable[[str], None]) -> bool:
+    tell(f"Triton tunes alone: {reason}")
+    outcomes.count("left alone", reason)
+    return False
+
+
 def try_enabling(tell: Callable[[str], None] = log) -> bool:
     """Like `enable`, but quiet by default, since the program has not asked for the adapter."""
     try:
         if settings().mode is Mode.OFF:
-            log("Triton tunes alone: PARAMD_DISABLE is set")
-            return False
+            return _step_aside("PARAMD_DISABLE is set", log)
         import triton
 
         if ".".join(triton.__version__.split(".")[:2]) not in SUPPORTED_VERSIONS:
-            tell(f"Triton tunes alone: its version {triton.__version__} is not supported")
-            return False
+            return _step_aside(f"its version {triton.__version__} is not supported", tell)
         load()
         hooks.install(triton.runtime.Autotuner)
     except Exception as error:
-        tell(f"Triton tunes alone: {error}")
-        return False
+        return _step_aside(str(error), tell)
     return True
 
 

@@ -15,6 +15,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from paramd.triton import outcomes
 from paramd.triton.errors import raise_if_programs
 from paramd.triton.settings import log
 
@@ -43,6 +44,7 @@ def _or_none(tuner: Any, function: Callable[..., Any], *arguments: Any) -> Any:
     except Exception as error:
         raise_if_programs(error)
         log(f"Triton tunes {getattr(tuner, 'base_fn', tuner)} alone: {error!r}")
+        outcomes.count_failure(tuner, error)
         return None
 
 

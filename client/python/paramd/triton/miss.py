@@ -14,7 +14,7 @@ from typing import Any
 
 from paramd.autotune import Question
 from paramd.library import Error, ErrorCode
-from paramd.triton import identity
+from paramd.triton import identity, outcomes
 from paramd.triton.host_code import HostCode
 from paramd.triton.isolation import is_capturing, outside_modes
 from paramd.triton.launch import Launch
@@ -128,15 +128,19 @@ class Miss:
         allowed = {str(c): c for i, c in enumerate(self._configs) if i not in forbidden}
         if str(tuner.cache[key]) in allowed:
             log(f"{self._name}: Triton's cache chose {tuner.cache[key]}")
+            outcomes.count("left alone", "Triton's own cache had the choice", self._name)
             return False
         times = {str(config): median(timing) for config, timing in tuner.configs_timings.items()}
         best = min(allowed, key=times.__getitem__)
         if math.isfinite(times[best]):
             log(f"{self._name}: a pin or a ban forbids the choice of Triton's cache; using {best}")
             tuner.cache[key] = allowed[best]
+            outcomes.count("served", "a pin or a ban overruled Triton's cache", self._name)
         elif not is_capturing():
             benchmark()
             return True
+        else:
+            outcomes.count("left alone", "a CUDA graph was being captured", self._name)
         return False
 
     def _ask_or_tune(self, timer: Timer, indices: list[int]) -> _Answer:
@@ -171,6 +175,7 @@ class Miss:
             config = self._configs[choice]
             if math.isfinite(median(measured.get(choice, math.inf))) or timer.launch.fits(config):
                 log(f"{self._name}: {answer.how} {config}")
+                outcomes.count(answer.how, kernel=self._name)
                 return favouring(
                     choice, len(self._configs), times, measured, is_scalar=answer.is_scalar
                 )
@@ -225,9 +230,11 @@ def begin(
         launch = Launch(tuner, positional, kwargs)
         if reason := _reason_to_leave(launch, configs):
             log(f"Triton tunes {launch.name} alone: {reason}")
+            outcomes.count("left alone", reason, launch.name)
             return None
         miss = Miss(launch, configs, started)
     if settings().mode is Mode.OBSERVE:
         miss.observe()
+        outcomes.count("left alone", "the mode is observe", launch.name)
         return None
     return miss
