@@ -454,7 +454,8 @@ def test_a_limit_on_file_sizes_does_not_let_the_summary_kill_the_program(daemon)
         pid = int(app.process.stdout.readline())
         first = width(app.ask("axpy 4096"))
         resource.prlimit(pid, resource.RLIMIT_FSIZE, (512, 512))
-        assert width(app.ask("axpy 8192")) == first
+        for size in [8192, 16384]:  # PoCL's compiler would catch the first signal
+            assert width(app.ask(f"axpy {size}")) == first
 
 
 def test_observe_records_and_disable_does_not(pinned):
