@@ -31,7 +31,7 @@ libs = $(shell pkg-config --libs $(1))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 ALL_CPPFLAGS = -I. -I$(BUILD)/obj -D_GNU_SOURCE -DPARAMD_VERSION='"$(VERSION)"' -DCL_TARGET_OPENCL_VERSION=120 \
-	$(shell pkg-config --cflags $(MSGPACK) jansson libuv sqlite3 libsystemd) $(CPPFLAGS)
+	$(shell pkg-config --cflags $(MSGPACK) jansson libuv sqlite3 libsystemd libxxhash) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	$(WARNINGS) $(SANITIZERS) $(CFLAGS)
 LINK = $(call say,LINK,$@)$(CC) $(ALL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) -o $@ \
@@ -82,7 +82,7 @@ include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rule
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
-	libsqlite3-dev libsystemd-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
+	libsqlite3-dev libsystemd-dev libxxhash-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
 	libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-numpy \
 	libnss-wrapper oclgrind strace systemd \
 	scdoc cmake bash-completion zsh clblast-tests git musl-tools

@@ -1,7 +1,8 @@
-/* The daemon's parts. All belong to the loop's thread, except where disk_thread.h says otherwise.
+/* The daemon's parts. All belong to the loop's thread, except where their headers say otherwise.
  * Only main and the methods see the whole: the layers below are given the parts that they need. */
 #pragma once
 
+#include "daemon/cache/lanes.h"
 #include "daemon/jobs/claims.h"
 #include "daemon/jobs/probe.h"
 #include "daemon/jobs/queue.h"
@@ -23,6 +24,7 @@ struct daemon {
     struct disk_thread disk;
     struct reload reload;
     struct upkeep upkeep;
+    struct lanes lanes;
 
     struct launcher launcher;
     struct probe probe;

@@ -121,6 +121,7 @@ static void start(struct daemon *daemon, const struct options *options)
     reload_start(&daemon->reload, &daemon->loop, &daemon->disk, hardware);
     disk_start(&daemon->disk, server, &daemon->snapshot);
     upkeep_start(&daemon->upkeep, &daemon->disk);
+    lanes_start(&daemon->lanes, &daemon->loop, options->cache, options->cache_bytes);
 
     daemon->launcher = (struct launcher){ &daemon->loop, paths_helper_program("paramd-worker") };
     jobs_init(&daemon->jobs, &daemon->disk, &daemon->launcher, holds_load(options->state));
@@ -131,6 +132,7 @@ static void start(struct daemon *daemon, const struct options *options)
 static void release(struct daemon *daemon)
 {
     disk_free(&daemon->disk);
+    ledger_free(&daemon->lanes.cache.ledger);
     ranking_free(&daemon->ranking);
     msgpack_zone_destroy(&daemon->server.zone);
     jobs_free(&daemon->jobs);
@@ -174,5 +176,6 @@ int main(int argc, char **argv)
     holds_flush(&daemon->disk.state);
     release(daemon);
     free(options.tenants);
+    free(options.cache);
     return EXIT_SUCCESS;
 }

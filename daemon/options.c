@@ -1,5 +1,6 @@
 #include "daemon/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 enum {
     EXIT_MISUSE = 2,
     DEFAULT_PROBE_SECONDS = 30,
+    DEFAULT_CACHE_GIB = 10,
 };
 
 static const char usage[] =
@@ -28,12 +30,15 @@ static const char usage[] =
     "  --kernels PATH           add a kernel description, or a folder of them; may be repeated\n"
     "  --include DIR            look there for libCEED's and CUB's headers; may be repeated\n"
     "  --state DIR              keep pins, winners, trials and usage here\n"
+    "  --cache DIR              keep programs' compiled kernels here\n"
+    "  --cache-size SIZE        and no more than this, such as 500M; 0 turns it off (10G)\n"
     "  --node NAME              this node's name in exports, reports and metrics\n"
     "  --probe-timeout SECONDS  give up on a driver after this long (30)\n"
     "  --help, --version\n"
     "\n"
-    "As root the defaults are /run/paramd/paramd.sock, /etc/paramd and /var/lib/paramd.\n"
-    "Other users get their XDG directories. SIGHUP reloads; SIGTERM and SIGINT stop.\n";
+    "As root the defaults are /run/paramd/paramd.sock, /etc/paramd, /var/lib/paramd and\n"
+    "/var/cache/paramd. Other users get their XDG directories. With --state alone, the\n"
+    "cache is in that directory. SIGHUP reloads; SIGTERM and SIGINT stop.\n";
 
 __attribute__((noreturn)) static void misuse(const char *problem, const char *word)
 {
@@ -64,6 +69,23 @@ static double seconds_argument(const char *text)
     if (*end || !(seconds > 0 && seconds < 1e6))
         misuse("expected a number of seconds, not", text);
     return seconds;
+}
+
+/* A number needs a unit, or "10" would give a cache of ten bytes. */
+static uint64_t size_argument(const char *text)
+{
+    static const char units[] = "KMGT";
+    char *end;
+    const double number = strtod(text, &end);
+    const char *letter = end + strspn(end, " ");
+    const char *unit = *letter ? strchr(units, toupper((unsigned char)*letter)) : NULL;
+
+    if (strcmp(text, "0") == 0)
+        return 0;
+    if (end == text || !(number >= 0 && number <= 1 << 20) || !unit ||
+        (letter[1] && strcasecmp(letter + 1, "B") != 0 && strcasecmp(letter + 1, "iB") != 0))
+        misuse("expected a size such as 500M or 20G, not", text);
+    return (uint64_t)(number * (double)(UINT64_C(1024) << 10 * (unit - units)));
 }
 
 /* A folder's path, or one with a stray space or carriage return, is a slip. */
@@ -135,6 +157,13 @@ static void take_option(struct options *options, struct sources *sources, int op
         free(options->state);
         options->state = directory_argument(optarg);
         break;
+    case 'c':
+        free(options->cache);
+        options->cache = directory_argument(optarg);
+        break;
+    case 'C':
+        options->cache_bytes = size_argument(optarg);
+        break;
     case 'N':
         if (text_is_blank(optarg) || strlen(optarg) >= HOST_NAME_BYTES)
             misuse("expected a name of 1 to 255 bytes, not", optarg);
@@ -161,6 +190,8 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
         { "kernels", required_argument, NULL, 'k' },
         { "include", required_argument, NULL, 'i' },
         { "state", required_argument, NULL, 'd' },
+        { "cache", required_argument, NULL, 'c' },
+        { "cache-size", required_argument, NULL, 'C' },
         { "node", required_argument, NULL, 'N' },
         { "probe-timeout", required_argument, NULL, 'p' },
         { "help", no_argument, NULL, 'h' },
@@ -171,8 +202,10 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
     const char *given[COUNT_OF(known)] = { 0 };
     int option, place = 0;
 
-    *options =
-        (struct options){ .state = paths_state(scope), .probe_seconds = DEFAULT_PROBE_SECONDS };
+    *options = (struct options){
+        .cache_bytes = (uint64_t)DEFAULT_CACHE_GIB << 30,
+        .probe_seconds = DEFAULT_PROBE_SECONDS,
+    };
     sources->tables.content = LAYER_TABLES;
     sources->descriptions.content = LAYER_DESCRIPTIONS;
     layers_add(&sources->descriptions, paths_shipped("kernels"), true);
@@ -186,6 +219,11 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
     if (optind < argc)
         misuse("unexpected argument", argv[optind]);
     check_tenants(options);
+    if (!options->cache)
+        options->cache =
+            options->state ? memory_printf("%s/cache", options->state) : paths_cache(scope);
+    if (!options->state)
+        options->state = paths_state(scope);
     if (sources->tables.directory_count == 0) {
         layers_add(&sources->tables, paths_shipped("tables"), true);
         layers_add(&sources->tables, paths_imported_tables(scope), false);

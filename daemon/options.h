@@ -6,7 +6,8 @@
 
 struct options {
     const char *socket; /* or NULL */
-    char *state;
+    char *state, *cache;
+    uint64_t cache_bytes;
     double probe_seconds;
     struct tenant *tenants;
     size_t tenant_count;

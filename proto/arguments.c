@@ -77,6 +77,7 @@ static const struct {
     [ARG_STARTED] = { "started", TYPE_NUMBER },
     [ARG_INCONCLUSIVE] = { "inconclusive", TYPE_FLAG },
     [ARG_SCALAR] = { "scalar", TYPE_FLAG },
+    [ARG_LIBRARY] = { "library", TYPE_TEXT },
 };
 
 const char *argument_name(enum argument argument)

@@ -57,6 +57,7 @@ enum argument {
     ARG_STARTED,
     ARG_INCONCLUSIVE,
     ARG_SCALAR,
+    ARG_LIBRARY,
     ARG_COUNT,
 };
 

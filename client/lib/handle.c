@@ -216,6 +216,12 @@ int handle_ask(paramd *client, const struct handle_request *request)
     return r;
 }
 
+int handle_connect(const paramd *client, struct connection *connection, int64_t *deadline)
+{
+    *deadline = deadline_after(client->timeout_ms);
+    return connection_open(connection, client->socket_path, *deadline);
+}
+
 paramd_params *handle_recall(paramd *client, const struct question_key *key)
 {
     paramd_params *params;

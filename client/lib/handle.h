@@ -1,6 +1,7 @@
 /* What the rest of the library may do with a handle. */
 #pragma once
 
+#include "client/lib/connection.h"
 #include "client/lib/params.h"
 #include "client/lib/question.h"
 
@@ -15,6 +16,9 @@ struct handle_request {
 
 /* Makes one round trip, connecting if it needs to. */
 int handle_ask(paramd *client, const struct handle_request *request);
+
+/* Opens another connection to the handle's daemon, and sets the deadline for the whole call. */
+int handle_connect(const paramd *client, struct connection *connection, int64_t *deadline);
 
 /* The handle's cache. The caller frees a recalled answer. */
 paramd_params *handle_recall(paramd *client, const struct question_key *key);

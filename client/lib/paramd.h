@@ -30,7 +30,8 @@ enum {
     PARAMD_ENOMATCH = -7,   /* no row answers, or all were withheld */
     PARAMD_EBUSY = -8,      /* refused for now */
     PARAMD_EPROTOCOL = -9,  /* the reply made no sense */
-    PARAMD_ENOMEM = -10
+    PARAMD_ENOMEM = -10,
+    PARAMD_EREFUSED = -11 /* by the kernel cache */
 };
 
 /* Makes a handle. It connects when it needs to, so this succeeds without a daemon.
@@ -147,6 +148,21 @@ int paramd_autotune_is_scalar(const paramd_autotune *question);
  * `seconds` is how long tuning took, and `note` says why it is unchecked, or is NULL. */
 int paramd_autotune_submit(paramd *client, paramd_autotune *question, double seconds,
                            const char *note);
+
+/* The kernel cache keeps what a library has compiled, for the same user's later programs. */
+typedef struct {
+    const char *library; /* "triton", "torch.compile" or "helion" */
+    const char *key;     /* must cover all that the bytes depend on */
+    double seconds;      /* how long they took to make */
+    char reason[256];    /* set after any failure */
+} paramd_entry;
+
+/* Sets `seconds`, and returns a descriptor to read to its end and close. A miss is PARAMD_ENOMATCH.
+ */
+int paramd_cache_get(paramd *client, paramd_entry *entry);
+
+/* Replaces any entry with the same key. The bytes are stored as they are, so compress them. */
+int paramd_cache_put(paramd *client, paramd_entry *entry, const void *bytes, size_t size);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

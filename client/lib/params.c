@@ -26,6 +26,7 @@ static const struct {
     [-PARAMD_EBUSY] = { "busy", "paramd is busy" },
     [-PARAMD_EPROTOCOL] = { "", "paramd's reply made no sense" },
     [-PARAMD_ENOMEM] = { "", "out of memory" },
+    [-PARAMD_EREFUSED] = { "", "the kernel cache refused" },
 };
 
 int params_error_code(const char *wire_code)
@@ -38,7 +39,7 @@ int params_error_code(const char *wire_code)
 
 const char *paramd_strerror(int code)
 {
-    return code <= 0 && code >= PARAMD_ENOMEM ? errors[-code].text : "unknown error";
+    return code <= 0 && code >= PARAMD_EREFUSED ? errors[-code].text : "unknown error";
 }
 
 static uint32_t keep_text(paramd_params *params, const char *text)

@@ -58,6 +58,8 @@ enum option_id {
     OPTION_IDLE,
     OPTION_REPORT,
     OPTION_T4,
+    OPTION_CLEAR,
+    OPTION_CODE,
     OPTION_COUNT,
 };
 
@@ -94,7 +96,7 @@ command_fn command_lookup, command_devices, command_kernels, command_space, comm
     command_revert, command_history, command_jobs, command_cancel, command_run, command_import,
     command_export, command_merge, command_report, command_usage, command_watch, command_prune;
 command_fn command_ban, command_unban, command_promote, command_demote, command_forget;
-command_fn command_health, command_hold, command_release, command_prolog;
+command_fn command_health, command_hold, command_release, command_prolog, command_cache;
 
 /* The forms that an option gives those commands. */
 command_fn export_libceed, idle_tune, lookup_call, merge_usage;

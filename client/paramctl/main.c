@@ -29,6 +29,7 @@ static const struct command {
     { "run", "-- COMMAND...", "run a CLBlast or Triton program under paramd", 1, INT_MAX,
       OPTION(OBSERVE) | OPTION(MEASURED_ONLY) | OPTION(SUMMARY), command_run, NULL },
     { "usage", "[DEVICE]", "list programs' calls, and the time saved", 0, 1, 0, command_usage, NULL },
+    { "cache", "", "show or clear the cache of compiled kernels", 0, 0, OPTION(CLEAR), command_cache, NULL },
     { "forget", "[DEVICE [KERNEL]]", "remove your Triton records, to tune again", 0, 2,
       OPTION(KEY), command_forget, NULL },
 
@@ -77,7 +78,7 @@ static const struct command {
       OPTION(OUTPUT) | OPTION(USAGE), command_merge, NULL },
     { "check", "FILE...", "check table files and kernel descriptions", 1, INT_MAX, 0, command_check, NULL },
     { "promote", "USER [DEVICE [KERNEL]]", "serve a user's Triton records to everyone", 1, 3,
-      OPTION(UNCHECKED), command_promote, NULL },
+      OPTION(UNCHECKED) | OPTION(CODE), command_promote, NULL },
     { "demote", "USER [DEVICE [KERNEL]]", "take a promotion back", 1, 3, 0, command_demote, NULL },
 
     { .name = "Look after a node" },

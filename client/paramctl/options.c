@@ -71,6 +71,8 @@ static const struct {
     [OPTION_IDLE] = { "idle", NULL, "tune programs' calls that lack evidence, while nobody needs the GPU", AS_FLAG },
     [OPTION_REPORT] = { "report", "FILE", "also write a web page about the search", KEPT_HERE },
     [OPTION_T4] = { "t4", "FILE", "also write the trials in the T4 results format", KEPT_HERE },
+    [OPTION_CLEAR] = { "clear", NULL, "delete your entries; for an administrator, everyone's", KEPT_HERE },
+    [OPTION_CODE] = { "code", NULL, "also the user's compiled code, which everyone will then run", KEPT_HERE },
 };
 /* clang-format on */
 

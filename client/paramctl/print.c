@@ -236,6 +236,8 @@ const char *show_count(json_int_t count)
 
 const char *show_amount(json_int_t count, const char *noun)
 {
+    if (count != 1 && strcmp(noun, "entry") == 0)
+        return show_text("%s entries", show_count(count));
     return show_text("%s %s%s", show_count(count), noun, count == 1 ? "" : "s");
 }
 

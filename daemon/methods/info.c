@@ -27,10 +27,8 @@ int method_hello(struct rpc *rpc, UNUSED struct fault *fault)
     struct peer *peer = rpc->peer;
     json_t *result = introduce(rpc);
 
-    /* Once only, as unread descriptors count against the daemon's limit. */
-    if (arguments_flag(rpc->arguments, ARG_COUNTER, false) && daemon->server.generation.fd >= 0 &&
-        !peer->got_counter)
-        peer->owes_counter = peer->got_counter = true;
+    if (arguments_flag(rpc->arguments, ARG_COUNTER, false) && daemon->server.generation.fd >= 0)
+        passing_give_counter(&peer->passing, daemon->server.generation.fd);
     json_object_set_new(result, "admin", json_boolean(peer->is_admin));
     return rpc_reply(rpc, result);
 }
@@ -112,7 +110,7 @@ int method_devices(struct rpc *rpc, struct fault *fault)
 
 static json_t *describe_status(const struct rpc *rpc)
 {
-    const struct daemon *daemon = rpc->daemon;
+    struct daemon *daemon = rpc->daemon;
     json_t *status = introduce(rpc);
 
     json_object_update_new(
@@ -121,6 +119,7 @@ static json_t *describe_status(const struct rpc *rpc)
                   json_string_nocheck(daemon->listeners.items[0].address.sun_path), "connections",
                   (json_int_t)daemon->server.users.held[RESOURCE_CONNECTIONS], "jobs",
                   jobs_list(&daemon->jobs, false)));
+    json_object_set_new(status, "cache", ledger_describe(&daemon->lanes.cache.ledger));
     json_object_set(status, "holds", daemon->jobs.holds);
     json_object_set_new(status, "triton", autotune_visible_totals(daemon));
     json_object_update(status, daemon->snapshot->report);

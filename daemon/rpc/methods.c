@@ -59,6 +59,13 @@ static const struct method {
       ARG(INCONCLUSIVE) | ARG(SCALAR) },
     { "records", RIGHT_READ,  method_records, 0, ARGS_LISTING | ARG(OWN) },
     { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
+    { "cache",   RIGHT_READ,  method_cache,   0, 0 },
+    { "cache_get", RIGHT_READ, method_cache_get, ARG(LIBRARY) | ARG(NAME), 0 },
+    { "cache_draft", RIGHT_READ, method_cache_draft, 0, 0 },
+    { "cache_put", RIGHT_READ, method_cache_put, ARG(LIBRARY) | ARG(NAME), ARG(SECONDS) },
+    { "cache_clear", RIGHT_READ, method_cache_clear, 0, 0 },
+    { "cache_share", RIGHT_ADMIN, method_cache_share, ARG(USER), 0 },
+    { "cache_unshare", RIGHT_ADMIN, method_cache_unshare, ARG(USER), 0 },
     { "reload",  RIGHT_ADMIN, method_reload,  0, ARG(PROBE) },
     { "verify",  RIGHT_ADMIN, method_verify,  ARG(KERNEL), ARGS_JOB | ARG(PARAMS) | ARG(TIMEOUT) |
                                                            ARG(CONCURRENT) | ARG(LABELS) },

@@ -17,6 +17,8 @@ method_fn method_verify, method_tune, method_tune_calls, method_jobs, method_wat
     method_hold, method_release;
 method_fn method_pin, method_unpin, method_ban, method_unban, method_revert;
 method_fn method_history, method_runs, method_trials, method_export, method_prune;
+method_fn method_cache, method_cache_get, method_cache_draft, method_cache_put, method_cache_clear,
+    method_cache_share, method_cache_unshare;
 method_fn method_autotune, method_autotuning, method_autotuned;
 method_fn method_records, method_forget, method_promote, method_demote;
 

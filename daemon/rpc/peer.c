@@ -31,6 +31,7 @@ static void close_peer(struct peer *peer)
     LIST_REMOVE(peer, link);
     uv_close((uv_handle_t *)&peer->poll, on_closed);
     close(peer->fd);
+    passing_close(&peer->passing);
     buffer_free(&peer->input);
     buffer_free(&peer->output);
     user_refund(peer->user, RESOURCE_BYTES, peer->billed_bytes);
@@ -62,27 +63,6 @@ static bool receive(struct peer *peer)
     return !peer->input.failed;
 }
 
-static ssize_t send_with_counter(const struct peer *peer)
-{
-    union {
-        struct cmsghdr header;
-        char space[CMSG_SPACE(sizeof(int))];
-    } control = { .space = { 0 } };
-    struct iovec part = { peer->output.data, peer->output.size };
-    const struct msghdr message = {
-        .msg_iov = &part,
-        .msg_iovlen = 1,
-        .msg_control = &control,
-        .msg_controllen = sizeof(control),
-    };
-
-    control.header.cmsg_len = CMSG_LEN(sizeof(int));
-    control.header.cmsg_level = SOL_SOCKET;
-    control.header.cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(&control.header), &peer->server->generation.fd, sizeof(int));
-    return sendmsg(peer->fd, &message, MSG_NOSIGNAL);
-}
-
 static bool flush(struct peer *peer)
 {
     ssize_t sent;
@@ -91,11 +71,9 @@ static bool flush(struct peer *peer)
         return false;
     if (peer->output.size == 0)
         return true;
-    sent = peer->owes_counter ? send_with_counter(peer)
-                              : send(peer->fd, peer->output.data, peer->output.size, MSG_NOSIGNAL);
+    sent = passing_send(&peer->passing, &peer->output);
     if (sent < 0 && (errno == EAGAIN || errno == EINTR))
         return true;
-    peer->owes_counter = false;
     /* The client has gone. What it sent first, such as its last `record`, is still to be served. */
     if (sent < 0 && (errno == EPIPE || errno == ECONNRESET)) {
         peer->server->abandon_rpcs(peer);
@@ -281,6 +259,7 @@ void peer_accept(struct server *server, int fd, const char *tenant)
         return;
     }
     peer->poll.data = peer;
+    passing_init(&peer->passing, fd, user);
     LIST_INSERT_HEAD(&server->peers, peer, link);
     watch(peer, UV_READABLE);
 }

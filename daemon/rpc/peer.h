@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 #include <uv.h>
 
+#include "daemon/rpc/passing.h"
 #include "daemon/rpc/server.h"
 #include "proto/buffer.h"
 #include "proto/frame.h"
@@ -21,13 +22,12 @@ struct peer {
     uv_poll_t poll;
     struct buffer input, output;
     struct frame_scanner scanner;
+    struct passing passing;
 
     bool is_readable;
-    bool has_backlog;  /* `input` may hold requests that the last turn did not reach */
-    bool is_parked;    /* its next request waits for the probe */
-    bool input_ended;  /* answer what is left, then close */
-    bool owes_counter; /* the next send carries the shared counter's descriptor */
-    bool got_counter;
+    bool has_backlog; /* `input` may hold requests that the last turn did not reach */
+    bool is_parked;   /* its next request waits for the probe */
+    bool input_ended; /* answer what is left, then close */
 };
 
 /* Takes `fd`. `tenant` is the name of the tenant whose socket accepted it, or NULL. */

@@ -15,9 +15,9 @@ enum {
 };
 
 enum resource {
-    RESOURCE_CONNECTIONS,
-    RESOURCE_BYTES,  /* unserved input and unsent replies */
-    RESOURCE_CALLS,  /* requests that wait for the disk or a device, jobs among them */
+    RESOURCE_CONNECTIONS, /* and the kernel cache's drafts and requests, which hold files too */
+    RESOURCE_BYTES,       /* unserved input and unsent replies */
+    RESOURCE_CALLS,       /* requests that wait for the disk or a device, jobs among them */
     RESOURCE_CLAIMS, /* Triton keys that are being tuned, and the requests that wait for them */
     RESOURCE_WAITING_BYTES, /* the text of those requests */
     RESOURCE_COUNT,

@@ -39,6 +39,12 @@ char *paths_state(enum scope scope)
                                  : xdg_path("XDG_STATE_HOME", ".local/state", "");
 }
 
+char *paths_cache(enum scope scope)
+{
+    return scope == SCOPE_SYSTEM ? memory_printf("/var/cache/paramd/compiled")
+                                 : xdg_path("XDG_CACHE_HOME", ".cache", "/compiled");
+}
+
 char *paths_imported_tables(enum scope scope)
 {
     return scope == SCOPE_SYSTEM ? memory_printf("/var/lib/paramd/imported")

@@ -13,6 +13,7 @@ enum scope {
 enum scope paths_scope(void);
 
 char *paths_state(enum scope scope);
+char *paths_cache(enum scope scope);
 char *paths_imported_tables(enum scope scope);
 char *paths_site_tables(enum scope scope);
 char *paths_site_kernels(enum scope scope);

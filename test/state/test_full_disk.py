@@ -2,7 +2,6 @@
 
 import json
 import resource
-import subprocess
 
 import pytest
 from autotuner import ALICE, DEVICE, call, submit
@@ -12,17 +11,6 @@ from usage import dots, record
 
 def limit_files(daemon, size):
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    folder = tmp_path / "disk"
-    folder.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", folder]
-    if subprocess.run(mount, capture_output=True, check=False).returncode != 0:
-        pytest.skip("mounting is not allowed here")
-    yield folder
-    subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 def test_holds_and_releases_are_kept_on_a_full_disk(small_disk, start):

@@ -40,6 +40,20 @@ static const struct plain_metric autotune_metrics[] = {
     { "evicted", "triton_evicted_total", "Records that were evicted to keep a quota." },
 };
 
+static const struct plain_metric cache_metrics[] = {
+    { "limit", "cache_limit_bytes", "The most that the kernel cache may hold." },
+    { "evicted", "cache_evicted_total", "Entries that were evicted to make room." },
+};
+
+static const struct plain_metric library_metrics[] = {
+    { "entries", "cache_entries", "Entries in the kernel cache." },
+    { "bytes", "cache_bytes", "Their size on the disk." },
+    { "hits", "cache_hits_total", "Entries that programs were served." },
+    { "misses", "cache_misses_total", "Entries that programs asked for in vain." },
+    { "saved_seconds", "cache_saved_seconds_total",
+      "The time that the served entries took to make." },
+};
+
 static void print_header(const char *name, const char *help)
 {
     printf("# HELP paramd_%s %s\n# TYPE paramd_%s %s\n", name, help, name,
@@ -163,6 +177,15 @@ static void print_usage(const json_t *usage)
                  json_object_get(usage, "worth_tuning"), labels, "spent_seconds");
 }
 
+static void print_cache(const json_t *cache)
+{
+    print_plain(cache, cache_metrics, COUNT_OF(cache_metrics));
+    for (size_t i = 0; i < COUNT_OF(library_metrics); i++)
+        print_series(library_metrics[i].name, library_metrics[i].help,
+                     json_object_get(cache, "libraries"), (const char *const[]){ "library", NULL },
+                     library_metrics[i].field);
+}
+
 void print_metrics(json_t *status)
 {
     static const char *const labels[] = { "kernel", "device", "precision", NULL };
@@ -180,6 +203,7 @@ void print_metrics(json_t *status)
     print_series("fallbacks_total", "Lookups that got a vendor's or a default row.",
                  json_object_get(status, "fallbacks"), labels, "count");
     print_versions(status);
+    print_cache(json_object_get(status, "cache"));
     print_device_rows(json_object_get(status, "device_rows"));
     if (json_object_get(status, "usage"))
         print_usage(json_object_get(status, "usage"));
