@@ -15,13 +15,14 @@ SOUND = [None, None, None]
 IS_ON_GPU = os.environ.get("TRITON_INTERPRET") == "0"
 
 
-def launch(daemon, *cases, app=APP, env=None, options=()):
+def launch(daemon, *cases, app=APP, env=None, options=(), stdin=None):
     """Without a daemon, it runs the program alone."""
     wrapper = [BUILD / "paramctl", "--socket", daemon.socket, "run", *options] if daemon else []
     path = ":".join(filter(None, [(env or {}).get("PYTHONPATH"), TRITON_PATH]))
     return subprocess.Popen(
         [*wrapper, *(["--"] if daemon else []), PYTHON, app, json.dumps(cases)],
         env={"TRITON_INTERPRET": "1", **os.environ, **(env or {}), "PYTHONPATH": path},
+        stdin=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -33,7 +33,7 @@ TRITON_TESTS ?= test/triton --numprocesses=2 --dist=loadfile
 TRITON_PYTEST = TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python $(PYTEST) $(TRITON_TESTS)
 
 # These files test nothing that depends on Triton's version.
-ANY_VERSION := $(patsubst %,--deselect=test/triton/test_%.py,guide waiting wheel)
+ANY_VERSION := $(patsubst %,--deselect=test/triton/test_%.py,cached_graphs guide waiting wheel)
 
 ## test-triton: install Triton and PyTorch under build, and test the Python package with them
 test-triton: all deps-triton
@@ -44,7 +44,7 @@ test-triton: all deps-triton
 		TRITON_PATH=$(abspath $(TRITON_ENV))/other/$$version $(TRITON_PYTEST) $(ANY_VERSION); \
 	done
 
-## bench-triton: time a Triton package's first call on a GPU; WORKLOAD=fla, mamba or liger
+## bench-triton: time a program's first call on a GPU; WORKLOAD=fla, mamba, liger, llama or resnet
 WORKLOAD ?= fla
 bench-triton: all
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/triton/run.py $(WORKLOAD)

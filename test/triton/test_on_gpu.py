@@ -1,7 +1,10 @@
 """What the interpreter hides. These run with TRITON_INTERPRET=0 on a node that has a GPU."""
 
+import shutil
+import subprocess
+
 import pytest
-from programs import IS_ON_GPU, run_each
+from programs import IS_ON_GPU, PYTHON, run_each
 
 pytestmark = pytest.mark.skipif(not IS_ON_GPU, reason="it needs a GPU, and TRITON_INTERPRET=0")
 
@@ -32,3 +35,26 @@ def test_streams_and_captures_are_left_whole(daemon, tmp_path):
     ]
     assert play(daemon, names, tmp_path) == dict.fromkeys(names, True)
     assert [each["checked"] for each in daemon.call("records")["records"]] == [True] * 5
+
+
+def play_twice(daemon, app, name, folder):
+    """The second process cannot reach the first one's folders."""
+    results = []
+    for job in (folder / "first", folder / "second"):
+        job.mkdir()
+        env = {"TMPDIR": str(job), "TRITON_CACHE_DIR": str(job / "triton")}
+        results.append(run_each(daemon, app, [name], env=env)[name])
+        shutil.rmtree(job)
+        job.touch()
+    return results
+
+
+def test_inductors_kernels_are_compiled_and_timed_once(daemon, tmp_path):
+    results = play_twice(daemon, "cached_graphs.py", "autotuned_on_gpu", tmp_path)
+    assert results == [[1, True], [0, False]]
+
+
+def test_helion_searches_once(daemon, tmp_path):
+    if subprocess.run([PYTHON, "-c", "import helion"], check=False).returncode != 0:
+        pytest.skip("Helion is not installed")
+    assert play_twice(daemon, "cached_helion.py", "searches", tmp_path) == [1, 0]

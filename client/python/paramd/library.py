@@ -26,6 +26,7 @@ class ErrorCode(enum.IntEnum):
     BUSY = -8
     PROTOCOL = -9
     NO_MEMORY = -10
+    REFUSED = -11
 
 
 class Error(Exception):
@@ -41,6 +42,15 @@ class Label(enum.IntEnum):
     BOOL = 1
     REAL = 2
     TEXT = 3
+
+
+class CacheEntry(ctypes.Structure):
+    _fields_ = (
+        ("library", c_char_p),
+        ("key", c_char_p),
+        ("seconds", c_double),
+        ("reason", ctypes.c_char * 256),
+    )
 
 
 _OUT = POINTER(c_void_p)
@@ -82,6 +92,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "paramd_autotune_set_inconclusive": (None, c_void_p),
     "paramd_autotune_set_outcome": (None, c_void_p, c_int, c_char_p, c_double),
     "paramd_autotune_submit": (c_int, c_void_p, c_void_p, c_double, c_char_p),
+    "paramd_cache_get": (c_int, c_void_p, POINTER(CacheEntry)),
+    "paramd_cache_put": (c_int, c_void_p, POINTER(CacheEntry), c_char_p, c_size_t),
 }
 
 

@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from paramd.library import load
+from paramd.settings import Mode, log, settings, warn
 from paramd.triton import hooks, outcomes
-from paramd.triton.settings import Mode, log, settings, warn
 
 __all__ = ["enable"]
 
 # The hooks depend on private parts of the autotuner.
 SUPPORTED_VERSIONS = ("3.2", "3.3", "3.4", "3.5", "3.6", "3.7", "3.8", "3.9")
+
+
+def is_supported(version: str) -> bool:
+    return ".".join(version.split(".")[:2]) in SUPPORTED_VERSIONS
 
 
 def _step_aside(reason: str, tell: Callable[[str], None]) -> bool:
@@ -27,7 +31,7 @@ def try_enabling(tell: Callable[[str], None] = log) -> bool:
             return _step_aside("PARAMD_DISABLE is set", log)
         import triton
 
-        if ".".join(triton.__version__.split(".")[:2]) not in SUPPORTED_VERSIONS:
+        if not is_supported(triton.__version__):
             return _step_aside(f"its version {triton.__version__} is not supported", tell)
         load()
         hooks.install(triton.runtime.Autotuner)

@@ -9,11 +9,11 @@ from typing import Any
 
 import torch
 
+from paramd.errors import raise_if_programs
 from paramd.triton import vote
 from paramd.triton.access import Access
 from paramd.triton.compare import BITS, Comparer, Output, Result
 from paramd.triton.copies import Copies, overlap, span_of
-from paramd.triton.errors import raise_if_programs
 from paramd.triton.host_code import IDEMPOTENT_WRITES
 from paramd.triton.isolation import outside_modes
 from paramd.triton.launch import Launch, is_unfit

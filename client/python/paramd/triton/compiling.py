@@ -11,7 +11,7 @@ from typing import Any
 
 import triton
 
-from paramd.triton.errors import raise_if_programs
+from paramd.errors import raise_if_programs
 from paramd.triton.launch import Launch
 
 _MOST_COMPILERS = 32

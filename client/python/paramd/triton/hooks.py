@@ -7,17 +7,16 @@ The methods are wrapped on the class, because libraries subclass it and replace 
 
 from __future__ import annotations
 
-import functools
-import sys
 import threading
 import time
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from paramd.errors import raise_if_programs
+from paramd.settings import log
 from paramd.triton import outcomes
-from paramd.triton.errors import raise_if_programs
-from paramd.triton.settings import log
+from paramd.wrapping import wrap
 
 if TYPE_CHECKING:
     from paramd.triton.miss import Miss
@@ -99,22 +98,8 @@ def _check_disk_cache(check: Any, tuner: Any, key: Any, configs: Any, benchmark:
     return result
 
 
-def _wrap(original: Any, hook: Callable[..., Any]) -> Any:
-    """At a graph break, Dynamo compiles each function that runs. Ours are not the program's."""
-
-    @functools.wraps(original)
-    def method(*args: Any, **kwargs: Any) -> Any:
-        disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
-        return (disable(hook) if disable else hook)(original, *args, **kwargs)
-
-    vars(method)["is_paramd_hook"] = True
-    return method
-
-
 def install(autotuner: Any) -> None:
-    if hasattr(autotuner.prune_configs, "is_paramd_hook"):
-        return
-    autotuner.prune_configs = _wrap(autotuner.prune_configs, _prune_configs)
-    autotuner._bench = _wrap(autotuner._bench, _bench)
+    wrap(autotuner, "prune_configs", _prune_configs)
+    wrap(autotuner, "_bench", _bench)
     if hasattr(autotuner, "check_disk_cache"):  # since Triton 3.4
-        autotuner.check_disk_cache = _wrap(autotuner.check_disk_cache, _check_disk_cache)
+        wrap(autotuner, "check_disk_cache", _check_disk_cache)

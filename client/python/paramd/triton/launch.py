@@ -11,7 +11,7 @@ import triton
 import triton.testing
 from triton.runtime import Autotuner, Heuristics
 
-from paramd.triton.errors import raise_if_programs
+from paramd.errors import raise_if_programs
 from paramd.triton.host_code import HostCode
 from paramd.triton.isolation import outside_modes
 from paramd.triton.module_name import stable_name

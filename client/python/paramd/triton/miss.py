@@ -14,11 +14,11 @@ from typing import Any
 
 from paramd.autotune import Question
 from paramd.library import Error, ErrorCode
+from paramd.settings import Mode, log, settings
 from paramd.triton import identity, outcomes
 from paramd.triton.host_code import HostCode
 from paramd.triton.isolation import is_capturing, outside_modes
 from paramd.triton.launch import Launch
-from paramd.triton.settings import Mode, log, settings
 from paramd.triton.timing import Timer, favouring, is_number, median
 from paramd.triton.tuning import tune
 

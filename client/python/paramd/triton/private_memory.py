@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from paramd.triton.settings import settings
+from paramd.settings import settings
 
 _SHARE_OF_FREE = 4  # the rest is for the program's other threads, and the GPU's other programs
 

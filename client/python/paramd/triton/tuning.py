@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from paramd.autotune import Outcome, Verdict
+from paramd.settings import log
 from paramd.triton.check import check
 from paramd.triton.compiling import compile_in_parallel
 from paramd.triton.isolation import outside_modes
-from paramd.triton.settings import log
 from paramd.triton.stack_limit import keeping_stack_limit
 from paramd.triton.timing import Timer, median
 

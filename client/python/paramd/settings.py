@@ -1,4 +1,4 @@
-"""What the environment asks of the adapter. The CLBlast adapter reads its variables alike."""
+"""What the environment asks of the adapters. The CLBlast adapter reads its variables alike."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ class Mode(enum.Enum):
 @dataclass(frozen=True)
 class Settings:
     mode: Mode
+    uses_cache: bool
     is_verbose: bool
     timeout: float  # seconds, for the daemon to answer
     wait: float  # seconds, for another process to tune
@@ -60,6 +61,7 @@ def _mode() -> Mode:
 def settings() -> Settings:
     return Settings(
         mode=_mode(),
+        uses_cache=_mode() is Mode.APPLY and not _is_set("PARAMD_NO_CACHE"),
         is_verbose=_is_set("PARAMD_VERBOSE"),
         # Longer than CLBlast's: giving up on a slow daemon costs a whole tuning.
         timeout=_number("PARAMD_TIMEOUT_MS", 1000) / 1000,

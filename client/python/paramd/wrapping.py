@@ -1,0 +1,30 @@
+"""Puts a hook around a library's function."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+
+def wrap(owner: Any, name: str, hook: Callable[..., Any]) -> None:
+    """`owner` is a class or a module. The hook gets the original, and then its arguments.
+
+    A function is only ever wrapped once.
+    """
+    found = inspect.getattr_static(owner, name)
+    is_bound = isinstance(found, (staticmethod, classmethod))
+    original = found.__func__ if is_bound else found
+    if hasattr(original, "is_paramd_hook"):
+        return
+
+    @functools.wraps(original)
+    def function(*args: Any, **kwargs: Any) -> Any:
+        # At a graph break, Dynamo compiles each function that runs. Ours are not the program's.
+        disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
+        return (disable(hook) if disable else hook)(original, *args, **kwargs)
+
+    vars(function)["is_paramd_hook"] = True
+    setattr(owner, name, type(found)(function) if is_bound else function)

@@ -1,0 +1,117 @@
+"""Runs torch.compile on the CPU. Each scene checks its result against eager PyTorch's."""
+
+import json
+import os
+import sys
+import unittest.mock
+
+import torch
+from torch._dynamo.utils import counters
+from torch._inductor import cpp_builder
+
+builds = []
+build = cpp_builder.run_compile_cmd
+cpp_builder.run_compile_cmd = lambda line, cwd: (
+    builds.append(".so " in f"{line} ") or build(line, cwd)
+)
+SLOPE = float(os.environ.get("SLOPE", 2))
+
+
+def work_of(function, *shapes, **options):
+    """How many graphs were traced, how many were compiled, and whether any C++ was built."""
+    counters.clear()
+    builds.clear()
+    compiled = torch.compile(function, fullgraph=True, **options)
+    for shape in shapes:
+        x = torch.randn(shape, requires_grad=True)
+        ours, eager = compiled(x), function(x)
+        gradients = (torch.autograd.grad(y, x, torch.ones_like(y)) for y in (ours, eager))
+        torch.testing.assert_close(ours, eager)
+        torch.testing.assert_close(*gradients)
+    compiles = counters["inductor"]["fxgraph_cache_miss"]
+    return [
+        counters["aot_autograd"]["total"] - counters["aot_autograd"]["autograd_cache_hit"],
+        compiles,
+        int(any(builds)),
+    ]
+
+
+def kernels():
+    return work_of(lambda x: (x * x + 3).sum(0), (40, 40))
+
+
+# The rest need no C++, which takes seconds to build.
+WEIGHTS = torch.ones(4, 4)
+
+
+def product():
+    return work_of(lambda x: x @ WEIGHTS, (4, 4))
+
+
+def edited():
+    return work_of(lambda x: WEIGHTS @ x, (4, 4))
+
+
+def with_other_threads():
+    threads = torch.get_num_threads()
+    torch.set_num_threads(threads + 1)
+    result = work_of(lambda x: x @ WEIGHTS, (4, 4))
+    torch.set_num_threads(threads)
+    return result
+
+
+def with_caches_off():
+    with torch.compiler.config.patch(force_disable_caches=True):
+        work_of(lambda x: x @ WEIGHTS, (4, 4))
+    return (
+        counters["inductor"]["fxgraph_cache_hit"] + counters["aot_autograd"]["autograd_cache_hit"]
+    )
+
+
+@torch.library.custom_op("scenes::stretch", mutates_args=())
+def stretch(x: torch.Tensor, by: float) -> torch.Tensor:
+    return x * by
+
+
+stretch.register_fake(lambda x, by: torch.empty_like(x))
+stretch.register_autograd(lambda _, gradient: (stretch(gradient, SLOPE), None))
+
+
+def custom_gradient():
+    """PyTorch's keys do not change with SLOPE."""
+    return work_of(lambda x: stretch(x, 1.0), (4, 4))
+
+
+def timings_of(call):
+    """How many configs were timed on the GPU."""
+    from torch._inductor.runtime.triton_heuristics import CachingAutotuner
+
+    with unittest.mock.patch.object(
+        CachingAutotuner, "bench", autospec=True, side_effect=CachingAutotuner.bench
+    ) as bench:
+        call()
+    return bench.call_count
+
+
+def autotuned_on_gpu():
+    def function(x):
+        return (x * x + x.T).softmax(0)
+
+    x = torch.randn(1000, 1000, device="cuda")
+    compiled = torch.compile(function, mode="max-autotune-no-cudagraphs")
+    timed = timings_of(lambda: torch.testing.assert_close(compiled(x), function(x)))
+    return [counters["inductor"]["fxgraph_cache_miss"], timed > 0]
+
+
+def variants():
+    """Sizes of 0 and 1 aside, these differ only in their guards."""
+
+    def function(x):
+        return x[:6] @ WEIGHTS
+
+    return work_of(function, (3, 4), (9, 4), dynamic=True)
+
+
+if __name__ == "__main__":
+    for name in json.loads(sys.argv[1]):
+        print(json.dumps(globals()[name]()), flush=True)

@@ -1,0 +1,133 @@
+"""Compiles for named CUDA targets, with no GPU. Each scene says where its code came from."""
+
+import hashlib
+import json
+import multiprocessing
+import os
+import sys
+import tempfile
+import types
+
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+from triton.runtime import build, cache
+
+settings = types.ModuleType("settings")
+settings.SCALE = tl.constexpr(1001)
+hits = []
+triton.knobs.compilation.listener = lambda **event: hits.append(event["cache_hit"])
+
+
+@triton.jit
+def scale(x_ptr, BLOCK: tl.constexpr):
+    tl.store(x_ptr, tl.load(x_ptr) * settings.SCALE + BLOCK)
+
+
+def compile_kernel(arch=90, block=1, **options):
+    """Each call starts with an empty folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        triton.knobs.cache.dir = folder
+        signature = {"x_ptr": "*i32", "BLOCK": "constexpr"}
+        source = triton.compiler.ASTSource(scale, signature, {"BLOCK": block})
+        kernel = triton.compile(source, target=GPUTarget("cuda", arch, 32), options=options)
+    assert str(settings.SCALE.value) in kernel.asm["ptx"]
+    assert f"sm_{arch}" in kernel.asm["ptx"]
+    return kernel
+
+
+def outcome(**arguments):
+    compile_kernel(**arguments)
+    return "served" if hits[-1] else "compiled"
+
+
+def usual():
+    return outcome()
+
+
+def another_target():
+    return outcome(arch=80)
+
+
+def other_options():
+    return outcome(num_warps=2)
+
+
+def another_setting():
+    settings.SCALE = tl.constexpr(2002)
+    result = outcome()
+    settings.SCALE = tl.constexpr(1001)
+    return result
+
+
+def edited():
+    text = scale.src
+    scale._unsafe_update_src(text.replace("+ BLOCK", "- BLOCK"))
+    result = outcome()
+    scale._unsafe_update_src(text)
+    return result
+
+
+def with_knob(group, name, value):
+    with group.scope():
+        setattr(group, name, value)
+        return outcome()
+
+
+def with_own_manager():
+    return with_knob(
+        triton.knobs.cache, "manager_class", type("Own", (cache.FileCacheManager,), {})
+    )
+
+
+def with_overrides():
+    return with_knob(triton.knobs.compilation, "override", True)
+
+
+def always_compiling():
+    return with_knob(triton.knobs.compilation, "always_compile", True)
+
+
+LAUNCHER = """
+#include <Python.h>
+int helper(void);
+static struct PyModuleDef module = { PyModuleDef_HEAD_INIT, "launcher", NULL, -1 };
+PyMODINIT_FUNC PyInit_launcher(void) {
+    PyObject *made = PyModule_Create(&module);
+    PyModule_AddIntConstant(made, "value", helper());
+    return made;
+}
+"""
+
+
+def launcher():
+    """It needs a libhelper.so in LD_LIBRARY_PATH."""
+    builds, real = [], build._build
+    build._build = lambda *args, **kwargs: builds.append(1) or real(*args, **kwargs)
+    with tempfile.TemporaryDirectory() as folder:
+        triton.knobs.cache.dir = folder
+        module = build.compile_module_from_src(
+            LAUNCHER, "launcher", [os.environ["LD_LIBRARY_PATH"]], libraries=["helper"]
+        )
+    return ["compiled" if builds else "served", module.value]
+
+
+def checksum(block):
+    kernel = compile_kernel(block=block)
+    return hashlib.sha256(kernel.asm["cubin"]).hexdigest(), hits[-1]
+
+
+def crowd():
+    """For each line of input, 32 processes get the same two kernels."""
+    right = [checksum(block)[0] for block in (1, 2)]
+    with multiprocessing.get_context("fork").Pool(32) as pool:
+        print("0", flush=True)
+        for _ in sys.stdin:
+            sums, were_hits = zip(*pool.map(checksum, [1, 2] * 16, chunksize=1))
+            assert list(sums) == right * 16
+            print(sum(were_hits), flush=True)
+
+
+if __name__ == "__main__":
+    for name in json.loads(sys.argv[1]):
+        print(json.dumps(globals()[name]()), flush=True)
