@@ -1,4 +1,4 @@
-"""A program that uses a package of Triton kernels, and knows nothing of paramd.
+"""A program that uses a package of Triton kernels or torch.compile, and knows nothing of paramd.
 
 It imports the package, prints a line, and then answers the commands on its standard input.
 """
@@ -60,6 +60,38 @@ def liger():
     return call
 
 
+def training_step(model, loss_of):
+    compiled = torch.compile(model.to("cuda", torch.bfloat16))
+
+    def call():
+        model.zero_grad()
+        loss = loss_of(compiled)
+        loss.backward()
+        return loss.detach(), list(model.parameters())[-1].grad
+
+    return call
+
+
+def llama():
+    """Four layers of width 2,048, on 4 x 2,048 tokens, with random weights."""
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    sizes = {"hidden_size": 2048, "intermediate_size": 5632, "num_attention_heads": 16}
+    with torch.device("cuda"):
+        model = LlamaForCausalLM(LlamaConfig(num_hidden_layers=4, use_cache=False, **sizes))
+    tokens = torch.randint(32000, (4, 2048), device="cuda")
+    return training_step(model, lambda compiled: compiled(tokens, labels=tokens).loss)
+
+
+def resnet():
+    """ResNet-18 on 64 images, with random weights."""
+    from torchvision.models import resnet18
+
+    images, labels = random(64, 3, 224, 224), torch.randint(1000, (64,), device="cuda")
+    loss = torch.nn.functional.cross_entropy
+    return training_step(resnet18(), lambda compiled: loss(compiled(images).float(), labels))
+
+
 def seconds_of(call, repeats):
     torch.cuda.synchronize()
     began = time.perf_counter()
@@ -98,7 +130,7 @@ def steady(call):
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    workload = {"fla": fla, "mamba": mamba, "liger": liger}[sys.argv[1]]()
+    workload = {each.__name__: each for each in (fla, mamba, liger, llama, resnet)}[sys.argv[1]]()
     print("{}", flush=True)
     for line in sys.stdin:
         print(json.dumps({"first": first, "steady": steady}[line.strip()](workload)), flush=True)

@@ -1,7 +1,7 @@
-"""Times a Triton package's first call and its steady speed, alone and under `paramctl run`.
+"""Times a program's first call and its steady speed, alone and under `paramctl run`.
 
-It needs a GPU, PyTorch, and fla-core, mamba-ssm or liger-kernel. Each process has an empty Triton
-cache of its own, as in a fresh container. Importing is not timed.
+It needs a GPU, PyTorch, and the workload's package. Each process has empty cache folders of its
+own, as in a fresh container, except for the peer. Importing is not timed.
 """
 
 import argparse
@@ -20,13 +20,14 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
 from harness import BUILD, Daemon, wait_for  # noqa: E402
 
-PARTS = ["alone", "start", "peer", "ranks", "kill"]
+PARTS = ["alone", "start", "peer", "fill", "ranks", "kill"]
 RANKS = 4
 ROUNDS = 21
+WARM_STARTS = 3
 
 
 class Program:
-    def __init__(self, workload, folder, daemon=None, cache=None):
+    def __init__(self, workload, folder, daemon=None, cache=None, **env):
         folder.mkdir()
         self.cache = cache or folder / "cache"
         self.log_path = folder / "log"
@@ -37,8 +38,10 @@ class Program:
                 env={
                     **os.environ,
                     "TRITON_CACHE_DIR": str(self.cache),
+                    "TORCHINDUCTOR_CACHE_DIR": str(self.cache / "inductor"),
                     "TRITON_CACHE_AUTOTUNING": "1",
                     "PARAMD_VERBOSE": "1",
+                    **env,
                 },
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -67,7 +70,7 @@ class Program:
         return self.log_path.read_text()
 
     def choices(self, how="tuned|served"):
-        return re.findall(rf"^paramd: (\S+): (?:{how}) (.*)", self.log, re.M)
+        return re.findall(rf"^paramd: (?!torch.compile)(\S+): (?:{how}) (.*)", self.log, re.M)
 
 
 def difference(ours, theirs):
@@ -76,22 +79,34 @@ def difference(ours, theirs):
     return max(math.dist(a, b) / math.hypot(*b) for a, b in pairs)
 
 
-def compare_start(alone, peer, tuning, served):
-    firsts = {}
-    programs = {"alone": alone, "warm folder": peer, "no records": tuning, "records": served}
-    for name, program in programs.items():
-        if not program:
-            continue
-        firsts[name] = program.ask("first")
-        print(f"first call, {name}: {firsts[name]['seconds']:.2f} s", end="")
-        if alone and program is not alone:
-            print(f", {firsts['alone']['seconds'] / firsts[name]['seconds']:.2f}x", end="")
-            print(f"; outputs differ by {difference(firsts[name], firsts['alone']):.1e}", end="")
-        for what in ("peak", "reserved"):
-            print(f"; {what} {firsts[name][what] / 2**20:.1f} MiB", end="")
-        print(flush=True)
-    print(tuning.log, served.log, sep="\n")
-    assert served.choices("served") == tuning.choices("tuned") != []
+def compare_start(*groups):
+    """Each group is programs by name. Their members take turns, and each time is a median."""
+    reference = None
+    for group in groups:
+        firsts = collections.defaultdict(list)
+        for programs in zip(*group.values()):
+            for name, program in zip(group, programs):
+                firsts[name].append(program.ask("first"))
+        for name, runs in firsts.items():
+            reference = reference or runs[0]
+            times = [run["seconds"] for run in runs]
+            print(
+                f"first call, {name}: {statistics.median(times):.2f} s",
+                f"({' '.join(f'{each:.2f}' for each in times)});",
+                f"outputs differ by {max(difference(run, reference) for run in runs):.1e};",
+                f"first value {runs[0]['sample'][0][0]:.6g};",
+                *(f"{what} {runs[0][what] / 2**20:.1f} MiB" for what in ("peak", "reserved")),
+                flush=True,
+            )
+
+
+def check_served(tuning, served):
+    for name, program in [("cold", tuning), ("warm", served)]:
+        lines = re.findall(
+            r"^paramd: ((?:Triton kernels|torch.compile): \w+ \w+)", program.log, re.M
+        )
+        print(f"{name}: {dict(collections.Counter(lines))}")
+    assert served.choices("served") == tuning.choices("tuned")
     assert "wrong outputs" not in tuning.log
 
 
@@ -123,21 +138,23 @@ def run_ranks(ranks, kills):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=["fla", "mamba", "liger"])
+    parser.add_argument("workload", choices=["fla", "mamba", "liger", "llama", "resnet"])
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--cold-starts", type=int, default=1, help="under paramd, for `fill`")
     options = parser.parse_args()
 
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        programs = []
+        programs, daemons = [], {}
 
         def daemon(name):
-            started = Daemon(folder / name).start()
-            stack.callback(started.stop)
-            return started
+            daemons[name] = Daemon(folder / name).start()
+            stack.callback(daemons[name].stop)
+            return daemons[name]
 
-        def program(*arguments):
-            programs.append(Program(options.workload, folder / str(len(programs)), *arguments))
+        def program(*arguments, **env):
+            name = folder / str(len(programs))
+            programs.append(Program(options.workload, name, *arguments, **env))
             stack.callback(programs[-1].stop)
             return programs[-1]
 
@@ -145,20 +162,30 @@ def main():
             node = daemon(part) if part in options.parts else None
             return [program(node, cache) for _ in range(count)] if node else []
 
-        alone = program() if "alone" in options.parts else None
-        # The best that a user can do without paramd is to keep the folder that `alone` fills.
-        peer = program(None, alone.cache) if alone and "peer" in options.parts else None
-        pair = group("start", 2)
+        alone = [program()] if "alone" in options.parts else []
+        tuning, *served = group("start", 1 + WARM_STARTS) or [None]
+        cold, warm = {"an empty paramd": [tuning]}, {"a filled paramd": served}
+        if "fill" in options.parts:
+            turns = range(options.cold_starts)
+            cold["an empty paramd"] += [program(daemon(f"on{i}")) for i in turns[1:]]
+            cold["the same without the kernel cache"] = [
+                program(daemon(f"off{i}"), PARAMD_NO_CACHE="1") for i in turns
+            ]
+        if alone and "peer" in options.parts:
+            # The best that a user can do without paramd is to keep the folders that `alone` fills.
+            warm["warm folders"] = [program(None, alone[0].cache) for _ in served]
         ranks = group("ranks", RANKS)
         # This part is about waiting, so it may use kernels that are already compiled.
-        survivors = group("kill", RANKS, pair[0].cache if pair else None)
+        survivors = group("kill", RANKS, tuning and tuning.cache)
         for each in programs:
             each.receive()
 
-        if pair:
-            compare_start(alone, peer, *pair)
-        if pair and alone:
-            compare_steady(alone, pair[1])
+        if tuning:
+            compare_start({"alone": alone}, cold, warm)
+            check_served(tuning, served[0])
+            print(daemons["start"].ctl("cache").stdout, end="")
+        if tuning and alone:
+            compare_steady(alone[0], served[0])
         if ranks:
             run_ranks(ranks, kills=False)
         if survivors:
