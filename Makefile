@@ -26,12 +26,16 @@ endif
 endif
 
 # Asked only when used, so that `make deps` works on a machine that has none of them yet.
-MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
+# What every object needs is asked only once.
+once = $(eval $(1) := $$(shell $(2)))$($(1))
+MSGPACK = $(call once,MSGPACK,pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
+LIBS_CPPFLAGS = $(call once,LIBS_CPPFLAGS,pkg-config --cflags $(MSGPACK) jansson libuv sqlite3 \
+	libsystemd libxxhash)
 libs = $(shell pkg-config --libs $(1))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 ALL_CPPFLAGS = -I. -I$(BUILD)/obj -D_GNU_SOURCE -DPARAMD_VERSION='"$(VERSION)"' -DCL_TARGET_OPENCL_VERSION=120 \
-	$(shell pkg-config --cflags $(MSGPACK) jansson libuv sqlite3 libsystemd libxxhash) $(CPPFLAGS)
+	$(LIBS_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	$(WARNINGS) $(SANITIZERS) $(CFLAGS)
 LINK = $(call say,LINK,$@)$(CC) $(ALL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) -o $@ \
