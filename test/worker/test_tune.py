@@ -35,7 +35,8 @@ def busy(start):
     return node
 
 
-def test_each_bad_candidate_is_one_failed_trial(node_with):
+def test_each_bad_candidate_is_one_failed_trial(node_with, monkeypatch):
+    monkeypatch.setenv("POCL_MAX_PTHREAD_COUNT", "1")  # the endless kernel would occupy every core
     result, trials = tune(node_with("fault < 8 && wgs == 32"), "planted", budget=120)
     assert {each["params"]["fault"]: each["verdict"] for each in trials} == {0: "passed", **variants.PLANTED}
     assert any("no_such_name" in each.get("detail", "") for each in trials)
