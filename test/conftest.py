@@ -27,6 +27,14 @@ def gemm_mask(tmp_path_factory):
     return layer
 
 
+@pytest.fixture(scope="module")
+def unoptimised():
+    """For a module that builds many of CLBlast's kernels, and runs each only briefly."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable")
+        yield
+
+
 @pytest.fixture
 def start(tmp_path, gemm_mask):
     """Starts daemons, taking Daemon's arguments, and stops them after the test."""

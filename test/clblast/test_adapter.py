@@ -16,6 +16,8 @@ from clblast_app import APP, ENV, OLD_XGEMM, XGEMM, Session, axpy_row, launches,
 from harness import BUILD, ROOT, wait_for, write_table
 from summary_table import read_summary
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 ADAPTER = BUILD / "libparamd-clblast.so.1"
 
 

@@ -7,6 +7,8 @@ import pytest
 from harness import BUILD
 from worker import parse
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 # The routines that no test of verify reaches, since another stands for their family there.
 CALLS = [
     "sum c 1003",

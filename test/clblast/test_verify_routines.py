@@ -7,6 +7,8 @@ import variants
 import worker
 from harness import Daemon
 
+pytestmark = pytest.mark.usefixtures("unoptimised")
+
 PRODUCTS = ["gemm", "gemm_batched", "gemm_strided_batched", "symm", "trsm"]
 MOVERS = [*PRODUCTS, "syrk", "omatcopy"]
 GEMVS = ["gemv", "gbmv", "symv", "spmv", "trsv"]
