@@ -3,11 +3,15 @@
 Its timer runs the kernel and returns a made-up time, so that the first config is the fastest.
 """
 
+import gc
 import json
 import os
 import signal
 import sys
 import time
+
+if __name__ == "__main__":
+    gc.set_threshold(1_000_000)  # or it would search PyTorch's objects many times while they load
 
 import torch
 import triton

@@ -32,8 +32,12 @@ deps-triton: $(TRITON_ENV)/installed $(OTHER_TRITON_VERSIONS:%=$(TRITON_ENV)/oth
 TRITON_TESTS ?= test/triton --numprocesses=2 --dist=loadfile
 TRITON_PYTEST = TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python $(PYTEST) $(TRITON_TESTS)
 
-# These files test nothing that depends on Triton's version.
-ANY_VERSION := $(patsubst %,--deselect=test/triton/test_%.py,cached_graphs guide waiting wheel)
+# These test nothing that depends on Triton's version.
+ANY_VERSION := $(patsubst %,--deselect=test/triton/test_%.py,cached_graphs guide waiting wheel) \
+	$(addprefix --deselect=test/triton/test_fallback.py::test_,a_stuck_daemon a_bad_setting \
+		with_a_setting with_an_unknown_version enable_says) \
+	$(addprefix --deselect=test/triton/test_serving.py::test_,a_record_reaches_another_user \
+		pins_and_bans_outrank_verdicts an_export)
 
 ## test-triton: install Triton and PyTorch under build, and test the Python package with them
 test-triton: all deps-triton
