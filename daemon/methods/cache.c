@@ -147,8 +147,11 @@ static int submit_for_user(struct rpc *rpc, struct cache_task task, struct fault
     return submit(rpc, task, fault);
 }
 
+/* The group 'paramd' may not, or its members could run their code in root's programs. */
 int method_cache_share(struct rpc *rpc, struct fault *fault)
 {
+    if (rpc->user->uid != 0 && rpc->user->uid != geteuid())
+        return fault_set(fault, FAULT_DENIED, "only root and the daemon's own user may share code");
     return submit_for_user(rpc, (struct cache_task){ .work = share, .draft = -1 }, fault);
 }
 

@@ -114,20 +114,35 @@ static bool is_trusted(int socket, const struct ucred *peer)
     return result;
 }
 
+static bool maps_every_uid(const char *map)
+{
+    return strstr(map, " 4294967295\n");
+}
+
 /* If we are in a user namespace, all the users that it lacks appear as one. */
 static bool may_be_unmapped(uid_t uid)
 {
     char map[PROC_FILE_BYTES];
 
-    return uid == UNMAPPED_UID && read_whole("/proc/self/uid_map", map) &&
-           !strstr(map, " 4294967295\n");
+    return uid == UNMAPPED_UID && read_whole("/proc/self/uid_map", map) && !maps_every_uid(map);
+}
+
+/* Root can make a user namespace in which it is still uid 0 to us, with no PID namespace. */
+static bool is_root_of_a_namespace(const struct ucred *peer)
+{
+    char path[64], ours[PROC_FILE_BYTES], theirs[PROC_FILE_BYTES];
+
+    if (peer->uid != 0 || !read_whole("/proc/self/uid_map", ours))
+        return false;
+    snprintf(path, sizeof(path), "/proc/%d/uid_map", peer->pid);
+    return !read_whole(path, theirs) || (!maps_every_uid(theirs) && strcmp(ours, theirs) != 0);
 }
 
 bool credentials_read(int socket, struct ucred *peer)
 {
     *peer = (struct ucred){ .uid = (uid_t)-1 };
     return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){ sizeof(*peer) }) == 0 &&
-           !may_be_unmapped(peer->uid) && is_trusted(socket, peer);
+           !may_be_unmapped(peer->uid) && !is_root_of_a_namespace(peer) && is_trusted(socket, peer);
 }
 
 bool credentials_have_group(int socket, const struct ucred *peer, gid_t group)

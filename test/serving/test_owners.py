@@ -177,11 +177,14 @@ def test_a_uid_counts_only_outside_containers_and_in_the_users_own(start_under, 
         (rootless_container(ALICE), (ALICE, False)),
         (rootless_container(BOB), (BOB, True)),
         (container(), ("guest-0", False)),
+        (identity("unshare", "--map-root-user"), ("guest-0", False)),
         (container(BOB), (f"guest-{BOB}", False)),
         (container(ALICE, 64100), (f"guest-{ALICE}", False)),
         ((*container(), *rootless_container(ALICE)), (f"guest-{ALICE}", False)),
     ]:
         assert standing(who, daemon.socket) == expected, who
+    with connect(service, daemon.socket) as member, pytest.raises(Refused, match="share code"):
+        member.call("cache_share", user=ALICE)
 
 
 def test_guests_share_nothing_and_are_still_served(daemon):
