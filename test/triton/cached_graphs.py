@@ -98,7 +98,7 @@ def autotuned_on_gpu():
         return (x * x + x.T).softmax(0)
 
     x = torch.randn(1000, 1000, device="cuda")
-    compiled = torch.compile(function, mode="max-autotune-no-cudagraphs")
+    compiled = torch.compile(function, options={"max_autotune_pointwise": True})
     timed = timings_of(lambda: torch.testing.assert_close(compiled(x), function(x)))
     return [counters["inductor"]["fxgraph_cache_miss"], timed > 0]
 

@@ -1,4 +1,4 @@
-.PHONY: bench bench-state
+.PHONY: bench bench-state bench-cache
 
 SERVING_BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/bench/serving/*.c))
 
@@ -16,3 +16,7 @@ bench: all $(SERVING_BENCHMARKS)
 ## bench-state: measure pins and listings with a large state database
 bench-state: all
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/state.py
+
+## bench-cache: measure a hit in the kernel cache, and the daemon's memory, with 100,000 entries
+bench-cache: all
+	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/cache.py

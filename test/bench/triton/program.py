@@ -5,6 +5,7 @@ It imports the package, prints a line, and then answers the commands on its stan
 
 import hashlib
 import json
+import math
 import statistics
 import sys
 import time
@@ -115,7 +116,11 @@ def first(call):
 
 def steady(call):
     """The time of a call with its launches, and of its kernels alone."""
-    events = [[torch.cuda.Event(enable_timing=True) for _ in range(2)] for _ in range(10)]
+    repeats = min(50, math.ceil(0.15 / seconds_of(call, 1)[0]))
+    events = [
+        [torch.cuda.Event(enable_timing=True) for _ in range(2)]
+        for _ in range(max(2, repeats // 5))
+    ]
     for start, end in events:
         torch.cuda._sleep(30_000_000)  # the launches queue up behind this
         start.record()
@@ -123,7 +128,7 @@ def steady(call):
         end.record()
     torch.cuda.synchronize()
     return {
-        "call": seconds_of(call, 50)[0] * 1000,
+        "call": seconds_of(call, repeats)[0] * 1000,
         "kernels": statistics.median(start.elapsed_time(end) for start, end in events),
     }
 
