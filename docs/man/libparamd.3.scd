@@ -63,6 +63,10 @@ int paramd_autotune_is_scalar(const paramd_autotune *question);
 int paramd_autotune_submit(paramd *client, paramd_autotune *question,
         double seconds, const char *note);
 
+int paramd_cache_get(paramd *client, paramd_entry *entry);
+int paramd_cache_put(paramd *client, paramd_entry *entry,
+        const void *bytes, size_t size);
+
 #include <paramd-clblast.h>     /* -lparamd-clblast */
 
 int paramd_clblast_apply(cl_device_id device);
@@ -208,6 +212,19 @@ the error.
 	on why they are unchecked. Use the choice in its reply, because another process
 	may have finished first.
 
+## The kernel cache
+
+An _entry_ names its _library_, which is "triton", "torch.compile" or "helion", and
+a _key_ that covers all that its bytes depend on. _seconds_ is how long they took to
+make. After a failure, _reason_ says why. Entries serve only the same user.
+
+*paramd_cache_get*()
+	Sets _seconds_, and returns a descriptor. Read it from where it is to the end,
+	and close it. A miss is *PARAMD_ENOMATCH*.
+
+*paramd_cache_put*()
+	Stores the bytes as they are, in place of any entry with that key.
+
 ## CLBlast
 
 *paramd_clblast_apply*() is for a program that is linked with the adapter, which
@@ -251,6 +268,9 @@ Functions that return int report a failure with one of these negative codes.
 
 *PARAMD_ENOMEM*
 	Memory ran out.
+
+*PARAMD_EREFUSED*
+	The kernel cache is off, is closed to this client, or cannot take the entry.
 
 # EXAMPLE
 

@@ -41,7 +41,7 @@ runs as you, reads no tables and writes only the files that you name.
 	pinned, set by the site or measured to help at such calls. Other calls keep
 	CLBlast's own. Each key of an autotuned Triton kernel is tuned and checked
 	once. The result is a record, which gives the user's later processes the same
-	config.
+	config. What Triton and torch.compile compile is kept for those processes too.
 
 	*--observe* only counts the calls. *--measured-only* applies only pins and rows
 	with evidence.
@@ -59,6 +59,11 @@ runs as you, reads no tables and writes only the files that you name.
 *usage* [_device_]
 	List the calls that programs made under *run*, with the rows applied and the
 	estimated time spent and saved. Ordinary users see only their own.
+
+*cache* [*--clear*]
+	Show the size, hits and time saved of the compiled kernels that the daemon keeps,
+	for each library. Ordinary users see only their own. *--clear* deletes them; for
+	an administrator, everyone's.
 
 *forget* [_device_ [_kernel_]]
 	Remove your own Triton records, so that your programs tune again.
@@ -186,12 +191,15 @@ that node. Both hold until the file is removed. See *paramd-tables*(5).
 	first fault, and the required fields that it lacks. A description's kernels are
 	compiled too, where this machine has a compiler for them.
 
-*promote* _user_ [_device_ [_kernel_]] [*--unchecked*]
+*promote* _user_ [_device_ [_kernel_]] [*--unchecked*] [*--code*]
 	Copy a user's Triton records, so that they serve everyone. Those whose outputs
 	were not checked need *--unchecked*. _user_ is a name, a uid or *tenant-*_name_.
 
+	*--code* also copies all the user's compiled kernels, which everyone's programs
+	will then run. It is only for root and the daemon's own user.
+
 *demote* _user_ [_device_ [_kernel_]]
-	Remove those copies.
+	Remove those copies. The compiled kernels go only if no device is given.
 
 ## Look after a node
 
@@ -350,6 +358,9 @@ two values is an error, except for *--shape*.
 
 *PARAMD_DISABLE*
 	If set and not 0, a program under *run* is neither changed nor counted.
+
+*PARAMD_NO_CACHE*
+	If set and not 0, a program under *run* neither gets nor stores compiled kernels.
 
 *PARAMD_TIMEOUT_MS*
 	How long *run*, and then the program, waits for a daemon that does not answer.

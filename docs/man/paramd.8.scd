@@ -6,14 +6,14 @@ paramd - serve, verify and tune GPU kernel parameters
 
 # SYNOPSIS
 
-*paramd* [*--socket* _path_] [*--tenant* _name_=_socket_]... [*--tables* _dir_]... [*--kernels* _path_]... [*--include* _dir_]... [*--state* _dir_]
+*paramd* [*--socket* _path_] [*--tenant* _name_=_socket_]... [*--tables* _dir_]... [*--kernels* _path_]... [*--include* _dir_]... [*--state* _dir_] [*--cache-size* _size_]
 
 # DESCRIPTION
 
 *paramd* tells programs which kernel parameters suit their device, over a Unix
 socket. Programs ask through *libparamd*(3), and people use *paramctl*(1). The
 answers come from table files (*paramd-tables*(5)), from an administrator's pins,
-and from tuning on this node.
+and from tuning on this node. It also keeps the kernels that programs compile.
 
 The daemon stays in the foreground, and logs to standard error. It never loads a
 GPU driver, but starts *paramd-worker* for all that needs one.
@@ -42,6 +42,14 @@ GPU driver, but starts *paramd-worker* for all that needs one.
 
 *--state* _dir_
 	Keep the state database in _dir_. Only one daemon can use a directory.
+
+*--cache* _dir_
+	Keep programs' compiled kernels in _dir_. With *--state* alone, they are in its
+	folder _cache_.
+
+*--cache-size* _size_
+	The most that they may take, such as 500M or 1.5T. The default is 10G, and 0
+	turns the cache off and empties it. The units are powers of 1024.
 
 *--node* _name_
 	This node's name in exported rows, reports and metrics. The default is
@@ -99,6 +107,9 @@ _/etc/paramd/kernels_, _~/.config/paramd/kernels_
 
 _/var/lib/paramd/state.db_, _~/.local/state/paramd/state.db_
 	The state database.
+
+_/var/cache/paramd/compiled_, _~/.cache/paramd/compiled_
+	The kernel cache. It can be deleted at any time.
 
 # EXIT STATUS
 
