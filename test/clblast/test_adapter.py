@@ -197,9 +197,10 @@ def test_gemmk_1_reaches_gemm_and_no_routine_that_it_breaks(node, device, origin
     forms = ["gemm", "syrk", "syr2k", "batched", "strided"]
     gemm, *others = map(launches, run(node, *(f"{form} 65" for form in forms)))
     assert gemm["Xgemm"] == "8x8"
-    # With that row, each of these kernels would have given a wrong result at this size.
-    kernels = ["XgemmUpper", "XgemmUpper", "XgemmBatched", "XgemmStridedBatched"]
-    assert all(kernel in launched for launched, kernel in zip(others, kernels))
+    # With that row, each would have given a wrong result at this size. Without it, the batches do
+    # not get the threshold either.
+    kernels = ["XgemmUpper", "XgemmUpper", "XgemmDirectBatchedNT", "XgemmDirectStridedBatchedNT"]
+    assert all(kernel in launched for launched, kernel in zip(others, kernels)), others
 
 
 def test_a_strided_batch_gets_rows_only_if_its_matrices_lie_end_to_end(node, device):
