@@ -15,9 +15,10 @@ ASAN_TESTS := $(QUICK_TESTS) \
 	test/clblast/test_idle.py::test_only_calls_without_evidence_are_tuned \
 	-k 'not clblasts_own_tests and not completion'
 
-# The threads are those of libparamd's callers, the adapter's reporter, and the daemon's disk thread.
+# The threads are those of libparamd's callers, the adapter's reporter, and the daemon's for
+# the disk and the kernel cache.
 TSAN_TESTS := test/client/test_client.py test/state/test_pins.py \
-	$(patsubst %,test/serving/test_%.py,autotune job_queue usage) \
+	$(patsubst %,test/serving/test_%.py,autotune cache job_queue usage) \
 	test/serving/test_reload.py::test_lookups_never_see_a_mixed_state \
 	$(addprefix test/clblast/test_adapter.py::test_,threads_do_not_get_each_others_rows \
 		the_calls_of_threads_that_have_ended_are_recorded \

@@ -98,7 +98,7 @@ def a_miss_on_a_side_stream_in_a_backward_pass():
         @staticmethod
         def backward(_, gradient):
             out = torch.empty_like(gradient)
-            launcher(["off", None, None])(gradient, out, len(out))
+            launcher(["nan", None, None])(gradient, out, len(out))
             return out
 
     with torch.cuda.stream(torch.cuda.Stream()):

@@ -34,6 +34,7 @@ TRITON_PYTEST = TRITON_PYTHON=$(abspath $(TRITON_ENV))/bin/python $(PYTEST) $(TR
 
 # These test nothing that depends on Triton's version.
 ANY_VERSION := $(patsubst %,--deselect=test/triton/test_%.py,cached_graphs guide waiting wheel) \
+	$(addprefix --deselect=test/triton/test_cached_kernels.py::test_,another_triton a_daemon 32) \
 	$(addprefix --deselect=test/triton/test_fallback.py::test_,a_stuck_daemon a_bad_setting \
 		with_a_setting with_an_unknown_version enable_says) \
 	$(addprefix --deselect=test/triton/test_serving.py::test_,a_record_reaches_another_user \

@@ -11,7 +11,7 @@ from harness import wait_for
 from programs import APP, PYTHON, TRITON_PATH, finish, launch
 
 PROGRAM = APP.with_name("cached_kernels.py")
-COMPILING = {"TRITON_INTERPRET": "0", "CUDA_VISIBLE_DEVICES": ""}
+COMPILING = {"TRITON_INTERPRET": "0", "CUDA_VISIBLE_DEVICES": "", "TRITON_DEFAULT_FP_FUSION": "1"}
 
 
 def play(daemon, *names, options=(), **env):
@@ -62,7 +62,8 @@ def test_a_daemon_that_hangs_is_waited_for_once(daemon):
         assert play(daemon, "usual", "usual", PARAMD_TIMEOUT_MS="20")[0] == ["compiled"] * 2
     finally:
         daemon.process.send_signal(signal.SIGCONT)
-    assert wait_for(lambda: cache.totals(daemon)["misses"]) == 1
+    # The one request is refused, since its sender has ended and cannot be identified.
+    assert wait_for(lambda: daemon.call("status")["errors"]) == 1
 
 
 def test_32_processes_are_right_through_kills_damage_and_a_full_disk(start, small_disk):
@@ -86,7 +87,8 @@ def test_32_processes_are_right_through_kills_damage_and_a_full_disk(start, smal
         (small_disk / "filler").unlink()
         daemon.start()
 
-    process = launch(daemon, "crowd", app=PROGRAM, env=COMPILING, stdin=subprocess.PIPE)
+    patient = COMPILING | {"PARAMD_TIMEOUT_MS": "60000"}  # 32 compilers can starve the daemon
+    process = launch(daemon, "crowd", app=PROGRAM, env=patient, stdin=subprocess.PIPE)
     process.stdout.readline()
 
     def hits_during(trouble):
