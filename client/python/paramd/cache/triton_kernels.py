@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import triton
-from triton import knobs
 from triton.compiler import ASTSource
 from triton.runtime.cache import FileCacheManager
 
@@ -33,12 +32,12 @@ _thread = _Thread()
 
 
 def _obstacle(manager: Any) -> str | None:
-    settings = knobs.compilation
-    if knobs.cache.manager_class or type(manager) is not FileCacheManager:
+    settings = triton.knobs.compilation
+    if triton.knobs.cache.manager_class or type(manager) is not FileCacheManager:
         return "the program has its own cache manager"
     if settings.always_compile or torch_caches_are_off():
         return "the program has turned caches off"
-    if settings.override or getattr(knobs.runtime, "add_stages_inspection_hook", None):
+    if settings.override or getattr(triton.knobs.runtime, "add_stages_inspection_hook", None):
         return "the program changes the compiler's output"
     if settings.dump_ir or any(map(_DUMP_VARIABLE.fullmatch, os.environ)):
         return "the program wants the compiler's dumps"
@@ -63,7 +62,7 @@ def _values_used(source: Any) -> list[object]:
 def _serve_kernel(manager: Any, filename: str, source: Any) -> dict[str, str] | None:
     if not _applies(manager):
         return None
-    key = manager.key, knobs.compilation.store_binary_only, *_values_used(source)
+    key = manager.key, triton.knobs.compilation.store_binary_only, *_values_used(source)
     entry = Entry(TRITON, "kernel", *key, subject=filename.removesuffix(".json"))
     files = entry.fetch()
     if not files:
@@ -138,7 +137,7 @@ def _put(original: Any, manager: Any, data: Any, filename: str, binary: bool = T
 
 
 def attach(module: Any) -> None:
-    if not is_supported(module.__version__):
+    if not is_supported(module.__version__) or not hasattr(module, "knobs"):  # new in 3.4
         leave_alone(TRITON, f"Triton {module.__version__} is not supported")
         return
     wrap(ASTSource, "hash", _hash)
