@@ -31,7 +31,7 @@ static const char usage[] =
     "  --include DIR            look there for libCEED's and CUB's headers; may be repeated\n"
     "  --state DIR              keep pins, winners, trials and usage here\n"
     "  --cache DIR              keep programs' compiled kernels here\n"
-    "  --cache-size SIZE        and no more than this, such as 500M; 0 turns it off (10G)\n"
+    "  --cache-size SIZE        and no more than this, such as 500M; 0 keeps none (10G)\n"
     "  --node NAME              this node's name in exports, reports and metrics\n"
     "  --probe-timeout SECONDS  give up on a driver after this long (30)\n"
     "  --help, --version\n"

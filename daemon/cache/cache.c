@@ -92,14 +92,17 @@ static void delete_file(const struct cache *cache, const struct entry_id *id)
     unlink(path);
 }
 
-/* Evicts until the cache is within its limit and has given up `wanted` bytes, if it has so many. */
-static void evict(struct cache *cache, uint64_t wanted)
+/* Evicts until the cache is within its limit and has given up `wanted` bytes, if it has so many.
+ * Returns how many entries went. */
+static size_t evict(struct cache *cache, uint64_t wanted)
 {
     struct entry_id victim;
+    size_t count = 0;
 
     for (uint64_t freed = 0, bytes; (bytes = ledger_evict(&cache->ledger, freed < wanted, &victim));
-         freed += bytes)
+         freed += bytes, count++)
         delete_file(cache, &victim);
+    return count;
 }
 
 static int newest_first(const void *a, const void *b)
@@ -128,8 +131,15 @@ static size_t scan_owner(struct cache *cache, const char *owner)
 
 void cache_scan(struct cache *cache)
 {
+    size_t evicted;
+
+    if (cache->ledger.limit &&
+        (!paths_make_directory(cache->folder) || access(cache->folder, W_OK | X_OK) < 0))
+        log_line(LOG_WARNING, "the kernel cache cannot use %s: %m", cache->folder);
     visit_owners(cache, scan_owner);
-    evict(cache, 0);
+    evicted = evict(cache, 0);
+    if (evicted)
+        log_line(LOG_NOTICE, "evicted %zu entries to fit the kernel cache's size", evicted);
 }
 
 static int open_entry(struct cache *cache, const struct entry_id *id, double *seconds)
@@ -155,11 +165,16 @@ int cache_get(struct cache *cache, const struct entry_id *id, double *seconds)
     return fd;
 }
 
-static bool make_owners_folder(const struct cache *cache, const char *owner)
+static bool make_owners_folder(struct cache *cache, const char *owner)
 {
     AUTO_FREE char *path = memory_printf("%s/%s", cache->folder, owner);
 
-    return paths_make_directory(cache->folder) && (mkdir(path, 0700) == 0 || errno == EEXIST);
+    if (!paths_make_directory(cache->folder))
+        return false;
+    if (mkdir(path, 0700) < 0)
+        return errno == EEXIST;
+    ledger_clear(&cache->ledger, owner); /* in case someone has deleted the folder */
+    return true;
 }
 
 /* How many bytes the disk lacks to take `size` more and keep its reserve. */
@@ -225,8 +240,7 @@ size_t cache_clear(struct cache *cache, const char *owner)
 }
 
 /* A link is as good as a copy, since a file is never written twice. */
-static bool link_entry(const struct cache *cache, const struct entry_id *from,
-                       const struct entry_id *to)
+static bool link_entry(struct cache *cache, const struct entry_id *from, const struct entry_id *to)
 {
     AUTO_FREE char *source = path_of(cache, from);
     AUTO_FREE char *target = path_of(cache, to);

@@ -77,8 +77,16 @@ def test_the_folder_can_be_deleted_at_any_time(daemon):
         cache.put(client, "a", b"code")
         shutil.rmtree(daemon.state / "cache")
         cache.put(client, "b", b"code")
+        assert cache.totals(daemon)["entries"] == 1
         assert held(client, "ab") == "b"
-    assert cache.totals(daemon)["entries"] == 1
+
+
+def test_an_unusable_folder_is_named_at_the_start_and_costs_only_the_cache(start):
+    daemon = start("--cache", "/dev/null/cache")
+    wait_for(lambda: "cannot use /dev/null/cache: Not a directory" in daemon.log)
+    with daemon.connect() as client:
+        assert cache.put(client, "key", b"code").code == "storage"
+        assert cache.get(client, "key") is None
 
 
 def test_the_least_recently_used_goes_first_also_after_a_restart(start):
@@ -100,6 +108,7 @@ def test_the_least_recently_used_goes_first_also_after_a_restart(start):
     with daemon.connect() as client:
         assert held(client, "abcde") == "ac"
     assert stranger.exists()
+    wait_for(lambda: "evicted 2 entries" in daemon.log)
 
 
 def test_a_flood_leaves_others_an_equal_share_until_they_have_long_gone(start, open_folder):

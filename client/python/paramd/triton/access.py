@@ -51,7 +51,7 @@ class Access:
         self.read: set[str] = set()
         self.written: set[str] = set()
         self.addressing: set[str] = set()  # what goes into addresses
-        nodes = function.nodes
+        nodes = list(ast.walk(function.tree))
         while any([self._follow_assignment(node) for node in nodes]):
             pass
         for node in nodes:

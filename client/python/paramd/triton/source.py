@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import functools
 import hashlib
 import inspect
 import re
@@ -39,12 +38,6 @@ def _is_tritons(value: object) -> bool:
     return str(module).partition(".")[0] == "triton"
 
 
-@functools.lru_cache(maxsize=256)
-def _parse(text: str) -> tuple[ast.AST, ...]:
-    """Each config that is compiled reads the same text again."""
-    return tuple(ast.walk(ast.parse(text)))
-
-
 class Function:
     """One function under @triton.jit."""
 
@@ -54,7 +47,7 @@ class Function:
         text = getattr(jit_function, "src", None) or textwrap.dedent(inspect.getsource(function))
         start = _DEF.search(text)
         self.text: str = text[start.start() if start else 0 :]
-        self.nodes = _parse(self.text)
+        self.tree = ast.parse(self.text)
         self._locals = set(function.__code__.co_varnames + function.__code__.co_cellvars)
         self._scope = dict(function.__globals__)
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
@@ -100,7 +93,7 @@ class Source:
         self._parts.append(function.text)
         if getattr(jit_function, "noinline", False):
             self._parts.append("noinline")
-        for node in function.nodes:
+        for node in ast.walk(function.tree):
             if isinstance(node, (ast.Name, ast.Attribute)):
                 self.words.add(node.id if isinstance(node, ast.Name) else node.attr)
                 self._add_reference(function.resolve(node))
