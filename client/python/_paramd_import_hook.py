@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 # A library's module, and the functions in paramd.cache that hook it.
 CACHE_ADAPTERS = {
     "triton": ["triton_kernels.attach"],
+    "torch.library": ["extensions.attach_library"],
+    "torch._inductor.pattern_matcher": ["extensions.attach_patterns"],
     "torch._inductor.codecache": ["graphs.attach_inductor", "cpp_kernels.attach"],
     "torch._inductor.runtime.autotune_cache": ["inductor_choices.attach"],
     "torch._functorch._aot_autograd.autograd_cache": ["graphs.attach_autograd"],

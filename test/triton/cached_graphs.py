@@ -52,10 +52,14 @@ def edited():
     return work_of(lambda x: WEIGHTS @ x, (4, 4))
 
 
+def squared():
+    return work_of(lambda x: x @ WEIGHTS @ WEIGHTS, (4, 4))
+
+
 def with_other_threads():
     threads = torch.get_num_threads()
     torch.set_num_threads(threads + 1)
-    result = work_of(lambda x: x @ WEIGHTS, (4, 4))
+    result = product()
     torch.set_num_threads(threads)
     return result
 
@@ -80,6 +84,46 @@ stretch.register_autograd(lambda _, gradient: (stretch(gradient, SLOPE), None))
 def custom_gradient():
     """PyTorch's keys do not change with SLOPE."""
     return work_of(lambda x: stretch(x, 1.0), (4, 4))
+
+
+@torch.library.custom_op("scenes::take", mutates_args=["x"])
+def take(x: torch.Tensor) -> torch.Tensor:
+    x.zero_()
+    return torch.ones(4, 4) if SLOPE == 2 else torch.ones(4, 4).T
+
+
+take.register_fake(lambda x: x.new_empty(4, 4) if SLOPE == 2 else x.new_empty(4, 4).T)
+
+
+def custom_layout():
+    """Nor with the strides that it promises. Stale code would fail an assertion on them."""
+    return torch.compile(lambda x: take(x) @ WEIGHTS, fullgraph=True)(torch.ones(4)).sum().item()
+
+
+def subclass():
+    """How many graphs were traced. A DTensor's trace would hold its rank."""
+    from torch.testing._internal.two_tensor import TwoTensor
+
+    counters.clear()
+    torch.compile(lambda x: x @ WEIGHTS, fullgraph=True)(TwoTensor(WEIGHTS + 1, WEIGHTS + 2))
+    return counters["aot_autograd"]["total"] - counters["aot_autograd"]["autograd_cache_hit"]
+
+
+def own_pattern():
+    """This changes every later graph of the process."""
+    from torch._inductor.fx_passes.post_grad import pass_patterns
+    from torch._inductor.pattern_matcher import Arg, CallFunction, register_graph_pattern
+
+    pattern = CallFunction(torch.ops.aten.mm.default, Arg(), Arg())
+    register_graph_pattern(pattern, pass_dict=pass_patterns[0])(lambda *_: None)
+    return squared()
+
+
+def with_other_attention():
+    torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
+    result = edited()
+    torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(False)
+    return result
 
 
 def timings_of(call):

@@ -68,6 +68,28 @@ def edited():
     return result
 
 
+@triton.jit
+def apply(x_ptr, FUNCTIONS: tl.constexpr):
+    tl.store(x_ptr, FUNCTIONS[0](tl.load(x_ptr)))
+
+
+@triton.jit
+def helper(x):
+    return x * 1001
+
+
+def an_edited_function_in_a_tuple():
+    """Triton's own key stays the same."""
+    for factor in ("1001", "2002"):
+        helper._unsafe_update_src(helper.src.replace("1001", factor))
+        with tempfile.TemporaryDirectory() as folder:
+            triton.knobs.cache.dir = folder
+            signature = {"x_ptr": "*i32", "FUNCTIONS": "constexpr"}
+            source = triton.compiler.ASTSource(apply, signature, {"FUNCTIONS": (helper,)})
+            assert factor in triton.compile(source, GPUTarget("cuda", 90, 32)).asm["ptx"]
+    return "served" if hits[-1] else "compiled"
+
+
 def with_knob(group, name, value):
     with group.scope():
         setattr(group, name, value)

@@ -21,12 +21,13 @@ def test_a_second_process_compiles_only_what_differs(daemon, tmp_path):
         shutil.rmtree(folder)
         return [*results.values(), bool(headers)]
 
-    usual = ["kernels", "product", "custom_gradient", "variants"]
-    assert play(*usual) == [[1, 2, 1], TWO_GRAPHS, TWO_GRAPHS, [2, 4, 1], True]
-    assert play(*usual, "edited", "with_caches_off", SLOPE="3") == [
-        *(NOTHING, NOTHING, [1, 1, 0], NOTHING, TWO_GRAPHS, 0, False)
+    usual = ["kernels", "product", "custom_gradient", "variants", "custom_layout", "subclass"]
+    assert play(*usual) == [[1, 2, 1], TWO_GRAPHS, TWO_GRAPHS, [2, 4, 1], 64, 1, True]
+    assert play(*usual, "edited", "squared", "with_caches_off", SLOPE="3") == [
+        *(NOTHING, NOTHING, [1, 1, 0], NOTHING, 64, 1, TWO_GRAPHS, TWO_GRAPHS, 0, False)
     ]
-    assert play("with_other_threads") == [TWO_GRAPHS, False]
+    changed = ["with_other_threads", "with_other_attention", "own_pattern"]
+    assert play(*changed) == [TWO_GRAPHS, [1, 0, 0], TWO_GRAPHS, False]
 
     (installed,) = Path(PYTHON).parents[1].glob("lib/python3.??/site-packages/torch")
     subprocess.run(["cp", "-rs", installed, tmp_path], check=True)

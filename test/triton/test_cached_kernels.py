@@ -22,10 +22,11 @@ def play(daemon, *names, options=(), **env):
 def test_a_second_process_compiles_only_what_differs(daemon):
     assert play(daemon, "usual")[0] == ["compiled"]
     others = ["another_target", "other_options", "another_setting", "edited"]
+    others += ["an_edited_function_in_a_tuple"]
     own = ["with_own_manager", "with_overrides", "always_compiling"]
     results, summary = play(daemon, "usual", *others, *own, "usual", options=["--summary"])
-    assert results == ["served", *["compiled"] * 7, "served"]
-    assert cache.totals(daemon)["entries"] == 1 + len(others)
+    assert results == ["served", *["compiled"] * 8, "served"]
+    assert cache.totals(daemon)["entries"] == 2 + len(others)
     for why in ["own cache manager", "changes the compiler's output", "turned caches off"]:
         assert why in summary
     assert play(daemon, "usual", PARAMD_NO_CACHE="1")[0] == ["compiled"]

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 
-def wrap(owner: Any, name: str, hook: Callable[..., Any]) -> None:
+def wrap(owner: Any, name: str, hook: Callable[..., Any], *, may_be_traced: bool = False) -> None:
     """`owner` is a class or a module. The hook gets the original, and then its arguments.
 
-    A function is only ever wrapped once.
+    A function is only ever wrapped once. `may_be_traced` leaves no frame of Dynamo's on the stack.
     """
     found = inspect.getattr_static(owner, name)
     is_bound = isinstance(found, (staticmethod, classmethod))
@@ -24,7 +24,7 @@ def wrap(owner: Any, name: str, hook: Callable[..., Any]) -> None:
     def function(*args: Any, **kwargs: Any) -> Any:
         # At a graph break, Dynamo compiles each function that runs. Ours are not the program's.
         disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
-        return (disable(hook) if disable else hook)(original, *args, **kwargs)
+        return (disable(hook) if disable and not may_be_traced else hook)(original, *args, **kwargs)
 
     vars(function)["is_paramd_hook"] = True
     setattr(owner, name, type(found)(function) if is_bound else function)

@@ -16,9 +16,9 @@ from paramd.wrapping import wrap
 
 _HASHED_NAME = re.compile(r"c[a-z2-7]{51}(\.\w+)?\.s?o")
 
-# Precompiling a header takes ten seconds, so it waits until something is to be built. PyTorch locks
+# Precompiling a header takes ten seconds, so it waits until a kernel needs it. PyTorch locks
 # each build and skips it if it is done, so these can be called again and from any thread.
-_headers: list[Callable[[], None]] = []
+_headers: dict[str, Callable[[], None]] = {}
 
 
 @functools.cache
@@ -45,17 +45,17 @@ def _build(original: Any, builder: Any) -> None:
     if entry and harmless(TORCH)(entry.fetch_file)(path):
         entry.count_as_served()
         return
-    if getattr(builder._build_option, "precompiled_header", None):
-        for precompile in list(_headers):
-            precompile()
+    if precompile := _headers.get(getattr(builder._build_option, "precompiled_header", "")):
+        precompile()
     original(builder)
     if entry:
-        harmless(TORCH)(entry.store_file)(path)
+        harmless(TORCH)(entry.store_file)(path, False)  # its graph counts the time
 
 
 def _build_once(original: Any, lock_path: str, builders: Sequence[Any]) -> None:
     if getattr(builders[0], "_precompiling", False):
-        _headers.append(functools.partial(original, lock_path, builders))
+        header = Path(builders[0].get_target_file_path()).with_suffix("")
+        _headers[str(header)] = functools.partial(original, lock_path, builders)
     else:
         original(lock_path, builders)
 

@@ -93,7 +93,7 @@ class Entry:
     def count_as_served(self) -> None:
         self._tell("served", self._entry.seconds)
 
-    def store(self, files: Files, *, counts_time: bool = True) -> None:
+    def store(self, files: Files, counts_time: bool = True) -> None:
         """A later hit is taken to save the time since this object was made."""
         self._entry.seconds = time.monotonic() - self._began if counts_time else 0
         packed = io.BytesIO()
@@ -115,8 +115,8 @@ class Entry:
             draft.replace(path)
         return True
 
-    def store_file(self, path: Path) -> None:
-        self.store({path.name: path.read_bytes()})
+    def store_file(self, path: Path, counts_time: bool = True) -> None:
+        self.store({path.name: path.read_bytes()}, counts_time)
 
     def _tell(self, outcome: str, seconds: float = 0) -> None:
         log(f"{self._library}: {outcome} {self._kind} {self._subject}".rstrip())
@@ -131,4 +131,5 @@ def host() -> str:
 
 
 def torch_caches_are_off() -> bool:
-    return bool(getattr(sys.modules.get("torch.compiler.config"), "force_disable_caches", False))
+    configs = map(sys.modules.get, ("torch.compiler.config", "torch._inductor.config"))
+    return any(getattr(config, "force_disable_caches", False) for config in configs)

@@ -5,27 +5,18 @@ A program that starts with empty folders is right in spite of those gaps, and mu
 
 from __future__ import annotations
 
-import functools
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
+from torch._subclasses import FakeTensor
 from torch.utils._pytree import tree_leaves
 
-_OWN_NAMESPACES = {
-    *("aten", "prim", "prims", "inductor", "profiler", "streams"),
-    *("c10d", "c10d_functional", "_c10d_functional", "_c10d_functional_autograd"),
-    *("mkl", "mkldnn", "onednn", "quantized"),
-}
+from paramd.cache.extensions import OWN_NAMESPACES
 
-# A program can add to these tables, and so change how any graph is compiled.
-_RULE_TABLES = [
-    ("torch._decomp", "decomposition_table"),
-    ("torch._inductor.decomposition", "decompositions"),
-    ("torch._inductor.lowering", "lowerings"),
-]
+_ATTENTION_KERNELS = "flash", "mem_efficient", "cudnn", "math"
+_PLAIN_TENSORS = torch.Tensor, torch.nn.Parameter, FakeTensor
 
 
 def _nodes(graph: Any) -> Iterator[Any]:
@@ -40,28 +31,16 @@ def _tensors(node: Any) -> list[Any]:
 
 
 def _is_custom(node: Any) -> bool:
-    is_operator = isinstance(node.target, (torch._ops.OpOverload, torch._ops.OpOverloadPacket))
-    return is_operator and str(node.target).partition(".")[0] not in _OWN_NAMESPACES
-
-
-def _is_foreign(value: object) -> bool:
-    package = str(getattr(value, "__module__", None) or "torch").partition(".")[0]
-    return package not in ("torch", "builtins", "_operator", "math")
-
-
-@functools.cache
-def _code_of(module: str) -> bytes:
-    return Path(str(sys.modules[module].__file__)).read_bytes()
-
-
-def of_process() -> list[object]:
-    rules = (
-        getattr(rule, "func", rule)
-        for module, table in _RULE_TABLES
-        for rule in list(getattr(sys.modules.get(module), table, {}).values())
+    """An operator that mutates or has effects is an argument of the node that calls it."""
+    return any(
+        isinstance(each, (torch._ops.OpOverload, torch._ops.OpOverloadPacket))
+        and str(each).partition(".")[0] not in OWN_NAMESPACES
+        for each in (node.target, *node.args)
     )
-    modules = sorted({rule.__module__ for rule in rules if _is_foreign(rule)})
-    return [sys.implementation.cache_tag, torch.get_default_dtype(), *map(_code_of, modules)]
+
+
+def of_process() -> str:
+    return f"{sys.implementation.cache_tag} {torch.get_default_dtype()}"
 
 
 def of_cpu() -> str:
@@ -81,18 +60,25 @@ def of_graph(graph: Any) -> str:
     return "".join([of_cpu() if is_on_cpu else "", *layouts])
 
 
-def of_tracing() -> str:
+def of_tracing(decompositions: Any) -> str:
     """Settings that decide which operators a graph turns into."""
     cuda = torch.backends.cuda
-    attention = cuda.flash_sdp_enabled(), cuda.mem_efficient_sdp_enabled(), cuda.cudnn_sdp_enabled()
-    casts = [
-        (torch.is_autocast_enabled(on), torch.get_autocast_dtype(on)) for on in ("cpu", "cuda")
+    settings = [
+        *(getattr(cuda, f"{kind}_sdp_enabled")() for kind in _ATTENTION_KERNELS),
+        cuda.fp16_bf16_reduction_math_sdp_allowed(),
+        torch._C._get_sdp_priority_order(),
+        torch.backends.cudnn.enabled,
+        torch.backends.mkldnn.enabled,
+        *((torch.is_autocast_enabled(on), torch.get_autocast_dtype(on)) for on in ("cpu", "cuda")),
+        sorted(map(str, decompositions)),
     ]
-    return f"{attention} {casts} {torch.backends.cudnn.enabled}"
+    return str(settings)
 
 
-def traces_foreign_code(graph: Any, inputs: Sequence[object]) -> bool:
+def traces_unseen_code(graph: Any, inputs: Sequence[object]) -> bool:
     """An autograd entry holds the traced gradients of custom operators and the traced methods of
-    tensor subclasses, and its key has only their names."""
-    subclasses = (type(each) for each in inputs if isinstance(each, torch.Tensor))
-    return any(map(_is_custom, _nodes(graph))) or any(map(_is_foreign, subclasses))
+    tensor subclasses, and its key has only their names. A DTensor's even hold this rank's place."""
+    nodes = list(_nodes(graph))
+    tensors = [each for each in inputs if isinstance(each, torch.Tensor)]
+    tensors += [each for node in nodes for each in _tensors(node)]
+    return any(map(_is_custom, nodes)) or any(type(each) not in _PLAIN_TENSORS for each in tensors)

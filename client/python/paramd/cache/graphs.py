@@ -11,6 +11,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import torch
+
+from paramd.cache import extensions
 from paramd.cache import graph_conditions as conditions
 from paramd.cache.entry import TORCH, Entry, Files, harmless, leave_alone
 from paramd.wrapping import wrap
@@ -41,16 +44,20 @@ def _graph_key(original: Any, graph: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 @harmless(TORCH)
-def _autograd_condition(graph: Any, inputs: Any) -> str | None:
-    if conditions.traces_foreign_code(graph, inputs):
-        leave_alone(TORCH, "a graph with custom operators or tensors is traced again")
+def _autograd_condition(graph: Any, inputs: Any, config: Any) -> str | None:
+    if conditions.traces_unseen_code(graph, inputs):
+        leave_alone(TORCH, "a graph with custom operators or tensor subclasses is traced again")
         return None
-    return conditions.of_graph(graph) + conditions.of_tracing()
+    decompositions = config.decompositions or {}
+    extensions.note_rules(decompositions)
+    return conditions.of_graph(graph) + conditions.of_tracing(decompositions)
 
 
-def _autograd_key(original: Any, graph: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
-    result = original(graph, inputs, *args, **kwargs)
-    _conditions[result[0]] = _autograd_condition(getattr(graph, "gm", graph), inputs)
+def _autograd_key(
+    original: Any, graph: Any, inputs: Any, config: Any, *args: Any, **kwargs: Any
+) -> Any:
+    result = original(graph, inputs, config, *args, **kwargs)
+    _conditions[result[0]] = _autograd_condition(getattr(graph, "gm", graph), inputs, config)
     return result
 
 
@@ -63,9 +70,12 @@ def _fetch(cache: Any, key: str) -> _Miss | None:
         candidates = [condition]
     else:
         return None
-    process = conditions.of_process()
+    if torch._inductor.config.trace.enabled:
+        leave_alone(TORCH, "the program wants the compiler's dumps")
+        return None
+    rules = extensions.describe()
     for condition in candidates:
-        entry = Entry(TORCH, _kind(cache), key, condition, *process)
+        entry = Entry(TORCH, _kind(cache), key, condition, conditions.of_process(), *rules)
         if variants := entry.fetch():
             break
     for content in variants.values():
@@ -94,7 +104,7 @@ def _candidates(original: Any, cache: Any, local: bool, remote: Any, key: str) -
 def _store(key: str, content: bytes, counts_time: bool) -> None:
     if miss := _misses.pop(key, None):
         variants = {**miss.variants, hashlib.sha256(content).hexdigest(): content}
-        miss.entry.store(dict(list(variants.items())[-_MOST_VARIANTS:]), counts_time=counts_time)
+        miss.entry.store(dict(list(variants.items())[-_MOST_VARIANTS:]), counts_time)
 
 
 def _write_graph(original: Any, key: str, content: bytes) -> None:

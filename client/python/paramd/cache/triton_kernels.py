@@ -1,11 +1,16 @@
 """Triton's compiled kernels, and the host modules that launch them.
 
+Triton's key misses much that Python can feed into a kernel, such as `settings.SCALE` or a function
+in a tuple. A program that starts with an empty folder is right in spite of that, and must stay so.
+So the front end always runs, and its output is part of our key. The slow stages come after it.
+
 The autotuner's choices go through the same manager, but are left out: records are checked.
 """
 
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
 import re
 import threading
@@ -18,17 +23,20 @@ from triton.runtime.cache import FileCacheManager
 
 from paramd.cache.entry import TRITON, Entry, harmless, host, leave_alone, torch_caches_are_off
 from paramd.triton import is_supported
-from paramd.triton.source import Source, describe_function
 from paramd.wrapping import wrap
 
 _DUMP_VARIABLE = re.compile(r"(MLIR|LLVM|NVPTX|AMDGCN|TRITON)_\w*DUMP\w*(?<!_DIR)")
 
 
 class _Thread(threading.local):
-    source: Any = None  # of the compile that is about to look in its folder
+    miss: tuple[Any, str] | None = None  # the manager and the group that a compile did not find
 
 
 _thread = _Thread()
+
+
+class _Served(BaseException):
+    """Abandons a compile whose result is now in Triton's folder."""
 
 
 def _obstacle(manager: Any) -> str | None:
@@ -50,28 +58,19 @@ def _applies(manager: Any) -> bool:
     return not why
 
 
-def _values_used(source: Any) -> list[object]:
-    """Triton's key lacks a value that the kernel reads through a module or an object, such as
-    `settings.SCALE`. A program that starts with an empty folder is right in spite of that."""
-    if source is None:  # the kernel was given as IR
-        return []
-    return [Source(source.fn).hash(), *map(describe_function, source.constants.values())]
-
-
 @harmless(TRITON)
-def _serve_kernel(manager: Any, filename: str, source: Any) -> dict[str, str] | None:
+def _serve_kernel(manager: Any, filename: str, module: Any) -> bool:
     if not _applies(manager):
-        return None
-    key = manager.key, triton.knobs.compilation.store_binary_only, *_values_used(source)
+        return False
+    key = manager.key, triton.knobs.compilation.store_binary_only, module.str_nodebug()
     entry = Entry(TRITON, "kernel", *key, subject=filename.removesuffix(".json"))
     files = entry.fetch()
     if not files:
         manager.paramd_miss = entry
-        return None
-    group = {name: manager.put(content, name) for name, content in files.items()}
-    manager.put_group(filename, group)
+        return False
+    manager.put_group(filename, {name: manager.put(data, name) for name, data in files.items()})
     entry.count_as_served()
-    return group
+    return True
 
 
 @harmless(TRITON)
@@ -106,15 +105,32 @@ def _serve_module(manager: Any, filename: str) -> str | None:
     return None
 
 
-def _hash(original: Any, source: Any) -> Any:
-    _thread.source = source
-    return original(source)
+def _make_ir(source: Any, *args: Any, **kwargs: Any) -> Any:
+    miss, _thread.miss = _thread.miss, None
+    module = type(source).make_ir(source, *args, **kwargs)
+    if not miss:
+        _applies(None)  # only to say why
+    elif _serve_kernel(*miss, module):
+        raise _Served
+    return module
+
+
+def _compile(original: Any, src: Any, *args: Any, **kwargs: Any) -> Any:
+    if isinstance(src, ASTSource):
+        _thread.miss = None
+        src.make_ir = functools.partial(_make_ir, src)  # Gluon's subclass has one of its own
+        try:
+            return original(src, *args, **kwargs)
+        except _Served:
+            pass
+        finally:
+            vars(src).pop("make_ir", None)
+    return original(src, *args, **kwargs)
 
 
 def _get_group(original: Any, manager: Any, filename: str) -> Any:
-    source, _thread.source = _thread.source, None
-    group = original(manager, filename)
-    return group or _serve_kernel(manager, filename, source) or group
+    _thread.miss = manager, filename
+    return original(manager, filename)
 
 
 def _put_group(original: Any, manager: Any, filename: str, group: dict[str, str]) -> Any:
@@ -140,7 +156,8 @@ def attach(module: Any) -> None:
     if not is_supported(module.__version__) or not hasattr(module, "knobs"):  # new in 3.4
         leave_alone(TRITON, f"Triton {module.__version__} is not supported")
         return
-    wrap(ASTSource, "hash", _hash)
+    for home in (triton, triton.compiler):
+        wrap(home, "compile", _compile)
     wrap(FileCacheManager, "get_group", _get_group)
     wrap(FileCacheManager, "put_group", _put_group)
     wrap(FileCacheManager, "get_file", _get_file)
