@@ -20,7 +20,6 @@ from paramd.triton.host_code import HostCode
 from paramd.triton.isolation import is_capturing, outside_modes
 from paramd.triton.launch import Launch
 from paramd.triton.timing import Timer, favouring, is_number, median
-from paramd.triton.tuning import tune
 
 # A program has many keys, and a stuck daemon must not cost it a timeout for each.
 _PAUSE_SECONDS = 60
@@ -69,6 +68,8 @@ class _Answer:
 
 
 def _tune_and_submit(timer: Timer, configs: list[Any], question: Question) -> _Answer:
+    from paramd.triton.tuning import tune  # a program that is served need not load all that
+
     if question.choice is None:
         wanted, recorded = question.to_try, question.times
     else:  # a pin has left one config, and only its time is missing
