@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # A library's module, and the functions in paramd.cache that hook it.
 CACHE_ADAPTERS = {
-    "triton": ["triton_kernels.attach"],
+    "triton": ["triton_kernels.attach", "triton_hash.attach"],
     "torch.library": ["extensions.attach_library"],
     "torch._inductor.pattern_matcher": ["extensions.attach_patterns"],
     "torch._inductor.codecache": ["graphs.attach_inductor", "cpp_kernels.attach"],

@@ -90,6 +90,10 @@ def an_edited_function_in_a_tuple():
     return "served" if hits[-1] else "compiled"
 
 
+def hash_of_triton():
+    return [cache.triton_key(), bool(cache.triton_key.__wrapped__.cache_info().misses)]
+
+
 def with_knob(group, name, value):
     with group.scope():
         setattr(group, name, value)

@@ -1,6 +1,7 @@
 """The kernel cache with Triton's real compiler."""
 
 import contextlib
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -26,7 +27,7 @@ def test_a_second_process_compiles_only_what_differs(daemon):
     own = ["with_own_manager", "with_overrides", "always_compiling"]
     results, summary = play(daemon, "usual", *others, *own, "usual", options=["--summary"])
     assert results == ["served", *["compiled"] * 8, "served"]
-    assert cache.totals(daemon)["entries"] == 2 + len(others)
+    assert cache.totals(daemon)["entries"] == 3 + len(others)
     for why in ["own cache manager", "changes the compiler's output", "turned caches off"]:
         assert why in summary
     assert play(daemon, "usual", PARAMD_NO_CACHE="1")[0] == ["compiled"]
@@ -39,6 +40,24 @@ def test_another_triton_is_a_miss(daemon):
         pytest.skip("no other Triton is installed")
     play(daemon, "usual")
     assert play(daemon, "usual", PYTHONPATH=others.pop())[0] == ["compiled"]
+
+
+def test_tritons_files_are_hashed_again_only_when_one_changes(daemon, tmp_path):
+    installed = TRITON_PATH or next(Path(PYTHON).parents[1].glob("lib/python3.??/site-packages"))
+    subprocess.run(["cp", "-rs", Path(installed, "triton"), tmp_path], check=True)
+    source = tmp_path / "triton/language/standard.py"
+    text = source.read_text()
+    source.unlink()
+
+    def key():
+        return play(daemon, "hash_of_triton", PYTHONPATH=str(tmp_path))[0][0]
+
+    source.write_text(f"{text}# 1\n")
+    (first, was_hashed), times = key(), source.stat()
+    assert was_hashed and key() == [first, False]
+    source.write_text(f"{text}# 2\n")
+    os.utime(source, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert key()[0] != first
 
 
 def test_a_launcher_is_served_only_where_it_can_load(daemon, tmp_path):
