@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -129,12 +130,19 @@ static size_t scan_owner(struct cache *cache, const char *owner)
     return count;
 }
 
+static bool make_folder(const struct cache *cache)
+{
+    AUTO_FREE char *copy = memory_printf("%s", cache->folder);
+
+    return paths_make_directory(dirname(copy)) &&
+           (mkdir(cache->folder, 0700) == 0 || errno == EEXIST);
+}
+
 void cache_scan(struct cache *cache)
 {
     size_t evicted;
 
-    if (cache->ledger.limit &&
-        (!paths_make_directory(cache->folder) || access(cache->folder, W_OK | X_OK) < 0))
+    if (cache->ledger.limit && (!make_folder(cache) || access(cache->folder, W_OK | X_OK) < 0))
         log_line(LOG_WARNING, "the kernel cache cannot use %s: %m", cache->folder);
     visit_owners(cache, scan_owner);
     evicted = evict(cache, 0);
@@ -169,7 +177,7 @@ static bool make_owners_folder(struct cache *cache, const char *owner)
 {
     AUTO_FREE char *path = memory_printf("%s/%s", cache->folder, owner);
 
-    if (!paths_make_directory(cache->folder))
+    if (!make_folder(cache))
         return false;
     if (mkdir(path, 0700) < 0)
         return errno == EEXIST;

@@ -164,9 +164,9 @@ def test_a_large_entry_holds_up_only_its_owners_entries(start, open_folder):
 
 HOLD_LEASE = """
 import fcntl, os, signal, sys
-signal.signal(signal.SIGIO, lambda *_: print(flush=True))
+signal.signal(signal.SIGIO, lambda *_: os.write(1, b"\\n"))
 fcntl.fcntl(os.open(sys.argv[1], os.O_RDWR), fcntl.F_SETLEASE, fcntl.F_WRLCK)
-print(flush=True)
+os.write(1, b"\\n")
 sys.stdin.read()
 """
 

@@ -39,7 +39,8 @@ def test_a_daemon_on_another_node_is_noticed_without_a_shared_lock(daemon):
 def test_the_state_is_private_whatever_the_umask(start):
     daemon = start(umask=0)
     daemon.call("pin", **PIN)
-    assert {path.stat().st_mode & 0o777 for path in daemon.state.iterdir()} == {0o600}
+    for path in daemon.state.iterdir():
+        assert path.stat().st_mode & 0o777 == (0o700 if path.is_dir() else 0o600), path
     (daemon.state / "state.db").chmod(0o644)
     assert (daemon.restart().state / "state.db").stat().st_mode & 0o777 == 0o600
 
