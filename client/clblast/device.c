@@ -15,24 +15,31 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int holders_cancel_state;
+static _Thread_local unsigned times_locked;
+static _Thread_local int cancel_state;
 static struct adapted_device *_Atomic devices;
 
+/* The holder may wait for the daemon, so it takes signals as it does alone. Otherwise a handler
+ * that calls exit would run on a driver's thread, while this one went on into CLBlast. Such a
+ * handler's last report needs the lock again. */
 void devices_lock(void)
 {
-    int state;
-
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    lock_without_signals(&lock);
-    holders_cancel_state = state;
+    signals_hold();
+    if (times_locked++ == 0) {
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        pthread_mutex_lock(&lock);
+    }
+    signals_release();
 }
 
 void devices_unlock(void)
 {
-    const int state = holders_cancel_state;
-
-    unlock_with_signals(&lock);
-    pthread_setcancelstate(state, NULL);
+    signals_hold();
+    if (--times_locked == 0) {
+        pthread_mutex_unlock(&lock);
+        pthread_setcancelstate(cancel_state, NULL);
+    }
+    signals_release();
 }
 
 static void unlock_in_child(void)

@@ -1,5 +1,5 @@
-/* Keeps the program's signal handlers out of the adapter's locks and allocations. A handler may
- * call exit, whose last report needs those locks, or jump away and leave them held. */
+/* Keeps the program's signal handlers out of the adapter's brief locks. A handler may call exit,
+ * whose last report needs those locks. */
 #pragma once
 
 #include <pthread.h>

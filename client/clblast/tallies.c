@@ -121,10 +121,9 @@ static uint16_t *find_slot(struct tally_table *table, const struct adapted_devic
     return &table->slots[at];
 }
 
-static struct tally *add_tally(struct adapted_device *device, const struct routine_call *call)
+static struct tally *add_tally(struct tally fresh, unsigned generation)
 {
     struct tally_table *table = own_table ?: (own_table = new_table());
-    const unsigned generation = plans_generation;
     struct tally *tally;
 
     if (!table)
@@ -133,25 +132,28 @@ static struct tally *add_tally(struct adapted_device *device, const struct routi
         empty_table(table);
     table->generation = generation;
     tally = &table->tallies[table->count];
-    *tally = (struct tally){ device, *call, plans_decide(device, call), 0, 0 };
+    *tally = fresh;
     take_lock();
     table->count++;
     release_lock();
-    *find_slot(table, device, call) = (uint16_t)table->count;
+    *find_slot(table, tally->device, &tally->call) = (uint16_t)table->count;
     return tally;
 }
 
 struct tally *tally_get(struct adapted_device *device, const struct routine_call *call)
 {
     struct tally_table *table = own_table;
-    const bool is_current = table && table->generation == plans_generation;
+    const unsigned generation = plans_generation;
+    const bool is_current = table && table->generation == generation;
     const uint16_t slot = is_current ? *find_slot(table, device, call) : 0;
+    struct decision decision;
     struct tally *tally;
 
     if (slot)
         return &table->tallies[slot - 1];
+    decision = plans_decide(device, call); /* may wait, so signals are not held yet */
     signals_hold();
-    tally = add_tally(device, call);
+    tally = add_tally((struct tally){ device, *call, decision, 0, 0 }, generation);
     signals_release();
     return tally;
 }

@@ -492,6 +492,9 @@ def test_a_signal_handler_may_exit_while_the_adapter_holds_a_lock(daemon):
         descriptors = Path(f"/proc/{pid}/fd").iterdir()
         return any(each.is_socket() for each in descriptors if int(each.name) > 2)
 
+    def blocked_signals(pid):
+        return int(Path(f"/proc/{pid}/status").read_text().split("SigBlk:")[1].split()[0], 16)
+
     with session(daemon) as program:
         program.ask("exit_on_term")
         program.ask("axpy 64")
@@ -499,6 +502,7 @@ def test_a_signal_handler_may_exit_while_the_adapter_holds_a_lock(daemon):
         try:
             print("gemm 33", file=program.process.stdin, flush=True)
             wait_for(lambda: is_connected(program.process.pid))
+            assert blocked_signals(program.process.pid) == 0, "PoCL's thread would get it"
             program.process.terminate()
         finally:
             daemon.process.send_signal(signal.SIGCONT)
