@@ -38,7 +38,9 @@ test-asan: asan-programs
 	$(MAKE) $(ASAN) test-unit
 	$(MAKE) $(ASAN) test-sockets TESTS="$(ASAN_TESTS) $(IN_PARALLEL)"
 
+# A long history keeps the old stacks, which the suppressions have to match.
 ## test-tsan: run the tests of threads under ThreadSanitizer
 test-tsan: tsan-programs
-	TSAN_OPTIONS="suppressions='$(abspath .ci/tsan.supp)'" PARAMD_BUILD=$(BUILD)/tsan \
-		PARAMD_SANITIZE=thread $(PYTHON) -m pytest -q $(TSAN_TESTS) $(IN_PARALLEL)
+	TSAN_OPTIONS="history_size=7 suppressions='$(abspath .ci/tsan.supp)'" \
+		PARAMD_BUILD=$(BUILD)/tsan PARAMD_SANITIZE=thread \
+		$(PYTHON) -m pytest -q $(TSAN_TESTS) $(IN_PARALLEL)
