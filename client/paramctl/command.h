@@ -60,6 +60,7 @@ enum option_id {
     OPTION_T4,
     OPTION_CLEAR,
     OPTION_CODE,
+    OPTION_ALLOW_ROUNDING,
     OPTION_COUNT,
 };
 
@@ -75,6 +76,7 @@ struct invocation {
     size_t shape_count;
     char **operands; /* after the command's name; NULL-terminated */
     int operand_count;
+    bool names_program;                      /* the operands all follow "--" */
     char own_device[VISIBLE_SELECTOR_BYTES]; /* see own_device.h */
 
     /* Set while the command has a daemon of its own. */
@@ -99,7 +101,7 @@ command_fn command_ban, command_unban, command_promote, command_demote, command_
 command_fn command_health, command_hold, command_release, command_prolog, command_cache;
 
 /* The forms that an option gives those commands. */
-command_fn export_libceed, idle_tune, lookup_call, merge_usage;
+command_fn export_libceed, idle_tune, lookup_call, merge_usage, tune_program;
 
 /* Checks every row that the device in `arguments` is served, and prints each result as it comes. */
 enum exit_code verify_all(struct invocation *invocation, json_t *arguments);

@@ -47,6 +47,8 @@ static const struct command {
       JOB | OPTION(BUDGET) | OPTION(TRIALS) | OPTION(SEED) | OPTION(CALLS) | OPTION(USAGE) |
       OPTION(OUTPUT) | OPTION(INCLUDE) | OPTION(SLURM) | OPTION(GPUS) | OPTION(IDLE) |
       OPTION(EXPLAIN) | OPTION(REPORT) | OPTION(T4), command_tune, TAKES_A_FILE },
+    { "tune", "-- COMMAND...", "run a program once, and tune what it runs", 1, INT_MAX,
+      OPTION(BUDGET) | OPTION(ALLOW_ROUNDING), tune_program, NULL },
     { "verify", "[DEVICE] KERNEL", "run a kernel and check its results", 0, 2,
       JOB | OPTION(PARAMS) | OPTION(TIMEOUT) | OPTION(INCLUDE), command_verify, TAKES_A_FILE },
     { "report", "[DEVICE [KERNEL]]", "write a web page about this node's searches", 0, 2,
@@ -115,13 +117,25 @@ static void print_help(void)
          "Exit codes: 0 done, 1 no answer or a failed check, 2 misuse, 3 no daemon.");
 }
 
+/* The form that takes a program follows its command's usual one. */
+static const struct command *find_program_form(const struct command *command)
+{
+    return command->run == command_tune ? command + 1 : NULL;
+}
+
 static void print_command_help(const struct command *command)
 {
+    const struct command *other = find_program_form(command);
+
     printf("Usage: paramctl %s [OPTION]... %s\n  %s\n\nOptions:\n", command->name,
            command->operands, command->summary);
     options_print_help(command->options | OPTION(SOCKET) | OPTION(JSON));
     if (command->remarks)
         printf("\n%s\n", command->remarks);
+    if (other) {
+        putchar('\n');
+        print_command_help(other);
+    }
 }
 
 static const struct command *find_command(const char *name)
@@ -200,10 +214,13 @@ static enum exit_code run_command(const struct command *command, struct invocati
         print_command_help(command);
         return EXIT_DONE;
     }
+    if (invocation->names_program)
+        command = find_program_form(command) ?: command;
     for (enum option_id option = 0; option < OPTION_COUNT; option++)
         if (invocation->options[option] &&
             !((command->options | EVERYWHERE) & UINT64_C(1) << option))
-            return misuse("%s does not take --%s", command->name, option_name(option));
+            return misuse("%s%s does not take --%s", command->name,
+                          command->run == tune_program ? " -- COMMAND" : "", option_name(option));
     invocation->operands++;
     invocation->operand_count--;
     if (invocation->operand_count < command->least || invocation->operand_count > command->most)

@@ -46,7 +46,7 @@ static const struct {
     [OPTION_RUNNER] = { "runner", "RUNNER", "builtin, or library (the default where it is installed)", AS_TEXT },
     [OPTION_BACKEND] = { "backend", "BACKEND", "opencl or cuda", AS_TEXT },
     [OPTION_TIMEOUT] = { "timeout", "SECONDS", "give up on a kernel after this long (120)", AS_NUMBER },
-    [OPTION_BUDGET] = { "budget", "SECONDS", "how long to search (60 for each kernel)", AS_NUMBER },
+    [OPTION_BUDGET] = { "budget", "SECONDS", "how long to search (60 for each kernel, 150 for a program)", AS_NUMBER },
     [OPTION_TRIALS] = { "trials", "N", "try this many variants, however long it takes without --budget", AS_INTEGER },
     [OPTION_SEED] = { "seed", "N", "of the search's random choices (the job's number)", AS_INTEGER },
     [OPTION_ALL] = { "all", NULL, "every kernel, in place of one", KEPT_HERE },
@@ -73,6 +73,7 @@ static const struct {
     [OPTION_T4] = { "t4", "FILE", "also write the trials in the T4 results format", KEPT_HERE },
     [OPTION_CLEAR] = { "clear", NULL, "delete your entries; for an administrator, everyone's", KEPT_HERE },
     [OPTION_CODE] = { "code", NULL, "also the user's compiled code, which everyone will then run", KEPT_HERE },
+    [OPTION_ALLOW_ROUNDING] = { "allow-rounding", NULL, "let a Triton kernel's outputs differ within the tolerance", KEPT_HERE },
 };
 /* clang-format on */
 
@@ -120,6 +121,7 @@ enum exit_code options_parse(struct invocation *invocation, int argc, char **arg
                              optarg ?: ""))
             return EXIT_MISUSE;
     }
+    invocation->names_program = count == 1 && optind < argc;
     while (optind < argc)
         invocation->operands[count++] = argv[optind++];
     invocation->operands[count] = NULL;

@@ -89,6 +89,12 @@ runs as you, reads no tables and writes only the files that you name.
 
 ## Tune and verify
 
+*tune* [*--budget* _seconds_] [*--allow-rounding*] *--* _command_...
+	Run a program once, as *run* does, and tune what it runs. It needs no rights, and
+	the winners serve only your own programs, under *run*. Triton's launches are
+	tuned while the program runs. When it has ended, or you have ended it with Ctrl-C,
+	a table shows the gains. If the program failed, its status is the command's.
+
 *tune* [_device_] _kernel_|*--all*
 	Search for faster parameters, and serve the winner if it beats what is served
 	now. Without *--shape* or *--runner*, Xgemm and XgemmDirect are tuned on a spread
@@ -296,7 +302,12 @@ two values is an error, except for *--shape*.
 ## For tune
 
 *--budget* _seconds_
-	How long to search in all. The default is 60 for each kernel.
+	How long to search in all. The default is 60 for each kernel, or 150 for a
+	program.
+
+*--allow-rounding*
+	For a program: let a Triton launch's winner have outputs that differ within the
+	tolerance. By default they must be identical to the bit.
 
 *--trials* _number_
 	Try this many variants of each kernel. With *--budget* too, stop at whichever

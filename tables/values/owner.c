@@ -2,8 +2,14 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tables/base/document.h"
+
+bool owner_is_guest(const char *name)
+{
+    return name && strncmp(name, OWNER_GUEST_PREFIX, strlen(OWNER_GUEST_PREFIX)) == 0;
+}
 
 json_t *owner_to_json(const char *name)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 
 #define OWNER_TENANT_PREFIX "tenant-"
 #define OWNER_GUEST_PREFIX "guest-"
@@ -14,6 +15,9 @@ enum {
 struct owner_name {
     char text[OWNER_NAME_BYTES];
 };
+
+/* `name` may be NULL. */
+bool owner_is_guest(const char *name);
 
 json_t *owner_to_json(const char *name);
 

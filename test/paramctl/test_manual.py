@@ -119,7 +119,8 @@ def test_completion_has_values_files_and_names(press_tab, tmp_path):
     assert press_tab("verify xdo\t") == ["verify", "Xdot"]
     assert press_tab("hel\tprom\t") == ["help", "promote"]
     assert press_tab("usage cub/\t") == ["usage", "cub/"], "no kernel is offered"
-    assert press_tab("run -- printen\t") == ["run", "--", "printenv"]
+    for command in ["run", "tune"]:
+        assert press_tab(f"{command} -- printen\t") == [command, "--", "printenv"]
 
 
 def test_completion_has_the_numbers_of_jobs(press_tab, start, scripted_worker):

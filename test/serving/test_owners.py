@@ -208,6 +208,9 @@ def test_guests_share_nothing_and_are_still_served(daemon):
         assert other.call("autotune", **QUESTION) == chosen(2, "promoted")
     status = [*container(), BUILD / "paramctl", "--socket", daemon.socket, "status"]
     assert "You are guest-0" in subprocess.check_output(status, text=True)
+    refused = subprocess.run([*status[:-1], "tune", "--", "echo"], capture_output=True, text=True)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "a tenant's socket" in refused.stderr
 
 
 def test_users_whom_the_daemons_user_namespace_lacks_are_guests(start_under):

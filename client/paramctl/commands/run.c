@@ -1,20 +1,14 @@
 /* paramctl run and prolog: start a program, or have Slurm start one, with the adapters. */
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "client/clblast/settings.h"
 #include "client/paramctl/command.h"
 #include "client/paramctl/commands/adapters.h"
+#include "client/paramctl/commands/program.h"
 #include "client/paramctl/commands/run_summary.h"
 #include "client/paramctl/commands/supervise.h"
 #include "tables/base/memory.h"
-
-/* As a shell has them. */
-enum {
-    EXIT_CANNOT_EXECUTE = 126,
-    EXIT_NOT_FOUND = 127,
-};
 
 enum {
     PROLOG_LINE_BYTES = 4000, /* Slurm cuts a longer one */
@@ -42,20 +36,6 @@ static bool check_daemon(struct connection *connection)
     return r == 0;
 }
 
-static const char *mode_name(const struct invocation *invocation)
-{
-    if (invocation->options[OPTION_OBSERVE])
-        return "observe";
-    return invocation->options[OPTION_MEASURED_ONLY] ? "measured-only" : "apply";
-}
-
-/* Under a prolog or an outer `run` there is a mode already, and the more cautious one holds. */
-static bool is_stricter(const struct invocation *invocation)
-{
-    return invocation->options[OPTION_OBSERVE] ||
-           (invocation->options[OPTION_MEASURED_ONLY] && settings()->mode == MODE_APPLY);
-}
-
 /* Returns in the process that is to become the program. */
 static void fork_for_summary(bool has_daemon)
 {
@@ -65,8 +45,10 @@ static void fork_for_summary(bool has_daemon)
     if (program < 0) {
         note("running without a summary: %m");
     } else if (program > 0) {
-        const int status = supervise_wait(program, file);
+        int status;
 
+        supervise_release_descriptors(file);
+        status = supervise_wait(program);
         run_summary_print(file);
         if (!has_daemon)
             note("no daemon answered when the program started");
@@ -77,29 +59,16 @@ static void fork_for_summary(bool has_daemon)
 /* The program runs whatever is amiss, so that this can wrap every job on a node. */
 enum exit_code command_run(struct invocation *invocation)
 {
-    const char *socket = invocation->options[OPTION_SOCKET];
-    bool has_daemon = true;
-    int cause;
+    /* An outer `paramctl run` has checked, unless this one names a daemon of its own. */
+    const bool is_checked = adapters_are_preloaded() && !invocation->options[OPTION_SOCKET];
+    bool has_daemon;
 
-    if (socket) {
-        AUTO_FREE char *absolute = realpath(socket, NULL); /* the program may change directory */
-
-        setenv("PARAMD_SOCKET", absolute ?: socket, true);
-    }
-    if (!adapters_are_preloaded() || is_stricter(invocation))
-        setenv(SETTING_MODE, mode_name(invocation), true);
-    if (settings()->mode != MODE_OFF) {
-        /* An outer `paramctl run` has checked, unless this one names a daemon of its own. */
-        if (!adapters_are_preloaded() || socket)
-            has_daemon = check_daemon(&invocation->connection);
-        adapters_enable();
-    }
+    program_prepare(invocation);
+    has_daemon =
+        is_checked || settings()->mode == MODE_OFF || check_daemon(&invocation->connection);
     if (invocation->options[OPTION_SUMMARY])
         fork_for_summary(has_daemon);
-    execvp(invocation->operands[0], invocation->operands);
-    cause = errno;
-    note("cannot run %s: %m", invocation->operands[0]);
-    return (enum exit_code)(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+    return program_execute(invocation);
 }
 
 /* Slurm takes the rest of the line as it stands. A value that a line cannot hold is left as the
@@ -115,10 +84,12 @@ static void print_export(const char *variable)
 /* It runs before every task, so it asks the daemon nothing. */
 enum exit_code command_prolog(struct invocation *invocation)
 {
+    const char *mode = program_stricter_mode(invocation);
+
     if (settings()->mode == MODE_OFF)
         return EXIT_DONE;
-    if (is_stricter(invocation))
-        printf("export %s=%s\n", SETTING_MODE, mode_name(invocation));
+    if (mode)
+        printf("export %s=%s\n", SETTING_MODE, mode);
     adapters_enable();
     for (const char *const *variable = adapters_variables; *variable; variable++)
         print_export(*variable);

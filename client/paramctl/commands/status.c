@@ -149,7 +149,7 @@ static void print_caller(const json_t *status)
 {
     const char *name = document_text(status, "user");
 
-    if (name && strncmp(name, OWNER_GUEST_PREFIX, strlen(OWNER_GUEST_PREFIX)) == 0)
+    if (owner_is_guest(name))
         print_line(
             stdout,
             "You are %s: the daemon cannot trust a uid from your container, and keeps no Triton "

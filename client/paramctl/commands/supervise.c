@@ -64,7 +64,7 @@ pid_t supervise_fork(void)
     return child;
 }
 
-static void release_descriptors(int kept)
+void supervise_release_descriptors(int kept)
 {
     close(STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -148,18 +148,25 @@ static int await_end(const struct witness *witness, pid_t program)
     }
 }
 
-int supervise_wait(pid_t program, int kept)
+int supervise_wait(pid_t program)
 {
-    struct witness witness;
-    int status;
+    const struct witness witness = start_witness();
+    const int status = await_end(&witness, program);
 
-    release_descriptors(kept);
-    witness = start_witness();
-    status = await_end(&witness, program);
     if (witness.pid > 0 && kill(witness.pid, SIGKILL) == 0)
         waitpid(witness.pid, NULL, 0);
     close(witness.socket);
     return status;
+}
+
+void supervise_end(void)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    while (sigtimedwait(&all, NULL, &(struct timespec){ 0 }) > 0)
+        continue;
+    sigprocmask(SIG_UNBLOCK, &all, NULL);
 }
 
 void supervise_exit(int status)
