@@ -14,7 +14,8 @@ all: $(BUILD)/libparamd.so $(BUILD)/libparamd.a $(BUILD)/paramctl
 guest_objects = $(patsubst %.c,$(BUILD)/obj/guest/%.o,$(1))
 $(call guest_objects,$(wildcard client/clblast/*.c)): override CFLAGS += -fexceptions
 # This code runs once for each key, and libparamd must stay under 64 KiB.
-$(call guest_objects,$(wildcard client/lib/autotune*.c) client/lib/kernel_cache.c): override CFLAGS += -Os
+$(call guest_objects,$(wildcard client/lib/autotune*.c) client/lib/kernel_cache.c \
+	client/lib/launch.c): override CFLAGS += -Os
 $(BUILD)/obj/guest/%.o: %.c
 	@mkdir -p $(@D)
 	$(call say,CC,$< (shared))

@@ -77,6 +77,8 @@ static const struct {
     [ARG_STARTED] = { "started", TYPE_NUMBER },
     [ARG_INCONCLUSIVE] = { "inconclusive", TYPE_FLAG },
     [ARG_SCALAR] = { "scalar", TYPE_FLAG },
+    [ARG_THOROUGH] = { "thorough", TYPE_FLAG },
+    [ARG_REQUEST] = { "request", TYPE_TEXT },
     [ARG_LIBRARY] = { "library", TYPE_TEXT },
 };
 

@@ -57,6 +57,8 @@ enum argument {
     ARG_STARTED,
     ARG_INCONCLUSIVE,
     ARG_SCALAR,
+    ARG_THOROUGH,
+    ARG_REQUEST,
     ARG_LIBRARY,
     ARG_COUNT,
 };

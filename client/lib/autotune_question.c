@@ -186,6 +186,11 @@ void paramd_autotune_offer_recheck(paramd_autotune *question, double started)
     question->started = started;
 }
 
+void paramd_autotune_set_thorough(paramd_autotune *question)
+{
+    question->is_thorough = true;
+}
+
 void paramd_autotune_set_inconclusive(paramd_autotune *question)
 {
     question->is_inconclusive = true;
@@ -216,7 +221,7 @@ static void pack_config(const struct autotune_config *config, size_t columns, st
 
 void autotune_question_pack(const paramd_autotune *question, size_t more, struct buffer *out)
 {
-    pack_map(out, question->identity_count + 5 + more);
+    pack_map(out, question->identity_count + 5 + question->is_thorough + more);
     append(out, &question->identity);
 
     pack_word(out, argument_name(ARG_EXPLAIN));
@@ -224,6 +229,11 @@ void autotune_question_pack(const paramd_autotune *question, size_t more, struct
 
     pack_word(out, argument_name(ARG_STARTED));
     msgpack_pack_double(PACKER(out), question->started);
+
+    if (question->is_thorough) {
+        pack_word(out, argument_name(ARG_THOROUGH));
+        pack_true(out);
+    }
 
     pack_word(out, argument_name(ARG_KEY));
     pack_map(out, question->key_count);

@@ -30,7 +30,7 @@ struct paramd_autotune {
     struct autotune_config *configs;
     int config_count, choice;
     double lease_seconds, started; /* 0 if they were not set */
-    bool is_inconclusive, is_scalar;
+    bool is_thorough, is_inconclusive, is_scalar;
 };
 
 /* Starts the map of arguments with the question, leaving `more` pairs to the caller. */

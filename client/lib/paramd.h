@@ -119,6 +119,9 @@ int paramd_autotune_renew(paramd *client);
  * which is this process's start in Unix time. */
 void paramd_autotune_offer_recheck(paramd_autotune *question, double started);
 
+/* Extends that offer to a record that is unchecked. */
+void paramd_autotune_set_thorough(paramd_autotune *question);
+
 /* Waits up to `wait_ms` longer than the handle's timeout, if another process holds the claim. */
 int paramd_autotune_ask(paramd *client, paramd_autotune *question, int wait_ms);
 
@@ -148,6 +151,13 @@ int paramd_autotune_is_scalar(const paramd_autotune *question);
  * `seconds` is how long tuning took, and `note` says why it is unchecked, or is NULL. */
 int paramd_autotune_submit(paramd *client, paramd_autotune *question, double seconds,
                            const char *note);
+
+/* Launch records say which num_warps, num_stages and maxnreg suit a Triton kernel at each size.
+ * `request` and *reply are JSON texts, which the protocol's manual describes. If the daemon
+ * refuses, *reply is its reason. After any other failure it is NULL. The caller frees it. */
+int paramd_launch_winners(paramd *client, const char *request, char **reply);
+int paramd_launch_evidence(paramd *client, const char *request, char **reply);
+void paramd_launch_free(char *reply);
 
 /* The kernel cache keeps what a library has compiled, for the same user's later programs. */
 typedef struct {

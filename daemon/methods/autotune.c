@@ -3,13 +3,11 @@
 #include <sys/param.h>
 
 #include "daemon/daemon.h"
-#include "daemon/log.h"
 #include "daemon/methods/autotune_request.h"
 #include "daemon/rpc/methods.h"
 #include "tables/autotune/choose.h"
 #include "tables/autotune/draft.h"
 #include "tables/base/document.h"
-#include "tables/base/text.h"
 
 enum {
     MAX_WAIT_SECONDS = 24 * 60 * 60,
@@ -48,9 +46,12 @@ static bool needs_recheck(const struct autotune_question *question,
 {
     const struct autotune_record *record = choice->answer.record;
 
-    return record && !choice->answer.set && !choice->is_pinned &&
-           document_integer(record->head, "rechecks") > 0 &&
-           document_number(question->json, "started") > document_number(record->head, "time");
+    if (!record || choice->answer.set || choice->is_pinned ||
+        document_number(question->json, "started") <= document_number(record->head, "time"))
+        return false;
+    return document_integer(record->head, "rechecks") > 0 ||
+           (document_flag(question->json, "thorough") && !autotune_record_is_checked(record) &&
+            !autotune_record_is_disputed(record));
 }
 
 /* `standings` has a bit for each standing that is wanted. */
@@ -203,17 +204,6 @@ int method_autotuning(struct rpc *rpc, UNUSED struct fault *fault)
     return rpc_reply(rpc, json_object());
 }
 
-/* A note is often an exception's text. Its length is no reason to lose a record. */
-static void shorten_note(json_t *json)
-{
-    char note[TYPED_MAX_TEXT_BYTES + 1];
-
-    if (!document_text(json, "note"))
-        return;
-    snprintf(note, sizeof(note), "%s", document_text(json, "note"));
-    json_object_set_new(json, "note", json_string(text_scrub(note)));
-}
-
 /* The fields of the new record. `rechecked` is the one that it checks again, or NULL. */
 static json_t *describe_tuning(const struct rpc *rpc, const struct autotune_question *question,
                                const struct autotune_record *rechecked)
@@ -222,10 +212,11 @@ static json_t *describe_tuning(const struct rpc *rpc, const struct autotune_ques
         rechecked ? document_integer(rechecked->head, "rechecks") - 1 : AUTOTUNE_RECHECKS;
     json_t *json = json_copy(question->json);
 
-    shorten_note(json);
+    autotune_request_shorten(json, "note");
     json_object_del(json, "program");
     json_object_del(json, "explain");
     json_object_del(json, "started");
+    json_object_del(json, "thorough");
     if (rechecked) /* what the record saves is still the whole tuning */
         json_object_set(json, "seconds", json_object_get(rechecked->head, "seconds"));
     if (rechecks > 0 && arguments_flag(rpc->arguments, ARG_INCONCLUSIVE, false))
@@ -247,20 +238,6 @@ static struct autotune_record *make_record(const struct rpc *rpc,
         own_records_find(&rpc->daemon->disk.own, rpc->user->owner, question->id), &tuned);
 }
 
-/* Takes `record`, which may be NULL. */
-static void keep_record(const struct rpc *rpc, struct autotune_record *record)
-{
-    struct own_records *records = &rpc->daemon->disk.own;
-    const size_t evicted = records->evicted;
-
-    if (record)
-        own_records_put(records, rpc->user->owner, record);
-    if (records->evicted > evicted)
-        log_limited("a Triton record of user %s went over a quota; evicted %zu", rpc->user->name,
-                    records->evicted - evicted);
-    disk_save_soon(&rpc->daemon->disk);
-}
-
 static void accept_outcomes(struct rpc *rpc, const struct autotune_question *question)
 {
     const struct usage_entry usage = { .spent_seconds =
@@ -274,7 +251,7 @@ static void accept_outcomes(struct rpc *rpc, const struct autotune_question *que
         unkept = make_record(rpc, question, NULL);
         autotune_choose(&rpc->daemon->snapshot->catalog.autotune, unkept, question, &choice);
     } else if (!choice.answer.record || needs_recheck(question, &choice)) {
-        keep_record(rpc, make_record(rpc, question, choice.answer.record));
+        autotune_request_keep(rpc, make_record(rpc, question, choice.answer.record));
         choose(rpc, question, &choice);
     }
     rpc->daemon->keys_tuned++;

@@ -4,11 +4,13 @@
 #include <sys/time.h>
 
 #include "daemon/daemon.h"
+#include "daemon/log.h"
 #include "daemon/methods/autotune_visible.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
 #include "tables/base/host.h"
+#include "tables/base/text.h"
 #include "tables/resolve/identify.h"
 
 int autotune_request_read(const struct rpc *rpc, json_t **request, struct fault *fault)
@@ -17,7 +19,7 @@ int autotune_request_read(const struct rpc *rpc, json_t **request, struct fault 
         ARG_DEVICE,    ARG_KERNEL,  ARG_KEY,     ARG_SOURCE,   ARG_LIBRARY_VERSION,
         ARG_PRECISION, ARG_NAMES,   ARG_CONFIGS, ARG_OUTCOMES, ARG_SECONDS,
         ARG_NOTE,      ARG_PROGRAM, ARG_SHAPE,   ARG_PARAMS,   ARG_LABELS,
-        ARG_EXPLAIN,   ARG_STARTED, ARG_LEASE,   ARG_SCALAR,
+        ARG_EXPLAIN,   ARG_STARTED, ARG_LEASE,   ARG_SCALAR,   ARG_THOROUGH,
     };
     json_auto_t *json = json_object();
 
@@ -162,4 +164,27 @@ void autotune_request_sign(const struct rpc *rpc, json_t *json)
         json, json_pack("{so so* sf}", "user", owner_to_json(rpc->user->name), "node",
                         json_string(host_name(node)), "time",
                         floor((double)now.tv_sec * 1e5 + (double)now.tv_usec / 10) / 1e5));
+}
+
+void autotune_request_shorten(json_t *json, const char *field)
+{
+    char text[TYPED_MAX_TEXT_BYTES + 1];
+
+    if (!document_text(json, field))
+        return;
+    snprintf(text, sizeof(text), "%s", document_text(json, field));
+    json_object_set_new(json, field, json_string(text_scrub(text)));
+}
+
+void autotune_request_keep(const struct rpc *rpc, struct autotune_record *record)
+{
+    struct own_records *records = &rpc->daemon->disk.own;
+    const size_t evicted = records->evicted;
+
+    if (record)
+        own_records_put(records, rpc->user->owner, record);
+    if (records->evicted > evicted)
+        log_limited("a Triton record of user %s went over a quota; evicted %zu", rpc->user->name,
+                    records->evicted - evicted);
+    disk_save_soon(&rpc->daemon->disk);
 }

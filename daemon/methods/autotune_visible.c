@@ -106,8 +106,7 @@ static bool matches_a_config(const json_t *rule, const struct autotune_record *r
 
 bool autotune_visible_rule_misses(const struct rpc *rpc, const json_t *rule)
 {
-    const map_key subject =
-        autotune_subject(document_text(rule, "device"), document_text(rule, "kernel"));
+    const map_key subject = autotune_subject_of(rule);
     AUTO_FREE struct autotune_found *list = NULL;
     size_t count = 0;
 
@@ -167,11 +166,15 @@ json_t *autotune_visible_kernels(const struct rpc *rpc)
 }
 
 struct counts {
-    json_int_t records, checked, disputed, wrong;
+    json_int_t records, checked, disputed, wrong, launches;
 };
 
 static void count_record(struct counts *counts, const struct autotune_record *record)
 {
+    if (autotune_record_is_launch(record)) {
+        counts->launches++;
+        return;
+    }
     counts->records++;
     counts->checked += autotune_record_is_checked(record);
     counts->disputed += autotune_record_is_disputed(record);
@@ -196,9 +199,9 @@ json_t *autotune_visible_totals(const struct daemon *daemon)
     for (const struct owner *owner = daemon->disk.own.owners; owner; owner = owner->next)
         TAILQ_FOREACH(own, &owner->records, link)
             count_record(&counts, own->record);
-    return json_pack("{sI sI sI sI sI sI sI}", "records", counts.records, "unchecked",
-                     counts.records - counts.checked - counts.disputed, "disputed", counts.disputed,
-                     "wrong", counts.wrong, "served", (json_int_t)daemon->keys_served, "tuned",
-                     (json_int_t)daemon->keys_tuned, "evicted",
-                     (json_int_t)daemon->disk.own.evicted);
+    return json_pack(
+        "{sI sI sI sI sI sI sI sI}", "records", counts.records, "launch_records", counts.launches,
+        "unchecked", counts.records - counts.checked - counts.disputed, "disputed", counts.disputed,
+        "wrong", counts.wrong, "served", (json_int_t)daemon->keys_served, "tuned",
+        (json_int_t)daemon->keys_tuned, "evicted", (json_int_t)daemon->disk.own.evicted);
 }

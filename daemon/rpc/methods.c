@@ -52,11 +52,13 @@ static const struct method {
     { "usage",   RIGHT_READ,  method_usage,   0, ARG(DEVICE) | ARGS_PAGE },
     { "autotune", RIGHT_READ, method_autotune, ARGS_QUESTION,
       ARG(PRECISION) | ARG(PROGRAM) | ARG(TIMEOUT) | ARG(OBSERVE) | ARG(EXPLAIN) | ARG(STARTED) |
-      ARG(LEASE) },
+      ARG(LEASE) | ARG(THOROUGH) },
     { "autotuning", RIGHT_READ, method_autotuning, 0, 0 },
     { "autotuned", RIGHT_READ, method_autotuned, ARGS_QUESTION | ARG(OUTCOMES),
       ARG(PRECISION) | ARG(PROGRAM) | ARG(SECONDS) | ARG(NOTE) | ARG(EXPLAIN) | ARG(STARTED) |
-      ARG(INCONCLUSIVE) | ARG(SCALAR) },
+      ARG(INCONCLUSIVE) | ARG(SCALAR) | ARG(THOROUGH) },
+    { "launch_winners", RIGHT_READ, method_launch_winners, ARG(REQUEST), 0 },
+    { "launch_evidence", RIGHT_READ, method_launch_evidence, ARG(REQUEST), 0 },
     { "records", RIGHT_READ,  method_records, 0, ARGS_LISTING | ARG(OWN) },
     { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
     { "cache",   RIGHT_READ,  method_cache,   0, 0 },

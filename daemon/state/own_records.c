@@ -11,6 +11,9 @@ enum {
     MAX_CHANGES = 4 * OWN_RECORDS_PER_NODE,
     EVICTION_SLOTS = 1 << 16,
     RECENT_FRACTION = 16, /* the sixteenth of a user's records that was used last always stays */
+
+    /* Each process uses all of a kernel's launch records, which would be many rows to write. */
+    LAUNCH_USE_SECONDS = 60 * 60,
 };
 
 struct eviction {
@@ -107,19 +110,39 @@ static void touch(struct own_records *records, struct owner *owner, struct own_r
     own->last_use = ++records->uses;
 }
 
+static void use(struct own_records *records, struct owner *owner, struct own_record *own,
+                time_t now)
+{
+    if (own->used != now)
+        note_change(records, owner->name, own->record->question, "use",
+                    json_pack("{sI}", "time", (json_int_t)now));
+    touch(records, owner, own, now);
+}
+
 const struct autotune_record *own_records_use(struct own_records *records, const char *user,
                                               map_key question)
 {
     struct owner *owner = own_records_owner(records, user);
     struct own_record *own = find(owner, question);
-    const time_t now = time(NULL);
 
     if (!own)
         return NULL;
-    if (own->used != now)
-        note_change(records, user, question, "use", json_pack("{sI}", "time", (json_int_t)now));
-    touch(records, owner, own, now);
+    use(records, owner, own, time(NULL));
     return own->record;
+}
+
+void own_records_use_launches(struct own_records *records, const char *user, map_key subject)
+{
+    struct owner *owner = own_records_owner(records, user);
+    const time_t now = time(NULL);
+
+    for (struct own_record *own = owner ? TAILQ_FIRST(&owner->records) : NULL, *next; own;
+         own = next) {
+        next = TAILQ_NEXT(own, link);
+        if (own->record->subject == subject && autotune_record_is_launch(own->record) &&
+            now - own->used >= LAUNCH_USE_SECONDS)
+            use(records, owner, own, now);
+    }
 }
 
 static void discard(struct own_records *records, struct owner *owner, struct own_record *own)
@@ -217,7 +240,8 @@ static json_t *columns_of(const struct autotune_record *record, time_t now)
     return json_pack("{sI ss ss ss* si ss}", "time", (json_int_t)now, "device",
                      document_text(head, "device"), "kernel", document_text(head, "kernel"),
                      "precision", document_text(head, "precision"), "checked",
-                     autotune_record_is_checked(record), "item", record->text);
+                     autotune_record_is_checked(record) || autotune_record_is_launch(record),
+                     "item", record->text);
 }
 
 void own_records_put(struct own_records *records, const char *user, struct autotune_record *record)

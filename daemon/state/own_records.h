@@ -53,6 +53,9 @@ const struct autotune_record *own_records_find(const struct own_records *records
 const struct autotune_record *own_records_use(struct own_records *records, const char *user,
                                               map_key question);
 
+/* Counts as a use of all the user's launch records for a kernel on a device. */
+void own_records_use_launches(struct own_records *records, const char *user, map_key subject);
+
 /* Takes `record`. It replaces the user's record for the same question. */
 void own_records_put(struct own_records *records, const char *user, struct autotune_record *record);
 

@@ -46,6 +46,7 @@ void paramd_autotune_set_lease(paramd_autotune *question, int lease_ms);
 int paramd_autotune_renew(paramd *client);
 void paramd_autotune_offer_recheck(paramd_autotune *question,
         double started);
+void paramd_autotune_set_thorough(paramd_autotune *question);
 int paramd_autotune_ask(paramd *client, paramd_autotune *question,
         int wait_ms);
 int paramd_autotune_observe(paramd *client, paramd_autotune *question);
@@ -62,6 +63,12 @@ void paramd_autotune_set_scalar(paramd_autotune *question);
 int paramd_autotune_is_scalar(const paramd_autotune *question);
 int paramd_autotune_submit(paramd *client, paramd_autotune *question,
         double seconds, const char *note);
+
+int paramd_launch_winners(paramd *client, const char *request,
+        char **reply);
+int paramd_launch_evidence(paramd *client, const char *request,
+        char **reply);
+void paramd_launch_free(char *reply);
 
 int paramd_cache_get(paramd *client, paramd_entry *entry);
 int paramd_cache_put(paramd *client, paramd_entry *entry,
@@ -179,6 +186,9 @@ the error.
 	Lets the daemon ask for new outcomes, if its record is inconclusive and older
 	than _started_, which is this process's start in Unix time.
 
+*paramd_autotune_set_thorough*()
+	Extends that offer to a record that is unchecked.
+
 *paramd_autotune_ask*()
 	Sends the question. If the daemon has no choice, the handle gets a claim on the
 	key, until it submits or is closed. If another of the user's handles has the
@@ -211,6 +221,21 @@ the error.
 	Stores the outcomes, with the _seconds_ that tuning took and a _note_ (or null)
 	on why they are unchecked. Use the choice in its reply, because another process
 	may have finished first.
+
+## Launch records
+
+These say which *num_warps*, *num_stages* and *maxnreg* suit a Triton kernel at each
+size. _request_ and _reply_ are JSON texts, which the protocol's reference describes.
+If the daemon refuses, _reply_ is its reason. After any other failure it is null.
+
+*paramd_launch_winners*()
+	Lists the settings to use for one kernel on one device.
+
+*paramd_launch_evidence*()
+	Adds measurements to the user's record, and tells which settings can still win.
+
+*paramd_launch_free*()
+	Frees a _reply_. It takes null.
 
 ## The kernel cache
 

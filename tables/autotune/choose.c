@@ -50,10 +50,7 @@ static bool was_found(const struct chooser *chooser, size_t index, enum autotune
 static const json_t *rules_in(const struct chooser *chooser, size_t set,
                               enum autotune_rule_kind kind)
 {
-    const struct autotune_group *group =
-        autotune_set_find(chooser->shared->items[set], chooser->question->subject);
-
-    return group ? group->rules[kind] : NULL;
+    return autotune_set_rules(chooser->shared->items[set], chooser->question->subject, kind);
 }
 
 static void apply_ban(struct chooser *chooser, const json_t *ban)

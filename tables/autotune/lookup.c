@@ -119,8 +119,7 @@ static json_t *explain(const struct autotune_question *question,
 static json_t *find_pin(const struct autotune_sets *shared, const json_t *subject,
                         const struct autotune_set **set)
 {
-    const map_key key =
-        autotune_subject(document_text(subject, "device"), document_text(subject, "kernel"));
+    const map_key key = autotune_subject_of(subject);
     json_t *pin;
     size_t j;
 

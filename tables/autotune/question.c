@@ -1,5 +1,6 @@
 #include "tables/autotune/question.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,11 @@ bool autotune_is_kernel_name(const char *name)
 map_key autotune_subject(const char *device, const char *kernel)
 {
     return key_add_text(key_add_text(KEY_START, device), kernel);
+}
+
+map_key autotune_subject_of(const json_t *json)
+{
+    return autotune_subject(document_text(json, "device"), document_text(json, "kernel"));
 }
 
 static int rename_precision(json_t *json, struct fault *fault)
@@ -53,15 +59,34 @@ int autotune_scope_check(json_t *json, struct fault *fault)
     return rename_precision(json, fault);
 }
 
+/* Whether `rounded` is the integer `exact`, taken to the nearest power of the square root of 2. */
+static bool is_band_of(const json_t *rounded, const json_t *exact)
+{
+    const double size = (double)json_integer_value(exact);
+
+    return json_is_integer(rounded) && json_integer_value(exact) != 0 &&
+           fabs(json_number_value(rounded) -
+                copysign(exp2(round(2 * log2(fabs(size))) / 2), size)) < 1;
+}
+
 bool autotune_is_within(const json_t *json, const json_t *filter)
 {
+    const char *name;
+    json_t *value;
+
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const json_t *wanted = json_object_get(filter, texts[i]);
 
         if (wanted && !json_equal(wanted, json_object_get(json, texts[i])))
             return false;
     }
-    return typed_values_include(json_object_get(json, "key"), json_object_get(filter, "key"));
+    json_object_foreach(json_object_get(filter, "key"), name, value) {
+        const json_t *held = json_object_get(json_object_get(json, "key"), name) ?: json_null();
+
+        if (!json_equal(held, value) && !(autotune_is_launch(json) && is_band_of(held, value)))
+            return false;
+    }
+    return true;
 }
 
 int autotune_find_name(const json_t *names, const char *name)
@@ -136,7 +161,7 @@ int autotune_question_read(struct autotune_question *question, json_t *json, str
             return fault_wrap(fault, "configs: item %zu", i + 1);
         }
     }
-    subject = autotune_subject(document_text(json, "device"), document_text(json, "kernel"));
+    subject = autotune_subject_of(json);
     *question = (struct autotune_question){ json_incref(json), subject, id_of(json, subject),
                                             configs, count };
     return 0;

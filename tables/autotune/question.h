@@ -22,13 +22,21 @@ struct autotune_question {
 
 bool autotune_is_kernel_name(const char *name);
 map_key autotune_subject(const char *device, const char *kernel);
+map_key autotune_subject_of(const json_t *json);
+
+/* Whether a record or a request is about launches; see launch.h. */
+static inline bool autotune_is_launch(const json_t *json)
+{
+    return json_object_get(json, "own");
+}
 
 /* Checks any "device", "kernel", "key", "source", "library_version" and "precision".
  * It replaces the precision with its usual name. */
 int autotune_scope_check(json_t *json, struct fault *fault);
 
 /* Whether a question or a record has the filter's "device", "kernel", "source", "library_version"
- * and "precision", and all of its "key". The filter may lack any of them. */
+ * and "precision", and all of its "key". The filter may lack any of them. In a launch record's
+ * key, an integer stands for its whole band. */
 bool autotune_is_within(const json_t *json, const json_t *filter);
 
 /* Keeps a reference to `json`, which may have other fields too. */

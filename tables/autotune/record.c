@@ -112,8 +112,8 @@ static void keep_json(struct autotune_record *record, json_t *json, const char *
     json_object_del(record->head, "outcomes");
     fields = json_object_size(record->head) + json_object_size(json_object_get(json, "key"));
     record->bytes = sizeof(*record) + record->count * sizeof(*record->outcomes) +
-                    strlen(record->text) + json_dumpb(record->head, NULL, 0, JSON_COMPACT) +
-                    fields * BYTES_PER_FIELD;
+                    record->launch.count * sizeof(*record->launch.outcomes) + strlen(record->text) +
+                    json_dumpb(record->head, NULL, 0, JSON_COMPACT) + fields * BYTES_PER_FIELD;
 }
 
 static int from_question(struct autotune_record **out, const struct autotune_question *question,
@@ -131,6 +131,22 @@ static int from_question(struct autotune_record **out, const struct autotune_que
     record->subject = question->subject;
     record->question = question->id;
     keep_json(record, question->json, text);
+    *out = record;
+    return 0;
+}
+
+static int from_launch(struct autotune_record **out, json_t *json, const char *text,
+                       struct fault *fault)
+{
+    struct autotune_record *record = memory_new(1, sizeof(*record));
+
+    if (launch_read(&record->launch, json, fault) < 0) {
+        autotune_record_free(record);
+        return -1;
+    }
+    record->subject = record->launch.subject;
+    record->question = launch_id(json);
+    keep_json(record, json, text);
     *out = record;
     return 0;
 }
@@ -186,6 +202,8 @@ static int read_record(struct autotune_record **out, json_t *json, const char *t
     };
     AUTO(autotune_question_free) struct autotune_question question = { 0 };
 
+    if (autotune_is_launch(json))
+        return from_launch(out, json, text, fault);
     if (document_check_fields(json, fields, fault) < 0 ||
         autotune_question_read(&question, json, fault) < 0)
         return -1;
@@ -216,6 +234,7 @@ void autotune_record_free(struct autotune_record *record)
     if (!record)
         return;
     json_decref(record->head);
+    launch_free(&record->launch);
     free(record->text);
     free(record);
 }

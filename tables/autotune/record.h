@@ -1,8 +1,10 @@
 /* What tuning found for one question: a verdict and a time for each config. Immutable.
  *
- * In JSON it is the question, with "outcomes": for each config, [VERDICT, MS] or null. */
+ * In JSON it is the question, with "outcomes": for each config, [VERDICT, MS] or null.
+ * A launch record is stored and shared in the same way. It has a `launch`, and no configs. */
 #pragma once
 
+#include "tables/autotune/launch.h"
 #include "tables/autotune/question.h"
 
 enum {
@@ -33,6 +35,7 @@ struct autotune_record {
     char *text;        /* the whole, which takes far less memory as JSON text than parsed */
     size_t bytes;      /* roughly all that it holds */
     unsigned verdicts; /* a bit for each one that its outcomes have */
+    struct launch launch;
     size_t count;
     struct autotune_outcome outcomes[]; /* sorted by config */
 };
@@ -52,6 +55,11 @@ int autotune_record_from_json(struct autotune_record **out, json_t *json, struct
 int autotune_record_from_text(struct autotune_record **out, const char *text, struct fault *fault);
 json_t *autotune_record_to_json(const struct autotune_record *record);
 void autotune_record_free(struct autotune_record *record);
+
+static inline bool autotune_record_is_launch(const struct autotune_record *record)
+{
+    return record->launch.own;
+}
 
 /* The question that the record answered, with all of its configs. */
 void autotune_record_question(const struct autotune_record *record,

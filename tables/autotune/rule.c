@@ -37,7 +37,7 @@ int autotune_rule_check(json_t *rule, struct fault *fault)
 
 map_key autotune_rule_slot(const json_t *rule, enum autotune_rule_kind kind)
 {
-    map_key key = autotune_subject(document_text(rule, "device"), document_text(rule, "kernel"));
+    map_key key = autotune_subject_of(rule);
 
     key = key_add_text(key, document_text(rule, "precision"));
     key = key_add_text(key, document_text(rule, "library_version"));

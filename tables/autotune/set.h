@@ -47,6 +47,15 @@ static inline const struct autotune_group *autotune_set_find(const struct autotu
     return map_get(&set->by_subject, subject);
 }
 
+/* NULL if there are none. */
+static inline const json_t *autotune_set_rules(const struct autotune_set *set, map_key subject,
+                                               enum autotune_rule_kind kind)
+{
+    const struct autotune_group *group = autotune_set_find(set, subject);
+
+    return group ? group->rules[kind] : NULL;
+}
+
 /* Its pins and records choose nothing, though its bans and wrong configs hold. `set` may be NULL.
  */
 static inline bool autotune_set_is_distrusted(const struct autotune_sets *sets,

@@ -136,6 +136,17 @@ def test_an_inconclusive_record_is_checked_again_by_three_later_processes(daemon
     assert daemon.call("records")["records"][-1]["record"]["seconds"] == 2.5
 
 
+@pytest.mark.parametrize("verdict", ["unchecked", "disputed", "passed"])
+def test_a_thorough_later_process_checks_an_unchecked_record(daemon, verdict):
+    earlier, later = {"started": time.time() - 60}, {"started": time.time() + 60}
+    served = submit(daemon, outcomes=timed(4, 3, 2, 1, verdict=verdict))
+    assert ask(daemon, **later) == ask(daemon, **earlier, thorough=True) == served
+    asked, submitted = ask(daemon, **later, thorough=True), submit(daemon, **later, thorough=True)
+    assert (asked, submitted) == (
+        (TUNE_ALL, chosen(2)) if verdict == "unchecked" else (served, served)
+    )
+
+
 def test_the_first_record_stands(daemon):
     submit(daemon)
     assert submit(daemon, outcomes=timed(1, 2, 3, 4)) == chosen(2)
