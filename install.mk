@@ -9,14 +9,13 @@ MANDIR = $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
-LIBRARIES := $(SONAME) libparamd.a $(addprefix libparamd-clblast,.so.1 .so -keep.o)
 FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/lib/libparamd.map) paramd_clblast_apply
 SERVICES := $(BUILD)/paramd.service $(BUILD)/paramd-verify.service $(BUILD)/paramd-idle.service
 CMAKE_FILES := $(BUILD)/paramd-config.cmake $(BUILD)/paramd-config-version.cmake
 FILLED_IN := $(BUILD)/paramd.pc $(CMAKE_FILES) $(SERVICES)
 INCLUDEDIR_FROM_LIBDIR = $(shell realpath -sm --relative-to='$(LIBDIR)' '$(INCLUDEDIR)')
 
-.PHONY: install uninstall deb
+.PHONY: install install-runtime uninstall deb
 
 # Always made afresh, as PREFIX may differ from the last time.
 $(BUILD)/paramd.pc: client/lib/paramd.pc.in
@@ -29,21 +28,28 @@ $(FILLED_IN): FORCE
 		-e 's|@$(name)@|$($(name))|g') \
 		-e 's|@PRIVATE_LIBS@|$(call libs,$(MSGPACK))|' $(filter %.in,$^) >$@
 
-# The one list of what is installed. Each target gives `files` and `link` its own meaning.
-define manifest
+# The lists of what is installed. Each target gives `files` and `link` its own meaning. The first has
+# what the commands need to run, which is all that the wheel takes.
+define runtime_manifest
 $(call files,755,$(BINDIR),$(BUILD)/paramd $(BUILD)/paramctl)
-$(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker systemd/verify-changes $(wildcard client/slurm/*))
-$(call files,644,$(DATADIR),client/prometheus/paramd-alerts.yml)
-$(call files,644,$(LIBDIR),$(LIBRARIES:%=$(BUILD)/%))
-$(call link,$(SONAME),$(LIBDIR)/libparamd.so)
-$(call files,644,$(LIBDIR)/pkgconfig,$(BUILD)/paramd.pc)
-$(call files,644,$(LIBDIR)/cmake/paramd,$(CMAKE_FILES))
-$(call files,644,$(INCLUDEDIR),client/lib/paramd.h client/clblast/paramd-clblast.h)
+$(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker $(wildcard client/slurm/*))
+$(call files,644,$(LIBDIR),$(BUILD)/$(SONAME) $(BUILD)/libparamd-clblast.so.1)
 $(foreach name,$(notdir $(wildcard tables/data/*)),\
 	$(call files,644,$(DATADIR)/tables/$(name),$(wildcard tables/data/$(name)/*)))
 $(call files,644,$(DATADIR)/kernels,$(filter-out %.c %.h,$(wildcard kernels/builtin/*)))
 $(foreach name,python python/paramd python/paramd/cache python/paramd/triton,\
 	$(call files,644,$(DATADIR)/$(name),$(wildcard client/$(name)/*.py client/$(name)/py.typed)))
+endef
+
+define manifest
+$(runtime_manifest)
+$(call files,755,$(LIBEXECDIR),systemd/verify-changes)
+$(call files,644,$(DATADIR),client/prometheus/paramd-alerts.yml)
+$(call files,644,$(LIBDIR),$(addprefix $(BUILD)/libparamd,.a -clblast.so -clblast-keep.o))
+$(call link,$(SONAME),$(LIBDIR)/libparamd.so)
+$(call files,644,$(LIBDIR)/pkgconfig,$(BUILD)/paramd.pc)
+$(call files,644,$(LIBDIR)/cmake/paramd,$(CMAKE_FILES))
+$(call files,644,$(INCLUDEDIR),client/lib/paramd.h client/clblast/paramd-clblast.h)
 $(call files,644,$(UNITDIR),$(SERVICES) systemd/paramd.socket systemd/paramd-verify.path systemd/paramd-idle.timer)
 $(call files,644,$(PREFIX)/lib/sysusers.d,systemd/sysusers/paramd.conf)
 $(call files,644,$(PREFIX)/share/bash-completion/completions,client/completion/paramctl)
@@ -67,13 +73,16 @@ IS_LIVE = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 HAS_SYSTEMD = $(and $(IS_LIVE),$(wildcard /run/systemd/system))
 
 ## install: install under PREFIX
-install: files = $(call say,INSTALL,$(DESTDIR)$(2))install -Dm$(1) -t '$(DESTDIR)$(2)' $(3)$(newline)
+install install-runtime: files = $(call say,INSTALL,$(DESTDIR)$(2))install -Dm$(1) -t '$(DESTDIR)$(2)' $(3)$(newline)
 install: link = ln -sf $(1) '$(DESTDIR)$(2)'$(newline)
 install: all man $(FILLED_IN)
 	$(manifest)
 	$(if $(IS_LIVE),install -d /etc/paramd/tables /etc/paramd/kernels && ldconfig)
 	$(if $(HAS_SYSTEMD),systemd-sysusers '$(PREFIX)/lib/sysusers.d/paramd.conf')
 	$(if $(HAS_SYSTEMD),systemctl daemon-reload && systemctl try-restart paramd.service)
+
+install-runtime: all
+	$(runtime_manifest)
 
 # The site's tables, the state and the account stay. Under ~/.local, DATADIR holds imports too.
 ## uninstall: remove what was installed, but not the site's tables or the state
