@@ -30,7 +30,7 @@ endif
 once = $(eval $(1) := $$(shell $(2)))$($(1))
 MSGPACK = $(call once,MSGPACK,pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 LIBS_CPPFLAGS = $(call once,LIBS_CPPFLAGS,pkg-config --cflags $(MSGPACK) jansson libuv sqlite3 \
-	libsystemd libxxhash)
+	libxxhash)
 libs = $(shell pkg-config --libs $(1))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
@@ -86,7 +86,7 @@ include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rule
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
-	libsqlite3-dev libsystemd-dev libxxhash-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
+	libsqlite3-dev libxxhash-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
 	libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-numpy \
 	libnss-wrapper oclgrind strace systemd \
 	scdoc cmake bash-completion zsh clblast-tests git musl-tools

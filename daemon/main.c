@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <systemd/sd-daemon.h>
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
@@ -10,6 +9,7 @@
 #include "daemon/rpc/methods.h"
 #include "daemon/state/holds.h"
 #include "daemon/state/usage.h"
+#include "proto/systemd.h"
 #include "tables/base/document.h"
 #include "tables/base/paths.h"
 
@@ -38,7 +38,7 @@ static size_t raise_descriptor_limit(size_t tenants)
  */
 static void stop(struct daemon *daemon)
 {
-    sd_notify(false, "STOPPING=1");
+    systemd_notify("STOPPING=1");
     daemon->server.is_stopping = true;
     listeners_stop(&daemon->listeners);
     reload_stop(&daemon->reload);
@@ -78,20 +78,20 @@ static void handle_signals(uv_loop_t *loop)
 
 static void on_watchdog(UNUSED uv_timer_t *timer)
 {
-    sd_notify(false, "WATCHDOG=1");
+    systemd_notify("WATCHDOG=1");
 }
 
 static void announce(struct daemon *daemon)
 {
     const json_int_t rows = document_integer(daemon->snapshot->report, "rows");
-    uint64_t microseconds;
+    const uint64_t microseconds = systemd_watchdog_period();
 
     uv_timer_init(&daemon->loop, &watchdog);
-    if (sd_watchdog_enabled(true, &microseconds) > 0)
+    if (microseconds > 0)
         uv_timer_start(&watchdog, on_watchdog, 0, MAX(microseconds / 3000, 1));
     log_line(LOG_INFO, "serving %lld rows on %s", rows,
              daemon->listeners.items[0].address.sun_path);
-    sd_notify(false, "READY=1");
+    systemd_notify("READY=1");
 }
 
 static void on_hardware_change(void *probe)

@@ -1,4 +1,4 @@
 all: $(BUILD)/paramd
 
 $(BUILD)/paramd: $(call objects,$(wildcard daemon/*.c daemon/*/*.c)) $(COMMON)
-	$(LINK) $(call libs,libuv sqlite3 libsystemd libxxhash jansson $(MSGPACK)) -lm
+	$(LINK) $(call libs,libuv sqlite3 libxxhash jansson $(MSGPACK)) -lm

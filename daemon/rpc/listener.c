@@ -7,12 +7,12 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "daemon/log.h"
 #include "daemon/rpc/peer.h"
 #include "daemon/unused.h"
+#include "proto/systemd.h"
 #include "tables/base/memory.h"
 #include "tables/base/paths.h"
 
@@ -21,12 +21,21 @@ enum {
     PAUSE_MS = 100,
 };
 
+static bool has_option(int fd, int option, int expected)
+{
+    int value;
+
+    return getsockopt(fd, SOL_SOCKET, option, &value, &(socklen_t){ sizeof(value) }) == 0 &&
+           value == expected;
+}
+
 static int adopt_activated(struct listeners *listeners, int fd, struct fault *fault)
 {
     struct listener *listener = listeners->items;
     struct sockaddr_un address = { 0 };
 
-    if (sd_is_socket_unix(fd, SOCK_STREAM, 1, NULL, 0) <= 0)
+    if (!has_option(fd, SO_DOMAIN, AF_UNIX) || !has_option(fd, SO_TYPE, SOCK_STREAM) ||
+        !has_option(fd, SO_ACCEPTCONN, true))
         return fault_set(fault, FAULT_SYSTEM, "systemd must pass listening Unix stream sockets");
     getsockname(fd, &address, &(socklen_t){ sizeof(address) - 1 });
     for (size_t i = 1; i < listeners->count; i++)
@@ -160,7 +169,7 @@ static int open_for_tenant(struct listener *listener, struct fault *fault)
 int listeners_open(struct listeners *listeners, const char *path, const struct tenant *tenants,
                    size_t tenant_count, struct fault *fault)
 {
-    const int activated = sd_listen_fds(true);
+    const int activated = systemd_take_sockets();
     struct listener *items = memory_new(1 + tenant_count, sizeof(*items));
 
     *listeners = (struct listeners){ items, 1 + tenant_count };
@@ -168,7 +177,7 @@ int listeners_open(struct listeners *listeners, const char *path, const struct t
         items[i] =
             (struct listener){ .tenant = i ? &tenants[i - 1] : NULL, .fd = -1, .lock_fd = -1 };
     for (int i = 0; i < activated; i++)
-        if (adopt_activated(listeners, SD_LISTEN_FDS_START + i, fault) < 0)
+        if (adopt_activated(listeners, SYSTEMD_FIRST_FD + i, fault) < 0)
             return -1;
     /* The main socket comes last, since scripts take it as the sign that we have started. */
     for (size_t i = 1; i < listeners->count; i++)

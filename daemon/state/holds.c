@@ -4,19 +4,18 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <systemd/sd-id128.h>
 #include <unistd.h>
 
 #include "daemon/log.h"
 #include "tables/base/document.h"
+#include "tables/base/host.h"
 
 /* It also differs between nodes that share the directory. NULL if it is unknown. */
 static json_t *identify_boot(void)
 {
-    char text[SD_ID128_STRING_MAX];
-    sd_id128_t boot;
+    char boot[HOST_BOOT_BYTES];
 
-    return sd_id128_get_boot(&boot) < 0 ? NULL : json_string(sd_id128_to_string(boot, text));
+    return json_string(host_boot(boot));
 }
 
 json_t *holds_load(const char *directory)

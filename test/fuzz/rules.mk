@@ -36,4 +36,4 @@ $(BUILD)/obj/fuzzed.a: $(call objects,test/fuzz/fuzz.c test/fuzz/calls.c \
 	$(filter-out daemon/main.c,$(wildcard daemon/*.c daemon/*/*.c)))
 
 $(BUILD)/fuzz_%: $(BUILD)/obj/test/fuzz/fuzz_%.o $(BUILD)/obj/fuzzed.a $(COMMON)
-	$(LINK) -fsanitize=fuzzer $(call libs,libuv sqlite3 libsystemd libxxhash jansson $(MSGPACK)) -lm
+	$(LINK) -fsanitize=fuzzer $(call libs,libuv sqlite3 libxxhash jansson $(MSGPACK)) -lm

@@ -14,12 +14,12 @@
 
 #include "client/paramctl/command.h"
 #include "proto/address.h"
+#include "proto/systemd.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/base/paths.h"
 
 enum {
-    ACTIVATED_FD = 3, /* where systemd passes a socket */
     LOG_TAIL_BYTES = 600,
     MAX_ARGUMENTS = 20,
 };
@@ -85,7 +85,7 @@ __attribute__((noreturn)) static void become_daemon(const struct setup *setup)
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     /* By way of a copy, since dup2 onto itself would leave it to be closed by exec. */
-    dup2(fcntl(setup->listener, F_DUPFD_CLOEXEC, ACTIVATED_FD + 1), ACTIVATED_FD);
+    dup2(fcntl(setup->listener, F_DUPFD_CLOEXEC, SYSTEMD_FIRST_FD + 1), SYSTEMD_FIRST_FD);
     setenv("LISTEN_FDS", "1", true);
     setenv("LISTEN_PID", memory_printf("%d", getpid()), true);
     unsetenv("LISTEN_FDNAMES");
