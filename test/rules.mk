@@ -8,7 +8,7 @@ FAKE_DRIVERS := $(BUILD)/test/support/fakes/libfake-icd.so $(BUILD)/test/support
 	$(BUILD)/test/support/fakes/libno-pidfd.so
 
 $(BUILD)/test/unit/test_report: $(call objects,$(addprefix client/paramctl/,print.c results.c \
-	$(addprefix report/,charts.c configs.c gains.c page.c plot.c)))
+	autotune/tuning_words.c $(addprefix report/,charts.c configs.c gains.c launches.c page.c plot.c)))
 
 SEARCH_PARTS := $(call objects,$(wildcard kernels/search/*.c))
 $(addprefix $(BUILD)/test/unit/test_,cover race search sieve speedup): $(SEARCH_PARTS)

@@ -91,6 +91,16 @@ bool autotune_visible_has(const struct rpc *rpc, const char *device, const char 
     return false;
 }
 
+static bool matches_a_setting(const json_t *rule, const struct autotune_record *record)
+{
+    const json_t *key = json_object_get(record->head, "key");
+
+    for (size_t i = 0; i < record->launch.count; i++)
+        if (launch_setting_matches(record->launch.outcomes[i].setting, key, rule))
+            return true;
+    return launch_setting_matches(record->launch.own, key, rule);
+}
+
 static bool matches_a_config(const json_t *rule, const struct autotune_record *record)
 {
     AUTO(autotune_question_free) struct autotune_question question = { 0 };
@@ -108,14 +118,18 @@ bool autotune_visible_rule_misses(const struct rpc *rpc, const json_t *rule)
 {
     const map_key subject = autotune_subject_of(rule);
     AUTO_FREE struct autotune_found *list = NULL;
-    size_t count = 0;
+    size_t count = 0, sampled[2] = { 0 };
 
     add_shared(&list, &count, rpc, subject);
     for (const struct owner *owner = rpc->daemon->disk.own.owners; owner; owner = owner->next)
         add_own(&list, &count, owner, subject);
-    for (size_t i = 0; i < count && i < MOST_SAMPLED_RECORDS; i++)
-        if (matches_a_config(rule, list[i].record))
+    for (size_t i = 0; i < count; i++) {
+        const bool is_launch = autotune_record_is_launch(list[i].record);
+
+        if (sampled[is_launch]++ < MOST_SAMPLED_RECORDS &&
+            (is_launch ? matches_a_setting : matches_a_config)(rule, list[i].record))
             return false;
+    }
     return count > 0;
 }
 

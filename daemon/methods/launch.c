@@ -30,7 +30,8 @@ static struct launch_resolver resolver_for(const struct rpc *rpc, map_key subjec
     size_t count;
     AUTO_FREE struct autotune_found *records = autotune_visible_records(rpc, subject, &count);
 
-    launch_resolver_add(&resolver, records, count);
+    for (size_t i = 0; i < count; i++)
+        launch_resolver_add(&resolver, records[i]);
     return resolver;
 }
 
@@ -82,7 +83,7 @@ static json_t *describe_standing(const struct launch_resolver *resolver,
                                  const struct autotune_record *own)
 {
     const struct launch_choice choice = launch_choose(resolver, launch_id(report->json), false);
-    json_t *result = launch_choice_to_json(&choice);
+    json_t *result = launch_describe_winner(&choice.outcome);
     json_t *contenders = json_array(), *forbidden = json_array();
 
     for (size_t i = 0; own && i < own->launch.count; i++) {

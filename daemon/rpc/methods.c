@@ -59,6 +59,7 @@ static const struct method {
       ARG(INCONCLUSIVE) | ARG(SCALAR) | ARG(THOROUGH) },
     { "launch_winners", RIGHT_READ, method_launch_winners, ARG(REQUEST), 0 },
     { "launch_evidence", RIGHT_READ, method_launch_evidence, ARG(REQUEST), 0 },
+    { "tunings", RIGHT_READ,  method_tunings, 0, ARG(NAME) | ARG(DEVICE) | ARG(KERNEL) | ARG(PRECISION) },
     { "records", RIGHT_READ,  method_records, 0, ARGS_LISTING | ARG(OWN) },
     { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
     { "cache",   RIGHT_READ,  method_cache,   0, 0 },

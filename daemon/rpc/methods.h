@@ -20,7 +20,7 @@ method_fn method_history, method_runs, method_trials, method_export, method_prun
 method_fn method_cache, method_cache_get, method_cache_draft, method_cache_put, method_cache_clear,
     method_cache_share, method_cache_unshare;
 method_fn method_autotune, method_autotuning, method_autotuned;
-method_fn method_launch_winners, method_launch_evidence;
+method_fn method_launch_winners, method_launch_evidence, method_tunings;
 method_fn method_records, method_forget, method_promote, method_demote;
 
 /* Whether a request that could be for any kernel is for a Triton one. A table's kernel of the same

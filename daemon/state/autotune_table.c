@@ -179,7 +179,8 @@ static json_t *present_row(const void *shared, json_t *row)
     } else if (autotune_record_from_json(&record, item, &logged_at_load) == 0) {
         json_object_set(row, "record", item);
         json_object_update_new(row, autotune_record_summarise(record, item));
-        json_object_set_new(row, "banned", autotune_list_banned(shared, record));
+        if (!autotune_record_is_launch(record))
+            json_object_set_new(row, "banned", autotune_list_banned(shared, record));
         autotune_record_free(record);
     }
     json_object_del(row, "item");

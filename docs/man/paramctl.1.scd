@@ -122,7 +122,8 @@ runs as you, reads no tables and writes only the files that you name.
 	the reference's parameters, or else the first valid variant.
 
 *report* [_device_ [_kernel_]] [*--job* _number_]
-	Write a self-contained web page about this node's searches and Triton records.
+	Write a self-contained web page about this node's searches, Triton records and
+	tuned programs.
 
 *jobs*
 	List queued, running and recent jobs.

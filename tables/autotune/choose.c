@@ -228,14 +228,7 @@ json_t *autotune_list_banned(const struct autotune_sets *shared,
     return json_array_size(banned) ? json_incref(banned) : NULL;
 }
 
-static const char *set_origin(const struct autotune_set *set)
-{
-    if (!set)
-        return "own";
-    return set->path ? "table" : "promoted";
-}
-
 const char *autotune_choice_origin(const struct autotune_choice *choice)
 {
-    return choice->is_pinned ? "pinned" : set_origin(choice->answer.set);
+    return choice->is_pinned ? "pinned" : autotune_set_origin(choice->answer.set);
 }

@@ -164,6 +164,7 @@ static int check_head(json_t *json, struct fault *fault)
         { "ms", .types = FIELD_NUMBER },
         { "count", .types = FIELD_INTEGER },
         { "note", .types = FIELD_TEXT },
+        { "interrupted", .types = FIELD_FLAG },
         { "time", .types = FIELD_NUMBER },
         { "user", .types = FIELD_INTEGER | FIELD_TEXT },
         { "node", .types = FIELD_TEXT },
@@ -243,6 +244,16 @@ void launch_write(struct launch *launch, json_t *json)
 void launch_free(struct launch *launch)
 {
     free(launch->outcomes);
+}
+
+json_t *launch_list_settings(const struct launch *launch, enum launch_verdict verdict)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < launch->count; i++)
+        if (launch->outcomes[i].verdict == verdict)
+            json_array_append_new(list, launch_setting_to_json(launch->outcomes[i].setting));
+    return list;
 }
 
 struct launch_outcome *launch_find(const struct launch *launch, launch_setting setting)

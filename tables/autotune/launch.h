@@ -57,6 +57,9 @@ int launch_read(struct launch *launch, json_t *json, struct fault *fault);
 void launch_write(struct launch *launch, json_t *json);
 void launch_free(struct launch *launch);
 
+/* A new list of the settings that have this verdict. */
+json_t *launch_list_settings(const struct launch *launch, enum launch_verdict verdict);
+
 /* NULL if the setting was not tried. */
 struct launch_outcome *launch_find(const struct launch *launch, launch_setting setting);
 

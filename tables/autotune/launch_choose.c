@@ -1,13 +1,11 @@
 #include "tables/autotune/launch_choose.h"
 
 #include "tables/autotune/launch_evidence.h"
-#include "tables/base/document.h"
 #include "tables/base/memory.h"
 
 /* The choice among one record's settings. */
 struct chooser {
     const struct launch_resolver *resolver;
-    const struct launch_band *band;
     const struct autotune_record *record;
     bool allows_rounding;
 };
@@ -26,25 +24,20 @@ static struct launch_band *band_for(struct launch_resolver *resolver, map_key id
     return band;
 }
 
-static void add_record(struct launch_resolver *resolver, struct autotune_found found)
+void launch_resolver_add(struct launch_resolver *resolver, struct autotune_found found)
 {
     const struct launch *launch = &found.record->launch;
-    struct launch_band *band = band_for(resolver, found.record->question);
+    struct launch_band *band;
 
+    if (!autotune_record_is_launch(found.record))
+        return;
+    band = band_for(resolver, found.record->question);
     band->records = memory_grow(band->records, band->count, sizeof(found));
     band->records[band->count++] = found;
     for (size_t i = 0; i < launch->count; i++)
         if (launch->outcomes[i].verdict >= LAUNCH_WRONG)
             map_put(&resolver->harmful, key_add_number(launch->source, launch->outcomes[i].setting),
                     band);
-}
-
-void launch_resolver_add(struct launch_resolver *resolver, const struct autotune_found *records,
-                         size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (autotune_record_is_launch(records[i].record))
-            add_record(resolver, records[i]);
 }
 
 void launch_resolver_free(struct launch_resolver *resolver)
@@ -79,9 +72,12 @@ bool launch_is_forbidden(const struct launch_resolver *resolver, const json_t *j
            is_banned(resolver->shared, json, launch->subject, setting);
 }
 
-/* The outcome, with all that the band's other records hold against it. */
-static struct launch_outcome pool(const struct launch_band *band, struct launch_outcome outcome)
+struct launch_outcome launch_pool(const struct launch_resolver *resolver,
+                                  const struct autotune_record *record, size_t index)
 {
+    const struct launch_band *band = map_get(&resolver->by_id, record->question);
+    struct launch_outcome outcome = record->launch.outcomes[index];
+
     for (size_t i = 0; band->count > 1 && i < band->count; i++) {
         const struct launch_outcome *other =
             launch_find(&band->records[i].record->launch, outcome.setting);
@@ -121,7 +117,7 @@ static bool choose_among(const struct chooser *chooser, const json_t *pin,
     const bool allows_own = is_allowed(chooser, pin, launch->own);
 
     for (size_t i = 0; i < launch->count; i++) {
-        const struct launch_outcome outcome = pool(chooser->band, launch->outcomes[i]);
+        const struct launch_outcome outcome = launch_pool(chooser->resolver, chooser->record, i);
 
         if (outcome.setting != launch->own &&
             launch_outcome_is_right(&outcome, chooser->allows_rounding) &&
@@ -182,19 +178,11 @@ struct launch_choice launch_choose(const struct launch_resolver *resolver, map_k
         if (!launch_sizes(record->head) ||
             autotune_set_is_distrusted(resolver->shared, band->records[i].set))
             continue;
-        choose_in_record(&(struct chooser){ resolver, band, record,
+        choose_in_record(&(struct chooser){ resolver, record,
                                             assumes_rounding || allows_rounding(band, record) },
                          &choice);
         if (choice.outcome.setting)
             choice.answer = band->records[i];
     }
     return choice;
-}
-
-json_t *launch_choice_to_json(const struct launch_choice *choice)
-{
-    if (!choice->answer.record)
-        return json_object();
-    return json_pack("{so sf sf}", "winner", launch_setting_to_json(choice->outcome.setting),
-                     "gain", choice->outcome.gain ?: 1, "worst", choice->outcome.worst ?: 1);
 }

@@ -20,14 +20,13 @@ struct launch_resolver {
 
 struct launch_choice {
     struct autotune_found answer;  /* its record is NULL if the program's own setting stays */
-    struct launch_outcome outcome; /* of the chosen setting */
+    struct launch_outcome outcome; /* of the chosen setting; zeroed for the own one */
     const json_t *pin;             /* the one that narrowed the settings, or NULL */
     const struct autotune_set *pin_set;
 };
 
 /* Add them in order of rank. It passes over an autotuner's records. */
-void launch_resolver_add(struct launch_resolver *resolver, const struct autotune_found *records,
-                         size_t count);
+void launch_resolver_add(struct launch_resolver *resolver, struct autotune_found found);
 void launch_resolver_free(struct launch_resolver *resolver);
 
 /* Whether the setting is banned, or was wrong or crashed with this source. `json` and `launch` are
@@ -35,9 +34,10 @@ void launch_resolver_free(struct launch_resolver *resolver);
 bool launch_is_forbidden(const struct launch_resolver *resolver, const json_t *json,
                          const struct launch *launch, launch_setting setting);
 
+/* One of a record's outcomes, with all that the others of its identity hold against it. */
+struct launch_outcome launch_pool(const struct launch_resolver *resolver,
+                                  const struct autotune_record *record, size_t index);
+
 /* `assumes_rounding` asks what would be chosen if the records allowed it. */
 struct launch_choice launch_choose(const struct launch_resolver *resolver, map_key id,
                                    bool assumes_rounding);
-
-/* A new object with the "winner", its "gain" and its "worst". It is empty if there is none. */
-json_t *launch_choice_to_json(const struct launch_choice *choice);

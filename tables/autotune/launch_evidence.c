@@ -62,6 +62,28 @@ bool launch_is_contender(const struct launch *launch, const struct launch_outcom
 
 bool launch_is_faster(const struct launch *launch, const struct launch_outcome *outcome)
 {
-    return launch_is_contender(launch, outcome) && outcome->gain >= LEAST_GAIN &&
-           launch->own_ms - outcome->ms >= LEAST_SAVED_MS;
+    return outcome->setting != launch->own && launch_is_contender(launch, outcome) &&
+           outcome->gain >= LEAST_GAIN && launch->own_ms - outcome->ms >= LEAST_SAVED_MS;
+}
+
+const struct launch_outcome *launch_winner(const struct launch *launch)
+{
+    const struct launch_outcome *best = NULL;
+
+    for (size_t i = 0; i < launch->count; i++) {
+        const struct launch_outcome *outcome = &launch->outcomes[i];
+
+        if (launch_outcome_is_right(outcome, launch->allows_rounding) &&
+            launch_is_faster(launch, outcome) && (!best || outcome->gain > best->gain))
+            best = outcome;
+    }
+    return best;
+}
+
+json_t *launch_describe_winner(const struct launch_outcome *winner)
+{
+    if (!winner || !winner->setting)
+        return json_object();
+    return json_pack("{so sf sf}", "winner", launch_setting_to_json(winner->setting), "gain",
+                     winner->gain ?: 1, "worst", winner->worst ?: 1);
 }

@@ -19,3 +19,10 @@ bool launch_is_contender(const struct launch *launch, const struct launch_outcom
 
 /* Whether it is a contender whose gain is worth applying. */
 bool launch_is_faster(const struct launch *launch, const struct launch_outcome *outcome);
+
+/* The winner by this record alone, or NULL. */
+const struct launch_outcome *launch_winner(const struct launch *launch);
+
+/* A new object with the "winner", its "gain" and its "worst". It is empty for NULL, and for a
+ * zeroed outcome. */
+json_t *launch_describe_winner(const struct launch_outcome *winner);

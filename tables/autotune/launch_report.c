@@ -44,7 +44,8 @@ bool launch_report_only_asks(const struct launch_report *report)
            !json_object_get(json, "note") && !json_object_get(json, "outcomes");
 }
 
-/* The totals and the note are those of the latest tuning alone. A sample outdates the note. */
+/* The totals, the note and "interrupted" are those of the latest tuning alone. A sample outdates
+ * the note. */
 static void continue_tuning(json_t *json, const json_t *earlier)
 {
     if (!json_equal(json_object_get(json, "tuning"), json_object_get(earlier, "tuning")))
@@ -52,6 +53,7 @@ static void continue_tuning(json_t *json, const json_t *earlier)
     json_object_set_new(json, "ms",
                         json_real(document_number(json, "ms") + document_number(earlier, "ms")));
     document_add(json, "count", document_integer(earlier, "count"));
+    json_object_set(json, "interrupted", json_object_get(earlier, "interrupted"));
     if (!json_object_get(json, "note") && !json_object_get(json, "own_ms"))
         json_object_set(json, "note", json_object_get(earlier, "note"));
 }
@@ -73,6 +75,9 @@ int launch_report_apply(const struct launch_report *report, const struct autotun
                 earlier->launch.outcomes[i];
         continue_tuning(json, earlier->head);
     }
+    for (size_t i = 0; i < report->launch.count; i++)
+        if (report->launch.outcomes[i].verdict == LAUNCH_CRASHED)
+            json_object_set(json, "interrupted", json_true());
     launch_add_report(&launch, &report->launch);
     launch_write(&launch, json);
     return autotune_record_from_json(record, json, fault);

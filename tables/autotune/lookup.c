@@ -1,5 +1,7 @@
 #include "tables/autotune/lookup.h"
 
+#include "tables/autotune/launch_choose.h"
+#include "tables/autotune/launch_evidence.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/values/owner.h"
@@ -13,14 +15,20 @@ static json_t *key_of(const json_t *json)
     return json_object_get(json, "key");
 }
 
+static bool is_selected(const struct autotune_lookup *lookup, const json_t *head, bool of_launches)
+{
+    return autotune_is_launch(head) == of_launches && (!of_launches || launch_sizes(head)) &&
+           autotune_is_within(head, lookup->filter);
+}
+
 /* A key that matches exactly is preferred. Otherwise there would be no way to ask for a key that is
  * a part of another. */
-static bool has_exact_key(const struct autotune_lookup *lookup)
+static bool has_exact_key(const struct autotune_lookup *lookup, bool of_launches)
 {
     for (size_t i = 0; i < lookup->record_count; i++) {
         const json_t *head = lookup->records[i].record->head;
 
-        if (autotune_is_within(head, lookup->filter) &&
+        if (is_selected(lookup, head, of_launches) &&
             json_equal(key_of(head), key_of(lookup->filter)))
             return true;
     }
@@ -41,10 +49,10 @@ static int refuse_ambiguous(const struct autotune_lookup *lookup, const json_t *
 }
 
 /* `*newest` is NULL if the filter selects no record. */
-static int select_newest(const struct autotune_lookup *lookup,
+static int select_newest(const struct autotune_lookup *lookup, bool of_launches,
                          const struct autotune_record **newest, struct fault *fault)
 {
-    const bool is_exact = has_exact_key(lookup);
+    const bool is_exact = has_exact_key(lookup, of_launches);
     json_auto_t *keys = json_array();
     AUTO(map_free) struct map seen = { 0 };
 
@@ -53,7 +61,7 @@ static int select_newest(const struct autotune_lookup *lookup,
         const struct autotune_record *record = lookup->records[i].record;
         json_t *key = key_of(record->head);
 
-        if (!autotune_is_within(record->head, lookup->filter) ||
+        if (!is_selected(lookup, record->head, of_launches) ||
             (is_exact && !json_equal(key, key_of(lookup->filter))))
             continue;
         if (!map_put(&seen, typed_values_key(key), key))
@@ -209,6 +217,69 @@ static json_t *answer_from_records(const struct autotune_lookup *lookup, map_key
     return NULL;
 }
 
+static json_t *explain_launch(const struct launch_resolver *resolver,
+                              const struct autotune_record *record, launch_setting chosen)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < record->launch.count; i++) {
+        const struct launch_outcome outcome = launch_pool(resolver, record, i);
+        const char *standing = launch_outcome_has_lost(&outcome) ? "lost" : "not chosen";
+
+        if (outcome.setting == chosen)
+            standing = "chosen";
+        else if (launch_is_forbidden(resolver, record->head, &record->launch, outcome.setting))
+            standing = "forbidden";
+        json_array_append_new(
+            list,
+            json_pack("{so ss ss sf sf sf}", "config", launch_setting_to_json(outcome.setting),
+                      "outcome", standing, "verdict", launch_verdict_name(outcome.verdict), "ms",
+                      outcome.ms, "gain", outcome.gain, "worst", outcome.worst));
+    }
+    return list;
+}
+
+/* Where no setting won, the answer is the program's own. */
+static json_t *describe_launch(const struct launch_choice *choice,
+                               const struct autotune_record *record)
+{
+    const struct launch_outcome *outcome = &choice->outcome;
+    json_auto_t *setting = launch_setting_to_json(outcome->setting ?: record->launch.own);
+    json_t *result;
+
+    if (choice->pin)
+        result = new_result(record->head, setting, "pinned",
+                            describe_source(choice->pin_set, choice->pin, "pin"), true);
+    else if (choice->answer.record)
+        result = new_result(record->head, setting, autotune_set_origin(choice->answer.set),
+                            describe_source(choice->answer.set, record->head, "tuned"), true);
+    else
+        result = new_result(record->head, setting, "program", json_string("its own setting"), true);
+    json_object_update_new(result, json_pack("{ss sf sf}", "verified",
+                                             launch_verdict_name(outcome->verdict), "gain",
+                                             outcome->gain ?: 1, "worst", outcome->worst ?: 1));
+    return result;
+}
+
+static json_t *answer_from_launches(const struct autotune_lookup *lookup,
+                                    const struct autotune_record *newest)
+{
+    AUTO(launch_resolver_free) struct launch_resolver resolver = { .shared = lookup->shared };
+    const struct autotune_record *record;
+    struct launch_choice choice;
+    json_t *result;
+
+    for (size_t i = 0; i < lookup->record_count; i++)
+        launch_resolver_add(&resolver, lookup->records[i]);
+    choice = launch_choose(&resolver, newest->question, false);
+    record = choice.answer.record ?: newest;
+    result = describe_launch(&choice, record);
+    if (lookup->explain)
+        json_object_set_new(result, "considered",
+                            explain_launch(&resolver, record, choice.outcome.setting));
+    return result;
+}
+
 static json_t *answer_from_pin(const struct autotune_lookup *lookup)
 {
     const struct autotune_set *set;
@@ -224,9 +295,15 @@ int autotune_lookup(const struct autotune_lookup *lookup, json_t **result, struc
 {
     const struct autotune_record *newest;
 
-    if (select_newest(lookup, &newest, fault) < 0)
+    if (select_newest(lookup, false, &newest, fault) < 0 ||
+        (!newest && select_newest(lookup, true, &newest, fault) < 0))
         return -1;
-    *result = newest ? answer_from_records(lookup, newest->question) : answer_from_pin(lookup);
+    if (!newest)
+        *result = answer_from_pin(lookup);
+    else if (autotune_record_is_launch(newest))
+        *result = answer_from_launches(lookup, newest);
+    else
+        *result = answer_from_records(lookup, newest->question);
     if (*result)
         return 0;
     return fault_set(

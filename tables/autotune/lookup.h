@@ -1,5 +1,5 @@
 /* Answers for a Triton kernel when there is no program, and so no list of configs: a record's own
- * configs stand in for it. */
+ * configs stand in for it. Launch records answer only if no record of the autotuner is selected. */
 #pragma once
 
 #include "tables/autotune/choose.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tables/autotune/launch_evidence.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 
@@ -295,7 +296,16 @@ bool autotune_record_is_disputed(const struct autotune_record *record)
     return autotune_record_has(record, AUTOTUNE_DISPUTED) && !autotune_record_is_checked(record);
 }
 
-json_t *autotune_record_summarise(const struct autotune_record *record, const json_t *json)
+static json_t *summarise_launch(const struct launch *launch)
+{
+    json_t *summary = launch_describe_winner(launch_winner(launch));
+
+    json_object_set_new(summary, "wrong", launch_list_settings(launch, LAUNCH_WRONG));
+    json_object_set_new(summary, "crashed", launch_list_settings(launch, LAUNCH_CRASHED));
+    return summary;
+}
+
+static json_t *summarise_configs(const struct autotune_record *record, const json_t *json)
 {
     const struct autotune_outcome *winner = autotune_record_winner(record);
     json_t *wrong = json_array(), *outcome;
@@ -308,4 +318,10 @@ json_t *autotune_record_summarise(const struct autotune_record *record, const js
         "{so* so* sb sb so}", "winner", winner ? autotune_config(json, winner->index) : NULL, "ms",
         winner ? json_real(winner->ms) : NULL, "checked", autotune_record_is_checked(record),
         "disputed", autotune_record_is_disputed(record), "wrong", wrong);
+}
+
+json_t *autotune_record_summarise(const struct autotune_record *record, const json_t *json)
+{
+    return autotune_record_is_launch(record) ? summarise_launch(&record->launch)
+                                             : summarise_configs(record, json);
 }

@@ -88,5 +88,6 @@ bool autotune_record_is_checked(const struct autotune_record *record);
 bool autotune_record_is_disputed(const struct autotune_record *record);
 
 /* A new object: the "winner" and its "ms" if it has them, whether it is "checked" or "disputed",
- * and the "wrong" configs. `json` is the record's. */
+ * and the "wrong" configs. `json` is the record's. A launch record gives its "winner" with
+ * the "gain" and the "worst", and the "wrong" and the "crashed" settings. */
 json_t *autotune_record_summarise(const struct autotune_record *record, const json_t *json);

@@ -111,3 +111,10 @@ int autotune_set_add_rules(struct autotune_set *set, json_t *json, struct fault 
                 return fault_wrap(fault, "%s %zu", autotune_rule_name(kind), i + 1);
     return 0;
 }
+
+const char *autotune_set_origin(const struct autotune_set *set)
+{
+    if (!set)
+        return "own";
+    return set->path ? "table" : "promoted";
+}

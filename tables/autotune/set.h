@@ -63,3 +63,6 @@ static inline bool autotune_set_is_distrusted(const struct autotune_sets *sets,
 {
     return sets->distrusts_files && set && set->path;
 }
+
+/* Whose record it is: "promoted" or "table", and "own" for NULL. */
+const char *autotune_set_origin(const struct autotune_set *set);

@@ -14,7 +14,7 @@ const char *const autotune_lists[] = { "pins", "bans", "records", NULL };
 static const char *const slot_fields[][7] = {
     { SCOPE_FIELDS, "precision" },
     { SCOPE_FIELDS, "precision", "params" },
-    { SCOPE_FIELDS, "source" },
+    { SCOPE_FIELDS, "source", "own" },
 };
 
 size_t autotune_rows_count(const json_t *autotune)

@@ -1,22 +1,27 @@
 /* `merged` holds the items by slot. Each slot is then settled alone, as a "place", which has the
  * "newest" item; the "choices" that nodes made, as {config's text: {"params", "nodes"}}; and for
- * records the "trials", as {config's text: {"params", "verdict", "ms"}}. */
+ * records the "trials", as {config's text: {"params", "verdict", "ms"}}. Of launch
+ * records, the one with the most samples counts as the newest. */
 #include "tables/transfer/autotune_merge.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "tables/autotune/draft.h"
+#include "tables/autotune/launch_evidence.h"
 #include "tables/base/document.h"
 #include "tables/base/memory.h"
 #include "tables/base/packed.h"
 #include "tables/formats/autotune_rows.h"
 #include "tables/formats/rows.h"
+#include "tables/transfer/launch_merge.h"
 
 static bool is_newer(const json_t *item, const json_t *other)
 {
     AUTO_FREE char *text = NULL, *other_text = NULL;
 
+    if (other && document_integer(item, "samples") != document_integer(other, "samples"))
+        return document_integer(item, "samples") > document_integer(other, "samples");
     if (!other || document_number(item, "time") != document_number(other, "time"))
         return !other || document_number(item, "time") > document_number(other, "time");
     text = memory_check(json_dumps(item, 0));
@@ -93,6 +98,25 @@ static void add_record(json_t *place, struct map *known, json_t *item)
     autotune_record_free(record);
 }
 
+/* A new map: the setting that a launch record chooses, which may be the program's own. */
+static json_t *choice_of_launch(json_t *item)
+{
+    AUTO(launch_free) struct launch launch;
+    const struct launch_outcome *winner;
+    struct fault checked_before;
+
+    launch_read(&launch, item, &checked_before);
+    winner = launch_winner(&launch);
+    return launch_setting_to_json(winner ? winner->setting : launch.own);
+}
+
+static void add_launch(json_t *place, json_t *item)
+{
+    json_auto_t *setting = choice_of_launch(item);
+
+    add_choice(place, setting, item);
+}
+
 static json_t *place_of(const json_t *items)
 {
     json_t *place = json_object();
@@ -101,7 +125,9 @@ static json_t *place_of(const json_t *items)
     for (size_t i = 0; i < json_array_size(items); i++) {
         json_auto_t *item = packed_open_valid(json_array_get(items, i));
 
-        if (json_object_get(item, "outcomes"))
+        if (autotune_is_launch(item))
+            add_launch(place, item);
+        else if (json_object_get(item, "outcomes"))
             add_record(place, &known, item);
         else
             add_choice(place, json_object_get(item, "params"), item);
@@ -195,6 +221,21 @@ static json_t *settle(json_t *place, json_t *conflicts, size_t *configs_left_out
     return autotune_rows_pack(item);
 }
 
+static bool has_launches(const json_t *place)
+{
+    return autotune_is_launch(json_object_get(place, "newest"));
+}
+
+static json_t *settle_launches(json_t *place, const json_t *items, json_t *conflicts,
+                               size_t *configs_left_out)
+{
+    json_auto_t *item = launch_merge(json_object_get(place, "newest"), items, configs_left_out);
+    json_auto_t *setting = choice_of_launch(item);
+
+    add_conflict(place, setting, conflicts);
+    return autotune_rows_pack(item);
+}
+
 static bool are_all_equal(const json_t *items)
 {
     for (size_t i = 1; i < json_array_size(items); i++)
@@ -213,7 +254,8 @@ static void settle_slot(json_t *items, json_t *conflicts, size_t *configs_left_o
         json_incref(kept);
     } else {
         place = place_of(items);
-        kept = settle(place, conflicts, configs_left_out);
+        kept = has_launches(place) ? settle_launches(place, items, conflicts, configs_left_out)
+                                   : settle(place, conflicts, configs_left_out);
     }
     json_array_clear(items);
     json_array_append_new(items, kept);
@@ -241,6 +283,14 @@ size_t autotune_merge_keep_wrong(json_t *items, const json_t *earlier, size_t *c
     if (!earlier || json_equal(items, earlier))
         return 0;
     place = place_of(items);
+    if (has_launches(place)) {
+        json_auto_t *all = json_copy(items);
+
+        json_array_extend(all, (json_t *)earlier);
+        json_array_clear(items);
+        json_array_append_new(items, settle_launches(place, all, NULL, configs_left_out));
+        return 0;
+    }
     before = place_of(earlier);
     trials = json_object_get(place, "trials");
     json_object_foreach(json_object_get(before, "trials"), config, trial) {

@@ -1,7 +1,8 @@
 /* Merges the "triton" parts of many nodes' exports. The result is the same in any order.
  *
  * Every ban is kept, and the newest pin for each scope. The records for one question become one, in
- * which a config is wrong if it was on any node, and else has its best outcome. */
+ * which a config is wrong if it was on any node, and else has its best outcome. Launch records are
+ * pooled by launch_merge.h. */
 #pragma once
 
 #include <jansson.h>
@@ -13,5 +14,6 @@
 json_t *autotune_merge_finish(json_t *merged, json_t *conflicts, size_t *configs_left_out);
 
 /* For the items of one slot, which are to replace the `earlier` ones, or NULL. Whatever those found
- * wrong stays wrong. Returns how many configs that changes, and counts as above. */
+ * wrong stays wrong. Returns how many configs that changes, and counts as above. Launch records
+ * keep their earlier losses too, but add nothing to the result. */
 size_t autotune_merge_keep_wrong(json_t *items, const json_t *earlier, size_t *configs_left_out);

@@ -2,8 +2,8 @@
 # target that long, and keeps what it learns in build/fuzz/corpus. `make fuzz-table` runs one.
 # An input that found a fault goes into corpus/ here, so that every later run tries it.
 
-FUZZ_TARGETS := request reply plan call table description words import-clblast import-libceed \
-	import-tuner import-csv import-header import-ranges
+FUZZ_TARGETS := request reply plan call table launch description words import-clblast \
+	import-libceed import-tuner import-csv import-header import-ranges
 FUZZ_PROGRAMS := $(patsubst test/fuzz/%.c,%,$(wildcard test/fuzz/fuzz_*.c))
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_RUNS ?= 10000

@@ -259,6 +259,7 @@ def test_status_health_and_the_metrics_count_the_records(start, scripted_worker)
         "unchecked_records 2",
         "disputed_records 1",
         "wrong_records 1",
+        "launch_records 0",
         "served_total 3",
         "tuned_total 5",
         "evicted_total 0",

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 
 import pytest
 from autotuner import ALICE, BOB, DEVICE, KERNEL, TUNE_ALL, ask, call
@@ -158,6 +159,9 @@ def test_a_bad_request_names_its_cause_and_changes_nothing(daemon):
     assert daemon.call("records") == before
 
 
+@pytest.mark.skipif(
+    bool(os.environ.get("PARAMD_SANITIZE")), reason="Python cannot load a sanitized library"
+)
 def test_the_library_carries_texts_and_reasons(daemon):
     library = ctypes.CDLL(BUILD / "libparamd.so.1")
     handle = ctypes.c_void_p()

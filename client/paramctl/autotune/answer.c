@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "client/paramctl/autotune/tuning_words.h"
 #include "client/paramctl/print.h"
 #include "tables/base/document.h"
 
@@ -11,6 +12,7 @@ static void print_text(json_t *answer)
     json_auto_t *config = json_copy(json_object_get(answer, "params"));
     const char *version = document_text(answer, "library_version");
     const json_t *considered = json_object_get(answer, "considered");
+    const bool is_launch = json_object_get(answer, "gain");
     json_t *each;
     size_t i;
 
@@ -22,13 +24,21 @@ static void print_text(json_t *answer)
     grid_add(&grid, "%s", show_config(json_object_get(answer, "key")));
     grid_add_fields(&grid, answer, "verified", "origin", "source", NULL);
     grid_print(&grid);
+    if (is_launch)
+        print_line(stdout, "Gain: %s; at its worst launch: %s", tuning_show_ratio(answer, "gain"),
+                   tuning_show_ratio(answer, "worst"));
     if (!considered)
         return;
     puts("\nConfigs considered:");
-    grid.headings = "OUTCOME|VERDICT|>TIME|PARAMETERS";
+    grid.headings = is_launch ? "OUTCOME|VERDICT|>TIME|>GAIN|>WORST|PARAMETERS"
+                              : "OUTCOME|VERDICT|>TIME|PARAMETERS";
     json_array_foreach(considered, i, each) {
         grid_add_fields(&grid, each, "outcome", "verdict", NULL);
         grid_add(&grid, "%s", show_speed(document_number(each, "ms"), 0, NULL));
+        if (is_launch) {
+            grid_add(&grid, "%s", tuning_show_ratio(each, "gain"));
+            grid_add(&grid, "%s", tuning_show_ratio(each, "worst"));
+        }
         grid_add(&grid, "%s", show_config(json_object_get(each, "config")));
     }
     grid_print(&grid);

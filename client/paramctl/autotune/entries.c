@@ -1,7 +1,9 @@
 #include "client/paramctl/autotune/entries.h"
 
+#include "client/paramctl/autotune/tuning_words.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/print.h"
+#include "tables/autotune/question.h"
 #include "tables/base/document.h"
 #include "tables/formats/autotune_rows.h"
 #include "tables/formats/rows.h"
@@ -47,7 +49,7 @@ int entries_export(struct invocation *invocation, json_t **autotune, struct faul
 }
 
 struct grids {
-    struct grid rules, records;
+    struct grid records, launches, rules;
     int count;
 };
 
@@ -75,31 +77,44 @@ static const char *name_check(const json_t *entry)
     return document_flag(entry, "checked") ? "checked" : "unchecked";
 }
 
-static void add_record(struct grid *grid, const json_t *entry, const json_t *record)
+static const char *show_wrong(const json_t *entry)
 {
-    json_auto_t *wrong = json_array();
+    json_auto_t *texts = json_array();
     json_t *config;
     size_t i;
 
     json_array_foreach(json_object_get(entry, "wrong"), i, config)
-        json_array_append_new(wrong, json_string(show_config(config)));
+        json_array_append_new(texts, json_string(show_config(config)));
+    json_array_foreach(json_object_get(entry, "crashed"), i, config)
+        json_array_append_new(texts, json_sprintf("%s (crashed)", show_config(config)));
+    return show_list(texts, "; ");
+}
+
+static void add_record(struct grid *grid, const json_t *entry, const json_t *record)
+{
     grid_add_fields(grid, entry, "kind", NULL);
     add_scope(grid, record);
     grid_add(grid, "%.8s", document_text(record, "source"));
     grid_add(grid, "%s", show_config(json_object_get(entry, "winner")));
-    grid_add(grid, "%s", show_speed(document_number(entry, "ms"), 0, NULL));
-    grid_add(grid, "%s", name_check(entry));
-    grid_add(grid, "%s", show_list(wrong, "; "));
+    if (autotune_is_launch(record)) {
+        grid_add(grid, "%s", tuning_show_ratio(entry, "gain"));
+        grid_add(grid, "%lld", document_integer(record, "samples"));
+    } else {
+        grid_add(grid, "%s", show_speed(document_number(entry, "ms"), 0, NULL));
+        grid_add(grid, "%s", name_check(entry));
+    }
+    grid_add(grid, "%s", show_wrong(entry));
 }
 
 static void add_entry(void *context, json_t *entry)
 {
+    const json_t *record = json_object_get(entry, "record");
     struct grids *grids = context;
 
     if (json_object_get(entry, "rule"))
         add_rule(&grids->rules, entry, json_object_get(entry, "rule"));
-    if (json_object_get(entry, "record"))
-        add_record(&grids->records, entry, json_object_get(entry, "record"));
+    if (record)
+        add_record(autotune_is_launch(record) ? &grids->launches : &grids->records, entry, record);
     grids->count++;
 }
 
@@ -109,13 +124,17 @@ int entries_print(struct invocation *invocation, struct fault *fault)
         .rules.headings = "RULE|WHEN|USER|KERNEL|DEVICE|TRITON|KEY|PRECISION|PARAMETERS",
         .records.headings =
             "RECORD|WHEN|USER|KERNEL|DEVICE|TRITON|KEY|SOURCE|WINNER|>TIME|OUTPUTS|WRONG",
+        .launches.headings =
+            "LAUNCHES|WHEN|USER|KERNEL|DEVICE|TRITON|KEY|SOURCE|WINNER|>GAIN|>SAMPLES|WRONG",
     };
     const int r = entries_visit(invocation, add_entry, &grids, fault);
-    const bool has_both = grids.records.count && grids.rules.count;
+    struct grid *const all[] = { &grids.records, &grids.launches, &grids.rules };
+    size_t printed = 0;
 
-    grid_print(&grids.records);
-    if (has_both)
-        putchar('\n');
-    grid_print(&grids.rules);
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        if (all[i]->count && printed++)
+            putchar('\n');
+        grid_print(all[i]);
+    }
     return r < 0 ? -1 : grids.count;
 }

@@ -35,6 +35,7 @@ static const struct plain_metric autotune_metrics[] = {
     { "unchecked", "triton_unchecked_records", "Records whose outputs could not be compared." },
     { "disputed", "triton_disputed_records", "Records whose configs disagree, with no verdict." },
     { "wrong", "triton_wrong_records", "Records that have a wrong config." },
+    { "launch_records", "triton_launch_records", "Launch records of all users and table files." },
     { "served", "triton_served_total", "Keys for which a program got a config without tuning." },
     { "tuned", "triton_tuned_total", "Keys that a program tuned, or checked again." },
     { "evicted", "triton_evicted_total", "Records that were evicted to keep a quota." },

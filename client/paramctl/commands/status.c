@@ -144,6 +144,14 @@ const char *status_describe_autotune(const json_t *status)
                      document_integer(counts, "tuned"), document_integer(counts, "evicted"));
 }
 
+static void print_launch_records(const json_t *status)
+{
+    const json_int_t count = document_integer(json_object_get(status, "triton"), "launch_records");
+
+    if (count > 0)
+        print_line(stdout, "Triton's launches: %s", show_amount(count, "record"));
+}
+
 /* Ordinary users know who they are. */
 static void print_caller(const json_t *status)
 {
@@ -177,6 +185,7 @@ static void print_status(json_t *status)
                document_text(json_object_get(status, "state"), "path"));
     print_totals(status);
     puts(status_describe_autotune(status));
+    print_launch_records(status);
     print_policy(status);
     status_print_errors(stdout, "error: ", status);
     putchar('\n');

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "client/clblast/settings.h"
+#include "client/paramctl/autotune/tunings.h"
 #include "client/paramctl/commands/program.h"
 #include "client/paramctl/commands/run_summary.h"
 #include "client/paramctl/commands/supervise.h"
@@ -71,9 +72,14 @@ static int announce(const struct invocation *invocation, struct tuning *tuning, 
     return 0;
 }
 
-static enum exit_code conclude(const struct tuning *tuning)
+static enum exit_code conclude(struct invocation *invocation, const struct tuning *tuning)
 {
-    if (lseek(tuning->summary, 0, SEEK_END) == 0)
+    struct fault fault;
+    const int tables = tunings_print(invocation, tuning->id, &fault);
+
+    if (tables < 0)
+        return complain(&fault);
+    if (tables == 0 && lseek(tuning->summary, 0, SEEK_END) == 0)
         note("the program used neither Triton nor CLBlast, so there was nothing to tune");
     return EXIT_DONE;
 }
@@ -99,7 +105,7 @@ enum exit_code tune_program(struct invocation *invocation)
         return program_execute(invocation);
     status = supervise_wait(program);
     supervise_end();
-    code = conclude(&tuning);
+    code = conclude(invocation, &tuning);
     if (status == 0)
         return code;
     fflush(stdout);

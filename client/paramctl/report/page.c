@@ -7,6 +7,7 @@
 #include "client/paramctl/report/charts.h"
 #include "client/paramctl/report/configs.h"
 #include "client/paramctl/report/gains.h"
+#include "client/paramctl/report/launches.h"
 #include "client/paramctl/report/page.h"
 #include "client/paramctl/report/plot.h"
 #include "tables/base/embed.h"
@@ -260,7 +261,10 @@ void write_page(FILE *out, const char *node, json_t *runs, const json_t *records
               "starts a search.</p></section>\n",
               out);
     write_runs(out, runs);
-    for (size_t i = json_array_size(records); i-- > 0;)
-        write_configs(out, json_array_get(records, i));
+    for (size_t i = json_array_size(records); i-- > 0;) {
+        const json_t *each = json_array_get(records, i);
+
+        (json_object_get(each, "tuning") ? write_launches : write_configs)(out, each);
+    }
     fputs("</body></html>\n", out);
 }

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "client/paramctl/autotune/entries.h"
+#include "client/paramctl/autotune/tunings.h"
 #include "client/paramctl/output.h"
 #include "client/paramctl/report/page.h"
 #include "client/paramctl/report/searches.h"
+#include "tables/autotune/question.h"
 #include "tables/base/document.h"
 #include "tables/formats/writers.h"
 #include "tables/values/typed_value.h"
@@ -36,9 +38,10 @@ struct newest {
 
 static void keep_newest(void *context, json_t *entry)
 {
+    const json_t *record = json_object_get(entry, "record");
     struct newest *newest = context;
 
-    if (!json_object_get(entry, "record"))
+    if (!record || autotune_is_launch(record)) /* the tunings stand for those */
         return;
     if (newest->seen++ >= MAX_RECORDS)
         json_array_remove(newest->records, 0);
@@ -49,8 +52,10 @@ static int fetch_records(struct invocation *invocation, json_t *records, struct 
 {
     struct newest newest = { .records = records };
 
-    if (!invocation->options[OPTION_JOB] &&
-        entries_visit(invocation, keep_newest, &newest, fault) < 0)
+    if (invocation->options[OPTION_JOB])
+        return 0;
+    if (entries_visit(invocation, keep_newest, &newest, fault) < 0 ||
+        tunings_list_latest(invocation, records, fault) < 0)
         return -1;
     if (newest.seen > MAX_RECORDS)
         note("taking the newest %d of %zu Triton records; a DEVICE and a KERNEL pick others",

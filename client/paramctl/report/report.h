@@ -3,7 +3,8 @@
 
 #include "client/paramctl/command.h"
 
-/* `runs` are from the method `runs`, with their "trials". `records` are from `records`, or NULL. */
+/* `runs` are from the method `runs`, with their "trials". `records` are from `records` and
+ * `tunings`, or NULL. */
 enum exit_code report_write(struct invocation *invocation, json_t *runs, const json_t *records,
                             bool as_json, const char *path);
 
