@@ -6,6 +6,7 @@
 #include "daemon/jobs/claims.h"
 #include "daemon/jobs/probe.h"
 #include "daemon/jobs/queue.h"
+#include "daemon/on_demand.h"
 #include "daemon/rpc/listener.h"
 #include "daemon/rpc/server.h"
 #include "daemon/state/disk_thread.h"
@@ -30,5 +31,6 @@ struct daemon {
     struct probe probe;
     struct jobs jobs;
     struct claims claims;
+    struct on_demand on_demand;
     uint64_t keys_served, keys_tuned; /* of Triton kernels, for `status` */
 };

@@ -124,9 +124,21 @@ static void start(struct daemon *daemon, const struct options *options)
     lanes_start(&daemon->lanes, &daemon->loop, options->cache, options->cache_bytes);
 
     daemon->launcher = (struct launcher){ &daemon->loop, paths_helper_program("paramd-worker") };
-    jobs_init(&daemon->jobs, &daemon->disk, &daemon->launcher, holds_load(options->state));
+    jobs_init(&daemon->jobs, &daemon->disk, &daemon->launcher,
+              holds_load(daemon->disk.state.store.directory));
     probe_start(&daemon->probe, server, &daemon->disk, &daemon->launcher, options->probe_seconds);
     listeners_start(&daemon->listeners, server);
+    if (options->idle_seconds > 0)
+        on_demand_start(&daemon->on_demand, &daemon->disk, &daemon->jobs,
+                        daemon->listeners.items[0].address.sun_path, options->idle_seconds);
+}
+
+static int take_state(struct state *state, const struct options *options, struct fault *fault)
+{
+    if (options->idle_seconds == 0)
+        return state_init(state, options->state, fault);
+    on_demand_init_state(state, options->state);
+    return 0;
 }
 
 static void release(struct daemon *daemon)
@@ -157,7 +169,7 @@ int main(int argc, char **argv)
     handle_signals(&daemon->loop);
 
     /* First, so that clients wait in the backlog while the tables load. */
-    if (state_init(&daemon->disk.state, options.state, &fault) < 0 ||
+    if (take_state(&daemon->disk.state, &options, &fault) < 0 ||
         listeners_open(&daemon->listeners, options.socket, options.tenants, options.tenant_count,
                        &fault) < 0) {
         log_line(LOG_ERR, "%s", fault.message);

@@ -34,6 +34,7 @@ static const char usage[] =
     "  --cache-size SIZE        and no more than this, such as 500M; 0 keeps none (10G)\n"
     "  --node NAME              this node's name in exports, reports and metrics\n"
     "  --probe-timeout SECONDS  give up on a driver after this long (30)\n"
+    "  --on-demand SECONDS      for paramctl: leave when nothing has needed it for this long\n"
     "  --help, --version\n"
     "\n"
     "As root the defaults are /run/paramd/paramd.sock, /etc/paramd, /var/lib/paramd and\n"
@@ -172,6 +173,9 @@ static void take_option(struct options *options, struct sources *sources, int op
     case 'p':
         options->probe_seconds = seconds_argument(optarg);
         break;
+    case 'o':
+        options->idle_seconds = seconds_argument(optarg);
+        break;
     case 'h':
     case 'v':
         fputs(option == 'h' ? usage : "paramd " PARAMD_VERSION "\n", stdout);
@@ -194,6 +198,7 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
         { "cache-size", required_argument, NULL, 'C' },
         { "node", required_argument, NULL, 'N' },
         { "probe-timeout", required_argument, NULL, 'p' },
+        { "on-demand", required_argument, NULL, 'o' },
         { "help", no_argument, NULL, 'h' },
         { "version", no_argument, NULL, 'v' },
         { 0 },

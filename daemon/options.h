@@ -9,6 +9,7 @@ struct options {
     char *state, *cache;
     uint64_t cache_bytes;
     double probe_seconds;
+    double idle_seconds; /* 0 unless it was started on demand */
     struct tenant *tenants;
     size_t tenant_count;
 };

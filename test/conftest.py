@@ -13,8 +13,10 @@ from harness import BUILD, ROOT, Daemon
 
 # One cache for every build's tests: compiling is most of their time.
 os.environ.setdefault("POCL_CACHE_DIR", str(ROOT / "build/pocl-cache"))
-for name in ["PARAMD_SOCKET", "PARAMD_NODE", "CUDA_VISIBLE_DEVICES"]:
+for name in ["PARAMD_OWN_SOCKET", "PARAMD_NODE", "CUDA_VISIBLE_DEVICES"]:
     os.environ.pop(name, None)
+# With no daemon named, paramctl would use or start one in the real home directory.
+os.environ["PARAMD_SOCKET"] = "/nonexistent/paramd.sock"
 
 
 @pytest.fixture(scope="session")

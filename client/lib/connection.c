@@ -106,7 +106,8 @@ void connection_find_route(struct connection_route *route, const char *path)
 
     route->tries_users_own = !path && (!chosen || !*chosen);
     if (route->tries_users_own) {
-        address_of_user(&route->users_own);
+        if (!address_from_path(&route->users_own, secure_getenv(ADDRESS_OWN_VARIABLE) ?: ""))
+            address_of_user(&route->users_own);
         chosen = ADDRESS_SYSTEM;
     }
     route->is_valid = address_from_path(&route->address, chosen);

@@ -86,6 +86,7 @@ struct invocation {
     json_int_t last_job; /* the one that was followed last, or 0 */
     json_t *reported;    /* the searches for --report so far, which outlive their private daemons */
 
+    bool may_start_first_daemon; /* see own_daemon.h */
     struct connection connection;
     uint32_t last_id;
     int patience_ms; /* for the daemon to answer; 0 for the default */

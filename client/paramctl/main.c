@@ -230,6 +230,7 @@ static enum exit_code run_command(const struct command *command, struct invocati
     if (invocation->options[OPTION_INCLUDE] && !standalone_is_needed(invocation))
         return misuse(
             "--include is for a description's FILE.json; a daemon takes it when it starts");
+    invocation->may_start_first_daemon = command->run == command_tune;
     if (translate_device(command, invocation, &fault) < 0)
         return complain(&fault);
     if (invocation->shape_count > 1)

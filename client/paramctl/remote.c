@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "client/paramctl/own_daemon.h"
 #include "client/paramctl/print.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
@@ -24,6 +25,8 @@ static int connect_once(struct invocation *invocation, struct fault *fault)
 
     if (invocation->connection.socket.is_open)
         return 0;
+    if (!path)
+        own_daemon_attach(invocation->may_start_first_daemon);
     r = connection_open(&invocation->connection, path, deadline_for(invocation));
     if (r == PARAMD_EINVAL)
         return fault_set(fault, FAULT_BAD_REQUEST, "a socket's path must have 1 to 107 bytes");
@@ -32,7 +35,8 @@ static int connect_once(struct invocation *invocation, struct fault *fault)
     if (r < 0)
         return fault_set(fault, FAULT_NO_DAEMON,
                          "no daemon at %s: %m. Start the system's with `sudo systemctl enable "
-                         "--now paramd.socket`, or your own with `paramd &`",
+                         "--now paramd.socket`, or your own with `paramd &`. Where none is "
+                         "installed or named, `paramctl run` and `tune` start one",
                          named && *named ? named : ADDRESS_SYSTEM);
     return 0;
 }

@@ -96,8 +96,8 @@ bool entry_write(const char *path, int draft, uint64_t size, double seconds)
     /* Programs may still be reading the old file, so it is never written to. */
     unlink(path);
     fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return false;
+    if (fd < 0) /* another node's daemon may share the folder, and be writing the same entry */
+        return errno == EEXIST;
     errno = ENOSPC; /* what a short write means */
     is_written =
         write(fd, &header, sizeof(header)) == sizeof(header) && copy(fd, draft, (off_t)size);

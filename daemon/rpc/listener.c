@@ -74,9 +74,9 @@ static int choose_default(struct sockaddr_un *address, struct fault *fault)
 static int take_lock(struct listener *listener, struct fault *fault)
 {
     const char *path = listener->address.sun_path;
-    char lock_path[sizeof(listener->address.sun_path) + sizeof(".lock")];
+    char lock_path[sizeof(listener->address.sun_path) + sizeof(ADDRESS_LOCK_SUFFIX)];
 
-    snprintf(lock_path, sizeof(lock_path), "%s.lock", path);
+    snprintf(lock_path, sizeof(lock_path), "%s" ADDRESS_LOCK_SUFFIX, path);
     listener->lock_fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (listener->lock_fd < 0)
         return fault_set(fault, FAULT_SYSTEM, "cannot create %s: %m", lock_path);

@@ -13,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tables/base/host.h"
 #include "tables/base/memory.h"
 
 enum {
@@ -33,19 +34,22 @@ static bool is_live_elsewhere(int fd, const char *holder, const char *own_host)
 static int acquire(int fd, const char *directory, struct fault *fault)
 {
     const bool is_held = flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
-    char holder[HOLDER_BYTES] = "";
+    char holder[HOLDER_BYTES] = "", text[HOST_BOOT_BYTES];
+    const char *boot = host_boot(text);
+    bool shares_our_locks;
     struct utsname host;
 
     uname(&host);
-    if (pread(fd, holder, sizeof(holder) - 1, 0) > 0)
-        holder[strcspn(holder, "\n")] = '\0';
-    if (is_held || is_live_elsewhere(fd, holder, host.nodename))
+    /* A container has a host name of its own, but it shares this kernel's locks. */
+    shares_our_locks = pread(fd, holder, sizeof(holder) - 1, 0) > 0 && boot && strstr(holder, boot);
+    holder[strcspn(holder, "\n")] = '\0';
+    if (is_held || (!shares_our_locks && is_live_elsewhere(fd, holder, host.nodename)))
         return fault_set(fault, FAULT_BUSY,
                          "another paramd (process %s) is already running with the state directory "
                          "%s; give each daemon its own, as in --state %s/$HOSTNAME",
                          *holder ? holder : "unknown", directory, directory);
     if (ftruncate(fd, 0) == 0)
-        dprintf(fd, "%d on %s\n", getpid(), host.nodename);
+        dprintf(fd, "%d on %s\n%s\n", getpid(), host.nodename, boot ?: "");
     fdatasync(fd);
     return 0;
 }

@@ -206,3 +206,16 @@ int schema_open(struct store *store)
                                 compute_key, NULL, NULL);
     return 0;
 }
+
+bool schema_is_newer(const char *path)
+{
+    struct store store = { .path = (char *)path };
+    json_int_t format = 0;
+    struct fault ignored;
+
+    if (sqlite3_open_v2(path, &store.database, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK)
+        store_read_integer(&store, "SELECT user_version AS value FROM pragma_user_version", NULL,
+                           &format, &ignored);
+    store_close(&store);
+    return format > (json_int_t)COUNT_OF(migrations);
+}

@@ -9,3 +9,6 @@
  * Statements may use the functions kernel_key, device_key and arch_key, which give the keys of
  * tables/device/names.h. */
 int schema_open(struct store *store);
+
+/* Whether a later release has converted the database at `path`. */
+bool schema_is_newer(const char *path);

@@ -16,6 +16,9 @@ paramctl - look up, verify and tune GPU kernel parameters
 notes go to standard error. Commands that tune, verify or change what everyone is
 served are for root, the daemon's own user and the group *paramd*.
 
+Where no daemon is installed, named or running, *run* and *tune* start one for
+you. It leaves when your programs have ended, and later commands start it again.
+
 A _device_ is a name, such as "RTX 4090" or Tonga, or an installed device: *0*,
 *cuda:0*, *opencl:0* or a UUID. Numbers follow *CUDA_VISIBLE_DEVICES*, so in a job
 *0* is the job's first GPU. That is the default for *lookup*, *tune* and *verify*.
@@ -360,6 +363,10 @@ two values is an error, except for *--shape*.
 
 *PARAMD_SOCKET*
 	The daemon's socket.
+
+*PARAMD_IDLE_SECONDS*
+	How often the daemon that is started for you checks whether it may leave. The
+	default is 60.
 
 *TMPDIR*
 	Where a command on a description's path keeps its files while it runs.

@@ -59,6 +59,11 @@ GPU driver, but starts *paramd-worker* for all that needs one.
 	Give up on a driver that takes longer than this to list its devices. The
 	default is 30.
 
+*--on-demand* _seconds_
+	*paramctl*(1) gives this to the daemon that it starts for a user. The daemon
+	checks this often whether it is still needed, and exits if not. If the state
+	directory is taken, it uses a numbered folder inside it.
+
 *--help*, *--version*
 	Print the help or the version.
 

@@ -47,6 +47,7 @@ def test_the_observing_prolog_overrules_the_user(prefix):
     script = prefix / "libexec/paramd/slurm-task-prolog-observe"
     lines = subprocess.check_output([script], env={"PARAMD_MODE": "apply"}, text=True).splitlines()
     env = dict(line.removeprefix("export ").split("=", 1) for line in lines)
+    env["PARAMD_SOCKET"] = "/nonexistent"
     wrapped = [prefix / "bin/paramctl", "run", "--", "/usr/bin/printenv", "PARAMD_MODE"]
     assert subprocess.check_output(wrapped, env=env, text=True) == "observe\n"
 

@@ -1,10 +1,12 @@
 #include "client/paramctl/commands/adapters.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "client/paramctl/command.h"
+#include "tables/base/map.h"
 #include "tables/base/memory.h"
 #include "tables/base/paths.h"
 
@@ -21,9 +23,24 @@ static void set_list(const char *variable, const char *first, const char *second
     setenv(variable, list, true);
 }
 
+/* LD_PRELOAD cannot name a path with a space, but it can name a link to one. The link is not in
+ * /tmp: the variable may travel to other nodes, where anyone could make a file of that name. */
+static char *find_adapter(void)
+{
+    AUTO_FREE char *state = paths_state(SCOPE_USER), *link = NULL;
+    char *library = paths_library(ADAPTER);
+
+    link = memory_printf("%s/%016" PRIx64 "-" ADAPTER, state, key_add_text(KEY_START, library));
+    if (!strpbrk(library, ": ") || strpbrk(link, ": ") || !paths_make_directory(state) ||
+        (symlink(library, link) < 0 && !paths_are_same_file(library, link)))
+        return library;
+    free(library);
+    return memory_printf("%s", link);
+}
+
 static void preload(void)
 {
-    AUTO_FREE char *library = paths_library(ADAPTER);
+    AUTO_FREE char *library = find_adapter();
 
     if (access(library, R_OK) < 0) {
         note("running without tuned parameters: %s: %m", library);

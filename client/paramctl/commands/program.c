@@ -6,6 +6,7 @@
 
 #include "client/clblast/settings.h"
 #include "client/paramctl/commands/adapters.h"
+#include "client/paramctl/own_daemon.h"
 #include "tables/base/memory.h"
 
 enum {
@@ -40,8 +41,10 @@ void program_prepare(const struct invocation *invocation)
     }
     if (!adapters_are_preloaded() || program_stricter_mode(invocation))
         setenv(SETTING_MODE, mode_name(invocation), true);
-    if (settings()->mode != MODE_OFF)
-        adapters_enable();
+    if (settings()->mode == MODE_OFF)
+        return;
+    own_daemon_attach(true);
+    adapters_enable();
 }
 
 enum exit_code program_execute(const struct invocation *invocation)

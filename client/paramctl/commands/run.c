@@ -20,7 +20,7 @@ static bool check_daemon(struct connection *connection)
     const int64_t deadline = deadline_after(settings()->timeout_ms);
     AUTO(buffer_free) struct buffer request = { 0 };
     struct message reply;
-    int r = connection_follow(connection, &settings()->route, deadline);
+    int r = connection_open(connection, NULL, deadline);
 
     message_begin_request(&request, 1, "hello");
     pack_map(&request, 0);
