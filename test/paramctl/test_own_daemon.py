@@ -115,9 +115,7 @@ def test_it_holds_nothing_of_the_programs(user):
 
 def test_a_killed_daemon_is_replaced(user):
     user.run("paramctl", "run", "--", "paramctl", *PIN)
-    (daemon,) = daemons_of(user.home)
-    os.kill(daemon, signal.SIGKILL)
-    wait_for(lambda: is_gone(daemon))
+    user.stop_daemons(signal.SIGKILL)
     assert is_pinned(user)
 
 

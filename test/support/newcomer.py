@@ -1,6 +1,7 @@
 """An ordinary user with an empty home directory and no daemon."""
 
 import contextlib
+import fcntl
 import os
 import shutil
 import signal
@@ -8,7 +9,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import is_gone, wait_for
 from identities import user
 
 UID = 40000 + os.getpid() % 20000  # apart from other processes' tests
@@ -24,6 +24,12 @@ def daemons_of(home):
             if words[1:2] == ["--on-demand"] and any(word.startswith(f"{home}/") for word in words):
                 found.append(int(path.parent.name))
     return found
+
+
+def _socket_files(pattern):
+    return [
+        path for top in ["/tmp", "/dev/shm"] for path in Path(top).glob(f"paramd-{UID}-*{pattern}")
+    ]
 
 
 class Newcomer:
@@ -49,11 +55,10 @@ class Newcomer:
 
     def __exit__(self, *_):
         self.stop_daemons()
-        for parent in ["/tmp", "/dev/shm"]:
-            for folder in Path(parent).glob(f"paramd-{UID}-*"):
-                log = "".join(path.read_text() for path in folder.glob("*.log"))
-                shutil.rmtree(folder)
-                assert "Sanitizer" not in log, log
+        for folder in _socket_files(""):
+            log = "".join(path.read_text() for path in folder.glob("*.log"))
+            shutil.rmtree(folder)
+            assert "Sanitizer" not in log, log
 
     def start(self, *words, env=None, within=(), **options):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
@@ -71,4 +76,6 @@ class Newcomer:
         for pid in daemons_of(self.home):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
-            wait_for(lambda pid=pid: is_gone(pid))
+        for path in _socket_files("/socket.lock"):
+            with open(path) as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
