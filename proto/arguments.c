@@ -80,6 +80,7 @@ static const struct {
     [ARG_THOROUGH] = { "thorough", TYPE_FLAG },
     [ARG_REQUEST] = { "request", TYPE_TEXT },
     [ARG_LIBRARY] = { "library", TYPE_TEXT },
+    [ARG_ROW] = { "row", TYPE_TEXT },
 };
 
 const char *argument_name(enum argument argument)

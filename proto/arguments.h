@@ -60,6 +60,7 @@ enum argument {
     ARG_THOROUGH,
     ARG_REQUEST,
     ARG_LIBRARY,
+    ARG_ROW,
     ARG_COUNT,
 };
 

@@ -151,15 +151,22 @@ static void refuse_token(const struct interception *interception)
         say(interception, "stopped using");
 }
 
-static const char *reason_for_own_rows(const struct interception *interception)
+/* Why the call could not get a winner even if there were one, or NULL. */
+static const char *find_obstacle(const struct tally *tally)
 {
-    const struct tally *tally = interception->tally;
     const struct call_kind *kind = &tally->call.kind;
 
     if (tally->device->is_bypassed)
         return "the program also calls CLBlast without passing through the adapter";
     if (tally->device->overridden[kind->precision] & routine_bit(kind->routine))
         return "the program overrides parameters itself";
+    return tally->device->takes_tokens ? NULL : tally->decision.reason;
+}
+
+static const char *reason_for_own_rows(const struct interception *interception)
+{
+    const struct tally *tally = interception->tally;
+
     if (!tally->decision.token)
         return tally->decision.reason;
     if (interception->failure || tally->decision.token->is_refused)
@@ -180,8 +187,10 @@ static void count(const struct interception *interception)
         tally->with_token++;
     else
         tally->with_own_rows++;
-    if (*settings()->summary)
-        summary_count(tally, is_served ? NULL : reason_for_own_rows(interception));
+    if (settings()->is_tuning && !find_obstacle(tally))
+        summary_count_to_tune(tally);
+    else if (*settings()->summary)
+        summary_count(tally, is_served ? NULL : find_obstacle(tally) ?: reason_for_own_rows(interception));
     reporter_notify();
 }
 

@@ -83,8 +83,7 @@ static bool is_named_clblast(const char *path)
 /* CLBlast has no call for its version, but its file's real name ends in it. */
 static void read_version(struct clblast *clblast, const char *path)
 {
-    char buffer[PATH_MAX];
-    const char *real = realpath(path, buffer);
+    const char *real = realpath(path, clblast->path);
     const char *suffix = real && is_named_clblast(real) ? strstr(basename(real), ".so.") : NULL;
     const char *version = suffix ? suffix + strlen(".so.") : "";
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <CL/cl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -22,6 +23,7 @@ enum {
 struct clblast {
     void *handle;
     uintptr_t start, end; /* of its code and data */
+    char path[PATH_MAX];  /* its real one, if the version is known */
     char version[32];     /* empty if it is unknown */
     bool is_supported;
 

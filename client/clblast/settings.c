@@ -45,6 +45,7 @@ static void read_settings(void)
 {
     current.mode = read_mode();
     current.is_verbose = is_set("PARAMD_VERBOSE");
+    current.is_tuning = is_set(SETTING_TUNE);
     current.timeout_ms = read_timeout();
     connection_find_route(&current.route, NULL);
     snprintf(current.summary, sizeof(current.summary), "%s", secure_getenv(SETTING_SUMMARY) ?: "");

@@ -5,6 +5,7 @@
 #include "client/lib/connection.h"
 
 #define SETTING_MODE "PARAMD_MODE"
+#define SETTING_TUNE "PARAMD_TUNE"
 
 enum adapter_mode {
     MODE_OFF,
@@ -16,6 +17,7 @@ enum adapter_mode {
 struct settings {
     enum adapter_mode mode;
     bool is_verbose;
+    bool is_tuning; /* under `paramctl tune`, which reads the calls from the summary */
     int timeout_ms; /* how long a process waits for a stuck daemon, in all */
     struct connection_route route;
     char summary[SUMMARY_SETTING_BYTES]; /* empty without --summary */

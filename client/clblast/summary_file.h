@@ -10,6 +10,13 @@
 /* Holds "PATH NAME". PATH is a link, and leads to the right file only if its target has NAME. */
 #define SETTING_SUMMARY "PARAMD_SUMMARY"
 
+#define SUMMARY_CLBLAST "CLBlast"
+
+/* An entry with this outcome has the library's path as its detail. Its subject is a call and then
+ * the device. */
+#define SUMMARY_TO_TUNE "to tune"
+#define SUMMARY_BEFORE_DEVICE " on "
+
 enum {
     SUMMARY_SETTING_BYTES = 128,
 };

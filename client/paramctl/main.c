@@ -30,7 +30,7 @@ static const struct command {
       OPTION(OBSERVE) | OPTION(MEASURED_ONLY) | OPTION(SUMMARY), command_run, NULL },
     { "usage", "[DEVICE]", "list programs' calls, and the time saved", 0, 1, 0, command_usage, NULL },
     { "cache", "", "show or clear the cache of compiled kernels", 0, 0, OPTION(CLEAR), command_cache, NULL },
-    { "forget", "[DEVICE [KERNEL]]", "remove your Triton records, to tune again", 0, 2,
+    { "forget", "[DEVICE [KERNEL]]", "remove your own records and rows, to tune again", 0, 2,
       OPTION(KEY), command_forget, NULL },
 
     { .name = "See what is served" },

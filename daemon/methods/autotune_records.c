@@ -3,6 +3,7 @@
 #include "daemon/log.h"
 #include "daemon/methods/autotune_request.h"
 #include "daemon/methods/listing.h"
+#include "daemon/methods/user_rows.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
@@ -29,6 +30,8 @@ int method_records(struct rpc *rpc, struct fault *fault)
 
 static int confirm_forgotten(struct disk_thread *disk, struct disk_task *task)
 {
+    if (task->input && user_rows_forget(disk, task) < 0)
+        return -1;
     if (!disk->state.own_changes)
         return 0;
     task->fault = disk->state.store.problem;
@@ -38,16 +41,20 @@ static int confirm_forgotten(struct disk_thread *disk, struct disk_task *task)
 int method_forget(struct rpc *rpc, struct fault *fault)
 {
     struct disk_thread *disk = &rpc->daemon->disk;
-    json_auto_t *filter = NULL;
+    json_auto_t *filter = NULL, *for_rows = NULL;
     struct disk_task *task;
+    size_t count = 0;
 
-    if (autotune_request_read_filter(rpc, &filter, fault) < 0)
+    if (user_rows_read_filter(rpc, &for_rows, fault) < 0 ||
+        (!json_object_get(for_rows, "kernel") &&
+         autotune_request_read_filter(rpc, &filter, fault) < 0))
         return -1;
-    task = disk_answer(rpc, confirm_forgotten, NULL, fault);
+    task = disk_answer(rpc, confirm_forgotten, json_incref(for_rows), fault);
     if (!task)
         return -1;
-    task->result = json_pack("{sI}", "forgotten",
-                             (json_int_t)own_records_forget(&disk->own, rpc->user->owner, filter));
+    if (filter)
+        count = own_records_forget(&disk->own, rpc->user->owner, filter);
+    task->result = json_pack("{sI}", "forgotten", (json_int_t)count);
     disk_submit(disk, task);
     return 0;
 }

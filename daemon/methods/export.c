@@ -1,6 +1,7 @@
-/* This node's pins, winners and bans of rows, as a table file. */
+/* This node's pins, winners and bans of rows, and the caller's own winners, as a table file. */
 #include "daemon/daemon.h"
 #include "daemon/rpc/methods.h"
+#include "daemon/state/user_rows.h"
 #include "daemon/state/verdicts.h"
 #include "tables/base/document.h"
 #include "tables/formats/rows.h"
@@ -10,9 +11,9 @@ enum {
 };
 
 /* Each kernel's entries are put together, so that they become one table. */
-static void add_entries(const struct active *active, enum origin origin, json_t *all)
+static void add_entries(json_t *entries, enum origin origin, json_t *all)
 {
-    json_auto_t *entries = active_list(active, origin), *by_kernel = json_object();
+    json_auto_t *by_kernel = json_object();
     const char *kernel;
     json_t *each;
     size_t i;
@@ -104,24 +105,28 @@ static void add_bans(const struct active *active, json_t *document)
         json_array_append(rows_list_at(document, "revoked"), json_object_get(entry, "row"));
 }
 
-/* The input is the request's "after", or NULL for everything at once. */
+/* The input has the "owner", and the request's "after" unless that wants everything at once. */
 static int export_page(struct disk_thread *disk, struct disk_task *task)
 {
-    size_t next = (size_t)json_integer_value(task->input);
-    json_auto_t *entries = json_array();
+    const json_t *after = json_object_get(task->input, "after");
+    json_auto_t *entries = json_array(), *pins = active_list(&disk->state.active, ORIGIN_PINNED),
+                *winners = active_list(&disk->state.active, ORIGIN_TUNED);
+    size_t next = (size_t)json_integer_value(after);
 
     /* An empty export would look like a node with nothing tuned. */
     if (!disk->state.store.database) {
         task->fault = disk->state.store.problem;
         return -1;
     }
-    add_entries(&disk->state.active, ORIGIN_PINNED, entries);
-    add_entries(&disk->state.active, ORIGIN_TUNED, entries);
-    task->result =
-        make_page(&disk->latest->catalog, entries, &next, task->input ? PAGE_BYTES : SIZE_MAX);
-    if (json_integer_value(task->input) == 0)
+    if (user_rows_read(&disk->sources.user_rows, document_text(task->input, "owner"), winners,
+                       &task->fault) < 0)
+        return -1;
+    add_entries(pins, ORIGIN_PINNED, entries);
+    add_entries(winners, ORIGIN_TUNED, entries);
+    task->result = make_page(&disk->latest->catalog, entries, &next, after ? PAGE_BYTES : SIZE_MAX);
+    if (json_integer_value(after) == 0)
         add_bans(&disk->state.active, task->result);
-    if (task->input)
+    if (after)
         json_object_update_new(
             task->result, json_pack("{sI so}", "version", version_of(entries), "next",
                                     next < json_array_size(entries) ? json_integer((json_int_t)next)
@@ -137,6 +142,8 @@ int method_export(struct rpc *rpc, struct fault *fault)
     if (after < 0)
         return fault_set(fault, FAULT_BAD_REQUEST,
                          "'after' must be 0, or the 'next' of an earlier reply");
-    return disk_serve(&rpc->daemon->disk, rpc, export_page, is_paged ? json_integer(after) : NULL,
+    return disk_serve(&rpc->daemon->disk, rpc, export_page,
+                      json_pack("{ss so*}", "owner", rpc->user->owner, "after",
+                                is_paged ? json_integer(after) : NULL),
                       fault);
 }

@@ -5,6 +5,7 @@
 #include "daemon/methods/lookup.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
+#include "daemon/state/user_rows.h"
 #include "proto/plan_message.h"
 #include "tables/resolve/offers.h"
 #include "tables/rows/row_set_json.h"
@@ -16,6 +17,7 @@ static int read_question(const struct rpc *rpc, struct query *query, struct rout
         return -1;
     if (routine_call_parse(asked, object_text(rpc->arguments->of[ARG_CALL]), fault) < 0)
         return fault_wrap(fault, "call");
+    query->user_rows = user_rows_find(&rpc->daemon->snapshot->user_rows, rpc->user->owner);
     return 0;
 }
 

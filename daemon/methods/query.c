@@ -100,6 +100,7 @@ int query_read(const struct rpc *rpc, struct query *query, struct fault *fault)
     query->explain = arguments_flag(rpc->arguments, ARG_EXPLAIN, false);
     query->measured_only = arguments_flag(rpc->arguments, ARG_MEASURED_ONLY, false);
     query->is_for_job = false;
+    query->user_rows = NULL;
     if (check_texts(rpc, fault) < 0 ||
         (type && device_type_parse(type, &query->device.type, fault) < 0) ||
         (precision && precision_parse(precision, &query->precision, fault) < 0) ||

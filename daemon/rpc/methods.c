@@ -47,6 +47,7 @@ static const struct method {
                                                          ARG(LIMITS) },
     { "choose",  RIGHT_READ,  method_choose,  ARG(CALL), ARGS_IDENTITY | ARG(LIBRARY_VERSION) |
                                                          ARG(LIMITS) | ARG(MEASURED_ONLY) },
+    { "keep",    RIGHT_READ,  method_keep,    ARG(KERNEL) | ARG(ROW), 0 },
     { "record",  RIGHT_READ,  method_add_usage,  ARG(CALLS) | ARG(PROGRAM) | ARG(DEVICE),
                                               ARGS_IDENTITY | ARG(LIBRARY_VERSION) },
     { "usage",   RIGHT_READ,  method_usage,   0, ARG(DEVICE) | ARGS_PAGE },
@@ -61,7 +62,7 @@ static const struct method {
     { "launch_evidence", RIGHT_READ, method_launch_evidence, ARG(REQUEST), 0 },
     { "tunings", RIGHT_READ,  method_tunings, 0, ARG(NAME) | ARG(DEVICE) | ARG(KERNEL) | ARG(PRECISION) },
     { "records", RIGHT_READ,  method_records, 0, ARGS_LISTING | ARG(OWN) },
-    { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
+    { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) | ARG(PARAMS) },
     { "cache",   RIGHT_READ,  method_cache,   0, 0 },
     { "cache_get", RIGHT_READ, method_cache_get, ARG(LIBRARY) | ARG(NAME), 0 },
     { "cache_draft", RIGHT_READ, method_cache_draft, 0, 0 },

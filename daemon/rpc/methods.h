@@ -11,6 +11,7 @@ typedef int method_fn(struct rpc *rpc, struct fault *fault);
 
 method_fn method_hello, method_kernels, method_space, method_devices, method_status;
 method_fn method_lookup, method_served, method_withheld, method_plan, method_choose;
+method_fn method_keep;
 method_fn method_add_usage, method_usage;
 method_fn method_reload;
 method_fn method_verify, method_tune, method_tune_calls, method_jobs, method_watch, method_cancel,

@@ -9,6 +9,7 @@
 
 #include "daemon/log.h"
 #include "daemon/state/unrestricted.h"
+#include "daemon/state/user_rows.h"
 #include "daemon/unused.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
@@ -22,6 +23,7 @@ void disk_scan_files(struct disk_thread *disk, bool reread_all)
 {
     disk->has_changes |= layers_scan(&disk->sources.tables, reread_all);
     disk->has_changes |= layers_scan(&disk->sources.descriptions, reread_all);
+    disk->has_changes |= user_rows_scan(&disk->sources.user_rows, reread_all);
 }
 
 /* Empty if there is none. */
@@ -83,6 +85,7 @@ static int sweep(struct disk_thread *disk, UNUSED struct disk_task *task)
     active_sweep(&disk->state.active);
     layers_sweep(&disk->sources.tables);
     layers_sweep(&disk->sources.descriptions);
+    layers_sweep(&disk->sources.user_rows);
     malloc_trim(0); /* parsing leaves several times the tables' size in free chunks */
     return 0;
 }
@@ -288,6 +291,7 @@ void disk_start(struct disk_thread *disk, struct server *server, const struct sn
     STAILQ_INIT(&disk->waiting);
     STAILQ_INIT(&disk->reads);
     disk->sources.hardware = json_pack("{sb}", "probing", true);
+    user_rows_init(&disk->sources.user_rows, disk->state.store.directory);
     disk_scan_files(disk, true);
     state_open(&disk->state);
     adopt_own_records(disk);
@@ -308,6 +312,7 @@ void disk_free(struct disk_thread *disk)
     snapshot_free(disk->latest);
     layers_free(&disk->sources.tables);
     layers_free(&disk->sources.descriptions);
+    layers_free(&disk->sources.user_rows);
     json_decref(disk->sources.hardware);
     json_decref(disk->sources.state);
     usage_batch_clear(&disk->new_usage);

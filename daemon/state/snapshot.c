@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "daemon/state/user_rows.h"
 #include "tables/base/document.h"
 
 static void add_error(struct snapshot *snapshot, const char *path, const char *message,
@@ -58,6 +59,15 @@ static size_t add_layers(struct snapshot *snapshot, const struct layers *layers)
                                         (json_int_t)file->tables->row_count));
     }
     return rows;
+}
+
+static void add_user_rows(struct snapshot *snapshot, const struct layers *files)
+{
+    for (size_t i = 0; i < files->file_count; i++)
+        if (files->files[i].error)
+            add_error(snapshot, files->files[i].path, files->files[i].error,
+                      files->files[i].tables);
+    user_rows_index(files, &snapshot->user_rows);
 }
 
 static json_t *list_directories(const struct layers *layers)
@@ -121,6 +131,7 @@ struct snapshot *snapshot_build(const struct sources *sources)
     add_active(snapshot, sources, ORIGIN_BANNED);
     rows = add_layers(snapshot, &sources->tables);
     add_layers(snapshot, &sources->descriptions);
+    add_user_rows(snapshot, &sources->user_rows);
     node_init(&snapshot->catalog.node, sources->hardware, sources->verdicts);
     catalog_finish(&snapshot->catalog);
     json_object_update_new(snapshot->report,
@@ -141,6 +152,7 @@ void snapshot_free(struct snapshot *snapshot)
         return;
     catalog_free(&snapshot->catalog);
     autotune_set_release(snapshot->autotune);
+    map_free(&snapshot->user_rows);
     json_decref(snapshot->report);
     free(snapshot);
 }

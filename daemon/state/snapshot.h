@@ -7,7 +7,7 @@
 
 /* What a snapshot is built from. */
 struct sources {
-    struct layers tables, descriptions;
+    struct layers tables, descriptions, user_rows;
     json_t *hardware; /* from the probe */
     json_t *state;    /* from state_report */
     enum state_knowledge knowledge;
@@ -21,6 +21,7 @@ struct sources {
 struct snapshot {
     struct catalog catalog;
     struct autotune_set *autotune; /* the state's, which it holds */
+    struct map user_rows;          /* for user_rows_find */
     json_t *report;                /* "files", "load_errors", "rows" and "state" */
 };
 

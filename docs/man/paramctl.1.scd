@@ -13,8 +13,8 @@ paramctl - look up, verify and tune GPU kernel parameters
 # DESCRIPTION
 
 *paramctl* talks to *paramd*(8). Results go to standard output; progress and
-notes go to standard error. Commands that tune, verify or change what everyone is
-served are for root, the daemon's own user and the group *paramd*.
+notes go to standard error. Commands that tune or verify for the node, or change what
+everyone is served, are for root, the daemon's own user and the group *paramd*.
 
 Where no daemon is installed, named or running, *run* and *tune* start one for
 you. It leaves when your programs have ended, and later commands start it again.
@@ -69,7 +69,8 @@ runs as you, reads no tables and writes only the files that you name.
 	an administrator, everyone's.
 
 *forget* [_device_ [_kernel_]]
-	Remove your own Triton records, so that your programs tune again.
+	Remove your own Triton records, so that your programs tune again, and the
+	CLBlast rows that *tune --* found for you.
 
 ## See what is served
 
@@ -95,8 +96,9 @@ runs as you, reads no tables and writes only the files that you name.
 *tune* [*--budget* _seconds_] [*--allow-rounding*] *--* _command_...
 	Run a program once, as *run* does, and tune what it runs. It needs no rights, and
 	the winners serve only your own programs, under *run*. Triton's launches are
-	tuned while the program runs. When it has ended, or you have ended it with Ctrl-C,
-	a table shows the gains. If the program failed, its status is the command's.
+	tuned while the program runs. CLBlast's calls are tuned when it has ended, on the
+	CLBlast that it loaded. End a server with Ctrl-C. A table then shows the gains.
+	If the program failed, its status is the command's.
 
 *tune* [_device_] _kernel_|*--all*
 	Search for faster parameters, and serve the winner if it beats what is served
@@ -179,7 +181,7 @@ that node. Both hold until the file is removed. See *paramd-tables*(5).
 
 *export* [_device_ [_kernel_]]
 	Write this node's pins, bans and winners, or every answer that a device would
-	get. The first also has Triton's promoted records and your own records.
+	get. The first also has Triton's promoted records and your own records and rows.
 	*--format t4* writes the trials of the newest search, or of *--job* _number_.
 
 *export* _file.json_

@@ -92,6 +92,11 @@ GPU driver, but starts *paramd-worker* for all that needs one.
 *paramd-idle.timer*
 	Optional. It runs *paramctl tune --idle* every quarter of an hour.
 
+# ENVIRONMENT
+
+*PARAMD_CLBLAST*
+	The CLBlast file that workers load, in place of _libclblast.so.1_.
+
 # FILES
 
 The first path of each pair is for root and the user *paramd*. The second is for
@@ -111,7 +116,7 @@ _/etc/paramd/kernels_, _~/.config/paramd/kernels_
 	The site's kernel descriptions.
 
 _/var/lib/paramd/state.db_, _~/.local/state/paramd/state.db_
-	The state database.
+	The state database. The folder _.users_ beside it has each user's own rows.
 
 _/var/cache/paramd/compiled_, _~/.cache/paramd/compiled_
 	The kernel cache. It can be deleted at any time.

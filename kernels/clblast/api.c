@@ -51,7 +51,7 @@ static int load(struct fault *fault)
     };
 
     if (!handle)
-        handle = shared_object_open("libclblast.so.1", symbols, fault);
+        handle = shared_object_open(getenv("PARAMD_CLBLAST") ?: "libclblast.so.1", symbols, fault);
     return handle ? 0 : fault_wrap(fault, "CLBlast is not installed");
 }
 

@@ -331,6 +331,12 @@ char *rows_key(const json_t *object, const char *const *fields)
     return memory_check(json_dumps(values, JSON_COMPACT | JSON_SORT_KEYS));
 }
 
+void rows_inherit_evidence(json_t *row, const json_t *old)
+{
+    json_object_update_missing(json_object_get(json_object_get(row, "evidence"), "calls"),
+                               json_object_get(json_object_get(old, "evidence"), "calls"));
+}
+
 char *rows_slot_key(const json_t *row, const char *const *fields)
 {
     static const char *const params[] = { "params", NULL }, *const set[] = { "version", "with",
@@ -395,7 +401,7 @@ json_t *rows_list_keys(json_t *object)
 json_t *rows_map_at(json_t *object, const char *name)
 {
     if (!json_is_object(json_object_get(object, name)))
-        json_object_set_new(object, name, json_object());
+        json_object_set_new_nocheck(object, name, json_object());
     return json_object_get(object, name);
 }
 

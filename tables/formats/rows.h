@@ -77,6 +77,9 @@ char *rows_slot_key(const json_t *row, const char *const *fields);
 /* The same for spelt-out tables whose rows may share one table. It sorts a kernel's pins first. */
 char *rows_table_key(const json_t *table);
 
+/* The new row keeps the old one's measurements, losses too, at calls that it did not measure. */
+void rows_inherit_evidence(json_t *row, const json_t *old);
+
 /* An object's keys in order, numbers by value, ending with NULL. The caller frees the array. */
 const char **rows_sorted_keys(json_t *object);
 

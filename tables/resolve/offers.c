@@ -265,12 +265,12 @@ static void add_row(struct collection *collection, const struct table *table, co
 }
 
 /* A row for a whole vendor or architecture is a guess, and the library's own guess is as good. */
-static void add_kernel(struct collection *collection, struct ranking *ranking)
+static void add_tables(struct collection *collection, const struct kernel *kernel,
+                       struct ranking *ranking)
 {
     const struct answer *subject = &collection->subject;
 
-    ranking_fill(ranking, subject->kernel, &subject->target, subject->precision,
-                 &(struct values){ 0 });
+    ranking_fill(ranking, kernel, &subject->target, subject->precision, &(struct values){ 0 });
     for (size_t i = 0; i < ranking->count; i++, collection->group++) {
         const struct candidate *candidate = &ranking->candidates[i];
 
@@ -278,6 +278,20 @@ static void add_kernel(struct collection *collection, struct ranking *ranking)
             continue;
         for (const struct row *row = candidate->group->first; row; row = row->next)
             add_row(collection, candidate->table, row);
+    }
+}
+
+static void add_kernel(struct collection *collection, struct ranking *ranking)
+{
+    const struct table_file *own = collection->query.user_rows;
+    const struct kernel *kernel = collection->subject.kernel;
+
+    add_tables(collection, kernel, ranking);
+    for (size_t i = 0; own && i < own->table_count; i++) {
+        const struct table *table = &own->tables[i];
+
+        if (names_kernel_key(table->kernel) == kernel->key)
+            add_tables(collection, &(struct kernel){ .tables = &table, .table_count = 1 }, ranking);
     }
 }
 

@@ -14,7 +14,8 @@ def test_the_clblast_guide_records_and_tunes_its_call(open_folder):
     unpin = "paramctl unpin 0 xdot --winner"
     printed = follow("clblast", open_folder, edits=SHORT | {unpin: f"{unpin} || [ $? = 1 ]"})
     assert printed.count(" ms a call\n") == 3
-    assert re.search(r"^dot s 4194304 +51 ", printed, re.M), "the search's result has the call"
+    assert re.search(r"^dot +51 +100.0% ", printed, re.M), "the program's table has the routine"
+    assert re.search(r"^dot s 4194304 +102 ", printed, re.M), "the search's result has the call"
     assert re.search(r" app .* dot s 4194304 +102 ", printed), "both runs were recorded"
 
 

@@ -203,7 +203,7 @@ def test_a_ban_gives_the_next_best_config_without_tuning(daemon):
     daemon.ctl("unban", DEVICE, KERNEL, "num_warps=8")
     assert ask(daemon, ALICE) == chosen(2)
     assert "no such ban" in daemon.ctl("unban", DEVICE, KERNEL, "MODE=slow", status=1).stderr
-    assert "only for Triton" in daemon.ctl("forget", "Tonga", "xdot", status=1).stderr
+    assert "only for Triton" in daemon.ctl("promote", 0, "Tonga", "xdot", status=1).stderr
 
 
 def test_a_ban_needs_no_prefix_even_before_the_kernel_has_a_record(daemon):

@@ -88,7 +88,11 @@ enum exit_code command_demote(struct invocation *invocation)
 
 static void print_forgotten(json_t *result)
 {
-    print_line(stdout, "Forgot %s.", show_amount(document_integer(result, "forgotten"), "record"));
+    const json_int_t rows = document_integer(result, "rows");
+
+    print_line(stdout, "Forgot %s%s%s.",
+               show_amount(document_integer(result, "forgotten"), "record"), rows ? " and " : "",
+               rows ? show_amount(rows, "row") : "");
 }
 
 enum exit_code command_forget(struct invocation *invocation)

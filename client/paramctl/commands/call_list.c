@@ -257,7 +257,7 @@ struct counted_call *call_list_sort(json_t *counts)
     return calls;
 }
 
-static json_t *list_costliest(json_t *counts)
+json_t *call_list_costliest(json_t *counts, size_t most)
 {
     AUTO_FREE struct counted_call *calls = call_list_sort(counts);
     const size_t found = json_object_size(counts);
@@ -265,8 +265,7 @@ static json_t *list_costliest(json_t *counts)
     json_t *list = json_array();
     char text[CALL_TEXT_BYTES];
 
-    for (size_t i = 0; i < MIN(found, WORKLOAD_MAX_CALLS) && room > 2 * (size_t)CALL_TEXT_BYTES;
-         i++) {
+    for (size_t i = 0; i < MIN(found, most) && room > 2 * (size_t)CALL_TEXT_BYTES; i++) {
         json_array_append_new(list, json_pack("[sI]", routine_call_format(&calls[i].call, text),
                                               (json_int_t)calls[i].count));
         room -= packed_bytes(text, calls[i].count);
@@ -302,6 +301,6 @@ int call_list_read(const char *path, json_t **calls, struct fault *fault)
         fault_describe(fault, FAULT_BAD_FILE, "holds no calls");
         return name_source(path, fault);
     }
-    *calls = list_costliest(counts);
+    *calls = call_list_costliest(counts, WORKLOAD_MAX_CALLS);
     return 0;
 }

@@ -17,3 +17,6 @@ int call_list_read(const char *path, json_t **calls, struct fault *fault);
  * adds nothing. The caller frees the sorted calls, of which the costliest is first. */
 int call_list_add(json_t *counts, const char *path, struct fault *fault);
 struct counted_call *call_list_sort(json_t *counts);
+
+/* The "calls" of a request. It notes how many it had to leave out. */
+json_t *call_list_costliest(json_t *counts, size_t most);

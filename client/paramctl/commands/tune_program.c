@@ -7,7 +7,9 @@
 #include "client/paramctl/autotune/tunings.h"
 #include "client/paramctl/commands/program.h"
 #include "client/paramctl/commands/run_summary.h"
+#include "client/paramctl/commands/seen_calls.h"
 #include "client/paramctl/commands/supervise.h"
+#include "client/paramctl/commands/tune_seen.h"
 #include "client/paramctl/options.h"
 #include "client/paramctl/remote.h"
 #include "tables/base/document.h"
@@ -68,17 +70,21 @@ static int announce(const struct invocation *invocation, struct tuning *tuning, 
     snprintf(tuning->id, sizeof(tuning->id), "%016" PRIx64, random);
     setting = memory_printf("%s %g %d", tuning->id, tuning->budget,
                             !!invocation->options[OPTION_ALLOW_ROUNDING]);
-    setenv("PARAMD_TUNE", setting, true);
+    setenv(SETTING_TUNE, setting, true);
     return 0;
 }
 
 static enum exit_code conclude(struct invocation *invocation, const struct tuning *tuning)
 {
+    json_auto_t *calls = seen_calls_read(tuning->summary);
     struct fault fault;
     const int tables = tunings_print(invocation, tuning->id, &fault);
 
     if (tables < 0)
         return complain(&fault);
+    fflush(stdout);
+    if (calls)
+        return tune_seen(invocation, calls, tuning->budget);
     if (tables == 0 && lseek(tuning->summary, 0, SEEK_END) == 0)
         note("the program used neither Triton nor CLBlast, so there was nothing to tune");
     return EXIT_DONE;
@@ -108,6 +114,5 @@ enum exit_code tune_program(struct invocation *invocation)
     code = conclude(invocation, &tuning);
     if (status == 0)
         return code;
-    fflush(stdout);
     supervise_exit(status);
 }

@@ -21,7 +21,7 @@
 
 enum {
     LOG_TAIL_BYTES = 600,
-    MAX_ARGUMENTS = 20,
+    MAX_ARGUMENTS = 24,
 };
 
 struct setup {
@@ -58,12 +58,13 @@ static void list_arguments(const struct setup *setup, char **next)
     *next++ = "--state";
     *next++ = (char *)setup->state ?: memory_printf("%s/state", setup->folder);
     *next++ = "--tables";
+    *next++ = memory_printf("%s/tables", setup->folder);
     if (setup->description) {
-        *next++ = memory_printf("%s/tables", setup->folder);
         *next++ = "--kernels";
         *next = (char *)setup->description;
         return;
     }
+    *next++ = "--tables";
     *next++ = paths_shipped("tables");
     for (enum scope scope = SCOPE_SYSTEM; scope <= SCOPE_USER; scope++) {
         next = add_if_readable(next, "--tables", paths_imported_tables(scope));
@@ -88,6 +89,7 @@ __attribute__((noreturn)) static void become_daemon(const struct setup *setup)
     dup2(fcntl(setup->listener, F_DUPFD_CLOEXEC, SYSTEMD_FIRST_FD + 1), SYSTEMD_FIRST_FD);
     setenv("LISTEN_FDS", "1", true);
     setenv("LISTEN_PID", memory_printf("%d", getpid()), true);
+    setenv("PARAMD_DISABLE", "1", true); /* its workers inherit any adapter that is preloaded */
     unsetenv("LISTEN_FDNAMES");
     unsetenv("NOTIFY_SOCKET");
     list_arguments(setup, arguments);

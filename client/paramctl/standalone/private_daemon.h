@@ -7,7 +7,7 @@
 
 struct private_daemon {
     char socket[48]; /* its path, which is good only in this process */
-    int folder;      /* the temporary one */
+    int folder;      /* the temporary one; it reads the tables in its "tables" too */
     int lifeline;    /* when this closes, however we end, the daemon and the folder go */
     pid_t guard;
 };

@@ -36,13 +36,6 @@ int winners_check_path(const char *path, struct fault *fault)
     return read_earlier(path, &earlier, fault);
 }
 
-/* The new row keeps the old one's measurements, losses too, at calls that it did not measure. */
-static void inherit_evidence(json_t *row, const json_t *old)
-{
-    json_object_update_missing(json_object_get(json_object_get(row, "evidence"), "calls"),
-                               json_object_get(json_object_get(old, "evidence"), "calls"));
-}
-
 static const char *about_text(const json_t *row, const char *field)
 {
     return document_text(json_object_get(row, "about"), field) ?: "";
@@ -67,7 +60,7 @@ static void remove_replaced(json_t *rows, json_t *winner)
         AUTO_FREE char *old_slot = rows_slot_key(old, rows_place_fields);
 
         if (!rows_is_pin(old) && strcmp(old_slot, slot) == 0) {
-            inherit_evidence(winner, old);
+            rows_inherit_evidence(winner, old);
             json_array_remove(rows, i);
         } else if (is_outdated(old, winner)) {
             note("removed a row that was tuned before the kernel changed; tune its shape again");
