@@ -81,12 +81,13 @@ $(BUILD)/data/python:
 	ln -sfnr kernels/builtin $(@D)/kernels
 	ln -sfnr client/python $@
 
-include daemon/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rules.mk \
+include daemon/rules.mk fleet/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rules.mk \
 	$(wildcard test/*/rules.mk test/*/*/rules.mk) install.mk $(wildcard .ci/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
-	libsqlite3-dev libxxhash-dev ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev \
+	libsqlite3-dev libxxhash-dev libhiredis-dev libsodium-dev \
+	ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev redis-server \
 	libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-numpy \
 	libnss-wrapper oclgrind strace systemd \
 	scdoc cmake bash-completion zsh clblast-tests git musl-tools

@@ -10,7 +10,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
 FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/lib/libparamd.map) paramd_clblast_apply
-SERVICES := $(BUILD)/paramd.service $(BUILD)/paramd-verify.service $(BUILD)/paramd-idle.service
+SERVICES := $(patsubst systemd/%.in,$(BUILD)/%,$(wildcard systemd/*.service.in))
 CMAKE_FILES := $(BUILD)/paramd-config.cmake $(BUILD)/paramd-config-version.cmake
 FILLED_IN := $(BUILD)/paramd.pc $(CMAKE_FILES) $(SERVICES)
 INCLUDEDIR_FROM_LIBDIR = $(shell realpath -sm --relative-to='$(LIBDIR)' '$(INCLUDEDIR)')
@@ -32,7 +32,7 @@ $(FILLED_IN): FORCE
 # what the commands need to run, which is all that the wheel takes.
 define runtime_manifest
 $(call files,755,$(BINDIR),$(BUILD)/paramd $(BUILD)/paramctl)
-$(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker $(wildcard client/slurm/*))
+$(call files,755,$(LIBEXECDIR),$(BUILD)/paramd-worker $(BUILD)/paramd-fleet $(wildcard client/slurm/*))
 $(call files,644,$(LIBDIR),$(BUILD)/$(SONAME) $(BUILD)/libparamd-clblast.so.1)
 $(foreach name,$(notdir $(wildcard tables/data/*)),\
 	$(call files,644,$(DATADIR)/tables/$(name),$(wildcard tables/data/$(name)/*)))
@@ -50,7 +50,7 @@ $(call link,$(SONAME),$(LIBDIR)/libparamd.so)
 $(call files,644,$(LIBDIR)/pkgconfig,$(BUILD)/paramd.pc)
 $(call files,644,$(LIBDIR)/cmake/paramd,$(CMAKE_FILES))
 $(call files,644,$(INCLUDEDIR),client/lib/paramd.h client/clblast/paramd-clblast.h)
-$(call files,644,$(UNITDIR),$(SERVICES) systemd/paramd.socket systemd/paramd-verify.path systemd/paramd-idle.timer)
+$(call files,644,$(UNITDIR),$(SERVICES) $(wildcard systemd/*.socket systemd/*.path systemd/*.timer))
 $(call files,644,$(PREFIX)/lib/sysusers.d,systemd/sysusers/paramd.conf)
 $(call files,644,$(PREFIX)/share/bash-completion/completions,client/completion/paramctl)
 $(call files,644,$(ZSHDIR),client/completion/_paramctl)
@@ -91,7 +91,7 @@ uninstall: link = rm -f '$(DESTDIR)$(2)'$(newline)
 uninstall:
 	$(if $(and $(HAS_SYSTEMD),$(wildcard $(UNITDIR)/paramd.socket)),systemctl disable --now \
 		paramd.socket paramd.service paramd-verify.path paramd-verify.service \
-		paramd-idle.timer paramd-idle.service)
+		paramd-idle.timer paramd-idle.service paramd-fleet.socket paramd-fleet.service)
 	$(manifest)
 	rm -rf $(foreach name,. paramd paramd/cache paramd/triton,'$(DESTDIR)$(DATADIR)/python/$(name)/__pycache__')
 	for own in $(LIBEXECDIR) $(LIBDIR)/cmake/paramd $(DATADIR) $(DOCDIR); do \

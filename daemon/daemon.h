@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/cache/lanes.h"
+#include "daemon/fleet/fleet.h"
 #include "daemon/jobs/claims.h"
 #include "daemon/jobs/probe.h"
 #include "daemon/jobs/queue.h"
@@ -26,6 +27,7 @@ struct daemon {
     struct reload reload;
     struct upkeep upkeep;
     struct lanes lanes;
+    struct fleet fleet;
 
     struct launcher launcher;
     struct probe probe;

@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 
 #include "daemon/daemon.h"
+#include "daemon/fleet/routine.h"
+#include "daemon/fleet/waits.h"
 #include "daemon/log.h"
 #include "daemon/options.h"
 #include "daemon/rpc/methods.h"
@@ -46,6 +48,7 @@ static void stop(struct daemon *daemon)
     probe_stop(&daemon->probe);
     jobs_cancel_all(&daemon->jobs);
     claims_stop(&daemon->claims);
+    fleet_stop(&daemon->fleet);
     peers_finish(&daemon->server);
     uv_close((uv_handle_t *)&watchdog, NULL);
     for (size_t i = 0; i < COUNT_OF(signals); i++)
@@ -102,6 +105,7 @@ static void on_hardware_change(void *probe)
 static void on_client_gone(struct peer *peer)
 {
     rpc_abandon_all(peer);
+    waits_end(&peer->server->daemon->fleet, peer, 0);
     claims_abandon(&peer->server->daemon->claims, peer);
 }
 
@@ -122,6 +126,7 @@ static void start(struct daemon *daemon, const struct options *options)
     disk_start(&daemon->disk, server, &daemon->snapshot);
     upkeep_start(&daemon->upkeep, &daemon->disk);
     lanes_start(&daemon->lanes, &daemon->loop, options->cache, options->cache_bytes);
+    fleet_start(&daemon->fleet, &options->fleet, &daemon->disk, &daemon->lanes);
 
     daemon->launcher = (struct launcher){ &daemon->loop, paths_helper_program("paramd-worker") };
     jobs_init(&daemon->jobs, &daemon->disk, &daemon->launcher,
@@ -143,6 +148,7 @@ static int take_state(struct state *state, const struct options *options, struct
 
 static void release(struct daemon *daemon)
 {
+    fleet_free(&daemon->fleet);
     disk_free(&daemon->disk);
     ledger_free(&daemon->lanes.cache.ledger);
     ranking_free(&daemon->ranking);

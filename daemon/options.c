@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "proto/fleet_url.h"
 #include "tables/base/host.h"
 #include "tables/base/paths.h"
 #include "tables/base/text.h"
@@ -16,6 +17,7 @@ enum {
     EXIT_MISUSE = 2,
     DEFAULT_PROBE_SECONDS = 30,
     DEFAULT_CACHE_GIB = 10,
+    DEFAULT_FLEET_GIB = 10,
 };
 
 static const char usage[] =
@@ -32,6 +34,12 @@ static const char usage[] =
     "  --state DIR              keep pins, winners, trials and usage here\n"
     "  --cache DIR              keep programs' compiled kernels here\n"
     "  --cache-size SIZE        and no more than this, such as 500M; 0 keeps none (10G)\n"
+    "  --fleet URL              share records and compiled kernels with other nodes through\n"
+    "                           file:///FOLDER or redis://[USER@]HOST[:PORT][/DATABASE]\n"
+    "  --fleet-key FILE         the secret that all those nodes have\n"
+    "  --fleet-password FILE    the password for Redis\n"
+    "  --fleet-socket PATH      in place of those three, use the service paramd-fleet\n"
+    "  --fleet-size SIZE        keep no more than this in the store (10G)\n"
     "  --node NAME              this node's name in exports, reports and metrics\n"
     "  --probe-timeout SECONDS  give up on a driver after this long (30)\n"
     "  --on-demand SECONDS      for paramctl: leave when nothing has needed it for this long\n"
@@ -131,6 +139,30 @@ static void check_tenants(const struct options *options)
     }
 }
 
+/* Only paramd-fleet reads the secrets. A message never quotes them, nor a URL that may have one. */
+static void check_fleet(const struct fleet_options *fleet)
+{
+    struct fleet_url url;
+    struct fault fault;
+
+    if (!fleet->url && (fleet->key_file || fleet->password_file))
+        misuse("a key or a password needs the option", "--fleet");
+    if (fleet->bytes == 0)
+        misuse("expected more than 0 for the option", "--fleet-size");
+    if (!fleet->url)
+        return;
+    if (fleet->socket)
+        misuse("--fleet cannot be given with", "--fleet-socket");
+    if (fleet_url_parse(&url, fleet->url, &fault) < 0) {
+        fprintf(stderr, "paramd: %s\n", fault.message);
+        misuse(NULL, NULL);
+    }
+    if (!fleet->key_file || access(fleet->key_file, R_OK) < 0)
+        misuse("--fleet needs a file that can be read as", "--fleet-key");
+    if (fleet->password_file ? access(fleet->password_file, R_OK) < 0 : url.user[0])
+        misuse("expected a file that can be read as", "--fleet-password");
+}
+
 static void take_option(struct options *options, struct sources *sources, int option)
 {
     struct fault fault;
@@ -165,6 +197,21 @@ static void take_option(struct options *options, struct sources *sources, int op
     case 'C':
         options->cache_bytes = size_argument(optarg);
         break;
+    case 'f':
+        options->fleet.url = optarg;
+        break;
+    case 'K':
+        options->fleet.key_file = optarg;
+        break;
+    case 'P':
+        options->fleet.password_file = optarg;
+        break;
+    case 'S':
+        options->fleet.socket = optarg;
+        break;
+    case 'F':
+        options->fleet.bytes = size_argument(optarg);
+        break;
     case 'N':
         if (text_is_blank(optarg) || strlen(optarg) >= HOST_NAME_BYTES)
             misuse("expected a name of 1 to 255 bytes, not", optarg);
@@ -196,6 +243,11 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
         { "state", required_argument, NULL, 'd' },
         { "cache", required_argument, NULL, 'c' },
         { "cache-size", required_argument, NULL, 'C' },
+        { "fleet", required_argument, NULL, 'f' },
+        { "fleet-key", required_argument, NULL, 'K' },
+        { "fleet-password", required_argument, NULL, 'P' },
+        { "fleet-socket", required_argument, NULL, 'S' },
+        { "fleet-size", required_argument, NULL, 'F' },
         { "node", required_argument, NULL, 'N' },
         { "probe-timeout", required_argument, NULL, 'p' },
         { "on-demand", required_argument, NULL, 'o' },
@@ -210,6 +262,7 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
     *options = (struct options){
         .cache_bytes = (uint64_t)DEFAULT_CACHE_GIB << 30,
         .probe_seconds = DEFAULT_PROBE_SECONDS,
+        .fleet.bytes = (uint64_t)DEFAULT_FLEET_GIB << 30,
     };
     sources->tables.content = LAYER_TABLES;
     sources->descriptions.content = LAYER_DESCRIPTIONS;
@@ -224,6 +277,7 @@ void options_parse(struct options *options, struct sources *sources, int argc, c
     if (optind < argc)
         misuse("unexpected argument", argv[optind]);
     check_tenants(options);
+    check_fleet(&options->fleet);
     if (!options->cache)
         options->cache =
             options->state ? memory_printf("%s/cache", options->state) : paths_cache(scope);

@@ -1,6 +1,7 @@
 /* paramd's command line. */
 #pragma once
 
+#include "daemon/fleet/link.h"
 #include "daemon/rpc/listener.h"
 #include "daemon/state/snapshot.h"
 
@@ -12,6 +13,7 @@ struct options {
     double idle_seconds; /* 0 unless it was started on demand */
     struct tenant *tenants;
     size_t tenant_count;
+    struct fleet_options fleet;
 };
 
 /* Also adds the directories to the layers of `sources`. Exits on --help, --version and misuse. */

@@ -10,6 +10,7 @@ import pytest
 from call_tuning import paced  # a fixture
 from hardware import three_gpus  # a fixture
 from harness import BUILD, ROOT, Daemon
+from stores import FolderStore, RedisStore
 
 # One cache for every build's tests: compiling is most of their time.
 os.environ.setdefault("POCL_CACHE_DIR", str(ROOT / "build/pocl-cache"))
@@ -114,3 +115,16 @@ def scripted_worker(tmp_path):
     (folder / "data").symlink_to(BUILD / "data")
     (folder / "paramd-worker").symlink_to(BUILD / "test/support/fakes/worker")
     return shutil.copy(BUILD / "paramd", folder)
+
+
+@pytest.fixture
+def redis(tmp_path):
+    store = RedisStore(tmp_path)
+    yield store
+    store.kill()
+
+
+@pytest.fixture(params=["folder", "redis"])
+def store(request, tmp_path):
+    """Each kind of fleet store. A daemon joins it with its `options`."""
+    return request.getfixturevalue("redis") if request.param == "redis" else FolderStore(tmp_path)

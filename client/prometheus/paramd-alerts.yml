@@ -20,6 +20,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "paramd on {{ $labels.instance }} cannot write its database"
+      - alert: ParamdFleetStore
+        expr: paramd_fleet_healthy == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "paramd on {{ $labels.instance }} cannot use the fleet store; see paramctl health"
+      - alert: ParamdFleetRejects
+        expr: increase(paramd_fleet_rejected_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The fleet store is damaged, or a node has another key than {{ $labels.instance }}"
       - alert: ParamdDeviceLost
         expr: paramd_devices < max_over_time(paramd_devices[1d])
         for: 10m

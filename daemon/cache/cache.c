@@ -150,7 +150,7 @@ void cache_scan(struct cache *cache)
         log_line(LOG_NOTICE, "evicted %zu entries to fit the kernel cache's size", evicted);
 }
 
-static int open_entry(struct cache *cache, const struct entry_id *id, double *seconds)
+int cache_open(struct cache *cache, const struct entry_id *id, double *seconds)
 {
     AUTO_FREE char *path = path_of(cache, id);
     const int fd = entry_open(path, seconds), cause = errno;
@@ -162,13 +162,21 @@ static int open_entry(struct cache *cache, const struct entry_id *id, double *se
     return fd;
 }
 
+bool cache_has(struct cache *cache, const struct entry_id *id)
+{
+    AUTO_FREE char *path = path_of(cache, id);
+    struct entry_id shared = *id;
+
+    return access(path, F_OK) == 0 || ledger_find_shared(&cache->ledger, &shared);
+}
+
 int cache_get(struct cache *cache, const struct entry_id *id, double *seconds)
 {
     struct entry_id served = *id;
-    int fd = open_entry(cache, id, seconds);
+    int fd = cache_open(cache, id, seconds);
 
     if (fd < 0 && ledger_find_shared(&cache->ledger, &served))
-        fd = open_entry(cache, &served, seconds);
+        fd = cache_open(cache, &served, seconds);
     ledger_count(&cache->ledger, id, fd < 0 ? NULL : &served, *seconds);
     return fd;
 }

@@ -15,6 +15,12 @@ void cache_scan(struct cache *cache);
 /* Returns a descriptor that is at the entry's bytes. Any trouble is a miss, which is -1. */
 int cache_get(struct cache *cache, const struct entry_id *id, double *seconds);
 
+/* The same for the owner's own entry alone, and without counting a hit or a miss. */
+int cache_open(struct cache *cache, const struct entry_id *id, double *seconds);
+
+/* Whether cache_get would find a file, which may yet be damaged. */
+bool cache_has(struct cache *cache, const struct entry_id *id);
+
 /* Stores the contents of `draft`, and evicts what no longer fits. */
 int cache_put(struct cache *cache, const struct entry_id *id, int draft, double seconds,
               struct fault *fault);

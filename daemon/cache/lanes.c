@@ -11,7 +11,7 @@
 struct lane {
     LIST_ENTRY(lane) link;
     struct lanes *all;
-    const struct user *user;
+    char user[ENTRY_OWNER_BYTES];
     STAILQ_HEAD(, cache_task) waiting;
     struct cache_task *running;
     pthread_t thread;
@@ -29,8 +29,11 @@ static void *run(void *context)
 
 static void finish(struct cache_task *task)
 {
-    struct rpc *rpc = task->rpc;
+    struct rpc *rpc;
 
+    if (task->done)
+        task->done(task);
+    rpc = task->rpc;
     if (task->draft >= 0)
         close(task->draft);
     if (task->passed >= 0 && !rpc->peer)
@@ -78,15 +81,16 @@ static void on_done(uv_async_t *done)
     start_next(lane);
 }
 
-static struct lane *open_lane(struct lanes *lanes, const struct user *user)
+static struct lane *open_lane(struct lanes *lanes, const char *user)
 {
     struct lane *lane;
 
     LIST_FOREACH(lane, &lanes->busy, link)
-        if (lane->user == user)
+        if (strcmp(lane->user, user) == 0)
             return lane;
     lane = memory_new(1, sizeof(*lane));
-    *lane = (struct lane){ .all = lanes, .user = user, .done.data = lane };
+    *lane = (struct lane){ .all = lanes, .done.data = lane };
+    snprintf(lane->user, sizeof(lane->user), "%s", user);
     STAILQ_INIT(&lane->waiting);
     uv_async_init(lanes->loop, &lane->done, on_done);
     LIST_INSERT_HEAD(&lanes->busy, lane, link);
@@ -95,7 +99,7 @@ static struct lane *open_lane(struct lanes *lanes, const struct user *user)
 
 void lanes_submit(struct lanes *lanes, struct cache_task task)
 {
-    struct lane *lane = open_lane(lanes, task.rpc ? task.rpc->user : NULL);
+    struct lane *lane = open_lane(lanes, task.rpc ? task.rpc->user->name : task.id.owner);
     struct cache_task *kept = memory_new(1, sizeof(*kept));
 
     *kept = task;

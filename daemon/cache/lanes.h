@@ -11,6 +11,11 @@ struct cache_task {
 
     /* Runs off the loop. Returns -1 after setting the fault. */
     int (*work)(struct cache *cache, struct cache_task *task);
+
+    /* Optional. Runs on the loop afterwards, and may take the `rpc` to answer it later. */
+    void (*done)(struct cache_task *task);
+    void *context;
+
     struct entry_id id;
     double seconds;
     int draft; /* or -1; closed with the task */
@@ -31,5 +36,6 @@ struct lanes {
 /* Also has the folder scanned. The loop runs until all tasks have ended. */
 void lanes_start(struct lanes *lanes, uv_loop_t *loop, const char *folder, uint64_t limit);
 
-/* Runs a copy of `task`. Its `rpc` must be a deferred one. */
+/* Runs a copy of `task`. Its `rpc` must be a deferred one. Without one, it runs in the lane of its
+ * owner. */
 void lanes_submit(struct lanes *lanes, struct cache_task task);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "daemon/daemon.h"
+#include "daemon/fleet/sharing.h"
 #include "daemon/methods/autotune_request.h"
 #include "daemon/rpc/methods.h"
 #include "tables/autotune/choose.h"
@@ -193,7 +194,8 @@ int method_autotune(struct rpc *rpc, struct fault *fault)
         add_usage(rpc, question.json, -1, (struct usage_entry){ .count = 1 });
     if (observes)
         observe(rpc, &question, is_delivering);
-    else if (is_delivering)
+    else if (is_delivering &&
+             !fleet_await_records(&rpc->daemon->fleet, rpc, BUNDLE_QUESTION, question.id))
         answer(rpc, &question, timeout);
     return observes || is_delivering ? 0 : -1;
 }
@@ -238,21 +240,29 @@ static struct autotune_record *make_record(const struct rpc *rpc,
         own_records_find(&rpc->daemon->disk.own, rpc->user->owner, question->id), &tuned);
 }
 
-static void accept_outcomes(struct rpc *rpc, const struct autotune_question *question)
+/* If another process finished first, its record stands: all must get the same config. */
+static void keep_outcomes(const struct rpc *rpc, const struct autotune_question *question)
+{
+    struct autotune_choice choice;
+
+    choose(rpc, question, &choice);
+    if (user_is_guest(rpc->user) || (choice.answer.record && !needs_recheck(question, &choice)))
+        return;
+    autotune_request_keep(rpc, make_record(rpc, question, choice.answer.record));
+    fleet_share_records(&rpc->daemon->fleet, rpc, BUNDLE_QUESTION, question->id);
+}
+
+static void confirm_outcomes(struct rpc *rpc, const struct autotune_question *question)
 {
     const struct usage_entry usage = { .spent_seconds =
                                            document_number(question->json, "seconds") };
     struct autotune_record *unkept = NULL;
     struct autotune_choice choice;
 
-    /* If another process finished first, its record stands: all must get the same config. */
     choose(rpc, question, &choice);
     if (!choice.answer.record && user_is_guest(rpc->user)) {
         unkept = make_record(rpc, question, NULL);
         autotune_choose(&rpc->daemon->snapshot->catalog.autotune, unkept, question, &choice);
-    } else if (!choice.answer.record || needs_recheck(question, &choice)) {
-        autotune_request_keep(rpc, make_record(rpc, question, choice.answer.record));
-        choose(rpc, question, &choice);
     }
     rpc->daemon->keys_tuned++;
     add_usage(rpc, question->json, choice.index, usage);
@@ -267,6 +277,9 @@ int method_autotuned(struct rpc *rpc, struct fault *fault)
 
     if (read_question(rpc, &question, fault) < 0 || autotune_outcomes_check(&question, fault) < 0)
         return -1;
-    accept_outcomes(rpc, &question);
+    if (!rpc->peer->is_resumed)
+        keep_outcomes(rpc, &question);
+    if (!fleet_await_records(&rpc->daemon->fleet, rpc, BUNDLE_QUESTION, question.id))
+        confirm_outcomes(rpc, &question);
     return 0;
 }

@@ -1,5 +1,6 @@
 /* Listing, forgetting and promoting users' Triton records. */
 #include "daemon/daemon.h"
+#include "daemon/fleet/sharing.h"
 #include "daemon/log.h"
 #include "daemon/methods/autotune_request.h"
 #include "daemon/methods/listing.h"
@@ -47,7 +48,8 @@ int method_forget(struct rpc *rpc, struct fault *fault)
 
     if (user_rows_read_filter(rpc, &for_rows, fault) < 0 ||
         (!json_object_get(for_rows, "kernel") &&
-         autotune_request_read_filter(rpc, &filter, fault) < 0))
+         autotune_request_read_filter(rpc, &filter, fault) < 0) ||
+        (filter && fleet_forget(&rpc->daemon->fleet, rpc, filter, fault) < 0))
         return -1;
     task = disk_answer(rpc, confirm_forgotten, json_incref(for_rows), fault);
     if (!task)

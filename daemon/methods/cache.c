@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "daemon/daemon.h"
+#include "daemon/fleet/sharing.h"
 #include "daemon/log.h"
 #include "daemon/rpc/methods.h"
 #include "proto/json.h"
@@ -52,10 +53,38 @@ static int get(struct cache *cache, struct cache_task *task)
     return 0;
 }
 
+/* Leaves the task without a result if the fleet has to be asked. */
+static int get_if_here(struct cache *cache, struct cache_task *task)
+{
+    return cache_has(cache, &task->id) ? get(cache, task) : 0;
+}
+
+static void get_after_all(void *context)
+{
+    AUTO_FREE struct cache_task *task = context;
+
+    lanes_submit(&task->rpc->daemon->lanes, *task);
+}
+
+static void ask_fleet(struct cache_task *task)
+{
+    struct cache_task *later;
+
+    if (task->result || task->status < 0)
+        return;
+    later = memory_new(1, sizeof(*later));
+    *later = (struct cache_task){ .work = get, .id = task->id, .draft = -1, .rpc = task->rpc };
+    task->rpc = NULL;
+    if (!fleet_await_entry(&later->rpc->daemon->fleet, later->rpc, &task->id, get_after_all, later))
+        get_after_all(later);
+}
+
 int method_cache_get(struct rpc *rpc, struct fault *fault)
 {
     struct cache_task task = { .work = get, .draft = -1 };
 
+    if (rpc->daemon->fleet.is_on)
+        task = (struct cache_task){ .work = get_if_here, .done = ask_fleet, .draft = -1 };
     return read_id(rpc, &task.id, fault) < 0 ? -1 : submit(rpc, task, fault);
 }
 
@@ -72,10 +101,16 @@ static int put(struct cache *cache, struct cache_task *task)
     return cache_put(cache, &task->id, task->draft, task->seconds, &task->fault);
 }
 
+static void tell_fleet(struct cache_task *task)
+{
+    if (task->status == 0)
+        fleet_share_entry(&task->rpc->daemon->fleet, &task->id);
+}
+
 int method_cache_put(struct rpc *rpc, struct fault *fault)
 {
     const double seconds = arguments_number(rpc->arguments, ARG_SECONDS, 0);
-    struct cache_task task = { .work = put, .seconds = seconds };
+    struct cache_task task = { .work = put, .done = tell_fleet, .seconds = seconds };
 
     if (read_id(rpc, &task.id, fault) < 0)
         return -1;
@@ -112,12 +147,15 @@ static int clear(struct cache *cache, struct cache_task *task)
 int method_cache_clear(struct rpc *rpc, struct fault *fault)
 {
     struct cache_task task = { .work = clear, .draft = -1 };
+    json_auto_t *entries = json_pack("{sb}", "cache", true);
 
     if (!rpc->peer->is_admin) {
         if (check_access(rpc, fault) < 0)
             return -1;
         snprintf(task.id.owner, sizeof(task.id.owner), "%s", rpc->user->owner);
     }
+    if (fleet_forget(&rpc->daemon->fleet, rpc, entries, fault) < 0)
+        return -1;
     return submit(rpc, task, fault);
 }
 

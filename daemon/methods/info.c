@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "daemon/daemon.h"
+#include "daemon/fleet/routine.h"
 #include "daemon/methods/autotune_visible.h"
 #include "daemon/methods/device_rows.h"
 #include "daemon/methods/listing.h"
@@ -120,6 +121,7 @@ static json_t *describe_status(const struct rpc *rpc)
                   (json_int_t)daemon->server.users.held[RESOURCE_CONNECTIONS], "jobs",
                   jobs_list(&daemon->jobs, false)));
     json_object_set_new(status, "cache", ledger_describe(&daemon->lanes.cache.ledger));
+    json_object_set_new(status, "fleet", fleet_describe(&daemon->fleet));
     json_object_set(status, "holds", daemon->jobs.holds);
     json_object_set_new(status, "triton", autotune_visible_totals(daemon));
     json_object_update(status, daemon->snapshot->report);

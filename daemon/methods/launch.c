@@ -1,6 +1,7 @@
 /* Serving Triton's launches: which settings won, and what `paramctl tune` measured. libparamd has
  * no JSON and Python has no MessagePack, so each request and each result is one JSON text. */
 #include "daemon/daemon.h"
+#include "daemon/fleet/sharing.h"
 #include "daemon/methods/autotune_request.h"
 #include "daemon/methods/autotune_visible.h"
 #include "daemon/rpc/methods.h"
@@ -73,6 +74,8 @@ int method_launch_winners(struct rpc *rpc, struct fault *fault)
     if (catalog_check_delivery(&rpc->daemon->snapshot->catalog, fault) < 0)
         return -1;
     subject = autotune_subject_of(request);
+    if (fleet_await_records(&rpc->daemon->fleet, rpc, BUNDLE_LAUNCHES, subject))
+        return 0;
     own_records_use_launches(&rpc->daemon->disk.own, rpc->user->owner, subject);
     return reply_as_text(rpc, list_winners(rpc, subject));
 }
@@ -122,6 +125,7 @@ static int keep_report(const struct rpc *rpc, const struct launch_report *report
     if (launch_report_apply(report, find_own(rpc, report), &record, fault) < 0)
         return refuse(fault);
     autotune_request_keep(rpc, record);
+    fleet_share_records(&rpc->daemon->fleet, rpc, BUNDLE_LAUNCHES, report->launch.subject);
     return 0;
 }
 
@@ -134,6 +138,9 @@ int method_launch_evidence(struct rpc *rpc, struct fault *fault)
         return refuse(fault);
     if (!launch_report_only_asks(&report) && keep_report(rpc, &report, fault) < 0)
         return -1;
+    if (launch_report_only_asks(&report) &&
+        fleet_await_records(&rpc->daemon->fleet, rpc, BUNDLE_LAUNCHES, report.launch.subject))
+        return 0;
     resolver = resolver_for(rpc, report.launch.subject);
     return reply_as_text(rpc, describe_standing(&resolver, &report, find_own(rpc, &report)));
 }

@@ -182,7 +182,7 @@ static bool decode_and_run(struct peer *peer, const char *frame, size_t size,
                 : run_request(peer, &request, question, &fault);
     msgpack_zone_clear(&server->zone);
 
-    if (r < 0 && fault.code == FAULT_PROBING && server->may_park)
+    if (peer->is_suspended || (r < 0 && fault.code == FAULT_PROBING && server->may_park))
         return false;
     if (r < 0) {
         server->stats.errors++;

@@ -142,6 +142,7 @@ static size_t serve_requests(struct peer *peer, uint64_t until)
         length = frame_take(&peer->scanner);
         last = peer->server->dispatch(peer, frame, length);
         peer->is_parked = last == DISPATCHED_LATER;
+        peer->is_resumed = false;
         served += peer->is_parked ? 0 : length;
     }
     buffer_consume(&peer->input, served);
@@ -264,17 +265,27 @@ void peer_accept(struct server *server, int fd, const char *tenant)
     watch(peer, UV_READABLE);
 }
 
+static void unpark(struct peer *peer)
+{
+    peer->is_parked = false;
+    peer->has_backlog = true;
+    peer_wake(peer);
+}
+
+void peer_resume(struct peer *peer)
+{
+    peer->is_suspended = false;
+    peer->is_resumed = true;
+    unpark(peer);
+}
+
 void peers_unpark(struct server *server)
 {
     struct peer *peer;
 
-    LIST_FOREACH(peer, &server->peers, link) {
-        if (peer->is_parked) {
-            peer->is_parked = false;
-            peer->has_backlog = true;
-            peer_wake(peer);
-        }
-    }
+    LIST_FOREACH(peer, &server->peers, link)
+        if (peer->is_parked && !peer->is_suspended)
+            unpark(peer);
 }
 
 void peers_finish(struct server *server)

@@ -25,9 +25,11 @@ struct peer {
     struct passing passing;
 
     bool is_readable;
-    bool has_backlog; /* `input` may hold requests that the last turn did not reach */
-    bool is_parked;   /* its next request waits for the probe */
-    bool input_ended; /* answer what is left, then close */
+    bool has_backlog;  /* `input` may hold requests that the last turn did not reach */
+    bool is_parked;    /* its next request waits for the probe, or is suspended */
+    bool is_suspended; /* a method has parked its request until peer_resume */
+    bool is_resumed;   /* the request that is being served was suspended before */
+    bool input_ended;  /* answer what is left, then close */
 };
 
 /* Takes `fd`. `tenant` is the name of the tenant whose socket accepted it, or NULL. */
@@ -36,6 +38,7 @@ void peer_accept(struct server *server, int fd, const char *tenant);
 /* Call after adding to `output` outside a request. It is sent on the loop's next turn. */
 void peer_wake(struct peer *peer);
 
+void peer_resume(struct peer *peer);
 void peers_unpark(struct server *server);
 
 /* For stopping. After peers_finish, connections are served but no longer keep the loop running.

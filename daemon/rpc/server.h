@@ -16,7 +16,7 @@ struct peer;
 enum dispatched {
     DISPATCHED_REPEAT, /* answered from the reply cache */
     DISPATCHED_ANEW,
-    DISPATCHED_LATER, /* offer it again when the probe has ended */
+    DISPATCHED_LATER, /* offer it again when the probe has ended, or the peer is resumed */
 };
 
 struct server {

@@ -260,13 +260,15 @@ void own_records_put(struct own_records *records, const char *user, struct autot
 size_t own_records_forget(struct own_records *records, const char *user, const json_t *filter)
 {
     struct owner *owner = own_records_owner(records, user);
+    const json_t *until = json_object_get(filter, "time");
     const size_t before = records->count;
 
     if (!owner)
         return 0;
     for (struct own_record *own = TAILQ_FIRST(&owner->records), *next; own; own = next) {
         next = TAILQ_NEXT(own, link);
-        if (autotune_is_within(own->record->head, filter))
+        if (autotune_is_within(own->record->head, filter) &&
+            (!until || document_number(own->record->head, "time") <= json_number_value(until)))
             remove_for_good(records, owner, own);
     }
     return before - records->count;

@@ -59,7 +59,8 @@ void own_records_use_launches(struct own_records *records, const char *user, map
 /* Takes `record`. It replaces the user's record for the same question. */
 void own_records_put(struct own_records *records, const char *user, struct autotune_record *record);
 
-/* Each returns how many records it removed. `filter` is as for autotune_is_within. */
+/* Each returns how many records it removed. `filter` is as for autotune_is_within, and any "time"
+ * in it spares the records that were made later. */
 size_t own_records_forget(struct own_records *records, const char *user, const json_t *filter);
 size_t own_records_prune(struct own_records *records, time_t until);
 

@@ -6,7 +6,7 @@ paramd - serve, verify and tune GPU kernel parameters
 
 # SYNOPSIS
 
-*paramd* [*--socket* _path_] [*--tenant* _name_=_socket_]... [*--tables* _dir_]... [*--kernels* _path_]... [*--include* _dir_]... [*--state* _dir_] [*--cache-size* _size_]
+*paramd* [*--socket* _path_] [*--tenant* _name_=_socket_]... [*--tables* _dir_]... [*--kernels* _path_]... [*--include* _dir_]... [*--state* _dir_] [*--cache-size* _size_] [*--fleet* _url_ *--fleet-key* _file_]
 
 # DESCRIPTION
 
@@ -51,6 +51,27 @@ GPU driver, but starts *paramd-worker* for all that needs one.
 	The most that they may take, such as 500M or 1.5T. The default is 10G, and 0
 	turns the cache off and empties it. The units are powers of 1024.
 
+*--fleet* _url_
+	Share each owner's Triton records and compiled kernels with other nodes, through
+	the store at _file:///FOLDER_ or _redis://[USER@]HOST[:PORT][/DATABASE]_. The
+	daemon starts *paramd-fleet*, which alone talks to the store and reads the next
+	two files. Neither file may be open to all users.
+
+*--fleet-key* _file_
+	A secret of 32 to 4096 bytes, which is the same on all those nodes. Whoever has
+	it, and can write to the store, can run code in every user's programs.
+
+*--fleet-password* _file_
+	The password for Valkey or Redis.
+
+*--fleet-socket* _path_
+	In place of those three options, use the *paramd-fleet* that listens on _path_.
+	The service needs this, since its sandbox has no network.
+
+*--fleet-size* _size_
+	The most that the store may hold, unless it is a server with a *maxmemory* of
+	its own. Give all nodes the same size. The default is 10G.
+
 *--node* _name_
 	This node's name in exported rows, reports and metrics. The default is
 	*PARAMD_NODE*, else *SLURMD_NODENAME*, else the host's name.
@@ -86,6 +107,11 @@ GPU driver, but starts *paramd-worker* for all that needs one.
 	The daemon, as the user *paramd*. *systemctl reload paramd* fails if a file is
 	bad, but the service keeps running.
 
+*paramd-fleet.socket*, *paramd-fleet.service*
+	Optional. They run *paramd-fleet* on _/run/paramd-fleet.sock_, with the *URL=* in
+	_/etc/paramd/fleet.conf_ and the key in _/etc/paramd/fleet.key_. Any password is
+	in _/etc/paramd/fleet.password_. After changing one, restart the service.
+
 *paramd-verify.service*, *paramd-verify.path*
 	Optional. They verify the served rows after a driver or CLBlast changes.
 
@@ -118,6 +144,9 @@ _/etc/paramd/kernels_, _~/.config/paramd/kernels_
 _/var/lib/paramd/state.db_, _~/.local/state/paramd/state.db_
 	The state database. The folder _.users_ beside it has each user's own rows.
 
+_/var/lib/paramd/fleet_, _~/.local/state/paramd/fleet_
+	What the fleet store has yet to get, and what users have had it forget.
+
 _/var/cache/paramd/compiled_, _~/.cache/paramd/compiled_
 	The kernel cache. It can be deleted at any time.
 
@@ -128,4 +157,4 @@ _/var/cache/paramd/compiled_, _~/.cache/paramd/compiled_
 # SEE ALSO
 
 *paramctl*(1), *libparamd*(3), *paramd-tables*(5), and in _share/doc/paramd_,
-_guides/administrator.md_ and _reference/service.md_.
+_guides/administrator.md_, _reference/service.md_ and _reference/fleet-store.md_.

@@ -62,7 +62,7 @@ def test_the_library_exports_only_what_it_promises(prefix, library, which):
     assert set(re.findall(r"(paramd_\w+)\(", (prefix / "include/paramd.h").read_text())) == promised
 
 
-@pytest.mark.parametrize("unit", ["paramd.service", "paramd-verify.service"])
+@pytest.mark.parametrize("unit", ["paramd.service", "paramd-verify.service", "paramd-fleet.service"])
 def test_the_units_are_valid_and_hardened(prefix, tmp_path, unit):
     for each in (prefix / "lib/systemd/system").iterdir():
         (tmp_path / each.name).write_text(each.read_text().replace("/opt/gpu", str(prefix)))

@@ -16,6 +16,7 @@ MAY_INCLUDE = {
     "tables": set(),
     "proto": {"tables"},
     "daemon": {"proto", "tables"},
+    "fleet": {"proto", "tables"},
     "kernels": {"proto", "tables"},
     "client": {"proto", "tables"},
 }

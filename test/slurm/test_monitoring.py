@@ -5,6 +5,7 @@ import re
 import subprocess
 
 from harness import ROOT
+from stores import FolderStore
 
 RULES = ROOT / "client/prometheus/paramd-alerts.yml"
 
@@ -14,7 +15,8 @@ def promtool(*words, **options):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_metrics_are_valid_and_have_all_that_the_rules_read(node):
+def test_the_metrics_are_valid_and_have_all_that_the_rules_read(start, tmp_path):
+    node = start(*FolderStore(tmp_path).options, devices=True)
     name = node.call("devices")["devices"][0]["name"]
     node.call("record", program="app", device=name, calls=[{"call": "axpy s 100", "count": 1}])
     node.lookup('odd "name"\\', "xdot")

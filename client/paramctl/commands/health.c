@@ -59,6 +59,8 @@ static void check_daemon(FILE *problems, struct invocation *invocation)
         return;
     }
     status_print_errors(problems, "", status);
+    if (status_describe_fleet_problem(status))
+        print_line(problems, "%s", status_describe_fleet_problem(status));
     check_devices(problems, status);
     json_array_foreach(json_object_get(status, "device_rows"), i, counts)
         check_rows(problems, counts);

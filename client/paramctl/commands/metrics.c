@@ -55,6 +55,17 @@ static const struct plain_metric library_metrics[] = {
       "The time that the served entries took to make." },
 };
 
+static const struct plain_metric fleet_metrics[] = {
+    { "hits", "fleet_hits_total", "Records and cache entries that came from the fleet store." },
+    { "misses", "fleet_misses_total", "Those that it did not have." },
+    { "rejected", "fleet_rejected_total", "Values in it that were damaged or had another key." },
+    { "sent", "fleet_sent_total", "Values that were sent to it." },
+    { "unsent", "fleet_unsent", "Results that it has yet to get." },
+    { "dropped", "fleet_dropped_total", "Results that it will not get, as too many were unsent." },
+    { "errors", "fleet_errors_total", "Requests to it that failed." },
+    { "late", "fleet_late_total", "Times that a program went on without its answer." },
+};
+
 static void print_header(const char *name, const char *help)
 {
     printf("# HELP paramd_%s %s\n# TYPE paramd_%s %s\n", name, help, name,
@@ -187,6 +198,13 @@ static void print_cache(const json_t *cache)
                      library_metrics[i].field);
 }
 
+static void print_fleet(const json_t *fleet)
+{
+    print_header("fleet_healthy", "Whether the fleet store answers in time and takes results.");
+    printf("paramd_fleet_healthy %d\n", !json_object_get(fleet, "problem"));
+    print_plain(fleet, fleet_metrics, COUNT_OF(fleet_metrics));
+}
+
 void print_metrics(json_t *status)
 {
     static const char *const labels[] = { "kernel", "device", "precision", NULL };
@@ -205,6 +223,8 @@ void print_metrics(json_t *status)
                  json_object_get(status, "fallbacks"), labels, "count");
     print_versions(status);
     print_cache(json_object_get(status, "cache"));
+    if (json_object_get(status, "fleet"))
+        print_fleet(json_object_get(status, "fleet"));
     print_device_rows(json_object_get(status, "device_rows"));
     if (json_object_get(status, "usage"))
         print_usage(json_object_get(status, "usage"));

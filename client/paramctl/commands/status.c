@@ -152,6 +152,30 @@ static void print_launch_records(const json_t *status)
         print_line(stdout, "Triton's launches: %s", show_amount(count, "record"));
 }
 
+const char *status_describe_fleet_problem(const json_t *status)
+{
+    const json_t *fleet = json_object_get(status, "fleet");
+
+    if (!document_text(fleet, "problem"))
+        return NULL;
+    return show_text("the fleet store: %s (%s unsent)", document_text(fleet, "problem"),
+                     show_amount(document_integer(fleet, "unsent"), "result"));
+}
+
+static void print_fleet(const json_t *status)
+{
+    const json_t *fleet = json_object_get(status, "fleet");
+
+    if (fleet)
+        print_line(stdout,
+                   "Fleet: %lld fetched, %lld not found, %lld rejected, %lld sent, %lld unsent",
+                   document_integer(fleet, "hits"), document_integer(fleet, "misses"),
+                   document_integer(fleet, "rejected"), document_integer(fleet, "sent"),
+                   document_integer(fleet, "unsent"));
+    if (status_describe_fleet_problem(status))
+        print_line(stdout, "error: %s", status_describe_fleet_problem(status));
+}
+
 /* Ordinary users know who they are. */
 static void print_caller(const json_t *status)
 {
@@ -186,6 +210,7 @@ static void print_status(json_t *status)
     print_totals(status);
     puts(status_describe_autotune(status));
     print_launch_records(status);
+    print_fleet(status);
     print_policy(status);
     status_print_errors(stdout, "error: ", status);
     putchar('\n');
