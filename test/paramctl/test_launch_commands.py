@@ -67,7 +67,8 @@ def test_tune_ends_with_each_kernels_gain(daemon):
         ["triton/m.plain", "5.0%", "1,000", "1.00", "-", "nothing faster"],
         ["triton/m.tiny", "1.0%", "1,000", "1.00", "-", "too little time"],
         [
-            "Gain over all Triton kernels: 1.25 (from 1.0 s to 800.0 ms); with --allow-rounding: 1.47"
+            "Gain over all Triton kernels: 1.25 (from 1.0 s to 800.0 ms); "
+            "with --allow-rounding: 1.47"
         ],
     ]
     assert "nothing to tune" not in done.stderr
