@@ -13,6 +13,7 @@ enum {
 
 /* These keep every ratio and sum finite. */
 static const double LEAST_MS = 1e-9, MOST_MS = 1e15, LEAST_RATIO = 1e-25, MOST_RATIO = 1e25;
+static const double MOST_LAUNCHES = 1e14;
 
 static const struct field options[] = {
     { "num_warps", .types = FIELD_INTEGER, .required = true },
@@ -148,12 +149,7 @@ static int read_outcome(struct launch *launch, json_t *json, struct fault *fault
 static int check_head(json_t *json, struct fault *fault)
 {
     static const struct field fields[] = {
-        { "device", .types = FIELD_TEXT, .required = true },
-        { "kernel", .types = FIELD_TEXT, .required = true },
-        { "key", .types = FIELD_MAP, .required = true },
-        { "source", .types = FIELD_TEXT, .required = true },
-        { "library_version", .types = FIELD_TEXT, .required = true },
-        { "precision", .types = FIELD_TEXT },
+        AUTOTUNE_IDENTITY_FIELDS,
         { "own", .types = FIELD_MAP, .required = true },
         { "rounding", .types = FIELD_FLAG },
         { "samples", .types = FIELD_INTEGER },
@@ -176,7 +172,7 @@ static int check_head(json_t *json, struct fault *fault)
         check_range(json, "samples", 0, INT_MAX - 1, fault) < 0 ||
         check_range(json, "own_ms", LEAST_MS, MOST_MS, fault) < 0 ||
         check_range(json, "ms", 0, MOST_MS, fault) < 0 ||
-        check_range(json, "count", 0, 1e14, fault) < 0)
+        check_range(json, "count", 0, MOST_LAUNCHES, fault) < 0)
         return -1;
     if (sizes && typed_text_check(sizes, fault) < 0)
         return fault_wrap(fault, "key: sizes");

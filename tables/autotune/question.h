@@ -8,6 +8,17 @@
 
 #define AUTOTUNE_PREFIX "triton/"
 
+/* For a list of struct field: what every record says of its kernel and key. */
+/* clang-format off */
+#define AUTOTUNE_IDENTITY_FIELDS                                  \
+    { "device", .types = FIELD_TEXT, .required = true },          \
+    { "kernel", .types = FIELD_TEXT, .required = true },          \
+    { "key", .types = FIELD_MAP, .required = true },              \
+    { "source", .types = FIELD_TEXT, .required = true },          \
+    { "library_version", .types = FIELD_TEXT, .required = true }, \
+    { "precision", .types = FIELD_TEXT }
+/* clang-format on */
+
 enum {
     AUTOTUNE_MAX_CONFIGS = 2048,
 };

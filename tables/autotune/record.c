@@ -182,12 +182,7 @@ static int read_record(struct autotune_record **out, json_t *json, const char *t
                        struct fault *fault)
 {
     static const struct field fields[] = {
-        { "device", .types = FIELD_TEXT, .required = true },
-        { "kernel", .types = FIELD_TEXT, .required = true },
-        { "key", .types = FIELD_MAP, .required = true },
-        { "source", .types = FIELD_TEXT, .required = true },
-        { "library_version", .types = FIELD_TEXT, .required = true },
-        { "precision", .types = FIELD_TEXT },
+        AUTOTUNE_IDENTITY_FIELDS,
         { "names", .types = FIELD_LIST, .required = true },
         { "configs", .types = FIELD_LIST, .required = true },
         { "outcomes", .types = FIELD_LIST, .required = true },

@@ -273,7 +273,7 @@ json_t *autotune_merge_finish(json_t *merged, json_t *conflicts, size_t *configs
     return autotune_rows_from_slots(merged);
 }
 
-size_t autotune_merge_keep_wrong(json_t *items, const json_t *earlier, size_t *configs_left_out)
+size_t autotune_merge_keep_wrong(json_t *items, json_t *earlier, size_t *configs_left_out)
 {
     json_auto_t *place = NULL, *before = NULL;
     json_t *trials, *trial;
@@ -286,7 +286,7 @@ size_t autotune_merge_keep_wrong(json_t *items, const json_t *earlier, size_t *c
     if (has_launches(place)) {
         json_auto_t *all = json_copy(items);
 
-        json_array_extend(all, (json_t *)earlier);
+        json_array_extend(all, earlier);
         json_array_clear(items);
         json_array_append_new(items, settle_launches(place, all, NULL, configs_left_out));
         return 0;

@@ -16,4 +16,4 @@ json_t *autotune_merge_finish(json_t *merged, json_t *conflicts, size_t *configs
 /* For the items of one slot, which are to replace the `earlier` ones, or NULL. Whatever those found
  * wrong stays wrong. Returns how many configs that changes, and counts as above. Launch records
  * keep their earlier losses too, but add nothing to the result. */
-size_t autotune_merge_keep_wrong(json_t *items, const json_t *earlier, size_t *configs_left_out);
+size_t autotune_merge_keep_wrong(json_t *items, json_t *earlier, size_t *configs_left_out);

@@ -6,6 +6,7 @@ import os
 
 import pytest
 from autotuner import ALICE, BOB, DEVICE, KERNEL, TUNE_ALL, ask, call
+from database import opened
 from harness import BUILD, Refused
 from launcher import DEEP, KEYS, OWN, REQUEST, TIGHT, WIDE, outcome, report, sample, winners
 
@@ -132,6 +133,16 @@ def test_launch_records_are_not_the_autotuners(daemon):
     assert ask(daemon, key=KEYS["small"], source="c3d4") == TUNE_ALL
     counts = daemon.call("status")["triton"]
     assert {name: count for name, count in counts.items() if count} == {"launch_records": 1}
+
+
+def test_pruning_keeps_the_records_of_a_kernel_that_still_runs(daemon):
+    for kernel in KERNEL, "triton/m.unused":
+        sample(daemon, outcome(WIDE, 0.5), kernel=kernel)
+    with opened(daemon) as database:
+        database.execute("UPDATE triton SET time = 1")
+    assert winners(daemon) == {"small": WIDE}
+    assert daemon.call("prune", older_than=3600)["records"] == 1
+    assert (winners(daemon), winners(daemon, kernel="triton/m.unused")) == ({"small": WIDE}, {})
 
 
 def test_a_bad_request_names_its_cause_and_changes_nothing(daemon):
