@@ -8,6 +8,7 @@ BINDIR = $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 BUILD ?= build
 PYTHON ?= /usr/bin/python3
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
@@ -82,7 +83,7 @@ $(BUILD)/data/python:
 	ln -sfnr client/python $@
 
 include daemon/rules.mk fleet/rules.mk kernels/rules.mk client/rules.mk docs/rules.mk test/rules.mk \
-	$(wildcard test/*/rules.mk test/*/*/rules.mk) install.mk $(wildcard .ci/*.mk)
+	$(wildcard test/*/rules.mk test/*/*/rules.mk) install.mk wheel/rules.mk $(wildcard .ci/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \

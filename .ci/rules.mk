@@ -7,7 +7,7 @@ deps-ci: MORE_PACKAGES += abigail-tools clang clang-format clang-tidy libclang-r
 	python3-venv shellcheck
 deps-ci: deps
 
-SOURCE_FOLDERS := .ci client daemon debian docs fleet kernels proto systemd tables test
+SOURCE_FOLDERS := .ci client daemon debian docs fleet kernels proto systemd tables test wheel
 sources = $(sort $(foreach pattern,$(1),$(shell find $(SOURCE_FOLDERS) -name '$(pattern)')))
 
 ## lint: check the format of C, and lint the shell scripts and Python

@@ -6,6 +6,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifndef F_SEAL_FUTURE_WRITE
+#define F_SEAL_FUTURE_WRITE 0x10 /* since Linux 5.1 */
+#endif
+
 /* This replaces the C library's list, which is safe while the daemon has no robust mutexes. */
 static long hold_until_death(struct generation *generation)
 {

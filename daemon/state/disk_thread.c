@@ -94,7 +94,7 @@ static int sweep(struct disk_thread *disk, UNUSED struct disk_task *task)
 static int give_way(UNUSED struct disk_thread *disk, UNUSED struct disk_task *task)
 {
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){ 0 });
-    setpriority(PRIO_PROCESS, (id_t)gettid(), DISK_NICENESS);
+    setpriority(PRIO_PROCESS, 0, DISK_NICENESS);
     return 0;
 }
 

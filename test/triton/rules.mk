@@ -1,10 +1,9 @@
-.PHONY: deps-triton test-triton bench-triton wheel
+.PHONY: deps-triton test-triton bench-triton
 
 # The environment has the first version. The tests also run with each of the others over it.
 TRITON_VERSION ?= 3.6.0
 OTHER_TRITON_VERSIONS ?= 3.9.0
 TRITON_ENV ?= build/triton-$(TRITON_VERSION)
-CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 
 # PyPI's PyTorch brings gigabytes of CUDA libraries, so conda-forge's build for CPUs is preferred.
 # Loops in the interpreter of Triton 3.6 fail with NumPy 2.4.
@@ -53,8 +52,3 @@ test-triton: all deps-triton
 WORKLOAD ?= fla
 bench-triton: all
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/triton/run.py $(WORKLOAD)
-
-## wheel: build the Python package's wheel in build/wheel
-wheel:
-	$(PYTHON) -m venv $(BUILD)/wheel-env
-	$(BUILD)/wheel-env/bin/pip wheel --quiet --wheel-dir $(BUILD)/wheel ./client/python

@@ -53,6 +53,7 @@ class CacheEntry(ctypes.Structure):
     )
 
 
+_SONAME = "libparamd.so.1"
 _OUT = POINTER(c_void_p)
 
 # The result's type, and then the arguments'.
@@ -99,7 +100,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 
 @functools.cache
 def load() -> ctypes.CDLL:
-    name = os.environ.get("PARAMD_LIBRARY") or "libparamd.so.1"
+    bundled = os.path.join(os.path.dirname(__file__), _SONAME)  # the wheel has it
+    name = os.environ.get("PARAMD_LIBRARY") or (bundled if os.path.exists(bundled) else _SONAME)
     try:
         library = ctypes.CDLL(name)
         for symbol, (result, *arguments) in _FUNCTIONS.items():
