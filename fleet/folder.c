@@ -17,9 +17,9 @@ enum {
     TOUCH_SECONDS = 3600, /* so that a thousand readers are not a thousand writers */
 };
 
-static int fail(const struct store *store, const char *verb, struct fault *fault)
+static int fail(const char *verb, struct fault *fault)
 {
-    return fault_set(fault, FAULT_STORAGE, "cannot %s %s: %m", verb, store->url->folder);
+    return fault_set(fault, FAULT_STORAGE, "cannot %s its folder: %m", verb);
 }
 
 /* Opening a folder also makes NFS check what it remembers of the names in it. */
@@ -42,14 +42,14 @@ static int get(struct store *store, const char *name, struct buffer *value, stru
     if (owner < 0)
         return errno == ENOENT && access(store->url->folder, R_OK | X_OK) == 0
                    ? 0
-                   : fail(store, "read", fault);
+                   : fail("read", fault);
     fd = openat(owner, basename(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0 && errno == ELOOP)
         return 1;
     /* ESTALE means that another node has just deleted or replaced it. */
     if (fd < 0 || fstat(fd, &status) < 0 ||
         (S_ISREG(status.st_mode) && !file_read(fd, value, STORE_MAX_VALUE_BYTES)))
-        return errno == ENOENT || errno == ESTALE ? 0 : fail(store, "read", fault);
+        return errno == ENOENT || errno == ESTALE ? 0 : fail("read", fault);
     if (time(NULL) - status.st_mtime > TOUCH_SECONDS)
         futimens(fd, NULL);
     return 1;
@@ -79,10 +79,10 @@ static int put(struct store *store, const char *name, const struct buffer *value
     int r = 0;
 
     if (owner < 0)
-        return fail(store, "write to", fault);
+        return fail("write to", fault);
     snprintf(draft, sizeof(draft), "~%08x%08x", randombytes_random(), randombytes_random());
     if (!write_draft(owner, draft, value) || !publish(owner, draft, basename(name), mode))
-        r = fail(store, "write to", fault);
+        r = fail("write to", fault);
     unlinkat(owner, draft, 0);
     sweep_count(value->size);
     return r;

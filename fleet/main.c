@@ -40,7 +40,7 @@ static int read_secret(const char *path, struct buffer *secret, struct fault *fa
         return fault_set(fault, FAULT_BAD_FILE, "%s is open to every user; chmod 600 it", path);
     if (secret->size > MAX_SECRET_BYTES)
         return fault_set(fault, FAULT_BAD_FILE, "%s has over %d bytes", path, MAX_SECRET_BYTES);
-    while (secret->size && memchr("\r\n", secret->data[secret->size - 1], 2))
+    while (secret->size && secret->data[secret->size - 1] == '\n')
         secret->size--;
     return 0;
 }

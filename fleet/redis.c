@@ -24,8 +24,8 @@ static int lose_connection(struct store *store, struct fault *fault)
 {
     const bool is_late = store->redis->err == REDIS_ERR_IO && errno == EAGAIN;
 
-    fault_describe(fault, FAULT_STORAGE, "%s:%d: %s", store->url->host, store->url->port,
-                   is_late ? "no answer" : store->redis->errstr);
+    fault_describe(fault, FAULT_STORAGE, "%s",
+                   is_late ? "it does not answer" : store->redis->errstr);
     return hang_up(store);
 }
 
@@ -39,8 +39,7 @@ static int check_step(struct store *store, redisReply *answer, const char *what,
         return lose_connection(store, fault);
     if (reply->type != REDIS_REPLY_ERROR)
         return 0;
-    fault_describe(fault, FAULT_DENIED, "%s:%d refused the %s", store->url->host, store->url->port,
-                   what);
+    fault_describe(fault, FAULT_DENIED, "it refused the %s", what);
     return hang_up(store);
 }
 
@@ -85,23 +84,22 @@ static redisReply *ask(struct store *store, struct fault *fault, const char *for
     return reply;
 }
 
-static int check(const struct store *store, const redisReply *reply, struct fault *fault)
+static int check(const redisReply *reply, struct fault *fault)
 {
     if (reply && reply->type == REDIS_REPLY_ERROR)
-        return fault_set(fault, FAULT_STORAGE, "%s:%d: %s", store->url->host, store->url->port,
-                         reply->str);
+        return fault_set(fault, FAULT_STORAGE, "%s", reply->str);
     return reply ? 0 : -1;
 }
 
 static int get(struct store *store, const char *name, struct buffer *value, struct fault *fault)
 {
+    const int life = store_life_of(name);
     AUTO(release)
-    redisReply *reply =
-        ask(store, fault, "GETEX " STORE_PREFIX "%s EX %d", name, store_life_of(name));
+    redisReply *reply = ask(store, fault, "GETEX " STORE_PREFIX "%s EX %d", name, life);
 
     if (reply && reply->type == REDIS_REPLY_ERROR && strstr(reply->str, "WRONGTYPE"))
         return 1;
-    if (check(store, reply, fault) < 0)
+    if (check(reply, fault) < 0)
         return -1;
     if (reply->type == REDIS_REPLY_STRING)
         buffer_append(value, reply->str, reply->len);
@@ -122,8 +120,7 @@ static int check_room(struct store *store, size_t size, struct fault *fault)
     used = strstr(reply->str, "\nused_memory:");
     if (used && strtoull(strchr(used, ':') + 1, NULL, 10) + size > store->limit)
         return fault_set(fault, FAULT_STORAGE,
-                         "%s:%d has reached --fleet-size; with a maxmemory, it could evict instead",
-                         store->url->host, store->url->port);
+                         "it has reached --fleet-size; with a maxmemory, it could evict instead");
     return 0;
 }
 
@@ -138,7 +135,7 @@ static int put(struct store *store, const char *name, const struct buffer *value
                 mode == STORE_IF_ABSENT ? "SET " STORE_PREFIX "%s %b EX %d NX"
                                         : "SET " STORE_PREFIX "%s %b EX %d",
                 name, value->data, value->size, store_life_of(name));
-    return check(store, reply, fault);
+    return check(reply, fault);
 }
 
 const struct store_kind redis_store = { .get = get, .put = put };

@@ -1,5 +1,6 @@
 /* What each kind of store does: it keeps bytes under names, and is trusted with nothing.
- * A name is OWNER/NAME. Any call may wait for long, and each thread has a store of its own. */
+ * A name is OWNER/NAME. Any call may wait for long, and each thread has a store of its own.
+ * Any user can see a fault, so none names the address. */
 #pragma once
 
 #include <stdint.h>

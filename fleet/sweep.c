@@ -79,12 +79,15 @@ static void delete_file(int top, const struct file *file)
     unlinkat(owner, file->name, 0);
 }
 
-static void sweep(DIR *top, uint64_t limit)
+static void sweep(const char *folder, uint64_t limit)
 {
+    DIR *top = opendir(folder);
     struct listing listing = { 0 };
     uint64_t kept = 0;
     size_t evicted = 0;
 
+    if (!top)
+        return;
     for (const struct dirent *each; (each = readdir(top));)
         if (strncmp(each->d_name, STORE_PREFIX, strlen(STORE_PREFIX)) == 0)
             list_owner(&listing, dirfd(top), arena_string(&listing.names, each->d_name));
@@ -103,36 +106,38 @@ static void sweep(DIR *top, uint64_t limit)
     }
     if (evicted)
         fprintf(stderr, "paramd-fleet: evicted %zu files to keep within --fleet-size\n", evicted);
+    closedir(top);
     free(listing.files);
     arena_free(&listing.names);
 }
 
-/* The marker's time is that of the last sweep on any node. If two begin at once, no harm is done.
- */
-static bool take_turn(const char *folder, uint64_t limit)
+static bool is_overdue(const char *marker)
 {
-    AUTO_FREE char *path = memory_printf("%s/" STORE_PREFIX "swept", folder);
-    AUTO(file_close) int marker = -1;
     struct stat status;
 
-    if (written < limit / FRACTION && lstat(path, &status) == 0 &&
-        labs(time(NULL) - status.st_mtime) < PERIOD_SECONDS)
-        return false;
-    written = 0;
-    marker = open(path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0660);
-    futimens(marker, NULL);
-    return true;
+    return lstat(marker, &status) < 0 || labs(time(NULL) - status.st_mtime) >= PERIOD_SECONDS;
 }
 
+static void touch(const char *marker)
+{
+    AUTO(file_close)
+    const int fd = open(marker, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0660);
+
+    futimens(fd, NULL);
+}
+
+/* The marker's time is that of the last sweep on any node. If two begin at once, no harm is done.
+ */
 void sweep_if_due(const char *folder, uint64_t limit)
 {
-    DIR *top;
+    AUTO_FREE char *marker = memory_printf("%s/" STORE_PREFIX "swept", folder);
 
     if (atomic_flag_test_and_set(&is_sweeping))
         return;
-    if (take_turn(folder, limit) && (top = opendir(folder))) {
-        sweep(top, limit - limit / FRACTION);
-        closedir(top);
+    for (bool is_due = is_overdue(marker); is_due || written > limit / FRACTION; is_due = false) {
+        written = 0;
+        touch(marker);
+        sweep(folder, limit - limit / FRACTION);
     }
     atomic_flag_clear(&is_sweeping);
 }

@@ -34,9 +34,9 @@ void errand_ask(struct errand *errand, struct fleet_message request, int value, 
 void errand_end(struct errand *errand);
 void errand_fail(struct errand *errand, const char *problem);
 
-/* The link's callbacks. */
-void errands_take_reply(void *fleet, const struct fleet_message *reply, int value);
-void errands_lose(void *fleet);
+/* The link's callbacks. `context` is the fleet. */
+void errands_take_reply(void *context, const struct fleet_message *reply, int value);
+void errands_lose(void *context);
 
 /* Logs the problem, unless it is the one that `fault` has already. */
 void errands_note_problem(struct fault *fault, const char *problem);

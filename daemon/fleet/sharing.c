@@ -12,8 +12,8 @@ enum {
     MAX_FORGOTTEN = 256, /* each record from the store is compared with them all */
 };
 
-/* The adapters give the daemon a second for a record, and five for an entry. */
-static const double RECORD_SECONDS = 0.5, ENTRY_SECONDS = 1;
+/* Half of what the adapters give the daemon to answer. */
+static const double RECORD_SECONDS = 0.5, ENTRY_SECONDS = 2.5;
 
 /* Begins the errand, unless it is under way. NULL if it has failed at once. */
 static struct errand *join_errand(struct fleet *fleet, const char *name,

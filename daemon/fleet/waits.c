@@ -9,7 +9,7 @@ enum {
     LATE_MS = 60 * 1000,
 };
 
-static const double ALLOWED_SECONDS = 0.8, LEAST_SECONDS = 0.002;
+static const double ALLOWED_SECONDS = 0.8, LEAST_SECONDS = 0.005;
 
 /* Waiting uses it up. What an answer saves is given back, but never adds to the first amount. */
 struct allowance {
@@ -91,6 +91,7 @@ void waits_add(struct fleet *fleet, const struct peer *peer, const struct errand
     LIST_INSERT_HEAD(&fleet->waits, wait, link);
     uv_timer_init(fleet->link.loop, &wait->timer);
     wait->timer.data = fleet;
+    uv_update_time(fleet->link.loop);
     uv_timer_start(&wait->timer, on_timeout,
                    (uint64_t)(1000 * MIN(most_seconds, wait->allowance->seconds)), 0);
 }

@@ -70,7 +70,8 @@ runs as you, reads no tables and writes only the files that you name.
 
 *forget* [_device_ [_kernel_]]
 	Remove your own Triton records, so that your programs tune again, and the
-	CLBlast rows that *tune --* found for you.
+	CLBlast rows that *tune --* found for you. With a fleet store, the records go
+	from every node.
 
 ## See what is served
 
@@ -221,9 +222,10 @@ that node. Both hold until the file is removed. See *paramd-tables*(5).
 
 *health*
 	Print a line for each problem, and exit with 1 if there is any: a daemon that
-	is missing or stuck, a bad file, a database that cannot be written, a driver that
-	fails, no device, or rows that failed verification. Triton records that are
-	unchecked, disputed, wrong or evicted are only counted, on standard error.
+	is missing or stuck, a bad file, a database that cannot be written, a fleet
+	store that is absent, slow or full, a driver that fails, no device, or rows that
+	failed verification. Triton records that are unchecked, disputed, wrong or evicted
+	are only counted, on standard error.
 
 *reload*
 	Read the tables and probe the devices again. Fails if a file is bad.

@@ -39,7 +39,7 @@ def join(start, store, tmp_path):
 def folder_nodes(start, tmp_path):
     """For what does not depend on the kind of store."""
     store = FolderStore(tmp_path)
-    return [start(*store.options) for _ in range(3)]
+    return [start(*store.options, tables=[tmp_path / f"site{at}"]) for at in range(3)]
 
 
 def fastest_is(index):
@@ -157,14 +157,15 @@ def test_a_nodes_bans_and_pins_outrank_the_store(folder_nodes):
 
 
 @pytest.mark.parametrize("delivery", ["off", "verified"])
-def test_a_node_that_restricts_delivery_takes_no_record(folder_nodes, delivery):
+def test_a_node_that_restricts_delivery_takes_no_record(folder_nodes, tmp_path, delivery):
     first, second, _ = folder_nodes
     submit(first)
     with first.connect() as client:
         cache.put(client, "kernel", b"code")
     await_sent(first)
     policy = {"format": 1, "tables": [], "delivery": delivery}
-    (second.site / "policy.json").write_text(json.dumps(policy))
+    (tmp_path / "site1").mkdir()
+    (tmp_path / "site1/policy.json").write_text(json.dumps(policy))
     second.call("reload", probe=False)
     if delivery == "off":
         assert second.refusal("autotune", **QUESTION).code == "no_match"
@@ -205,8 +206,11 @@ def test_forget_holds_on_every_node_even_if_the_store_goes_back(join, store):
 
 def test_the_list_of_what_is_forgotten_has_a_limit(folder_nodes):
     node = folder_nodes[0]
-    for size in range(256):
-        node.call("forget", kernel=KERNEL, key={"N": size})
+    lists = {os.getuid(): [{"kernel": KERNEL, "key": {"N": n}, "time": 1} for n in range(255)]}
+    node.stop()
+    (node.state / "fleet").mkdir(exist_ok=True)
+    (node.state / "fleet/backlog").write_text(json.dumps({"forgotten": lists}))
+    node.start().call("forget", kernel=KERNEL, key={"N": 255})
     assert "a whole kernel" in node.refusal("forget", kernel=KERNEL, key={"N": -1}).message
     node.call("forget", kernel=KERNEL)
     node.call("forget", kernel=KERNEL, key={"N": -1})

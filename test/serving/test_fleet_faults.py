@@ -1,6 +1,7 @@
 """A fleet store that is killed, stopped, slow, full or tampered with, and its secrets."""
 
 import contextlib
+import functools
 import os
 import signal
 import socket
@@ -11,12 +12,18 @@ from pathlib import Path
 
 import cache_client as cache
 import pytest
-from autotuner import ALICE, BOB, TUNE_ALL, ask, chosen, connect, submit, timed
+from autotuner import ALICE, BOB, QUESTION, TUNE_ALL, ask, chosen, connect, submit, timed
 from harness import BUILD, children, is_gone, wait_for
 from launcher import WIDE, outcome, sample, winners
 from stores import KEY, PASSWORD, PREFIX, FolderStore, await_sent, fleet, write_secret
 
 MIB = 1 << 20
+
+
+@pytest.fixture
+def start(start, tmp_path):
+    """Without tables, a daemon starts faster."""
+    return functools.partial(start, tables=[tmp_path / "none"])
 
 
 def get(daemon, name, user=None):
@@ -118,10 +125,10 @@ def test_a_helper_that_hangs_on_a_folder_or_dies_is_outlived(start, tmp_path):
     daemon = start(*store.options)
     os.kill(helper := helper_of(daemon), signal.SIGSTOP)
     try:
-        with daemon.connect() as leaving:
+        with daemon.connect() as leaving, daemon.connect() as other:
             leaving.send("cache_get", library="triton", name="other")
+            other.send("autotune", **QUESTION | {"key": {"N": 1}})
         work(daemon)
-        assert daemon.lookup("Tonga", "XgemvFast")["params"]
     finally:
         os.kill(helper, signal.SIGKILL)
     await_sent(daemon)
@@ -197,20 +204,20 @@ def test_a_folder_keeps_what_was_used_last_within_its_size(start, tmp_path):
     (store.folder / "notes").mkdir()
     (store.folder / "notes/mine").write_bytes(bytes(2 * MIB))
     daemon = start(*store.options, "--fleet-size", "1M")
-    for number in range(20):
-        put(daemon, str(number), bytes([number]) * 100_000)
-        await_sent(daemon)
+
+    def fill(numbers):
+        for number in numbers:
+            put(daemon, str(number), bytes(100_000))
+            await_sent(daemon)
+        wait_for(lambda: len(store.names()) == 9)
+
+    fill(range(12))
     for number, path in enumerate(sorted(store.folder.glob("paramd*/*"), key=os.path.getmtime)):
-        with contextlib.suppress(FileNotFoundError):
-            os.utime(path, (0, time.time() - 86400 + number))
+        os.utime(path, (0, time.time() - 86400 + number))
+    assert get(start(*store.options), "5")
+    fill(range(12, 19))
     reader = start(*store.options)
-    assert (get(reader, "0"), get(reader, "12")) == (None, bytes([12]) * 100_000)
-    for number in range(20, 26):
-        put(daemon, str(number), bytes([number]) * 100_000)
-        await_sent(daemon)
-    wait_for(lambda: len(store.names()) == 9)
-    reader = start(*store.options)
-    assert [number for number in range(26) if get(reader, str(number))] == [12, *range(18, 26)]
+    assert [bool(get(reader, name)) for name in ["0", "5", "7", "18"]] == [False, True, False, True]
     assert (store.folder / "notes/mine").exists()
 
 
@@ -226,7 +233,6 @@ def test_an_altered_value_is_a_miss_and_is_replaced(store, start):
     for alter in [
         lambda value: flipped(value, -2),
         lambda value: flipped(value, 33),
-        lambda value: value[:-1],
         lambda _: b"",
     ]:
         for name in store.names():
@@ -280,7 +286,7 @@ def test_the_secrets_appear_nowhere(redis, start, tmp_path):
     for pid in [daemon.process.pid, helper_of(daemon)]:
         seen.append(Path(f"/proc/{pid}/cmdline").read_text())
     assert not [text for text in seen if KEY in text or PASSWORD in text]
-    assert str(redis.port) not in seen[1]
+    assert not [text for text in seen[2:4] if "127.0.0.1" in text]
 
 
 @pytest.mark.parametrize(

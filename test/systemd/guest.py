@@ -121,6 +121,31 @@ def test_restarts_and_an_upgrade_lose_no_client_and_no_pin():
     assert show("MainPID") != process and show("InvocationID", "paramd.socket") == socket
 
 
+def test_the_fleet_service_reaches_redis_and_a_folder_for_the_sandboxed_daemon():
+    def await_sending():
+        sh("systemctl restart paramd-fleet paramd; paramctl forget")
+        wait_for(lambda: json.loads(sh("paramctl status --json"))["fleet"]["unsent"] == 0)
+
+    drop_in = "mkdir -p {0}; printf '[Service]\\n{1}' >{0}/fleet.conf; systemctl daemon-reload".format
+    sh("umask 077; cd /etc/paramd; head -c 32 /dev/urandom | base64 >fleet.key; echo secret >fleet.password")
+    sh("echo URL=redis://127.0.0.1:7000 >/etc/paramd/fleet.conf")
+    sh("systemd-run -u store redis-server --bind 127.0.0.1 --port 7000 --requirepass secret")
+    sh(drop_in("/etc/systemd/system/paramd.service.d",
+               r"ExecStart=\nExecStart=/usr/bin/paramd --fleet-socket /run/paramd-fleet.sock"))
+    sh("systemctl enable --now paramd-fleet.socket")
+    await_sending()
+    assert "paramd1-0/forgotten" in sh("REDISCLI_AUTH=secret redis-cli -p 7000 keys '*'")
+    sh("cat /run/credentials/paramd-fleet.service/key", "paramd", status=1)
+
+    sh("useradd --system sharer; install -d -m 700 -o sharer /srv/store")
+    sh("echo URL=file:///srv/store >/etc/paramd/fleet.conf; rm /etc/paramd/fleet.password")
+    sh(drop_in("/etc/systemd/system/paramd-fleet.service.d", r"User=sharer\nReadWritePaths=/srv/store"))
+    await_sending()
+    assert Path("/srv/store/paramd1-0/forgotten").owner() == "sharer"
+    sh("rm -r /etc/systemd/system/paramd*.service.d /etc/paramd/fleet.* /srv/store; systemctl daemon-reload")
+    sh("systemctl stop store; systemctl restart paramd")
+
+
 def test_the_watchdog_replaces_a_stuck_daemon():
     process = show("MainPID")
     sh(f"kill -STOP {process}")

@@ -20,3 +20,8 @@ bench-state: all
 ## bench-cache: measure a hit in the kernel cache, and the daemon's memory, with 100,000 entries
 bench-cache: all
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/cache.py
+
+.PHONY: bench-fleet
+## bench-fleet: have 64 daemons fetch the same 100 MB from each kind of fleet store at once
+bench-fleet: all
+	PARAMD_BUILD=$(BUILD) PYTHONPATH=test/support $(PYTHON) test/bench/fleet.py
