@@ -56,12 +56,17 @@ static void free_wait(uv_handle_t *timer)
     free(timer);
 }
 
-static void finish(struct wait *wait, double saved_seconds)
+static void finish(struct wait *wait, bool is_late, double saved_seconds)
 {
+    struct fleet *fleet = wait->timer.data;
     const double waited = (double)(uv_hrtime() - wait->began_ns) / 1e9;
     struct allowance *allowance = wait->allowance;
 
     allowance->seconds = MIN(allowance->seconds - waited + saved_seconds, ALLOWED_SECONDS);
+    if (is_late || allowance->seconds < LEAST_SECONDS) {
+        fleet->late++;
+        fleet->late_until_ms = uv_now(fleet->link.loop) + LATE_MS;
+    }
     LIST_REMOVE(wait, link);
     uv_close((uv_handle_t *)&wait->timer, free_wait);
     wait->resume(wait->context);
@@ -69,11 +74,7 @@ static void finish(struct wait *wait, double saved_seconds)
 
 static void on_timeout(uv_timer_t *timer)
 {
-    struct fleet *fleet = timer->data;
-
-    fleet->late++;
-    fleet->late_until_ms = uv_now(timer->loop) + LATE_MS;
-    finish((struct wait *)timer, 0);
+    finish((struct wait *)timer, true, 0);
 }
 
 void waits_add(struct fleet *fleet, const struct peer *peer, const struct errand *errand,
@@ -101,6 +102,6 @@ void waits_end(struct fleet *fleet, const void *whose, double saved_seconds)
     for (struct wait *wait = LIST_FIRST(&fleet->waits), *next; wait; wait = next) {
         next = LIST_NEXT(wait, link);
         if (wait->errand == whose || wait->context == whose)
-            finish(wait, saved_seconds);
+            finish(wait, false, saved_seconds);
     }
 }
