@@ -106,8 +106,12 @@ ifneq ($(filter deps deps-ci,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
-## demo: start a private daemon and ask it two questions
-demo: all
+$(BUILD)/eigenvalue: $(call objects,client/examples/eigenvalue.c)
+	$(LINK) $(call libs,clblast OpenCL) -lm
+test-programs: $(BUILD)/eigenvalue
+
+## demo: observe a CLBlast program, tune it, and run it again, in about a minute
+demo: all $(BUILD)/eigenvalue
 	@client/examples/demo.sh $(BUILD)
 
 ## clean: delete the build folder

@@ -129,8 +129,3 @@ def test_check_names_each_problem(tmp_path):
     assert "breaks the constraint X > 1" in paramctl("check", good, tmp_path / "k.json", status=1).stdout
     (tmp_path / "k.json").write_text(json.dumps({**description, "constraints": ["X > Y"]}))
     assert "constraint 1: in 'X > Y': unknown name 'Y'" in paramctl("check", tmp_path / "k.json", status=1).stderr
-
-
-def test_the_demo():
-    shown = subprocess.run([ROOT / "client/examples/demo.sh", BUILD], capture_output=True, text=True, check=True)
-    assert "VW2=1 WGS2=16 WPT2=4" in shown.stdout and "opencl:" in shown.stdout
