@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #include "client/paramctl/command.h"
+#include "tables/base/document.h"
 #include "tables/base/map.h"
 #include "tables/base/memory.h"
 #include "tables/base/paths.h"
@@ -140,20 +141,43 @@ static void leave_program(int ready, const char *log)
     unsetenv("NOTIFY_SOCKET");
 }
 
+/* For a process that is about to be replaced, so nothing is freed. The last is NULL. */
+static char **list_arguments(const struct site *site)
+{
+    char *fixed[] = {
+        paths_program("paramd"),
+        memory_printf("--on-demand=%s", getenv("PARAMD_IDLE_SECONDS") ?: DEFAULT_IDLE_SECONDS),
+        memory_printf("--socket=%s", site->socket),
+        memory_printf("--state=%s", state_for_node(site)),
+        memory_printf("--cache=%s", paths_cache(SCOPE_USER)),
+    };
+    char *path = paths_own_daemon_options(), *lines = memory_printf("%s", ""), **words;
+    size_t count = COUNT_OF(fixed);
+    struct fault fault;
+
+    if (access(path, F_OK) == 0 && document_read_text(path, &lines, &fault) < 0) {
+        dprintf(STDERR_FILENO, "%s: %s\n", path, fault.message);
+        _exit(EXIT_FAILURE);
+    }
+    words = memcpy(memory_new(count + strlen(lines) + 1, sizeof(*words)), fixed, sizeof(fixed));
+    while ((words[count] = strtok_r(lines, "\n", &lines)))
+        count++;
+    return words;
+}
+
 /* The daemon is a grandchild, so that a program that waits for all its children is not held up. */
 __attribute__((noreturn)) static void become_daemon(const struct site *site, int ready)
 {
-    const char *program = paths_program("paramd");
+    char **arguments;
 
     if (setsid() < 0 || fork() != 0)
         _exit(EXIT_SUCCESS);
     leave_program(ready, memory_printf("%s.log", site->socket));
     if (paths_make_directory(site->state))
         close(creat(site->mark, 0600));
-    execl(program, program, "--on-demand", getenv("PARAMD_IDLE_SECONDS") ?: DEFAULT_IDLE_SECONDS,
-          "--socket", site->socket, "--state", state_for_node(site), "--cache",
-          paths_cache(SCOPE_USER), NULL);
-    dprintf(STDERR_FILENO, "cannot run %s: %m\n", program);
+    arguments = list_arguments(site);
+    execv(arguments[0], arguments);
+    dprintf(STDERR_FILENO, "cannot run %s: %m\n", arguments[0]);
     _exit(EXIT_FAILURE);
 }
 
@@ -184,6 +208,17 @@ static void start_daemon(const struct site *site)
     if (child > 0)
         waitpid(child, NULL, 0);
     await_daemon(site, ends[0]);
+}
+
+static void report_failure(const struct site *site)
+{
+    AUTO_FREE char *path = memory_printf("%s.log", site->socket), *log = NULL;
+    struct fault ignored;
+
+    if (document_read_text(path, &log, &ignored) == 0 && *log)
+        note("your daemon did not start: %.*s", (int)strcspn(log, "\n"), log);
+    else
+        note("your daemon did not start");
 }
 
 /* It gives up at the deadline, since the holder may have been stopped. */
@@ -246,7 +281,7 @@ static void ensure_running(const struct site *site, int turn)
     dprintf(turn, "%s%c", PARAMD_VERSION, '\0');
     start_daemon(site);
     if (!find_daemon(site, &daemon))
-        note("your daemon did not start; %s.log says why", site->socket);
+        report_failure(site);
 }
 
 static void attach(const struct site *site)

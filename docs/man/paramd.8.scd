@@ -150,6 +150,9 @@ _/var/lib/paramd/fleet_, _~/.local/state/paramd/fleet_
 _/var/cache/paramd/compiled_, _~/.cache/paramd/compiled_
 	The kernel cache. It can be deleted at any time.
 
+_~/.config/paramd/options_
+	More arguments, one on each line, for the daemon that *paramctl* starts.
+
 # EXIT STATUS
 
 0 after a signal to stop, 1 if it cannot start, and 2 for a bad command line.

@@ -61,6 +61,11 @@ char *paths_site_kernels(enum scope scope)
     return config_path(scope, "/kernels");
 }
 
+char *paths_own_daemon_options(void)
+{
+    return config_path(SCOPE_USER, "/options");
+}
+
 /* A build folder holds everything side by side, and is known by the worker being there. */
 static char *near_program(const char *if_built, const char *if_installed, const char *name)
 {

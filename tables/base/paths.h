@@ -17,6 +17,7 @@ char *paths_cache(enum scope scope);
 char *paths_imported_tables(enum scope scope);
 char *paths_site_tables(enum scope scope);
 char *paths_site_kernels(enum scope scope);
+char *paths_own_daemon_options(void);
 
 /* These are found from the running program, so that a build folder, an installed tree and a moved
  * one all work. */

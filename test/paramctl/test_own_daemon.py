@@ -11,8 +11,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from cache_client import get, put
 from harness import BUILD, Client, is_gone, wait_for
-from identities import identity
+from identities import connect, identity
 from newcomer import Newcomer, daemons_of
 
 PIN = ["pin", "Tonga", "xdot", "WGS1=32"]
@@ -23,7 +24,8 @@ BRIEF = {"PARAMD_IDLE_SECONDS": "0.05"}
 def programs():
     with tempfile.TemporaryDirectory(prefix="paramd with spaces-") as folder:
         os.chmod(folder, 0o755)
-        names = ["paramd", "paramctl", "paramd-worker", "libparamd.so.1", "libparamd-clblast.so.1"]
+        names = ["paramd", "paramctl", "paramd-worker", "paramd-fleet"]
+        names += ["libparamd.so.1", "libparamd-clblast.so.1"]
         subprocess.run(["cp", "-rL", *names, "data", folder], cwd=BUILD, check=True)
         subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
         shutil.rmtree(f"{folder}/data/tables/h100")  # most of a daemon's start
@@ -121,7 +123,7 @@ def test_a_killed_daemon_is_replaced(user):
 
 def test_the_program_runs_with_a_read_only_home_or_a_daemon_that_fails(user):
     failed = user.run("paramctl", "run", "--", "echo", "ran", env={"PARAMD_IDLE_SECONDS": "soon"})
-    assert failed.stdout == "ran\n" and "did not start" in failed.stderr
+    assert failed.stdout == "ran\n" and "not 'soon'" in failed.stderr
 
     shutil.rmtree(user.home / ".local")
     user.home.chmod(0o500)
@@ -196,6 +198,23 @@ def test_nodes_that_share_a_home_share_no_database(user):
     finally:
         user.stop_daemons()
         subprocess.run(["umount", "--lazy", user.home], check=True)
+
+
+def test_the_options_file_lets_nodes_share_results(user):
+    script = """
+        umask 077; mkdir -p .config/paramd "the store"; head -c 32 /dev/urandom | base64 >key
+        printf '%s\\n' "--fleet=file://$PWD/the store" --fleet-key ~/key >.config/paramd/options
+    """
+    user.run("sh", "-ec", script)
+    nodes = [
+        {"XDG_STATE_HOME": f"{user.home}/{n}", "XDG_CACHE_HOME": f"{user.home}/{n}"} for n in "ab"
+    ]
+    first, second = (status(user, env=node)["socket"] for node in nodes)
+    with connect(user.identity, first) as client:
+        assert put(client, "kernel", b"code") is None
+        wait_for(lambda: client.call("status")["fleet"]["sent"])
+    with connect(user.identity, second) as client:
+        wait_for(lambda: get(client, "kernel") == b"code")
 
 
 def test_containers_that_share_a_home_take_the_state_in_turn(user):

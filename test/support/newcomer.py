@@ -20,8 +20,8 @@ def daemons_of(home):
     found = []
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         with contextlib.suppress(OSError):
-            words = path.read_text(errors="replace").split("\0")
-            if words[1:2] == ["--on-demand"] and any(word.startswith(f"{home}/") for word in words):
+            words = path.read_text(errors="replace")
+            if "--on-demand=" in words and f"--state={home}/" in words:
                 found.append(int(path.parent.name))
     return found
 
