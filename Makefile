@@ -89,7 +89,7 @@ include daemon/rules.mk fleet/rules.mk kernels/rules.mk client/rules.mk docs/rul
 DEBIAN_PACKAGES := build-essential pkg-config libuv1-dev libmsgpack-dev libjansson-dev \
 	libsqlite3-dev libxxhash-dev libhiredis-dev libsodium-dev \
 	ocl-icd-opencl-dev pocl-opencl-icd libclblast-dev redis-server \
-	libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-numpy \
+	libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-numpy python3-yaml \
 	libnss-wrapper oclgrind strace systemd \
 	scdoc cmake bash-completion zsh clblast-tests git musl-tools
 

@@ -11,7 +11,7 @@ ASAN_TESTS := $(QUICK_TESTS) \
 	$(patsubst %,test/worker/test_%.py,devices drivers report standalone t1 team tune_jobs) \
 	test/worker/test_kernel_data.py::test_a_sparse_product_is_tuned_from_files \
 	test/worker/test_tune.py::test_each_bad_candidate_is_one_failed_trial \
-	$(patsubst %,test/clblast/test_%.py,adapter descriptors rollout tune_calls) \
+	$(patsubst %,test/clblast/test_%.py,adapter descriptors own_library rollout tune_calls) \
 	test/clblast/test_idle.py::test_only_calls_without_evidence_are_tuned \
 	-k 'not clblasts_own_tests and not completion'
 
