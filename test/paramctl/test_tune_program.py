@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 from harness import BUILD, paramctl
@@ -54,3 +55,9 @@ def test_it_concludes_and_then_ends_as_the_program_did(daemon):
         output, errors = process.communicate(timeout=60)
     assert (process.returncode, output) == (-signal.SIGINT, "")
     assert NOTHING in errors
+
+
+def test_a_program_that_only_compiled_is_not_said_to_lack_triton(daemon):
+    script = "from paramd.summary import note; note('Triton kernels', 'stored')"
+    notes = paramctl("--socket", daemon.socket, "tune", "--", sys.executable, "-c", script).stderr
+    assert "no Triton launch or CLBlast call was seen" in notes

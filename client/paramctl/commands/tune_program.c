@@ -87,6 +87,8 @@ static enum exit_code conclude(struct invocation *invocation, const struct tunin
         return tune_seen(invocation, calls, tuning->budget);
     if (tables == 0 && lseek(tuning->summary, 0, SEEK_END) == 0)
         note("the program used neither Triton nor CLBlast, so there was nothing to tune");
+    else if (tables == 0)
+        note("no Triton launch or CLBlast call was seen, so there was nothing to tune");
     return EXIT_DONE;
 }
 
