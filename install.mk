@@ -37,7 +37,7 @@ $(call files,644,$(LIBDIR),$(BUILD)/$(SONAME) $(BUILD)/libparamd-clblast.so.1)
 $(foreach name,$(notdir $(wildcard tables/data/*)),\
 	$(call files,644,$(DATADIR)/tables/$(name),$(wildcard tables/data/$(name)/*)))
 $(call files,644,$(DATADIR)/kernels,$(filter-out %.c %.h,$(wildcard kernels/builtin/*)))
-$(foreach name,python python/paramd python/paramd/cache python/paramd/triton,\
+$(foreach name,python python/paramd python/paramd/cache python/paramd/launches python/paramd/triton,\
 	$(call files,644,$(DATADIR)/$(name),$(wildcard client/$(name)/*.py client/$(name)/py.typed)))
 endef
 
@@ -93,7 +93,7 @@ uninstall:
 		paramd.socket paramd.service paramd-verify.path paramd-verify.service \
 		paramd-idle.timer paramd-idle.service paramd-fleet.socket paramd-fleet.service)
 	$(manifest)
-	rm -rf $(foreach name,. paramd paramd/cache paramd/triton,'$(DESTDIR)$(DATADIR)/python/$(name)/__pycache__')
+	rm -rf $(foreach name,. paramd paramd/cache paramd/launches paramd/triton,'$(DESTDIR)$(DATADIR)/python/$(name)/__pycache__')
 	for own in $(LIBEXECDIR) $(LIBDIR)/cmake/paramd $(DATADIR) $(DOCDIR); do \
 		[ ! -d '$(DESTDIR)'$$own ] || find '$(DESTDIR)'$$own -type d -empty -delete; done
 	$(if $(IS_LIVE),ldconfig)

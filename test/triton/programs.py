@@ -15,9 +15,9 @@ SOUND = [None, None, None]
 IS_ON_GPU = os.environ.get("TRITON_INTERPRET") == "0"
 
 
-def launch(daemon, *cases, app=APP, env=None, options=(), stdin=None):
+def launch(daemon, *cases, app=APP, env=None, command="run", options=(), stdin=None):
     """Without a daemon, it runs the program alone."""
-    wrapper = [BUILD / "paramctl", "--socket", daemon.socket, "run", *options] if daemon else []
+    wrapper = [BUILD / "paramctl", "--socket", daemon.socket, command, *options] if daemon else []
     path = ":".join(filter(None, [(env or {}).get("PYTHONPATH"), TRITON_PATH]))
     return subprocess.Popen(
         [*wrapper, *(["--"] if daemon else []), PYTHON, app, json.dumps(cases)],

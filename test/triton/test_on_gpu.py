@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from programs import IS_ON_GPU, PYTHON, run_each
+from programs import APP, IS_ON_GPU, PYTHON, finish, launch, run_each
 
 pytestmark = pytest.mark.skipif(not IS_ON_GPU, reason="it needs a GPU, and TRITON_INTERPRET=0")
 
@@ -58,3 +58,39 @@ def test_helion_searches_once(daemon, tmp_path):
     if subprocess.run([PYTHON, "-c", "import helion"], check=False).returncode != 0:
         pytest.skip("Helion is not installed")
     assert play_twice(daemon, "cached_helion.py", "searches", tmp_path) == [1, 0]
+
+
+def planted(daemon, folder, *names, **more):
+    env = {"TRITON_CACHE_DIR": str(folder / "cache"), "PARAMD_VERBOSE": "1"}
+    return launch(daemon, *names, app=APP.with_name("planted.py"), env=env, **more)
+
+
+def verdicts(daemon):
+    """Of the settings with 8 warps, in which the flaws are."""
+    return {
+        outcome[0]
+        for record in daemon.call("records")["records"]
+        for config, outcome in zip(record["configs"], record["outcomes"])
+        if config[record["names"].index("num_warps")] == 8
+    }
+
+
+def test_a_setting_that_is_faster_and_wrong_does_not_win(daemon, tmp_path):
+    output, errors = planted(
+        daemon, tmp_path, "wrong", "graph_is_right", command="tune"
+    ).communicate()
+    assert output.startswith("true\ntrue\n"), errors
+    assert verdicts(daemon) == {"wrong"}
+    served = planted(daemon, tmp_path, "graph_is_right", "wrong")
+    assert finish(served) == [True, True]
+    assert "crawl: served" in served.errors
+
+
+@pytest.mark.parametrize(("flaw", "said"), [("faults", "faulted the GPU"), ("hangs", "hung")])
+def test_a_setting_that_ruins_the_gpu_is_survived_by_the_next_tuning(daemon, tmp_path, flaw, said):
+    assert (
+        f"{said} with num_warps=8"
+        in planted(daemon, tmp_path, flaw, command="tune").communicate()[1]
+    )
+    output, errors = planted(daemon, tmp_path, flaw, command="tune").communicate()
+    assert output.startswith("true\n") and "x with num_warps" in errors, errors

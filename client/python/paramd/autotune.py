@@ -98,8 +98,11 @@ class Question:
         client = self._client
         check(load().paramd_autotune_renew(client and client.handle), self._kernel)
 
-    def offer_recheck(self, started: float) -> None:
-        """Offers to check an inconclusive record that is older than this Unix time."""
+    def offer_recheck(self, started: float, *, is_thorough: bool) -> None:
+        """Offers to check a record that is older than this Unix time: one that was inconclusive,
+        or any unchecked one."""
+        if is_thorough:
+            load().paramd_autotune_set_thorough(self._question)
         load().paramd_autotune_offer_recheck(self._question, started)
 
     def ask(self, wait: float) -> None:

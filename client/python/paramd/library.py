@@ -82,6 +82,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "paramd_autotune_set_lease": (None, c_void_p, c_int),
     "paramd_autotune_renew": (c_int, c_void_p),
     "paramd_autotune_offer_recheck": (None, c_void_p, c_double),
+    "paramd_autotune_set_thorough": (None, c_void_p),
     "paramd_autotune_ask": (c_int, c_void_p, c_void_p, c_int),
     "paramd_autotune_observe": (c_int, c_void_p, c_void_p),
     "paramd_autotune_choice": (c_int, c_void_p),
@@ -93,6 +94,9 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "paramd_autotune_set_inconclusive": (None, c_void_p),
     "paramd_autotune_set_outcome": (None, c_void_p, c_int, c_char_p, c_double),
     "paramd_autotune_submit": (c_int, c_void_p, c_void_p, c_double, c_char_p),
+    "paramd_launch_winners": (c_int, c_void_p, c_char_p, POINTER(c_char_p)),
+    "paramd_launch_evidence": (c_int, c_void_p, c_char_p, POINTER(c_char_p)),
+    "paramd_launch_free": (None, c_char_p),
     "paramd_cache_get": (c_int, c_void_p, POINTER(CacheEntry)),
     "paramd_cache_put": (c_int, c_void_p, POINTER(CacheEntry), c_char_p, c_size_t),
 }

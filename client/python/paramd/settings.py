@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import enum
+import fnmatch
 import functools
+import math
 import os
 import sys
 from dataclasses import dataclass
@@ -17,6 +19,15 @@ class Mode(enum.Enum):
 
 
 @dataclass(frozen=True)
+class Tuning:
+    """What `paramctl tune` asks for."""
+
+    name: str
+    budget: float  # seconds
+    allows_rounding: bool
+
+
+@dataclass(frozen=True)
 class Settings:
     mode: Mode
     uses_cache: bool
@@ -25,6 +36,10 @@ class Settings:
     wait: float  # seconds, for another process to tune
     check_bytes: float
     skipped: tuple[str, ...]  # patterns of kernels' names
+    tuning: Tuning | None
+
+    def skips(self, kernel: str) -> bool:
+        return any(fnmatch.fnmatchcase(kernel, p.removeprefix("triton/")) for p in self.skipped)
 
 
 def warn(message: str) -> None:
@@ -57,6 +72,14 @@ def _mode() -> Mode:
     return Mode.APPLY if is_applying else Mode.OBSERVE
 
 
+def _tuning() -> Tuning | None:
+    try:
+        name, budget, rounding = os.environ.get("PARAMD_TUNE", "").split()
+        return Tuning(name, float(budget), rounding == "1")
+    except ValueError:
+        return None
+
+
 @functools.cache
 def settings() -> Settings:
     return Settings(
@@ -66,9 +89,18 @@ def settings() -> Settings:
         # Longer than CLBlast's: giving up on a slow daemon costs a whole tuning.
         timeout=_number("PARAMD_TIMEOUT_MS", 1000) / 1000,
         wait=_number("PARAMD_TRITON_WAIT", 300),
-        check_bytes=_number("PARAMD_TRITON_CHECK_MIB", 1024) * 2**20,
+        check_bytes=_number("PARAMD_TRITON_CHECK_MIB", math.inf if _tuning() else 1024) * 2**20,
         skipped=tuple(os.environ.get("PARAMD_TRITON_SKIP", "").replace(",", " ").split()),
+        tuning=_tuning(),
     )
+
+
+def program_name() -> str:
+    spec = getattr(sys.modules.get("__main__"), "__spec__", None)
+    if spec:  # python -m
+        return str(spec.name).removesuffix(".__main__")
+    script = os.path.basename(sys.argv[0]) if sys.argv else ""
+    return "python" if script in ("", "-", "-c") else script
 
 
 def log(message: str) -> None:

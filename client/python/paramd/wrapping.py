@@ -9,6 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 
+def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """At a graph break, Dynamo compiles each function that runs. Ours are not the program's."""
+    disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
+    return disable(function) if disable else function
+
+
 def wrap(owner: Any, name: str, hook: Callable[..., Any], *, may_be_traced: bool = False) -> None:
     """`owner` is a class or a module. The hook gets the original, and then its arguments.
 
@@ -22,9 +28,7 @@ def wrap(owner: Any, name: str, hook: Callable[..., Any], *, may_be_traced: bool
 
     @functools.wraps(original)
     def function(*args: Any, **kwargs: Any) -> Any:
-        # At a graph break, Dynamo compiles each function that runs. Ours are not the program's.
-        disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
-        return (disable(hook) if disable and not may_be_traced else hook)(original, *args, **kwargs)
+        return (hook if may_be_traced else untraced(hook))(original, *args, **kwargs)
 
     vars(function)["is_paramd_hook"] = True
     setattr(owner, name, type(found)(function) if is_bound else function)

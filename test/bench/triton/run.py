@@ -20,6 +20,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
 from harness import BUILD, Daemon, wait_for  # noqa: E402
 
+PROGRAM = Path(__file__).with_name("program.py")
 PARTS = ["alone", "start", "peer", "fill", "ranks", "kill"]
 RANKS = 4
 ROUNDS = 21
@@ -27,22 +28,24 @@ WARM_STARTS = 3
 
 
 class Program:
-    def __init__(self, workload, folder, daemon=None, cache=None, **env):
+    @staticmethod
+    def environment(cache):
+        return {
+            **os.environ,
+            "TRITON_CACHE_DIR": str(cache),
+            "TORCHINDUCTOR_CACHE_DIR": str(cache / "inductor"),
+            "TRITON_CACHE_AUTOTUNING": "1",
+        }
+
+    def __init__(self, arguments, folder, daemon=None, cache=None, **env):
         folder.mkdir()
         self.cache = cache or folder / "cache"
         self.log_path = folder / "log"
         wrapper = [BUILD / "paramctl", "--socket", daemon.socket, "run", "--"] if daemon else []
         with open(self.log_path, "w") as log:
             self.process = subprocess.Popen(
-                [*wrapper, sys.executable, Path(__file__).with_name("program.py"), workload],
-                env={
-                    **os.environ,
-                    "TRITON_CACHE_DIR": str(self.cache),
-                    "TORCHINDUCTOR_CACHE_DIR": str(self.cache / "inductor"),
-                    "TRITON_CACHE_AUTOTUNING": "1",
-                    "PARAMD_VERBOSE": "1",
-                    **env,
-                },
+                [*wrapper, sys.executable, *arguments],
+                env={**self.environment(self.cache), "PARAMD_VERBOSE": "1", **env},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -154,7 +157,7 @@ def main():
 
         def program(*arguments, **env):
             name = folder / str(len(programs))
-            programs.append(Program(options.workload, name, *arguments, **env))
+            programs.append(Program([PROGRAM, options.workload], name, *arguments, **env))
             stack.callback(programs[-1].stop)
             return programs[-1]
 

@@ -42,8 +42,7 @@ def _entry(builder: Any, path: Path) -> Entry | None:
 def _build(original: Any, builder: Any) -> None:
     path = Path(builder.get_target_file_path())
     entry = _entry(builder, path)
-    if entry and harmless(TORCH)(entry.fetch_file)(path):
-        entry.count_as_served()
+    if entry and harmless(TORCH)(entry.serve_file)(path):
         return
     if precompile := _headers.get(getattr(builder._build_option, "precompiled_header", "")):
         precompile()

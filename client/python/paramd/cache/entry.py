@@ -15,10 +15,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from paramd.client import Client
 from paramd.errors import raise_if_programs
 from paramd.library import CacheEntry, Error, ErrorCode, load
-from paramd.settings import log, settings
+from paramd.patience import asking, shared_client
+from paramd.settings import log
 from paramd.summary import note
 
 Files = Mapping[str, bytes]
@@ -28,8 +28,6 @@ TRITON, TORCH, HELION = "Triton kernels", "torch.compile", "Helion"
 _WIRE_NAMES = {TRITON: b"triton", TORCH: b"torch.compile", HELION: b"helion"}
 
 _PATIENCE = 5  # an entry may take this many times as long as another answer
-_PAUSE_SECONDS = 60
-_paused_until = 0.0
 
 
 def leave_alone(library: str, why: str) -> None:
@@ -55,21 +53,11 @@ def harmless(library: str) -> Callable[[Callable[..., _Result]], Callable[..., _
     return decorate
 
 
-@functools.cache
-def _client() -> Client:
-    return Client(timeout=_PATIENCE * settings().timeout)
-
-
 def _ask(function: Any, entry: CacheEntry, *more: Any) -> int:
-    """A daemon that hangs costs one wait, and not one for each kernel."""
-    global _paused_until
-    if time.monotonic() < _paused_until:
-        raise Error("paramd did not answer in time", ErrorCode.TIMEOUT)
-    code = int(function(_client().handle, ctypes.byref(entry), *more))
-    if code == ErrorCode.TIMEOUT:
-        _paused_until = time.monotonic() + _PAUSE_SECONDS
-    if code < 0 and code != ErrorCode.NO_MATCH:
-        raise Error(entry.reason.decode(errors="replace"), ErrorCode(code))
+    with asking():
+        code = int(function(shared_client(_PATIENCE).handle, ctypes.byref(entry), *more))
+        if code < 0 and code != ErrorCode.NO_MATCH:
+            raise Error(entry.reason.decode(errors="replace"), ErrorCode(code))
     return code
 
 
@@ -103,7 +91,7 @@ class Entry:
         _ask(load().paramd_cache_put, self._entry, packed.getvalue(), packed.tell())
         self._tell("stored")
 
-    def fetch_file(self, path: Path) -> bool:
+    def serve_file(self, path: Path, is_usable: Callable[[Path], bool] = Path.exists) -> bool:
         """For an entry that is one file. Others never see a part of it."""
         files = self.fetch()
         if not files:
@@ -113,6 +101,9 @@ class Entry:
             draft = Path(folder, path.name)
             draft.write_bytes(files[path.name])
             draft.replace(path)
+        if not is_usable(path):
+            return False
+        self.count_as_served()
         return True
 
     def store_file(self, path: Path, counts_time: bool = True) -> None:

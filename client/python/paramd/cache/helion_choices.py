@@ -29,10 +29,7 @@ def _entry(cache: Any) -> tuple[Entry, Path] | None:
 @harmless(HELION)
 def _serve(cache: Any) -> bool:
     cache.paramd_miss = found = _entry(cache)
-    if not found or not found[0].fetch_file(found[1]):
-        return False
-    found[0].count_as_served()
-    return True
+    return found is not None and found[0].serve_file(found[1])
 
 
 @harmless(HELION)

@@ -32,10 +32,7 @@ def _entry(cache: Any, path: Path) -> Entry:
 
 @harmless(TORCH)
 def _serve(cache: Any, path: Path) -> bool:
-    entry = _entry(cache, path)
-    if is_served := entry.fetch_file(path):
-        entry.count_as_served()
-    return is_served
+    return _entry(cache, path).serve_file(path)
 
 
 @harmless(TORCH)

@@ -98,8 +98,7 @@ def _serve_module(manager: Any, filename: str) -> str | None:
     key = manager.key, filename, triton.__version__, host(), os.environ.get("CC")
     entry = Entry(TRITON, "launcher", *key)
     path = Path(manager.cache_dir, filename)
-    if entry.fetch_file(path) and _can_load(path):
-        entry.count_as_served()
+    if entry.serve_file(path, _can_load):
         return str(path)
     manager.paramd_miss = entry
     return None

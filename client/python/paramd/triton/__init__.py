@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from paramd import launches
 from paramd.library import load
 from paramd.settings import Mode, log, settings, warn
 from paramd.triton import hooks, outcomes
@@ -35,6 +36,7 @@ def try_enabling(tell: Callable[[str], None] = log) -> bool:
             return _step_aside(f"its version {triton.__version__} is not supported", tell)
         load()
         hooks.install(triton.runtime.Autotuner)
+        launches.install(triton)
     except Exception as error:
         return _step_aside(str(error), tell)
     return True

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,15 +10,13 @@ import torch
 
 from paramd.errors import raise_if_programs
 from paramd.triton import vote
-from paramd.triton.access import Access
-from paramd.triton.compare import BITS, Comparer, Output, Result
-from paramd.triton.copies import Copies, overlap, span_of
+from paramd.triton.compare import Comparer, Output, Result
+from paramd.triton.copies import Copies
+from paramd.triton.footprint import Footprint
 from paramd.triton.host_code import IDEMPOTENT_WRITES
 from paramd.triton.isolation import outside_modes
 from paramd.triton.launch import Launch, is_unfit
-from paramd.triton.leeway import leeway_of
 from paramd.triton.private_memory import CannotCheck, PrivateMemory
-from paramd.triton.reach import require_contained, tensors_in
 from paramd.triton.vote import Findings, Group, Tiling
 
 _MOST_GROUPS = 16
@@ -92,30 +89,9 @@ class _Check:
         if len(self._configs) < 2:
             raise CannotCheck("there is no other config to compare with")
 
-        access = Access(launch.source.kernel, launch.arguments)
-        self._tensors = tensors_in(list(launch.arguments.values()))
-        self._read, self._written = (
-            [t for t in tensors_in([launch.arguments.get(n) for n in sorted(names)]) if t.numel()]
-            for names in (access.read, access.written)
-        )
-        if len({tensor.device for tensor in self._tensors}) > 1:
-            raise CannotCheck("its tensors are on several devices")
-        self._overshoot = require_contained(launch, access)
-        if not self._written:
-            raise CannotCheck("it writes to none of the tensors among its arguments")
-
-    def _outputs(self, copies: Copies, memory: PrivateMemory) -> list[Output]:
-        outputs = []
-        for tensor in {span_of(tensor): tensor for tensor in self._written}.values():
-            views = [other for other in self._written if overlap(tensor, other)]
-            if any(other.dtype != tensor.dtype for other in views):
-                raise CannotCheck("it may write to one buffer as several types")
-            bits = copies.whole(tensor, BITS[tensor.element_size()][0])
-            size = sum({view.data_ptr(): view.numel() for view in views}.values())
-            is_read = any(overlap(tensor, other) for other in self._read)
-            leeway = leeway_of(tensor.dtype, self._launch, self._configs.values())
-            outputs.append(Output(tensor.dtype, leeway, size, is_read, bits, memory.clone(bits)))
-        return outputs
+        if not launch.has_only_heuristics:
+            raise CannotCheck("an unknown decorator may give it other arguments")
+        self._footprint = Footprint(launch.source, launch.arguments)
 
     def _group_results(
         self, memory: PrivateMemory, has_decoys: bool, progress: Callable[[], None]
@@ -126,8 +102,9 @@ class _Check:
         for config in self._configs.values():
             launch.call_pre_hook(config)
         launch.reset_accumulators(next(iter(self._configs.values())))
-        copies = Copies(self._tensors, self._overshoot, memory)
-        outputs = self._outputs(copies, memory)
+        copies = Copies(self._footprint.tensors, self._footprint.overshoot, memory)
+        listed = [value for config in self._configs.values() for value in config.kwargs.values()]
+        outputs = self._footprint.outputs(copies, memory, [*launch.arguments.values(), *listed])
         comparer = Comparer(memory, max(len(output.bits) for output in outputs))
         decoyed = [output for output in outputs if has_decoys and not output.is_read]
         for output in decoyed:
@@ -157,14 +134,8 @@ class _Check:
 
     def _run(self, has_decoys: bool, progress: Callable[[], None]) -> list[list[Group]]:
         """The groups of each output."""
-        memory = PrivateMemory(self._written[0].device)
-        try:
-            return self._group_results(memory, has_decoys, progress)
-        except BaseException as error:
-            traceback.clear_frames(error.__traceback__)  # they hold the copies
-            raise
-        finally:
-            memory.release()
+        memory = PrivateMemory(self._footprint.written[0].device)
+        return memory.lend(lambda lent: self._group_results(lent, has_decoys, progress))
 
     def decide(self, progress: Callable[[], None]) -> Findings:
         lengths = {v for v in self._launch.arguments.values() if type(v) is int and v > 0}

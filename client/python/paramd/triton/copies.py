@@ -37,14 +37,23 @@ def overlap(one: Any, other: Any) -> bool:
 
 
 class Copies:
-    def __init__(self, tensors: Iterable[Any], overshoot: int, memory: PrivateMemory) -> None:
-        """`overshoot` bytes after the copies are the kernel's too."""
+    def __init__(
+        self,
+        tensors: Iterable[Any],
+        overshoot: int,
+        memory: PrivateMemory,
+        shared: Iterable[Any] = (),
+    ) -> None:
+        """`overshoot` bytes after the copies are the kernel's too. Of `shared`, those that are not
+        among `tensors` are used in place."""
         self._originals = {}
         for tensor in tensors:
             offset = tensor.storage_offset() * tensor.element_size()
             if tensor.numel() and tensor.data_ptr() != span_of(tensor)[0] + offset:
                 raise CannotCheck(f"a {type(tensor).__name__} does not point into its storage")
             self._originals[span_of(tensor)] = tensor.untyped_storage()
+
+        self._shared = set(map(span_of, shared)) - self._originals.keys()
 
         shifts, shift, size, covered = {}, 0, _MARGIN, -1
         for begin, end in sorted(self._originals):
@@ -73,7 +82,7 @@ class Copies:
             items = [self.substitute(item) for item in argument]
             return getattr(argument, "_make", type(argument))(items)
         tensor = tensor_of(argument)
-        if tensor is None:
+        if tensor is None or span_of(tensor) in self._shared:
             return argument
         if span_of(tensor) not in self._copies:
             raise CannotCheck("a hook or a heuristic gives it a tensor of its own")

@@ -27,6 +27,7 @@ _STARTED = time.time()
 class _Thread(threading.local):
     def __init__(self) -> None:
         self.misses: weakref.WeakKeyDictionary[Any, Miss] = weakref.WeakKeyDictionary()
+        self.depth = 0  # of calls to `_bench`
 
 
 _thread = _Thread()
@@ -66,7 +67,20 @@ def _prune_configs(prune: Any, tuner: Any, kwargs: dict[str, Any]) -> Any:
     return configs
 
 
-def _bench(bench: Any, tuner: Any, /, *args: Any, config: Any, **kwargs: Any) -> Any:
+def is_autotuning() -> bool:
+    """Whether this thread's launches are an autotuner's trials."""
+    return _thread.depth > 0
+
+
+def _bench(*args: Any, **kwargs: Any) -> Any:
+    _thread.depth += 1
+    try:
+        return _time_config(*args, **kwargs)
+    finally:
+        _thread.depth -= 1
+
+
+def _time_config(bench: Any, tuner: Any, /, *args: Any, config: Any, **kwargs: Any) -> Any:
     miss = _thread.misses.pop(tuner, None)
     timing = miss and _or_none(tuner, miss.timing, config, tuner, bench, args, kwargs)
     if miss is None or timing is None:

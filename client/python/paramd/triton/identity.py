@@ -40,9 +40,9 @@ def _fit(text: str) -> str:
     return f"{text[:64]}#{hashlib.sha256(encoded).hexdigest()[:16]}"
 
 
-def _value(value: Any) -> Value:
+def recordable(value: Any) -> Value:
     if isinstance(value, tl.constexpr):
-        return _value(value.value)
+        return recordable(value.value)
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, enum.Enum):
@@ -54,7 +54,7 @@ def _value(value: Any) -> Value:
     if isinstance(value, (str, tl.dtype, torch.dtype)):
         return _fit(str(value))
     if isinstance(value, (tuple, list)):
-        return _fit(repr(tuple(map(_value, value))))
+        return _fit(repr(tuple(map(recordable, value))))
     if name := describe_function(value):
         return _fit(name)
     raise TypeError(f"a {type(value).__name__} in a key or config cannot be recorded")
@@ -72,17 +72,17 @@ def _abbreviate(dtypes: list[str]) -> str:
     return " ".join(name if count == 1 else f"{name}*{count}" for name, count in runs)
 
 
-def _device(launch: Launch) -> str:
-    if launch.is_interpreted:
-        return "interpreter"
+def device_name() -> str:
     driver = triton.runtime.driver.active
     return str(driver.get_device_interface().get_device_name(driver.get_current_device()))
 
 
-def _compiler(launch: Launch) -> list[str]:
+def kernel_name(name: str) -> str:
+    return _fit(f"triton/{name}")
+
+
+def of_compiler() -> list[str]:
     """All that Triton's key has about the compiler: its files, its target and its variables."""
-    if launch.is_interpreted:
-        return []
     compiler = importlib.import_module("triton.compiler.compiler")
     files_hash = getattr(triton.runtime.cache, "triton_key", None) or compiler.triton_key
     backend = compiler.make_backend(triton.runtime.driver.active.get_current_target())
@@ -98,24 +98,29 @@ def _dtypes(argument: Any) -> list[str]:
     return _dtypes(argument.base) if hasattr(argument, "base") else []
 
 
-def of_launch(launch: Launch) -> Identity:
-    key = {name: _value(launch.arguments[name]) for name in launch.key_names}
-    dtypes = _dtypes(list(launch.arguments.values()))
+def with_types(
+    device: str, name: str, key: dict[str, Value], source: str, arguments: list[Any]
+) -> Identity:
+    """Adds the types of the arguments to the key."""
+    dtypes = _dtypes(arguments)
     if dtypes:
         key["arguments.dtypes" if "dtypes" in key else "dtypes"] = _fit(_abbreviate(dtypes))
-    return Identity(
-        device=_device(launch),
-        kernel=_fit(f"triton/{launch.name}"),
-        key=key,
-        source=launch.source.hash(*_compiler(launch)),
-        library_version=triton.__version__,
-        precision=_precision(dtypes),
+    return Identity(device, kernel_name(name), key, source, triton.__version__, _precision(dtypes))
+
+
+def of_launch(launch: Launch) -> Identity:
+    device, compiler = (
+        ("interpreter", []) if launch.is_interpreted else (device_name(), of_compiler())
     )
+    key = {name: recordable(launch.arguments[name]) for name in launch.key_names}
+    source = launch.source.hash(*compiler)
+    return with_types(device, launch.name, key, source, list(launch.arguments.values()))
 
 
 def of_configs(configs: list[Any]) -> list[dict[str, Value]]:
     described = [
-        {name: _value(value) for name, value in config.all_kwargs().items()} for config in configs
+        {name: recordable(value) for name, value in config.all_kwargs().items()}
+        for config in configs
     ]
     # The daemon knows a config by its values alone.
     hooks: dict[str, Any] = {}

@@ -36,7 +36,7 @@ class Launch:
             if name in tuner.arg_names
         }
         self.key_names: list[str] = [name for name in tuner.keys if name in self.arguments]
-        self.name = f"{stable_name(tuner.base_fn)}.{tuner.base_fn.__qualname__}"
+        self.name = stable_name(tuner.base_fn)
 
         self._wrappers = []  # the decorators between the autotuner and @triton.jit
         self.jit_function = tuner.fn

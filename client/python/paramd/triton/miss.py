@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import fnmatch
 import math
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,31 +11,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from paramd.autotune import Question
-from paramd.library import Error, ErrorCode
-from paramd.settings import Mode, log, settings
+from paramd.library import Error
+from paramd.patience import asking
+from paramd.settings import Mode, log, program_name, settings
 from paramd.triton import identity, outcomes
 from paramd.triton.host_code import HostCode
 from paramd.triton.isolation import is_capturing, outside_modes
 from paramd.triton.launch import Launch
 from paramd.triton.timing import Timer, favouring, is_number, median
 
-# A program has many keys, and a stuck daemon must not cost it a timeout for each.
-_PAUSE_SECONDS = 60
-_paused_until = 0.0
-
 # Other processes stop waiting when this one has made no progress for so long.
 _LEASE_SECONDS = 5
 
 # Stands for a time that cannot be measured. If a library stores it, it beats no real one.
 _UNKNOWN_MS = sys.float_info.max
-
-
-def _program() -> str:
-    spec = getattr(sys.modules.get("__main__"), "__spec__", None)
-    if spec:  # python -m
-        return str(spec.name).removesuffix(".__main__")
-    script = os.path.basename(sys.argv[0]) if sys.argv else ""
-    return "python" if script in ("", "-", "-c") else script
 
 
 def _renewing(question: Question) -> Callable[[], None]:
@@ -102,17 +89,10 @@ class Miss:
 
     @contextlib.contextmanager
     def _question(self, indices: list[int]) -> Iterator[Question]:
-        global _paused_until
         values = [self._values[index] for index in indices]
-        question = Question(_program(), self._identity, values, settings().timeout)
-        try:
+        question = Question(program_name(), self._identity, values, settings().timeout)
+        with asking(), contextlib.closing(question):
             yield question
-        except Error as error:
-            if error.code is ErrorCode.TIMEOUT:
-                _paused_until = time.monotonic() + _PAUSE_SECONDS
-            raise
-        finally:
-            question.close()
 
     def observe(self) -> set[int]:
         """Counts the key in the daemon's usage, and gives the configs that are forbidden."""
@@ -155,7 +135,7 @@ class Miss:
                 return _Answer("served", question.choice, times, {}, question.is_scalar)
             timer.await_device()
             question.set_lease(_LEASE_SECONDS)
-            question.offer_recheck(self._started)
+            question.offer_recheck(self._started, is_thorough=bool(settings().tuning))
             question.ask(settings().wait)
             self.is_ruled |= bool(question.forbidden)
             if question.choice in question.times:
@@ -202,10 +182,7 @@ class Miss:
 
 
 def _reason_to_leave(launch: Launch, configs: list[Any]) -> str | None:
-    if time.monotonic() < _paused_until:
-        return "the daemon was not answering"
-    patterns = [pattern.removeprefix("triton/") for pattern in settings().skipped]
-    if any(fnmatch.fnmatchcase(launch.name, pattern) for pattern in patterns):
+    if settings().skips(launch.name):
         return "PARAMD_TRITON_SKIP names it"
     if launch.has_custom_autotuner:
         return "its autotuner prunes or times in a way of its own, or wraps another one"

@@ -14,7 +14,7 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def stable_name(member: Any) -> str:
+def _module_name(member: Any) -> str:
     """The name of the module of a function or a class.
 
     A loader may give a package a private name, made from its path or a hash of that, so that two
@@ -32,3 +32,8 @@ def stable_name(member: Any) -> str:
     if _letters("".join(on_disk[-3:])) in _letters(name):  # the path itself, with other separators
         return on_disk[-1]
     return ".".join(filter(None, (_HASH.sub("", part) for part in parts))) or on_disk[-1]
+
+
+def stable_name(member: Any) -> str:
+    """MODULE.NAME, for a function or a class."""
+    return f"{_module_name(member)}.{member.__qualname__}"

@@ -15,7 +15,7 @@ def count(outcome: str, detail: str = "", kernel: str = "") -> None:
 def count_failure(tuner: Any, error: Exception) -> None:
     """The kernel's name is taken out of the message, so that equal causes are added up."""
     try:
-        kernel = f"{stable_name(tuner.base_fn)}.{tuner.base_fn.__qualname__}"
+        kernel = stable_name(tuner.base_fn)
     except AttributeError:
         kernel = ""
     count("left alone", str(error).removeprefix(f"triton/{kernel}: ") or repr(error), kernel)

@@ -8,14 +8,19 @@ from __future__ import annotations
 
 import ctypes
 import gc
+import traceback
 import weakref
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import torch
 
 from paramd.settings import settings
 
-_SHARE_OF_FREE = 4  # the rest is for the program's other threads, and the GPU's other programs
+_Result = TypeVar("_Result")
+
+# Of the free memory. The rest is for the program's other threads, and the GPU's other programs.
+_SHARE, _SHARE_WHILE_TUNING = 0.25, 0.75
 
 
 class CannotCheck(Exception):
@@ -45,8 +50,9 @@ class PrivateMemory:
             raise CannotCheck("the check runs only on NVIDIA's GPUs")
         if device.index != torch.cuda.current_device():
             raise CannotCheck("its tensors are on another GPU")
+        share = _SHARE_WHILE_TUNING if settings().tuning else _SHARE
         # This also gives the thread its context, which the driver needs.
-        self._left = min(self._left, torch.cuda.mem_get_info(device)[0] / _SHARE_OF_FREE)
+        self._left = min(self._left, torch.cuda.mem_get_info(device)[0] * share)
         self._driver = ctypes.CDLL("libcuda.so.1")
 
     def charge(self, size: int) -> None:
@@ -70,9 +76,19 @@ class PrivateMemory:
         self.charge(bits.nbytes)
         return self.allocate(bits.nbytes).view(bits.dtype).copy_(bits)
 
-    def release(self) -> None:
-        """Call it once the tensors are gone. A finalizer could run during a later capture, and ruin
-        it. So a block that the program has kept hold of is never freed."""
+    def lend(self, work: Callable[[PrivateMemory], _Result]) -> _Result:
+        """Frees the memory afterwards, so the result must hold none of it."""
+        try:
+            return work(self)
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # they hold the copies
+            raise
+        finally:
+            self._release()
+
+    def _release(self) -> None:
+        """A finalizer could run during a later capture, and ruin it. So a block that the program
+        has kept hold of is never freed."""
         if not self._blocks:
             return
         self._driver.cuStreamSynchronize(ctypes.c_void_p(torch.cuda.current_stream().cuda_stream))

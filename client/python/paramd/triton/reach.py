@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
 import triton.language as tl
 
 from paramd.triton.access import Access
-from paramd.triton.launch import Launch
 from paramd.triton.private_memory import CannotCheck
+from paramd.triton.source import Source
 
 # These can turn a number, or the bytes of a tensor, into an address.
 _ADDRESS_MAKERS = {
@@ -49,9 +49,9 @@ def tensors_in(argument: Any) -> list[Any]:
     return [tensor for tensor in map(tensor_of, _leaves(argument)) if tensor is not None]
 
 
-def _indices(launch: Launch, access: Access) -> Iterator[int]:
+def _indices(arguments: Mapping[str, Any], access: Access) -> Iterator[int]:
     """The extremes of the integers that go into addresses."""
-    for name, argument in launch.arguments.items():
+    for name, argument in arguments.items():
         if name in access.addressing:
             yield from (int(v) for v in _leaves(argument) if isinstance(v, numbers.Integral))
         if f"*{name}" not in access.addressing:
@@ -62,23 +62,21 @@ def _indices(launch: Launch, access: Access) -> Iterator[int]:
                 yield from (int(tensor.view(signed).amin()), int(tensor.view(signed).amax()))
 
 
-def require_contained(launch: Launch, access: Access) -> int:
+def require_contained(source: Source, arguments: Mapping[str, Any], access: Access) -> int:
     """Gives the bytes by which it may yet overshoot a tensor. An offset that could be an index
     could also lead to the tensor's neighbour."""
-    arguments = list(launch.arguments.values())
-    has_pointer_type = any(isinstance(value, tl.pointer_type) for value in _leaves(arguments))
-    if has_pointer_type or launch.source.words & _ADDRESS_MAKERS:
+    values = list(arguments.values())
+    has_pointer_type = any(isinstance(value, tl.pointer_type) for value in _leaves(values))
+    if has_pointer_type or source.words & _ADDRESS_MAKERS:
         raise CannotCheck("it makes pointers, which may lead out of its arguments")
-    if launch.source.may_wait:
+    if source.may_wait:
         raise CannotCheck("it waits for a value in memory, which may never reach a copy")
-    if not launch.has_only_heuristics:
-        raise CannotCheck("an unknown decorator may give it other arguments")
     sizes = [
         (tensor.untyped_storage().nbytes() // tensor.element_size(), tensor.element_size())
-        for tensor in tensors_in(arguments)
+        for tensor in tensors_in(values)
     ]
     size, element = max(sizes, default=(0, 0))
-    indices = [0, *_indices(launch, access)]
+    indices = [0, *_indices(arguments, access)]
     if min(indices) < -_SLACK or max(indices) > size + _SLACK:
         raise CannotCheck("an integer among its arguments may be an address outside its tensors")
     return max(indices) * element

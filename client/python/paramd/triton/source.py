@@ -113,7 +113,7 @@ class Source:
             if id(value) not in self._seen and not _is_tritons(value.fn):
                 self._add_function(value)
         elif hasattr(value, "__qualname__"):
-            self._parts.append(f"{stable_name(value)}.{value.__qualname__}")
+            self._parts.append(stable_name(value))
             for method in getattr(value, "hash_attrs", ()):  # of an aggregate
                 self._add_reference(method)
         else:

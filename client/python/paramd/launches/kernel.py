@@ -1,0 +1,93 @@
+"""A kernel as the program compiled it, and the same kernel with other launch options."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import re
+from collections.abc import Callable
+from typing import Any
+
+from paramd.autotune import Identity
+from paramd.launches import sizes
+from paramd.launches.setting import Setting
+from paramd.library import Value
+from paramd.triton import identity
+from paramd.triton.module_name import stable_name
+
+_LOCATION = re.compile(r'^#loc.*\n| loc\((?:"[^"]*"|[^\s"])*', re.MULTILINE)
+_MOST_NAMES = 60  # a key holds 64
+
+# Words for each thread. Past its default stack, the driver takes memory from the program.
+_MOST_SPILLS = 192
+
+
+class Unfit(Exception):
+    """A setting compiles, but cannot stand in for the program's own."""
+
+
+def _program(compiled: Any) -> str:
+    """What the front end made of the source, wherever its files are."""
+    return _LOCATION.sub("", compiled.asm["ttir"])
+
+
+class Kernel:
+    def __init__(
+        self, compiled: Any, compile_again: Callable[..., Any], options: dict[str, Any]
+    ) -> None:
+        self.compiled = compiled
+        self.function = compiled.src.fn
+        self.name = stable_name(self.function.fn)
+        self.device = identity.device_name()
+        self.own = Setting.of(options)
+        self.launcher = compiled.run
+        self.layout = sizes.Layout(compiled.src.signature)
+        self._compile, self._options = compile_again, options
+
+    @functools.cached_property
+    def program(self) -> str:
+        return _program(self.compiled)
+
+    @functools.cached_property
+    def source(self) -> str:
+        """A hash of all that decides the machine code. The program has the specialisation."""
+        options = {**self._options, "extern_libs": None}  # those are paths
+        text = repr([self.program, sorted(options.items()), *identity.of_compiler()])
+        return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+    def identity(self, call: tuple[Any, ...], bands: sizes.Sizes | None) -> Identity:
+        """Without `bands`, it stands for all the launches that were not measured."""
+        key: dict[str, Value] = {}
+        if bands:
+            sized = self.layout.by_place(bands)
+            parameters = enumerate(self.compiled.src.signature.items(), sizes.FIRST_ARGUMENT)
+            for at, (name, kind) in parameters:
+                if call[at] is None or "stride" in name or len(key) == _MOST_NAMES:
+                    continue
+                if at in sized or kind == "constexpr":
+                    with contextlib.suppress(TypeError):  # the source has it anyway
+                        key[name] = identity.recordable(sized.get(at, call[at]))
+            key["grid"] = "x".join(str(bands[axis]) for axis in sizes.GRID)
+            key["sizes"] = sizes.digest(bands)
+        arguments = list(call[sizes.FIRST_ARGUMENT :])
+        return identity.with_types(self.device, self.name, key, self.source, arguments)
+
+    def compile(self, setting: Setting) -> Any:
+        return self._compile(options={**self._options, **setting._asdict()})
+
+    def load(self, setting: Setting) -> Any:
+        """The kernel with this setting, ready to launch."""
+        own, variant = self.compiled, self.compile(setting)
+        if _program(variant) != self.program:
+            raise Unfit(f"with {setting} its source means something else")
+        if variant.metadata.global_scratch_size > own.metadata.global_scratch_size:
+            raise Unfit(f"with {setting} it needs more scratch memory")
+        variant._init_handles()
+        if variant.n_spills > max(own.n_spills, _MOST_SPILLS):
+            raise Unfit(f"with {setting} it needs a larger stack")
+        return variant
+
+    def replace_launcher(self, launcher: Callable[..., None]) -> None:
+        vars(launcher).update(vars(self.launcher))  # libraries with a fast path read these
+        self.compiled._run = launcher
