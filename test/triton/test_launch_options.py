@@ -28,15 +28,14 @@ def tune(program):
         process = program(*cases, command="tune", options=options)
         output, errors = process.communicate(timeout=300)
         assert (process.returncode != 0) == bool(status), errors
-        return output + errors
+        return errors + output
 
     return tune
 
 
-def winner(daemon, kernel="double", *selection):
-    return daemon.ctl_json("lookup", "Stub", f"__main__.{kernel}", *selection)["params"][
-        "num_warps"
-    ]
+def winner(daemon, *selection):
+    (answer,) = daemon.ctl_json("lookup", "Stub", "__main__.double", *selection)
+    return answer["params"]["num_warps"]
 
 
 def test_a_setting_that_wins_one_size_and_loses_another_serves_only_the_first(
@@ -80,7 +79,7 @@ def test_what_is_left_alone_and_what_is_not(daemon, tune):
     )
     assert "only zeros" in printed
     assert printed.count(": no gain") == 3
-    assert winner(daemon, "double", "--key", "n=1024") == 8
+    assert winner(daemon, "--key", "n=1024") == 8
 
 
 @pytest.mark.parametrize(("way", "said"), [("faults", "faulted the GPU"), ("hangs", "hung")])
@@ -89,7 +88,7 @@ def test_a_crash_is_remembered_and_the_next_tuning_resumes(daemon, tune, way, sa
     printed = tune(case, status=1)
     assert f"{said} with num_warps=8" in printed and "[4, true]" not in printed
     assert tune({"way": way}, {"way": way, "n": 4096}).count("[4, true]") == 2
-    assert winner(daemon, "double", "--key", "n=4096") == 2
+    assert winner(daemon, "--key", "n=4096") == 2
 
 
 def test_a_short_budget_goes_to_the_costliest(daemon, tune):

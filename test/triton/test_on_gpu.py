@@ -65,22 +65,13 @@ def planted(daemon, folder, *names, **more):
     return launch(daemon, *names, app=APP.with_name("planted.py"), env=env, **more)
 
 
-def verdicts(daemon):
-    """Of the settings with 8 warps, in which the flaws are."""
-    return {
-        outcome[0]
-        for record in daemon.call("records")["records"]
-        for config, outcome in zip(record["configs"], record["outcomes"])
-        if config[record["names"].index("num_warps")] == 8
-    }
-
-
 def test_a_setting_that_is_faster_and_wrong_does_not_win(daemon, tmp_path):
     output, errors = planted(
         daemon, tmp_path, "wrong", "graph_is_right", command="tune"
     ).communicate()
     assert output.startswith("true\ntrue\n"), errors
-    assert verdicts(daemon) == {"wrong"}
+    (record,) = (each for each in daemon.call("records")["records"] if each.get("winner"))
+    assert {setting["num_warps"] for setting in record["wrong"]} == {8}
     served = planted(daemon, tmp_path, "graph_is_right", "wrong")
     assert finish(served) == [True, True]
     assert "crawl: served" in served.errors

@@ -5,9 +5,11 @@ sizes from its standard input, and answers with their times.
 """
 
 import functools
+import gc
 import hashlib
 import json
 import math
+import os
 import statistics
 import sys
 import time
@@ -212,6 +214,36 @@ def triton_ms(call):
     return sum(each.device_time_total for each in kernels) / 5000
 
 
+def launcher_us(call):
+    """What each replaced launcher adds to the time of Triton's own, with the same arguments."""
+    make, launches = triton.runtime.driver.active.launcher_cls, {}
+    kernels = [each for each in gc.get_objects() if type(each) is triton.compiler.CompiledKernel]
+    replaced = {k: k._run for k in kernels if k._run and not isinstance(k._run, make)}
+
+    def record(kernel, *arguments):
+        launches[kernel] = arguments
+        replaced[kernel](*arguments)
+
+    for kernel in replaced:
+        kernel._run = functools.partial(record, kernel)
+    call()
+    added = []
+    for kernel, ours in replaced.items():
+        kernel._run = ours
+        if kernel in launches:
+            pair = ours, make(kernel.src, kernel.metadata)
+            calls = [functools.partial(each, *launches[kernel]) for each in pair]
+            rounds = [[host_ms(each, 40) for each in calls] for _ in range(15)]
+            added.append(1000 * statistics.median(a - b for a, b in rounds))
+    return added
+
+
+def on_one_core(call):
+    """The same one in both processes, since they differ in speed."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    return host_ms(call, 50)
+
+
 def outputs(call):
     results = [each.flatten() for each in call()]
     sums = [int(each.view(torch.uint8).sum(dtype=torch.int64)) for each in results]
@@ -226,7 +258,8 @@ MEASURES = {
     "graph": graph_ms,
     "kernels": triton_ms,
     "step": lambda call: host_ms(call, 10, torch.cuda.synchronize),
-    "host": lambda call: host_ms(call, 50),
+    "launchers": launcher_us,
+    "host": on_one_core,
 }
 
 if __name__ == "__main__":

@@ -73,8 +73,11 @@ def measure(daemon, workload, folder, cache):
         compare(programs, "seen", cases["seen"], measures)
         if cases["unseen"]:
             compare(programs, "unseen", cases["unseen"], ["cold"])
+        sizes = cases["seen"][1 if is_attention else 0]
+        added = programs[1].ask(json.dumps(["launchers", sizes]))
+        print("microseconds that a launcher adds:", *(f"{each:.2f}" for each in added))
         if is_attention:
-            before, after = times(programs, "host", ["decode", 2, 128])
+            before, after = times(programs, "host", sizes)
             print(f"the host's time for a call: {before * 1000:.2f} us, then {after * 1000:.2f} us")
 
 
