@@ -1,7 +1,7 @@
 """`paramctl tune -- COMMAND` and `run`, with the real compiler and a simulated GPU."""
 
 import pytest
-from programs import APP, finish, launch
+from programs import APP, SOUND, finish, launch
 
 OWN = [4, True]
 
@@ -97,3 +97,12 @@ def test_a_short_budget_goes_to_the_costliest(daemon, tune):
     printed = tune(*step, *step)
     assert winner(daemon) == 8
     assert "the budget went to other kernels" in printed and "__main__.other, " not in printed
+
+
+def test_a_record_that_run_left_unchecked_is_checked(daemon):
+    def checked(**how):
+        launch(daemon, {"flaws": SOUND}, **how).communicate()
+        return [each["checked"] for each in daemon.call("records")["records"]]
+
+    assert checked(env={"PARAMD_TRITON_CHECK_MIB": "0"}) == checked() == [False]
+    assert checked(command="tune") == [True]

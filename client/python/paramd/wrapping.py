@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 
-def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+def untraced(function: Callable[..., Any]) -> Any:
     """At a graph break, Dynamo compiles each function that runs. Ours are not the program's."""
     disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
     return disable(function) if disable else function

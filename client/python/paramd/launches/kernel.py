@@ -68,6 +68,7 @@ class Kernel:
                 if at in sized or kind == "constexpr":
                     with contextlib.suppress(TypeError):  # the source has it anyway
                         key[name] = identity.recordable(sized.get(at, call[at]))
+            key["num_ctas"] = self._options["num_ctas"]  # a pin or a ban may name it
             key["grid"] = "x".join(str(bands[axis]) for axis in sizes.GRID)
             key["sizes"] = sizes.digest(bands)
         arguments = list(call[sizes.FIRST_ARGUMENT :])

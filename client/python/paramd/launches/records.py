@@ -11,17 +11,20 @@ from typing import Any
 
 from paramd.autotune import Identity
 from paramd.launches.setting import Setting
-from paramd.library import check, load
+from paramd.library import Error, ErrorCode, load
 from paramd.patience import asking, shared_client
 from paramd.settings import Tuning, program_name
 
 
 def _exchange(function: Any, request: dict[str, Any]) -> Any:
     reply = ctypes.c_char_p()
-    with asking():
-        text = json.dumps({name: value for name, value in request.items() if value is not None})
-        check(function(shared_client().handle, text.encode(), ctypes.byref(reply)), "paramd")
+    text = json.dumps({name: value for name, value in request.items() if value is not None})
     try:
+        with asking():
+            code = function(shared_client().handle, text.encode(), ctypes.byref(reply))
+            if code < 0:
+                reason = reply.value or load().paramd_strerror(code)
+                raise Error(reason.decode(errors="replace"), ErrorCode(code))
         return json.loads(reply.value or b"")
     finally:
         load().paramd_launch_free(reply)

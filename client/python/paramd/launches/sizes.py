@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 Sizes = tuple[int, ...]
+_Picker = Callable[[tuple[Any, ...]], Sizes]
 
 # A launcher's arguments are the grid, a stream, a function, its metadata, three for hooks, and then
 # the kernel's.
@@ -68,11 +69,9 @@ class Layout:
             for at, kind in kinds.items()
             if isinstance(kind, tuple) or kind.startswith("tensordesc")
         }
-        self._plain = operator.itemgetter(*GRID, *self._integers)
+        self._plain: _Picker = operator.itemgetter(*GRID, *self._integers)
         # This is on every launch's path.
-        self.sizes: Callable[[tuple[Any, ...]], Sizes] = (
-            self._all_sizes if self.lists or self._nested else self._plain
-        )
+        self.sizes: _Picker = self._all_sizes if self.lists or self._nested else self._plain
 
     def _all_sizes(self, call: tuple[Any, ...]) -> Sizes:
         sizes = [*self._plain(call)]

@@ -76,8 +76,8 @@ class _Clock:
         self._pid = os.getpid()
         atexit.register(self._finish)
 
-    def add(self, watch: Watch, tally: _Tally, events: list[Any]) -> None:
-        self._pending.append((watch, tally, *events))
+    def add(self, watch: Watch, tally: _Tally, start: Any, end: Any) -> None:
+        self._pending.append((watch, tally, start, end))
         if time.monotonic() > self._due:
             self.report()
 
@@ -157,11 +157,11 @@ class Watch:
                 with outside_modes():
                     rest.note = self._consider(call, alike, is_first) or rest.note
             alike.count += 1
-            events = [gpu().Event(enable_timing=True) for _ in range(2)]
-            events[0].record()
+            start, end = (gpu().Event(enable_timing=True) for _ in range(2))
+            start.record()
             kernel.launcher(*call)
-            events[1].record()
-            _clock.add(self, alike.tally or rest, events)
+            end.record()
+            _clock.add(self, alike.tally or rest, start, end)
 
     def _record(self, call: tuple[Any, ...], bands: Sizes | None) -> Record:
         return Record(self._kernel.identity(call, bands), self._kernel.own, _TUNING)
