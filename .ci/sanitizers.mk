@@ -20,6 +20,7 @@ ASAN_TESTS := $(QUICK_TESTS) \
 TSAN_TESTS := test/client/test_client.py test/state/test_pins.py \
 	$(patsubst %,test/serving/test_%.py,autotune cache job_queue usage) \
 	test/serving/test_fleet.py::test_eight_nodes_agree_and_a_ninth_starts_warm \
+	test/clblast/test_own_library.py::test_a_users_rows_gather_evidence_and_are_theirs_to_export_and_forget \
 	test/serving/test_reload.py::test_lookups_never_see_a_mixed_state \
 	$(addprefix test/clblast/test_adapter.py::test_,threads_do_not_get_each_others_rows \
 		the_calls_of_threads_that_have_ended_are_recorded \

@@ -166,7 +166,10 @@ static const char *find_obstacle(const struct tally *tally)
 static const char *reason_for_own_rows(const struct interception *interception)
 {
     const struct tally *tally = interception->tally;
+    const char *obstacle = find_obstacle(tally);
 
+    if (obstacle)
+        return obstacle;
     if (!tally->decision.token)
         return tally->decision.reason;
     if (interception->failure || tally->decision.token->is_refused)
@@ -190,7 +193,7 @@ static void count(const struct interception *interception)
     if (settings()->is_tuning && !find_obstacle(tally))
         summary_count_to_tune(tally);
     else if (*settings()->summary)
-        summary_count(tally, is_served ? NULL : find_obstacle(tally) ?: reason_for_own_rows(interception));
+        summary_count(tally, is_served ? NULL : reason_for_own_rows(interception));
     reporter_notify();
 }
 

@@ -51,7 +51,7 @@ int method_forget(struct rpc *rpc, struct fault *fault)
          autotune_request_read_filter(rpc, &filter, fault) < 0) ||
         (filter && fleet_forget(&rpc->daemon->fleet, rpc, filter, fault) < 0))
         return -1;
-    task = disk_answer(rpc, confirm_forgotten, json_incref(for_rows), fault);
+    task = disk_answer(rpc, confirm_forgotten, json_deep_copy(for_rows), fault);
     if (!task)
         return -1;
     if (filter)

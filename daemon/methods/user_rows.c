@@ -69,10 +69,10 @@ int method_keep(struct rpc *rpc, struct fault *fault)
         return -1;
     json_object_set_new(rows_map_at(row, "about"), "source",
                         json_sprintf("tuning by user %s", rpc->user->name));
-    return disk_serve(
-        &rpc->daemon->disk, rpc, keep,
-        json_pack("{ss ss sO}", "owner", rpc->user->owner, "kernel", kernel->name, "row", row),
-        fault);
+    return disk_serve(&rpc->daemon->disk, rpc, keep,
+                      json_pack("{ss ss so}", "owner", rpc->user->owner, "kernel", kernel->name,
+                                "row", json_deep_copy(row)),
+                      fault);
 }
 
 int user_rows_read_filter(const struct rpc *rpc, json_t **filter, struct fault *fault)

@@ -28,6 +28,7 @@ def test_the_adapters_are_told_to_tune(daemon):
     [
         ([], {"PARAMD_DISABLE": "1"}, 1, "PARAMD_DISABLE"),
         (["--budget", "0"], {}, 2, "--budget"),
+        (["--budget", "1e9"], {}, 2, "at most"),
         (["--usage"], {}, 2, "does not take --usage"),
         ([], {"PARAMD_SOCKET": "/nonexistent/socket"}, 3, "no daemon at"),
     ],

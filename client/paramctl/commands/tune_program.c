@@ -18,6 +18,7 @@
 
 enum {
     DEFAULT_BUDGET = 150,
+    MAX_BUDGET = 7 * 24 * 3600, /* the daemon's, which would refuse only after the program's run */
 };
 
 struct tuning {
@@ -34,7 +35,10 @@ static int read_budget(const struct invocation *invocation, double *budget, stru
         return -1;
     *budget =
         invocation->options[OPTION_BUDGET] ? document_number(arguments, "budget") : DEFAULT_BUDGET;
-    return *budget > 0 ? 0 : fault_set(fault, FAULT_BAD_REQUEST, "--budget must be above 0");
+    if (*budget > 0 && *budget <= MAX_BUDGET)
+        return 0;
+    return fault_set(fault, FAULT_BAD_REQUEST, "--budget must be above 0 and at most %d seconds",
+                     MAX_BUDGET);
 }
 
 /* The user should learn now, and not after the program has run, that nothing would be kept. */

@@ -104,7 +104,9 @@ static int search_privately(struct invocation *real, struct search *search, stru
     unsetenv("PARAMD_CLBLAST");
     if (r < 0)
         return -1;
-    r = brief(real, &private, &daemon, fault) ?: run_job(&private, search, fault) ?: identify_subject(&private, search, fault);
+    if (brief(real, &private, &daemon, fault) < 0 || run_job(&private, search, fault) < 0 ||
+        identify_subject(&private, search, fault) < 0)
+        r = -1;
     connection_close(&private.connection);
     private_daemon_stop(&daemon);
     return r;
