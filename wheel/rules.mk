@@ -33,7 +33,7 @@ override LDFLAGS += -s $(if $(filter %.so.1,$@),,\
 	-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../libexec/paramd/lib:$$ORIGIN/lib')
 endif
 
-## wheel: build the wheel in build/wheel, for any x86-64 Linux with glibc 2.28; needs micromamba
+## wheel: build the wheel in build/wheel, for x86-64 Linux with glibc 2.28; needs micromamba
 wheel: deps-wheel
 	$(call say,WHEEL,$(WHEEL))
 	PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=$(TOOLCHAIN)/lib/pkgconfig $(MAKE) -s wheel-tree \
