@@ -39,7 +39,7 @@ wheel: deps-wheel
 	PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=$(TOOLCHAIN)/lib/pkgconfig $(MAKE) -s wheel-tree \
 		BUILD=$(WHEEL)/portable BUNDLES_LIBRARIES=1 CC=$(TOOLCHAIN)/bin/x86_64-conda-linux-gnu-gcc \
 		CFLAGS='-O2 -march=x86-64 -fstack-protector-strong' CPPFLAGS=-D_FORTIFY_SOURCE=2 \
-		LDFLAGS=-Wl,-z,relro,-z,now SANITIZE=
+		LDFLAGS=-Wl,-z,relro,-z,now SANITIZE= WERROR=
 	$(PYTHON) wheel/bundle.py $(TOOLCHAIN) $(WHEEL)/portable/tree
 	rm -f $(WHEEL)/*.whl
 	PARAMD_PORTABLE_TREE=$(abspath $(WHEEL)/portable/tree) $(WHEEL)/env/bin/pip wheel --quiet \
