@@ -4,6 +4,7 @@ With `steps` it runs each size a few times, as a job would. With `serve` it read
 sizes from its standard input, and answers with their times.
 """
 
+import contextlib
 import functools
 import gc
 import hashlib
@@ -238,10 +239,19 @@ def launcher_us(call):
     return added
 
 
-def on_one_core(call):
-    """The same one in both processes, since they differ in speed."""
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    return host_ms(call, 50)
+def on_one_core(*arguments):
+    """The same one in both processes, since cores differ in speed."""
+    cores = os.sched_getaffinity(0)
+
+    def confine(allowed):
+        for thread in os.listdir("/proc/self/task"):  # the backward pass has its own
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread), allowed)
+
+    confine({max(cores)})
+    ms = host_ms(*arguments)
+    confine(cores)
+    return ms
 
 
 def outputs(call):
@@ -257,9 +267,9 @@ MEASURES = {
     "warm": lambda call: gpu_ms(call, call),
     "graph": graph_ms,
     "kernels": triton_ms,
-    "step": lambda call: host_ms(call, 10, torch.cuda.synchronize),
+    "step": lambda call: on_one_core(call, 10, torch.cuda.synchronize),
     "launchers": launcher_us,
-    "host": on_one_core,
+    "host": lambda call: on_one_core(call, 50),
 }
 
 if __name__ == "__main__":

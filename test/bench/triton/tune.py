@@ -1,7 +1,7 @@
 """Tunes a program with `paramctl tune`, and then times it alone and under `paramctl run`.
 
-It needs a GPU, PyTorch, and the workload's package. The two processes take turns. Both have warm
-folders, in which Triton keeps its autotuner's choices.
+It needs a GPU, PyTorch, and the workload's package. The processes take turns, and a third shows
+the noise. All have warm folders, in which Triton keeps its autotuner's choices.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 from run import BUILD, Daemon, Program, difference
 
 PROGRAM = Path(__file__).with_name("launching.py")
-ROUNDS = {"cold": 5, "warm": 5, "graph": 3, "kernels": 5, "step": 15, "host": 101}
+ROUNDS = {"cold": 5, "warm": 5, "graph": 3, "kernels": 3, "step": 41, "host": 101}
 
 
 def tune(daemon, workload, cache, *options):
@@ -64,21 +64,23 @@ def measure(daemon, workload, folder, cache):
     folder.mkdir()
     with contextlib.ExitStack() as stack:
         programs = []
-        for name, node in [("alone", None), ("served", daemon)]:
+        for name, node in [("alone", None), ("served", daemon), ("control", None)]:
             programs.append(Program([PROGRAM, workload, "serve"], folder / name, node, cache))
             stack.callback(programs[-1].stop)
         cases = [program.receive() for program in programs][0]
+        control = [programs[0], programs.pop()]
         is_attention = workload == "attention"
-        measures = ["cold", "warm", "graph"] if is_attention else ["kernels", "step"]
+        measures = ["cold", "warm", "graph"] if is_attention else ["kernels", "cold"]
         compare(programs, "seen", cases["seen"], measures)
         if cases["unseen"]:
-            compare(programs, "unseen", cases["unseen"], ["cold"])
+            compare(programs, "unseen", cases["unseen"], measures[:1])
         sizes = cases["seen"][1 if is_attention else 0]
         added = programs[1].ask(json.dumps(["launchers", sizes]))
         print("microseconds that a launcher adds:", *(f"{each:.2f}" for each in added))
-        if is_attention:
-            before, after = times(programs, "host", sizes)
-            print(f"the host's time for a call: {before * 1000:.2f} us, then {after * 1000:.2f} us")
+        way = "host" if is_attention else "step"
+        for name, pair in [("served", programs), ("also alone", control)]:
+            before, after = times(pair, way, sizes)
+            print(f"{way}: {before * 1000:.1f} us alone, {after * 1000:.1f} us {name}", flush=True)
 
 
 def main():

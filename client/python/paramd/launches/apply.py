@@ -9,10 +9,25 @@ from typing import Any
 from paramd.launches import count, records
 from paramd.launches.kernel import Kernel
 from paramd.launches.setting import Setting
-from paramd.launches.sizes import FUNCTION, GRID, HOOKS, Layout, Sizes, digest
+from paramd.launches.sizes import GRID, Layout, Sizes, digest
 from paramd.triton.identity import kernel_name
 
 _REMEMBERED_SIZES = 2**12
+
+# It wins back some of its time by not calling chains of hooks that are empty.
+_LAUNCHER = """
+def launch(x, y, z, stream, function, packed, about, enter, leave, *arguments):
+    try:
+        winner = winners[{sizes}]
+    except (AttributeError, TypeError):  # an address for a tensor, or an array in the grid
+        winner = None
+    run = own
+    if winner and function == own_function:
+        run, function, packed = winner
+    if not (getattr(enter, "calls", enter) or getattr(leave, "calls", leave)):
+        enter = leave = None
+    return run(x, y, z, stream, function, packed, about, enter, leave, *arguments)
+"""
 
 
 class _Winners(dict[Sizes, Any]):
@@ -24,7 +39,7 @@ class _Winners(dict[Sizes, Any]):
         @functools.lru_cache(_REMEMBERED_SIZES)
         def find(bands: Sizes) -> Any:
             variant = variants.get(digest(bands))
-            return variant and (variant.run, (variant.function, variant.packed_metadata))
+            return variant and (variant.run, variant.function, variant.packed_metadata)
 
         self._find = find
 
@@ -43,19 +58,14 @@ def apply_winners(kernel: Kernel) -> None:
     if not chosen:
         return
     variants = {setting: kernel.load(setting) for setting in set(chosen.values())}
-    winners = _Winners(
-        kernel.layout, {sizes: variants[setting] for sizes, setting in chosen.items()}
-    )
-    own, function, sizes_of = kernel.launcher, kernel.compiled.function, kernel.layout.sizes
-
-    def launch(*call: Any) -> Any:
-        winner = winners[sizes_of(call)]
-        if winner is None or call[FUNCTION] != function:
-            return own(*call)
-        return winner[0](*(call[:FUNCTION] + winner[1] + call[HOOKS:]))
-
+    scope = {
+        "winners": _Winners(kernel.layout, {sizes: variants[s] for sizes, s in chosen.items()}),
+        "own": kernel.launcher,
+        "own_function": kernel.compiled.function,
+    }
+    exec(compile(_LAUNCHER.format(sizes=kernel.layout.code), "<paramd>", "exec"), scope)
     if dynamo := sys.modules.get("torch._dynamo.eval_frame"):
-        dynamo.skip_code(launch.__code__)  # `untraced` would cost a microsecond a launch
-    kernel.replace_launcher(launch)
+        dynamo.skip_code(scope["launch"].__code__)  # `untraced` would cost a microsecond a launch
+    kernel.replace_launcher(scope["launch"])
     for setting in variants:
         count("served", str(setting), kernel.name)

@@ -42,8 +42,11 @@ class Kernel:
         self.device = identity.device_name()
         self.own = Setting.of(options)
         self.launcher = compiled.run
-        self.layout = sizes.Layout(compiled.src.signature)
         self._compile, self._options = compile_again, options
+
+    @functools.cached_property
+    def layout(self) -> sizes.Layout:
+        return sizes.Layout(self.compiled.src.signature)
 
     @functools.cached_property
     def program(self) -> str:
@@ -59,19 +62,17 @@ class Kernel:
     def identity(self, call: tuple[Any, ...], bands: sizes.Sizes | None) -> Identity:
         """Without `bands`, it stands for all the launches that were not measured."""
         key: dict[str, Value] = {}
+        arguments = list(call[sizes.FIRST_ARGUMENT :])
         if bands:
-            sized = self.layout.by_place(bands)
-            parameters = enumerate(self.compiled.src.signature.items(), sizes.FIRST_ARGUMENT)
-            for at, (name, kind) in parameters:
-                if call[at] is None or "stride" in name or len(key) == _MOST_NAMES:
-                    continue
-                if at in sized or kind == "constexpr":
+            parameters = zip(self.compiled.src.signature.items(), arguments)
+            constants = [(name, value) for (name, kind), value in parameters if kind == "constexpr"]
+            for name, value in [*constants, *zip(self.layout.names, bands[len(sizes.GRID) :])]:
+                if value is not None and not sizes.is_stride(name) and len(key) < _MOST_NAMES:
                     with contextlib.suppress(TypeError):  # the source has it anyway
-                        key[name] = identity.recordable(sized.get(at, call[at]))
+                        key[name] = identity.recordable(value)
             key["num_ctas"] = self._options["num_ctas"]  # a pin or a ban may name it
             key["grid"] = "x".join(str(bands[axis]) for axis in sizes.GRID)
             key["sizes"] = sizes.digest(bands)
-        arguments = list(call[sizes.FIRST_ARGUMENT :])
         return identity.with_types(self.device, self.name, key, self.source, arguments)
 
     def compile(self, setting: Setting) -> Any:

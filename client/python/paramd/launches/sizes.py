@@ -7,18 +7,17 @@ so it counts too, within two octaves.
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import math
-import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 Sizes = tuple[int, ...]
-_Picker = Callable[[tuple[Any, ...]], Sizes]
 
 # A launcher's arguments are the grid, a stream, a function, its metadata, three for hooks, and then
 # the kernel's.
-STREAM, FUNCTION, HOOKS, FIRST_ARGUMENT = 3, 4, 6, 9
+STREAM, FUNCTION, FIRST_ARGUMENT = 3, 4, 9
 GRID = range(STREAM)
 
 _INTEGERS = ("i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64")
@@ -47,51 +46,51 @@ band = _Bands(0.5).__getitem__
 _wide_band = _Bands(2).__getitem__
 
 
-def _inner_sizes(value: Any, kind: Any) -> Iterator[Any]:
+def _leaves(name: str, text: str, kind: Any) -> Iterator[tuple[str, str, str]]:
+    """The name, the expression and the type of each argument, also of those inside tuples."""
     if isinstance(kind, tuple):
-        for item in zip(value, kind):
-            yield from _inner_sizes(*item)
-    elif kind in _INTEGERS:
-        yield value
+        for index, inner in enumerate(kind):
+            yield from _leaves(f"{name}.{index}", f"{text}[{index}]", inner)
     elif kind.startswith("tensordesc"):
-        yield from value.shape
+        for axis in range(kind.count(",", 0, kind.index("]")) + 1):
+            yield f"{name}.{axis}", f"{text}.shape[{axis}]", "i32"
+    else:
+        yield name, text, kind
 
 
 class Layout:
-    """Where the sizes are among the arguments of one kernel's launcher."""
+    """Where the sizes are among one kernel's arguments. Strides follow from them, and are many.
+
+    Like Triton's binder it writes code, since a loop would cost each launch a microsecond.
+    """
 
     def __init__(self, signature: Mapping[str, Any]) -> None:
-        kinds = dict(enumerate(signature.values(), FIRST_ARGUMENT))
-        self._integers = [at for at, kind in kinds.items() if kind in _INTEGERS]
-        self.lists = [at for at, kind in kinds.items() if kind in _LISTS]
-        self._nested = {
-            at: kind
-            for at, kind in kinds.items()
-            if isinstance(kind, tuple) or kind.startswith("tensordesc")
-        }
-        self._plain: _Picker = operator.itemgetter(*GRID, *self._integers)
-        # This is on every launch's path.
-        self.sizes: _Picker = self._all_sizes if self.lists or self._nested else self._plain
+        leaves = [
+            leaf
+            for at, (name, kind) in enumerate(signature.items())
+            for leaf in _leaves(name, f"arguments[{at}]", kind)
+        ]
+        integers = {n: t for n, t, kind in leaves if kind in _INTEGERS and not is_stride(n)}
+        lists = {name: text for name, text, kind in leaves if kind in _LISTS}
+        self.names = [*integers, *lists]  # of the sizes after the grid
+        self._first_list = len(GRID) + len(integers)
+        self.code = ", ".join(
+            ["x, y, z", *integers.values(), *(f"{t}.numel()" for t in lists.values())]
+        )
+        self._lists_code = ", ".join(lists.values())
 
-    def _all_sizes(self, call: tuple[Any, ...]) -> Sizes:
-        sizes = [*self._plain(call)]
-        for at, kind in self._nested.items():
-            sizes += _inner_sizes(call[at], kind)
-        for at in self.lists:
-            try:
-                sizes.append(call[at].numel())
-            except AttributeError:  # an address
-                sizes.append(0)
-        return tuple(sizes)
+    @functools.cached_property
+    def read(self) -> Any:
+        """From the grid and the arguments, it gives the sizes and the tensors of integers."""
+        return eval(f"lambda x, y, z, arguments: (({self.code}), [{self._lists_code}])")
 
     def bands(self, sizes: Sizes) -> Sizes:
-        lists = len(sizes) - len(self.lists)
-        return *map(band, sizes[:lists]), *map(_wide_band, sizes[lists:])
+        split = self._first_list
+        return *map(band, sizes[:split]), *map(_wide_band, sizes[split:])
 
-    def by_place(self, bands: Sizes) -> dict[int, int]:
-        """Those of the integers and the lists."""
-        places = zip(self._integers, bands[len(GRID) :]), zip(self.lists[::-1], bands[::-1])
-        return {at: value for pairs in places for at, value in pairs}
+
+def is_stride(name: str) -> bool:
+    return "stride" in name
 
 
 def digest(bands: Sizes) -> str:
