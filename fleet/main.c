@@ -2,6 +2,7 @@
  * daemon, on the socket that is its standard input, and leaves when that daemon does. */
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -19,6 +20,7 @@ enum {
     THREADS = 8,
     MIN_KEY_BYTES = 32,
     MAX_SECRET_BYTES = 4096,
+    REUSED_BYTES = 16 << 20,
 };
 
 /* None of these changes once the threads have started. */
@@ -112,6 +114,10 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     umask(S_IRWXO); /* the nodes may share the folder through a group */
+
+    /* Faulting in fresh memory for each value would take a third of a fetch's time. */
+    mallopt(M_MMAP_THRESHOLD, REUSED_BYTES / 4);
+    mallopt(M_TRIM_THRESHOLD, REUSED_BYTES);
 
     /* systemd passes a socket that listens, and the daemon one that is connected. */
     daemon_socket = accept(STDIN_FILENO, NULL, NULL);

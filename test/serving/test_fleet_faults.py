@@ -2,12 +2,14 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import signal
 import socket
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cache_client as cache
@@ -241,6 +243,45 @@ def test_an_altered_value_is_a_miss_and_is_replaced(store, start):
         assert fleet(node)["rejected"] >= 3 and "is damaged" in node.log
         await_sent(node)
     assert is_warm(start(*store.options))
+
+
+def test_running_programs_get_right_answers_whatever_happens_to_the_store(store, start):
+    nodes = [start(*store.options, "--fleet-size", "4M") for _ in range(3)]
+    steps, is_over = [0] * len(nodes), threading.Event()
+
+    def program(rank):
+        """Each rank lags behind the one before, and so fetches what that has stored."""
+        while not is_over.wait(0.01):
+            name = str(min(steps) - 5 * rank)
+            reply = ask(nodes[rank], key={"N": name})
+            assert (submit(nodes[rank], key={"N": name}) if "tune" in reply else reply) == chosen(2)
+            if (code := get(nodes[rank], name)) is None:
+                put(nodes[rank], name, code := name.encode() * 999)
+            assert code == name.encode() * 999
+            steps[rank] += 1
+
+    def go_on():
+        goal = min(steps) + 6
+        wait_for(lambda: min(steps) >= goal or any(each.done() for each in programs))
+
+    with ThreadPoolExecutor(len(nodes)) as pool:
+        programs = [pool.submit(program, rank) for rank in range(len(nodes))]
+        try:
+            wait_for(lambda: fleet(nodes[-1])["hits"])
+            with stopped(helper_of(nodes[0])):
+                names = [name for name in store.names() if "~" not in name]
+                for name, other in itertools.pairwise(names[:6]):
+                    store.write(name, store.read(other))
+                go_on()
+            store.write("filler/filler", bytes(4 * MIB))
+            go_on()
+            store.kill()
+            go_on()
+            store.start()
+            go_on()
+        finally:
+            is_over.set()
+    assert [each.result() for each in programs] == [None] * len(nodes)
 
 
 def test_a_value_that_is_moved_or_has_another_key_is_a_miss(store, start, tmp_path):

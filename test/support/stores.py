@@ -1,8 +1,10 @@
 """Fleet stores for tests: a folder, and a real Redis on the loopback interface."""
 
+import contextlib
 import os
 import socket
 import subprocess
+import tempfile
 from pathlib import Path
 
 from harness import Daemon, wait_for
@@ -54,7 +56,8 @@ class FolderStore:
 
     def kill(self) -> None:
         """It loses what it had."""
-        subprocess.run(["rm", "-rf", self.folder], check=False)
+        with contextlib.suppress(FileNotFoundError):
+            self.folder.rename(tempfile.mkdtemp(dir=self.folder.parent))
 
     def start(self) -> None:
         self.folder.mkdir()
