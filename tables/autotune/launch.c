@@ -78,6 +78,16 @@ json_t *launch_setting_to_json(launch_setting setting)
     return json;
 }
 
+launch_setting launch_setting_mix(launch_setting base, launch_setting other, unsigned taken)
+{
+    launch_setting mask = 0;
+
+    for (unsigned i = 0; options[i].name; i++)
+        if (taken & 1U << i)
+            mask |= (launch_setting)OPTION_MAX << i * OPTION_BITS;
+    return (base & ~mask) | (other & mask);
+}
+
 bool launch_setting_matches(launch_setting setting, const json_t *key, const json_t *rule)
 {
     json_auto_t *values = launch_setting_to_json(setting);

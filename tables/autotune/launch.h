@@ -6,6 +6,7 @@
 
 enum {
     LAUNCH_MAX_SETTINGS = 1024,
+    LAUNCH_MIXES = 1 << 3,
 };
 
 /* num_warps, num_stages and maxnreg in one number. It is never 0. */
@@ -46,6 +47,9 @@ const char *launch_verdict_name(enum launch_verdict verdict);
 
 int launch_setting_read(json_t *json, launch_setting *setting, struct fault *fault);
 json_t *launch_setting_to_json(launch_setting setting);
+
+/* `base` with some options of `other`. `taken` has a bit for each, and is below LAUNCH_MIXES. */
+launch_setting launch_setting_mix(launch_setting base, launch_setting other, unsigned taken);
 
 /* Whether the setting has all of a rule's "params". Other names are looked up in `key`. */
 bool launch_setting_matches(launch_setting setting, const json_t *key, const json_t *rule);

@@ -34,10 +34,14 @@ void launch_resolver_add(struct launch_resolver *resolver, struct autotune_found
     band = band_for(resolver, found.record->question);
     band->records = memory_grow(band->records, band->count, sizeof(found));
     band->records[band->count++] = found;
-    for (size_t i = 0; i < launch->count; i++)
+    for (size_t i = 0; i < launch->count; i++) {
+        const map_key key = key_add_number(launch->source, launch->outcomes[i].setting);
+
         if (launch->outcomes[i].verdict >= LAUNCH_WRONG)
-            map_put(&resolver->harmful, key_add_number(launch->source, launch->outcomes[i].setting),
-                    band);
+            map_put(&resolver->harmful, key, band);
+        else if (launch->outcomes[i].verdict == LAUNCH_ROUNDED)
+            map_put(&resolver->rounded, key, band);
+    }
 }
 
 void launch_resolver_free(struct launch_resolver *resolver)
@@ -49,6 +53,7 @@ void launch_resolver_free(struct launch_resolver *resolver)
     free(resolver->bands);
     map_free(&resolver->by_id);
     map_free(&resolver->harmful);
+    map_free(&resolver->rounded);
 }
 
 static bool is_banned(const struct autotune_sets *shared, const json_t *json, map_key subject,
@@ -65,10 +70,24 @@ static bool is_banned(const struct autotune_sets *shared, const json_t *json, ma
     return false;
 }
 
+/* If a change to the own setting did harm, so may any setting that makes it and others too. */
+static bool is_harmful(const struct launch_resolver *resolver, const struct launch *launch,
+                       launch_setting setting)
+{
+    for (unsigned taken = 1; taken < LAUNCH_MIXES; taken++) {
+        const launch_setting part = launch_setting_mix(launch->own, setting, taken);
+
+        if (part != launch->own &&
+            map_get(&resolver->harmful, key_add_number(launch->source, part)))
+            return true;
+    }
+    return false;
+}
+
 bool launch_is_forbidden(const struct launch_resolver *resolver, const json_t *json,
                          const struct launch *launch, launch_setting setting)
 {
-    return map_get(&resolver->harmful, key_add_number(launch->source, setting)) ||
+    return is_harmful(resolver, launch, setting) ||
            is_banned(resolver->shared, json, launch->subject, setting);
 }
 
@@ -78,6 +97,9 @@ struct launch_outcome launch_pool(const struct launch_resolver *resolver,
     const struct launch_band *band = map_get(&resolver->by_id, record->question);
     struct launch_outcome outcome = record->launch.outcomes[index];
 
+    if (outcome.verdict == LAUNCH_PASSED &&
+        map_get(&resolver->rounded, key_add_number(record->launch.source, outcome.setting)))
+        outcome.verdict = LAUNCH_ROUNDED;
     for (size_t i = 0; band->count > 1 && i < band->count; i++) {
         const struct launch_outcome *other =
             launch_find(&band->records[i].record->launch, outcome.setting);

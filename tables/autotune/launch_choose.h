@@ -16,6 +16,7 @@ struct launch_resolver {
     size_t band_count;
     struct map by_id;
     struct map harmful; /* each source's settings that were wrong or crashed */
+    struct map rounded; /* and those that rounded */
 };
 
 struct launch_choice {

@@ -71,6 +71,18 @@ def test_a_wrong_or_crashed_setting_is_forbidden_at_every_size_of_its_source(
     assert report(daemon, candidates=[WIDE], source="other")["forbidden"] == []
 
 
+def test_a_crash_rules_out_each_setting_that_makes_the_same_change(daemon):
+    both = {**DEEP, "num_warps": 8}
+    report(daemon, outcomes=[outcome(WIDE, verdict="crashed")])
+    assert report(daemon, candidates=[DEEP, both, TIGHT])["forbidden"] == [both]
+
+
+def test_a_setting_that_rounds_at_one_size_passes_at_none(daemon):
+    sample(daemon, outcome(WIDE, 0.5))
+    sample(daemon, outcome(WIDE, 0.5, "rounded"), band="large")
+    assert winners(daemon) == {}
+
+
 def test_a_crash_of_the_own_setting_makes_no_loser_win(daemon):
     sample(daemon, outcome(OWN, verdict="crashed"), outcome(WIDE, 2))
     assert winners(daemon) == {}
@@ -116,7 +128,7 @@ def test_a_user_who_tuned_without_rounding_gets_none_from_a_shared_record(daemon
 def test_bans_exclude_and_pins_narrow_to_what_was_measured_as_right(daemon, rule, small, large):
     faster = outcome(WIDE, 0.5), outcome(DEEP, 0.8)
     sample(daemon, *faster, outcome(TIGHT, 1.5), band="small")
-    sample(daemon, *faster, outcome(TIGHT, 1.5, "rounded"), band="large")
+    sample(daemon, *faster, outcome(TIGHT, verdict="failed"), band="large")
     command, *words = rule.split()
     daemon.ctl(command, DEVICE, KERNEL, *words)
     assert (winners(daemon).get("small"), winners(daemon).get("large")) == (small, large)

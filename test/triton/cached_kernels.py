@@ -7,6 +7,7 @@ import os
 import sys
 import tempfile
 import types
+from unittest import mock
 
 import triton
 import triton.language as tl
@@ -88,6 +89,55 @@ def an_edited_function_in_a_tuple():
             source = triton.compiler.ASTSource(apply, signature, {"FUNCTIONS": (helper,)})
             assert factor in triton.compile(source, GPUTarget("cuda", 90, 32)).asm["ptx"]
     return "served" if hits[-1] else "compiled"
+
+
+@triton.constexpr_function
+def from_python():
+    return settings.SCALE.value
+
+
+@triton.jit
+def nested(x):
+    return x * settings.SCALE
+
+
+@triton.jit
+def indirect(x_ptr, TERM: tl.constexpr):
+    tl.store(x_ptr, nested(tl.load(x_ptr)))
+
+
+@triton.jit
+def computed(x_ptr, TERM: tl.constexpr):
+    tl.store(x_ptr, tl.load(x_ptr) * from_python())
+
+
+@triton.jit
+def absolute(x_ptr, TERM: tl.constexpr):
+    tl.store(x_ptr, tl.abs(tl.load(x_ptr)) + TERM)
+
+
+def what_python_feeds_into_a_kernel():
+    """Triton's own key sees none of these changes. Gives how often the front end ran."""
+    make_ir, runs = triton.compiler.ASTSource.make_ir, []
+    triton.compiler.ASTSource.make_ir = lambda *args: runs.append(1) or make_ir(*args)
+
+    def code(kernel):
+        with tempfile.TemporaryDirectory() as folder:
+            triton.knobs.cache.dir = folder
+            signature = {"x_ptr": "*i32", "TERM": "constexpr"}
+            source = triton.compiler.ASTSource(kernel, signature, {"TERM": 5005})
+            return triton.compile(source, GPUTarget("cuda", 90, 32)).asm["ptx"]
+
+    for factor in (3003, 1001):
+        settings.SCALE = tl.constexpr(factor)
+        assert all(str(factor) in code(kernel) for kernel in (indirect, computed))
+    assert "5005" in code(absolute)
+    with mock.patch.object(tl.semantic.TritonSemantic, "add", lambda self, x, *_: x):
+        assert "5005" not in code(absolute)
+    runs.clear()
+    for kernel in (indirect, absolute, computed):
+        code(kernel)
+    return len(runs), hits[-3:]
 
 
 def hash_of_triton():

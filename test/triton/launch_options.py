@@ -36,7 +36,7 @@ class Gpu:
     has_faulted = False
 
     class Event:
-        def __init__(self, enable_timing):
+        def __init__(self, enable_timing=False):
             self.query = lambda: True
 
         def record(self):
@@ -48,6 +48,9 @@ class Gpu:
     def synchronize(self):
         if Gpu.has_faulted:
             raise RuntimeError("CUDA error: an illegal memory access was encountered")
+
+    def current_stream(self):
+        return types.SimpleNamespace(query=lambda: False)
 
     def current_device(self):
         return 0
@@ -84,6 +87,7 @@ class Launcher:
 
 GPUS.get_device_interface = Gpu
 GPUS.launcher_cls = Launcher
+GPUS.utils.get_device_properties = lambda _: {"max_shared_mem": 2**16}
 
 
 @triton.jit
@@ -100,6 +104,11 @@ def other(x, y, lengths, n):
 @triton.jit
 def counting(x, y, lengths, n, num_warps: tl.constexpr):
     tl.store(y, tl.load(x) * num_warps)
+
+
+@triton.jit
+def summing(x, y, lengths, n):
+    tl.store(y, tl.sum(tl.load(x + tl.arange(0, 1024))))
 
 
 @triton.jit

@@ -34,6 +34,10 @@ def test_a_second_process_compiles_only_what_differs(daemon):
     assert play(daemon, "usual", options=["--observe"])[0] == ["compiled"]
 
 
+def test_the_front_end_runs_only_for_a_kernel_that_python_can_reach(daemon):
+    assert play(daemon, "what_python_feeds_into_a_kernel")[0] == [[1, [True] * 3]]
+
+
 def test_another_triton_is_a_miss(daemon):
     others = {str(path) for path in Path(PYTHON).parents[1].glob("other/*")} - {TRITON_PATH}
     if not others:

@@ -73,12 +73,13 @@ def test_what_is_left_alone_and_what_is_not(daemon, tune):
     printed = tune(
         {"way": "by size", "kernel": "counting", "num_warps": 4},
         {"way": "by size", "kernel": "asking"},
+        {"way": "by size", "kernel": "summing"},
         {"way": "brief", "n": 2048},
         {"way": "by size", "kernel": "other", "scale": 0},
         {"way": "atomic", "kernel": "autotuned"},
     )
     assert "only zeros" in printed
-    assert printed.count(": no gain") == 3
+    assert printed.count(": no gain") == 4 and "only with --allow-rounding: 2.00" in printed
     assert winner(daemon, "--key", "n=1024") == 8
 
 
@@ -86,7 +87,7 @@ def test_what_is_left_alone_and_what_is_not(daemon, tune):
 def test_a_crash_is_remembered_and_the_next_tuning_resumes(daemon, tune, way, said):
     case = {"way": way, "patch": {"paramd.launches.guard._HANG_SECONDS": 2}}
     printed = tune(case, status=1)
-    assert f"{said} with num_warps=8" in printed and "[4, true]" not in printed
+    assert f"{said} with num_stages=3,num_warps=8" in printed and "[4, true]" not in printed
     assert tune({"way": way}, {"way": way, "n": 4096}).count("[4, true]") == 2
     assert winner(daemon, "--key", "n=4096") == 2
 
@@ -96,7 +97,7 @@ def test_a_short_budget_goes_to_the_costliest(daemon, tune):
     step = {"way": "cheap", "kernel": "other", "patch": slow_compiler}, {"way": "by size"}
     printed = tune(*step, *step)
     assert winner(daemon) == 8
-    assert "the budget went to other kernels" in printed and "__main__.other, " not in printed
+    assert "the budget went to other launches" in printed and "__main__.other, " not in printed
 
 
 def test_a_record_that_run_left_unchecked_is_checked(daemon):

@@ -80,8 +80,8 @@ def test_a_setting_that_is_faster_and_wrong_does_not_win(daemon, tmp_path):
 @pytest.mark.parametrize(("flaw", "said"), [("faults", "faulted the GPU"), ("hangs", "hung")])
 def test_a_setting_that_ruins_the_gpu_is_survived_by_the_next_tuning(daemon, tmp_path, flaw, said):
     assert (
-        f"{said} with num_warps=8"
+        f"{said} with num_stages=3,num_warps=8"
         in planted(daemon, tmp_path, flaw, command="tune").communicate()[1]
     )
     output, errors = planted(daemon, tmp_path, flaw, command="tune").communicate()
-    assert output.startswith("true\n") and "x with num_warps" in errors, errors
+    assert output.startswith("true\n") and "x with " in errors, errors

@@ -87,7 +87,7 @@ def settings() -> Settings:
         uses_cache=_mode() is Mode.APPLY and not _is_set("PARAMD_NO_CACHE"),
         is_verbose=_is_set("PARAMD_VERBOSE"),
         # Longer than CLBlast's: giving up on a slow daemon costs a whole tuning.
-        timeout=_number("PARAMD_TIMEOUT_MS", 1000) / 1000,
+        timeout=_number("PARAMD_TIMEOUT_MS", 30_000 if _tuning() else 1000) / 1000,
         wait=_number("PARAMD_TRITON_WAIT", 300),
         check_bytes=_number("PARAMD_TRITON_CHECK_MIB", math.inf if _tuning() else 1024) * 2**20,
         skipped=tuple(os.environ.get("PARAMD_TRITON_SKIP", "").replace(",", " ").split()),

@@ -2,7 +2,7 @@
 
 Triton's key misses much that Python can feed into a kernel, such as `settings.SCALE` or a function
 in a tuple. A program that starts with an empty folder is right in spite of that, and must stay so.
-So the front end always runs, and its output is part of our key. The slow stages come after it.
+So our key has the front end's output too, or a whole description of its input where there is one.
 
 The autotuner's choices go through the same manager, but are left out: records are checked.
 """
@@ -21,10 +21,12 @@ import triton
 from triton.compiler import ASTSource
 from triton.runtime.cache import FileCacheManager
 
+from paramd.cache.closed_kernel import describe
 from paramd.cache.entry import TRITON, Entry, harmless, host, leave_alone, torch_caches_are_off
 from paramd.triton import is_supported
 from paramd.wrapping import wrap
 
+_OWN_MANAGER = "the program has its own cache manager"
 _DUMP_VARIABLE = re.compile(r"(MLIR|LLVM|NVPTX|AMDGCN|TRITON)_\w*DUMP\w*(?<!_DIR)")
 
 
@@ -42,7 +44,7 @@ class _Served(BaseException):
 def _obstacle(manager: Any) -> str | None:
     settings = triton.knobs.compilation
     if triton.knobs.cache.manager_class or type(manager) is not FileCacheManager:
-        return "the program has its own cache manager"
+        return _OWN_MANAGER
     if settings.always_compile or torch_caches_are_off():
         return "the program has turned caches off"
     if settings.override or getattr(triton.knobs.runtime, "add_stages_inspection_hook", None):
@@ -59,10 +61,10 @@ def _applies(manager: Any) -> bool:
 
 
 @harmless(TRITON)
-def _serve_kernel(manager: Any, filename: str, module: Any) -> bool:
+def _serve_kernel(manager: Any, filename: str, program: str) -> bool:
     if not _applies(manager):
         return False
-    key = manager.key, triton.knobs.compilation.store_binary_only, module.str_nodebug()
+    key = manager.key, triton.knobs.compilation.store_binary_only, program
     entry = Entry(TRITON, "kernel", *key, subject=filename.removesuffix(".json"))
     files = entry.fetch()
     if not files:
@@ -106,12 +108,15 @@ def _serve_module(manager: Any, filename: str) -> str | None:
 
 def _make_ir(source: Any, *args: Any, **kwargs: Any) -> Any:
     miss, _thread.miss = _thread.miss, None
-    module = type(source).make_ir(source, *args, **kwargs)
-    if not miss:
-        _applies(None)  # only to say why
-    elif _serve_kernel(*miss, module):
+    make = functools.partial(type(source).make_ir, source, *args, **kwargs)
+    if not miss:  # Triton did not ask a manager that we know
+        leave_alone(TRITON, _OWN_MANAGER)
+        return make()
+    description = harmless(TRITON)(describe)(source)
+    module: Any = None if description else make()
+    if _serve_kernel(*miss, description or module.str_nodebug()):
         raise _Served
-    return module
+    return make() if description else module
 
 
 def _compile(original: Any, src: Any, *args: Any, **kwargs: Any) -> Any:

@@ -8,7 +8,7 @@ still holds its own kernel, with its own metadata, and its autotuner's `best_con
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import weakref
 from typing import Any
 
 from paramd import summary
@@ -18,23 +18,27 @@ from paramd.wrapping import untraced, wrap
 
 _FIRST_VERSION = (3, 6)
 
+# By the identity of their lists of files, which is what Triton's hook gets.
+_unloaded: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
 
 def count(outcome: str, detail: str, kernel: str) -> None:
     log(f"launch options of {kernel}: {outcome}: {detail}")
     summary.note("Triton launch options", outcome, detail, subject=kernel)
 
 
-def _load(compiled: Any, compile_again: Callable[..., Any], options: dict[str, Any]) -> None:
-    """Stands in for `_init_handles`, once. Other kernels are loaded now too: loading waits for all
-    streams, and a program may have warmed its kernels up so that no later launch does."""
-    vars(compiled).pop("_init_handles", None)
-    compiled._init_handles()
+def _on_load(_module: Any, function: Any, _name: str, files: Any, *_: Any) -> None:
+    """Other kernels are loaded now too: loading waits for all streams, and a program may have
+    warmed its kernels up so that no later launch does."""
+    compiled = _unloaded.pop(id(files), None)
+    if compiled is None or compiled.function != function:  # a copy of it was loaded
+        return
     try:
         # These import PyTorch, which a program that never launches a kernel need not have.
         from paramd.launches.apply import apply_winners
         from paramd.launches.kernel import Kernel
 
-        kernel = Kernel(compiled, compile_again, options)
+        kernel = Kernel(compiled)
         if settings().skips(kernel.name):
             return
         if settings().tuning:
@@ -48,10 +52,14 @@ def _load(compiled: Any, compile_again: Callable[..., Any], options: dict[str, A
         count("left alone", str(error) or repr(error), compiled.name)
 
 
+def _load_hook(*about: Any) -> None:
+    untraced(_on_load)(*about)
+
+
 def _compile(original: Any, src: Any, target: Any, options: dict[str, Any], **more: Any) -> Any:
     compiled = original(src, target=target, options=options, **more)
-    again = functools.partial(original, src, target=target)
-    compiled._init_handles = functools.partial(untraced(_load), compiled, again, options)
+    compiled.paramd_recipe = functools.partial(original, src, target=target), options
+    _unloaded[id(compiled.metadata_group)] = compiled
     return compiled
 
 
@@ -68,3 +76,4 @@ def install(triton: Any) -> None:
             warn(f"launch options need Triton 3.6 or later, and this is {triton.__version__}")
     elif settings().mode is Mode.APPLY:
         wrap(triton.JITFunction, "create_binder", _create_binder)
+        triton.knobs.runtime.kernel_load_end_hook.add(_load_hook)

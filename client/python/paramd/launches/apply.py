@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
-import sys
 from typing import Any
+
+import torch
 
 from paramd.launches import count, records
 from paramd.launches.kernel import Kernel
 from paramd.launches.setting import Setting
 from paramd.launches.sizes import GRID, Layout, Sizes, digest
+from paramd.triton.hooks import autotuning_threads
 from paramd.triton.identity import kernel_name
 
 _REMEMBERED_SIZES = 2**12
@@ -22,7 +24,7 @@ def launch(x, y, z, stream, function, packed, about, enter, leave, *arguments):
     except (AttributeError, TypeError):  # an address for a tensor, or an array in the grid
         winner = None
     run = own
-    if winner and function == own_function:
+    if winner and function == own_function and not autotuning:
         run, function, packed = winner
     if not (getattr(enter, "calls", enter) or getattr(leave, "calls", leave)):
         enter = leave = None
@@ -52,20 +54,30 @@ class _Winners(dict[Sizes, Any]):
         return found
 
 
+def _hide_from_dynamo(function: Any) -> None:
+    """`untraced` would cost a microsecond a launch."""
+    frames: Any = torch._C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    function._torchdynamo_disable = True
+
+
 def apply_winners(kernel: Kernel) -> None:
     listed = records.winners(kernel.device, kernel_name(kernel.name))
     chosen = {w["sizes"]: Setting.of(w["setting"]) for w in listed if w["source"] == kernel.source}
     if not chosen:
         return
-    variants = {setting: kernel.load(setting) for setting in set(chosen.values())}
+    variants = {s: variant for s in set(chosen.values()) if (variant := kernel.load(s))}
+    if not variants:
+        return
     scope = {
-        "winners": _Winners(kernel.layout, {sizes: variants[s] for sizes, s in chosen.items()}),
+        "winners": _Winners(kernel.layout, {sizes: variants.get(s) for sizes, s in chosen.items()}),
+        "autotuning": autotuning_threads,  # they time the configs that their lists have
         "own": kernel.launcher,
         "own_function": kernel.compiled.function,
     }
     exec(compile(_LAUNCHER.format(sizes=kernel.layout.code), "<paramd>", "exec"), scope)
-    if dynamo := sys.modules.get("torch._dynamo.eval_frame"):
-        dynamo.skip_code(scope["launch"].__code__)  # `untraced` would cost a microsecond a launch
+    _hide_from_dynamo(scope["launch"])
     kernel.replace_launcher(scope["launch"])
     for setting in variants:
         count("served", str(setting), kernel.name)

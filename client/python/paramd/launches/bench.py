@@ -21,7 +21,7 @@ from paramd.triton.private_memory import CannotCheck, PrivateMemory
 
 _REPEATS = 3  # to see whether a setting agrees with itself
 _FLUSH_FACTOR = 4  # times the L2 cache
-LEAD_CYCLES = 200_000  # for each timed launch, so that the GPU never waits for Python
+_LEAD_CYCLES = 200_000  # for each timed launch, so that the GPU never waits for Python
 
 
 def gpu() -> Any:
@@ -114,7 +114,7 @@ class Bench:
     def time(self, variant: Any, repeats: int, *, is_cold: bool) -> list[float]:
         """Milliseconds for each launch. A cold one finds none of its inputs in the cache."""
         events = [[gpu().Event(enable_timing=True) for _ in range(2)] for _ in range(repeats)]
-        gpu()._sleep(LEAD_CYCLES * repeats)
+        gpu()._sleep(_LEAD_CYCLES * repeats)
         for start, end in events:
             for output in self._outputs:
                 if output.is_read:

@@ -7,10 +7,12 @@ import statistics
 import time
 from collections.abc import Iterator
 
-from paramd.launches.compilers import cores
+from paramd.triton.compiling import cores
 
-_FOR_NEW_SIZES = 0.9  # the rest is for testing winners at other lengths
-_FOR_FIRST_LAUNCHES = 1 / 3  # a kernel may never come again, but costlier ones may follow
+# The share that may have gone when a size gets its first sample, by its launches so far. It may
+# never come again, but it may also be a warm-up, with the real work to follow. The last tenth is
+# for trying winners at other lengths.
+_SHARES = (1 / 3, 2 / 3, 2 / 3, 2 / 3, 0.9)
 _CORE_SECONDS_OF_A_SEARCH = 60  # until one has been timed
 
 
@@ -28,13 +30,15 @@ class Budget:
     def _search_seconds(self) -> float:
         return statistics.mean(self._searches or [_CORE_SECONDS_OF_A_SEARCH / cores()])
 
-    def affords_first_launch(self) -> bool:
-        return self.spent + self._search_seconds <= _FOR_FIRST_LAUNCHES * self.seconds
+    @property
+    def left_for_new_sizes(self) -> float:
+        return _SHARES[-1] * self.seconds - self.spent
 
-    def affords(self, costlier: int, *, is_search: bool) -> bool:
+    def affords(self, launches: int, costlier: int, *, is_search: bool) -> bool:
         """`costlier` kernels have yet to be searched, and come first."""
-        searches = costlier + is_search if costlier else 0
-        return self.spent + searches * self._search_seconds < _FOR_NEW_SIZES * self.seconds
+        searches = costlier + is_search if costlier or not launches else 0
+        share = _SHARES[min(launches, len(_SHARES) - 1)]
+        return self.spent + searches * self._search_seconds < share * self.seconds
 
     @contextlib.contextmanager
     def spending(self) -> Iterator[None]:

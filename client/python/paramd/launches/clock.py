@@ -11,12 +11,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from paramd.launches.bench import LEAD_CYCLES, gpu
+from paramd.launches.bench import gpu
 from paramd.launches.records import Record
 from paramd.library import Error
 
 # Timing slows a launch. So after the first, one stands for several: a prime, against cycles.
 _ALL_TIMED, _STRIDE = 64, 13
+_LEAST_MS = 0.002
 _REPORT_SECONDS = 1  # a server's processes are often killed
 
 
@@ -33,7 +34,7 @@ class Tally:
 
 class Clock:
     def __init__(self) -> None:
-        self._pending: collections.deque[tuple[Tally, int, Any, Any]] = collections.deque()
+        self._pending: collections.deque[tuple[Tally, int, float, Any, Any]] = collections.deque()
         self._changed: set[Tally] = set()
         self._due = 0.0
         self._pid = os.getpid()
@@ -50,19 +51,23 @@ class Clock:
             launch()
             return
         start, end = (gpu().Event(enable_timing=True) for _ in range(2))
-        gpu()._sleep(2 * LEAD_CYCLES)
+        is_idle = gpu().current_stream().query()
         start.record()
+        began = time.perf_counter()
         launch()
+        # An idle GPU spends this between the events too. Keeping it busy would falsify the
+        # program's own timings.
+        waited = 1000 * (time.perf_counter() - began) if is_idle else 0
         end.record()
-        self._pending.append((tally, weight, start, end))
+        self._pending.append((tally, weight, waited, start, end))
         if time.monotonic() > self._due:
             self.report()
 
     def report(self) -> None:
         """Tells the daemon of the launches that have ended."""
         while self._pending and self._pending[0][-1].query():
-            tally, weight, start, end = self._pending.popleft()
-            tally.ms += weight * start.elapsed_time(end)
+            tally, weight, waited, start, end = self._pending.popleft()
+            tally.ms += weight * max(start.elapsed_time(end) - waited, _LEAST_MS)
             self._changed.add(tally)
         with contextlib.suppress(Error):  # a sample will meet it too, and say so
             for tally in list(self._changed):

@@ -13,22 +13,22 @@ from paramd.launches.records import Outcome, Record
 from paramd.launches.setting import Setting
 from paramd.settings import warn
 
+_TICK_SECONDS = 0.5
 _HANG_SECONDS = 10
 _HANG_FACTOR = 100  # times what the program's own setting takes
 
 
-class Crash(BaseException):
-    """No handler for ordinary errors may carry on, as the GPU is lost to this process."""
-
-
-def _blame(record: Record, setting: Setting, what: str) -> str:
+def _blame(record: Record, setting: Setting, what: str) -> None:
+    warn(f"{record.identity.kernel} {what} with {setting}, so the program must end")
     record.add_outcomes({setting: Outcome("crashed")}, None)
-    return f"{record.identity.kernel} {what} with {setting}, which will never be tried again"
 
 
-def _give_up(record: Record, setting: Setting) -> None:
+def _watch(record: Record, setting: Setting, seconds: float, done: threading.Event) -> None:
+    """It counts ticks, so that Ctrl-Z is not taken for a hang."""
+    if any(done.wait(_TICK_SECONDS) for _ in range(round(seconds / _TICK_SECONDS))):
+        return
     try:
-        warn(_blame(record, setting, "hung"))
+        _blame(record, setting, "hung")
         sys.stdout.flush()
     finally:
         os._exit(1)  # an orderly exit would wait for the GPU
@@ -40,9 +40,8 @@ def guarding(
 ) -> Iterator[None]:
     """Goes around launches with this setting, which must be all that the GPU has to do."""
     seconds = _HANG_SECONDS + _HANG_FACTOR * own_seconds
-    watchdog = threading.Timer(seconds, _give_up, (record, setting))
-    watchdog.daemon = True
-    watchdog.start()
+    done = threading.Event()
+    threading.Thread(target=_watch, args=(record, setting, seconds, done), daemon=True).start()
     try:
         try:
             yield
@@ -51,6 +50,7 @@ def guarding(
                 synchronize()  # if only a launch was refused, the GPU is well
             except Exception as error:
                 raise_if_programs(error)
-                raise Crash(_blame(record, setting, "faulted the GPU")) from error
+                _blame(record, setting, "faulted the GPU")
+                raise SystemExit(1) from None
     finally:
-        watchdog.cancel()
+        done.set()

@@ -10,21 +10,20 @@ from collections.abc import Callable
 from typing import Any
 
 from paramd.autotune import Identity
+from paramd.errors import raise_if_programs
 from paramd.launches import sizes
 from paramd.launches.setting import Setting
 from paramd.library import Value
+from paramd.settings import log
 from paramd.triton import identity
 from paramd.triton.module_name import stable_name
 
 _LOCATION = re.compile(r'^#loc.*\n| loc\((?:"[^"]*"|[^\s"])*', re.MULTILINE)
+_SUM = re.compile(r'"tt\.(reduce|scan)"((?!\.return).)*arith\.(addf|mulf)', re.DOTALL)
 _MOST_NAMES = 60  # a key holds 64
 
 # Words for each thread. Past its default stack, the driver takes memory from the program.
 _MOST_SPILLS = 192
-
-
-class Unfit(Exception):
-    """A setting compiles, but cannot stand in for the program's own."""
 
 
 def _program(compiled: Any) -> str:
@@ -33,16 +32,14 @@ def _program(compiled: Any) -> str:
 
 
 class Kernel:
-    def __init__(
-        self, compiled: Any, compile_again: Callable[..., Any], options: dict[str, Any]
-    ) -> None:
+    def __init__(self, compiled: Any) -> None:
         self.compiled = compiled
+        self._compile, self._options = compiled.paramd_recipe
         self.function = compiled.src.fn
         self.name = stable_name(self.function.fn)
         self.device = identity.device_name()
-        self.own = Setting.of(options)
+        self.own = Setting.of(self._options)
         self.launcher = compiled.run
-        self._compile, self._options = compile_again, options
 
     @functools.cached_property
     def layout(self) -> sizes.Layout:
@@ -75,20 +72,32 @@ class Kernel:
             key["sizes"] = sizes.digest(bands)
         return identity.with_types(self.device, self.name, key, self.source, arguments)
 
+    def reorders_sums(self, setting: Setting) -> bool:
+        """If so, equal outputs are luck: a short type hides the difference for most inputs."""
+        return setting.num_warps != self.own.num_warps and bool(_SUM.search(self.program))
+
     def compile(self, setting: Setting) -> Any:
         return self._compile(options={**self._options, **setting._asdict()})
 
-    def load(self, setting: Setting) -> Any:
-        """The kernel with this setting, ready to launch."""
+    def _load(self, setting: Setting) -> Any:
         own, variant = self.compiled, self.compile(setting)
         if _program(variant) != self.program:
-            raise Unfit(f"with {setting} its source means something else")
+            raise ValueError("its source means something else")
         if variant.metadata.global_scratch_size > own.metadata.global_scratch_size:
-            raise Unfit(f"with {setting} it needs more scratch memory")
+            raise ValueError("it needs more scratch memory")
         variant._init_handles()
         if variant.n_spills > max(own.n_spills, _MOST_SPILLS):
-            raise Unfit(f"with {setting} it needs a larger stack")
+            raise ValueError("it needs a larger stack")
         return variant
+
+    def load(self, setting: Setting) -> Any:
+        """The kernel with this setting, ready to launch. None if it cannot stand in."""
+        try:
+            return self._load(setting)
+        except Exception as error:
+            raise_if_programs(error)
+            log(f"{self.name} does not load with {setting}: {error}")
+            return None
 
     def replace_launcher(self, launcher: Callable[..., None]) -> None:
         vars(launcher).update(vars(self.launcher))  # libraries with a fast path read these

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import math
 import statistics
+import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -21,7 +23,7 @@ from paramd.triton.private_memory import CannotCheck, PrivateMemory
 from paramd.triton.source import Source
 
 _ROUNDS = 4
-_REPEATS = 5  # in each round
+_REPEATS, _ROUND_MS = 5, 5  # in each round, unless they would take longer than this
 _HOPELESS = 1.1  # times the program's own time, after a round
 _LEADERS = 2  # the settings that are tried with fewer registers too, beside the program's own
 _SHORTEST_MS = 0.007  # with what the events add; such a launch has no 2 us to gain
@@ -33,25 +35,27 @@ class _Times:
     def __init__(self) -> None:
         self._each: dict[bool, list[float]] = {True: [], False: []}
 
-    def add(self, bench: Bench, variant: Any) -> None:
+    def add(self, bench: Bench, variant: Any, repeats: int) -> None:
         for is_cold, times in self._each.items():
-            times += bench.time(variant, _REPEATS, is_cold=is_cold)
+            times += bench.time(variant, repeats, is_cold=is_cold)
 
     def ms(self, is_cold: bool = True) -> float:
         return statistics.median(self._each[is_cold])
 
 
 class _Sample:
-    def __init__(self, bench: Bench, record: Record, own: Any) -> None:
-        self._bench, self._record, self._own = bench, record, own
+    def __init__(self, kernel: Kernel, bench: Bench, record: Record, deadline: float) -> None:
+        self._kernel, self._bench, self._record, self._deadline = kernel, bench, record, deadline
+        (ms,) = bench.time(kernel.compiled, 1, is_cold=True)
+        self._repeats = min(_REPEATS, math.ceil(_ROUND_MS / ms))
         self.own = _Times()
-        self.own.add(bench, own)
+        self.own.add(bench, kernel.compiled, self._repeats)
         self._variants: dict[Setting, Any] = {}
         self._verdicts: dict[Setting, str] = {}
         self._times: dict[Setting, _Times] = {}
 
     def _attempt(self, setting: Setting, work: Callable[[Setting], None]) -> None:
-        seconds = 2 * _REPEATS * self.own.ms() / 1000
+        seconds = 2 * self._repeats * self.own.ms() / 1000
         try:
             with guarding(self._record, setting, seconds, gpu().synchronize):
                 work(setting)
@@ -62,12 +66,15 @@ class _Sample:
             self._times.pop(setting, None)
 
     def _check(self, setting: Setting) -> None:
-        self._verdicts[setting] = self._bench.check(self._variants[setting])
-        if self._verdicts[setting] != "wrong":
+        verdict = self._bench.check(self._variants[setting])
+        is_lucky = verdict == "passed" and self._kernel.reorders_sums(setting)
+        self._verdicts[setting] = "rounded" if is_lucky else verdict
+        if verdict != "wrong":
             self._time(setting)
 
     def _time(self, setting: Setting) -> None:
-        self._times.setdefault(setting, _Times()).add(self._bench, self._variants[setting])
+        times = self._times.setdefault(setting, _Times())
+        times.add(self._bench, self._variants[setting], self._repeats)
 
     def _check_again(self, setting: Setting) -> None:
         if not self._bench.is_steady(self._variants[setting], self._verdicts[setting]):
@@ -76,9 +83,12 @@ class _Sample:
     def screen(self, variants: dict[Setting, Any]) -> None:
         """A variant is None if it could not be built."""
         self._variants.update(variants)
-        for setting, variant in variants.items():
+        # A crash rules out all settings that make its changes, so the fewest changes go first.
+        for setting in sorted(variants, key=self._record.own.count_changes):
+            if time.monotonic() > self._deadline:
+                raise TimeoutError
             self._verdicts[setting] = "failed"
-            if variant:
+            if variants[setting]:
                 self._attempt(setting, self._check)
 
     def hopefuls(self, verdicts: Iterable[str] = ("passed", "rounded")) -> list[Setting]:
@@ -95,8 +105,10 @@ class _Sample:
 
     def finish(self) -> Standing:
         """The settings take turns, since the GPU's clock drifts."""
-        for _ in range(_ROUNDS):
-            self.own.add(self._bench, self._own)
+        for done in range(_ROUNDS):
+            if done and time.monotonic() > self._deadline:
+                break
+            self.own.add(self._bench, self._kernel.compiled, self._repeats)
             for setting in self.hopefuls():
                 self._attempt(setting, self._time)
         for setting in self.hopefuls():
@@ -121,6 +133,10 @@ class Search:
     def has_begun(self) -> bool:
         return bool(self._variants)
 
+    @property
+    def may_block(self) -> bool:
+        return self._source.may_wait or self._source.may_communicate
+
     def require_fit(self) -> None:
         """Raises CannotCheck if no launch of this kernel can be tuned."""
         compiled = self._kernel.compiled
@@ -133,14 +149,6 @@ class Search:
         if self._source.may_wait or compiled.metadata.launch_cooperative_grid:
             raise CannotCheck("its blocks wait for each other, so their number must not change")
 
-    def _load(self, setting: Setting) -> Any:
-        try:
-            return self._kernel.load(setting)
-        except Exception as error:
-            raise_if_programs(error)
-            log(f"{self._kernel.name} does not load with {setting}: {error!r}")
-            return None
-
     def _build(self, wanted: list[Setting], record: Record, deadline: float) -> dict[Setting, Any]:
         """A kernel that takes an option as an argument too counts on its value."""
         own, names = self._kernel.own, self._kernel.function.arg_names
@@ -151,7 +159,7 @@ class Search:
         new = [setting for setting in wanted if setting not in self._variants]
         compiled = compile_all(self._kernel, new, deadline)
         for setting in new:
-            self._variants[setting] = self._load(setting) if setting in compiled else None
+            self._variants[setting] = self._kernel.load(setting) if setting in compiled else None
         return {setting: self._variants[setting] for setting in wanted}
 
     def _limit_registers(self, sample: _Sample, record: Record) -> list[Setting]:
@@ -164,7 +172,7 @@ class Search:
 
     def _sample(self, bench: Bench, record: Record, deadline: float, may_grow: bool) -> Standing:
         kernel, standing = self._kernel, record.ask()
-        sample = _Sample(bench, record, kernel.compiled)
+        sample = _Sample(kernel, bench, record, deadline)
         if standing.samples:
             sample.screen(self._build(standing.contenders, record, deadline))
             return sample.finish()

@@ -27,7 +27,10 @@ class Setting(NamedTuple):
         return {name: value for name, value in self._asdict().items() if value is not None}
 
     def __str__(self) -> str:
-        return ",".join(f"{name}={value}" for name, value in self.options.items())
+        return ",".join(f"{name}={value}" for name, value in sorted(self.options.items()))
+
+    def count_changes(self, other: Setting) -> int:
+        return sum(ours != theirs for ours, theirs in zip(self, other))
 
     def neighbours(self, *, has_loops: bool) -> list[Setting]:
         """Stages only matter to a loop."""

@@ -20,7 +20,7 @@ Sizes = tuple[int, ...]
 STREAM, FUNCTION, FIRST_ARGUMENT = 3, 4, 9
 GRID = range(STREAM)
 
-_INTEGERS = ("i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64")
+_INTEGERS = ("i1", "i8", "i16", "i32", "i64", "u1", "u8", "u16", "u32", "u64")
 _LISTS = ("*i32", "*i64")
 _REMEMBERED_VALUES = 2**14
 

@@ -23,20 +23,21 @@ from paramd.launches.records import Record, Standing
 from paramd.launches.search import Search
 from paramd.launches.sizes import FIRST_ARGUMENT, FUNCTION, GRID, STREAM, Sizes, band
 from paramd.settings import Tuning, settings, warn
-from paramd.triton.hooks import is_autotuning
+from paramd.triton.hooks import autotuning_threads
 from paramd.triton.isolation import is_capturing, outside_modes
 from paramd.triton.private_memory import CannotCheck
 from paramd.wrapping import untraced
 
 _LONGEST_LIST = 2**16  # of integers that may be lengths
 _SPACING = 8  # with the same lengths, samples are this many times further apart each time
-_OUT_OF_BUDGET = "the budget went to other kernels; run the command again to go on"
+_OUT_OF_BUDGET = "the budget went to other launches; run the command again to go on"
 
 _TUNING = cast(Tuning, settings().tuning)
 _budget = Budget(_TUNING.budget)
 _clock = Clock()
 _lock = threading.RLock()  # the backward pass has threads of its own
 _watches: list[Watch] = []
+_blocking: dict[int, Any] = {}  # for each stream, the end of its last kernel that waits for others
 
 
 @dataclass
@@ -79,11 +80,12 @@ class Watch:
     def _launch(self, call: tuple[Any, ...]) -> None:
         kernel, driver = self._kernel, triton.runtime.driver.active
         is_empty = not all(call[axis] for axis in GRID)
-        if is_empty or is_autotuning() or call[FUNCTION] != kernel.compiled.function:
+        is_trial = threading.get_ident() in autotuning_threads
+        if is_empty or is_trial or call[FUNCTION] != kernel.compiled.function:
             kernel.launcher(*call)
             return
         with _lock:
-            if is_first := not self._tallies:
+            if not self._tallies:
                 self._tallies.append(Tally(self._record(call, None), self._obstacle))
                 _watches.append(self)
             rest = self._tallies[0]
@@ -92,12 +94,18 @@ class Watch:
                 _clock.count(rest)
                 kernel.launcher(*call)
                 return
-            _clock.time(self._prepare(call, is_first) or rest, lambda: kernel.launcher(*call))
+            _clock.time(self._prepare(call) or rest, lambda: kernel.launcher(*call))
+            if self._search.may_block:
+                _blocking[call[STREAM]] = gpu().Event()
+                _blocking[call[STREAM]].record()
 
-    def _prepare(self, call: tuple[Any, ...], is_first: bool) -> Tally | None:
+    def _prepare(self, call: tuple[Any, ...]) -> Tally | None:
         """Gives the tally of the launch's band, if that has been sampled."""
         layout = self._kernel.layout
         if self._obstacle:
+            return None
+        if not all(end.query() for stream, end in _blocking.items() if stream != call[STREAM]):
+            self._explain("a kernel on another stream may be waiting for it")
             return None
         with outside_modes():
             try:
@@ -107,7 +115,7 @@ class Watch:
                 self._explain("it gets an address for a tensor, or an array in its grid")
                 return None
             alike = self._alike.setdefault(bands, _Alike(bands))
-            self._consider(call, lists, alike, is_first)
+            self._consider(call, lists, alike)
         alike.count += 1
         return alike.tally
 
@@ -122,36 +130,34 @@ class Watch:
     def _record(self, call: tuple[Any, ...], bands: Sizes | None) -> Record:
         return Record(self._kernel.identity(call, bands), self._kernel.own, _TUNING)
 
-    def _can_afford(self) -> bool:
+    def _can_afford(self, alike: _Alike) -> bool:
         _clock.catch_up()
-        ms = self.ms
-        costlier = sum(w._is_waiting and not w._obstacle and w.ms > ms for w in _watches)
-        return _budget.affords(costlier, is_search=not self._search.has_begun)
+        ms = self.ms  # unknown at its first launch
+        costlier = sum(w._is_waiting and not w._obstacle and w.ms > ms > 0 for w in _watches)
+        return _budget.affords(alike.count, costlier, is_search=not self._search.has_begun)
 
-    def _consider(
-        self, call: tuple[Any, ...], lists: list[Any], alike: _Alike, is_first: bool
-    ) -> None:
+    def _consider(self, call: tuple[Any, ...], lists: list[Any], alike: _Alike) -> None:
         """Takes a sample if one is due."""
         standing, is_due = alike.standing, alike.count >= alike.due
-        if standing:
-            # A winner must face every length that the program shows, whatever that costs.
-            if standing.winner or (standing.contenders and _budget.left > 0):
-                lengths = _lengths(lists)
-                if not lengths <= alike.lengths or (is_due and self._can_afford()):
-                    self._sample(call, alike, lengths)
-                elif is_due:
-                    alike.due *= _SPACING
-        elif is_due:
+        if not standing and is_due:
             alike.due = 2 * alike.count or 1
-            if _budget.affords_first_launch() if is_first else self._can_afford():
+            if self._can_afford(alike):
                 self._sample(call, alike, _lengths(lists))
             else:
-                self._explain("it was launched only once" if is_first else _OUT_OF_BUDGET)
+                self._explain(_OUT_OF_BUDGET)
+        elif standing and standing.contenders:
+            if (_budget.left if standing.winner else _budget.left_for_new_sizes) <= 0:
+                return
+            lengths = _lengths(lists)
+            if not lengths <= alike.lengths or (is_due and self._can_afford(alike)):
+                self._sample(call, alike, lengths)
+            elif is_due:
+                alike.due *= _SPACING
 
     def _sample(self, call: tuple[Any, ...], alike: _Alike, lengths: set[tuple[int, int]]) -> None:
         gpu().synchronize()  # a fault of the program's own is raised here, and blamed on no setting
         kernel, had_begun, before = self._kernel, self._search.has_begun, _budget.spent
-        deadline = math.inf if alike.standing else time.monotonic() + _budget.left
+        deadline = math.inf if alike.standing else time.monotonic() + _budget.left_for_new_sizes
         alike.lengths |= lengths
         alike.due = _SPACING * alike.count or 1
         self._is_waiting = False

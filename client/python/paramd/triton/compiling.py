@@ -17,6 +17,10 @@ from paramd.triton.launch import Launch
 _MOST_COMPILERS = 32
 
 
+def cores() -> int:
+    return min(len(os.sched_getaffinity(0)), _MOST_COMPILERS)
+
+
 def _load_as_they_finish(futures: Iterable[Any], progress: Callable[[], None]) -> None:
     """Loading builds a launcher with the C compiler, which can overlap the other configs."""
     pending = set(futures)
@@ -54,10 +58,9 @@ def compile_in_parallel(
         return
     driver = triton.runtime.driver.active
     device = driver.get_current_device()
-    cores = min(len(os.sched_getaffinity(0)), _MOST_COMPILERS)
     # Each thread has its own current device, and a kernel's source may ask for its architecture.
     pool = concurrent.futures.ThreadPoolExecutor(
-        cores, initializer=driver.set_current_device, initargs=(device,)
+        cores(), initializer=driver.set_current_device, initargs=(device,)
     )
     mode = mode_class(pool, ignore_errors=True)
     futures = mode.raw_futures

@@ -22,12 +22,12 @@ if TYPE_CHECKING:
     from paramd.triton.miss import Miss
 
 _STARTED = time.time()
+autotuning_threads: list[int] = []  # their launches are trials
 
 
 class _Thread(threading.local):
     def __init__(self) -> None:
         self.misses: weakref.WeakKeyDictionary[Any, Miss] = weakref.WeakKeyDictionary()
-        self.depth = 0  # of calls to `_bench`
 
 
 _thread = _Thread()
@@ -67,17 +67,12 @@ def _prune_configs(prune: Any, tuner: Any, kwargs: dict[str, Any]) -> Any:
     return configs
 
 
-def is_autotuning() -> bool:
-    """Whether this thread's launches are an autotuner's trials."""
-    return _thread.depth > 0
-
-
 def _bench(*args: Any, **kwargs: Any) -> Any:
-    _thread.depth += 1
+    autotuning_threads.append(threading.get_ident())
     try:
         return _time_config(*args, **kwargs)
     finally:
-        _thread.depth -= 1
+        autotuning_threads.remove(threading.get_ident())
 
 
 def _time_config(bench: Any, tuner: Any, /, *args: Any, config: Any, **kwargs: Any) -> Any:

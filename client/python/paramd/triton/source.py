@@ -49,10 +49,10 @@ class Function:
         self.text: str = text[start.start() if start else 0 :]
         self.tree = ast.parse(self.text)
         self._locals = set(function.__code__.co_varnames + function.__code__.co_cellvars)
-        self._scope = dict(function.__globals__)
+        self.scope = dict(function.__globals__)
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
             with contextlib.suppress(ValueError):  # not yet assigned
-                self._scope[name] = cell.cell_contents
+                self.scope[name] = cell.cell_contents
 
     def resolve(self, node: ast.AST) -> Any:
         """The object that a name such as `helpers.gelu` stands for, or None.
@@ -60,7 +60,7 @@ class Function:
         Any attribute of a module of Triton's stands for that module.
         """
         if isinstance(node, ast.Name) and node.id not in self._locals:
-            return self._scope.get(node.id)
+            return self.scope.get(node.id)
         if isinstance(node, ast.Attribute) and (owner := self.resolve(node.value)) is not None:
             if isinstance(owner, ModuleType) and _is_tritons(owner):
                 return owner
