@@ -22,6 +22,7 @@ TIMES = {
     "atomic": lambda *_: {16: 0.1, 8: 0.5},
     "faults": lambda *_: {8: 0.1, 2: 0.8},
     "hangs": lambda *_: {8: 0.1, 2: 0.8},
+    "waits": lambda *_: {},
     "brief": lambda *_: {4: 0.008, 8: 0.007},
     "cheap": lambda *_: {4: 0.1, 8: 0.05},
 }
@@ -33,11 +34,11 @@ class Gpu:
     now = 0
     way = warps = None
     runs = 0
-    has_faulted = False
+    has_faulted = is_waiting = False
 
     class Event:
         def __init__(self, enable_timing=False):
-            self.query = lambda: True
+            self.query = lambda: not Gpu.is_waiting
 
         def record(self):
             self.time = Gpu.now
@@ -46,6 +47,7 @@ class Gpu:
             return end.time - self.time
 
     def synchronize(self):
+        assert not Gpu.is_waiting, "this would never return"
         if Gpu.has_faulted:
             raise RuntimeError("CUDA error: an illegal memory access was encountered")
 
@@ -73,6 +75,7 @@ class Launcher:
         x, y, lengths, n = call[9:13]
         Gpu.now += TIMES[Gpu.way](n, lengths[0]).get(self.warps, 1)
         Gpu.warps, Gpu.runs = self.warps, Gpu.runs + 1
+        Gpu.is_waiting = Gpu.way == "waits"
         flaw = Gpu.way, self.warps
         if flaw == ("hangs", 8):
             time.sleep(300)
@@ -112,6 +115,12 @@ def summing(x, y, lengths, n):
 
 
 @triton.jit
+def waiting(x, y, lengths, n):
+    while tl.load(lengths, volatile=True) == 0:
+        pass
+
+
+@triton.jit
 def asking(x, y, lengths, n):
     tl.store(y, tl.load(x) * tl.extra.cuda.num_warps())
 
@@ -126,13 +135,13 @@ autotuned = triton.autotune(
 )(double)
 
 
-def play(way, n=1024, length=1, kernel="double", scale=1, patch=None, **options):
+def play(way, n=1024, length=1, kernel="double", scale=1, stream=0, patch=None, **options):
     for name, value in (patch or {}).items():  # so that a test need not wait
         module, _, name = name.rpartition(".")
         setattr(__import__(module, fromlist=[name]), name, value)
     x, lengths = scale * torch.linspace(1, 2, n), torch.tensor([length])
     y = 2 * x  # memory that is being reused holds the right result already
-    Gpu.way = way
+    Gpu.way, GPUS.get_current_stream = way, lambda _: stream
     compiled = globals()[kernel][(n // 64,)](x, y, lengths, n, **options)
     assert compiled.metadata.num_warps == compiled.run.warps == 4
     return [Gpu.warps, torch.equal(y, 2 * x)]

@@ -1,4 +1,4 @@
-.PHONY: deps-triton test-triton bench-triton
+.PHONY: deps-triton test-triton bench-triton bench-launches
 
 # The environment has the first version. The tests also run with each of the others over it.
 TRITON_VERSION ?= 3.6.0
@@ -52,3 +52,8 @@ test-triton: all deps-triton
 WORKLOAD ?= fla
 bench-triton: all
 	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/triton/run.py $(WORKLOAD)
+
+## bench-launches: tune a program's launches on a GPU, and time it; WORKLOAD=attention, liger or mamba
+bench-launches: WORKLOAD = attention
+bench-launches: all
+	PARAMD_BUILD=$(BUILD) $(PYTHON) test/bench/triton/tune.py $(WORKLOAD) $(BENCH)

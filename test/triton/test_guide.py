@@ -13,10 +13,14 @@ def test_the_guide_tunes_once_and_then_overrules(open_folder):
         "PATH": f"{Path(PYTHON).parent}:{os.environ['PATH']}",
         "PYTHONPATH": TRITON_PATH,
         "TRITON_INTERPRET": "1",
+        "PARAMD_SOCKET": "",
+        "PARAMD_IDLE_SECONDS": "1",
+        "XDG_STATE_HOME": str(open_folder / "state"),
+        "XDG_CACHE_HOME": str(open_folder / "cache"),
         "CUDA_VISIBLE_DEVICES": "",
     }
     printed = follow("triton", open_folder, env)
     assert re.findall(r"double: (tuned|served) ", printed) == ["tuned", "served"]
     assert re.search(r"^Triton autotuner +served +1 ", printed, re.M)
-    first, second, third, banned, pinned = re.findall(r"BLOCK (\d+) is right: True", printed)
-    assert first == second == third and banned != "1024" and pinned == "64"
+    *usual, banned, pinned = re.findall(r"BLOCK (\d+) is right: True", printed)
+    assert len(usual) == 4 and len(set(usual)) == 1 and banned != "1024" and pinned == "64"

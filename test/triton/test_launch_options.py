@@ -92,6 +92,11 @@ def test_a_crash_is_remembered_and_the_next_tuning_resumes(daemon, tune, way, sa
     assert winner(daemon, "--key", "n=4096") == 2
 
 
+def test_no_sample_is_taken_while_a_kernel_waits_on_another_stream(tune):
+    printed = tune({"way": "waits", "kernel": "waiting", "stream": 7}, {"way": "by size"})
+    assert printed.count("[4, true]") == 2 and "may be waiting for it" in printed
+
+
 def test_a_short_budget_goes_to_the_costliest(daemon, tune):
     slow_compiler = {"paramd.launches.budget._CORE_SECONDS_OF_A_SEARCH": 1e6}
     step = {"way": "cheap", "kernel": "other", "patch": slow_compiler}, {"way": "by size"}
