@@ -12,6 +12,7 @@ from unittest import mock
 import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
+from triton.compiler.code_generator import CodeGenerator
 from triton.runtime import build, cache
 
 settings = types.ModuleType("settings")
@@ -116,28 +117,93 @@ def absolute(x_ptr, TERM: tl.constexpr):
     tl.store(x_ptr, tl.abs(tl.load(x_ptr)) + TERM)
 
 
+def code(kernel):
+    with tempfile.TemporaryDirectory() as folder:
+        triton.knobs.cache.dir = folder
+        signature = {"x_ptr": "*i32", "TERM": "constexpr"}
+        source = triton.compiler.ASTSource(kernel, signature, {"TERM": 5005})
+        return triton.compile(source, GPUTarget("cuda", 90, 32)).asm["ptx"]
+
+
 def what_python_feeds_into_a_kernel():
     """Triton's own key sees none of these changes. Gives how often the front end ran."""
-    make_ir, runs = triton.compiler.ASTSource.make_ir, []
-    triton.compiler.ASTSource.make_ir = lambda *args: runs.append(1) or make_ir(*args)
-
-    def code(kernel):
-        with tempfile.TemporaryDirectory() as folder:
-            triton.knobs.cache.dir = folder
-            signature = {"x_ptr": "*i32", "TERM": "constexpr"}
-            source = triton.compiler.ASTSource(kernel, signature, {"TERM": 5005})
-            return triton.compile(source, GPUTarget("cuda", 90, 32)).asm["ptx"]
-
     for factor in (3003, 1001):
         settings.SCALE = tl.constexpr(factor)
         assert all(str(factor) in code(kernel) for kernel in (indirect, computed))
-    assert "5005" in code(absolute)
-    with mock.patch.object(tl.semantic.TritonSemantic, "add", lambda self, x, *_: x):
-        assert "5005" not in code(absolute)
-    runs.clear()
+    code(absolute)
+    calls = []
+    sys.setprofile(lambda frame, event, _: event == "call" and calls.append(frame.f_code.co_name))
     for kernel in (indirect, absolute, computed):
         code(kernel)
-    return len(runs), hits[-3:]
+    sys.setprofile(None)
+    return calls.count("ast_to_ttir"), hits[-3:]
+
+
+DEFAULT = tl.constexpr(1001)
+
+
+@triton.jit
+def with_default(x, FACTOR: tl.constexpr = DEFAULT):
+    return x * FACTOR
+
+
+@triton.jit
+def varied(x_ptr, TERM: tl.constexpr):
+    start = tl.sigmoid(tl.load(x_ptr).to(tl.float32))
+    tl.store(x_ptr, max(with_default(start), TERM))
+
+
+@triton.jit
+def by_device(x_ptr, TERM: tl.constexpr):
+    tl.store(x_ptr, TERM + tl.target_info.is_cuda())
+
+
+def changes_that_go_unseen():
+    """Each of these can change the front end's output, and not Triton's key."""
+
+    class Semantic(tl.semantic.TritonSemantic):
+        def mul(self, x, *_):
+            return x
+
+    @tl.core.builtin
+    def first(x, *_, _semantic=None):
+        return x
+
+    def make_another(source, *args):
+        return make_ir(triton.compiler.ASTSource(absolute, source.signature, {"TERM": 1}), *args)
+
+    make_ir, patch = triton.compiler.ASTSource.make_ir, mock.patch.object
+    changes = {
+        "method": patch(tl.semantic.TritonSemantic, "mul", lambda self, x, *_: self.minus(x)),
+        "class": patch(tl.semantic, "TritonSemantic", Semantic),
+        "wrapped": patch(tl.math, "exp", first),
+        "builtin": mock.patch.dict(CodeGenerator.builtin_namespace, max=first),
+        "alias": patch(tl.math, "exp", tl.math.exp2),
+        "make_ir": patch(triton.compiler.ASTSource, "make_ir", make_another),
+        "default": patch(with_default.fn, "__defaults__", (tl.constexpr(2002),)),
+        "name": patch(varied, "_fn_name", "renamed"),
+    }
+    code(varied)
+    unseen = []
+    for name, change in changes.items():
+        with change:
+            code(varied)
+        unseen += [name] * hits[-1]
+    if hasattr(tl, "target_info"):  # new in Triton 3.5
+        codes = set()
+        for backend in ("cuda", "hip"):
+            with patch(tl.target_info, "driver", mock.NonCallableMock()) as driver:
+                driver.active.get_current_target.return_value = GPUTarget(backend, 90, 32)
+                codes.add(code(by_device))
+        unseen += ["device"] * (len(codes) == 1)
+    return unseen
+
+
+def with_a_global_named_like_a_local():
+    for value in (1.5, 2.5):
+        with mock.patch.dict(globals(), start=value):
+            code(varied)
+    return "served" if hits[-1] else "compiled"
 
 
 def hash_of_triton():

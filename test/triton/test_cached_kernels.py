@@ -38,6 +38,14 @@ def test_the_front_end_runs_only_for_a_kernel_that_python_can_reach(daemon):
     assert play(daemon, "what_python_feeds_into_a_kernel")[0] == [[1, [True] * 3]]
 
 
+def test_a_change_that_tritons_key_misses_is_a_miss(daemon):
+    assert play(daemon, "changes_that_go_unseen")[0] == [[]]
+
+
+def test_a_scripts_variable_does_not_change_the_key(daemon):
+    assert play(daemon, "with_a_global_named_like_a_local")[0] == ["served"]
+
+
 def test_another_triton_is_a_miss(daemon):
     others = {str(path) for path in Path(PYTHON).parents[1].glob("other/*")} - {TRITON_PATH}
     if not others:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import functools
 import sys
 from types import FunctionType, ModuleType
 from typing import Any
@@ -15,20 +16,14 @@ from typing import Any
 import triton
 import triton.language as tl
 from triton.compiler import ASTSource
+from triton.compiler.code_generator import CodeGenerator
 
-from paramd.triton.source import Function, is_jit_function
+from paramd.triton.source import is_jit_function
 
 _FRONT_END = ("triton.language", "triton.compiler.code_generator")
-_HELPERS = {
-    "triton",
-    "abc",
-    "contextlib",
-    "dataclasses",
-    "enum",
-    "functools",
-    "importlib",
-    "reprlib",
-    "typing",
+_PACKAGES = {
+    *("triton", "abc", "builtins", "contextlib", "dataclasses", "enum", "functools"),
+    *("importlib", "reprlib", "typing", "_frozen_importlib", "_warnings"),
 }
 _PLAIN = (type(None), bool, int, float, str, tl.dtype)
 
@@ -37,26 +32,21 @@ class _Open(Exception):
     """Python's code or state may reach the kernel."""
 
 
-def _package(value: Any) -> str:
-    """Of a function or a class. A decorator copies a function's module, but not its globals."""
-    is_function = isinstance(value, FunctionType)
-    module = value.__globals__.get("__name__") if is_function else value.__module__
-    return str(module).partition(".")[0]
-
-
-def _is_tritons(value: Any) -> bool:
-    return isinstance(value, (FunctionType, type)) and (
-        _package(value) == "triton" == str(value.__module__).partition(".")[0]
-    )
+def _packages(value: Any) -> set[str]:
+    """Where a callable comes from. A decorator copies a function's module, but not its globals."""
+    value = value.func if isinstance(value, functools.partial) else value
+    names = [getattr(value, "__module__", None), getattr(value, "__globals__", {}).get("__name__")]
+    return {name.partition(".")[0] for name in names if name}
 
 
 def _is_patched() -> bool:
-    """Whether the front end has a function from outside Triton and Python."""
+    """Whether the front end can call anything from outside Triton and Python."""
     modules = [module for name, module in list(sys.modules.items()) if name.startswith(_FRONT_END)]
     members = [member for module in modules for member in vars(module).values()]
     classes = {c for c in members if isinstance(c, type) and c.__module__.startswith(_FRONT_END)}
-    members += [member for each in classes for member in vars(each).values()]
-    return any(_package(f) not in _HELPERS for f in members if isinstance(f, FunctionType))
+    members += [member for each in (*classes, ASTSource) for member in vars(each).values()]
+    members += CodeGenerator.builtin_namespace.values()
+    return any(_packages(member) - _PACKAGES for member in members if callable(member))
 
 
 class _Description:
@@ -66,6 +56,7 @@ class _Description:
 
     def add_constant(self, value: Any) -> None:
         if type(value) is tl.constexpr:
+            self.parts.append("constexpr")
             self.add_constant(value.value)
         elif type(value) is tuple:
             self.parts.append(f"tuple of {len(value)}")
@@ -78,10 +69,12 @@ class _Description:
 
     def add_global(self, value: Any) -> None:
         inner = value.fn if is_jit_function(value) else value
-        if _is_tritons(inner):
-            self.parts.append(f"{inner.__module__}.{inner.__qualname__}")
-        elif type(value) is triton.JITFunction:
+        if type(value) is triton.JITFunction:
             self.add_function(value)
+        elif isinstance(inner, (FunctionType, type)) and _packages(inner) == {"triton"}:
+            if inner.__module__.endswith(".target_info"):  # it asks the driver, not the target
+                raise _Open
+            self.parts.append(f"{inner.__module__}.{inner.__qualname__}")
         else:
             self.add_constant(value)
 
@@ -94,12 +87,18 @@ class _Description:
             return
         if jitted._repr:  # the program names the kernel
             raise _Open
-        function = Function(jitted)
-        self.parts += [function.text, repr(jitted.noinline)]
-        # Defaults and annotations are evaluated outside, and a local may be read before it is set.
-        definition: Any = function.tree.body[0]
-        self._add_names(definition.args, function.scope)
-        inside = {k: v for k, v in function.scope.items() if k not in jitted.arg_names}
+        self.parts += [jitted._fn_name, jitted.src, repr(jitted.noinline)]
+        for default in jitted.fn.__defaults__ or ():  # its name may have another value by now
+            self.add_global(default)
+        definition, scope = jitted.parse().body[0], jitted.get_capture_scope()
+        self._add_names(definition.args, scope)
+        # A local may be read before it is set, so a global of its name counts, if Triton can read
+        # it. A script's own `start` or `pid` would make the key differ in each run.
+        hidden = set(jitted.arg_names)
+        if not triton.knobs.compilation.allow_non_constexpr_globals:
+            names = jitted.fn.__code__.co_varnames
+            hidden.update(k for k in names if type(scope.get(k)) in (int, float, str))
+        inside = {k: v for k, v in scope.items() if k not in hidden}
         for statement in definition.body:
             self._add_names(statement, inside)
 
