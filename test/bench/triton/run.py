@@ -19,9 +19,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
 from harness import BUILD, Daemon, wait_for  # noqa: E402
+from stores import RedisStore, await_sent  # noqa: E402
 
 PROGRAM = Path(__file__).with_name("program.py")
-PARTS = ["alone", "start", "peer", "fill", "ranks", "kill"]
+PARTS = ["alone", "start", "peer", "fleet", "fill", "ranks", "kill"]
 RANKS = 4
 ROUNDS = 21
 WARM_STARTS = 3
@@ -82,25 +83,27 @@ def difference(ours, theirs):
     return max(math.dist(a, b) / math.hypot(*b) for a, b in pairs)
 
 
-def compare_start(*groups):
-    """Each group is programs by name. Their members take turns, and each time is a median."""
-    reference = None
-    for group in groups:
-        firsts = collections.defaultdict(list)
-        for programs in zip(*group.values()):
-            for name, program in zip(group, programs):
-                firsts[name].append(program.ask("first"))
-        for name, runs in firsts.items():
-            reference = reference or runs[0]
-            times = [run["seconds"] for run in runs]
-            print(
-                f"first call, {name}: {statistics.median(times):.2f} s",
-                f"({' '.join(f'{each:.2f}' for each in times)});",
-                f"outputs differ by {max(difference(run, reference) for run in runs):.1e};",
-                f"first value {runs[0]['sample'][0][0]:.6g};",
-                *(f"{what} {runs[0][what] / 2**20:.1f} MiB" for what in ("peak", "reserved")),
-                flush=True,
-            )
+def compare_start(group, reference):
+    """The group is programs by name. They take turns, and each time is a median.
+
+    Gives the run whose outputs the others were compared with.
+    """
+    firsts = collections.defaultdict(list)
+    for programs in zip(*group.values()):
+        for name, program in zip(group, programs):
+            firsts[name].append(program.ask("first"))
+    for name, runs in firsts.items():
+        reference = reference or runs[0]
+        times = [run["seconds"] for run in runs]
+        print(
+            f"first call, {name}: {statistics.median(times):.2f} s",
+            f"({' '.join(f'{each:.2f}' for each in times)});",
+            f"outputs differ by {max(difference(run, reference) for run in runs):.1e};",
+            f"first value {runs[0]['sample'][0][0]:.6g};",
+            *(f"{what} {runs[0][what] / 2**20:.1f} MiB" for what in ("peak", "reserved")),
+            flush=True,
+        )
+    return reference
 
 
 def check_served(tuning, served):
@@ -150,8 +153,8 @@ def main():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         programs, daemons = [], {}
 
-        def daemon(name):
-            daemons[name] = Daemon(folder / name).start()
+        def daemon(name, *flags):
+            daemons[name] = Daemon(folder / name, *flags).start()
             stack.callback(daemons[name].stop)
             return daemons[name]
 
@@ -161,12 +164,17 @@ def main():
             stack.callback(programs[-1].stop)
             return programs[-1]
 
-        def group(part, count, cache=None):
-            node = daemon(part) if part in options.parts else None
+        def group(part, count, *flags, cache=None):
+            node = daemon(part, *flags) if part in options.parts else None
             return [program(node, cache) for _ in range(count)] if node else []
 
         alone = [program()] if "alone" in options.parts else []
-        tuning, *served = group("start", 1 + WARM_STARTS) or [None]
+        fleet = []
+        if "fleet" in options.parts:
+            store = RedisStore(folder)
+            stack.callback(store.kill)
+            fleet = store.options
+        tuning, *served = group("start", 1 + WARM_STARTS, *fleet) or [None]
         cold, warm = {"an empty paramd": [tuning]}, {"a filled paramd": served}
         if "fill" in options.parts:
             turns = range(options.cold_starts)
@@ -177,14 +185,21 @@ def main():
         if alone and "peer" in options.parts:
             # The best that a user can do without paramd is to keep the folders that `alone` fills.
             warm["warm folders"] = [program(None, alone[0].cache) for _ in served]
+        if fleet:
+            nodes = [daemon(f"new{i}", *fleet) for i in range(WARM_STARTS)]
+            warm["a new paramd, from the fleet store"] = [program(node) for node in nodes]
         ranks = group("ranks", RANKS)
         # This part is about waiting, so it may use kernels that are already compiled.
-        survivors = group("kill", RANKS, tuning and tuning.cache)
+        survivors = group("kill", RANKS, cache=tuning and tuning.cache)
         for each in programs:
             each.receive()
 
         if tuning:
-            compare_start({"alone": alone}, cold, warm)
+            reference = compare_start({"alone": alone}, None)
+            reference = compare_start(cold, reference)
+            if fleet:
+                await_sent(daemons["start"])
+            compare_start(warm, reference)
             check_served(tuning, served[0])
             print(daemons["start"].ctl("cache").stdout, end="")
         if tuning and alone:
