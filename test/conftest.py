@@ -2,6 +2,7 @@ import contextlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -18,6 +19,9 @@ for name in ["PARAMD_OWN_SOCKET", "PARAMD_NODE", "CUDA_VISIBLE_DEVICES"]:
     os.environ.pop(name, None)
 # With no daemon named, paramctl would use or start one in the real home directory.
 os.environ["PARAMD_SOCKET"] = "/nonexistent/paramd.sock"
+
+# A shell starts background jobs with SIGINT ignored, and the tests' programs would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -72,8 +72,6 @@ def endless(busy: Path) -> Iterator[subprocess.Popen[bytes]]:
     with subprocess.Popen(
         command,
         start_new_session=True,
-        # A shell starts background jobs with SIGINT ignored, and children inherit that.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         wait_for(
             lambda: len(descendants(process.pid)) >= 4, 60
