@@ -12,7 +12,9 @@ SHORT = {"--budget 40": "--budget 1"}
 @pytest.mark.skipif(bool(os.environ.get("PARAMD_SANITIZE")), reason="its program has no sanitizer")
 def test_the_clblast_guide_records_and_tunes_its_call(open_folder):
     unpin = "paramctl unpin 0 xdot --winner"
-    printed = follow("clblast", open_folder, edits=SHORT | {unpin: f"{unpin} || [ $? = 1 ]"})
+    env = {f"XDG_{kind}_HOME": str(open_folder) for kind in ("STATE", "CACHE", "CONFIG", "DATA")}
+    env |= {"PARAMD_SOCKET": "", "PARAMD_IDLE_SECONDS": "2"}
+    printed = follow("clblast", open_folder, env, SHORT | {unpin: f"{unpin} || [ $? = 1 ]"})
     assert printed.count(" ms a call\n") == 3
     assert re.search(r"^dot +51 +100.0% ", printed, re.M), "the program's table has the routine"
     assert re.search(r"^dot s 4194304 +102 ", printed, re.M), "the search's result has the call"
