@@ -1,4 +1,4 @@
-/* This node's pins, winners and bans of rows, and the caller's own winners, as a table file. */
+/* This node's pins, winners and bans of rows, and the caller's own, as a table file. */
 #include "daemon/daemon.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/user_rows.h"
@@ -95,9 +95,8 @@ static json_t *make_page(const struct catalog *catalog, const json_t *entries, s
                      failed);
 }
 
-static void add_bans(const struct active *active, json_t *document)
+static void add_bans(const json_t *bans, json_t *document)
 {
-    json_auto_t *bans = active_list(active, ORIGIN_BANNED);
     json_t *entry;
     size_t i;
 
@@ -110,7 +109,8 @@ static int export_page(struct disk_thread *disk, struct disk_task *task)
 {
     const json_t *after = json_object_get(task->input, "after");
     json_auto_t *entries = json_array(), *pins = active_list(&disk->state.active, ORIGIN_PINNED),
-                *winners = active_list(&disk->state.active, ORIGIN_TUNED);
+                *winners = active_list(&disk->state.active, ORIGIN_TUNED),
+                *bans = active_list(&disk->state.active, ORIGIN_BANNED);
     size_t next = (size_t)json_integer_value(after);
 
     /* An empty export would look like a node with nothing tuned. */
@@ -118,14 +118,14 @@ static int export_page(struct disk_thread *disk, struct disk_task *task)
         task->fault = disk->state.store.problem;
         return -1;
     }
-    if (user_rows_read(&disk->sources.user_rows, document_text(task->input, "owner"), winners,
+    if (user_rows_read(&disk->sources.user_rows, document_text(task->input, "owner"), winners, bans,
                        &task->fault) < 0)
         return -1;
     add_entries(pins, ORIGIN_PINNED, entries);
     add_entries(winners, ORIGIN_TUNED, entries);
     task->result = make_page(&disk->latest->catalog, entries, &next, after ? PAGE_BYTES : SIZE_MAX);
     if (json_integer_value(after) == 0)
-        add_bans(&disk->state.active, task->result);
+        add_bans(bans, task->result);
     if (after)
         json_object_update_new(
             task->result, json_pack("{sI so}", "version", version_of(entries), "next",

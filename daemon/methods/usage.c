@@ -5,6 +5,7 @@
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/usage_table.h"
+#include "daemon/state/user_rows.h"
 #include "proto/json.h"
 #include "tables/base/document.h"
 #include "tables/resolve/offers.h"
@@ -94,7 +95,9 @@ static int add_items(struct usage_batch *batch, const struct usage_entry *common
 int method_add_usage(struct rpc *rpc, struct fault *fault)
 {
     json_auto_t *items = object_to_json(rpc->arguments->of[ARG_CALLS]);
-    const int64_t policy = offers_policy(&rpc->daemon->snapshot->catalog);
+    const struct snapshot *snapshot = rpc->daemon->snapshot;
+    const int64_t policy =
+        offers_policy(&snapshot->catalog, user_rows_find(&snapshot->user_rows, rpc->user->owner));
     struct usage_entry common = {
         .user = rpc->user->name,
         .program = object_text(rpc->arguments->of[ARG_PROGRAM]),

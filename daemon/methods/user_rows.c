@@ -1,12 +1,11 @@
-/* Keeping and forgetting the winners that users found with their own workers. Nobody checks what
- * they claim, since it reaches only their own programs, and under the node's rules. */
+/* Keeping and forgetting what users found with their own workers. Nobody checks what they
+ * claim, since it reaches only their own programs, and under the node's rules. */
 #include "daemon/methods/user_rows.h"
 
 #include "daemon/daemon.h"
 #include "daemon/methods/query.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/state/user_rows.h"
-#include "proto/json.h"
 #include "tables/formats/rows.h"
 
 static int save(struct disk_thread *disk, struct disk_task *task, const json_t *entries)
@@ -20,10 +19,12 @@ static int save(struct disk_thread *disk, struct disk_task *task, const json_t *
 
 static bool share_a_slot(const json_t *entry, const json_t *other)
 {
-    AUTO_FREE char *slot = rows_slot_key(json_object_get(entry, "row"), rows_place_fields);
-    AUTO_FREE char *other_slot = rows_slot_key(json_object_get(other, "row"), rows_place_fields);
+    const json_t *row = json_object_get(entry, "row"), *other_row = json_object_get(other, "row");
+    AUTO_FREE char *slot = rows_slot_key(row, rows_place_fields);
+    AUTO_FREE char *other_slot = rows_slot_key(other_row, rows_place_fields);
 
     return document_has_text(entry, "kernel", document_text(other, "kernel")) &&
+           json_equal(json_object_get(row, "params"), json_object_get(other_row, "params")) &&
            strcmp(slot, other_slot) == 0;
 }
 
@@ -32,7 +33,7 @@ static int keep(struct disk_thread *disk, struct disk_task *task)
     json_auto_t *entries = json_array();
 
     if (user_rows_read(&disk->sources.user_rows, document_text(task->input, "owner"), entries,
-                       &task->fault) < 0)
+                       entries, &task->fault) < 0)
         return -1;
     for (size_t i = json_array_size(entries); i-- > 0;) {
         const json_t *old = json_array_get(entries, i);
@@ -53,7 +54,7 @@ static int keep(struct disk_thread *disk, struct disk_task *task)
 int method_keep(struct rpc *rpc, struct fault *fault)
 {
     const char *text = object_text(rpc->arguments->of[ARG_ROW]);
-    json_auto_t *row = NULL, *document = rows_new_document(json_array());
+    json_auto_t *row = NULL;
     const struct kernel *kernel;
 
     if (user_is_guest(rpc->user))
@@ -62,13 +63,15 @@ int method_keep(struct rpc *rpc, struct fault *fault)
                             object_text(rpc->arguments->of[ARG_KERNEL]), &kernel, fault) < 0 ||
         document_parse(text, strlen(text), &row, fault) < 0)
         return -1;
-    if (!json_object_get(row, "device") || !json_object_get(row, "evidence"))
-        return fault_set(fault, FAULT_BAD_REQUEST, "the row needs a \"device\" and \"evidence\"");
-    rows_append(json_object_get(document, "tables"), kernel->name, row);
-    if (table_file_check(document, fault) < 0)
-        return -1;
-    json_object_set_new(rows_map_at(row, "about"), "source",
-                        json_sprintf("tuning by user %s", rpc->user->name));
+    if (!json_object_get(row, "device") ||
+        !json_object_get(row, "evidence") == !json_object_get(row, "reason"))
+        return fault_set(fault, FAULT_BAD_REQUEST,
+                         "the row needs a \"device\", and either \"evidence\" or a \"reason\"");
+    if (json_object_get(row, "reason"))
+        json_object_set_new(row, "kernel", json_string(kernel->name));
+    else
+        json_object_set_new(rows_map_at(row, "about"), "source",
+                            json_sprintf("tuning by user %s", rpc->user->name));
     return disk_serve(&rpc->daemon->disk, rpc, keep,
                       json_pack("{ss ss so}", "owner", rpc->user->owner, "kernel", kernel->name,
                                 "row", json_deep_copy(row)),
@@ -78,7 +81,6 @@ int method_keep(struct rpc *rpc, struct fault *fault)
 int user_rows_read_filter(const struct rpc *rpc, json_t **filter, struct fault *fault)
 {
     const struct catalog *catalog = &rpc->daemon->snapshot->catalog;
-    const msgpack_object *params = rpc->arguments->of[ARG_PARAMS];
     const struct kernel *kernel = NULL;
     struct target target;
     struct query query;
@@ -89,16 +91,13 @@ int user_rows_read_filter(const struct rpc *rpc, json_t **filter, struct fault *
         return -1;
     if (query.kernel && catalog_find_kernel(catalog, query.kernel, &kernel, &ignored) < 0)
         kernel = NULL;
-    if (params && !kernel)
-        return fault_set(fault, FAULT_BAD_REQUEST, "'params' needs a kernel that has rows");
     if (rpc->arguments->of[ARG_KEY] || (query.kernel && !kernel))
         return 0;
     if (query.device.name && identify(catalog, &query.device, &target, &ignored) == 0)
         query.device.name = target.identity.name ?: query.device.name;
     *filter =
-        json_pack("{ss so* ss* so*}", "owner", rpc->user->owner, "device",
-                  json_string_nocheck(query.device.name), "kernel", kernel ? kernel->name : NULL,
-                  "params", params ? object_to_json(params) : NULL);
+        json_pack("{ss so* ss*}", "owner", rpc->user->owner, "device",
+                  json_string_nocheck(query.device.name), "kernel", kernel ? kernel->name : NULL);
     return 0;
 }
 
@@ -106,17 +105,12 @@ int user_rows_read_filter(const struct rpc *rpc, json_t **filter, struct fault *
 static bool is_within(const json_t *entry, const json_t *filter)
 {
     const char *device = document_text(filter, "device"), *kernel = document_text(filter, "kernel");
-    const json_t *row = json_object_get(entry, "row"), *params;
+    const json_t *row = json_object_get(entry, "row");
 
     if (device && names_device_key(device) != names_device_key(document_text(row, "device")))
         return false;
-    if (!kernel)
-        return true;
-    if (document_has_text(entry, "kernel", kernel))
-        params = json_object_get(row, "params");
-    else
-        params = json_object_get(json_object_get(json_object_get(row, "evidence"), "with"), kernel);
-    return json_equal(params, json_object_get(filter, "params") ?: params);
+    return !kernel || document_has_text(entry, "kernel", kernel) ||
+           json_object_get(json_object_get(json_object_get(row, "evidence"), "with"), kernel);
 }
 
 int user_rows_forget(struct disk_thread *disk, struct disk_task *task)
@@ -127,7 +121,7 @@ int user_rows_forget(struct disk_thread *disk, struct disk_task *task)
     json_int_t count = 0;
 
     /* A damaged file can be forgotten only as a whole. */
-    if (user_rows_read(&disk->sources.user_rows, document_text(filter, "owner"), entries,
+    if (user_rows_read(&disk->sources.user_rows, document_text(filter, "owner"), entries, entries,
                        &task->fault) < 0 &&
         !is_all)
         return -1;

@@ -62,7 +62,7 @@ static const struct method {
     { "launch_evidence", RIGHT_READ, method_launch_evidence, ARG(REQUEST), 0 },
     { "tunings", RIGHT_READ,  method_tunings, 0, ARG(NAME) | ARG(DEVICE) | ARG(KERNEL) | ARG(PRECISION) },
     { "records", RIGHT_READ,  method_records, 0, ARGS_LISTING | ARG(OWN) },
-    { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) | ARG(PARAMS) },
+    { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
     { "cache",   RIGHT_READ,  method_cache,   0, 0 },
     { "cache_get", RIGHT_READ, method_cache_get, ARG(LIBRARY) | ARG(NAME), 0 },
     { "cache_draft", RIGHT_READ, method_cache_draft, 0, 0 },

@@ -54,7 +54,12 @@ static char *path_of(const struct layers *files, const char *owner)
     return memory_printf("%s/%s" SUFFIX, files->directories->path, owner);
 }
 
-int user_rows_read(const struct layers *files, const char *owner, json_t *entries,
+static json_t *make_entry(const json_t *with_kernel, json_t *row)
+{
+    return json_pack("{sO sO}", "kernel", json_object_get(with_kernel, "kernel"), "row", row);
+}
+
+int user_rows_read(const struct layers *files, const char *owner, json_t *winners, json_t *bans,
                    struct fault *fault)
 {
     AUTO_FREE char *path = path_of(files, owner);
@@ -71,8 +76,9 @@ int user_rows_read(const struct layers *files, const char *owner, json_t *entrie
     tables = rows_spell_out(document);
     json_array_foreach(tables, i, table)
         json_array_foreach(json_object_get(table, "rows"), j, row)
-            json_array_append_new(entries, json_pack("{sO sO}", "kernel",
-                                                     json_object_get(table, "kernel"), "row", row));
+            json_array_append_new(winners, make_entry(table, row));
+    json_array_foreach(json_object_get(document, "revoked"), i, row)
+        json_array_append_new(bans, make_entry(row, row));
     return 0;
 }
 
@@ -88,9 +94,16 @@ int user_rows_write(const struct layers *files, const char *owner, const json_t 
         return access(path, F_OK) < 0 || unlink(path) == 0
                    ? 0
                    : fault_set(fault, FAULT_STORAGE, "cannot remove %s: %m", path);
-    json_array_foreach(entries, i, entry)
-        rows_append(json_object_get(document, "tables"), document_text(entry, "kernel"),
-                    json_object_get(entry, "row"));
+    json_array_foreach(entries, i, entry) {
+        json_t *row = json_object_get(entry, "row");
+
+        if (json_object_get(row, "reason"))
+            json_array_append(rows_list_at(document, "revoked"), row);
+        else
+            rows_append(json_object_get(document, "tables"), document_text(entry, "kernel"), row);
+    }
+    if (table_file_check(document, fault) < 0)
+        return -1;
     if (json_dumpb(document, NULL, 0, WRITE_FLAGS) > MAX_OWNER_BYTES)
         return fault_set(fault, FAULT_BUSY,
                          "your rows would take over %d MiB; `paramctl forget` removes some",

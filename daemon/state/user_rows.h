@@ -1,6 +1,6 @@
-/* The winners that users found for their own programs' calls. Each owner has a table file in the
- * state directory, which stays out of the catalog, so that it reaches only that owner's plans.
- * For the disk thread. */
+/* The winners that users found for their own programs' calls, and bans of the rows that they found
+ * wrong. Each owner has a table file in the state directory, which stays out of the catalog, so
+ * that it reaches only that owner's plans. For the disk thread. */
 #pragma once
 
 #include "tables/rows/layers.h"
@@ -16,10 +16,11 @@ void user_rows_index(const struct layers *files, struct map *index);
 /* NULL if the owner has none. */
 const struct table_file *user_rows_find(const struct map *index, const char *owner);
 
-/* Adds the owner's winners to a list, each as {"kernel", "row"}. */
-int user_rows_read(const struct layers *files, const char *owner, json_t *entries,
+/* Adds the owner's winners and bans to two lists, which may be one, each as {"kernel", "row"}. A
+ * ban's row is an item of "revoked", with a "reason". */
+int user_rows_read(const struct layers *files, const char *owner, json_t *winners, json_t *bans,
                    struct fault *fault);
 
-/* Replaces them. They are served after the next scan. */
+/* Replaces both, unless one is bad. They are served after the next scan. */
 int user_rows_write(const struct layers *files, const char *owner, const json_t *entries,
                     struct fault *fault);

@@ -324,9 +324,10 @@ static struct plan rank_offers(const struct collection *collection)
     return plan;
 }
 
-int64_t offers_policy(const struct catalog *catalog)
+int64_t offers_policy(const struct catalog *catalog, const struct table_file *user_rows)
 {
     return (int64_t)((catalog->policy_key + catalog->node.failures_key +
+                      (user_rows ? user_rows->policy.key : 0) +
                       ((map_key)catalog->delivery << 1)) >>
                      1);
 }
@@ -349,7 +350,7 @@ int offers_resolve(const struct catalog *catalog, const struct query *query,
         if (catalog_find_kernel(catalog, *name, &subject->kernel, &ignored) == 0)
             add_kernel(&collection, &ranking);
     *plan = rank_offers(&collection);
-    plan->policy = offers_policy(catalog);
+    plan->policy = offers_policy(catalog, query->user_rows);
     free(collection.offers);
     return 0;
 }

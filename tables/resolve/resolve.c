@@ -107,8 +107,9 @@ static bool needs_pass(const struct catalog *catalog, const struct table_file *f
 }
 
 /* A row is also revoked by the values that its description gives the parameters that it lacks. */
-static int check_revocations(const struct catalog *catalog, const struct answer *subject,
-                             const struct values *params, struct fault *why)
+static int check_revocations(const struct catalog *catalog, const struct table_file *own,
+                             const struct answer *subject, const struct values *params,
+                             struct fault *why)
 {
     const struct description *description = subject->kernel->description;
     struct policy_row row = { subject->kernel->name, &subject->target.identity, subject->precision,
@@ -116,8 +117,12 @@ static int check_revocations(const struct catalog *catalog, const struct answer 
     struct values complete;
     struct fault ignored;
 
+    if (catalog->policy_file_count == 0 && !own)
+        return 0;
     if (description && constraints_normalise(description, params, &complete, &ignored) == 0)
         row.params = &complete;
+    if (own && policy_find_revocation(&own->policy, &row))
+        return fault_set(why, FAULT_INVALID, "your own search found it wrong");
     return catalog_check_revocations(catalog, &row, why);
 }
 
@@ -137,7 +142,7 @@ int resolve_standing(const struct catalog *catalog, const struct query *query,
 
     subject->withholding = WITHHOLDING_NONE;
     subject->verified = node_verified(&catalog->node, &asked, why);
-    if (catalog->policy_file_count > 0 && check_revocations(catalog, subject, params, why) < 0) {
+    if (check_revocations(catalog, query->user_rows, subject, params, why) < 0) {
         subject->withholding = WITHHOLDING_REVOKED;
     } else if (subject->verified == VERIFIED_FAILED) {
         subject->withholding = WITHHOLDING_FAILED;
@@ -282,7 +287,7 @@ static void inherit_labels(const struct resolution *resolution, const struct ran
         struct fault ignored;
 
         answer->labels = row ? row->labels : NULL;
-        if (check_revocations(resolution->catalog, answer, &answer->params, &ignored) < 0)
+        if (check_revocations(resolution->catalog, NULL, answer, &answer->params, &ignored) < 0)
             answer->labels = NULL;
     }
 }

@@ -10,7 +10,7 @@ struct query {
     struct values shape;
     struct limits limits;
     const char *library_version;
-    const struct table_file *user_rows; /* the asker's own winners, for a plan; or NULL */
+    const struct table_file *user_rows; /* the asker's own winners and bans, for a plan; or NULL */
     bool explain;
     bool measured_only; /* withholds the rows that were timed on a stand-in */
     bool is_for_job;    /* no program gets the answer, so delivery may be off */

@@ -108,10 +108,13 @@ def test_an_ordinary_user_tunes_their_own_library_and_only_they_are_served(site)
     with_system_library = site.ctl(ALICE, "run", "--", "./blas_app", "axpy 3001")[0]
     assert width(with_system_library) == own
 
+    (site.daemon.site / "alices.json").write_text(site.ctl(ALICE, "export")[0])
+    site.daemon.call("reload")
     faulty = [{"group": 2, "fault": "skip"}, SLOW]
     output, _ = site.ctl(ALICE, "tune", "--json", *site.app("axpy 3001"), pace=faulty)
     assert json.loads(output.splitlines()[-1])["gain"] == 1
     assert site.widths(ALICE) == [own, own], "a winner that has become wrong is dropped"
+    assert site.widths(BOB) == [2, own], "one user's word does not take the node's row from others"
 
 
 def test_a_server_that_loads_its_library_late_is_tuned_after_ctrl_c(site):
@@ -177,6 +180,23 @@ def test_a_users_rows_gather_evidence_and_are_theirs_to_export_and_forget(daemon
     (daemon.site / "alice.json").write_text(json.dumps(exported))
     daemon.call("reload")
     assert group(daemon, None) == 2
+
+
+def test_a_users_bans_hold_for_them_until_they_forget(daemon):
+    for user, size in [(ALICE, 2), (ALICE, 4), (BOB, 2)]:
+        keep(daemon, user, size, {SMALL: 2})
+    for size in (2, 4, 4):
+        ban = {"device": "Card", "params": axpy_row(size), "reason": "wrong"}
+        call(daemon, ALICE, "keep", kernel="xaxpy", row=json.dumps(ban))
+    daemon.restart()
+    assert (group(daemon, ALICE), group(daemon, BOB)) == (None, 2)
+    record = {"program": "app", "device": "Card", "calls": [{"call": SMALL, "count": 1}]}
+    replies = [call(daemon, user, "record", **record) for user in (ALICE, BOB)]
+    assert replies[0]["policy"] != replies[1].get("policy"), "her running programs ask again"
+    assert [ban["params"]["WGS"] for ban in call(daemon, ALICE, "export")["revoked"]] == [2, 4]
+    call(daemon, ALICE, "forget", kernel="xaxpy")
+    keep(daemon, ALICE, 2, {SMALL: 2})
+    assert group(daemon, ALICE) == 2
 
 
 def test_bad_rows_too_many_and_a_damaged_file_are_named(daemon):

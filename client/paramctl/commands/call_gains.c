@@ -70,9 +70,11 @@ static void print_gains(json_t *whole)
         printf("%s could not be measured.\n",
                show_amount(document_integer(whole, "unmeasured"), "call"));
     if (document_integer(whole, "held_back"))
-        printf("The daemon holds back the winner at %s; `paramctl lookup --call CALL --explain` "
-               "says why.\n",
-               show_amount(document_integer(whole, "held_back"), "call"));
+        print_line(stdout,
+                   "The daemon holds back the winner at %s; `paramctl lookup --call CALL "
+                   "--library-version %s --explain` says why.",
+                   show_amount(document_integer(whole, "held_back"), "call"),
+                   document_text(whole, "library_version"));
 }
 
 int call_gains_show(struct invocation *invocation, json_t *subject, json_t *result,

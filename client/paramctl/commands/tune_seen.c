@@ -112,17 +112,6 @@ static int search_privately(struct invocation *real, struct search *search, stru
     return r;
 }
 
-static int forget(struct invocation *real, const char *device, const json_t *wrong,
-                  struct fault *fault)
-{
-    json_auto_t *arguments = json_pack("{ss sO sO}", "device", device, "kernel",
-                                       json_object_get(wrong, "kernel"), "params",
-                                       json_object_get(wrong, "params")),
-                *reply = NULL;
-
-    return remote_ask(real, "forget", arguments, &reply, fault);
-}
-
 static int keep(struct invocation *real, const char *kernel, const json_t *row, struct fault *fault)
 {
     AUTO_FREE char *text = json_dumps(row, JSON_COMPACT | WRITE_FLAGS);
@@ -131,15 +120,26 @@ static int keep(struct invocation *real, const char *kernel, const json_t *row, 
     return remote_ask(real, "keep", arguments, &reply, fault);
 }
 
-/* An earlier winner may have turned out to be wrong, as after a change of driver. */
+static int ban(struct invocation *real, const char *device, const json_t *wrong,
+               struct fault *fault)
+{
+    json_auto_t *row = json_pack(
+        "{ss sO sO ss}", "device", device, "precision", json_object_get(wrong, "precision"),
+        "params", json_object_get(wrong, "params"), "reason", "it gave wrong results");
+
+    return keep(real, document_text(wrong, "kernel"), row, fault);
+}
+
+/* A row that the calls get, the user's or the node's, may have turned out to be wrong, as after a
+ * change of driver. */
 static int hand_over(struct invocation *real, const struct search *search, struct fault *fault)
 {
     json_t *each, *row;
     size_t i, j;
 
     json_array_foreach(json_object_get(search->result, "wrong"), i, each)
-        if (forget(real, search->device, each, fault) < 0)
-            return -1;
+        if (ban(real, search->device, each, fault) < 0)
+            return fault_wrap(fault, "a wrong row is still served");
     json_array_foreach(json_object_get(search->winners, "tables"), i, each)
         json_array_foreach(json_object_get(each, "rows"), j, row)
             if (keep(real, document_text(each, "kernel"), row, fault) < 0)

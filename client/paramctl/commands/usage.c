@@ -33,7 +33,7 @@ static void check_version(json_t *warnings, const json_t *item)
     if (!document_text(item, "installed_version"))
         return;
     warning = json_sprintf("%s uses version %s of the library, so it gets no rows that were tuned "
-                           "with the installed %s.",
+                           "with the installed %s. `paramctl tune -- COMMAND` tunes its own.",
                            document_text(item, "program"), document_text(item, "library_version"),
                            document_text(item, "installed_version"));
     json_object_set_new(warnings, json_string_value(warning), json_true());
