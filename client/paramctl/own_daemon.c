@@ -2,7 +2,6 @@
  * folder in /tmp, because XDG_RUNTIME_DIR is missing in batch jobs and is deleted at logout. */
 #include "client/paramctl/own_daemon.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -14,12 +13,13 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/statfs.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "client/paramctl/command.h"
+#include "client/paramctl/detach.h"
 #include "tables/base/document.h"
 #include "tables/base/map.h"
 #include "tables/base/memory.h"
@@ -111,34 +111,22 @@ static char *state_for_node(const struct site *site)
     return memory_printf("%s/%s", site->state, site->host.nodename);
 }
 
-/* A batch job or a pipeline ends only when nothing holds its descriptors. The daemon serves all of
- * the user's programs, so it also drops the CPUs and GPUs that this one was confined to. */
-static void leave_program(int ready, const char *log)
+/* The daemon serves all of the user's programs, so it drops the CPUs and GPUs that this one was
+ * confined to. */
+static void leave_program(const char *log)
 {
-    DIR *descriptors;
     cpu_set_t cpus;
-    sigset_t none;
 
-    dup2(ready, STDOUT_FILENO);
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    dup2(open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600), STDERR_FILENO);
-    descriptors = opendir("/proc/self/fd");
-    for (const struct dirent *each; descriptors && (each = readdir(descriptors));) {
-        const int fd = (int)strtol(each->d_name, NULL, 10);
-
-        if (fd > STDERR_FILENO)
-            fcntl(fd, F_SETFD, FD_CLOEXEC);
-    }
+    dup2(open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600), STDERR_FILENO);
     if (chdir("/") < 0)
         _exit(EXIT_FAILURE);
     umask(S_IRWXG | S_IRWXO);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
     memset(&cpus, 0xff, sizeof(cpus));
     sched_setaffinity(0, sizeof(cpus), &cpus);
     unsetenv("CUDA_VISIBLE_DEVICES");
     unsetenv("LD_PRELOAD");
     unsetenv("NOTIFY_SOCKET");
+    unsetenv(ADDRESS_OWN_VARIABLE); /* or it would stay for its own sake */
 }
 
 /* For a process that is about to be replaced, so nothing is freed. The last is NULL. */
@@ -160,19 +148,21 @@ static char **list_arguments(const struct site *site)
         _exit(EXIT_FAILURE);
     }
     words = memcpy(memory_new(count + strlen(lines) + 1, sizeof(*words)), fixed, sizeof(fixed));
-    while ((words[count] = strtok_r(lines, "\n", &lines)))
-        count++;
+    for (char *line; (line = strtok_r(lines, "\r\n", &lines));) {
+        line += strspn(line, " \t");
+        for (char *end = strchr(line, '\0'); end > line && strchr(" \t", end[-1]);)
+            *--end = '\0';
+        if (*line && *line != '#')
+            words[count++] = line;
+    }
     return words;
 }
 
-/* The daemon is a grandchild, so that a program that waits for all its children is not held up. */
-__attribute__((noreturn)) static void become_daemon(const struct site *site, int ready)
+__attribute__((noreturn)) static void become_daemon(const struct site *site)
 {
     char **arguments;
 
-    if (setsid() < 0 || fork() != 0)
-        _exit(EXIT_SUCCESS);
-    leave_program(ready, memory_printf("%s.log", site->socket));
+    leave_program(memory_printf("%s.log", site->socket));
     if (paths_make_directory(site->state))
         close(creat(site->mark, 0600));
     arguments = list_arguments(site);
@@ -197,16 +187,12 @@ static void await_daemon(const struct site *site, int ready)
 static void start_daemon(const struct site *site)
 {
     int ends[2];
-    pid_t child;
 
     if (pipe(ends) < 0)
         return;
-    child = fork();
-    if (child == 0)
-        become_daemon(site, ends[1]);
+    if (detach(ends[1]))
+        become_daemon(site);
     close(ends[1]);
-    if (child > 0)
-        waitpid(child, NULL, 0);
     await_daemon(site, ends[0]);
 }
 
@@ -266,59 +252,102 @@ static bool is_outdated(pid_t daemon, int turn)
 }
 
 /* `turn` is the lock that lets one process at a time do this. It holds the daemon's version. */
-static void ensure_running(const struct site *site, int turn)
+static bool start_unless_running(const struct site *site, int turn)
 {
     pid_t daemon;
     int predecessor;
 
     if (find_daemon(site, &daemon) &&
         (daemon == 0 || !is_outdated(daemon, turn) || kill(daemon, SIGTERM) < 0))
-        return;
+        return true;
     predecessor = take_lock(site, ADDRESS_LOCK_SUFFIX, LOCK_EX);
     if (predecessor < 0)
-        return;
+        return false;
     close(predecessor);
     dprintf(turn, "%s%c", PARAMD_VERSION, '\0');
     start_daemon(site);
-    if (!find_daemon(site, &daemon))
-        report_failure(site);
+    if (find_daemon(site, &daemon))
+        return true;
+    report_failure(site);
+    return false;
 }
 
-static void attach(const struct site *site)
+static bool ensure_running(const struct site *site)
+{
+    const int turn = take_lock(site, ".start", LOCK_EX);
+    bool is_running;
+
+    if (turn < 0)
+        return false;
+    is_running = start_unless_running(site, turn);
+    close(turn);
+    return is_running;
+}
+
+static bool revive(struct site *site)
+{
+    pid_t daemon;
+
+    site->deadline = deadline_after(PATIENCE_MS);
+    return find_daemon(site, &daemon) || ensure_running(site);
+}
+
+/* A batch system kills the daemon with the job that started it, while the user's other jobs run on.
+ * So each program has a process in its own job that starts another. */
+static void start_watcher(struct site *site)
+{
+    const pid_t program = getpid();
+
+    if (!detach(-1))
+        return;
+    prctl(PR_SET_NAME, "paramd-watcher");
+    while (sleep(1) == 0 && kill(program, 0) == 0 && revive(site))
+        continue;
+    _exit(EXIT_SUCCESS);
+}
+
+static bool attach(const struct site *site)
 {
     const int use = take_lock(site, ADDRESS_USERS_SUFFIX, LOCK_SH);
-    int turn;
 
     if (use < 0)
-        return;
+        return false;
     fcntl(use, F_DUPFD, INHERITED_FD);
     close(use);
-    turn = take_lock(site, ".start", LOCK_EX);
-    if (turn >= 0) {
-        ensure_running(site, turn);
-        close(turn);
-    }
     setenv(ADDRESS_OWN_VARIABLE, site->socket, true);
+    return ensure_running(site);
+}
+
+static bool attach_if_wanted(struct site *site, bool may_be_first)
+{
+    bool may_create;
+
+    unsetenv(ADDRESS_OWN_VARIABLE); /* it may have come from another node */
+    if (system_has_daemon() || user_runs_daemon())
+        return false;
+    site->state = paths_state(SCOPE_USER);
+    site->mark = memory_printf("%s/on-demand", site->state);
+    site->deadline = deadline_after(PATIENCE_MS);
+    uname(&site->host);
+    may_create = may_be_first || access(site->mark, F_OK) == 0;
+    if (find_folder(site, may_create))
+        return attach(site);
+    if (may_create)
+        note("cannot make a private folder for a daemon in /tmp, $XDG_RUNTIME_DIR or /dev/shm");
+    return false;
 }
 
 void own_daemon_attach(bool may_be_first)
 {
-    static bool is_done;
-    AUTO_FREE char *state = paths_state(SCOPE_USER);
-    AUTO_FREE char *mark = memory_printf("%s/on-demand", state);
-    struct site site = { .state = state, .mark = mark, .deadline = deadline_after(PATIENCE_MS) };
-    bool may_create;
+    static struct site site;
+    static bool has_tried, is_attached;
 
-    if (is_done || *(getenv("PARAMD_SOCKET") ?: ""))
+    if (is_attached)
+        revive(&site);
+    if (has_tried || *(getenv("PARAMD_SOCKET") ?: ""))
         return;
-    is_done = true;
-    unsetenv(ADDRESS_OWN_VARIABLE); /* it may have come from another node */
-    if (system_has_daemon() || user_runs_daemon())
-        return;
-    uname(&site.host);
-    may_create = may_be_first || access(mark, F_OK) == 0;
-    if (find_folder(&site, may_create))
-        attach(&site);
-    else if (may_create)
-        note("cannot make a private folder for a daemon in /tmp, $XDG_RUNTIME_DIR or /dev/shm");
+    has_tried = true;
+    is_attached = attach_if_wanted(&site, may_be_first);
+    if (is_attached && may_be_first)
+        start_watcher(&site);
 }

@@ -229,6 +229,14 @@ void listeners_start(struct listeners *listeners, struct server *server)
     }
 }
 
+/* If the folder was deleted, a socket that has the name now is another daemon's. */
+static bool owns_name(const struct listener *listener)
+{
+    struct stat lock;
+
+    return fstat(listener->lock_fd, &lock) == 0 && lock.st_nlink > 0;
+}
+
 void listeners_stop(struct listeners *listeners)
 {
     for (size_t i = 0; i < listeners->count; i++) {
@@ -236,7 +244,7 @@ void listeners_stop(struct listeners *listeners)
 
         uv_close((uv_handle_t *)&listener->poll, NULL);
         uv_close((uv_handle_t *)&listener->pause, NULL);
-        if (listener->lock_fd >= 0)
+        if (owns_name(listener))
             unlink(listener->address.sun_path);
         close(listener->fd);
     }

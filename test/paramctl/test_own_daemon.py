@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 from cache_client import get, put
-from harness import BUILD, Client, is_gone, wait_for
-from identities import connect, identity
+from harness import BUILD, Client, children, is_gone, wait_for
+from identities import OWN_NAMESPACES, connect, identity
 from newcomer import Newcomer, daemons_of
 
 PIN = ["pin", "Tonga", "xdot", "WGS1=32"]
@@ -119,6 +119,49 @@ def test_a_killed_daemon_is_replaced(user):
     user.run("paramctl", "run", "--", "paramctl", *PIN)
     user.stop_daemons(signal.SIGKILL)
     assert is_pinned(user)
+
+
+def test_a_job_keeps_a_daemon_when_the_job_that_started_it_is_killed(user):
+    job = identity(*OWN_NAMESPACES)
+    command = ["paramctl", "run", "--", "sh", "-c", "echo; cat"]
+    with user.start(*command, within=job) as first:
+        first.stdout.readline()
+        (daemon,) = daemons_of(user.home)
+        with user.start(*command, env=BRIEF) as second:
+            second.stdout.readline()
+            os.kill(*children(first.pid), signal.SIGKILL)
+            wait_for(lambda: is_gone(daemon) and daemons_of(user.home))
+    wait_for(lambda: not daemons_of(user.home))
+
+
+def test_tune_concludes_though_its_daemon_was_killed(user):
+    with user.start("paramctl", "tune", "--", "sh", "-c", "echo; cat", env=BRIEF) as tune:
+        tune.stdout.readline()
+        user.stop_daemons(signal.SIGKILL)
+        assert "nothing to tune" in tune.communicate(timeout=60)[1]
+    wait_for(lambda: not daemons_of(user.home))
+
+
+def test_a_containers_first_process_can_wait_for_all_its_children(user):
+    container = identity(*OWN_NAMESPACES)
+    code = "import os; print(os.getpid()); os.waitpid(-1, os.WNOHANG)"
+    done = user.run("paramctl", "run", "--", "python3", "-c", code, within=container, status=1)
+    assert done.stdout == "1\n" and "No child processes" in done.stderr
+
+
+def test_a_daemon_whose_folder_was_deleted_leaves_its_successors_socket(user):
+    first = status(user)
+    shutil.rmtree(Path(first["socket"]).parent)
+    second = status(user)
+    os.kill(first["pid"], signal.SIGTERM)
+    wait_for(lambda: is_gone(first["pid"]))
+    assert status(user)["pid"] == second["pid"]
+
+
+def test_the_options_file_may_come_from_any_editor(user):
+    (user.home / ".config/paramd").mkdir(parents=True)
+    (user.home / ".config/paramd/options").write_text("\ufeff# mine\r\n \r\n  --node=my pc \r\n")
+    assert status(user)["node"] == "my pc"
 
 
 def test_the_program_runs_with_a_read_only_home_or_a_daemon_that_fails(user):
