@@ -1,5 +1,6 @@
 /* paramd-fleet: the one process that knows the fleet store's address and secrets. It serves one
  * daemon, on the socket that is its standard input, and leaves when that daemon does. */
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
@@ -28,21 +29,24 @@ static int daemon_socket;
 static struct fleet_url url;
 static struct seal_key key;
 static struct buffer password;
-static struct fault setup_fault;
 
-/* A last newline does not count, since editors and secret stores add and drop it. */
+/* A BOM and blanks at the end do not count, since editors and secret stores add and drop them. */
 static int read_secret(const char *path, struct buffer *secret, struct fault *fault)
 {
+    static const char bom[] = "\xef\xbb\xbf";
     AUTO(file_close) const int fd = open(path, O_RDONLY);
     struct stat status;
 
+    secret->size = 0;
     if (fd < 0 || fstat(fd, &status) < 0 || !file_read(fd, secret, MAX_SECRET_BYTES))
         return fault_set(fault, FAULT_BAD_FILE, "cannot read %s: %m", path);
     if (status.st_mode & (S_IROTH | S_IWOTH))
         return fault_set(fault, FAULT_BAD_FILE, "%s is open to every user; chmod 600 it", path);
     if (secret->size > MAX_SECRET_BYTES)
         return fault_set(fault, FAULT_BAD_FILE, "%s has over %d bytes", path, MAX_SECRET_BYTES);
-    while (secret->size && secret->data[secret->size - 1] == '\n')
+    if (memmem(secret->data, secret->size, bom, strlen(bom)) == secret->data)
+        buffer_consume(secret, strlen(bom));
+    while (secret->size && isspace((unsigned char)secret->data[secret->size - 1]))
         secret->size--;
     return 0;
 }
@@ -64,23 +68,39 @@ static int set_up(char **words, struct fault *fault)
     return 0;
 }
 
+static void mark_failed(struct fleet_message *message, const struct fault *fault)
+{
+    message->outcome = FLEET_FAILED;
+    snprintf(message->problem, sizeof(message->problem), "%.255s", fault->message);
+}
+
+/* Both return false once the daemon has gone. */
+static bool refuse_next(const struct fault *fault)
+{
+    AUTO(file_close) int given = -1;
+    struct fleet_message message;
+
+    if (!fleet_message_receive(daemon_socket, &message, &given))
+        return errno == EINTR;
+    mark_failed(&message, fault);
+    return fleet_message_send(daemon_socket, &message, -1);
+}
+
 static bool serve_next(struct store *store)
 {
     AUTO(file_close) int found = -1;
-    struct fault fault = setup_fault;
     struct fleet_message message;
+    struct fault fault;
     int given;
 
     if (!fleet_message_receive(daemon_socket, &message, &given))
         return errno == EINTR;
-    if (fault.message[0] || request_serve(store, &key, &message, given, &found, &fault) < 0) {
-        message.outcome = FLEET_FAILED;
-        snprintf(message.problem, sizeof(message.problem), "%.255s", fault.message);
-    }
+    if (request_serve(store, &key, &message, given, &found, &fault) < 0)
+        mark_failed(&message, &fault);
     file_close(&given);
     if (!fleet_message_send(daemon_socket, &message, found))
         return false;
-    if (message.verb != FLEET_GET && store->kind->tidy && !setup_fault.message[0])
+    if (message.verb != FLEET_GET && store->kind->tidy)
         store->kind->tidy(store);
     return true;
 }
@@ -101,6 +121,7 @@ static void *serve(void *unused)
 
 int main(int argc, char **argv)
 {
+    struct fault fault;
     struct stat input;
     pthread_t thread;
 
@@ -124,8 +145,10 @@ int main(int argc, char **argv)
     if (daemon_socket < 0)
         daemon_socket = STDIN_FILENO;
 
-    /* After a fault it stays, and answers each request with that, so that `health` can show it. */
-    set_up(argv + 1, &setup_fault);
+    /* Requests get the fault for `health` to show, until someone has mended the files. */
+    while (set_up(argv + 1, &fault) < 0)
+        if (!refuse_next(&fault))
+            return EXIT_SUCCESS;
     for (int i = 0; i < THREADS; i++)
         if (pthread_create(&thread, NULL, serve, NULL) != 0)
             return EXIT_FAILURE;

@@ -81,6 +81,7 @@ static const struct {
     [ARG_REQUEST] = { "request", TYPE_TEXT },
     [ARG_LIBRARY] = { "library", TYPE_TEXT },
     [ARG_ROW] = { "row", TYPE_TEXT },
+    [ARG_PROCESS] = { "process", TYPE_INTEGER },
 };
 
 const char *argument_name(enum argument argument)

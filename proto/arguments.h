@@ -61,6 +61,7 @@ enum argument {
     ARG_REQUEST,
     ARG_LIBRARY,
     ARG_ROW,
+    ARG_PROCESS,
     ARG_COUNT,
 };
 

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/queue.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "client/lib/cache.h"
@@ -31,8 +32,9 @@ struct paramd {
 
 static LIST_HEAD(, paramd) handles;
 static pthread_mutex_t handles_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_once_t fork_handlers_once = PTHREAD_ONCE_INIT;
+static pthread_once_t set_up_once = PTHREAD_ONCE_INIT;
 static bool has_fork_handlers;
+static int64_t first_use_ns;
 
 static void before_fork(void)
 {
@@ -72,8 +74,12 @@ static void after_fork_in_child(void)
     after_fork_in_parent();
 }
 
-static void install_fork_handlers(void)
+static void set_up(void)
 {
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    first_use_ns = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
     has_fork_handlers = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }
 
@@ -87,7 +93,7 @@ int paramd_open(paramd **out, const char *socket_path, int timeout_ms)
     *out = NULL;
     if (timeout_ms < 0 || (socket_path && !address_from_path(&address, socket_path)))
         return PARAMD_EINVAL;
-    pthread_once(&fork_handlers_once, install_fork_handlers);
+    pthread_once(&set_up_once, set_up);
     client = has_fork_handlers ? calloc(1, sizeof(*client)) : NULL;
     if (!client)
         return PARAMD_ENOMEM;
@@ -136,6 +142,12 @@ static int exchange(paramd *client, const struct buffer *request, uint32_t id,
     return reply->id == 0 && reply->error_code ? PARAMD_EBUSY : PARAMD_EPROTOCOL;
 }
 
+void handle_pack_process(struct buffer *request)
+{
+    pack_word(request, argument_name(ARG_PROCESS));
+    pack_integer(request, first_use_ns + getpid());
+}
+
 static int connect_and_greet(paramd *client, int64_t deadline)
 {
     struct connection *connection = &client->connection;
@@ -144,7 +156,8 @@ static int connect_and_greet(paramd *client, int64_t deadline)
     int r;
 
     message_begin_request(&request, UINT32_MAX, "hello");
-    pack_map(&request, 1);
+    pack_map(&request, 2);
+    handle_pack_process(&request);
     pack_word(&request, argument_name(ARG_COUNTER));
     pack_true(&request);
     r = connection_open(connection, client->socket_path, deadline);

@@ -24,3 +24,6 @@ int handle_connect(const paramd *client, struct connection *connection, int64_t 
 paramd_params *handle_recall(paramd *client, const struct question_key *key);
 void handle_remember(paramd *client, const struct question_key *key, uint64_t generation,
                      paramd_params *params);
+
+/* Adds the argument that tells this process from others, even if the daemon cannot see its pid. */
+void handle_pack_process(struct buffer *request);

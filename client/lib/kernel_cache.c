@@ -7,6 +7,8 @@
 #include "client/lib/handle.h"
 #include "proto/arguments.h"
 
+#define ENTRY (ARG(LIBRARY) | ARG(NAME))
+
 struct session {
     struct connection connection;
     int64_t deadline;
@@ -14,21 +16,23 @@ struct session {
     paramd_entry *entry;
 };
 
-static int ask(struct session *session, const char *method, bool names_entry, bool has_seconds)
+static int ask(struct session *session, const char *method, uint64_t arguments)
 {
     const paramd_entry *entry = session->entry;
     struct buffer request = { 0 };
     int r;
 
     message_begin_request(&request, 1, method);
-    pack_map(&request, 2 * names_entry + has_seconds);
-    if (names_entry) {
+    pack_map(&request, (size_t)__builtin_popcountll(arguments));
+    if (arguments & ARG(PROCESS))
+        handle_pack_process(&request);
+    if (arguments & ENTRY) {
         pack_word(&request, argument_name(ARG_LIBRARY));
         pack_word(&request, entry->library);
         pack_word(&request, argument_name(ARG_NAME));
         pack_word(&request, entry->key);
     }
-    if (has_seconds) {
+    if (arguments & ARG(SECONDS)) {
         pack_word(&request, argument_name(ARG_SECONDS));
         msgpack_pack_double(PACKER(&request), entry->seconds);
     }
@@ -58,7 +62,8 @@ static int end(struct session *session, int r)
 int paramd_cache_get(paramd *client, paramd_entry *entry)
 {
     struct session session;
-    const int r = begin(&session, client, entry) ?: ask(&session, "cache_get", true, false);
+    const int r =
+        begin(&session, client, entry) ?: ask(&session, "cache_get", ENTRY | ARG(PROCESS));
     const msgpack_object *seconds;
     int fd;
 
@@ -89,8 +94,8 @@ static int fill(const struct descriptor *draft, const char *bytes, size_t size)
 int paramd_cache_put(paramd *client, paramd_entry *entry, const void *bytes, size_t size)
 {
     struct session session;
-    int r = begin(&session, client, entry) ?: ask(&session, "cache_draft", false, false);
+    int r = begin(&session, client, entry) ?: ask(&session, "cache_draft", 0);
 
     r = r ?: fill(&session.connection.passed, bytes, size);
-    return end(&session, r ?: ask(&session, "cache_put", true, true));
+    return end(&session, r ?: ask(&session, "cache_put", ENTRY | ARG(SECONDS)));
 }

@@ -35,7 +35,8 @@ char *bundle_name(const char *owner, enum bundle_kind kind, map_key key)
     return memory_printf("%s/%s%016" PRIx64, owner, prefixes[kind], key);
 }
 
-bool bundles_are_welcome(const struct fleet *fleet)
+/* Whether the node's delivery lets it take other nodes' records. */
+static bool are_welcome(const struct fleet *fleet)
 {
     const struct catalog *catalog = &(*fleet->disk->served)->catalog;
 
@@ -126,7 +127,7 @@ static void adopt(const struct bundle *bundle, struct errand *errand)
     for (size_t i = 0; i < bundle->count; i++) {
         struct autotune_record *record = bundle->items[i]->fetched;
 
-        if (record && bundles_are_welcome(fleet)) {
+        if (record && are_welcome(fleet)) {
             fleet->hits++;
             errand->saved_seconds += document_number(record->head, "seconds");
             own_records_put(&fleet->disk->own, errand->owner, record);

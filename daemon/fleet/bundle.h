@@ -12,9 +12,6 @@ enum bundle_kind {
 /* The caller frees it. */
 char *bundle_name(const char *owner, enum bundle_kind kind, map_key key);
 
-/* Whether the node's delivery lets it take other nodes' records. */
-bool bundles_are_welcome(const struct fleet *fleet);
-
 /* Joins the owner's records on this node with those in `text`. Returns the text
  * that the store should have, or NULL if that is the one that it has. */
 char *bundle_merge(struct errand *errand, const char *text);

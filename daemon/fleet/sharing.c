@@ -29,18 +29,41 @@ static void resume_peer(void *peer)
     peer_resume(peer);
 }
 
+static bool await_exchange(struct fleet *fleet, struct peer *peer, const char *name)
+{
+    const struct errand *errand;
+
+    if (!waits_are_allowed(fleet, peer) || !(errand = join_errand(fleet, name, exchange_begin)))
+        return false;
+    waits_add(fleet, peer, errand, RECORD_SECONDS, resume_peer, peer);
+    peer->is_suspended = true;
+    return true;
+}
+
 bool fleet_await_records(struct fleet *fleet, const struct rpc *rpc, enum bundle_kind kind,
                          map_key key)
 {
     AUTO_FREE char *name = bundle_name(rpc->user->owner, kind, key);
-    const struct errand *errand;
 
-    if (rpc->peer->is_resumed || !waits_are_allowed(fleet, rpc->peer) ||
-        !bundles_are_welcome(fleet) || !(errand = join_errand(fleet, name, exchange_begin)))
+    return !rpc->peer->is_resumed && await_exchange(fleet, rpc->peer, name);
+}
+
+bool fleet_await_unsent_launches(struct fleet *fleet, const struct rpc *rpc)
+{
+    AUTO_FREE char *any = bundle_name(rpc->user->owner, BUNDLE_LAUNCHES, 0);
+    const size_t stem = (size_t)(strrchr(any, '-') - any);
+    const char *name;
+    json_t *value;
+
+    if (fleet->write_fault.message[0])
         return false;
-    waits_add(fleet, rpc->peer, errand, RECORD_SECONDS, resume_peer, rpc->peer);
-    rpc->peer->is_suspended = true;
-    return true;
+    json_object_foreach(fleet->backlog.unsent, name, value)
+        if (strncmp(name, any, stem) == 0) {
+            AUTO_FREE char *copy = memory_printf("%s", name); /* a failure moves it */
+
+            return await_exchange(fleet, rpc->peer, copy);
+        }
+    return false;
 }
 
 static char *name_entry(const struct entry_id *id)

@@ -8,6 +8,9 @@
 bool fleet_await_records(struct fleet *fleet, const struct rpc *rpc, enum bundle_kind kind,
                          map_key key);
 
+/* The same for the caller's launch records that have yet to be sent, one kernel at each run. */
+bool fleet_await_unsent_launches(struct fleet *fleet, const struct rpc *rpc);
+
 /* For a deferred request. If it returns true, `resume` is called once the cache may have the entry.
  */
 bool fleet_await_entry(struct fleet *fleet, const struct rpc *rpc, const struct entry_id *id,

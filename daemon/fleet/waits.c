@@ -5,7 +5,7 @@
 
 enum {
     ALLOWANCES = 4096,
-    ALLOWANCE_MS = 60 * 60 * 1000, /* then it starts afresh, as the pid may be another's by now */
+    ALLOWANCE_MS = 60 * 60 * 1000, /* then it starts afresh */
     LATE_MS = 60 * 1000,
 };
 
@@ -36,7 +36,8 @@ static struct allowance *allowance_of(struct fleet *fleet, const struct peer *pe
     map_key process;
 
     getsockopt(peer->fd, SOL_SOCKET, SO_PEERCRED, &client, &(socklen_t){ sizeof(client) });
-    process = key_add_number(key_add_text(KEY_START, peer->user->name), (uint64_t)client.pid);
+    process = key_add_number(key_add_text(KEY_START, peer->user->name),
+                             (uint64_t)(peer->process ?: client.pid));
     if (!fleet->allowances)
         fleet->allowances = memory_new(ALLOWANCES, sizeof(*allowance));
     allowance = &fleet->allowances[process % ALLOWANCES];

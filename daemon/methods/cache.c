@@ -83,6 +83,7 @@ int method_cache_get(struct rpc *rpc, struct fault *fault)
 {
     struct cache_task task = { .work = get, .draft = -1 };
 
+    object_integer(rpc->arguments->of[ARG_PROCESS], &rpc->peer->process);
     if (rpc->daemon->fleet.is_on)
         task = (struct cache_task){ .work = get_if_here, .done = ask_fleet, .draft = -1 };
     return read_id(rpc, &task.id, fault) < 0 ? -1 : submit(rpc, task, fault);

@@ -30,6 +30,7 @@ int method_hello(struct rpc *rpc, UNUSED struct fault *fault)
 
     if (arguments_flag(rpc->arguments, ARG_COUNTER, false) && daemon->server.generation.fd >= 0)
         passing_give_counter(&peer->passing, daemon->server.generation.fd);
+    object_integer(rpc->arguments->of[ARG_PROCESS], &peer->process);
     json_object_set_new(result, "admin", json_boolean(peer->is_admin));
     return rpc_reply(rpc, result);
 }

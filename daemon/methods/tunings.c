@@ -1,5 +1,6 @@
 /* `tunings`: what each `paramctl tune -- COMMAND` gained in Triton's launches. */
 #include "daemon/daemon.h"
+#include "daemon/fleet/sharing.h"
 #include "daemon/methods/autotune_request.h"
 #include "daemon/rpc/methods.h"
 #include "tables/autotune/tuning.h"
@@ -100,6 +101,9 @@ int method_tunings(struct rpc *rpc, struct fault *fault)
 
     if (autotune_request_read_filter(rpc, &filter, fault) < 0)
         return -1;
+    /* `paramctl tune` asks as it ends, and a batch system may then kill the daemon with the job. */
+    if (id && fleet_await_unsent_launches(&rpc->daemon->fleet, rpc))
+        return 0;
     for (const struct owner *owner = daemon->disk.own.owners; owner; owner = owner->next) {
         if (id && owner == caller)
             summarise(tunings, daemon, owner, &id, 1);

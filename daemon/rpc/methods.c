@@ -29,7 +29,7 @@ static const struct method {
     { "lookup",  RIGHT_READ,  method_lookup,  ARG(KERNEL),
       ARGS_SUBJECT | ARG(LIBRARY_VERSION) | ARG(LIMITS) | ARG(EXPLAIN) | ARG(KEY) | ARG(SOURCE) |
       ARG(MEASURED_ONLY) },
-    { "hello",   RIGHT_READ,  method_hello,   0, ARG(COUNTER) },
+    { "hello",   RIGHT_READ,  method_hello,   0, ARG(COUNTER) | ARG(PROCESS) },
     { "kernels", RIGHT_READ,  method_kernels, 0, 0 },
     { "space",   RIGHT_READ,  method_space,   ARG(KERNEL), ARG(VALID) },
     { "devices", RIGHT_READ,  method_devices, 0, ARG(PROBE) },
@@ -64,7 +64,7 @@ static const struct method {
     { "records", RIGHT_READ,  method_records, 0, ARGS_LISTING | ARG(OWN) },
     { "forget",  RIGHT_READ,  method_forget,  0, ARG(DEVICE) | ARG(KERNEL) | ARG(KEY) },
     { "cache",   RIGHT_READ,  method_cache,   0, 0 },
-    { "cache_get", RIGHT_READ, method_cache_get, ARG(LIBRARY) | ARG(NAME), 0 },
+    { "cache_get", RIGHT_READ, method_cache_get, ARG(LIBRARY) | ARG(NAME), ARG(PROCESS) },
     { "cache_draft", RIGHT_READ, method_cache_draft, 0, 0 },
     { "cache_put", RIGHT_READ, method_cache_put, ARG(LIBRARY) | ARG(NAME), ARG(SECONDS) },
     { "cache_clear", RIGHT_READ, method_cache_clear, 0, 0 },

@@ -16,6 +16,7 @@ struct peer {
     struct server *server;
     struct user *user;
     bool is_admin;
+    int64_t process; /* the number that the client goes by, or 0 */
     size_t billed_bytes;
 
     int fd, events;

@@ -175,6 +175,10 @@ def test_a_node_that_restricts_delivery_takes_no_record(folder_nodes, tmp_path, 
     assert submit(second, outcomes=fastest_is(0)) == chosen(0)
     await_sent(second)
     assert fleet(second)["hits"] == 0 and ask(first) == chosen(2)
+    if delivery == "verified":
+        first.call("forget")
+        await_sent(first)
+        assert ask(second) == TUNE_ALL
 
 
 def test_forget_holds_on_every_node_even_if_the_store_goes_back(join, store):
@@ -241,6 +245,15 @@ def test_a_later_tuning_adds_a_winner_or_takes_it_away(folder_nodes):
     await_sent(second)
     assert winners(first) == winners(third) == {"small": DEEP, "large": WIDE}
     assert report(first)["samples"] == 2
+
+
+def test_a_tuning_is_in_the_store_when_its_closing_table_is_given(folder_nodes):
+    first, second, _ = folder_nodes
+    for kernel in (kernels := [KERNEL, KERNEL + "2"]):
+        sample(first, outcome(WIDE, 0.5), kernel=kernel)
+    assert first.call("tunings", name="first")["tunings"]
+    first.kill()
+    assert [winners(second, kernel=each) for each in kernels] == [{"small": WIDE}] * 2
 
 
 def test_nodes_that_tune_launches_at_once_drop_no_loss_and_no_crash(join):

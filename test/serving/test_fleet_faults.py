@@ -4,9 +4,11 @@ import contextlib
 import functools
 import itertools
 import os
+import shlex
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +18,7 @@ import cache_client as cache
 import pytest
 from autotuner import ALICE, BOB, QUESTION, TUNE_ALL, ask, chosen, connect, submit, timed
 from harness import BUILD, children, is_gone, wait_for
+from identities import container
 from launcher import WIDE, outcome, sample, winners
 from stores import KEY, PASSWORD, PREFIX, FolderStore, await_sent, fleet, write_secret
 
@@ -171,6 +174,29 @@ def test_hundreds_of_misses_wait_for_a_slow_store_less_than_a_second_in_all(redi
         assert 2 <= waits <= 12 and fleet(daemon)["late"] <= 2
         await_problem(daemon, "slow")
         daemon.stop()
+
+
+@pytest.mark.skipif(
+    bool(os.environ.get("PARAMD_SANITIZE")), reason="Python cannot load a sanitized library"
+)
+def test_each_pod_has_its_own_time_to_wait(redis, start, tmp_path, open_folder):
+    """As under Kubernetes, the daemon has a PID namespace of its own, and sees no pod's pid."""
+    wrapper = tmp_path / "paramd"
+    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join(container())} {BUILD}/paramd "$@"')
+    wrapper.chmod(0o755)
+    code = "from paramd.cache.entry import *\nfor n in range(30): Entry(TRITON, n).fetch()"
+    pod = [*container(), BUILD / "paramctl", f"--socket={open_folder}/s", "run", "--"]
+    with delaying(redis.port, 0.04) as (port, _):
+        options = ["--fleet", f"redis://127.0.0.1:{port}", "--tenant", f"a={open_folder}/s"]
+        daemon = start(*options, *redis.secrets, program=wrapper)
+        try:
+            for _ in range(2):
+                before = fleet(daemon)["late"]
+                subprocess.run([*pod, sys.executable, "-Bc", code], check=True, timeout=60)
+                assert fleet(daemon)["late"] > before
+        finally:
+            os.kill(*children(daemon.process.pid), signal.SIGTERM)
+            daemon.process.wait(60)
 
 
 @pytest.mark.parametrize("own_limit", [False, True])
@@ -359,6 +385,16 @@ def test_a_weak_key_is_not_used(start, tmp_path, key, mode, words):
     work(daemon := start(*store.options))
     await_problem(daemon, words)
     assert store.names() == []
+    write_secret(tmp_path / "key", KEY).chmod(0o600)
+    await_sent(daemon)
+
+
+def test_secrets_may_come_from_any_editor(redis, start, tmp_path):
+    work(first := start(*redis.options))
+    await_sent(first)
+    for name, secret in [("key", KEY), ("password", PASSWORD)]:
+        write_secret(tmp_path / name, f"\ufeff{secret} \r\n\r")
+    assert is_warm(start(*redis.options))
 
 
 def test_a_daemon_without_a_network_uses_the_service(redis, start, open_folder):
