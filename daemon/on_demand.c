@@ -118,6 +118,7 @@ void on_demand_start(struct on_demand *watch, struct disk_thread *disk, const st
     const char *problem = document_text(json_object_get((*disk->served)->report, "state"), "error");
 
     *watch = (struct on_demand){ .disk = disk, .jobs = jobs, .socket = socket };
+    disk->server->users.is_private = geteuid() != 0; /* any container can claim to be root */
     uv_timer_init(disk->server->loop, &watch->timer);
     watch->timer.data = watch;
     uv_timer_start(&watch->timer, on_timer, period, period);

@@ -70,7 +70,7 @@ struct identified users_identify(const struct users *users, int socket, const ch
 
     if (tenant) {
         snprintf(who.name, sizeof(who.name), OWNER_TENANT_PREFIX "%s", tenant);
-    } else if (credentials_read(socket, &peer)) {
+    } else if (credentials_read(socket, &peer) || (users->is_private && peer.uid == geteuid())) {
         snprintf(who.name, sizeof(who.name), "%u", peer.uid);
         who.uid = peer.uid;
         who.is_admin =

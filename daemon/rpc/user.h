@@ -43,6 +43,7 @@ struct users {
     struct user *first;
     size_t held[RESOURCE_COUNT], limit[RESOURCE_COUNT];
     gid_t admin_group; /* or -1 */
+    bool is_private;   /* whoever has our uid could replace the socket, so they are no guest */
 };
 
 void users_init(struct users *users, size_t max_connections);

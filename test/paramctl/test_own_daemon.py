@@ -14,7 +14,7 @@ import pytest
 from cache_client import get, put
 from harness import BUILD, Client, children, is_gone, wait_for
 from identities import OWN_NAMESPACES, connect, identity
-from newcomer import Newcomer, daemons_of
+from newcomer import UID, Newcomer, daemons_of
 
 PIN = ["pin", "Tonga", "xdot", "WGS1=32"]
 BRIEF = {"PARAMD_IDLE_SECONDS": "0.05"}
@@ -127,6 +127,7 @@ def test_a_job_keeps_a_daemon_when_the_job_that_started_it_is_killed(user):
     with user.start(*command, within=job) as first:
         first.stdout.readline()
         (daemon,) = daemons_of(user.home)
+        assert status(user)["user"] == UID, "no guest, though the daemon cannot see it"
         with user.start(*command, env=BRIEF) as second:
             second.stdout.readline()
             os.kill(*children(first.pid), signal.SIGKILL)
