@@ -1,7 +1,7 @@
 """Tunes a program with `paramctl tune`, and then times it alone and under `paramctl run`.
 
-It needs a GPU, PyTorch, and the workload's package. The processes take turns, and a third shows
-the noise. All have warm folders, in which Triton keeps its autotuner's choices.
+It needs a GPU, PyTorch, and the workload's package. The processes take turns. All have warm
+folders, in which Triton keeps its autotuner's choices.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from pathlib import Path
 from run import BUILD, Daemon, Program, difference
 
 PROGRAM = Path(__file__).with_name("launching.py")
+PAIRS = 4
 ROUNDS = {"cold": 5, "warm": 5, "graph": 3, "kernels": 3, "step": 41, "host": 101}
 
 
@@ -28,22 +29,24 @@ def tune(daemon, workload, cache, *options):
     print(f"tune {' '.join(options)}: {time.monotonic() - began:.0f} s in all", flush=True)
 
 
-def ask_both(programs, measure, sizes):
-    return [program.ask(json.dumps([measure, sizes])) for program in programs]
+def ask_all(programs, measure, sizes):
+    """Side by side, since they may have to compile."""
+    for program in programs:
+        program.send(json.dumps([measure, sizes]))
+    return [program.receive() for program in programs]
 
 
 def times(programs, measure, sizes):
-    """Alone and served."""
-    rounds = [ask_both(programs, measure, sizes) for _ in range(ROUNDS[measure])]
+    """Each program's."""
+    question = json.dumps([measure, sizes])
+    rounds = [[program.ask(question) for program in programs] for _ in range(ROUNDS[measure])]
     return [statistics.median(side) for side in zip(*rounds)]
 
 
 def compare(programs, title, cases, measures):
     gains, identical, distance = {measure: [] for measure in measures}, 0, 0
     for sizes in cases:
-        for program in programs:  # they may compile side by side
-            program.send(json.dumps(["outputs", sizes]))
-        alone, served = (program.receive() for program in programs)
+        alone, served = ask_all(programs, "outputs", sizes)
         identical += alone["hash"] == served["hash"]
         distance = max(distance, difference(served, alone))
         line = [" ".join(map(str, sizes))]
@@ -60,15 +63,28 @@ def compare(programs, title, cases, measures):
     print(f"{title}: {identical} of {len(cases)} identical; outputs differ by {distance:.1e}")
 
 
+def compare_hosts(pairs, measure, sizes):
+    """Processes differ in the host's speed, so it takes several of each."""
+    programs = [program for pair in pairs for program in pair]
+    ask_all(programs, "outputs", sizes)
+    medians = times(programs, measure, sizes)
+    for name, each in [("alone", medians[::2]), ("served", medians[1::2])]:
+        listed = " ".join(f"{1000 * ms:.1f}" for ms in each)
+        print(f"{measure}, {name}: {1000 * statistics.mean(each):.1f} us ({listed})", flush=True)
+
+
 def measure(daemon, workload, folder, cache):
     folder.mkdir()
     with contextlib.ExitStack() as stack:
-        programs = []
-        for name, node in [("alone", None), ("served", daemon), ("control", None)]:
-            programs.append(Program([PROGRAM, workload, "serve"], folder / name, node, cache))
-            stack.callback(programs[-1].stop)
-        cases = [program.receive() for program in programs][0]
-        control = [programs[0], programs.pop()]
+        pairs = []
+        for index in range(PAIRS):
+            pairs.append([])
+            for name, node in [("alone", None), ("served", daemon)]:
+                arguments = [PROGRAM, workload, "serve"]
+                pairs[-1].append(Program(arguments, folder / f"{name}{index}", node, cache))
+                stack.callback(pairs[-1][-1].stop)
+        cases = [program.receive() for pair in pairs for program in pair][0]
+        programs = pairs[0]
         is_attention = workload == "attention"
         measures = ["cold", "warm", "graph"] if is_attention else ["kernels", "cold"]
         compare(programs, "seen", cases["seen"], measures)
@@ -77,10 +93,7 @@ def measure(daemon, workload, folder, cache):
         sizes = cases["seen"][1 if is_attention else 0]
         added = programs[1].ask(json.dumps(["launchers", sizes]))
         print("microseconds that a launcher adds:", *(f"{each:.2f}" for each in added))
-        way = "host" if is_attention else "step"
-        for name, pair in [("served", programs), ("also alone", control)]:
-            before, after = times(pair, way, sizes)
-            print(f"{way}: {before * 1000:.1f} us alone, {after * 1000:.1f} us {name}", flush=True)
+        compare_hosts(pairs, "host" if is_attention else "step", sizes)
 
 
 def main():
