@@ -9,6 +9,7 @@ MANDIR = $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 
+PYTHON_FOLDERS := python python/paramd $(addprefix python/paramd/,cache launches triton)
 FUNCTIONS = $(shell grep -oh 'paramd_[a-z_]*' client/lib/libparamd.map) paramd_clblast_apply
 SERVICES := $(patsubst systemd/%.in,$(BUILD)/%,$(wildcard systemd/*.service.in))
 CMAKE_FILES := $(BUILD)/paramd-config.cmake $(BUILD)/paramd-config-version.cmake
@@ -37,7 +38,7 @@ $(call files,644,$(LIBDIR),$(BUILD)/$(SONAME) $(BUILD)/libparamd-clblast.so.1)
 $(foreach name,$(notdir $(wildcard tables/data/*)),\
 	$(call files,644,$(DATADIR)/tables/$(name),$(wildcard tables/data/$(name)/*)))
 $(call files,644,$(DATADIR)/kernels,$(filter-out %.c %.h,$(wildcard kernels/builtin/*)))
-$(foreach name,python python/paramd python/paramd/cache python/paramd/launches python/paramd/triton,\
+$(foreach name,$(PYTHON_FOLDERS),\
 	$(call files,644,$(DATADIR)/$(name),$(wildcard client/$(name)/*.py client/$(name)/py.typed)))
 endef
 
@@ -93,7 +94,7 @@ uninstall:
 		paramd.socket paramd.service paramd-verify.path paramd-verify.service \
 		paramd-idle.timer paramd-idle.service paramd-fleet.socket paramd-fleet.service)
 	$(manifest)
-	rm -rf $(foreach name,. paramd paramd/cache paramd/launches paramd/triton,'$(DESTDIR)$(DATADIR)/python/$(name)/__pycache__')
+	rm -rf $(foreach name,$(PYTHON_FOLDERS),'$(DESTDIR)$(DATADIR)/$(name)/__pycache__')
 	for own in $(LIBEXECDIR) $(LIBDIR)/cmake/paramd $(DATADIR) $(DOCDIR); do \
 		[ ! -d '$(DESTDIR)'$$own ] || find '$(DESTDIR)'$$own -type d -empty -delete; done
 	$(if $(IS_LIVE),ldconfig)

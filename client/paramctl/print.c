@@ -236,9 +236,12 @@ const char *show_count(json_int_t count)
 
 const char *show_amount(json_int_t count, const char *noun)
 {
-    if (count != 1 && strcmp(noun, "entry") == 0)
-        return show_text("%s entries", show_count(count));
     return show_text("%s %s%s", show_count(count), noun, count == 1 ? "" : "s");
+}
+
+const char *show_entries(json_int_t count)
+{
+    return show_text("%s %s", show_count(count), count == 1 ? "entry" : "entries");
 }
 
 const char *show_time(json_int_t seconds)

@@ -40,6 +40,7 @@ const char *show_list(json_t *texts, const char *between);        /* "a, b" */
 const char *show_digits(const char *digits);                      /* "3,097,748" */
 const char *show_count(json_int_t count);                         /* the same */
 const char *show_amount(json_int_t count, const char *noun);      /* "1 row", "2,000 rows" */
+const char *show_entries(json_int_t count);                       /* "1 entry", "2 entries" */
 const char *show_time(json_int_t seconds);                        /* "2026-01-31 12:00:00" */
 const char *show_seconds(double seconds);                         /* "1.2 ms", "3.0 h" */
 const char *show_user(const json_t *item);                        /* its "user" */

@@ -10,10 +10,6 @@
 #include "tables/base/map.h"
 #include "tables/values/owner.h"
 
-enum {
-    USER_OWNER_BYTES = OWNER_NAME_BYTES,
-};
-
 enum resource {
     RESOURCE_CONNECTIONS, /* and the kernel cache's drafts and requests, which hold files too */
     RESOURCE_BYTES,       /* unserved input and unsent replies */
@@ -30,7 +26,7 @@ struct user {
     char name[OWNER_NAME_BYTES]; /* "1000", "tenant-NAME" or "guest-0" */
     /* Whose records and cache entries it gets: the name, or empty for a guest. It is safe as a file
      * name, and the same after a restart. */
-    char owner[USER_OWNER_BYTES];
+    char owner[OWNER_NAME_BYTES];
     size_t held[RESOURCE_COUNT];
     bool may_use_reserve;
 

@@ -50,8 +50,7 @@ static void continue_tuning(json_t *json, const json_t *earlier)
 {
     if (!json_equal(json_object_get(json, "tuning"), json_object_get(earlier, "tuning")))
         return;
-    json_object_set_new(json, "ms",
-                        json_real(document_number(json, "ms") + document_number(earlier, "ms")));
+    document_add_number(json, "ms", document_number(earlier, "ms"));
     document_add(json, "count", document_integer(earlier, "count"));
     json_object_set(json, "interrupted", json_object_get(earlier, "interrupted"));
     if (!json_object_get(json, "note") && !json_object_get(json, "own_ms"))

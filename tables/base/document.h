@@ -81,3 +81,8 @@ static inline double document_number(const json_t *object, const char *name)
 {
     return json_number_value(json_object_get(object, name));
 }
+
+static inline void document_add_number(json_t *object, const char *name, double more)
+{
+    json_object_set_new(object, name, json_real(document_number(object, name) + more));
+}

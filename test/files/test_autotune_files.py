@@ -16,6 +16,7 @@ from autotuner import (
     ask,
     chosen,
     connect,
+    load,
     submit,
     timed,
 )
@@ -36,11 +37,6 @@ def rule(node, params, time):
 def write_export(path, **lists):
     path.write_text(json.dumps({"format": 1, "tables": [], "triton": lists}))
     return path
-
-
-def load(daemon, text):
-    (daemon.site / "fleet.json").write_text(text)
-    assert daemon.call("reload", probe=False)["load_errors"] == []
 
 
 @pytest.mark.parametrize("way", ["copy", "copy of --json", "import", "merge"])

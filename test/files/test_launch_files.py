@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from autotuner import ask, chosen, submit
+from autotuner import ask, chosen, load, submit
 from harness import paramctl
 from launcher import DEEP, KEYS, REQUEST, TIGHT, WIDE, outcome, report, sample, winners
 
@@ -20,11 +20,6 @@ def write_export(path, *outcomes, samples=1, **fields):
     records = [{**record, "outcomes": outcomes}]
     path.write_text(json.dumps({"format": 1, "tables": [], "triton": {"records": records}}))
     return path
-
-
-def load(daemon, text):
-    (daemon.site / "fleet.json").write_text(text)
-    assert daemon.call("reload", probe=False)["load_errors"] == []
 
 
 def test_a_merged_export_gives_another_node_the_same_winners(start, tmp_path):

@@ -93,3 +93,9 @@ def start_waiting(client: Client, **changes: Any) -> None:
     """Returns once the daemon has made the request wait, since a later one has overtaken it."""
     client.send("autotune", id=7, **{**QUESTION, "timeout": 600, **changes})
     assert client.call("hello").get("name") == "paramd"
+
+
+def load(daemon: Daemon, text: str) -> None:
+    """Serves the text of another node's export."""
+    (daemon.site / "fleet.json").write_text(text)
+    assert daemon.call("reload", probe=False)["load_errors"] == []

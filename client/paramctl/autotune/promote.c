@@ -52,7 +52,7 @@ static void print_counts(const char *verb, json_int_t records, const json_t *res
 {
     if (document_integer(result, "entries"))
         print_line(stdout, "%s %s and %s of compiled code.", verb, show_amount(records, "record"),
-                   show_amount(document_integer(result, "entries"), "entry"));
+                   show_entries(document_integer(result, "entries")));
     else
         print_line(stdout, "%s %s.", verb, show_amount(records, "record"));
 }

@@ -49,7 +49,7 @@ static void print_cache(json_t *result)
         bytes += document_integer(each, "bytes");
     print_line(stdout, "The kernel cache holds %s of %s. Since paramd started, it has evicted %s.",
                show_bytes(bytes), show_bytes(document_integer(result, "limit")),
-               show_amount(document_integer(result, "evicted"), "entry"));
+               show_entries(document_integer(result, "evicted")));
     json_array_foreach(users, i, each)
         add_rows(&grid, each, NULL);
     if (json_array_size(users) > 1)
@@ -59,7 +59,7 @@ static void print_cache(json_t *result)
 
 static void print_cleared(json_t *result)
 {
-    print_line(stdout, "Deleted %s.", show_amount(document_integer(result, "entries"), "entry"));
+    print_line(stdout, "Deleted %s.", show_entries(document_integer(result, "entries")));
 }
 
 enum exit_code command_cache(struct invocation *invocation)

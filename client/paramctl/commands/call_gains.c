@@ -6,17 +6,12 @@
 #include "tables/base/document.h"
 #include "tables/formats/rows.h"
 
-static void add_number(json_t *sum, const char *field, double more)
-{
-    json_object_set_new(sum, field, json_real(document_number(sum, field) + more));
-}
-
 /* A sum has the time with the library's own rows, and with those that are served. */
 static void add_call(json_t *sum, const struct raced_call *raced, const char *call, double gain)
 {
     document_add(sum, "count", raced->count);
-    add_number(sum, "ms", (double)raced->count * raced->ms);
-    add_number(sum, "tuned_ms", (double)raced->count * raced->ms / gain);
+    document_add_number(sum, "ms", (double)raced->count * raced->ms);
+    document_add_number(sum, "tuned_ms", (double)raced->count * raced->ms / gain);
     json_object_set_new(sum, "gain",
                         json_real(document_number(sum, "ms") / document_number(sum, "tuned_ms")));
     if (!json_object_get(sum, "worst") || gain < document_number(sum, "worst"))
