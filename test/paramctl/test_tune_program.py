@@ -58,6 +58,11 @@ def test_it_concludes_and_then_ends_as_the_program_did(daemon):
     assert NOTHING in errors
 
 
+def test_a_missing_program_gets_only_that_message(daemon):
+    notes = paramctl("--socket", daemon.socket, "tune", "--", "./missing", status=127).stderr
+    assert notes == "paramctl: cannot run ./missing: No such file or directory\n"
+
+
 def test_a_program_that_only_compiled_is_not_said_to_lack_triton(daemon):
     script = "from paramd.summary import note; note('Triton kernels', 'stored')"
     notes = paramctl("--socket", daemon.socket, "tune", "--", sys.executable, "-c", script).stderr

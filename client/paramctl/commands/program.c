@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "client/clblast/settings.h"
@@ -55,4 +56,10 @@ enum exit_code program_execute(const struct invocation *invocation)
     cause = errno;
     note("cannot run %s: %m", invocation->operands[0]);
     return (enum exit_code)(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+}
+
+bool program_did_not_start(int status)
+{
+    return WIFEXITED(status) &&
+           (WEXITSTATUS(status) == EXIT_CANNOT_EXECUTE || WEXITSTATUS(status) == EXIT_NOT_FOUND);
 }

@@ -11,3 +11,6 @@ void program_prepare(const struct invocation *invocation);
 
 /* Becomes the program. If that fails, it says why and returns the exit code that a shell gives. */
 enum exit_code program_execute(const struct invocation *invocation);
+
+/* Whether a status from waitpid has one of those codes. */
+bool program_did_not_start(int status);

@@ -78,7 +78,8 @@ static int announce(const struct invocation *invocation, struct tuning *tuning, 
     return 0;
 }
 
-static enum exit_code conclude(struct invocation *invocation, const struct tuning *tuning)
+static enum exit_code conclude(struct invocation *invocation, const struct tuning *tuning,
+                               int status)
 {
     json_auto_t *calls = seen_calls_read(tuning->summary);
     struct fault fault;
@@ -89,9 +90,11 @@ static enum exit_code conclude(struct invocation *invocation, const struct tunin
     fflush(stdout);
     if (calls)
         return tune_seen(invocation, calls, tuning->budget);
-    if (tables == 0 && lseek(tuning->summary, 0, SEEK_END) == 0)
+    if (tables > 0 || program_did_not_start(status))
+        return EXIT_DONE;
+    if (lseek(tuning->summary, 0, SEEK_END) == 0)
         note("the program used neither Triton nor CLBlast, so there was nothing to tune");
-    else if (tables == 0)
+    else
         note("no Triton launch or CLBlast call was seen, so there was nothing to tune");
     return EXIT_DONE;
 }
@@ -117,7 +120,7 @@ enum exit_code tune_program(struct invocation *invocation)
         return program_execute(invocation);
     status = supervise_wait(program);
     supervise_end();
-    code = conclude(invocation, &tuning);
+    code = conclude(invocation, &tuning, status);
     if (status == 0)
         return code;
     supervise_exit(status);
