@@ -203,28 +203,44 @@ static void copy_values(const struct rpc *rpc, enum argument argument, const str
     }
 }
 
-/* Whether any row, for whichever device, has these values. If none has, they may be mistyped. */
-static bool has_row_with(const struct kernel *kernel, const struct values *wanted)
+static bool table_has_row_with(const struct table *table, const struct values *wanted)
 {
     struct values params;
 
-    for (size_t i = 0; i < kernel->table_count; i++) {
-        for (const struct row_group *group = kernel->tables[i]->groups; group;
-             group = group->next_in_table) {
-            for (const struct row *row = group->first; row; row = row->next) {
-                row_params(row, NULL, &params);
-                if (values_contain(&params, wanted))
-                    return true;
-            }
+    for (const struct row_group *group = table->groups; group; group = group->next_in_table) {
+        for (const struct row *row = group->first; row; row = row->next) {
+            row_params(row, NULL, &params);
+            if (values_contain(&params, wanted))
+                return true;
         }
     }
     return false;
 }
 
+/* Whether any row, for whichever device or user, has these values. If none has, they may be
+ * mistyped. */
+static bool has_row_with(const struct snapshot *snapshot, const struct kernel *kernel,
+                         const struct values *wanted)
+{
+    for (size_t i = 0; i < kernel->table_count; i++)
+        if (table_has_row_with(kernel->tables[i], wanted))
+            return true;
+    for (size_t i = 0; i < snapshot->user_rows.capacity; i++) {
+        const struct table_file *own = snapshot->user_rows.slots[i].value;
+
+        for (size_t j = 0; own && j < own->table_count; j++)
+            if (names_kernel_key(own->tables[j].kernel) == kernel->key &&
+                table_has_row_with(&own->tables[j], wanted))
+                return true;
+    }
+    return false;
+}
+
 /* Tells the administrator when a ban changes nothing, or its removal does not. */
-static void note_effect(const struct catalog *catalog, const struct query *query,
+static void note_effect(const struct snapshot *snapshot, const struct query *query,
                         const struct answer *subject, json_t *entry)
 {
+    const struct catalog *catalog = &snapshot->catalog;
     struct values params;
     const struct policy_row row = { subject->kernel->name, &subject->target.identity,
                                     query->precision, &params, NULL };
@@ -233,7 +249,8 @@ static void note_effect(const struct catalog *catalog, const struct query *query
     if (values_from_json(&params, json_object_get(json_object_get(entry, "row"), "params"),
                          &ignored) < 0)
         return;
-    json_object_set_new(entry, "misses", json_boolean(!has_row_with(subject->kernel, &params)));
+    json_object_set_new(entry, "misses",
+                        json_boolean(!has_row_with(snapshot, subject->kernel, &params)));
     for (size_t i = 0; i < catalog->policy_file_count; i++) {
         const struct table_file *file = catalog->policy_files[i];
 
@@ -262,7 +279,7 @@ static int read_ban(const struct rpc *rpc, const char *action, json_t **entry, s
     copy_values(rpc, ARG_PARAMS, subject.kernel->space, row);
     copy_values(rpc, ARG_LABELS, subject.kernel->space, row);
     *entry = overrides_entry(action, ORIGIN_BANNED, subject.kernel->name, row, rpc->user->uid);
-    note_effect(&rpc->daemon->snapshot->catalog, &query, &subject, *entry);
+    note_effect(rpc->daemon->snapshot, &query, &subject, *entry);
     return 0;
 }
 

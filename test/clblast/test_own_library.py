@@ -155,7 +155,8 @@ def test_the_nodes_rules_outrank_a_users_rows(daemon):
     keep(daemon, ALICE, 2, {SMALL: 2})
     keep(daemon, ALICE, 4, {SMALL: 1.5})
     assert group(daemon, ALICE) == 2
-    daemon.call("ban", device="Card", kernel="xaxpy", params={"WGS": 2})
+    assert not daemon.call("ban", device="Card", kernel="xaxpy", params={"WGS": 2})["misses"]
+    assert daemon.call("ban", device="Card", kernel="xaxpy", params={"WGS": 88})["misses"]
     assert group(daemon, ALICE) == 4
     daemon.call("pin", device="Card", kernel="xaxpy", params=axpy_row(8))
     assert group(daemon, ALICE) == 8
