@@ -45,6 +45,7 @@ runs as you, reads no tables and writes only the files that you name.
 	CLBlast's own. Each key of an autotuned Triton kernel is tuned and checked
 	once. The result is a record, which gives the user's later processes the same
 	config. What Triton and torch.compile compile is kept for those processes too.
+	Triton's launches get the settings that *tune --* found for them.
 
 	*--observe* only counts the calls. *--measured-only* applies only pins and rows
 	with evidence.
@@ -150,8 +151,8 @@ runs as you, reads no tables and writes only the files that you name.
 	Remove a pin, or with *--winner* the kernel's tuned winners.
 
 *ban* _device_ _kernel_ _A=1,B=2_
-	Never serve a row, or a Triton config, that has all of these values. The ban
-	is for every precision unless *--precision* limits it. A banned row is
+	Never serve a row, or a Triton config or setting, that has all of these values.
+	The ban is for every precision unless *--precision* limits it. A banned row is
 	withheld whatever its origin, cannot be pinned, and is not tried by searches,
 	as if a table file had revoked it. A Triton program whose configs are all
 	banned still runs one of them.
@@ -387,7 +388,7 @@ two values is an error, except for *--shape*.
 
 *PARAMD_TIMEOUT_MS*
 	How long *run*, and then the program, waits for a daemon that does not answer.
-	The default is 80, and 1000 for Triton.
+	The default is 80. For Triton it is 1000, or 30000 under *tune*.
 
 *PARAMD_TRITON_WAIT*
 	The most seconds that a process waits for another that is tuning the same key,
