@@ -102,7 +102,8 @@ def full_disk(daemon):
 
 @contextlib.contextmanager
 def deleted_directory(daemon):
-    shutil.rmtree(daemon.state)
+    # In one step, since the daemon may be making and deleting its journal.
+    shutil.rmtree(daemon.state.rename(daemon.folder / "deleted"))
     yield
     daemon.call("reload", probe=False)
 

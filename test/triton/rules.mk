@@ -36,6 +36,8 @@ ANY_VERSION := $(patsubst %,--deselect=test/triton/test_%.py,cached_graphs guide
 	$(addprefix --deselect=test/triton/test_cached_kernels.py::test_,another_triton a_daemon 32) \
 	$(addprefix --deselect=test/triton/test_fallback.py::test_,a_stuck_daemon a_bad_setting \
 		with_a_setting with_an_unknown_version enable_says) \
+	$(addprefix --deselect=test/triton/test_launch_options.py::test_,lengths_in only_a_right \
+		a_crash no_sample a_short_budget a_record) \
 	$(addprefix --deselect=test/triton/test_serving.py::test_,a_record_reaches_another_user \
 		pins_and_bans_outrank_verdicts an_export)
 
