@@ -164,8 +164,10 @@ def test_a_large_entry_holds_up_only_its_owners_entries(start, open_folder):
 
 HOLD_LEASE = """
 import fcntl, os, signal, sys
-signal.signal(signal.SIGIO, lambda *_: os.write(1, b"\\n"))
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGIO])
 fcntl.fcntl(os.open(sys.argv[1], os.O_RDWR), fcntl.F_SETLEASE, fcntl.F_WRLCK)
+os.write(1, b"\\n")
+assert signal.sigtimedwait([signal.SIGIO], 60)
 os.write(1, b"\\n")
 sys.stdin.read()
 """
