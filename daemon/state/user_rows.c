@@ -34,8 +34,8 @@ bool user_rows_scan(struct layers *files, bool reread_all)
 
 void user_rows_index(const struct layers *files, struct map *index)
 {
-    for (const struct layer_file *file = files->files; file < files->files + files->file_count;
-         file++) {
+    for (size_t i = 0; i < files->file_count; i++) {
+        const struct layer_file *file = &files->files[i];
         const char *name = basename(file->path);
 
         if (file->tables)
