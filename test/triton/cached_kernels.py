@@ -1,5 +1,6 @@
 """Compiles for named CUDA targets, with no GPU. Each scene says where its code came from."""
 
+import ast
 import hashlib
 import json
 import multiprocessing
@@ -182,6 +183,12 @@ def changes_that_go_unseen():
         "make_ir": patch(triton.compiler.ASTSource, "make_ir", make_another),
         "default": patch(with_default.fn, "__defaults__", (tl.constexpr(2002),)),
         "name": patch(varied, "_fn_name", "renamed"),
+        "swap": patch(tl.semantic.TritonSemantic, "mul", tl.semantic.TritonSemantic.add),
+        "repr": patch(triton.JITFunction, "repr", lambda *_: "other"),
+        "parse": patch(triton.JITFunction, "parse", lambda f: ast.parse(f.src.replace("*", "-"))),
+        "modules": patch(
+            triton.backends.backends["nvidia"].compiler, "get_module_map", lambda _: {}
+        ),
     }
     code(varied)
     unseen = []

@@ -46,7 +46,22 @@ def _is_patched() -> bool:
     classes = {c for c in members if isinstance(c, type) and c.__module__.startswith(_FRONT_END)}
     members += [member for each in (*classes, ASTSource) for member in vars(each).values()]
     members += CodeGenerator.builtin_namespace.values()
+    members += [triton.JITFunction.parse, triton.JITFunction.repr]
+    for backend in triton.backends.backends.values():
+        members += [backend.compiler.get_module_map, backend.compiler.get_codegen_implementation]
     return any(_packages(member) - _PACKAGES for member in members if callable(member))
+
+
+def _bindings() -> list[tuple[str, str, str]]:
+    """A program may put one of Triton's functions in another's place, where only a builtin or a
+    tensor's method calls it."""
+    homes = tl.core, tl.math, tl.standard, tl.tensor, tl.semantic.TritonSemantic
+    return [
+        (name, member.__module__, member.__qualname__)
+        for home in homes
+        for name, member in vars(home).items()
+        if isinstance(member, FunctionType) or is_jit_function(member)
+    ]
 
 
 class _Description:
@@ -131,5 +146,6 @@ def describe(source: Any) -> str | None:
             description.add_function(source.fn)
             for place, value in source.constants.items():
                 description.add_constant((place, value))
-            return repr([description.parts, source.signature, triton.knobs.language.knobs])
+            knobs = triton.knobs.language.knobs
+            return repr([description.parts, source.signature, knobs, _bindings()])
     return None
